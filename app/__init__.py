@@ -1,0 +1,1 @@
+"""The web application: JSON and page routes over one service layer."""

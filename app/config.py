@@ -1,0 +1,51 @@
+"""The operator's settings, each read from an environment variable such as TREESTEP_PORT. See docs/deployment.md."""
+
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MB, GB = 10**6, 10**9
+
+Size = Annotated[ByteSize, Field(gt=0)]  # a number of bytes, or text such as "500MB"
+
+
+def default_database_url() -> str:
+    return f"sqlite:///{user_data_path('treestep', appauthor=False) / 'treestep.db'}"
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="TREESTEP_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=1, le=65535)
+    workers: PositiveInt = 1
+    root_path: str = Field("", pattern=r"^(/[A-Za-z0-9._~-]+)*/?$")
+    trusted_proxies: str = "127.0.0.1,::1"
+    access_log: bool = False
+    debug: bool = False
+
+    database_url: str = Field(default_factory=default_database_url, repr=False)  # it may hold a password
+    max_owner_bytes: Size = ByteSize(2 * GB)
+    max_total_bytes: Size = ByteSize(20 * GB)
+    expire_after_days: PositiveFloat | None = Field(None, le=36500)
+
+    max_upload_bytes: Size = ByteSize(300 * MB)
+    max_request_bytes: Size = ByteSize(32 * MB)
+    upload_bytes_per_hour: Size = ByteSize(5 * GB)
+    concurrency_per_key: PositiveInt = 8
+    concurrency_per_address: PositiveInt = 128
+
+    @field_validator("root_path")
+    @classmethod
+    def _without_final_slash(cls, path: str) -> str:
+        return path.rstrip("/")
+
+    @property
+    def url(self) -> str:
+        """Where a browser on this machine finds the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}{self.root_path}/"

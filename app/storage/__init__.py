@@ -1,0 +1,33 @@
+"""Data sets and runs in SQLite or PostgreSQL. Synchronous and thread-safe; the caller checks who may do what."""
+
+from datetime import timedelta
+
+from app.storage.database import Database
+from app.storage.datasets import DatasetRow, Datasets
+from app.storage.quota import Quota
+from app.storage.runs import RunRow, Runs
+from app.storage.schema import now
+
+__all__ = ["DatasetRow", "RunRow", "Store"]
+
+
+class Store:
+    """Opens the database and brings its schema up to date. A limit of None is no limit."""
+
+    def __init__(self, url: str, *, max_owner_bytes: int | None = None, max_total_bytes: int | None = None) -> None:
+        self.database = Database(url)
+        self.database.migrate()
+        quota = Quota(max_owner_bytes, max_total_bytes)
+        self.datasets = Datasets(self.database, quota)
+        self.runs = Runs(self.database, quota, self.datasets)
+
+    def sweep(self, expire_after: timedelta | None = None) -> None:
+        """Clear away what a killed process left half done and, if asked, whatever has not changed for so long."""
+        if expire_after is not None:
+            cutoff = now() - expire_after
+            self.runs.expire(cutoff)
+            self.datasets.expire(cutoff)
+        self.datasets.sweep()
+
+    def close(self) -> None:
+        self.database.close()

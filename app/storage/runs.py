@@ -1,0 +1,175 @@
+"""Runs, each with a linear history of events at positions 1 to `length`, of which the first `head` are in force.
+
+An event's outcome is opaque here. A whole one stands alone; any other changes what came before it.
+"""
+
+import json
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from app.errors import Conflict, NotFound, Refusal
+from app.storage.database import Database
+from app.storage.datasets import Datasets
+from app.storage.quota import ROW_BYTES, Quota
+from app.storage.schema import events, new_id, now, runs
+from app.storage.schema import roles as roles_table
+
+GONE = "This run has been deleted."
+
+
+@dataclass(frozen=True, slots=True)
+class RunRow:
+    id: str
+    owner: str
+    name: str
+    dataset: str
+    validation_dataset: str | None
+    settings: dict[str, Any]
+    head: int
+    length: int
+    revision: int
+    shared: bool
+    size: int  # stored bytes
+    created: datetime
+    updated: datetime
+
+
+# The statements of every step are built once: building one costs more than running it.
+COLUMNS = [runs.c[field.name] for field in fields(RunRow)]
+THIS = runs.c.id == bindparam("run_id")
+UNMOVED = runs.c.revision == bindparam("expected")
+BY_ID = select(*COLUMNS).where(THIS)
+ADD_RUN, ADD_ROLES, ADD_EVENT = insert(runs).returning(*COLUMNS), insert(roles_table), insert(events)
+ADVANCE = update(runs).where(THIS, UNMOVED).returning(*COLUMNS)
+UNDONE = (events.c.run == bindparam("run_id")) & (events.c.position > bindparam("kept"))
+UNDONE_BYTES = select(func.coalesce(func.sum(func.length(events.c.outcome) + ROW_BYTES), 0)).where(UNDONE)
+IN_FORCE = (events.c.run == bindparam("run_id")) & (events.c.position <= bindparam("head"))
+LAST_WHOLE = select(events.c.position).where(IN_FORCE, events.c.whole).order_by(events.c.position.desc()).limit(1)
+OUTCOMES = (
+    select(events.c.outcome)
+    .join(runs)
+    .where(UNMOVED, IN_FORCE, events.c.position >= LAST_WHOLE.correlate(None).scalar_subquery())
+    .order_by(events.c.position)
+)
+
+
+class Runs:
+    def __init__(self, database: Database, quota: Quota, datasets: Datasets) -> None:
+        self._database = database
+        self._quota = quota
+        self._datasets = datasets
+
+    def add(
+        self,
+        *,
+        owner: str,
+        name: str,
+        dataset: str,
+        validation_dataset: str | None = None,
+        settings: dict[str, Any],
+        roles: bytes,
+        outcome: bytes,
+    ) -> RunRow:
+        """A private run at revision 0, whose first event is this whole outcome."""
+        moment = now()
+        size = 3 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + len(outcome)
+        row = {"id": new_id(), "owner": owner, "name": name, "settings": settings, "size": size}
+        row |= {"dataset": dataset, "validation_dataset": validation_dataset, "created": moment, "updated": moment}
+        row |= {"head": 1, "length": 1, "revision": 0, "shared": False}
+        with self._database.write() as connection:
+            self._datasets.hold(connection, [dataset, validation_dataset or dataset])
+            run = RunRow(*connection.execute(ADD_RUN, row).one())
+            self._quota.check(connection, owner, size)
+            connection.execute(ADD_ROLES, {"run": run.id, "content": roles})
+            connection.execute(ADD_EVENT, {"run": run.id, "position": 1, "whole": True, "outcome": outcome})
+        return run
+
+    def get(self, run_id: str) -> RunRow | None:
+        with self._database.read() as connection:
+            row = connection.execute(BY_ID, {"run_id": run_id}).first()
+        return RunRow(*row) if row else None
+
+    def owned_by(self, owner: str) -> list[RunRow]:
+        """Most recently changed first."""
+        query = select(*COLUMNS).where(runs.c.owner == owner).order_by(runs.c.updated.desc())
+        with self._database.read() as connection:
+            return [RunRow(*row) for row in connection.execute(query)]
+
+    def roles(self, run_id: str) -> bytes:
+        with self._database.read() as connection:
+            content: bytes | None = connection.scalar(select(roles_table.c.content).where(roles_table.c.run == run_id))
+        if content is None:
+            raise NotFound(GONE)
+        return content
+
+    def outcomes(self, run: RunRow) -> list[bytes]:
+        """The outcomes from the last whole one up to the head, as of `run.revision`."""
+        with self._database.read() as connection:
+            found = connection.scalars(OUTCOMES, {"run_id": run.id, "expected": run.revision, "head": run.head}).all()
+            if not found:
+                raise _moved(connection, run)
+        return list(found)
+
+    def append(self, run: RunRow, outcome: bytes, whole: bool) -> RunRow:
+        """Add an event after the head, in place of any that were undone."""
+        head = run.head + 1
+        added = ROW_BYTES + len(outcome)
+        undone = {"run_id": run.id, "kept": run.head}
+        with self._database.write() as connection:
+            if run.length > run.head:
+                added -= connection.execute(UNDONE_BYTES, undone).scalar_one()
+            changed = _advance(connection, run, head=head, length=head, size=run.size + added)
+            self._quota.check(connection, run.owner, added)
+            if run.length > run.head:
+                connection.execute(delete(events).where(UNDONE), undone)
+            connection.execute(ADD_EVENT, {"run": run.id, "position": head, "whole": whole, "outcome": outcome})
+        return changed
+
+    def move_head(self, run: RunRow, head: int) -> RunRow:
+        if not 1 <= head <= run.length:
+            raise Refusal(f"This run's history has positions 1 to {run.length}, not {head}.")
+        with self._database.write() as connection:
+            return _advance(connection, run, head=head)
+
+    def rename(self, run_id: str, name: str) -> RunRow:
+        return self._set(run_id, name=name)
+
+    def share(self, run_id: str, shared: bool) -> RunRow:
+        return self._set(run_id, shared=shared)
+
+    def delete(self, run_id: str) -> None:
+        with self._database.write() as connection:
+            connection.execute(delete(runs).where(THIS), {"run_id": run_id})
+        self._datasets.release()
+
+    def expire(self, cutoff: datetime) -> None:
+        with self._database.write() as connection:
+            connection.execute(delete(runs).where(runs.c.updated < cutoff))
+
+    def _set(self, run_id: str, **values: object) -> RunRow:
+        """Change what is no part of the history, and so leaves the revision alone."""
+        with self._database.write() as connection:
+            change = update(runs).where(THIS).returning(*COLUMNS)
+            row = connection.execute(change, {"run_id": run_id, "updated": now(), **values}).first()
+        if row is None:
+            raise NotFound(GONE)
+        return RunRow(*row)
+
+
+def _advance(connection: Connection, run: RunRow, **values: int) -> RunRow:
+    """Compare and swap on the revision. Of two writers from one revision, the second matches no row."""
+    swap = {"run_id": run.id, "expected": run.revision, "revision": run.revision + 1, "updated": now()}
+    row = connection.execute(ADVANCE, swap | values).first()
+    if row is None:
+        raise _moved(connection, run)
+    return RunRow(*row)
+
+
+def _moved(connection: Connection, run: RunRow) -> Refusal:
+    revision = connection.scalar(select(runs.c.revision).where(THIS), {"run_id": run.id})
+    if revision is None:
+        return NotFound(GONE)
+    return Conflict(f"This run has changed meanwhile: it is at revision {revision}, not {run.revision}. Reload it.")

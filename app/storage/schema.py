@@ -1,0 +1,130 @@
+"""The tables. A change here needs a migration; a test compares the two."""
+
+import json
+import re
+import secrets
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def new_id() -> str:
+    """An unguessable id: a shared run's id is all that protects it."""
+    return secrets.token_hex(12)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class AnyText(TypeDecorator[str]):
+    """Text from users. PostgreSQL cannot hold NUL, and neither database a lone surrogate."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and UNSTORABLE.sub("\ufffd", value)
+
+
+class Json(TypeDecorator[Any]):
+    """JSON as text, so that both databases keep key order, infinities and every string."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return json.dumps(value, separators=(",", ":"))
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return json.loads(value)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time as seconds since 1970, since SQLite keeps no time zones."""
+
+    impl = Double
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> float | None:
+        return value.timestamp() if value else None
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> datetime:
+        return datetime.fromtimestamp(value, UTC)
+
+
+metadata = MetaData()
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("owner", Text, index=True),  # null once deleted, while others' forks still need the table
+    Column("state", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("created", Moment, nullable=False),
+    Column("name", AnyText, nullable=False),
+    Column("filename", AnyText, nullable=False),
+    Column("about", Json, nullable=False),
+)
+
+chunks = Table(
+    "chunks",
+    metadata,
+    Column("dataset", AnyText, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    Column("part", Text, primary_key=True),  # "source" or "table"
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("owner", Text, nullable=False, index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("head", Integer, nullable=False),
+    Column("length", Integer, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("shared", Boolean, nullable=False),
+    Column("created", Moment, nullable=False),
+    Column("updated", Moment, nullable=False),
+    # No foreign keys: bundled examples have no row.
+    Column("dataset", AnyText, nullable=False, index=True),
+    Column("validation_dataset", AnyText, index=True),
+    Column("name", AnyText, nullable=False),
+    Column("settings", Json, nullable=False),
+)
+
+# Apart from runs, whose row is rewritten at every step.
+roles = Table(
+    "roles",
+    metadata,
+    Column("run", AnyText, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("run", AnyText, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("whole", Boolean, nullable=False),
+    Column("outcome", LargeBinary, nullable=False),
+)

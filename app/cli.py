@@ -1,0 +1,114 @@
+"""The `treestep` command."""
+
+import argparse
+import logging
+import logging.config
+import os
+import socket
+import sys
+import threading
+from contextlib import suppress
+from importlib.metadata import version
+
+import uvicorn
+from pydantic import ValidationError
+from sqlalchemy.exc import ArgumentError
+
+from app.config import Config
+from app.errors import Refusal
+from app.storage import Store
+
+log = logging.getLogger("treestep")
+
+GRACE_SECONDS = 5  # for requests in progress at a shutdown; container runtimes kill after 10
+KEEP_ALIVE_SECONDS = 130  # longer than proxies keep an idle connection, so that it never closes under a request
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # The form parser's warnings quote the body.
+    "loggers": {"treestep": {"level": "INFO"}, "python_multipart": {"level": "CRITICAL"}},
+}
+
+
+def main() -> None:
+    config = read_config()
+    logging.config.dictConfig(LOGGING)
+    with suppress(KeyboardInterrupt):
+        # What can fail does so before the compilation, not after it.
+        check_port(config)
+        check_database(config)
+        compile_kernels()
+        uvicorn.run(
+            "app.main:create_app",
+            factory=True,
+            host=config.host,
+            port=config.port,
+            workers=config.workers,
+            forwarded_allow_ips=config.trusted_proxies,
+            log_config=LOGGING,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+            timeout_worker_healthcheck=60,
+        )
+
+
+def read_config() -> Config:
+    parser = argparse.ArgumentParser(
+        prog="treestep",
+        description="Serve Treestep, in which you watch a decision tree being learned.",
+        epilog="Every setting is also an environment variable, such as TREESTEP_PORT or TREESTEP_DATABASE_URL.",
+        argument_default=argparse.SUPPRESS,
+    )
+    parser.add_argument("--host", help="address to listen on: 127.0.0.1 by default, 0.0.0.0 to let others in")
+    parser.add_argument("--port", help="port to listen on: 8000 by default")
+    parser.add_argument("--workers", help="number of server processes: 1 by default")
+    parser.add_argument("--version", action="version", version=version("treestep"))
+    # Worker processes read their settings from the environment.
+    os.environ.update({f"TREESTEP_{name.upper()}": value for name, value in vars(parser.parse_args()).items()})
+    try:
+        return Config()
+    except ValidationError as invalid:
+        parser.error("; ".join(f"TREESTEP_{str(e['loc'][0]).upper()}: {e['msg']}" for e in invalid.errors()))
+
+
+def check_port(config: Config) -> None:
+    family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
+    try:
+        socket.create_server((config.host, config.port), family=family).close()
+    except OSError as error:
+        sys.exit(f"Cannot listen on {config.host}, port {config.port}: {error.strerror}. Try another --port or --host.")
+
+
+def check_database(config: Config) -> None:
+    try:
+        Store(config.database_url).close()
+    except ModuleNotFoundError as error:
+        sys.exit(f"The database driver {error.name} is missing. For PostgreSQL, install Treestep's postgres extra.")
+    except (Refusal, ArgumentError, OSError) as error:
+        sys.exit(f"Cannot open the database; check TREESTEP_DATABASE_URL. {error}")
+
+
+def compile_kernels() -> None:
+    """Here rather than in each worker, so that it happens once and Ctrl+C can interrupt it."""
+    import engine
+
+    notice = threading.Timer(
+        3,
+        log.info,
+        ["Compiling the numeric kernels for this machine. It takes a minute or two, on the first start only."],
+    )
+    notice.start()
+    try:
+        engine.warm_up()
+    finally:
+        notice.cancel()
+
+
+if __name__ == "__main__":
+    main()

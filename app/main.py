@@ -1,0 +1,66 @@
+"""Assembles the application."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from datetime import timedelta
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+
+import engine
+from app.config import Config
+from app.errors import Unavailable
+from app.storage import Store
+from app.web.docs import DocumentedApp
+from app.web.shell import install_shell
+
+log = logging.getLogger("treestep")
+
+SWEEP_SECONDS = 3600
+
+
+def create_app(config: Config | None = None) -> FastAPI:
+    config = config or Config()
+    app = DocumentedApp(
+        title="Treestep",
+        summary="Grow, overrule and prune a decision tree, one decision at a time.",
+        version=version("treestep"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        form_limits={"max_part_size": int(config.max_request_bytes), "max_fields": 20_000},
+    )
+    app.state.config = config
+    install_shell(app, config)
+    app.add_api_route("/healthz", healthz, methods=["GET", "HEAD"], include_in_schema=False)
+    return app
+
+
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    config: Config = app.state.config
+    store = Store(config.database_url, max_owner_bytes=config.max_owner_bytes, max_total_bytes=config.max_total_bytes)
+    with closing(store):
+        app.state.store = store
+        engine.warm_up()
+        app.state.streams.end_on_signals()
+        sweeper = asyncio.create_task(keep_sweeping(store, config.expire_after_days))
+        log.info("Treestep is ready at %s", config.url)
+        yield
+        sweeper.cancel()
+
+
+async def keep_sweeping(store: Store, expire_after_days: float | None) -> None:
+    expire_after = timedelta(days=expire_after_days) if expire_after_days else None
+    while True:
+        with suppress(Unavailable):  # already logged, and the next sweep does the work
+            await asyncio.to_thread(store.sweep, expire_after)
+        await asyncio.sleep(SWEEP_SECONDS)
+
+
+def healthz(request: Request) -> dict[str, str]:
+    """The server listens only once the kernels are warm, so the database is all that is left to check."""
+    request.app.state.store.database.ping()
+    return {"status": "ok"}

@@ -1,0 +1,38 @@
+"""The security headers of every reply. A route that sets one of them keeps its own."""
+
+from starlette.requests import Request
+from starlette.types import Message, Receive, Send
+
+from app.web.middleware import HttpMiddleware
+
+
+def content_security_policy(frame_ancestors: str = "'none'") -> str:
+    """Our own files only, and no inline script or style. A page that may be embedded names who may embed it."""
+    return (
+        "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+        f"frame-ancestors {frame_ancestors}"
+    )
+
+
+DEFAULTS = {
+    b"content-security-policy": content_security_policy().encode(),
+    b"x-content-type-options": b"nosniff",
+    # Links hold run ids. Not "no-referrer", under which browsers blank the Origin that the cross-site check reads.
+    b"referrer-policy": b"same-origin",
+    b"permissions-policy": b"camera=(), microphone=(), geolocation=()",
+    b"cache-control": b"no-store",
+}
+HTTPS_DEFAULTS = DEFAULTS | {b"cross-origin-opener-policy": b"same-origin"}  # browsers complain of it over HTTP
+
+
+class SecurityHeaders(HttpMiddleware):
+    async def handle(self, request: Request, receive: Receive, send: Send) -> None:
+        defaults = HTTPS_DEFAULTS if request.scope["scheme"] == "https" else DEFAULTS
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                own = dict(message["headers"])
+                message["headers"] = [*message["headers"], *(item for item in defaults.items() if item[0] not in own)]
+            await send(message)
+
+        await self.app(request.scope, receive, send_with_headers)

@@ -6,6 +6,8 @@ from platformdirs import user_data_path
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from app.tables import Limits
+
 MB, GB = 10**6, 10**9
 
 Size = Annotated[ByteSize, Field(gt=0)]  # a number of bytes, or text such as "500MB"
@@ -29,13 +31,19 @@ class Config(BaseSettings):
     debug: bool = False
 
     database_url: str = Field(default_factory=default_database_url, repr=False)  # it may hold a password
-    max_owner_bytes: Size = ByteSize(2 * GB)
-    max_total_bytes: Size = ByteSize(20 * GB)
+    max_owner_bytes: Size = ByteSize(5 * GB)
+    max_total_bytes: Size = ByteSize(50 * GB)
     expire_after_days: PositiveFloat | None = Field(None, le=36500)
 
-    max_upload_bytes: Size = ByteSize(300 * MB)
+    max_upload_bytes: Size = ByteSize(Limits.bytes)
+    max_unpacked_bytes: Size = ByteSize(Limits.unpacked_bytes)
+    max_rows: PositiveInt = Limits.rows
+    max_columns: PositiveInt = Limits.columns
+    max_cells: PositiveInt = Limits.cells
+    max_categories: PositiveInt = Limits.categories
+
     max_request_bytes: Size = ByteSize(32 * MB)
-    upload_bytes_per_hour: Size = ByteSize(5 * GB)
+    upload_bytes_per_hour: Size = ByteSize(10 * GB)
     concurrency_per_key: PositiveInt = 8
     concurrency_per_address: PositiveInt = 128
 
@@ -43,6 +51,17 @@ class Config(BaseSettings):
     @classmethod
     def _without_final_slash(cls, path: str) -> str:
         return path.rstrip("/")
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            bytes=self.max_upload_bytes,
+            unpacked_bytes=self.max_unpacked_bytes,
+            rows=self.max_rows,
+            columns=self.max_columns,
+            cells=self.max_cells,
+            categories=self.max_categories,
+        )
 
     @property
     def url(self) -> str:

@@ -1,4 +1,11 @@
+import asyncio
+import errno
+
+import httpx
 import pytest
+from starlette.datastructures import UploadFile
+
+from tests.web.probe import create_app
 
 JSON = {"Content-Type": "application/json"}
 
@@ -89,3 +96,15 @@ def test_the_schema_describes_errors_as_problems(client):
     assert responses.keys() == {"200", "4XX", "5XX"}
     assert responses["4XX"]["content"].keys() == {"application/problem+json"}
     assert "ValidationError" not in schema.text
+
+
+def test_a_disk_that_fills_during_an_upload_is_named(monkeypatch):
+    async def write(self, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    async def upload():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(create_app()), base_url="http://test") as client:
+            return await client.post("/api/probe/upload", files={"file": b"a,b"})
+
+    monkeypatch.setattr(UploadFile, "write", write)
+    assert "disk is full" in detail(asyncio.run(upload()), 503)

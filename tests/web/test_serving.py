@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from app.config import Config
 from app.web.static import fingerprint
+from tests.servers import ROOT
 
 
 def test_replies_carry_a_strict_policy_unless_the_route_has_its_own(client):
@@ -102,3 +103,8 @@ def test_a_start_that_cannot_work_says_why(start_probe, live):
 
 def test_the_database_password_is_not_shown():
     assert "hunter2" not in repr(Config(database_url="postgresql://treestep:hunter2@database/treestep"))
+
+
+def test_the_manual_lists_every_setting():
+    documented = re.findall(r"^\| `TREESTEP_(\w+)`", (ROOT / "docs/deployment.md").read_text(), re.MULTILINE)
+    assert sorted(documented) == sorted(name.upper() for name in Config.model_fields)

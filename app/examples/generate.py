@@ -19,7 +19,7 @@ def noisy(random: Random) -> Iterator[str]:
 
 
 def imbalanced(random: Random) -> Iterator[str]:
-    """Fraud is likely only online, abroad and at night at once, so it is the minority on every side of any one split."""
+    """Fraud is likely only online, abroad and at night at once, so it is a minority on each side of any split."""
     yield "card,channel,place,time,fraud"
     for _ in range(400):
         card = "credit" if random.random() < 0.5 else "debit"

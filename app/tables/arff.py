@@ -14,7 +14,7 @@ from app.errors import Refusal
 from app.tables.grid import Grid, gather
 from app.tables.model import Limits, ReadOptions, quoted
 
-IS_ARFF = re.compile(r"(?:\s|%[^\n]*+)*+@relation\s", re.I)
+IS_ARFF = re.compile(r"(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 TOKEN = re.compile(rf"{QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
 NOT_PLAIN = re.compile(r"""['"%{\s]|,,""")
@@ -34,6 +34,15 @@ def read_arff(text: str, limits: Limits) -> Grid:
             yield _row(number, line, list(zeros.values()) if line[0] == "{" else None, len(zeros))
 
     cells, _ = gather(rows(), limits)
+    for name, column in zip(zeros, cells[1:].get_columns(), strict=True):
+        if name in declared.orders:
+            allowed = column.str.strip_chars().is_in([*declared.orders[name], "?"]).fill_null(True)
+            if not allowed.all():
+                at = allowed.arg_min() or 0
+                raise Refusal(
+                    f"Line {numbers[at + 1]} has {quoted(column[at])}, which is not a label of {quoted(name)}. "
+                    "Correct it, or add it to the attribute's labels."
+                )
     return Grid(cells, row_numbers=np.array(numbers), declared=declared, separator=",")
 
 

@@ -71,15 +71,17 @@ class Column:
 
     def _parse(self, cells: pl.Series) -> Floats:
         values = self.form.parse(cells)
-        if self.form.decimal == "," and not self.is_date:  # 39.1 is plain enough in any column
-            values = np.where(np.isnan(values), plain_numbers(cells), values)
-        return values
+        if self.form.decimal == "." or self.is_date:
+            return values
+        # 39.1 is plain enough in any column. So is 1.234, unless this column's points mark thousands.
+        first, second = (values, plain_numbers(cells)) if self.form.points_group else (plain_numbers(cells), values)
+        return np.where(np.isnan(first), second, first)
 
     def _text(self, cell: Cell) -> str | None:
         if cell is None:
             return None
         if isinstance(cell, str):
-            return cell.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+            return cell.encode(errors="backslashreplace").decode()  # JSON can carry half a surrogate pair
         if isinstance(cell, bool):
             word = str(cell).lower()
             spelled = (label for label in self.labels if label.lower() == word)
@@ -88,6 +90,10 @@ class Column:
             return None
         text = str(cell) if isinstance(cell, int) else spell_number(cell)
         return text if self.form.key(text) in self._by_key else text.replace(".", self.form.decimal)
+
+    @cached_property
+    def _by_label(self) -> dict[str, int]:
+        return {label: code for code, label in enumerate(self.labels)}
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
@@ -104,7 +110,7 @@ class Column:
         return list(np.where(codes, np.nan, self._parse(labels)).tolist())
 
     def _codes(self, labels: pl.Series) -> list[float]:
-        found = [self._by_key.get(self.form.key(label)) for label in labels.to_list()]
+        found = [self._by_label.get(text, self._by_key.get(self.form.key(text))) for text in labels.to_list()]
         if None in found and self._by_value:
             by_value = map(self._by_value.get, self._values(labels))
             found = [other if code is None else code for code, other in zip(found, by_value, strict=True)]

@@ -10,32 +10,30 @@ import polars as pl
 
 from app.errors import Refusal
 from app.tables.grid import SPARE_ROWS, Grid, gather
-from app.tables.model import Limits, ReadOptions
+from app.tables.model import Ints, Limits, ReadOptions
 
 SEPARATORS = ",;\t|"
 SAMPLE = 6000  # characters, for detecting the dialect
-SEP_LINE = re.compile(r'"?sep=([,;\t| ])"?[,;\t]*\n', re.I)
-NOT_TABLE_LINE = re.compile(r"^(?:```|#).*\n", re.M)
-# polars is fifteen times as fast as the csv module, but takes only files that are quoted and filled by the book.
-FAST_FROM = 50_000  # characters
+SEP_LINE = re.compile(r'"?sep=([,;\t| ])"?[,;\t]*\n', re.IGNORECASE)
+NOT_TABLE_LINE = re.compile(r"^(?:```|#).*\n", re.MULTILINE)
+CHUNK = 1 << 20  # bytes
+LONGEST_CELL = csv.field_size_limit()
+LONG_CELL = f"a cell of more than {LONGEST_CELL // 1024} kB"
 
 
 def read_delimited(text: str, options: ReadOptions, limits: Limits) -> Grid:
-    separator = options.separator
+    """polars is fifteen times as fast as the csv module, but takes only files that are quoted by the book."""
+    given: str | None = options.separator
     if hint := SEP_LINE.match(text):
-        separator, text = separator or hint[1], text[hint.end() - 1 :]  # an empty line keeps the row numbers
-    separator, quote, escape = _dialect(text, separator)
+        given, text = given or hint[1], text[hint.end() - 1 :]  # an empty line keeps the row numbers
+    separator, quote, escape = _dialect(text, given)
     if separator == " ":
         text, separator = _spaced(text)
-    if quote not in text:
-        limits.check_shape(text.count("\n") - text.count("\n\n"), 1, SPARE_ROWS)
-    regular = _quoted_by_the_book(text, separator, quote)
-    if regular and len(text) > FAST_FROM and (cells := _read_even(text, separator, quote, limits)) is not None:
-        return Grid(cells, separator=separator)
-    if not regular:
+    if not _quoted_by_the_book(text, separator, quote):
         text = re.sub(f"{quote} +(?=[{separator}\n])", quote, text)
-    cells, widths = gather(_rows(text, separator, quote, None if regular else escape), limits)
-    return Grid(cells, widths, separator=separator)
+    elif separator != " ":
+        return Grid(*_read_regular(text.encode(), separator, quote, limits), separator=separator)
+    return Grid(*gather(_rows(text, separator, quote, escape), limits), separator=separator)
 
 
 def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
@@ -55,7 +53,7 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
         present = on_every_line
     if len(present) == 1 and "'" not in sample and "\\" not in sample:
         return present[0], '"', None
-    found = Detector().detect(sample, delimiters=present)
+    found = Detector().detect(sample.replace("\0", ""), delimiters=present)
     if found is None or not found.delimiter:
         return present[0], '"', None
     single = found.quotechar == "'" and _quoted_by_the_book(text, found.delimiter, "'")  # as Weka saves CSV
@@ -65,7 +63,8 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
 def _spaced(text: str) -> tuple[str, str]:
     """Text copied from a page: columns are set apart by wide gaps if every line has them, else by any space."""
     lines = [line.strip() for line in text.split("\n")]
-    if len({len(re.findall("  +", line)) for line in lines if line} - {0}) == 1 and all("  " in x for x in lines if x):
+    gaps = {len(re.findall("  +", line)) for line in lines if line}
+    if len(gaps) == 1 and gaps != {0}:
         return re.sub("  +", "\t", "\n".join(lines)), "\t"
     return "\n".join(lines), " "
 
@@ -78,33 +77,34 @@ def _quoted_by_the_book(text: str, separator: str, quote: str) -> bool:
     return bool(pl.Series([text]).str.contains(rf"\A{field}(?:[{separator}\n]{field})*\z")[0])
 
 
-def _read_even(text: str, separator: str, quote: str, limits: Limits) -> pl.DataFrame | None:
-    """The cells, if every line that is not empty has as many fields as the first."""
-    if separator == " ":
-        return None
-    first = text[: text.find("\n", FAST_FROM) + 1 or None]
-    width = len(next(filter(None, _rows(first, separator, quote, None)), []))
-    limits.check_shape(0, width)
-    most = min(limits.rows, limits.cells // max(width, 1)) + SPARE_ROWS
-    try:
-        cells = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            quote_char=quote,
-            schema={str(i): pl.String for i in range(width)},
-            missing_columns="insert",
-            n_rows=most + 1,
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    limits.check_shape(cells.height, width, SPARE_ROWS)
-    # polars fills a short row in silence. Each separator either ends a field or is inside one, so count them.
-    inside = 0
-    if quote in text:
-        inside = int(np.sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0)))
-    empty_lines = len(re.findall(r"\n(?=\n)", text)) + text.startswith("\n") if "\n\n" in text or text[0] == "\n" else 0
-    return cells if text.count(separator) - inside == (width - 1) * (cells.height - empty_lines) else None
+def _read_regular(data: bytes, separator: str, quote: str, limits: Limits) -> tuple[pl.DataFrame, Ints]:
+    widths = _widths(data, separator, quote, limits)
+    names = [str(i) for i in range(widths.max())]
+    # A header of our own sets the width, and keeps polars from looking at the file's start for one.
+    data = b"\n".join([separator.join(names).encode(), data])
+    cells = pl.read_csv(data, separator=separator, quote_char=quote, infer_schema=False)
+    if len(data) > LONGEST_CELL:
+        too_long = cells.select(pl.any_horizontal(pl.all().str.len_bytes() > LONGEST_CELL)).to_series()
+        if too_long.any():
+            raise Refusal(f"Row {(too_long.arg_max() or 0) + 1} has {LONG_CELL}. Shorten it, or remove its column.")
+    return cells, widths
+
+
+def _widths(data: bytes, separator: str, quote: str, limits: Limits) -> Ints:
+    """How many fields each row has. polars fills a short row in silence, and would meet a limit too late."""
+    widths, rows, widest = [], 0, 1
+    quotes = fields = 0  # quotes so far, and separators in the row that a chunk leaves unfinished
+    for start in range(0, len(data), CHUNK):
+        chunk = np.frombuffer(memoryview(data)[start : start + CHUNK], np.uint8)
+        marks, separators, ends = (np.flatnonzero(chunk == ord(mark)) for mark in (quote, separator, "\n"))
+        if quotes % 2 or len(marks):
+            separators, ends = (at[(quotes + np.searchsorted(marks, at)) % 2 == 0] for at in (separators, ends))
+        counts = np.diff(np.searchsorted(separators, ends), prepend=-fields, append=len(separators))
+        widths.append(counts[:-1] + 1)
+        quotes, fields = quotes + len(marks), counts[-1]
+        rows, widest = rows + len(ends), max(widest, counts.max() + 1)
+        limits.check_shape(rows, widest, SPARE_ROWS)
+    return np.concatenate([*widths, np.array([] if data.endswith(b"\n") else [fields + 1], np.int64)])
 
 
 def _rows(text: str, separator: str, quote: str, escape: str | None) -> Iterator[list[str]]:
@@ -117,7 +117,7 @@ def _rows(text: str, separator: str, quote: str, escape: str | None) -> Iterator
             yield row
     except csv.Error as error:
         if "limit" in str(error):
-            cause = f"a cell of more than {csv.field_size_limit():,} characters, or a quote that is never closed"
+            cause = f"{LONG_CELL}, or a quote that is never closed"
         else:
             cause = "a quote that does not close at the end of its cell"
         raise Refusal(

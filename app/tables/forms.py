@@ -3,12 +3,13 @@
 import math
 import re
 import unicodedata
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
-from app.tables.model import DateOrder, DecimalMark, Floats, Model
+from app.tables.model import DateOrder, DecimalMark, Floats, Ints, Model
 
 SPACES = " \t\n\r\v\f\0\x1a\x85\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 SPREADSHEET_ERRORS = frozenset({"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"})
@@ -18,34 +19,38 @@ NOT_AVAILABLE = frozenset({"NA", "N/A", "n/a", "N/a", "na", "n.a.", "N.A.", "<NA
 NOT_AVAILABLE |= {"NULL", "null", "Null", "\\N"}
 MISSING_AMONG_NUMBERS = NOT_AVAILABLE | {"None", "-", "--", "\u2013", "\u2014", "."}
 
+NARROW = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,+-%$"} | {"\u2212": "-", "\u2019": "'"}
+NARROW |= dict.fromkeys("\xa0\u2007\u2009\u202f", " ")
 CURRENCY = "[$€£¥₹]"
 UNITS = "%|°[CF]?|[kcmµμ]?m|[kmµμ]?g|m?[lL]|m?s|min|h|lbs?|oz|ft|in|[kMG]B|k?Wh?"
 WITH_UNIT = re.compile(
     rf"[-+(]?({CURRENCY}) ?[-\d.,' ]+\)?|[-+]?[\d.,' ]*\d(?: ?({CURRENCY}|{UNITS})| ([^\W\d][\w/]*))"
 )
 GROUPED = {
-    ".": r"^[+-]?[1-9][0-9]{0,2}(?:(?:[, '’][0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?$",
-    ",": r"^[+-]?[1-9][0-9]{0,2}(?:[. '’][0-9]{3})+(?:,[0-9]*)?$",
+    ".": r"^[+-]?[1-9][0-9]{0,2}(?:(?:[, '][0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?$",
+    ",": r"^[+-]?[1-9][0-9]{0,2}(?:[. '][0-9]{3})+(?:,[0-9]*)?$",
 }
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name[:n]: str(i) for i, name in enumerate(MONTHS.split(), 1) for n in (3, 4, 9)}
 DATE = (
     r"^(?P<a>[0-9]{4}|[0-9]{1,2}|[a-z]{3,9})(?P<gap>[-/.]|\.? )(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:[-/.]|[.,]? )"
     r"(?P<c>[0-9]{4}|[0-9]{1,2})"
-    r"(?:(?:t|,? )(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
+    r"(?:(?:t|,? )(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
 )
-EPOCH = datetime(1970, 1, 1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+FEW_CELLS = 2000  # below this, a loop in Python costs less than a call to polars
 CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 
 
 class Form(Model):
     """How one column is written."""
 
-    markers: list[str] = []  # the texts that mean missing
-    replace: dict[str, str] = {}
+    markers: list[str] = Field([])  # the texts that mean missing
+    replace: dict[str, str] = Field({})
     merge_case: bool = True
     decimal: DecimalMark = "."
+    points_group: bool = False  # whether it has numbers such as 1.234,5
     unit: str = ""
     date_order: DateOrder | None = None  # None unless it holds dates
 
@@ -62,6 +67,8 @@ class Form(Model):
 
 
 def without(cells: pl.Series, texts: list[str]) -> pl.Series:
+    if len(cells) < FEW_CELLS and set(cells.to_list()).isdisjoint(texts):
+        return cells
     found = cells.is_in(texts)
     return cells.set(found.fill_null(False), None) if found.any() else cells
 
@@ -74,9 +81,13 @@ def plain_numbers(cells: pl.Series) -> Floats:
     return cells.cast(pl.Float64, strict=False).to_numpy()
 
 
+def narrowed(cells: pl.Series) -> pl.Series:
+    """With full-width signs and special spaces as ASCII. Unicode's own normal form would turn 10² into 102."""
+    return cells.str.replace_many(NARROW) if cells.str.contains(r"[^\x00-\x7f]").any() else cells
+
+
 def numbers(cells: pl.Series, decimal: DecimalMark, unit: str = "") -> Floats:
-    if (cells.str.len_bytes() != cells.str.len_chars()).any():
-        cells = cells.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
+    cells = narrowed(cells)
     if unit:
         cells = cells.str.replace(f" ?{pl.escape_regex(unit)} ?", "")
     if cells.str.starts_with("(").any():
@@ -120,11 +131,19 @@ def days(cells: pl.Series, order: DateOrder) -> Floats:
     return np.append(parts.select(value).to_series().to_numpy() / 86400, np.nan)[codes]
 
 
-def factorize(cells: pl.Series) -> tuple[pl.Series, "np.ndarray[tuple[int], np.dtype[np.int64]]"]:
+def factorize(cells: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct texts in order of first appearance, and each cell's index among them, or -1 for null."""
+    if len(cells) < FEW_CELLS:
+        index: dict[str, int] = {}
+        found = [-1 if cell is None else index.setdefault(cell, len(index)) for cell in cells.to_list()]
+        return pl.Series(list(index), dtype=pl.String), np.array(found, np.int64)
     distinct = cells.drop_nulls().unique(maintain_order=True)
     codes = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
     return distinct, codes.to_numpy()
+
+
+def is_whole(values: Floats) -> bool:
+    return not any((part > np.floor(part)).any() for part in (values[:100], values))
 
 
 def spell_number(value: float) -> str:
@@ -138,5 +157,5 @@ def spell_date(value: float) -> str:
         moment = EPOCH + timedelta(milliseconds=round(value * 86_400_000))
     except OverflowError:
         return spell_number(value)
-    text = moment.isoformat(" ", "milliseconds").removesuffix(".000")
+    text = moment.isoformat(" ", "milliseconds").removesuffix("+00:00").removesuffix(".000")
     return text.removesuffix(":00").removesuffix(" 00:00")

@@ -2,9 +2,9 @@
 
 import re
 
-import numpy as np
 import polars as pl
 
+from app.tables.forms import is_whole
 from app.tables.model import Floats
 
 ID_NAME = re.compile(
@@ -34,16 +34,12 @@ def identifier(name: str, position: int, cells: pl.Series, numbers: Floats | Non
         return None
     if numbers is None:
         return "it is a serial code, so an identifier" if _is_serial_code(cells) else None
-    if MEASURE_NAME.search(words) or not (np.diff(numbers) == 1).all():
+    if MEASURE_NAME.search(words) or not (numbers[1:] == numbers[:-1] + 1).all():
         return None
     leads = position == 0 and numbers[0] in (0, 1) and rows >= FEWEST_IN_FIRST_COLUMN
     if leads or rows >= FEWEST_ANYWHERE or COUNTER_NAME.fullmatch(words):
         return "it only counts the rows, so it is an identifier"
     return None
-
-
-def is_whole(numbers: Floats) -> bool:
-    return bool(((numbers == np.floor(numbers)) | np.isnan(numbers)).all())
 
 
 def _is_serial_code(cells: pl.Series) -> bool:

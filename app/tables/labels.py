@@ -1,6 +1,7 @@
 """Text cells as categories: which spellings are one label."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from app.tables.forms import factorize, folded
-from app.tables.model import Floats
+from app.tables.model import DecimalMark, Floats
 
 # Too short for their case to be told from a slip, unless they are one of these.
 SHORT_WORDS = {"y", "n", "no", "m", "f", "t", "ok", "on", "up", "ja", "si", "hi", "lo"}
@@ -30,16 +31,23 @@ def group(cells: pl.Series, key: Callable[[str], str]) -> Labels:
     label_of = [index.setdefault(key(spelling), len(index)) for spelling in spellings]
     values = np.array([*label_of, np.nan])[codes]
     if len(index) == len(spellings):
-        return Labels(values, spellings, [])
+        return Labels(values, _composed(spellings), [])
     groups: list[list[str]] = [[] for _ in index]
     for i in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
         groups[label_of[i]].append(spellings[i])
+    groups = [list(dict.fromkeys(_composed(spelled))) for spelled in groups]
     return Labels(values, [spelled[0] for spelled in groups], [spelled for spelled in groups if spelled[1:]])
 
 
-def number_key(cell: str) -> str:
+def _composed(spellings: list[str]) -> list[str]:
+    """An accent that is stored apart from its letter is the same spelling."""
+    return [unicodedata.normalize("NFC", spelling) for spelling in spellings]
+
+
+def group_numbers(cells: pl.Series, decimal: DecimalMark) -> Labels:
     """2 and 2.0 are one label; 1.1 and 1.10, or 0501 and 00501, are two. Stored tables depend on this rule."""
-    return re.sub(r"\.0+$", "", cell)
+    zero_fraction = re.compile(rf"[{decimal}]0+$")
+    return group(cells, lambda cell: zero_fraction.sub("", cell))
 
 
 def case_may_matter(spellings: list[str]) -> bool:

@@ -3,23 +3,27 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import chain, count
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from app.errors import Refusal
 from app.tables.forms import SPACES
 from app.tables.grid import Grid
-from app.tables.header import HEAD_ROWS, find_header
+from app.tables.header import HEAD_ROWS, Start, find_start
 from app.tables.model import Finding, Ints, ReadOptions, check, counted, listed, mend, note, quoted
 from app.tables.odd_rows import odd_rows
 
-DECORATION = r"^(?:```.*|[-=+:|_ ]{3,})$"  # a code fence, or the rule under a Markdown header
+DECORATION = r"^(?:```.*|[:+| ]*[-=]{2,}[-=+:| ]*|:-:?|-:)$"  # a code fence, or the rule under a header
+NO_DATA = "The table has a header but no rows of data. Add at least one row below the column names."
 
 
 @dataclass
 class Body:
-    cells: list[pl.Series]  # named, stripped, and null where blank
+    names: list[str]  # apart from the cells, since polars takes a name such as * or ^a$ for a pattern
+    cells: list[pl.Series]  # stripped, and null where blank
     row_numbers: Ints
     header_row: int
     unnamed: set[str]
@@ -37,24 +41,25 @@ def find_body(grid: Grid, options: ReadOptions, named: bool) -> Body:
     if not kept.all():
         frame, numbers, widths = frame.filter(pl.Series(kept)), numbers[kept], widths[kept]
 
-    start, has_header = (0, True) if named else _start(frame, numbers, options.header_row)
-    findings = [] if named or options.header_row is not None else _header_findings(frame, numbers, start, has_header)
+    found = Start(0, True) if named else _start(frame, numbers, options.header_row)
+    findings = [] if options.header_row is not None else _header_findings(frame, numbers, found)
+    start, has_header, _ = found
     header_row = int(numbers[start]) if has_header else 0
     header = list(frame.row(start)) if has_header else [None] * frame.width
     width = int(widths[start] if has_header else np.median(widths[start:]))
     first = start + has_header
     frame, numbers, widths = frame[first:], numbers[first:], widths[first:]
     if frame.is_empty():
-        raise Refusal("The table has a header but no rows of data. Add at least one row below the column names.")
+        raise Refusal(NO_DATA)
     if has_header and _has_row_names(frame, widths, width):
         header, width = [None, *header[:-1]], width + 1
 
-    for rows, finding in odd_rows(frame, header, numbers, options.keep_rows) if not named else ():
+    for rows, finding in () if named else odd_rows(frame, header, numbers, options.keep_rows):
         kept = ~np.isin(numbers, rows)
         frame, numbers, widths = frame.filter(pl.Series(kept)), numbers[kept], widths[kept]
         findings.append(finding)
     if frame.is_empty():
-        raise Refusal("The table has a header but no rows of data. Add at least one row below the column names.")
+        raise Refusal(NO_DATA)
     _refuse_long_rows(frame, numbers, widths, width)
     used = [i for i, cells in enumerate(frame.get_columns()) if header[i] or cells.null_count() < frame.height]
     if len(used) < 2:
@@ -67,11 +72,10 @@ def find_body(grid: Grid, options: ReadOptions, named: bool) -> Body:
     if has_header and renamed:
         findings.append(note("names", f"Blank or repeated column names became {listed(renamed)}."))
     unnamed = {name for name, i in zip(names, used, strict=True) if has_header and not header[i]}
-    cells = [frame.to_series(i).alias(name) for name, i in zip(names, used, strict=True)]
-    return Body(cells, numbers, header_row, unnamed, findings)
+    return Body(names, [frame.to_series(i) for i in used], numbers, header_row, unnamed, findings)
 
 
-def _holds_nothing(frame: pl.DataFrame) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+def _holds_nothing(frame: pl.DataFrame) -> NDArray[np.bool_]:
     """Which rows are empty or mere decoration. Each column is asked only about the rows still in doubt."""
     doubt = np.arange(frame.height)
     for cells in frame.get_columns():
@@ -83,23 +87,29 @@ def _holds_nothing(frame: pl.DataFrame) -> "np.ndarray[tuple[int], np.dtype[np.b
     return nothing
 
 
-def _start(frame: pl.DataFrame, numbers: Ints, header_row: int | None) -> tuple[int, bool]:
+def _start(frame: pl.DataFrame, numbers: Ints, header_row: int | None) -> Start:
     if header_row is None:
-        return find_header(frame.head(HEAD_ROWS).rows())
+        return find_start(frame.head(HEAD_ROWS).rows())
     if header_row and header_row not in numbers:
         raise Refusal(f"Row {header_row} is empty or left out, so it cannot be the header. Choose a row with names.")
-    return int(np.searchsorted(numbers, header_row)), header_row > 0
+    return Start(int(np.searchsorted(numbers, header_row)), header_row > 0)
 
 
-def _header_findings(frame: pl.DataFrame, numbers: Ints, start: int, has_header: bool) -> list[Finding]:
-    findings, top, row = [], int(numbers[0]), int(numbers[start])
-    if start:
+def _header_findings(frame: pl.DataFrame, numbers: Ints, start: Start) -> list[Finding]:
+    findings, top, row = [], int(numbers[0]), int(numbers[start.at])
+    if start.at:
         title = quoted(next(filter(None, frame.row(0))))
-        message = f"The table starts at row {row}. Left out above it: {counted(start, 'row')}, beginning {title}."
-        findings.append(note("title", message, mend(f"Use row {top} as the header", header_row=top), row=top))
-    if not has_header:
+        message = f"The table starts at row {row}. Left out above it: {counted(start.at, 'row')}, beginning {title}."
+        mends = [mend(f"Use row {top} as the header", header_row=top)]
+        mends += [] if start.is_header else [mend(f"Read row {top} as data", header_row=0)]
+        findings.append(note("title", message, *mends, row=top))
+    if not start.is_header:
         message = f"Row {row} looks like data, not column names, so the columns are numbered."
         findings.append(check("no_header", message, mend(f"Use row {row} as the header", header_row=row), row=row))
+    elif not start.sure:
+        message = f"Row {row} was taken as the column names, though some of it looks like data."
+        titles = numbers[: start.at].tolist()
+        findings.append(check("header", message, mend("Read it as data", header_row=0, drop_rows=titles), row=row))
     return findings
 
 
@@ -141,13 +151,11 @@ def _names(header: list[str | None]) -> tuple[list[str], list[str]]:
     """A name of its own for each column, and those that had to be made up."""
     written = [re.sub(r"\s+", " ", unicodedata.normalize("NFC", cell or "")).strip() for cell in header]
     taken, names, renamed = set(written), dict[str, None](), []
-    for position, name in enumerate(written, 1):
-        if not name or name in names:
-            stem, copy = name or f"column {position}", 1
-            name = stem
-            while name in taken:
-                copy += 1
-                name = f"{stem} ({copy})"
+    for position, own in enumerate(written, 1):
+        name = own
+        if not own or own in names:
+            stem = own or f"column {position}"
+            name = next(new for new in chain([stem], (f"{stem} ({n})" for n in count(2))) if new not in taken)
             taken.add(name)
             renamed.append(name)
         names[name] = None

@@ -55,4 +55,4 @@ def _predicts(x: Floats, y: Floats, few_values: bool, regression: bool) -> bool:
     y = y[~np.isnan(x)]
     if regression:
         return bool((y[1:] >= y[:-1]).all() or (y[1:] <= y[:-1]).all())
-    return np.count_nonzero(y[1:] != y[:-1]) < len(np.unique(y)) <= len(x) // 2
+    return int(np.count_nonzero(y[1:] != y[:-1])) < len(np.unique(y)) <= len(x) // 2

@@ -15,6 +15,11 @@ from app.errors import Refusal, TooLarge
 Kind = Literal["numeric", "nominal", "ordinal", "ignore"]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
+# What spreadsheets save in. Left to choose among every encoding, the detector takes a lone é for Thai.
+Encoding = Literal[
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030",
+]  # fmt: skip
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 RowNumber = Annotated[int, Field(ge=1, lt=2**31)]
@@ -28,7 +33,7 @@ class ReadOptions(Model):
     """How to read a file. What is not given is detected. Rows are numbered from 1, as a spreadsheet shows them."""
 
     sheet: str | None = Field(None, description="The sheet of a workbook.")
-    encoding: str | None = Field(None, max_length=40, description="The text encoding, such as cp1252.")
+    encoding: Encoding | None = None
     separator: Literal[",", ";", "\t", "|", " "] | None = None
     header_row: int | None = Field(None, ge=0, lt=2**31, description="The row of column names; 0 if there is none.")
     drop_rows: list[RowNumber] = Field([], description="Rows to leave out.")

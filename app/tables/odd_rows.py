@@ -7,11 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from app.tables.forms import numbers
+from app.tables.forms import plain_numbers
 from app.tables.header import MARKERS, Row, holds_quantities, is_quantity
 from app.tables.model import Finding, Ints, listed, mend, note
 
-TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean|summe|gesamt|totale|totaal|suma|итого|合计|合計):?", re.I)
+TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|suma|итого|合计|合計):?", re.IGNORECASE)
+AVERAGE = re.compile(r"(average|mean):?", re.IGNORECASE)  # also a label, so it counts only in a row with gaps
 MOST_END_ROWS = 5
 FEWEST_ROWS = 4  # in a smaller table nothing stands out
 
@@ -71,16 +72,18 @@ def _is_units(row: Row, columns: list[pl.Series], numeric: list[bool]) -> bool:
 def _is_total(row: Row, at: int, columns: list[pl.Series], numeric: list[bool]) -> bool:
     words = [(cell, columns[i]) for i, cell in enumerate(row) if cell and cell not in MARKERS and not is_quantity(cell)]
     if words:
-        return len(words) == 1 and TOTAL.fullmatch(words[0][0]) is not None and _alone(*words[0])
+        word, cells = words[0]
+        says_total = TOTAL.fullmatch(word) or (None in row and AVERAGE.fullmatch(word))
+        return bool(says_total) and len(words) == 1 and word == next(filter(None, row)) and _alone(word, cells)
     summed = [cells for cell, cells, is_numeric in zip(row, columns, numeric, strict=True) if cell and is_numeric]
     return len(summed) > 1 and all(_sums_up(cells[: at + 1]) for cells in summed)
 
 
 def _sums_up(cells: pl.Series) -> bool:
-    values = numbers(cells, ".")
+    values = plain_numbers(cells)
     values = values[np.isfinite(values)]
     with np.errstate(all="ignore"):
-        return np.count_nonzero(values) > 3 and math.isclose(values[:-1].sum(), values[-1], rel_tol=1e-6)
+        return bool(np.count_nonzero(values) > 3) and math.isclose(values[:-1].sum(), values[-1], rel_tol=1e-6)
 
 
 def _is_footnote(row: Row, columns: list[pl.Series]) -> bool:

@@ -1,24 +1,27 @@
 """Which columns hold numbers or dates, and in which form.
 
-A column is read in every form that fits it. Where two fit and disagree (1,234 or 01/02/2024), the rest of the file decides.
+A column is read in every form that fits it. Where two fit and disagree (1,234 or 01/02/2024), the rest of the file
+decides.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import get_args
 
 import numpy as np
 import polars as pl
 
-from app.tables.forms import DATE, GROUPED, MISSING_AMONG_NUMBERS, WITH_UNIT, Form, plain_numbers, without
+from app.tables.forms import DATE, GROUPED, MISSING_AMONG_NUMBERS, NARROW, WITH_UNIT, Form, narrowed, plain_numbers
 from app.tables.header import is_quantity
 from app.tables.model import DateOrder, DecimalMark, Floats
 
 PROBE = 40  # cells looked at before a whole column is parsed
-LOOKS_LIKE_DATE = re.compile(DATE, re.I)
+FEW_WORDS = 3  # so few words among numbers, however often they occur, may be markers
+TO_NARROW = str.maketrans(NARROW)
+LOOKS_LIKE_DATE = re.compile(DATE, re.IGNORECASE)
+PLAIN = re.compile("[-+.0-9eE]+")
 POINTS_MAY_GROUP = re.compile(GROUPED[","])
 
 
@@ -36,30 +39,23 @@ class Quantities:
 
 def read_quantities(cells: pl.Series, labels: Iterable[str]) -> Quantities | None:
     """None unless a good part of the cells are numbers or dates. `labels` are never taken as missing."""
-    known = cells.drop_nulls() if cells.null_count() else cells
-    probe = known.gather_every(max(len(known) // PROBE, 1)).to_list()
-    if not probe:
-        return None
-    if is_quantity(probe[0]):
-        values = plain_numbers(cells)
-        if np.isnan(values).sum() == cells.null_count():
-            if any("." in cell and not POINTS_MAY_GROUP.match(cell) for cell in probe):
-                return Quantities({".": values}, cells, settles=".")
-            if not cells.str.contains(".", literal=True).any():
-                return Quantities({".": values}, cells)
-
-    markers = sorted(MISSING_AMONG_NUMBERS.difference(labels))
-    found: list[str] = []
+    probe = _probe(cells)
     if not any(_may_be_quantity(cell) or cell in MISSING_AMONG_NUMBERS for cell in probe):
         return None
-    if found := known.filter(known.is_in(markers)).unique(maintain_order=True).to_list():
-        cells = without(cells, found)
-        known = cells.drop_nulls()
-        probe = known.gather_every(max(len(known) // PROBE, 1)).to_list()
-    probe = [unicodedata.normalize("NFKC", cell) for cell in probe]
-    if 3 * sum(map(_may_be_quantity, probe)) <= len(probe):
+    if plain := _plain(cells, probe):
+        return plain
+    marked = cells.is_in(sorted(MISSING_AMONG_NUMBERS.difference(labels))).fill_null(False)
+    found = cells.filter(marked).unique(maintain_order=True).to_list()
+    if found:
+        cells = cells.set(marked, None)
+        probe = _probe(cells)
+        if plain := _plain(cells, probe):
+            return replace(plain, markers=found)
+    words = [cell for cell in probe if not _may_be_quantity(cell)]
+    if len(words) == len(probe) or (3 * len(words) >= 2 * len(probe) and len(set(words)) > FEW_WORDS):
         return None
 
+    probe = [cell for cell in probe if cell not in words]
     is_date = 2 * sum(LOOKS_LIKE_DATE.match(cell) is not None for cell in probe) > len(probe)
     unit = "" if is_date else _common_unit(probe)
     readings: dict[str, Floats] = {}
@@ -76,11 +72,26 @@ def read_quantities(cells: pl.Series, labels: Iterable[str]) -> Quantities | Non
     return Quantities(readings, cells, is_date, unit, settles, found)
 
 
+def _probe(cells: pl.Series) -> list[str]:
+    known = cells.drop_nulls() if cells.null_count() else cells
+    cells = known.gather_every(len(known) // PROBE) if len(known) > 2 * PROBE else known
+    return [cell if cell.isascii() else cell.translate(TO_NARROW) for cell in cells.to_list()]
+
+
+def _plain(cells: pl.Series, probe: list[str]) -> Quantities | None:
+    """The usual case, at the cost of one cast: numbers as programs write them, which can be read in only one way."""
+    if not probe or not all(map(PLAIN.fullmatch, probe)):
+        return None
+    values = plain_numbers(cells)
+    if np.isnan(values).sum() > cells.null_count():
+        return None
+    if any("." in cell and not POINTS_MAY_GROUP.match(cell) for cell in probe):
+        return Quantities({".": values}, cells, settles=".")
+    return None if cells.str.contains(".", literal=True).any() else Quantities({".": values}, cells)
+
+
 def _may_be_quantity(cell: str) -> bool:
-    return is_quantity(cell) or (len(cell) < 60 and WITH_UNIT.fullmatch(cell) is not None) or cell.lower() in INFINITIES
-
-
-INFINITIES = {"infinity", "-infinity", "+infinity"}
+    return is_quantity(cell) or (len(cell) < 60 and WITH_UNIT.fullmatch(cell) is not None)
 
 
 def _common_unit(probe: list[str]) -> str:
@@ -93,5 +104,5 @@ def _with_unit(cells: pl.Series, unit: str) -> pl.Series:
     """Among percentages, a bare 0.5 may be a half or a two-hundredth, so it is no number."""
     if not unit:
         return cells
-    bare = ~cells.str.normalize("NFKC").str.contains(unit, literal=True) & (cells != "0")
+    bare = ~narrowed(cells).str.contains(unit, literal=True) & (cells != "0")
     return cells.set(bare.fill_null(False), None)

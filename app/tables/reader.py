@@ -7,7 +7,8 @@ import numpy as np
 from app.errors import Refusal
 from app.tables.cells import Cells
 from app.tables.distribution import label_bars, number_bars
-from app.tables.kinds import Draft, Typist
+from app.tables.draft import Draft
+from app.tables.kinds import read_columns
 from app.tables.layout import find_body
 from app.tables.leaks import likely_leaks
 from app.tables.model import (
@@ -27,6 +28,7 @@ from app.tables.sources import read_grid
 from app.tables.stored import Contents, Head, Reading
 from app.tables.table import Table, attribute_kinds
 
+EXERCISE_ROWS = 50
 DETECT_ALL, DEFAULT_LIMITS = ReadOptions(), Limits()
 
 
@@ -36,24 +38,24 @@ def read_table(
     """Read a file or pasted text. Its kind is told from its content; `filename` is only for messages."""
     grid = read_grid(content, filename, options, limits)
     body = find_body(grid, options, named=grid.row_numbers is not None)
-    names = [cells.name for cells in body.cells]
+    names = body.names
     limits.check_shape(len(body.row_numbers), len(names))
     for name in set(options.named_columns()).difference(names):
         raise unknown_column(name, names)
     rules = _with_declared(options, grid.declared)
-    drafts = Typist(body, rules, limits, grid.separator).read()
+    drafts = read_columns(body, rules, limits, grid.separator)
 
-    readings = [_reading(draft, rules, limits) for draft in drafts]
-    target = options.target or _default_target(drafts, rules)
-    columns = [_info(draft, rules) for draft in drafts]
+    readings = [_reading(draft, limits) for draft in drafts]
+    target = options.target or _default_target(drafts)
+    columns = [_info(draft) for draft in drafts]
     kinds = attribute_kinds(columns, readings, target, {}) | {target: readings[names.index(target)].target_kind}
     columns = [
         c.model_copy(update={"kind": kinds[c.name], "left_out": c.left_out if kinds[c.name] == "ignore" else None})
         for c in columns
     ]
-    findings = grid.findings + body.findings
+    findings = grid.findings + body.findings + ([] if options.target else _target_findings(drafts, target))
     for draft, column in zip(drafts, columns, strict=True):
-        findings += draft.findings + _use_findings(draft, column, target, rules)
+        findings += draft.findings + _use_findings(draft, column, target)
     about = About(
         rows=len(body.row_numbers),
         target=target,
@@ -99,21 +101,23 @@ def _with_declared(options: ReadOptions, declared: ReadOptions) -> ReadOptions:
     )
 
 
-def _default_target(drafts: list[Draft], rules: ReadOptions) -> str:
+def _default_target(drafts: list[Draft]) -> str:
     filled = [draft for draft in drafts if draft.distinct]
     if not filled:
         raise Refusal("Every cell of the table is missing. Add some data, or change the missing markers.")
-    allowed = [draft for draft in filled if rules.kinds.get(draft.name) != "ignore"] or filled
-    return ([draft for draft in allowed if not draft.is_identifier or draft.name in rules.kinds] or allowed)[-1].name
+    usable = [draft for draft in filled if draft.given_kind != "ignore"] or filled
+    usable = [draft for draft in usable if not draft.is_identifier or draft.given_kind] or usable
+    # In an export, a last column of one value is bookkeeping. In an exercise, it is the point.
+    return ([draft for draft in usable if draft.distinct > 1 or len(draft.raw) < EXERCISE_ROWS] or usable)[-1].name
 
 
-def _reading(draft: Draft, rules: ReadOptions, limits: Limits) -> Reading:
-    given = rules.kinds.get(draft.name)
+def _reading(draft: Draft, limits: Limits) -> Reading:
+    given = draft.given_kind
     too_many = draft.kind == "nominal" and draft.distinct > limits.categories
     return Reading(
         form=draft.form,
         labels=[] if too_many and draft.labels else draft.labels,
-        order=rules.orders.get(draft.name, []),
+        order=draft.options.orders.get(draft.name, []),
         attribute_kind=given or ("ignore" if draft.left_out else draft.kind),
         target_kind=given if given and given != "ignore" else draft.target_kind(),
         last_resort=draft.is_identifier and not given and not too_many,
@@ -122,12 +126,11 @@ def _reading(draft: Draft, rules: ReadOptions, limits: Limits) -> Reading:
     )
 
 
-def _info(draft: Draft, rules: ReadOptions) -> ColumnInfo:
-    given, missing = rules.kinds.get(draft.name), draft.cells.null_count()
-    marked = missing > draft.raw.null_count()
-    markers = (
-        draft.raw.filter(draft.cells.is_null()).drop_nulls().unique(maintain_order=True).head(20) if marked else []
-    )
+def _info(draft: Draft) -> ColumnInfo:
+    given, missing = draft.given_kind, draft.cells.null_count()
+    markers: list[str] = []
+    if missing > draft.raw.null_count():
+        markers = draft.raw.filter(draft.cells.is_null()).drop_nulls().unique(maintain_order=True).head(20).to_list()
     if draft.labels is not None:
         bars = label_bars(draft.values, draft.labels)
     elif draft.kind == "nominal":
@@ -142,7 +145,7 @@ def _info(draft: Draft, rules: ReadOptions) -> ColumnInfo:
         can_be_numeric=draft.not_numeric is None,
         is_date=draft.form.date_order is not None,
         missing=missing,
-        missing_markers=list(markers),
+        missing_markers=markers,
         distinct=draft.distinct,
         distribution=bars,
         left_out="it was set to be ignored" if given == "ignore" else draft.left_out,
@@ -150,23 +153,37 @@ def _info(draft: Draft, rules: ReadOptions) -> ColumnInfo:
     )
 
 
-def _use_findings(draft: Draft, column: ColumnInfo, target: str, rules: ReadOptions) -> list[Finding]:
+def _target_findings(drafts: list[Draft], target: str) -> list[Finding]:
+    last = [draft.name for draft in drafts if draft.distinct][-1]
+    if last == target:
+        return []
+    message = f"The target is {quoted(target)}, the last usable column, and not {quoted(last)}."
+    return [note("target", message, mend(f"Predict {quoted(last)}", target=last), column=target)]
+
+
+def _use_findings(draft: Draft, column: ColumnInfo, target: str) -> list[Finding]:
     name, found = quoted(column.name), []
     if column.name == target:
         if column.missing:
             message = f"{counted(column.missing, 'row')} with no value for the target {name} will be left out."
             found.append(note("no_target", message, column=target))
         if column.distinct < 2:
-            message = f"The target {name} has {'only one value' if column.distinct else 'no values'}, so nothing can be learned."
+            values = "only one value" if column.distinct else "no values"
+            message = f"The target {name} has {values}, so there is nothing to learn."
             found.append(check("constant_target", message, column=target))
-        elif column.kind == "nominal" and draft.kind == "numeric" and target not in rules.kinds:
+        elif column.kind == "nominal" and draft.kind == "numeric" and not draft.given_kind:
             message = f"The target {name} has only {column.distinct} whole numbers, which were taken as classes."
             found.append(
                 note("classes", message, mend("Predict it as a number", kinds={target: "numeric"}), column=target)
             )
-    elif column.left_out and column.name not in rules.kinds and not any(f.code == "strays" for f in draft.findings):
+    elif column.left_out and not draft.given_kind and not any(f.code == "strays" for f in draft.findings):
         mends = [mend("Include it", kinds={column.name: column.natural_kind})] if draft.can_be_included else []
         found.append(note("left_out", f"{name} is left out: {column.left_out}.", *mends, column=column.name))
+    elif column.kind == "nominal" and 2 * column.distinct > max(len(draft.raw), EXERCISE_ROWS) and not draft.given_kind:
+        message = f"{name} has {column.distinct:,} labels in {len(draft.raw):,} rows, so a tree can learn it by rote."
+        found.append(
+            check("many_labels", message, mend("Leave it out", kinds={column.name: "ignore"}), column=column.name)
+        )
     elif column.cannot_split:
         found.append(note("cannot_split", f"{name} cannot split: {column.cannot_split}.", column=column.name))
     return found

@@ -1,20 +1,18 @@
 """Tell what kind of file this is, and hand it to its reader."""
 
+import codecs
 import re
+from typing import get_args
 
 from app.errors import Refusal, TooLarge
 from app.tables.arff import IS_ARFF, read_arff
 from app.tables.delimited import read_delimited
 from app.tables.grid import Grid
-from app.tables.model import Finding, Limits, ReadOptions, check, mend, quoted
+from app.tables.model import Encoding, Finding, Limits, ReadOptions, check, mend, quoted
 from app.tables.workbook import IS_WORKBOOK, read_workbook
 
 WHAT_IS_READ = "Use a CSV, TSV, Excel or ARFF file."
-# What spreadsheets save in. Left to choose among every encoding, the detector takes a lone é for Thai.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030"),
-)
+CODE_PAGES = {"cp1252": "Western European", "cp1250": "Central European", "cp1251": "Cyrillic"}
 BINARY_FORMATS = {
     "image": "an image",
     "audio": "a sound file",
@@ -24,8 +22,8 @@ BINARY_FORMATS = {
     "zip": "a compressed archive",
 }
 TEXT_FORMATS = {
-    "an image": re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!doctype svg|<svg\s)", re.I),
-    "a web page or XML": re.compile(r"\s*<(!doctype|\?xml|html|table)[\s>]", re.I),
+    "an image": re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!doctype svg|<svg\s)", re.IGNORECASE),
+    "a web page or XML": re.compile(r"\s*<(!doctype|\?xml|html|table)[\s>]", re.IGNORECASE),
     "a formatted document": re.compile(r"\{\\rtf"),
     "JSON": re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\['),
 }
@@ -54,32 +52,19 @@ def _decode(content: bytes, name: str, given: str | None) -> tuple[str, list[Fin
     import chardet  # slow to import
 
     examined = 4096 if content.isascii() else len(content)
-    found = chardet.detect(content, max_bytes=examined, include_encodings=ENCODINGS)
+    found = chardet.detect(content, max_bytes=examined, include_encodings=get_args(Encoding))
     encoding = given or found["encoding"]
     if encoding is None:
         known = (what for key, what in BINARY_FORMATS.items() if key in (found["mime_type"] or ""))
         raise Refusal(f"{name} is {next(known, 'binary data or has control characters')}, not a table. {WHAT_IS_READ}")
     try:
-        if (
-            given
-            and given.lower() not in ENCODINGS
-            and not re.fullmatch(r"(?i)(cp|windows|iso|latin|mac|koi|euc|big|shift|gb|utf.?(8|16|32))[\w-]*", given)
-        ):
-            raise LookupError  # Python's codecs include some that are no character sets, such as punycode
         text = content.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise Refusal(f"{quoted(encoding)} is not a known text encoding. Try utf-8 or cp1252.") from None
     except UnicodeError:
         raise Refusal(f"{name} is not valid {encoding} text. Save it again as CSV in UTF-8.") from None
-    if given or encoding.lower().startswith(("utf", "ascii")):
+    codec = codecs.lookup(encoding).name
+    if given or codec.startswith("utf") or not (odd := re.search(r"[^\x00-\x7f]", text)):
         return text, []
-    odd = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text[max(_first_odd(text) - 20, 0) :][:60])
-    message = f"The file is not in UTF-8 and was read as {encoding}. Check that {quoted(odd[0] if odd else '')} is spelled right."
-    others = {"Western European": "Windows-1252", "Central European": "Windows-1250", "Cyrillic": "Windows-1251"}
-    mends = (mend(f"Read it as {label}", encoding=other) for label, other in others.items() if other != encoding)
+    word = re.findall(r"\w*[^\x00-\x7f]\w*", text[max(odd.start() - 20, 0) : odd.start() + 20])[0]
+    message = f"The file is not in UTF-8 and was read as {encoding}. Check that {quoted(word)} is spelled right."
+    mends = (mend(f"Read it as {label}", encoding=other) for other, label in CODE_PAGES.items() if other != codec)
     return text, [check("encoding", message, *mends)]
-
-
-def _first_odd(text: str) -> int:
-    odd = re.search(r"[^\x00-\x7f]", text)
-    return odd.start() if odd else 0

@@ -10,7 +10,7 @@ from app.errors import Refusal, TooLarge
 from app.tables import stored
 from app.tables.column import Column
 from app.tables.forms import folded
-from app.tables.labels import group, number_key
+from app.tables.labels import group_numbers
 from app.tables.model import About, ColumnInfo, Floats, Ints, Kind, listed, quoted, unknown_column
 from app.tables.stored import Contents, Reading
 
@@ -55,10 +55,10 @@ class Table:
         return size + sum(self._contents.head.tile_sizes) + labels + 8000 * len(self._index)
 
     def info(self, name: str) -> ColumnInfo:
-        return self.about.columns[self._position(name)]
+        return self.about.columns[self.position(name)]
 
     def reading(self, name: str) -> Reading:
-        return self._contents.head.readings[self._position(name)]
+        return self._contents.head.readings[self.position(name)]
 
     def target_kind(self, name: str) -> Kind:
         """The column's kind as a target, unless told otherwise: a few whole numbers are classes."""
@@ -67,7 +67,7 @@ class Table:
     def attributes(self, target: str, kinds: Mapping[str, Kind]) -> dict[str, Kind]:
         """The kind in force for every column but the target."""
         for name in (target, *kinds):
-            self._position(name)
+            self.position(name)
         return attribute_kinds(self.about.columns, self._contents.head.readings, target, kinds)
 
     def column(self, name: str, kind: Kind | None = None, order: Sequence[str] | None = None) -> Column:
@@ -86,7 +86,7 @@ class Table:
         name = self.match(like.name)
         if name is None:
             raise unknown_column(like.name, self.names)
-        reading, values = self.reading(name), self._contents.values[self._position(name)]
+        reading, values = self.reading(name), self._contents.values[self.position(name)]
         same_form = reading.labels is None and (reading.form.date_order is not None) == like.is_date
         if like.kind == "numeric" and same_form and not reading.unsure and not like.form.replace:
             if reading.form.unit and like.form.unit and reading.form.unit != like.form.unit:
@@ -108,29 +108,32 @@ class Table:
     def cells(self, rows: Sequence[int]) -> list[list[str | None]]:
         """Rows, by index from 0, as the file spells them. What is missing is None."""
         indices = [int(row) for row in rows]
-        if outside := [index for index in indices if not 0 <= index < self.about.rows]:
-            raise Refusal(f"There is no row at index {outside[0]}. The table has {self.about.rows:,} rows.")
+        self.check_rows(indices)
         missing = np.isnan([values[indices] for values in self._contents.values]).T.tolist()
         return [
             [None if gap else cell for cell, gap in zip(row, gaps, strict=True)]
             for row, gaps in zip(self._contents.cells.rows(indices), missing, strict=True)
         ]
 
-    def frame(self) -> pl.DataFrame:
-        """Every cell as the file spells it, missing markers included."""
-        return pl.DataFrame(dict(zip(self._index, self._contents.cells.columns(), strict=True)))
+    def texts(self) -> list[pl.Series]:
+        """Each column as the file spells it, missing markers included, named by its position."""
+        return self._contents.cells.columns()
 
-    def _position(self, name: str) -> int:
+    def check_rows(self, indices: Sequence[int]) -> None:
+        if outside := [index for index in indices if not 0 <= index < self.about.rows]:
+            raise Refusal(f"There is no row at index {outside[0]}. The table has {self.about.rows:,} rows.")
+
+    def position(self, name: str) -> int:
         if name not in self._index:
             raise unknown_column(name, self.names)
         return self._index[name]
 
     def _text(self, name: str) -> pl.Series:
-        cells, replacements = self._contents.cells.column(self._position(name)), self.reading(name).form.replace
+        cells, replacements = self._contents.cells.column(self.position(name)), self.reading(name).form.replace
         return cells.replace(replacements) if replacements else cells
 
     def _make(self, name: str, kind: Kind, order: tuple[str, ...]) -> Column:
-        reading, values = self.reading(name), self._contents.values[self._position(name)]
+        reading, values = self.reading(name), self._contents.values[self.position(name)]
         if kind == "numeric":
             if reading.not_numeric:
                 raise Refusal(reading.not_numeric)
@@ -139,7 +142,7 @@ class Table:
         if reading.labels is not None:
             column = Column(name, kind, values, tuple(reading.labels), reading.form)
         else:
-            labels = group(self._text(name).set(pl.Series(np.isnan(values)), None), number_key)
+            labels = group_numbers(self._text(name).set(pl.Series(np.isnan(values)), None), reading.form.decimal)
             self._check_categories(name, len(labels.names))
             column = Column(name, kind, labels.codes, tuple(labels.names), reading.form)
         if order:

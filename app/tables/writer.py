@@ -1,12 +1,17 @@
 """A table back out as CSV: edited, to become a new data set, or with further columns, for a spreadsheet."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 
 import polars as pl
 
 from app.errors import Refusal
 from app.tables.model import BY_COLUMN, ReadOptions, counted
+from app.tables.odd_rows import MOST_END_ROWS
 from app.tables.table import Table
+
+Edits = Mapping[tuple[int, str], str | None]
+Rows = Sequence[Sequence[str | None]]
 
 FORMULA = r"^[=+\-@\t\r]"
 SIGNED_NUMBER = r"^[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)?$"
@@ -14,8 +19,8 @@ SIGNED_NUMBER = r"^[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)?$"
 
 def to_csv(
     table: Table,
-    edits: Mapping[tuple[int, str], str | None] | None = None,
-    added: Sequence[Sequence[str | None]] = (),
+    edits: Edits | None = None,
+    added: Rows = (),
     *,
     removed: Sequence[int] = (),
     extra: Sequence[pl.Series] = (),
@@ -24,39 +29,33 @@ def to_csv(
     """The table as the file spelled it, in UTF-8.
 
     `edits` maps a row index and a column name to new text. `extra` columns follow the table's own, renamed if they
-    clash. `for_spreadsheet` adds the mark that Excel needs to see UTF-8, and puts ' before text that would be a formula.
+    clash. `for_spreadsheet` adds the mark by which Excel knows UTF-8, and puts ' before what would be a formula.
     """
-    edits = edits or {}
-    table.cells([*(row for row, _ in edits), *removed])  # refuses a row that is not there
-    columns = table.frame().to_dict()
+    names, frame = table.names, _edited(table, edits or {}, added, removed)
+    for cells in extra:
+        names.append(next(name for n in count() if (name := cells.name + "_" * n) not in names))
+        frame = frame.hstack([cells.alias(str(frame.width))])
+    parts = [pl.DataFrame([names], frame.columns, orient="row"), frame]
+    if for_spreadsheet:
+        text = pl.col(pl.String)
+        is_formula = text.str.contains(FORMULA) & ~text.str.contains(SIGNED_NUMBER)
+        parts = [part.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep()) for part in parts]
+    return "".join(["\ufeff" * for_spreadsheet, *(part.write_csv(include_header=False) for part in parts)]).encode()
+
+
+def _edited(table: Table, edits: Edits, added: Rows, removed: Sequence[int]) -> pl.DataFrame:
+    table.check_rows([*(row for row, _ in edits), *removed])
+    columns = table.texts()
     for (row, name), text in edits.items():
-        columns[table.info(name).name].scatter(row, text or None)
+        columns[table.position(name)].scatter(row, text or None)
     frame = pl.DataFrame(columns)
     if removed:
         frame = frame.filter(~pl.int_range(pl.len()).is_in(list(removed)))
-    for row in added:
-        if len(row) != frame.width:
-            raise Refusal(f"A new row has {counted(len(row), 'cell')}, but the table has {frame.width} columns.")
-    if added:
-        frame = pl.concat(
-            [frame, pl.DataFrame([[cell or None for cell in row] for row in added], frame.schema, orient="row")]
-        )
-    for cells in extra:
-        name = cells.name
-        while name in frame.columns:
-            name += "_"
-        frame = frame.hstack([cells.alias(name)])
-    # Names go out as a row: polars would take one like ^a$ or * for a pattern.
-    header = pl.DataFrame([frame.columns], [str(i) for i in range(frame.width)], orient="row")
-    frame.columns = header.columns
-    if for_spreadsheet:
-        text = pl.col(pl.String)
-        defused = (
-            pl.when(text.str.contains(FORMULA) & ~text.str.contains(SIGNED_NUMBER)).then("'" + text).otherwise(text)
-        )
-        header, frame = header.with_columns(defused.name.keep()), frame.with_columns(defused.name.keep())
-    start = "\ufeff" if for_spreadsheet else ""
-    return "".join([start, *(part.write_csv(include_header=False) for part in (header, frame))]).encode()
+    for cells in added:
+        if len(cells) != frame.width:
+            raise Refusal(f"A new row has {counted(len(cells), 'cell')}, but the table has {frame.width} columns.")
+    rows = [[cell or None for cell in cells] for cells in added]
+    return pl.concat([frame, pl.DataFrame(rows, frame.schema, orient="row")])
 
 
 def csv_options(table: Table) -> ReadOptions:
@@ -70,4 +69,7 @@ def csv_options(table: Table) -> ReadOptions:
             kept["kinds"][name] = "nominal"
         if not reading.form.merge_case:
             kept["case"][name] = "apart"
+    if table.about.options.keep_rows:  # they have new numbers, and can be only at the two ends
+        last = table.about.rows + 1
+        kept["keep_rows"] = [2, *range(max(last - MOST_END_ROWS, 3), last + MOST_END_ROWS)]
     return ReadOptions(encoding="utf-8", separator=",", header_row=1, target=table.about.target, **kept)

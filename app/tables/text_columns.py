@@ -1,0 +1,71 @@
+"""Settle a column of labels, and say whatever was done to it or is in doubt."""
+
+import numpy as np
+
+from app.tables.draft import Draft
+from app.tables.forms import NOT_AVAILABLE, folded
+from app.tables.header import is_quantity
+from app.tables.labels import Labels, case_may_matter, group, near_duplicates
+from app.tables.model import (
+    Limits,
+    counted,
+    listed,
+    mend,
+    quoted,
+)
+
+
+def take_as_labels(draft: Draft, used_among_numbers: set[str], limits: Limits) -> None:
+    name, never = quoted(draft.name), draft.never_missing
+    if markers := used_among_numbers.difference(never):
+        draft.add_markers(markers)
+        if taken := [marker for marker in sorted(markers) if (draft.cells == marker).any()]:
+            draft.cells = draft.form.tidy(draft.raw)
+            message = f"Taken as missing in {name}, as among the file's numbers: {listed(taken)}."
+            draft.note("markers", message, mend("Keep as labels", not_missing={draft.name: taken}))
+    labels = _settle_case(draft)
+    draft.values, draft.labels, draft.kind, draft.distinct = (
+        labels.codes,
+        labels.names,
+        "nominal",
+        len(labels.names),
+    )
+    if doubtful := [label for label in labels.names if label in NOT_AVAILABLE and label not in never]:
+        message = f"Kept as labels in {name}, not taken as missing: {listed(doubtful)}."
+        draft.note("marker_kept", message, mend("Take as missing", missing_in={draft.name: doubtful}))
+    if draft.labels and not draft.not_numeric:
+        known = np.flatnonzero(~np.isnan(draft.values))
+        words = (at for at in known[:1000] if not is_quantity(draft.cells[int(at)]))
+        draft.refuse_numeric(next(words, known[0]))
+    if draft.distinct <= limits.categories:
+        _report_near_duplicates(draft, labels)
+
+
+def _settle_case(draft: Draft) -> Labels:
+    name, given = quoted(draft.name), draft.options.case.get(draft.name)
+    labels = group(draft.cells, folded)
+    meaningful = next(filter(case_may_matter, labels.merged), None) if given is None else None
+    if given == "apart" or meaningful:
+        draft.set_form(merge_case=False)
+        labels = group(draft.cells, draft.form.key) if labels.merged else labels
+    if meaningful:
+        draft.check(
+            "case",
+            f"In {name}, {listed(meaningful)} differ only in case, which may carry meaning. They were kept apart.",
+            mend("Make them one category", case={draft.name: "merge"}),
+            mend("Keep them apart", case={draft.name: "apart"}),
+        )
+    elif labels.merged and given != "apart":
+        more = f" So were the spellings of {counted(len(labels.merged) - 1, 'more label')}." * (len(labels.merged) > 1)
+        message = f"In {name}, {listed(labels.merged[0])} differ only in case or spacing and were made one category."
+        draft.note("case", message + more, mend("Keep them apart", case={draft.name: "apart"}))
+    return labels
+
+
+def _report_near_duplicates(draft: Draft, labels: Labels) -> None:
+    for names in near_duplicates(labels.names)[:3]:
+        *rare, usual = sorted(names, key=lambda label: (draft.cells == label).sum())
+        row, cell = draft.cell((draft.cells == rare[0]).arg_max() or 0)
+        message = f"In {quoted(draft.name)}, {quoted(cell)} (row {row}) is a category apart from {quoted(usual)}."
+        respell = mend(f"Read it as {quoted(usual)}", replace={draft.name: dict.fromkeys(rare, usual)})
+        draft.check("near_duplicate", message, respell, row=row)

@@ -1,0 +1,100 @@
+"""Workbooks and ARFF."""
+
+import io
+import zipfile
+from datetime import date
+
+import pytest
+
+from app.errors import Refusal, TooLarge
+from app.tables import Limits, read_table
+from tests.tables.helpers import ARFF, EXAMPLE_FILES, assert_same_columns, kinds, mended, read, spelled, workbook
+
+
+@pytest.mark.parametrize("sample", ["penguins", "titanic"])
+def test_a_workbook_reads_as_its_csv(sample):
+    text = (EXAMPLE_FILES / f"{sample}.csv").read_text()
+    rows = [[float(c) if c[-1:].isdigit() else c for c in line.split(",")] for line in text.splitlines()]
+    table = read(workbook(Data=[["Report"], [], *rows]))
+    assert_same_columns(table, read(text))
+    assert table.about.header_row == 3
+
+
+def test_workbook_cells():
+    rows = [
+        ["d", "b", "n", "code", "y"],
+        [date(2024, 3, 1), True, 0.1 + 0.7, "007", 2],
+        [None, False, ("=1/0", "#DIV/0!"), "08", 3],
+    ]
+    table = read(workbook(Data=rows))
+    assert [spelled(table, name) for name in table.names] == [
+        ["2024-03-01", "?"],
+        ["TRUE", "FALSE"],
+        ["0.7999999999999999", "?"],
+        ["007", "08"],
+        ["2", "3"],
+    ]
+
+
+def test_sheets():
+    content = workbook(Cover=[["Survey"]], First=[["a", "y"], [1, "p"]], Second=[["b", "y"], [2, "q"]])
+    assert (read(content).about.sheet, read(content).about.sheets) == ("First", ["Cover", "First", "Second"])
+    assert mended(content, "sheet", 1).names == ["b", "y"]
+    with pytest.raises(Refusal, match="no sheet named “Third”"):
+        read(content, sheet="Third")
+    with pytest.raises(Refusal, match="no table on “Cover”"):
+        read(content, sheet="Cover")
+
+
+def test_workbook_limits():
+    content = workbook(Data=[["a", "y"], [1, "p"]])
+    with pytest.raises(TooLarge, match="unpacks"):
+        read_table(content, "t.xlsx", limits=Limits(unpacked_bytes=1000))
+    with pytest.raises(TooLarge, match="cells"):
+        read(workbook(Data=[["a", "y"], [1, "p"], *[[]] * 100_000, [None] * 1500 + ["stray"]]))
+
+
+@pytest.mark.parametrize(
+    ("part", "cause"), [("word/document.xml", "Word"), ("a.csv", "zip"), ("xl/workbook.xml", "damaged")]
+)
+def test_other_archives_are_refused_by_name(part, cause):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(part, "<")
+    with pytest.raises(Refusal, match=cause):
+        read(file.getvalue())
+
+
+def test_arff():
+    table = read(ARFF)
+    assert kinds(table) == {
+        "the sky": "nominal",
+        "heat": "numeric",
+        "size": "nominal",
+        "seen": "numeric",
+        "y": "nominal",
+    }
+    assert spelled(table, "the sky") == ["it's, wet", "NA", "?", "clear"]
+    assert spelled(table, "heat") == ["1.5", "?", "1.234", "0"]
+    assert spelled(table, "seen") == ["2024-01-02", "2024-03-04", "?", "?"]
+    assert spelled(table, "y") == ["Yes", "yes", "Yes", "Yes"]
+    assert table.column("size", "ordinal").labels == ("3", "2", "1")
+    assert table.row_numbers.tolist() == [10, 11, 13, 14]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (ARFF + "clear,1\n", "Line 15 has 2 values"),
+        (ARFF + "cloudy,1,1,?,Yes\n", "Line 15 has “cloudy”"),
+        (ARFF + "{9 1}\n", "Line 15 is not a sparse row"),
+        (ARFF + "clear,1,1,?,Yes,{2}\n", "weight"),
+        (ARFF.replace("REAL", "relational"), "type “relational”"),
+        (ARFF.replace("heat", "y"), "name of its own"),
+        (ARFF.split("@DATA")[0], "no @data line"),
+        (ARFF.split("@DATA")[0] + "@data\n", "no rows"),
+    ],
+    ids=range(8),
+)
+def test_arff_refusals(text, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(text)

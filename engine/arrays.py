@@ -1,0 +1,57 @@
+"""Array types, and the few array tools that numpy lacks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Ints32 = NDArray[np.int32]
+Bools = NDArray[np.bool_]
+Records = NDArray[Any]  # a structured array
+Record = Any  # one element of it: record.field in a kernel, record["field"] anywhere
+
+# numba compiles a helper again for each width of integer and each literal that it is given. These make them one type.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+boolean: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
+
+
+class Growing:
+    """An array that is appended to at the cost of what is appended."""
+
+    def __init__(self, first: NDArray[Any]) -> None:
+        self._buffer = np.empty((len(first) * 9 // 8 + 16, *first.shape[1:]), first.dtype)
+        self.array = self._buffer[:0]
+        self.extend(first)
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def extend(self, more: NDArray[Any]) -> None:
+        start, end = len(self), len(self) + len(more)
+        if end > len(self._buffer):
+            self._buffer = np.empty((2 * end, *more.shape[1:]), more.dtype)
+            _copy(self.array, self._buffer[:start])
+        _copy(more, self._buffer[start:end])
+        self.array = self._buffer[:end]
+
+
+def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:
+    # As bytes, because numpy copies records field by field.
+    target.view(np.uint8)[...] = np.ascontiguousarray(source).view(np.uint8)
+
+
+def offsets(lengths: NDArray[Any]) -> Ints:
+    """Where each of consecutive stretches starts, and where the last ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def stretches(starts: NDArray[Any], lengths: NDArray[Any]) -> Ints:
+    """The indices of range(start, start + length) for each pair, end to end."""
+    packed = offsets(lengths)
+    indices: Ints = np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
+    return indices

@@ -1,0 +1,52 @@
+"""The generator that grows a tree."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Bools, Ints
+from engine.codes import State
+from engine.draft import Draft
+from engine.rows import SortedRows, partition, rows_at, sort
+from engine.rules import NO_LIMIT, Order
+from engine.splitting import Splits, decide
+from engine.training import Training
+from engine.tree import Tree
+
+
+def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | None = None) -> Iterator[range]:
+    """Decide up to `limit` open nodes, or only the node `under` and those below it.
+
+    Yields the numbers of the steps just added to the tree, as many at a time as are ready (which may
+    be none); `explain` gives the full decision behind any of them. The generator owns nothing that the
+    tree lacks: to resume after a prune, an undo or a restart, call it again.
+    """
+    rules, random = training.rules, np.random.default_rng(training.seed)
+    draft = Draft(tree, training, tree.having(State.OPEN) if under is None else np.array([under]))
+    room, goal = rules.max_nodes - int(tree.live().sum()) + len(draft.nodes), tree.step + limit
+    in_hand = np.zeros(0, np.int64)  # the children of the last decisions, whose rows are a partition away
+    parents: tuple[SortedRows, Splits] | None = None
+    draft.hand_out(0)
+    while len(draft.frontier) and tree.step < goal:
+        if len(draft.undecided(draft.frontier[:1])):
+            if parents and len(in_hand) and in_hand[0] <= draft.frontier[0] <= in_hand[-1]:
+                nodes, at = draft.undecided(in_hand), partition(parents[0], parents[1].division)
+                at, parents = at._replace(rows=at.rows.only(nodes - in_hand[0])), None
+            else:
+                nodes = draft.undecided(draft.frontier[: None if rules.order == Order.BEST_FIRST else goal - tree.step])
+                at = sort(rows_at(tree, training, draft.nodes.array["id"][nodes]), training)
+            drawn = _draw(random, rules.attributes_per_node, len(at.entries), nodes)
+            splits = decide(
+                at, draft.nodes.array.take(nodes), draft.stats.array[nodes], training, room - len(draft.nodes), drawn
+            )
+            in_hand, parents = draft.add(nodes, splits), (at, splits)
+        before = tree.step
+        draft.hand_out(goal - before)
+        yield range(before + 1, tree.step + 1)
+
+
+def _draw(random: np.random.Generator, count: int, attributes: int, nodes: Ints) -> Bools | None:
+    """A random forest's attributes for each node."""
+    if count >= attributes:
+        return None
+    return random.permuted(np.tile(np.arange(attributes)[:, None] < count, len(nodes)), axis=0)

@@ -1,0 +1,127 @@
+"""Cost-complexity pruning (Breiman et al. 1984): cut the weakest link, again and again.
+
+A link's strength, alpha, is the risk that its subtree saves for each extra leaf. Risk is given per unit
+of the root's weight. scikit-learn takes impurity as the risk; CART and rpart take the errors.
+"""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Records
+from engine.codes import Reason, State
+from engine.impurity import is_regression, mean_of, total_impurities, weight_of
+from engine.jit import kernel
+from engine.nodes import risk_measure
+from engine.rules import Rules
+from engine.subtrees import leaf_sums, preorder
+from engine.tree import Tree
+
+SAME_ALPHA = 1e-14  # relative to the root's risk
+
+
+class Links(NamedTuple):
+    """The cuts that take a tree down to its root, weakest first."""
+
+    nodes: Ints
+    alpha: Floats
+    as_leaf: Floats  # the node's risk
+    as_subtree: Floats  # its leaves' risk, just before the cut
+    leaves: Floats  # and their number
+    root_risk: float
+
+    def up_to(self, alpha: float) -> int:
+        """How many of the cuts this strength makes."""
+        return int(np.searchsorted(self.alpha, alpha + SAME_ALPHA * self.root_risk, "right"))
+
+
+def weakest_links(tree: Tree, rules: Rules, by_impurity: bool) -> Links:
+    nodes, measure = tree.nodes, rules.criterion if by_impurity else risk_measure(rules.criterion)
+    risk, weight = total_impurities(tree.stats, measure)[nodes["stats"]], weight_of(tree.stats[0], measure)
+    order = preorder(nodes, np.zeros(len(nodes), np.bool_))
+    fixed = np.zeros(0)
+    if rules.rpart and not by_impurity and nodes["n_children"][order].max() == 2:
+        fixed = _rpart_complexities(nodes, risk, _mean_targets(tree, rules), rules.cp * risk[0], order)
+    cut, figures = _weakest_links(
+        nodes, risk, leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes))), order, fixed
+    )
+    alpha = np.maximum.accumulate(np.maximum(figures[:, 0], 0))
+    return Links(cut, alpha / weight, risk[cut] / weight, figures[:, 1] / weight, figures[:, 2], risk[0] / weight)
+
+
+def cut_links(tree: Tree, links: Links, count: int, reason: Reason = Reason.COST_COMPLEXITY) -> None:
+    """A step's figures are alpha, the risk as a leaf, the risk of the subtree, and its leaves."""
+    tree.prune(links.nodes[:count], reason, np.column_stack(links[1:5])[:count])
+
+
+def _mean_targets(tree: Tree, rules: Rules) -> Floats:
+    """rpart's left child is the one with the lower mean target, or mean class number."""
+    stats = tree.stats[tree.nodes["stats"]]
+    with np.errstate(invalid="ignore"):
+        if is_regression(rules.criterion):
+            return mean_of(stats)
+        means: Floats = stats @ np.arange(stats.shape[1]) / stats.sum(axis=1)
+        return means
+
+
+@kernel
+def _weakest_links(
+    nodes: Records, risk: Floats, below: Floats, leaves: Floats, order: Ints, fixed: Floats
+) -> tuple[Ints, Floats]:
+    """A cut only strengthens the links above it, so a stale entry in the queue is put back when it comes up."""
+    queue = [(-np.inf, turn) for turn in range(len(order)) if nodes[order[turn]].state == State.SPLIT]
+    cut, figures, count = np.empty(len(queue), np.int64), np.empty((len(queue), 3)), 0
+    while queue:
+        queued, turn = heapq.heappop(queue)
+        at = above = order[turn]
+        alpha = fixed[at] if len(fixed) else (risk[at] - below[at]) / (leaves[at] - 1)
+        if leaves[at] > 1 and alpha > queued:
+            heapq.heappush(queue, (alpha, turn))
+            continue
+        while above >= 0 and leaves[above] > 1:
+            above = nodes[above].parent
+        if above >= 0:  # it went with an earlier cut
+            continue
+        cut[count], figures[count, 0], figures[count, 1], figures[count, 2] = at, alpha, below[at], leaves[at]
+        count, more_risk, fewer_leaves = count + 1, risk[at] - below[at], leaves[at] - 1
+        while at >= 0:
+            below[at] += more_risk
+            leaves[at] -= fewer_leaves
+            at = nodes[at].parent
+    return cut[:count], figures[:count]
+
+
+@kernel
+def _rpart_complexities(nodes: Records, risk: Floats, mean: Floats, alpha: float, order: Ints) -> Floats:
+    """rpart estimates each link's strength while it grows, by a shortcut that is not always exact. This replays it."""
+    complexity, bound = np.full(len(nodes), alpha), np.full(len(nodes), risk[0])
+    below, splits, stage = risk.copy(), np.zeros(len(nodes)), np.zeros(len(nodes), np.int64)
+    at = 0
+    while at >= 0:
+        node = nodes[at]
+        stage[at] += 1
+        if node.state != State.SPLIT or min(risk[at], bound[at]) <= alpha:
+            at = node.parent
+            continue
+        left, right = node.first_child + 0, node.first_child + 1
+        left, right = (left, right) if mean[left] < mean[right] else (right, left)
+        if stage[at] == 1:
+            bound[left], at = min(risk[at], bound[at]) - alpha, left
+        elif stage[at] == 2:
+            saved = max((risk[at] - below[left]) / (splits[left] + 1), risk[at] - risk[left])
+            bound[right], at = min(bound[at], saved) - alpha, right
+        else:
+            for child in (left, right) if complexity[left] < complexity[right] else (right, left):
+                if (risk[at] - below[left] - below[right]) / (splits[left] + splits[right] + 1) <= max(
+                    complexity[child], alpha
+                ):
+                    break
+                below[child], splits[child] = risk[child], 0
+            complexity[at] = (risk[at] - below[left] - below[right]) / (splits[left] + splits[right] + 1)
+            if complexity[at] > alpha:
+                below[at], splits[at] = below[left] + below[right], splits[left] + splits[right] + 1
+            at = node.parent
+    for at in order[1:]:
+        complexity[at] = min(complexity[at], complexity[nodes[at].parent])
+    return complexity

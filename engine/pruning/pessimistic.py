@@ -1,0 +1,193 @@
+"""C4.5's error-based pruning with subtree raising, as in Weka's J48."""
+
+import math
+from itertools import groupby
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Record, Records, boolean, int64
+from engine.codes import Action, Reason, State
+from engine.jit import helper, kernel
+from engine.nodes import summarise
+from engine.rows import Rows, count_children, follow_all, place_children, rows_at
+from engine.rules import Criterion
+from engine.training import Training
+from engine.tree import NODE, Tree, new_steps, unsplit
+
+EPSILON = 1e-6
+SLACK = 0.1  # of an error, in favour of the smaller tree
+
+
+class Confidence(NamedTuple):
+    factor: float
+    z: float  # the normal quantile of 1 - factor; Quinlan's own program reads a coarser one from a table
+
+    @classmethod
+    def of(cls, factor: float) -> "Confidence":
+        return cls(float(factor), -NormalDist().inv_cdf(factor))
+
+
+def prune_pessimistically(tree: Tree, training: Training, factor: float, raising: bool = True) -> None:
+    """A step's figures are the estimated errors of a leaf, of the subtree, and of its heaviest child raised."""
+    rows, nodes = rows_at(tree, training, np.array([0])), tree.nodes.copy()
+    data = tree.routes, training.data.values, training.class_weight
+    cuts, renewals = _prune(nodes, tree.stats[nodes["stats"]], data, rows, Confidence.of(factor), raising)
+    for raised, run in groupby(cuts, key=lambda cut: cut[1] >= 0):
+        table = np.array(list(run))
+        if not raised:
+            tree.prune(table[:, 0].astype(np.int64), Reason.PESSIMISTIC, table[:, 2:])
+        for cut in table if raised else ():
+            records, stats = renewals.pop(0)
+            step = new_steps(cut[:1], Action.RAISE, Reason.PESSIMISTIC)
+            step["other"], step["figures"][:, :3] = cut[1], cut[2:]
+            step["records_end"] = step["stats_end"] = len(records)
+            records["stats"] += len(tree.stats)
+            records["answer"] += len(tree.stats)
+            tree.write(step, records, stats)
+
+
+@kernel
+def extra_errors(n: float, errors: float, confidence: Confidence) -> float:
+    """How far the upper confidence limit on a leaf's errors lies above those seen."""
+    if confidence.factor > 0.5:
+        return 0.0
+    e, z = max(errors, 1.0), confidence.z
+    if e + 0.5 >= n:
+        extra = max(n - e, 0.0)
+    else:
+        f = (e + 0.5) / n
+        extra = n * (f + z * z / (2 * n) + z * math.sqrt(f / n - f * f / n + z * z / (4 * n * n))) / (1 + z * z / n) - e
+    if errors >= 1:
+        return extra
+    with_none = n * (1 - confidence.factor ** (1 / n))  # exact for no errors; in between, interpolate
+    return float(with_none + errors * (extra - with_none))
+
+
+@helper
+def _as_leaf(stats: Floats, confidence: Confidence) -> float:
+    n = most = 0.0
+    for weight in stats:
+        n, most = n + weight, max(most, weight)
+    return n - most + extra_errors(n, n - most, confidence) if n >= EPSILON else 0.0
+
+
+@helper
+def _left_behind(node: Record, stats: Floats, children: Floats) -> float:
+    """The errors among rows that a split had no branch for."""
+    errors = 0.0
+    for label in range(len(stats)):
+        if label != node["prediction"]:
+            errors += stats[label]
+            for child in children:
+                errors -= child[label]
+    return errors if errors > EPSILON else 0.0
+
+
+Data = tuple[Records, Floats, Floats]  # routes, values, class weights
+Cut = tuple[int, int, float, float, float]  # node, the child raised or -1, and the three estimates
+
+
+@kernel
+def _prune(
+    nodes: Records, stats: Floats, data: Data, rows: Rows, confidence: Confidence, raising: bool
+) -> tuple[list[Cut], list[tuple[Records, Floats]]]:
+    cuts, renewals = [(0, 0, 0.0, 0.0, 0.0)][:0], [(nodes, stats)][:0]
+    estimate, stack = np.empty(len(nodes)), [(0, False, rows)]
+    while stack:
+        at, children_done, here = stack.pop()
+        node = nodes[at]
+        first, end = int64(node.first_child), node.first_child + node.n_children
+        estimate[at] = leaf = _as_leaf(stats[at], confidence)
+        if node.state != State.SPLIT:
+            continue
+        if not children_done:
+            stack.append((at, True, here))
+            below = _send_down(nodes, np.full(1, at), here, data)[0]
+            for i in range(end - first - 1, -1, -1):
+                own = Rows(below.start[i : i + 1], below.end[i : i + 1], below.row, below.size, below.y)
+                stack.append((first + i, False, own))
+            continue
+        subtree, heaviest = _left_behind(node, stats[at], stats[first:end]), first
+        for child in range(first, end):
+            subtree += estimate[child]
+            heaviest = child if nodes[child].n > nodes[heaviest].n - EPSILON else heaviest
+        raised, records, renewed = leaf if raising else np.inf, nodes[:0], stats[:0]
+        if raising and nodes[heaviest].state == State.SPLIT:
+            raised, records, renewed = _raise(nodes, at, heaviest, here, data, confidence)
+        if leaf - min(subtree, raised) < SLACK + EPSILON:
+            node.state = State.PRUNED
+            cuts.append((at, -1, leaf, subtree, raised))
+        elif raised - subtree < SLACK + EPSILON:
+            cuts.append((at, heaviest, leaf, subtree, raised))
+            renewals.append((records, renewed))
+            for i, record in enumerate(records):
+                nodes[record.id] = record
+                for label in range(stats.shape[1]):
+                    stats[record.id, label] = renewed[i, label]
+            stack.append((at, False, here))
+        else:
+            estimate[at] = subtree
+    return cuts, renewals
+
+
+@helper
+def _send_down(nodes: Records, ids: Ints, rows: Rows, data: Data) -> tuple[Rows, Floats]:
+    """The rows and shares of these nodes' children, worked out afresh from the rows that arrive."""
+    splits, branch, n_children = np.empty(len(ids), NODE), np.empty(len(rows.row), np.int32), 0
+    for i, at in enumerate(ids):
+        splits[i] = nodes[at]
+        splits[i].first_child, splits[i].n_children = (
+            n_children,
+            nodes[at].n_children * (nodes[at].state == State.SPLIT),
+        )
+        n_children += splits[i].n_children
+    follow_all(int64(0), int64(1), rows, splits, data[0], data[1], branch)
+    counts, share = count_children(rows, splits, branch, boolean(False))
+    return place_children(rows, splits, branch, counts, share)[0], share
+
+
+@helper
+def _raise(
+    nodes: Records, at: int, child: int, rows: Rows, data: Data, confidence: Confidence
+) -> tuple[float, Records, Floats]:
+    """Put a child in its parent's place: the estimated errors, and the subtree's new records and stats."""
+    ids = [child]
+    for above in ids:
+        for below in range(nodes[above].n_children if nodes[above].state == State.SPLIT else 0):
+            ids.append(nodes[above].first_child + below)  # noqa: PERF401
+    records, stats = np.empty(len(ids), NODE), np.empty((len(ids), len(data[2])))
+    parents, estimate, share = np.zeros(len(ids), np.int64), 0.0, np.full(1, nodes[at].share)
+    start, end = 0, 1
+    while start < end:  # a level at a time
+        fresh, fresh_stats = summarise(rows, data[2], int64(Criterion.ERROR))
+        level, next_end = np.empty(end - start, np.int64), end
+        for i in range(start, end):
+            level[i - start] = ids[i]
+            records[i] = nodes[ids[i]]
+            record, parent, new = records[i], records[parents[i]], fresh[i - start]
+            record.id, record.parent, record.depth = (
+                (ids[i], parent.id + 0, parent.depth + 1) if i else (at, nodes[at].parent + 0, nodes[at].depth + 0)
+            )
+            record.n, record.share, record.stats = new.n, share[i - start], i
+            record.answer, record.prediction = (
+                (i, new.prediction) if new.n > 0 else (parent.answer + 0, parent.prediction)
+            )
+            for label in range(stats.shape[1]):
+                stats[i, label] = fresh_stats[i - start, label]
+            if record.state != State.OPEN:  # what decided it no longer holds for its new rows
+                record.reason = Reason.PESSIMISTIC
+            if record.state == State.PRUNED:
+                record.state = State.LEAF
+                unsplit(record)
+            parents[next_end : next_end + record.n_children] = i
+            next_end += record.n_children
+        rows, share = _send_down(nodes, level, rows, data)
+        start, end = end, next_end
+    end = 1
+    for i in range(len(records)):
+        record = records[i]
+        start, end = end, end + record.n_children
+        estimate += _left_behind(record, stats[i], stats[start:end]) if end > start else _as_leaf(stats[i], confidence)
+    return estimate, records, stats

@@ -1,0 +1,185 @@
+"""The best threshold of a numeric or ordinal attribute."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Record, int64
+from engine.codes import Reason
+from engine.entries import MISSING_RANK, label_of, position_of, rank_of
+from engine.impurity import split_information
+from engine.jit import helper, inlined, kernel
+from engine.rows import Rows
+from engine.rules import Criterion, Missing, Rules, Search, Threshold
+from engine.search.candidate import Node
+from engine.search.sweep import sweep
+from engine.training import Columns
+
+SIZE_TOLERANCE = 1e-6  # shared rows add up to 1.9999999 where 2 is meant
+SIDE_SHARE, MAX_SIDE = 0.1, 25.0  # C4.5's smallest side of a cut
+
+
+class Scratch(NamedTuple):
+    left: Floats  # total impurity of the rows up to each one
+    right: Floats  # and of the rows from each one on
+    counts: Floats
+
+
+@kernel
+def new_scratch(rows: int, n_labels: int) -> Scratch:
+    return Scratch(np.empty(rows), np.empty(rows), np.empty(2 * n_labels))
+
+
+@helper
+def search_cut(
+    entries: Ints,
+    n_known: int,
+    rows: Rows,
+    columns: Columns,
+    levels: Floats,
+    node: Node,
+    rules: Rules,
+    scratch: Scratch,
+    found: Record,
+) -> None:
+    """Fill in `found`. Missing values that are not a branch take no part, which lowers the gain."""
+    n_missing = len(entries) - n_known
+    own = n_missing > 0 and rules.missing == Missing.OWN_BRANCH
+    binary = rules.nominal_search == Search.SUBSETS
+    best, apart, first, second = -np.inf, 0.0, n_known, n_known
+    for trial in range(2 if own else 1):
+        if own and trial == 0:  # missing values go right; the last cut sets them apart
+            tried, missing = entries, 1
+        elif own and binary:  # missing values go left
+            tried, missing = np.concatenate((entries[n_known:], entries[:n_known])), 0
+        else:  # they are a third branch, or none
+            tried, missing = entries[:n_known], 2 if own else -1
+        whole = score_cuts(tried, rows, columns, node, rules, scratch)
+        low, high = admissible(tried, rows.size, len(columns.class_weight), node, rules)
+        if own and not binary and trial == 0:
+            if n_known > high and rules.min_leaf > 1 and not rules.two_big_branches:
+                return
+            low, high = max(low, n_known - 1), min(high, n_known)
+            apart = whole - scratch.left[n_known - 1] - scratch.right[n_known]
+        if missing < 0 and n_missing and whole <= node.tolerance and not rules.needs_gain:
+            found.refusal = Reason.KNOWN_ROWS_PURE
+            return
+        cuts = strike_out(tried, low, high, levels, rules, scratch.left)
+        at = _lowest(tried, low, high, scratch.left, scratch.right, node.tolerance)
+        gain = whole - scratch.left[at] - scratch.right[at + 1] + apart * trial
+        if at >= 0 and gain > best + node.tolerance:
+            best = gain
+            found.low, found.high, found.missing, found.cuts = rank_of(tried[at]), rank_of(tried[at + 1]), missing, cuts
+            first = at + 1 - n_missing * (missing == 0)
+    if best == -np.inf:
+        return
+    found.refusal, found.gain = Reason.NONE, max(best, 0.0) / node.weight
+    if rules.threshold_penalty:
+        found.penalty = math.log2(found.cuts) / node.weight
+        if found.gain - found.penalty < rules.tolerance:
+            found.refusal = Reason.THRESHOLD_PENALTY
+    found.score = found.gain - found.penalty
+    if rules.criterion == Criterion.GAIN_RATIO:
+        weights, last = np.zeros(3), found.missing if found.missing >= 0 else 2
+        for side, start, end in ((0, 0, first), (1, first, second), (int64(last), second, len(entries))):
+            weights[side] += _weight(entries[start:end], rows.size, columns.class_weight, node)
+        found.score /= split_information(weights)
+
+
+@helper
+def score_cuts(entries: Ints, rows: Rows, columns: Columns, node: Node, rules: Rules, scratch: Scratch) -> float:
+    """Returns the total impurity of all the entries. A cut after entry i leaves left[i] + right[i + 1]."""
+    for backward in (False, True):
+        out = scratch.right if backward else scratch.left
+        weights, table = columns.class_weight, columns.xlogx
+        sweep(entries, backward, rows.size, rows.y, weights, table, node, rules.criterion, scratch.counts, out)
+    return float(scratch.left[len(entries) - 1])
+
+
+@helper
+def admissible(entries: Ints, size: Floats, n_classes: int, node: Node, rules: Rules) -> tuple[int, int]:
+    """The range of entries after which a cut leaves enough rows on both sides."""
+    least = rules.min_leaf
+    if rules.scaled_min_leaf:
+        scaled = SIDE_SHARE * _weight(entries, size, np.ones(n_classes), node) / n_classes
+        least = least if scaled < least + SIZE_TOLERANCE else min(scaled, MAX_SIDE)
+        if len(entries) < 2 * least - SIZE_TOLERANCE:
+            return 0, 0
+    low, high, left, right = -1, len(entries), 0.0, 0.0
+    while low + 1 < len(entries) and (low < 0 or left < least - SIZE_TOLERANCE):
+        low += 1
+        left += size[position_of(entries[low])]
+    while high > 0 and (high == len(entries) or right < least - SIZE_TOLERANCE):
+        high -= 1
+        right += size[position_of(entries[high])]
+    return low, high
+
+
+@inlined
+def strike_out(entries: Ints, low: int, high: int, levels: Floats, rules: Rules, left: Floats) -> int:
+    """Rule out the cuts that the rules forbid, and count those that C4.5's penalty charges for."""
+    cuts = 0
+    if rules.threshold_penalty or rules.least_gap > 0:
+        for i in range(low, high):
+            below, above = rank_of(entries[i]), rank_of(entries[i + 1])
+            if below != above and (
+                max(below, above) == MISSING_RANK or levels[below] + rules.least_gap < levels[above]
+            ):
+                cuts += 1
+            else:
+                left[i] = np.inf
+    if rules.boundaries_only:  # no cut between two values whose rows are all of one class
+        start, last_cut, last_label = 0, -1, -1
+        for end in range(1, len(entries) + 1):
+            if end == len(entries) or rank_of(entries[end]) != rank_of(entries[start]):
+                label = label_of(entries[start])
+                for i in range(start, end):
+                    label = label if label_of(entries[i]) == label else -1
+                if label >= 0 and label == last_label:
+                    left[last_cut] = np.inf
+                start, last_cut, last_label = end, end - 1, label
+    return cuts
+
+
+@inlined
+def _lowest(entries: Ints, low: int, high: int, left: Floats, right: Floats, tolerance: float) -> int:
+    best, bar, one = -1, np.inf, np.uint64(1)
+    for i in range(np.uint64(low), np.uint64(max(low, high))):
+        remaining = left[i] + right[i + one] if rank_of(entries[i]) != rank_of(entries[i + one]) else np.inf
+        if remaining < bar:
+            best, bar = int64(i), remaining - tolerance
+    return best
+
+
+@inlined
+def _weight(entries: Ints, size: Floats, class_weight: Floats, node: Node) -> float:
+    if node.unit:
+        return float(len(entries))
+    weight = 0.0
+    for entry in entries:
+        weight += size[position_of(entry)] * class_weight[label_of(entry)]
+    return weight
+
+
+@helper
+def threshold_between(levels: Floats, low: int, high: int, style: int) -> float:
+    """A finite t with levels[low] <= t < levels[high]."""
+    below, above = levels[low], levels[high]
+    if below == -np.inf:
+        return float(np.nextafter(above, -np.inf)) if above < np.inf else 0.0
+    middle = below / 2 + above / 2
+    if style == Threshold.BELOW_MIDPOINT:
+        middle = np.nextafter(middle, -np.inf)
+    elif 1e-7 < abs(middle) < 1e14:  # 42.35, as one would write it, not 42.349999999999994
+        scale = 10.0 ** float(14 - math.floor(math.log10(max(abs(below), abs(above)))))
+        tidy = np.rint(middle * scale) / scale
+        middle = tidy if below <= tidy < above else middle
+    if not below <= middle < above:
+        return float(below)
+    if style == Threshold.SEEN_VALUE:
+        while low + 1 < high:
+            half = (low + high) // 2
+            low, high = (half, high) if levels[half] < middle + SIZE_TOLERANCE else (low, half)
+        return float(levels[low])
+    return float(middle)

@@ -1,0 +1,130 @@
+"""What the search passes over on its way at one node: every threshold's gain, and every test of a merge."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints, boolean
+from engine.data import Kind
+from engine.entries import MISSING_RANK, rank_of
+from engine.jit import kernel
+from engine.rows import Rows, SortedRows
+from engine.rules import Missing, Rules, Search
+from engine.search.attributes import prepared
+from engine.search.candidate import describe
+from engine.search.cuts import admissible, new_scratch, score_cuts, strike_out, threshold_between
+from engine.search.merging import (
+    FIRST,
+    FULLY_TRACED,
+    MERGED,
+    MERGED_FOR_SIZE,
+    OUTCOME,
+    ROUND,
+    SECOND,
+    STATISTIC,
+    merge_values,
+)
+from engine.search.values import tally_values
+from engine.training import Columns, Training
+
+
+class Curve(NamedTuple):
+    """A point for each pair of neighbouring values. Missing values count as the search counts them."""
+
+    thresholds: Floats
+    gains: Floats
+    allowed: Bools  # by the rules
+
+
+class PairTest(NamedTuple):
+    first: list[int]  # indices into Merges.values
+    second: list[int]
+    statistic: float
+    df: float
+    df_within: float
+    log_p: float
+    outcome: int  # KEPT_APART, MERGED, MERGED_FOR_SIZE, or TAKEN_BACK by exhaustive CHAID
+
+
+class Merges(NamedTuple):
+    values: Floats  # the categories present, or the upper ends of the bins; NaN is the missing one
+    table: Floats  # [value]: stats, which add up
+    rounds: list[list[PairTest]]
+    group: Ints  # of each value, in the end
+
+
+def curve(at: SortedRows, stats: Floats, training: Training, attribute: int) -> Curve:
+    return Curve(*_curve(at.rows, at.entries[attribute], stats, training.columns, attribute, training.rules))
+
+
+def merges(at: SortedRows, stats: Floats, training: Training, attribute: int) -> Merges:
+    ranks, table, group, trace = _merges(
+        at.rows, at.entries[attribute], stats, training.columns, attribute, training.rules
+    )
+    known = ranks != MISSING_RANK
+    values = np.where(known, training.columns.levels[attribute, ranks * known], np.nan)
+    members = kept = [[value] for value in range(len(values))]
+    rounds = []
+    for _, lines in groupby(trace[trace[:, OUTCOME] >= 0].tolist(), key=lambda line: line[ROUND]):
+        tests = [(int(line[FIRST]), int(line[SECOND]), line[STATISTIC:OUTCOME], int(line[OUTCOME])) for line in lines]
+        first, second, _, outcome = max(tests, key=lambda test: test[-1])
+        members = kept if outcome == MERGED_FOR_SIZE else members
+        rounds.append([PairTest(members[a], members[b], *figures, done) for a, b, figures, done in tests])  # type: ignore[call-arg]
+        members = [*members[:first], sorted(members[first] + members[second]), *members[first + 1 :]]
+        kept = members if outcome in (MERGED, MERGED_FOR_SIZE) else kept
+    return Merges(values, table, rounds, group)
+
+
+@kernel
+def _merges(
+    rows: Rows, entries: Ints, stats: Floats, columns: Columns, attribute: int, rules: Rules
+) -> tuple[Ints, Floats, Ints, Floats]:
+    here, n_known = prepared(entries, rows.size, columns, attribute, rules)
+    here = here if rules.missing == Missing.OWN_BRANCH else here[:n_known]
+    values = tally_values(here, rows, columns.class_weight, describe(stats, rules, boolean(False)), rules.criterion)
+    count = len(values.rank)
+    trace = np.full((2 * count + min(count, FULLY_TRACED) ** 3 // 2, OUTCOME + 1), -1.0)
+    floating = count > 0 and values.rank[-1] == MISSING_RANK
+    return (
+        values.rank,
+        values.stats,
+        merge_values(values, columns.kind[attribute] != Kind.NOMINAL, floating, rules, trace),
+        trace,
+    )
+
+
+@kernel
+def _curve(
+    rows: Rows, entries: Ints, stats: Floats, columns: Columns, attribute: int, rules: Rules
+) -> tuple[Floats, Floats, Bools]:
+    here, n_known = prepared(entries, rows.size, columns, attribute, rules)
+    node, levels = describe(stats, rules, boolean(False)), columns.levels[attribute]
+    scratch, known = new_scratch(len(here), len(columns.class_weight)), here[:n_known]
+    thresholds, gains, allowed = np.empty(n_known), np.zeros(n_known), np.zeros(n_known, np.bool_)
+    own = 0 < n_known < len(here) and rules.missing == Missing.OWN_BRANCH
+    binary, apart = own and rules.nominal_search == Search.SUBSETS, 0.0
+    if own and not binary:  # they are a third branch, which adds the same to every cut
+        apart = (
+            score_cuts(here, rows, columns, node, rules, scratch) - scratch.left[n_known - 1] - scratch.right[n_known]
+        )
+    for side in range(2 if binary else min(n_known, 1)):  # they join whichever side gains more
+        shift = side * (len(here) - n_known)
+        tried = known if not binary else np.concatenate((here[n_known:], known)) if side else here
+        whole = score_cuts(tried, rows, columns, node, rules, scratch)
+        for i in range(n_known - 1):
+            gains[i] = max(
+                gains[i], (whole + apart - scratch.left[shift + i] - scratch.right[shift + i + 1]) / node.weight
+            )
+        low, high = admissible(tried, rows.size, len(columns.class_weight), node, rules)
+        strike_out(tried, low, high, levels, rules, scratch.left)
+        for i in range(n_known - 1):
+            allowed[i] |= low <= shift + i < high and scratch.left[shift + i] < np.inf
+    count = 0
+    for i in range(n_known - 1):
+        below, above = rank_of(known[i]), rank_of(known[i + 1])
+        if below != above:
+            exact = columns.kind[attribute] != Kind.NUMERIC or columns.search[attribute] != Search.CUT
+            thresholds[count] = levels[below] if exact else threshold_between(levels, below, above, rules.threshold)
+            gains[count], allowed[count], count = gains[i], allowed[i], count + 1
+    return thresholds[:count], gains[:count], allowed[:count]

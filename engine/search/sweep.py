@@ -1,0 +1,105 @@
+"""The innermost loop: the total impurity of every prefix, or every suffix, of a node's sorted rows."""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.entries import label_of, position_of
+from engine.impurity import is_regression, xlogx
+from engine.jit import helper
+from engine.rules import Criterion
+from engine.search.candidate import Node
+
+
+@helper
+def sweep(
+    entries: Ints,
+    backward: bool,
+    size: Floats,
+    y: Floats,
+    class_weight: Floats,
+    table: Floats,
+    node: Node,
+    criterion: int,
+    counts: Floats,
+    out: Floats,
+) -> None:
+    """out[i] becomes the total impurity of entries[: i + 1], or of entries[i:] going backward.
+
+    Each side is built up from nothing, never taken away from the whole, so small sides keep their digits.
+    `table` is x lg x for whole numbers; `counts` is scratch, two slots per class.
+    """
+    n, k = len(entries), len(class_weight)
+    i, step = (np.uint64(n - 1), ~np.uint64(0)) if backward else (np.uint64(0), np.uint64(1))
+    weight = running = squares = 0.0
+    if criterion == Criterion.ABSOLUTE_ERROR:
+        _sweep_absolute(entries, backward, size, y, node.centre, out)
+    elif is_regression(criterion):
+        for _ in range(n):
+            w = 1.0 if node.unit else size[position_of(entries[i])]
+            deviation = y[position_of(entries[i])] - node.centre
+            weight, running, squares = weight + w, running + w * deviation, squares + w * deviation**2
+            out[i] = squares - running * (running / weight)
+            if criterion == Criterion.STANDARD_DEVIATION:
+                out[i] = weight * np.sqrt(out[i] / weight) if out[i] > 1e-13 * squares else 0.0
+            i += step
+    elif criterion == Criterion.GINI and k == 2 and node.unit:  # the commonest case stays in registers
+        ones = 0
+        for seen in range(1, n + 1):
+            ones += label_of(entries[i])
+            out[i] = 2 * ones * (seen - ones) / seen
+            i += step
+    else:
+        for slot in range(2 * k):
+            counts[slot] = 0.0
+        for _ in range(n):
+            label = label_of(entries[i])
+            w = 1.0 if node.unit else size[position_of(entries[i])] * class_weight[label]
+            count = counts[label] + w
+            counts[label], weight = count, weight + w
+            if criterion == Criterion.GINI:
+                running += w * (2 * count - w)
+                out[i] = weight - running / weight
+            elif criterion == Criterion.ERROR:
+                running = max(running, count)
+                out[i] = weight - running
+            else:
+                term = table[np.uint64(count)] if node.unit else xlogx(count)
+                running, counts[k + label] = running + (term - counts[k + label]), term
+                out[i] = (table[np.uint64(weight)] if node.unit else xlogx(weight)) - running
+            i += step
+
+
+@helper
+def _sweep_absolute(entries: Ints, backward: bool, size: Floats, y: Floats, centre: float, out: Floats) -> None:
+    """Positions are in target order. Link them all, then unlink one at a time while the median walks along."""
+    low = high = position_of(entries[0])
+    for entry in entries:
+        low, high = min(low, position_of(entry)), max(high, position_of(entry))
+    span = high - low + 1
+    weights, values = np.zeros(span + 2), np.zeros(span + 2)  # with a weightless slot at each end
+    after, before = np.full(span + 2, span + 1), np.zeros(span + 2, np.int64)
+    for entry in entries:
+        at = position_of(entry)
+        weights[at - low + 1], values[at - low + 1] = size[at], y[at] - centre
+    weight = total = weight_below = total_below = 0.0
+    for at in range(1, span + 1):
+        if weights[at] > 0:
+            after[before[span + 1]], before[at], before[span + 1] = at, before[span + 1], at
+            weight, total = weight + weights[at], total + weights[at] * values[at]
+    median = after[0]
+    for taken in range(len(entries)):
+        while before[median] > 0 and (weight_below > weight / 2 or median > span):
+            median = before[median]
+            weight_below, total_below = weight_below - weights[median], total_below - weights[median] * values[median]
+        while after[median] <= span and weight_below + weights[median] < weight / 2:
+            weight_below, total_below = weight_below + weights[median], total_below + weights[median] * values[median]
+            median = after[median]
+        i = taken if backward else len(entries) - 1 - taken
+        out[i] = total - 2 * total_below - values[median] * (weight - 2 * weight_below)
+        at = position_of(entries[i]) - low + 1
+        weight, total = weight - weights[at], total - weights[at] * values[at]
+        if at < median:
+            weight_below, total_below = weight_below - weights[at], total_below - weights[at] * values[at]
+        elif at == median:
+            median = after[at]
+        after[before[at]], before[after[at]] = after[at], before[at]

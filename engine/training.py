@@ -1,0 +1,120 @@
+"""Training rows made ready for one set of rules: each column is sorted once, here."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Ints32
+from engine.data import Dataset, Kind
+from engine.entries import MISSING_RANK
+from engine.jit import in_parallel, kernel
+from engine.rules import Criterion, Rules, Search
+
+
+class Columns(NamedTuple):
+    """What the search knows of each attribute."""
+
+    search: Ints
+    kind: Ints
+    levels: Floats  # [attribute, rank]: its distinct values, or the upper ends of its bins
+    n_levels: Ints
+    class_weight: Floats  # [1.0] in regression
+    xlogx: Floats  # of each whole number of rows
+
+
+class Training:
+    """`size` counts each row, as a bootstrap sample does. `seed` draws a forest's attributes."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        rules: Rules,
+        class_weight: Floats | None = None,
+        size: Floats | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.data, self.rules, self.seed = data, rules.plain(), seed
+        self.class_weight = np.ones(max(data.n_classes, 1)) if class_weight is None else class_weight
+        self.size = np.ones(len(data)) if size is None else size
+        if rules.rpart and (any_known := ~np.isnan(data.attributes).all(axis=0)).any():
+            self.size = self.size * any_known
+
+    def resampled(self, size: Floats, rules: Rules | None = None, seed: int = 0) -> "Training":
+        """The same rows counted differently, without sorting them again.
+
+        Bins, value lists and C4.5's thresholds still come from all the rows. Where that must not be,
+        as in cross-validation, make a new Training of `data.take(rows)`.
+        """
+        other = Training(self.data, rules or self.rules, self.class_weight, size, seed)
+        other._sorted = self._sorted
+        return other
+
+    @property
+    def ranks(self) -> Ints32:
+        return self._sorted[0]
+
+    @property
+    def columns(self) -> Columns:
+        return self._sorted[1]
+
+    @property
+    def nbytes(self) -> int:
+        return self.data.values.nbytes * 5 // 2
+
+    @cached_property
+    def _sorted(self) -> tuple[Ints32, Columns]:
+        rules, attributes = self.rules, self.data.attributes
+        searches = {
+            Kind.NUMERIC: rules.numeric_search,
+            Kind.NOMINAL: rules.nominal_search,
+            Kind.ORDINAL: rules.ordinal_search,
+        }
+        counts = np.arange(len(self.data) + 1.0 if rules.criterion <= Criterion.GAIN_RATIO else 1.0)
+        columns = Columns(
+            search=np.array([searches[kind] for kind in self.data.kinds], np.int64),
+            kind=np.array(self.data.kinds, np.int64),
+            levels=np.empty(attributes.shape),
+            n_levels=np.empty(len(attributes), np.int64),
+            class_weight=self.class_weight,
+            xlogx=counts * np.log2(np.maximum(counts, 1)),
+        )
+        ranks = np.empty(attributes.shape, np.int32)
+
+        def sort(part: int, parts: int) -> None:
+            for attribute in range(part, len(attributes), parts):
+                values = attributes[attribute]
+                if columns.kind[attribute] == Kind.NUMERIC and rules.numeric_search != Search.CUT:
+                    values = binned(values, rules.bins, rules.equal_width)
+                order = np.argsort(np.fmin(values, np.inf))  # a NaN would switch numpy to its slow sort
+                columns.n_levels[attribute] = _rank(values, order, ranks[attribute], columns.levels[attribute])
+
+        in_parallel(sort, attributes.size)
+        return ranks, columns
+
+
+@kernel
+def _rank(values: Floats, order: Ints, ranks: Ints32, levels: Floats) -> int:
+    count, last = 0, np.nan
+    for row in order:
+        value = values[row]
+        if np.isnan(value):
+            ranks[row] = MISSING_RANK
+        else:
+            count += value != last
+            ranks[row], levels[count - 1], last = count - 1, value, value
+    return count
+
+
+def binned(values: Floats, bins: int, equal_width: bool) -> Floats:
+    """Each value's bin, named by its upper end. Bins are (lower, upper], so equal values stay together."""
+    finite = np.sort(values[np.isfinite(values)])
+    if len(finite) == 0:
+        return values
+    if equal_width:
+        shares = np.arange(1, bins) / bins
+        ends = np.array([float(f"{end:.15g}") for end in finite[0] * (1 - shares) + finite[-1] * shares])
+    else:  # value v is in bin ceil(bins * share of values up to v)
+        distinct, counts = np.unique(finite, return_counts=True)
+        ends = distinct[:-1][np.diff(-(-bins * np.cumsum(counts) // len(finite))) > 0]
+    return np.where(np.isnan(values), np.nan, np.append(ends, np.inf)[np.searchsorted(ends, values)])

@@ -1,0 +1,236 @@
+"""The working at one node: every attribute's best split, and any other that a person wants to try.
+
+Losing candidates are not stored. They are found again from the node's rows, by the search that grew it.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Records
+from engine.candidates import Branching, Candidate
+from engine.codes import STAY, Reason
+from engine.data import Kind
+from engine.draft import Draft
+from engine.impurity import weight_of
+from engine.jit import in_parallel
+from engine.nodes import summarise
+from engine.rows import branches, divide, rows_at, sort
+from engine.rules import Missing, Rules, Search
+from engine.search.attributes import search
+from engine.search.choosing import average_gain, averaged, choose, score_tolerance
+from engine.search.inspecting import Curve, Merges, curve, merges
+from engine.search.proposing import open_splits, propose, write_test
+from engine.splitting import carry_out, with_stand_ins
+from engine.training import Training
+from engine.tree import ROUTE, Tree, tests_of
+
+# The extra rules of C4.5, each with the values that switch it off.
+GUARDS: dict[Reason, dict[str, Any]] = {
+    Reason.AVERAGE_GAIN: {"average_gain": False},
+    Reason.THRESHOLD_PENALTY: {"threshold_penalty": False},
+    Reason.MIN_LEAF: {"min_leaf": 1, "scaled_min_leaf": False},
+}
+UNGUARDED = {name: value for off in GUARDS.values() for name, value in off.items()}
+ANY_SPLIT: dict[str, Any] = UNGUARDED | {"min_leaf": 0, "least_gap": 0, "boundaries_only": False, "needs_gain": True}
+
+
+class NoSplit(Exception):
+    """The test would send all the node's rows one way."""
+
+
+class Swayed(NamedTuple):
+    """Without these rules, another attribute would have won."""
+
+    rules: list[Reason]
+    attribute: int
+
+
+class Working:
+    def __init__(self, tree: Tree, training: Training, node: int) -> None:
+        self.tree, self.training, self.node, self.rules = tree, training, node, training.rules
+        self.stats = tree.stats_of(node)
+        self.rows = rows_at(tree, training, np.array([node]))
+        self._at = sort(self.rows, training)
+        self._found, best = self._search(self.rules)
+        self.best = best if best >= 0 else None  # the best attribute, whether or not it was good enough
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """In column order."""
+        found, made = self._found[:, 0], {}
+        top = found[self.best or 0]["score"]
+        tied: Bools = (found["refusal"] == Reason.NONE) & (
+            abs(found["score"] - top) <= score_tolerance(top, self.stats, self.rules)
+        )
+        tied &= tied.sum() > 1
+
+        def make(part: int, parts: int) -> None:
+            for attribute in range(part, len(found), parts):
+                made[attribute] = self._candidate(attribute, self._found, self.training, bool(tied[attribute]))
+
+        in_parallel(make, self._at.cells if len(self.rows.row) > 5000 else 0)
+        return [made[attribute] for attribute in range(len(found))]
+
+    @cached_property
+    def applied(self) -> Candidate | None:
+        """The split that the tree has here, pruned or not."""
+        split = self.tree.nodes[self.node : self.node + 1].copy()
+        if not split["n_children"][0]:
+            return None
+        if split["reason"][0] == Reason.BEST:
+            attribute = int(split["attribute"][0])
+            found, test = self.candidates[attribute], tests_of(split[0], self.tree.routes)[0]
+            if found.branching and np.array_equal(
+                found.branching.routes[: len(test)], test
+            ):  # an older engine may differ
+                return found
+        first = int(split["first_route"][0])
+        split["first_route"] = 0
+        if self.rules.missing == Missing.SURROGATE:  # scores count known values only
+            split["n_routes"], split["missing"] = self.tree.routes[first]["length"], STAY
+        routes = self.tree.routes[first : first + split["n_routes"][0]].copy()
+        return Candidate(int(split["attribute"][0]), self._branching(split, routes))
+
+    @property
+    def average_gain(self) -> float | None:
+        """What C4.5 asks of a candidate's gain."""
+        average = average_gain(self._found[:, 0], averaged(self.training)) if self.rules.average_gain else np.inf
+        return average if average < np.inf else None
+
+    @cached_property
+    def swayed(self) -> Swayed | None:
+        if not self.rules.average_gain:
+            return None
+        plain = self._search(self.rules._replace(**UNGUARDED).plain())
+        if plain[1] in (-1, self.best) or plain[0][plain[1], 0]["score"] <= self.rules.tolerance:
+            return None
+        alone = {
+            rule: self.rules._replace(**UNGUARDED | {name: getattr(self.rules, name) for name in off})
+            for rule, off in GUARDS.items()
+        }
+        enough = [rule for rule, rules in alone.items() if self._search(rules.plain())[1] != plain[1]]
+        return Swayed(enough or list(GUARDS), plain[1])
+
+    def curve(self, attribute: int) -> Curve:
+        return curve(self._at, self.stats, self.training, attribute)
+
+    def merges(self, attribute: int) -> Merges:
+        return merges(self._at, self.stats, self.training, attribute)
+
+    def trial(
+        self, attribute: int, threshold: float | None = None, groups: Sequence[Sequence[float]] | None = None
+    ) -> Candidate:
+        """A split of a person's choosing. With neither threshold nor groups, the attribute's best, size limits aside.
+
+        NaN in a group stands for the missing value. Values here that are in no group make one more.
+        """
+        if threshold is not None:
+            tries = [
+                self._given(attribute, [threshold, np.inf], [0, 1], False, side)
+                for side in self._missing_sides(attribute)
+            ]
+            candidate = max(
+                tries, key=lambda tried: tried.branching.fall(self.rules.criterion).gain if tried.branching else -1
+            )
+        elif groups is not None:
+            candidate = self._grouped(attribute, groups)
+        elif (candidate := self._candidate(attribute, self._found, self.training)).branching is None:
+            free = self.rules._replace(**ANY_SPLIT)
+            training = self.training.resampled(self.training.size, free)
+            candidate = self._candidate(attribute, self._search(training.rules)[0], training)
+        if candidate.branching is None or np.count_nonzero(candidate.branching.sizes) < 2:
+            raise NoSplit
+        return candidate
+
+    def apply(self, candidate: Candidate, tree: Tree) -> None:
+        """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
+        assert candidate.branching
+        split, routes = np.array([candidate.branching.split]), candidate.branching.routes
+        split["reason"], split["gain"] = Reason.BY_HAND, candidate.branching.fall(self.rules.criterion).gain
+        split["n_routes"] = routes[0]["length"]
+        draft = Draft(tree, self.training, np.array([self.node]))
+        draft.add(np.array([0]), carry_out(self._at, split, routes[: routes[0]["length"]], self.training))
+        draft.hand_out(1)
+
+    def _search(self, rules: Rules) -> tuple[Records, int]:
+        found = search(self._at, self.stats[None], self.training, rules)
+        return found, int(choose(found, self.stats[None], self.training, rules)[0][0])
+
+    def _candidate(self, attribute: int, all_found: Records, training: Training, tied: bool = False) -> Candidate:
+        found, searched = all_found[attribute, 0], training.columns.search[attribute]
+        refusal = Reason(found["refusal"])
+        shown = refusal != Reason.MIN_LEAF or searched == Search.MULTIWAY
+        if (
+            refusal in (Reason.ONE_VALUE, Reason.ALL_MERGED)
+            or not shown
+            or (searched == Search.CUT and found["low"] < 0)
+        ):
+            return Candidate(attribute, None, refusal)
+        split = self.tree.nodes[self.node : self.node + 1].copy()
+        routes = propose(
+            self._at, split, self.stats[None], np.array([attribute]), all_found[attribute].copy(), training
+        )
+        branching = self._branching(split, with_stand_ins(self._at, split, routes, training))
+        penalty, multiplier = (0.0, found["penalty"]) if searched == Search.MERGE else (found["penalty"], 0.0)
+        return Candidate(
+            attribute,
+            branching,
+            refusal,
+            float(found["score"]),
+            float(penalty),
+            int(found["cuts"]),
+            float(multiplier),
+            tied,
+        )
+
+    def _missing_sides(self, attribute: int) -> Sequence[int]:
+        """The branches that a cut may give to missing values."""
+        if self.rules.missing != Missing.OWN_BRANCH or not np.isnan(self._values(attribute)).any():
+            return [-1]
+        return [1, 0] if self.rules.nominal_search == Search.SUBSETS else [2]
+
+    def _grouped(self, attribute: int, groups: Sequence[Sequence[float]]) -> Candidate:
+        branch = {value: number for number, group in enumerate(groups) for value in group if not np.isnan(value)}
+        missing = next((number for number, group in enumerate(groups) if np.isnan(group).any()), -1)
+        present = np.unique(self._values(attribute))
+        branch = dict.fromkeys(present[~np.isnan(present)].tolist(), len(groups)) | branch
+        if not branch:
+            raise NoSplit
+        if missing < 0 and self._missing_sides(attribute) != [-1]:
+            missing = max(branch.values()) + 1
+        return self._given(attribute, sorted(branch), [branch[value] for value in sorted(branch)], True, missing)
+
+    def _given(self, attribute: int, values: list[float], taken: list[int], exact: bool, missing: int) -> Candidate:
+        split, routes = self.tree.nodes[self.node : self.node + 1].copy(), np.empty(len(values), ROUTE)
+        open_splits(split, np.array([attribute]), self.rules)
+        split["n_routes"] = write_test(routes, 0, attribute, np.array(values, float), np.array(taken), exact, 0.0)
+        split["n_children"] = max(*taken, missing) + 1
+        if missing >= 0:
+            split["missing"], split["tests_missing"] = missing, True
+        return Candidate(attribute, self._branching(split, with_stand_ins(self._at, split, routes, self.training)))
+
+    def _values(self, attribute: int) -> Floats:
+        values: Floats = self.training.data.values[attribute, self.rows.row]
+        return values
+
+    def _branching(self, split: Records, routes: Records) -> Branching | None:
+        training, criterion = self.training, self.rules.criterion
+        branch = branches(self.rows, split, routes, training.data.values)
+        placed = branch >= 0
+        if not placed.any():
+            return None
+        counted = split.copy()
+        counted["first_child"] = 0
+        division = divide(self.rows, counted, np.where(placed, branch, STAY), training)
+        children, table = summarise(division.rows, training.class_weight, criterion)
+        together, unplaced = self.stats, 0.0
+        if not placed.all():
+            together = summarise(self.rows.kept(placed), training.class_weight, criterion)[1][0]
+            unplaced = weight_of(self.stats, criterion) - weight_of(together, criterion)
+        numeric = training.data.kinds[split["attribute"][0]] == Kind.NUMERIC
+        return Branching(
+            criterion, numeric, split[0], routes, children["n"], table, together, unplaced, training.class_weight
+        )

@@ -96,7 +96,7 @@ def check_database(config: Config) -> None:
 
 def compile_kernels() -> None:
     """Here rather than in each worker, so that it happens once and Ctrl+C can interrupt it."""
-    import engine
+    from app.services.warming import warm_up
 
     notice = threading.Timer(
         3,
@@ -105,7 +105,7 @@ def compile_kernels() -> None:
     )
     notice.start()
     try:
-        engine.warm_up()
+        warm_up()
     finally:
         notice.cancel()
 

@@ -41,6 +41,9 @@ class Config(BaseSettings):
     max_columns: PositiveInt = Limits.columns
     max_cells: PositiveInt = Limits.cells
     max_categories: PositiveInt = Limits.categories
+    max_classes: int = Field(1000, ge=2, le=4096)
+    max_nodes: int = Field(2_000_000, ge=1, le=50_000_000)
+    cache_bytes: Size = ByteSize(1 * GB)
 
     max_request_bytes: Size = ByteSize(32 * MB)
     upload_bytes_per_hour: Size = ByteSize(10 * GB)

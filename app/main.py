@@ -9,9 +9,11 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 
-import engine
+from app import api
 from app.config import Config
 from app.errors import Unavailable
+from app.services import Services
+from app.services.warming import warm_up
 from app.storage import Store
 from app.web.docs import DocumentedApp
 from app.web.shell import install_shell
@@ -35,6 +37,7 @@ def create_app(config: Config | None = None) -> FastAPI:
     app.state.config = config
     install_shell(app, config)
     app.add_api_route("/healthz", healthz, methods=["GET", "HEAD"], include_in_schema=False)
+    app.include_router(api.router)
     return app
 
 
@@ -44,7 +47,8 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     store = Store(config.database_url, max_owner_bytes=config.max_owner_bytes, max_total_bytes=config.max_total_bytes)
     with closing(store):
         app.state.store = store
-        engine.warm_up()
+        app.state.services = Services(store, config)
+        warm_up()
         app.state.streams.end_on_signals()
         sweeper = asyncio.create_task(keep_sweeping(store, config.expire_after_days))
         log.info("Treestep is ready at %s", config.url)

@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field
 
 import app.cli
 import app.main
-import engine
 from app.errors import Conflict
 from app.web import Caller, content_security_policy, path_for
 
@@ -108,6 +107,6 @@ def create_app(create=app.main.create_app):
 
 
 if __name__ == "__main__":
-    engine.warm_up = lambda: None
+    app.main.warm_up = lambda: None
     app.main.create_app = create_app
     sys.exit(app.cli.main())

@@ -1,0 +1,188 @@
+"""Routes for whole runs."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
+
+from app.api.decisions import Decision
+from app.api.shapes import UNREVISED, Nodes, Revised, Run, nodes_of
+from app.services import runs
+from app.services.jobs import Job
+from app.services.predicting import Prediction, predictions
+from app.services.pruning import Pruner
+from app.services.settings import Input, Settings
+from app.tables.column import Cell
+from app.web import Caller
+from app.web.services import App
+from app.web.waiting import WhileConnected
+from engine.rules import NO_LIMIT
+
+router = APIRouter(prefix="/runs", tags=["Runs"])
+
+MOST_STEPS = 100_000
+MOST_ROWS = 100_000
+
+
+class StepRequest(Revised):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"count": 1}]})
+
+    count: int = Field(1, ge=1, le=MOST_STEPS)
+    node: int | None = Field(None, description="The undecided node to grow; by default the next in the run's order.")
+
+
+class StreamRequest(Revised):
+    count: int | None = Field(None, ge=1, description="By default, until the run is done.")
+
+
+ONE_STEP, TO_THE_END = StepRequest(), StreamRequest()
+
+
+class Stepped(BaseModel):
+    steps: list[Decision] = Field(description="None once the run is done.")
+    run: Run
+
+    @classmethod
+    def of(cls, change: runs.Change, job: Job) -> "Stepped":
+        model, steps = change.after.model, []
+        for step in change.steps:
+            job.report("Writing out decisions")
+            steps.append(Decision.of(model.study, model.decision_of(step)))
+        return cls(steps=steps, run=Run.of(change.after))
+
+
+class RewindRequest(Revised):
+    step: int
+
+
+class PruneRequest(Pruner, Revised):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"method": "pessimistic"}]})
+
+    @property
+    def pruners(self) -> tuple[Pruner]:
+        return (Pruner(**self.model_dump(include=set(Pruner.model_fields))),)
+
+
+class PruneStepRequest(PruneRequest):
+    count: int = Field(1, ge=1, le=MOST_STEPS)
+
+
+class PredictRequest(Input):
+    rows: list[dict[str, Cell]] = Field(max_length=MOST_ROWS, examples=[[{"Outlook": "Sunny", "Humidity": None}]])
+
+
+class Predictions(BaseModel):
+    predictions: list[Prediction]
+
+
+@router.post("", status_code=201)
+def create_run(app: App, caller: Caller, settings: Settings) -> Run:
+    """Start a run, with an undecided root."""
+    return Run.of(app.runs.create(caller.ensure(), settings), caller.new_key)
+
+
+@router.get("/{run_id}")
+def get_run(app: App, caller: Caller, run_id: str) -> Run:
+    return Run.of(app.runs.open(caller.owner, run_id))
+
+
+@router.delete("/{run_id}", status_code=204)
+def delete_run(app: App, caller: Caller, run_id: str, revision: int | None = None) -> None:
+    app.runs.delete(caller.owner, run_id, revision)
+
+
+@router.post("/{run_id}/step")
+async def step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: StepRequest = ONE_STEP) -> Stepped:
+    """Make the next decisions, of growth and then of the settings' pruning, as one undo step."""
+    return await wait(
+        lambda job: Stepped.of(
+            app.runs.change(
+                caller.owner, run_id, body.revision, lambda model: model.stepped(body.count, job, body.node)
+            ),
+            job,
+        )
+    )
+
+
+def _first_step(app: App, caller: Caller, run_id: str, body: StreamRequest = TO_THE_END) -> tuple[runs.Change, int]:
+    """Taken before the stream starts, so that a refusal still gets its status."""
+    return app.runs.change(caller.owner, run_id, body.revision, lambda model: model.stepped(1)), body.count or NO_LIMIT
+
+
+@router.post("/{run_id}/step/stream")
+def stream_steps(
+    app: App, caller: Caller, run_id: str, first: Annotated[tuple[runs.Change, int], Depends(_first_step)]
+) -> Iterator[Decision]:
+    """One decision a line, each stored as an undo step of its own before it is sent. Hang up to stop."""
+    change, count = first
+    while change.steps:
+        model = change.after.model
+        yield Decision.of(model.study, model.decision_of(change.steps[0]))
+        if (count := count - 1) == 0:
+            return
+        change = app.runs.change(caller.owner, run_id, None, lambda model: model.stepped(1))
+
+
+@router.post("/{run_id}/finish")
+async def finish(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: Revised = UNREVISED) -> Run:
+    """Grow and prune as the settings say, as one undo step. Hanging up stops it, and changes nothing."""
+    return await wait(
+        lambda job: Run.of(
+            app.runs.change(caller.owner, run_id, body.revision, lambda model: model.stepped(job=job)).after
+        )
+    )
+
+
+@router.post("/{run_id}/prune")
+async def prune(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneRequest) -> Run:
+    """Prune to the end by one method, as one undo step."""
+    return await wait(
+        lambda job: Run.of(
+            app.runs.change(
+                caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, job=job)
+            ).after
+        )
+    )
+
+
+@router.post("/{run_id}/prune/step")
+async def prune_step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneStepRequest) -> Stepped:
+    """Make one method's next cuts."""
+    return await wait(
+        lambda job: Stepped.of(
+            app.runs.change(
+                caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, body.count, job)
+            ),
+            job,
+        )
+    )
+
+
+@router.post("/{run_id}/undo")
+def undo(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Run:
+    return Run.of(app.runs.undo(caller.owner, run_id, body.revision))
+
+
+@router.post("/{run_id}/redo")
+def redo(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Run:
+    return Run.of(app.runs.redo(caller.owner, run_id, body.revision))
+
+
+@router.post("/{run_id}/rewind")
+def rewind(app: App, caller: Caller, run_id: str, body: RewindRequest) -> Run:
+    """Go back to any earlier step, even one within a finish. This too can be undone."""
+    return Run.of(app.runs.change(caller.owner, run_id, body.revision, lambda model: model.at(body.step)).after)
+
+
+@router.get("/{run_id}/tree", response_model=Nodes)
+def get_tree(app: App, caller: Caller, run_id: str) -> Response:
+    """Flat: the root first, and parents before their children."""
+    return Response(to_json(nodes_of(app.runs.open(caller.owner, run_id).model)), media_type="application/json")
+
+
+@router.post("/{run_id}/predict")
+def predict(app: App, caller: Caller, run_id: str, body: PredictRequest) -> Predictions:
+    """`path` lists the nodes from the root to where the row ended or was shared out. `notes` name any fallback."""
+    return Predictions(predictions=predictions(app.runs.open(caller.owner, run_id).model, body.rows))

@@ -1,0 +1,15 @@
+"""What the application does, whichever route asks."""
+
+from app.config import Config
+from app.services.cache import Cache
+from app.services.datasets import Datasets
+from app.services.runs import Runs
+from app.storage import Store
+
+
+class Services:
+    def __init__(self, store: Store, config: Config) -> None:
+        cache = Cache(config.cache_bytes)
+        self.store, self.config = store, config
+        self.datasets = Datasets(store, cache, config)
+        self.runs = Runs(store, self.datasets, cache, config)

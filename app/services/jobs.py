@@ -1,0 +1,89 @@
+"""Long work: it waits its turn, reports progress, and stops when nobody is waiting for it any more."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from anyio import to_thread
+
+from app.errors import Unavailable
+
+Result = TypeVar("Result")
+
+HEAVY_CELLS = 500_000  # smaller work is over in a moment, and never waits
+AT_ONCE, MOST_WAITING = 2, 12
+REPORT_SECONDS = 0.2
+
+_turns = threading.BoundedSemaphore(AT_ONCE)
+_places = threading.BoundedSemaphore(AT_ONCE + MOST_WAITING)  # keeps the queue from taking every worker thread
+
+
+class Stopped(Exception):
+    """Raised inside work that has been abandoned. Nothing is stored."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    doing: str
+    share: float | None  # done, from 0 to 1, if known
+
+
+class Job:
+    """Work calls `report` between slices."""
+
+    def __init__(self) -> None:
+        self.progress = Progress("Working", None)
+        self.stopped = False
+        self._has_turn = False
+
+    def report(self, doing: str, share: float | None = None) -> None:
+        if self.stopped:
+            raise Stopped
+        self.progress = Progress(doing, share)
+
+    @contextmanager
+    def turn(self, cells: int) -> Iterator[None]:
+        """Few heavy jobs run at once, so that other people's clicks still find a free core."""
+        if cells < HEAVY_CELLS or self._has_turn:
+            yield
+            return
+        if not _places.acquire(blocking=False):
+            raise Unavailable("The server is busy with other large jobs. Try again in a moment.")
+        try:
+            while not _turns.acquire(timeout=REPORT_SECONDS):
+                self.report("Waiting for other large jobs")
+            self._has_turn = True
+            yield
+        finally:
+            if self._has_turn:
+                _turns.release()
+            self._has_turn = False
+            _places.release()
+
+
+class Watched(Generic[Result]):
+    """Runs work on a thread. Iterating gives its progress until it ends; leaving early stops it."""
+
+    def __init__(self, work: Callable[[Job], Result]) -> None:
+        self._job = Job()
+        self._task = asyncio.ensure_future(to_thread.run_sync(work, self._job))
+        self._task.add_done_callback(lambda task: task.cancelled() or task.exception())  # a stopped job is no fault
+
+    async def ends_within(self, seconds: float) -> bool:
+        return bool((await asyncio.wait([self._task], timeout=seconds))[0])
+
+    async def __aiter__(self) -> AsyncIterator[Progress]:
+        try:
+            while not await self.ends_within(REPORT_SECONDS):
+                yield self._job.progress
+        finally:
+            self.stop()
+
+    def stop(self) -> None:
+        self._job.stopped = True
+
+    def result(self) -> Result:
+        return self._task.result()

@@ -1,0 +1,71 @@
+"""Predictions for rows that are typed or sent as JSON, each with the way that it took."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.services.model import Model
+from app.services.study import Study
+from app.tables.column import Cell
+from app.tables.model import quoted, unknown_column
+from engine.arrays import Floats
+from engine.codes import State
+from engine.detours import Detour, detours
+
+
+@dataclass(frozen=True)
+class Prediction:
+    prediction: str | float
+    probabilities: dict[str, float] | None
+    path: list[int]
+    notes: list[str]
+
+
+def encode_rows(study: Study, rows: Sequence[Mapping[str, Cell]]) -> Floats:
+    """An absent column is missing. An unknown one is refused, since a misspelt name would pass for that."""
+    if unknown := {name for row in rows for name in row}.difference(study.table.names):
+        raise unknown_column(min(unknown), [column.name for column in study.attributes])
+    return np.array([column.encode([row.get(column.name) for row in rows]) for column in study.attributes])
+
+
+def predictions(model: Model, rows: Sequence[Mapping[str, Cell]]) -> list[Prediction]:
+    if not rows:
+        return []
+    study, values = model.study, encode_rows(model.study, rows)
+    found = model.predict(values, probabilities=True)
+    notes: list[list[str]] = [[] for _ in rows]
+    for row, node, detour, stand_in in detours(model.tree, values).tolist():
+        notes[row].append(
+            _note(
+                model, node, Detour(detour), stand_in, bool(np.isnan(values[model.tree.nodes[node]["attribute"], row]))
+            )
+        )
+    paths = {node: model.tree.path(node) for node in set(found.node.tolist())}
+    return [
+        Prediction(
+            study.label(value),
+            None if study.regression else dict(zip(study.classes, shares, strict=True)),
+            paths[node],
+            note,
+        )
+        for value, node, shares, note in zip(
+            found.value.tolist(), found.node.tolist(), found.probabilities.tolist(), notes, strict=True
+        )
+    ]
+
+
+def _note(model: Model, node: int, detour: Detour, stand_in: int, missing: bool) -> str:
+    attributes, record = model.study.attributes, model.tree.nodes[node]
+    if record["state"] != State.SPLIT:
+        return f"No training row took the branch to node {node}, so its parent's answer is given."
+    name = quoted(attributes[record["attribute"]].name)
+    cause = f"{name} is missing" if missing else f"No training row at node {node} had this {name}"
+    common = str(model.study.settings.missing).startswith("most_common")
+    effect = {
+        Detour.SURROGATE: f"the surrogate split on {quoted(attributes[stand_in].name)} chose the branch",
+        Detour.DEFAULT: f"the row took the {'branch of the most common value' if common else 'largest branch'}",
+        Detour.SHARED: "the answers of all branches were blended, by their shares of the training rows",
+        Detour.STAYED: "that node's own answer is given",
+    }[detour]
+    return f"{cause}{f' at node {node}' * missing}, so {effect}."

@@ -1,0 +1,191 @@
+"""Runs: making, opening and changing them, and who may.
+
+A change is worked out on a copy, outside any transaction, and stored only if the revision has not moved.
+"""
+
+import json
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from app.config import Config
+from app.errors import Conflict, Forbidden, NotFound, Refusal
+from app.services import events
+from app.services.cache import Cache, Key
+from app.services.datasets import COMPANION, Datasets, is_id
+from app.services.model import Model
+from app.services.settings import Settings
+from app.services.study import Roles, Study, design
+from app.storage import RunRow, Store
+from engine.nodes import plant
+
+SNAPSHOT_EVERY = 200  # events; opening a run reads no more than this many
+TRIES = 64  # of a change that names no revision, when others keep getting in first
+
+Result = TypeVar("Result")
+
+
+class NothingThere(Refusal):
+    """Unlike a Conflict, trying again would not help."""
+
+    status = 409
+
+
+@dataclass(frozen=True)
+class Run:
+    row: RunRow
+    model: Model
+
+    @property
+    def nbytes(self) -> int:
+        return self.model.nbytes
+
+    @property
+    def can_undo(self) -> bool:
+        return self.row.head > 1
+
+    @property
+    def can_redo(self) -> bool:
+        return self.row.head < self.row.length
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Run
+    after: Run
+
+    @property
+    def steps(self) -> range:
+        """The numbers of the steps that it added."""
+        return range(self.before.model.tree.step + 1, self.after.model.tree.step + 1)
+
+
+class Runs:
+    def __init__(self, store: Store, datasets: Datasets, cache: Cache, config: Config) -> None:
+        self._store, self._datasets, self._cache, self._config = store, datasets, cache, config
+
+    def create(self, owner: str, asked: Settings) -> Run:
+        described = self._datasets.get(owner, asked.dataset)
+        example, table = described.example, self._datasets.table(asked.dataset)
+        if asked.validation_dataset:
+            self._datasets.get(owner, asked.validation_dataset)
+        elif example and example.validation() and asked.validation is None:
+            asked = asked.model_copy(update={"validation_dataset": example.id + COMPANION})
+        settings, roles = design(asked, table, whole=bool(example and example.whole), config=self._config)
+        study = self._study(settings, roles)
+        return self.add(owner, described.name, Model(study, plant(study.training)))
+
+    def add(self, owner: str, name: str, model: Model) -> Run:
+        """A new run that starts from this model."""
+        settings = model.study.settings
+        row = self._store.runs.add(
+            owner=owner,
+            name=name,
+            dataset=settings.dataset,
+            validation_dataset=settings.validation_dataset,
+            settings=settings.model_dump(mode="json"),
+            roles=zlib.compress(model.study.roles.tobytes(), 1),
+            outcome=events.encode(model.tree, 0, model.is_done()),
+        )
+        return self._keep(row, model)
+
+    def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
+        row = self._store.runs.get(run_id) if is_id(run_id) else None
+        if row is None or (row.owner != owner and not row.shared):
+            raise NotFound("There is no such run of yours. Check its id and your key, or ask its owner to share it.")
+        if to_change and row.owner != owner:
+            raise Forbidden("This run belongs to someone else. Fork it to get a copy that you can change.")
+        return row
+
+    def open(self, owner: str | None, run_id: str) -> Run:
+        return _persistently(lambda: self._load(self.row(owner, run_id)), TRIES)
+
+    def change(self, owner: str | None, run_id: str, revision: int | None, edit: Callable[[Model], Model]) -> Change:
+        """Store what `edit` makes of the model, as one undo step. It adds steps, or goes back to an earlier one."""
+
+        def commit(run: Run) -> Run:
+            model = edit(run.model)
+            if model is run.model:
+                return run
+            start = 0 if run.row.head % SNAPSHOT_EVERY == 0 else min(run.model.tree.step, model.tree.step) + 1
+            outcome = events.encode(model.tree, start, model.is_done())
+            return self._keep(self._store.runs.append(run.row, outcome, whole=start == 0), model)
+
+        return self._attempt(owner, run_id, revision, commit)
+
+    def undo(self, owner: str | None, run_id: str, revision: int | None) -> Run:
+        return self._move_head(owner, run_id, revision, -1, "There is nothing to undo: the run is at its start.")
+
+    def redo(self, owner: str | None, run_id: str, revision: int | None) -> Run:
+        return self._move_head(owner, run_id, revision, +1, "There is nothing to redo: nothing has just been undone.")
+
+    def delete(self, owner: str | None, run_id: str, revision: int | None = None) -> None:
+        row = _at_revision(self.row(owner, run_id, to_change=True), revision)
+        self._store.runs.delete(row.id)
+        self._cache.drop(_key(row))
+
+    def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
+        def move(run: Run) -> Run:
+            if not 1 <= run.row.head + by <= run.row.length:
+                raise NothingThere(otherwise)
+            row = self._store.runs.move_head(run.row, run.row.head + by)
+            try:
+                return self._load(row)
+            except Conflict:  # the move is stored, and someone has moved on since: it must not be made again
+                return self.open(owner, run_id)
+
+        return self._attempt(owner, run_id, revision, move).after
+
+    def _attempt(self, owner: str | None, run_id: str, revision: int | None, act: Callable[[Run], Run]) -> Change:
+        def attempt() -> Change:
+            before = self._load(_at_revision(self.row(owner, run_id, to_change=True), revision))
+            return Change(before, act(before))
+
+        return _persistently(attempt, TRIES if revision is None else 1)
+
+    def _load(self, row: RunRow) -> Run:
+        kept: Run | None = self._cache.get(_key(row))
+        if kept and kept.row.revision == row.revision:
+            return Run(row, kept.model)
+        tree, done = events.decode(self._store.runs.outcomes(row))
+        if kept and tree.agrees_with(kept.model.tree):
+            return self._keep(row, kept.model.becoming(tree, done))
+        roles = np.frombuffer(zlib.decompress(self._store.runs.roles(row.id)), np.uint8)
+        return self._keep(row, Model(self._study(Settings.model_validate(row.settings), roles), tree, done))
+
+    def _keep(self, row: RunRow, model: Model) -> Run:
+        self._cache.fetch(_key(row)[:-1], lambda: model.study)
+        return self._cache.put(_key(row), Run(row, model))
+
+    def _study(self, settings: Settings, roles: Roles) -> Study:
+        """Runs with the same settings, such as a class's forks, share one."""
+        kept: Study | None = self._cache.get(_study_key(settings.model_dump(mode="json")))
+        if kept and np.array_equal(kept.roles, roles):
+            return kept
+        validation = self._datasets.table(settings.validation_dataset) if settings.validation_dataset else None
+        return Study(settings, self._datasets.table(settings.dataset), roles, validation, self._config)
+
+
+def _study_key(settings: dict[str, Any]) -> Key:
+    return settings["dataset"], json.dumps(settings, sort_keys=True)
+
+
+def _key(row: RunRow) -> Key:
+    return *_study_key(row.settings), row.id
+
+
+def _at_revision(row: RunRow, revision: int | None) -> RunRow:
+    if revision not in (None, row.revision):
+        raise Conflict(f"This run has changed meanwhile: it is at revision {row.revision}, not {revision}. Reload it.")
+    return row
+
+
+def _persistently(attempt: Callable[[], Result], tries: int) -> Result:
+    for _ in range(tries - 1):
+        with suppress(Conflict):
+            return attempt()
+    return attempt()

@@ -1,0 +1,183 @@
+"""What a run learns from: its columns, its training and held-out rows, and its rules. Never changes."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.config import Config
+from app.errors import Refusal, TooLarge
+from app.services.conventions import rules_for, with_defaults
+from app.services.settings import Settings
+from app.tables import Column, Table
+from app.tables.model import counted, listed, quoted, unknown_column
+from engine.arrays import Floats, Ints
+from engine.data import Dataset, Kind
+from engine.sampling import Role, hold_out
+from engine.training import Training
+
+Part = Literal["train", "validation", "test"]
+PARTS: dict[Part, Role] = {"train": Role.TRAIN, "validation": Role.VALIDATION, "test": Role.TEST}
+Roles = NDArray[np.uint8]
+
+TARGET_RANGE = 1e-140, 1e140  # squares of anything beyond do not fit in a float
+MAX_CHAID_CATEGORIES = 500  # merging takes the cube of their number
+MAX_STATS = 100_000_000  # nodes times classes, and categories times classes
+
+
+class Study:
+    def __init__(
+        self, settings: Settings, table: Table, roles: Roles, validation: Table | None, config: Config
+    ) -> None:
+        """`settings` are those in force, as `design` gives them."""
+        self.settings, self.table, self.roles, self.validation_table = settings, table, roles, validation
+        columns = {
+            name: table.column(name, kind, settings.orders.get(name))
+            for name, kind in settings.columns.items()
+            if kind != "ignore"
+        }
+        self.target = columns.pop(str(settings.target))
+        self.attributes = list(columns.values())
+        self.classes = self.target.labels
+        self.regression = self.target.kind == "numeric"
+
+        self.rows: dict[Part, Ints] = {part: np.flatnonzero(roles == role) for part, role in PARTS.items()}
+        """Each part's rows in `table`; the validation rows are in `validation_table`, if there is one."""
+        values = [column.values for column in (*self.attributes, self.target)]
+        self.parts = {part: self._dataset(values, rows) for part, rows in self.rows.items()}
+        if validation is not None:
+            values = [validation.encoded(column) for column in (*self.attributes, self.target)]
+            self.rows["validation"] = np.flatnonzero(np.isfinite(values[-1]))
+            self.parts["validation"] = self._dataset(values, self.rows["validation"])
+
+        self._ordered: dict[int, Floats] = {}
+        train = self.parts["train"]
+        max_nodes = min(config.max_nodes, MAX_STATS // max(len(self.classes), 1))
+        rules = rules_for(settings, len(train), any(np.isnan(column).any() for column in train.attributes), max_nodes)
+        self.training = Training(train, rules, self._class_weight())
+
+    @property
+    def nbytes(self) -> int:
+        return self.training.nbytes + 2 * sum(self.parts[part].values.nbytes for part in ("validation", "test"))
+
+    @cached_property
+    def notes(self) -> list[str]:
+        notes = []
+        if dropped := int((self.roles == Role.UNUSED).sum()):
+            notes.append(f"Left out: {counted(dropped, 'row')} with no {quoted(self.target.name)}.")
+        if not self.regression and (self.settings.validation or self.settings.test):
+            held = self.target.values[np.isin(self.roles, (Role.VALIDATION, Role.TEST))].astype(np.int64)
+            if rare := [
+                self.classes[label] for label in np.flatnonzero(np.bincount(held, minlength=len(self.classes)) == 0)
+            ]:
+                notes.append(f"Too rare to hold out, so only in training: {listed(rare)}.")
+        return notes
+
+    def attribute(self, name: str) -> int:
+        """An attribute's number."""
+        names = [column.name for column in self.attributes]
+        if name in names:
+            return names.index(name)
+        if name in self.table.names:
+            why = "the target" if name == self.target.name else "left out of this run"
+            raise Refusal(f"{quoted(name)} is {why}. The attributes are {listed(names, 12)}.")
+        raise unknown_column(name, names)
+
+    def divides_alike(self, attribute: int, one: float, other: float, strict: bool) -> bool:
+        """Whether no row of the table lies between two thresholds. A `strict` test is `<`."""
+        if attribute not in self._ordered:
+            self._ordered[attribute] = np.sort(self.attributes[attribute].values)
+        return bool(np.ptp(self._ordered[attribute].searchsorted([one, other], "left" if strict else "right")) == 0)
+
+    def label(self, prediction: float) -> str | float:
+        """A prediction as users know it."""
+        return float(prediction) if self.regression else self.classes[int(prediction)]
+
+    def _dataset(self, columns: list[Floats], rows: Ints) -> Dataset:
+        values = np.empty((len(columns), len(rows)))
+        for column, out in zip(columns, values, strict=True):
+            np.take(column, rows, out=out, mode="clip")  # any other mode copies twice
+        return Dataset(values, tuple(Kind[column.kind.upper()] for column in self.attributes), len(self.classes))
+
+    def _class_weight(self) -> Floats | None:
+        weights = self.settings.class_weight
+        if weights == "balanced":
+            counts = np.bincount(self.parts["train"].target.astype(np.int64), minlength=len(self.classes))
+            balanced: Floats = counts.sum() / (len(counts) * np.maximum(counts, 1))
+            return balanced
+        return np.array([weights.get(label, 1.0) for label in self.classes]) if isinstance(weights, dict) else None
+
+
+def design(asked: Settings, table: Table, whole: bool, config: Config) -> tuple[Settings, Roles]:
+    """Settle every setting, and which rows are held out. A `whole` table holds none out unless asked to."""
+    given = dict.fromkeys(asked.orders, "ordinal") | asked.columns
+    name = asked.target if asked.target is not None else table.about.target
+    kinds = table.attributes(name, given)  # type: ignore[arg-type]
+    kinds[name] = given.get(name) or table.target_kind(name)  # type: ignore[assignment]
+    if kinds[name] == "ignore":
+        raise Refusal(f"{quoted(name)} is the target, so it cannot be ignored. Choose another target.")
+    columns = {
+        other: table.column(other, kinds[other], asked.orders.get(other))
+        for other in table.names
+        if kinds[other] != "ignore"
+    }
+    target = columns.pop(name)
+    _check_target(target, asked, config)
+    _check_attributes(list(columns.values()), target, asked)
+
+    rows, regression = int(np.count_nonzero(~np.isnan(target.values))), target.kind == "numeric"
+    chosen: dict[str, Any] = _held_out(asked, 0 if whole else rows)
+    roles = hold_out(target.values, regression, chosen["validation"], chosen["test"], asked.seed or 0)
+    if not asked.validation_dataset and not (roles == Role.VALIDATION).any():
+        chosen["validation"] = 0.0
+    chosen |= {"target": name, "columns": {other: kinds[other] for other in table.names}}
+    chosen["orders"] = {
+        column.name: list(column.labels) for column in (*columns.values(), target) if column.kind == "ordinal"
+    }
+    return with_defaults(asked.model_copy(update=chosen), regression, int((roles == Role.TRAIN).sum())), roles
+
+
+def _held_out(asked: Settings, rows: int) -> dict[str, float]:
+    if asked.validation and asked.validation_dataset:
+        raise Refusal("Give either a validation share or a validation data set, not both.")
+    usual = (0.0, 0.0) if rows < 50 or asked.validation_dataset else (0.3, 0.0) if rows < 1000 else (0.2, 0.2)
+    validation = usual[0] if asked.validation is None else asked.validation
+    test = asked.test if asked.test is not None else usual[1] if 0 < validation <= 0.6 else 0.0
+    if validation + test > 0.95 + 1e-9:
+        raise Refusal(f"validation ({validation}) and test ({test}) leave too few training rows. Keep the sum to 0.95.")
+    return {"validation": validation, "test": test}
+
+
+def _check_target(target: Column, asked: Settings, config: Config) -> None:
+    name, known = quoted(target.name), target.values[~np.isnan(target.values)]
+    if len(known) == 0:
+        raise Refusal(f"{name} is empty in every row. Choose another target.")
+    if len(target.labels) > config.max_classes:
+        raise TooLarge(
+            f"{name} has {len(target.labels):,} classes; the limit is {config.max_classes:,}. Choose another target."
+        )
+    if target.kind == "numeric" and not (
+        np.abs(known).max() < TARGET_RANGE[1] and not 0 < np.ptp(known) < TARGET_RANGE[0]
+    ):
+        raise Refusal(
+            f"{name} has values that are infinite, or too large or small to square. Rescale it, or make it nominal."
+        )
+    if (
+        target.labels
+        and isinstance(asked.class_weight, dict)
+        and (unknown := asked.class_weight.keys() - set(target.labels))
+    ):
+        raise Refusal(f"class_weight names {listed(sorted(unknown))}, but the classes are {listed(target.labels, 12)}.")
+
+
+def _check_attributes(attributes: list[Column], target: Column, asked: Settings) -> None:
+    if not attributes:
+        raise Refusal("There is no attribute to split on. Include at least one column besides the target.")
+    most = MAX_CHAID_CATEGORIES if asked.algorithm == "chaid" else MAX_STATS // 10 // max(len(target.labels), 1)
+    for column in attributes:
+        if len(column.labels) > most:
+            raise TooLarge(
+                f"{quoted(column.name)} has {len(column.labels):,} categories, and with these settings "
+                f"the limit is {most:,}. Group them, or leave it out."
+            )

@@ -1,0 +1,1 @@
+"""The engine's numbers and codes in plain words."""

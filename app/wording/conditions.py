@@ -1,0 +1,68 @@
+"""Conditions as people read them."""
+
+import math
+from itertools import chain
+
+import numpy as np
+
+from app.services.conditions import Condition
+from app.services.study import Study
+from app.tables import Column
+
+LEAST_DIGITS = 5
+
+
+def threshold_text(study: Study, attribute: int, threshold: float, strict: bool = False) -> str:
+    """The fewest digits (five, if it has them) that put every row of the table on the same side."""
+    column = study.attributes[attribute]
+    whole = len(str(int(abs(threshold)))) + 1 if abs(threshold) < 1e16 else 0  # 20240316.5, never 2.024e+07
+    day = [float(math.ceil(threshold) if strict else math.floor(threshold))] if column.is_date else []
+    for short in chain(day, (float(f"{threshold:.{digits}g}") for digits in range(max(LEAST_DIGITS, whole), 17))):
+        if short == threshold or study.divides_alike(attribute, short, threshold, strict):
+            return column.spell(short)
+    return column.spell(threshold)
+
+
+def condition_text(study: Study, attribute: int, condition: Condition, most: int | None = None) -> str:
+    """What an edge says: "≤ 42.35", "Sunny, Rain", "missing". `most` labels are named, and the rest counted."""
+    if condition["op"] == "not in":
+        return "not missing"
+    if condition["op"] == "in":
+        return _labels(study.attributes[attribute], condition["values"], most)
+    threshold, below, above = condition["value"], "≤", ">"
+    if condition["op"] != "between" and _is_strict(study, threshold):
+        threshold, below, above = float(np.nextafter(threshold, math.inf)), "<", "≥"
+    number = threshold_text(study, attribute, threshold, strict=below == "<")
+    if condition["op"] == "between":
+        text = f"> {threshold_text(study, attribute, condition['low'])}, ≤ {number}"
+    else:
+        text = f"{below if condition['op'] == '<=' else above} {number}"
+    return f"{text} or missing" if condition.get("missing") else text
+
+
+def condition_sentence(study: Study, attribute: int, condition: Condition, most: int | None = None) -> str:
+    """With the attribute's name: "length ≤ 42.35", "Outlook is Sunny", "income is missing"."""
+    verb = {"in": "is one of " if len(condition.get("values", ())) > 1 else "is ", "not in": "is "}.get(
+        condition["op"], ""
+    )
+    return f"{study.attributes[attribute].name} {verb}{condition_text(study, attribute, condition, most)}"
+
+
+def _is_strict(study: Study, threshold: float) -> bool:
+    """Whether `<= threshold` stands for `<` the next float, as in rpart, or next to minus infinity."""
+    above = float(np.nextafter(threshold, math.inf))
+    shorter = len(repr(above)) - len(repr(threshold))
+    return shorter < -6 or (study.training.rules.rpart and shorter < 6)
+
+
+def _labels(column: Column, values: list[str | None], most: int | None) -> str:
+    names = ["missing" if value is None else value for value in values]
+    if most is None or len(names) <= most:
+        return ", ".join(names) or "nothing"
+    if column.kind == "ordinal" and None not in values and _is_run(column, names):
+        return f"{names[0]} to {names[-1]}"
+    return f"{', '.join(names[: max(most - 1, 1)])} and {len(names) - max(most - 1, 1):,} more"
+
+
+def _is_run(column: Column, names: list[str]) -> bool:
+    return column.labels.index(names[-1]) - column.labels.index(names[0]) == len(names) - 1

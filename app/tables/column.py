@@ -10,6 +10,7 @@ import polars as pl
 
 from app.errors import Refusal
 from app.tables.forms import SPACES, Form, factorize, plain_numbers, spell_date, spell_number
+from app.tables.header import is_quantity
 from app.tables.model import Floats, Ints, Kind, quoted
 
 Cell = str | float | bool | None
@@ -63,11 +64,12 @@ class Column:
 
     def without_markers(self, values: Floats) -> Floats:
         """Numbers such as -999 that were declared missing become NaN."""
-        return np.where(np.isin(values, self._marked), np.nan, values)
+        return np.where(np.isin(values, self._marked), np.nan, values) if len(self._marked) else values
 
     @cached_property
     def _marked(self) -> Floats:
-        return self._parse(pl.Series(self.form.markers, dtype=pl.String))
+        numbers = list(filter(is_quantity, self.form.markers))
+        return self._parse(pl.Series(numbers, dtype=pl.String)) if numbers else np.empty(0)
 
     def _parse(self, cells: pl.Series) -> Floats:
         values = self.form.parse(cells)

@@ -15,7 +15,7 @@ from app.tables.model import Ints, Limits, ReadOptions
 SEPARATORS = ",;\t|"
 SAMPLE = 6000  # characters, for detecting the dialect
 SEP_LINE = re.compile(r'"?sep=([,;\t| ])"?[,;\t]*\n', re.IGNORECASE)
-NOT_TABLE_LINE = re.compile(r"^(?:```|#).*\n", re.MULTILINE)
+NOT_TABLE_LINE = re.compile(r"^(?:(?:```|#).*|[-=+:| ]+)\n", re.MULTILINE)
 CHUNK = 1 << 20  # bytes
 LONGEST_CELL = csv.field_size_limit()
 LONG_CELL = f"a cell of more than {LONGEST_CELL // 1024} kB"
@@ -28,11 +28,12 @@ def read_delimited(text: str, options: ReadOptions, limits: Limits) -> Grid:
         given, text = given or hint[1], text[hint.end() - 1 :]  # an empty line keeps the row numbers
     separator, quote, escape = _dialect(text, given)
     if separator == " ":
+        limits.check_shape(text.count("\n"), 1, SPARE_ROWS)
         text, separator = _spaced(text)
     if not _quoted_by_the_book(text, separator, quote):
         text = re.sub(f"{quote} +(?=[{separator}\n])", quote, text)
     elif separator != " ":
-        return Grid(*_read_regular(text.encode(), separator, quote, limits), separator=separator)
+        return Grid(*read_regular(text.encode(), separator, quote, limits), separator=separator)
     return Grid(*gather(_rows(text, separator, quote, escape), limits), separator=separator)
 
 
@@ -45,8 +46,7 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
     head = head[:end] if end > 0 else head
     sample = NOT_TABLE_LINE.sub("", head) or head
     lines = [line for line in sample.split("\n") if line.strip()]
-    # A separator is on most lines; a comma in a title or in a few labels is not one.
-    present = [separator] if separator else [s for s in SEPARATORS if 2 * sum(s in x for x in lines) > len(lines)]
+    present = [separator] if separator else [s for s in SEPARATORS if _may_separate(s, lines)]
     if not present:
         return next((s for s in SEPARATORS if lines and s in lines[0]), " "), '"', None
     if len(present) > 1 and (on_every_line := [s for s in present if all(s in line for line in lines)]):
@@ -58,6 +58,12 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
         return present[0], '"', None
     single = found.quotechar == "'" and _quoted_by_the_book(text, found.delimiter, "'")  # as Weka saves CSV
     return found.delimiter, "'" if single else '"', "\\" if found.escapechar == "\\" else None
+
+
+def _may_separate(mark: str, lines: list[str]) -> bool:
+    """A separator is on most lines, or on all below the titles. A comma in a title or in a few labels is none."""
+    count = sum(mark in line for line in lines)
+    return 2 * count > len(lines) or (count > 2 and all(mark in line for line in lines[-count:]))
 
 
 def _spaced(text: str) -> tuple[str, str]:
@@ -77,7 +83,7 @@ def _quoted_by_the_book(text: str, separator: str, quote: str) -> bool:
     return bool(pl.Series([text]).str.contains(rf"\A{field}(?:[{separator}\n]{field})*\z")[0])
 
 
-def _read_regular(data: bytes, separator: str, quote: str, limits: Limits) -> tuple[pl.DataFrame, Ints]:
+def read_regular(data: bytes, separator: str, quote: str, limits: Limits) -> tuple[pl.DataFrame, Ints]:
     widths = _widths(data, separator, quote, limits)
     names = [str(i) for i in range(widths.max())]
     # A header of our own sets the width, and keeps polars from looking at the file's start for one.

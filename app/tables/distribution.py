@@ -9,6 +9,8 @@ MOST_BARS = 10
 
 
 def label_bars(codes: Floats, labels: list[str]) -> list[Bar]:
+    if not labels:
+        return []
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.int64), minlength=len(labels))
     commonest = np.argsort(-counts, kind="stable")
     shown = commonest if len(labels) <= MOST_BARS else commonest[: MOST_BARS - 1]

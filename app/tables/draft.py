@@ -46,7 +46,8 @@ class Draft:
     def start(cls, name: str, raw: pl.Series, row_numbers: Ints, options: ReadOptions) -> "Draft":
         given = (marker.strip(SPACES) for marker in options.missing + options.missing_in.get(name, []))
         markers = ALWAYS_MISSING.union(given).difference(options.not_missing.get(name, []))
-        form = Form(markers=sorted(markers), replace=options.replace.get(name, {}))
+        replace = {old.strip(SPACES): new.strip(SPACES) for old, new in options.replace.get(name, {}).items()}
+        form = Form(markers=sorted(markers), replace=replace)
         return cls(name, raw, form.tidy(raw), form, row_numbers, options)
 
     @property

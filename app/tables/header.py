@@ -40,7 +40,7 @@ def find_start(rows: Sequence[Row]) -> Start:
     start = next((i for i in titles if 2 * filled[i] > full and not _is_comment(rows[i], filled[i], full)), 0)
     # Group names, or details of the export, above a fuller row of names.
     for i in range(start + 1, min(start + 10, len(rows) - 2)):
-        if filled[i - 1] >= full:
+        if filled[i - 1] == max(filled):
             break
         if filled[i] > filled[start] and 2 * _votes(rows, i).lead >= filled[i]:
             return Start(i, True)

@@ -144,6 +144,8 @@ def _short_rows(numbers: Ints, widths: Ints, width: int) -> list[Finding]:
         + ". The last cells were taken as missing."
     )
     mends = [mend("Leave out the short rows", drop_rows=short)] if len(short) <= 1000 else []
+    if len(short) == len(numbers):  # what was taken for the header may be a title
+        mends = [mend(f"Use row {short[0]} as the header", header_row=short[0])]
     return [check("short_rows", message, *mends, row=short[0])]
 
 

@@ -32,7 +32,7 @@ class Model(BaseModel):
 class ReadOptions(Model):
     """How to read a file. What is not given is detected. Rows are numbered from 1, as a spreadsheet shows them."""
 
-    sheet: str | None = Field(None, description="The sheet of a workbook.")
+    sheet: str | None = Field(None, max_length=200, description="The sheet of a workbook.")
     encoding: Encoding | None = None
     separator: Literal[",", ";", "\t", "|", " "] | None = None
     header_row: int | None = Field(None, ge=0, lt=2**31, description="The row of column names; 0 if there is none.")

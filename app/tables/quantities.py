@@ -21,8 +21,8 @@ PROBE = 40  # cells looked at before a whole column is parsed
 FEW_WORDS = 3  # so few words among numbers, however often they occur, may be markers
 TO_NARROW = str.maketrans(NARROW)
 LOOKS_LIKE_DATE = re.compile(DATE, re.IGNORECASE)
-PLAIN = re.compile("[-+.0-9eE]+")
-POINTS_MAY_GROUP = re.compile(GROUPED[","])
+PLAIN = re.compile("[-+.,0-9eE]+")
+ORDER_MATTERS = r"^[0-9]{1,2}[-/. ]+[0-9]"
 
 
 @dataclass
@@ -59,6 +59,8 @@ def read_quantities(cells: pl.Series, labels: Iterable[str]) -> Quantities | Non
     is_date = 2 * sum(LOOKS_LIKE_DATE.match(cell) is not None for cell in probe) > len(probe)
     unit = "" if is_date else _common_unit(probe)
     readings: dict[str, Floats] = {}
+    if is_date and not cells.str.contains(ORDER_MATTERS).any():
+        return Quantities({"dmy": Form(date_order="dmy").parse(cells)}, cells, is_date, markers=found)
     if is_date:
         readings |= {order: Form(date_order=order).parse(cells) for order in get_args(DateOrder)}
     else:
@@ -79,15 +81,19 @@ def _probe(cells: pl.Series) -> list[str]:
 
 
 def _plain(cells: pl.Series, probe: list[str]) -> Quantities | None:
-    """The usual case, at the cost of one cast: numbers as programs write them, which can be read in only one way."""
+    """The usual case, at the cost of one cast: numbers with no grouping, which can be read in only one way."""
     if not probe or not all(map(PLAIN.fullmatch, probe)):
         return None
-    values = plain_numbers(cells)
+    mark: DecimalMark = "," if any("," in cell for cell in probe) else "."
+    other: DecimalMark = "." if mark == "," else ","
+    if mark == "," and cells.str.contains(other, literal=True).any():
+        return None
+    values = plain_numbers(cells.str.replace(",", ".", literal=True) if mark == "," else cells)
     if np.isnan(values).sum() > cells.null_count():
         return None
-    if any("." in cell and not POINTS_MAY_GROUP.match(cell) for cell in probe):
-        return Quantities({".": values}, cells, settles=".")
-    return None if cells.str.contains(".", literal=True).any() else Quantities({".": values}, cells)
+    if any(mark in cell and not re.match(GROUPED[other], cell) for cell in probe):
+        return Quantities({mark: values}, cells, settles=mark)
+    return None if cells.str.contains(mark, literal=True).any() else Quantities({mark: values}, cells)
 
 
 def _may_be_quantity(cell: str) -> bool:

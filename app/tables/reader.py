@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from app.errors import Refusal
 from app.tables.cells import Cells
 from app.tables.distribution import label_bars, number_bars
@@ -45,7 +43,7 @@ def read_table(
     rules = _with_declared(options, grid.declared)
     drafts = read_columns(body, rules, limits, grid.separator)
 
-    readings = [_reading(draft, limits) for draft in drafts]
+    readings = [_reading(draft) for draft in drafts]
     target = options.target or _default_target(drafts)
     columns = [_info(draft) for draft in drafts]
     kinds = attribute_kinds(columns, readings, target, {}) | {target: readings[names.index(target)].target_kind}
@@ -71,8 +69,7 @@ def read_table(
     head = Head(
         about=about, readings=readings, most_categories=limits.categories, tile_sizes=list(map(len, cells.tiles))
     )
-    values = [np.minimum(d.values, 0) if r.labels == [] else d.values for d, r in zip(drafts, readings, strict=True)]
-    contents = Contents(head, body.row_numbers, values, cells)
+    contents = Contents(head, body.row_numbers, [draft.values for draft in drafts], cells)
 
     table = Table(contents)
     for name in options.kinds.keys() | options.orders.keys():
@@ -111,16 +108,15 @@ def _default_target(drafts: list[Draft]) -> str:
     return ([draft for draft in usable if draft.distinct > 1 or len(draft.raw) < EXERCISE_ROWS] or usable)[-1].name
 
 
-def _reading(draft: Draft, limits: Limits) -> Reading:
+def _reading(draft: Draft) -> Reading:
     given = draft.given_kind
-    too_many = draft.kind == "nominal" and draft.distinct > limits.categories
     return Reading(
         form=draft.form,
-        labels=[] if too_many and draft.labels else draft.labels,
+        labels=draft.labels,
         order=draft.options.orders.get(draft.name, []),
         attribute_kind=given or ("ignore" if draft.left_out else draft.kind),
         target_kind=given if given and given != "ignore" else draft.target_kind(),
-        last_resort=draft.is_identifier and not given and not too_many,
+        last_resort=draft.is_identifier and not given and draft.can_be_included,
         not_numeric=draft.not_numeric,
         unsure=draft.unsure,
     )

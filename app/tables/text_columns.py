@@ -14,6 +14,8 @@ from app.tables.model import (
     quoted,
 )
 
+MOST_SPELLINGS = 5  # of an average label: past this, merging them is not worth trying
+
 
 def take_as_labels(draft: Draft, used_among_numbers: set[str], limits: Limits) -> None:
     name, never = quoted(draft.name), draft.never_missing
@@ -23,22 +25,23 @@ def take_as_labels(draft: Draft, used_among_numbers: set[str], limits: Limits) -
             draft.cells = draft.form.tidy(draft.raw)
             message = f"Taken as missing in {name}, as among the file's numbers: {listed(taken)}."
             draft.note("markers", message, mend("Keep as labels", not_missing={draft.name: taken}))
-    labels = _settle_case(draft)
-    draft.values, draft.labels, draft.kind, draft.distinct = (
-        labels.codes,
-        labels.names,
-        "nominal",
-        len(labels.names),
-    )
+    known = np.flatnonzero(draft.cells.is_not_null().to_numpy())
+    if len(known) and not draft.not_numeric:
+        words = (at for at in known[:1000] if not is_quantity(draft.cells[int(at)]))
+        draft.refuse_numeric(next(words, known[0]))
+    draft.kind, hopeless = "nominal", MOST_SPELLINGS * limits.categories
+    if len(known) > hopeless and (spellings := draft.cells.drop_nulls().n_unique()) > hopeless:
+        draft.distinct = spellings
+    else:
+        labels = _settle_case(draft)
+        draft.values, draft.labels, draft.distinct = labels.codes, labels.names, len(labels.names)
+    if draft.distinct > limits.categories:  # it can never be used, so only its gaps are kept
+        draft.values, draft.labels = np.where(draft.cells.is_null().to_numpy(), np.nan, 0), []
+        return
     if doubtful := [label for label in labels.names if label in NOT_AVAILABLE and label not in never]:
         message = f"Kept as labels in {name}, not taken as missing: {listed(doubtful)}."
         draft.note("marker_kept", message, mend("Take as missing", missing_in={draft.name: doubtful}))
-    if draft.labels and not draft.not_numeric:
-        known = np.flatnonzero(~np.isnan(draft.values))
-        words = (at for at in known[:1000] if not is_quantity(draft.cells[int(at)]))
-        draft.refuse_numeric(next(words, known[0]))
-    if draft.distinct <= limits.categories:
-        _report_near_duplicates(draft, labels)
+    _report_near_duplicates(draft, labels)
 
 
 def _settle_case(draft: Draft) -> Labels:

@@ -15,7 +15,7 @@ from tests.tables.helpers import ARFF, EXAMPLE_FILES, assert_same_columns, kinds
 def test_a_workbook_reads_as_its_csv(sample):
     text = (EXAMPLE_FILES / f"{sample}.csv").read_text()
     rows = [[float(c) if c[-1:].isdigit() else c for c in line.split(",")] for line in text.splitlines()]
-    table = read(workbook(Data=[["Report"], [], *rows]))
+    table = read(workbook(Data=[[], [None, "Report"], *([None, *row] for row in rows)]))
     assert_same_columns(table, read(text))
     assert table.about.header_row == 3
 
@@ -50,8 +50,20 @@ def test_workbook_limits():
     content = workbook(Data=[["a", "y"], [1, "p"]])
     with pytest.raises(TooLarge, match="unpacks"):
         read_table(content, "t.xlsx", limits=Limits(unpacked_bytes=1000))
-    with pytest.raises(TooLarge, match="cells"):
-        read(workbook(Data=[["a", "y"], [1, "p"], *[[]] * 100_000, [None] * 1500 + ["stray"]]))
+    with pytest.raises(TooLarge, match="more than 5 rows"):
+        read_table(workbook(Data=[[1, "p"]] * 2000), "t.xlsx", limits=Limits(rows=5))
+    with pytest.raises(TooLarge, match="stray cells"):
+        read(workbook(Data=[["a", "y"], [1, "p"], *[[]] * 100_000, [None] * 16_000 + ["stray"]]))
+
+
+def test_an_opendocument_sheet():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    rows = "".join(f"<table:table-row>{cell(a)}{cell(b)}</table:table-row>" for a, b in ["ay", "1p", "5q"])
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
+    assert_same_columns(read(file.getvalue()), read("a,y\n1,p\n5,q\n"))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.errors import Refusal, TooLarge
-from app.tables import Limits, likely_leaks, read_table
+from app.tables import Limits, Table, likely_leaks, read_table
 from tests.tables.helpers import EXAMPLE_FILES, PITFALLS, finding, kinds, mended, one_column, pitfall, read, spelled
 
 
@@ -243,12 +243,14 @@ def test_numeric_is_refused_with_row_and_value():
         one_column([1, "x", 3], kinds={"v": "numeric"})
 
 
-def test_too_many_categories():
-    content = b"v,w,y\nant,1,p\nbee,5,q\ncat,2,p\ndog,9,q\n"
-    table = read_table(content, "t.csv", limits=Limits(categories=3))
+@pytest.mark.parametrize("count", [4, 20])
+def test_too_many_categories(count):
+    content = b"v,w,y\n" + b"".join(b"%s,%d,p\n" % (b"ab" * n, n * n) for n in range(1, count + 1))
+    table = Table.from_bytes(read_table(content, "t.csv", limits=Limits(categories=3)).to_bytes())
+    assert table.cells([1]) == [["abab", "4", "p"]]
     assert "limit is 3" in table.info("v").left_out
     for name in "vw":
-        with pytest.raises(TooLarge, match="4 categories"):
+        with pytest.raises(TooLarge, match=f"{count} categories"):
             table.column(name, "nominal")
 
 

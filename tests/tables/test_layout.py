@@ -25,6 +25,9 @@ from tests.tables.helpers import finding, mended, pitfall, read, spelled
         ("a;b;y\n1,5;2,5;p\n3,5;4,25;q\n", ["a", "b", "y"]),
         ("x\ty\na, b\tp\nc, d\tq\n", ["x", "y"]),
         ("Outlook   Play\nsunny     Don't Play\nrain      Play\n", ["Outlook", "Play"]),
+        ("Report\nBy me\nOn Monday\nsize,y\n1,a\n5,b\n", ["size", "y"]),
+        ("+---+---+\n| a | y |\n+---+---+\n| 1 | p |\n| 5 | q |\n+---+---+\n", ["a", "y"]),
+        ("Title,x\na,b,c,d,y\n" + "1,,,,p\n7,,,,q\n" * 9, ["a", "b", "c", "d", "y"]),
         ("40,No\n48,No\n60,Yes\n", ["column 1", "column 2"]),
     ],
 )
@@ -62,6 +65,10 @@ def test_a_short_row_is_named():
     text = "a,b,y\n1,2,p\n3,q\n5,6,p\n"
     assert finding(read(text), "short_rows").row == 3
     assert spelled(mended(text, "short_rows"), "b") == ["2", "6"]
+
+
+def test_a_pasted_title_with_more_words_than_the_header_is_mended():
+    assert mended("Table 3.2 Training examples\nSky Play\nSunny No\nRain Yes\n", "short_rows").names == ["Sky", "Play"]
 
 
 def test_a_last_row_that_only_looks_like_a_summary_is_kept():

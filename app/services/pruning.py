@@ -4,7 +4,7 @@ A pruner works out all its cuts at once, on a copy: the plan. Stepping takes the
 A plan is always made from the tree as it was before its first cut, so a restart cannot change what follows.
 """
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,9 @@ from engine.pruning.collapse import collapse
 from engine.pruning.complexity import cut_links, weakest_links
 from engine.pruning.pessimistic import prune_pessimistically
 from engine.tree import Tree
+
+if TYPE_CHECKING:
+    from app.services.model import Model
 
 Method = Literal["collapse", "pessimistic", "cost_complexity"]
 
@@ -44,6 +47,18 @@ def is_due(tree: Tree, pruners: Pruners) -> bool:
     since = tree.steps[grown + 1 :]
     own = np.isin(since["reason"], _reasons(pruners))
     return bool(own[-1] if own.any() else not (since["action"] == Action.RESTORE).any())
+
+
+def steered(model: "Model") -> bool:
+    """Whether validation rows had a say in this tree or its rules, which makes their score optimistic.
+
+    A person who prunes or restores by hand has their score in sight, so that counts too.
+    """
+    steps = model.tree.steps
+    advised = (steps["action"] >= Action.PRUNE) & np.isin(
+        steps["reason"], (Reason.REDUCED_ERROR, Reason.RULES, Reason.BY_HAND)
+    )
+    return bool(len(model.study.parts["validation"]) and advised.any())
 
 
 def plan(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:

@@ -1,0 +1,17 @@
+"""Folds for cross-validation."""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.sampling import shuffled_by_stratum
+
+
+def folds(target: Floats, regression: bool, k: int, seed: int) -> Ints:
+    """Each row's fold, from 0 to min(k, rows) - 1.
+
+    Rows are dealt like cards, class by class (or decile by decile), so the folds differ by at most one row
+    in size and in every class.
+    """
+    fold = np.empty(len(target), np.int64)
+    fold[shuffled_by_stratum(target, regression, seed)] = np.arange(len(target)) % k
+    return fold

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -52,7 +53,7 @@ class Form(Model):
     decimal: DecimalMark = "."
     points_group: bool = False  # whether it has numbers such as 1.234,5
     unit: str = ""
-    date_order: DateOrder | None = None  # None unless it holds dates
+    date_order: DateOrder | Literal["ymd"] | None = None  # None unless it holds dates
 
     def tidy(self, cells: pl.Series) -> pl.Series:
         """Stripped cells after replacements, with null for what is missing."""
@@ -100,8 +101,8 @@ def numbers(cells: pl.Series, decimal: DecimalMark, unit: str = "") -> Floats:
     return plain_numbers(cells)
 
 
-def days(cells: pl.Series, order: DateOrder) -> Floats:
-    """Days since 1970, in UTC where a zone is given. The order matters only to dates such as 01/02/2024."""
+def days(cells: pl.Series, order: DateOrder | Literal["ymd"]) -> Floats:
+    """Days since 1970, in UTC where a zone is given. The order is for 01/02/2024, which "ymd" does not read."""
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
     year_first, a_named, b_named = a.str.contains("^[0-9]{4}$"), a.str.contains("^[a-z]"), b.str.contains("^[a-z]")
     month_first = a_named | (~year_first & ~b_named & pl.lit(order == "mdy"))
@@ -110,6 +111,7 @@ def days(cells: pl.Series, order: DateOrder) -> Floats:
     # 1.2.10 is a version, and 1-2-3 a code.
     padded = (a.str.len_bytes() == 2) & (b.str.len_bytes() == 2)
     dated = (year.str.len_bytes() == 4) | (short & ((pl.col("gap") == "/") | a_named | b_named | padded))
+    dated &= year_first | a_named | b_named | pl.lit(order != "ymd")
     century = pl.when(~short).then(0).when(year.cast(pl.Int32) < CENTURY_PIVOT).then(2000).otherwise(1900)
     date = pl.concat_str(
         (year.cast(pl.Int32) + century).cast(pl.String),

@@ -54,7 +54,7 @@ def take_as_quantities(draft: Draft, found: Quantities, habits: Habits) -> bool:
         values, draft.cells = np.where(marked, np.nan, values), draft.cells.set(pl.Series(marked), None)
     if choice == ",":
         draft.set_form(points_group=draft.cells.str.contains(".", literal=True).any())
-    draft.values, draft.unsure = values, len(found.readings) > 1
+    draft.values, draft.unsure = values, not sure
     draft.distinct = len(np.unique(values[~np.isnan(values)]))
     if not found.is_date and is_whole(values):
         _check_digits(draft)

@@ -58,9 +58,9 @@ def read_quantities(cells: pl.Series, labels: Iterable[str]) -> Quantities | Non
     probe = [cell for cell in probe if cell not in words]
     is_date = 2 * sum(LOOKS_LIKE_DATE.match(cell) is not None for cell in probe) > len(probe)
     unit = "" if is_date else _common_unit(probe)
-    readings: dict[str, Floats] = {}
     if is_date and not cells.str.contains(ORDER_MATTERS).any():
-        return Quantities({"dmy": Form(date_order="dmy").parse(cells)}, cells, is_date, markers=found)
+        return Quantities({"ymd": Form(date_order="ymd").parse(cells)}, cells, is_date, markers=found)
+    readings: dict[str, Floats] = {}
     if is_date:
         readings |= {order: Form(date_order=order).parse(cells) for order in get_args(DateOrder)}
     else:

@@ -79,6 +79,10 @@ def test_the_first_table_settles_the_second_one_s_doubts():
     assert_array_equal(read("n,cover\nNA,NA\n1,Full\n").encoded(pitfall(8).column("cover")), [1, 3])
     american = one_column(["01/31/2024", "02/01/2024"]).column("v")
     assert american.spell(one_column(["03/04/2024"]).encoded(american)[0]) == "2024-03-04"
+    iso = one_column(["2024-01-31"]).column("v")
+    assert iso.spell(one_column(["03/04/2024"], date_order="mdy").encoded(iso)[0]) == "2024-03-04"
+    with pytest.raises(Refusal, match="needs a date such as"):
+        one_column(["03/04/2024"]).encoded(iso)
     with pytest.raises(Refusal, match="is in “g” here"):
         one_column(["5 g", "6 g"]).encoded(one_column(["5 kg", "6 kg"]).column("v"))
 

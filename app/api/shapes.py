@@ -8,7 +8,8 @@ from typing_extensions import TypedDict
 
 from app.services import runs
 from app.services.conditions import Condition, split_conditions
-from app.services.model import Accuracy, Fit, Model
+from app.services.model import Model
+from app.services.scores import Accuracy, Fit
 from app.services.settings import Input, Settings
 from app.services.study import PARTS
 from engine.codes import State
@@ -31,7 +32,7 @@ UNREVISED = Revised()
 
 
 class Metrics(BaseModel):
-    train: Accuracy | Fit | None = Field(examples=[{"n": 14, "accuracy": 0.7142857142857143}])
+    train: Accuracy | Fit | None = Field(examples=[Accuracy.of(14, 4, 5)])
     validation: Accuracy | Fit | None
     test: Accuracy | Fit | None
 

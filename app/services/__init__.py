@@ -2,6 +2,7 @@
 
 from app.config import Config
 from app.services.cache import Cache
+from app.services.comparing import Comparisons
 from app.services.datasets import Datasets
 from app.services.runs import Runs
 from app.storage import Store
@@ -13,3 +14,4 @@ class Services:
         self.store, self.config = store, config
         self.datasets = Datasets(store, cache, config)
         self.runs = Runs(store, self.datasets, cache, config)
+        self.comparisons = Comparisons(cache)

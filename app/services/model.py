@@ -1,18 +1,17 @@
 """A tree on its study at one moment: what it predicts, how well, and what comes next. Never changes."""
 
-import math
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, Field
 
 from app.errors import NotFound, Refusal, TooLarge
 from app.services import pruning
 from app.services.jobs import Job
 from app.services.pruning import Pruners
+from app.services.scores import Accuracy, Fit, baseline_loss
 from app.services.study import Part, Study
 from engine.arrays import Bools, Floats
 from engine.codes import Reason, State
@@ -26,17 +25,6 @@ from engine.tree import Tree
 from engine.working import Working
 
 Value = TypeVar("Value")
-
-
-class Accuracy(BaseModel):
-    n: int
-    accuracy: float
-
-
-class Fit(BaseModel):
-    n: int
-    rmse: float
-    r2: float | None = Field(description="Null if the target is the same in all these rows.")
 
 
 class Model:
@@ -98,14 +86,16 @@ class Model:
         return np.sqrt(mean) if self.study.regression else 1 - mean
 
     def metric(self, part: Part) -> Accuracy | Fit | None:
-        target = self.study.parts[part].target
-        if not (n := len(target)):
+        data = self.study.parts[part]
+        if not len(data):
             return None
-        loss = float(self.losses(part)[-1])
+        baseline = baseline_loss(self.study, part)
         if not self.study.regression:
-            return Accuracy(n=n, accuracy=(n - loss) / n)
-        spread = float((target - target[0]).var()) * n
-        return Fit(n=n, rmse=math.sqrt(loss / n), r2=1 - loss / spread if spread else None)
+            return Accuracy.of(len(data), float(self.losses(part)[-1]), baseline)
+        return self.remembered(
+            ("fit", part),
+            lambda: Fit.of(data.target, (self.predict(data.attributes).value - data.target) ** 2, baseline),
+        )
 
     def predict(self, attributes: Floats, probabilities: bool = False) -> Predictions:
         return predict(self.tree, attributes, len(self.study.classes), probabilities)

@@ -32,6 +32,7 @@ class Study:
     ) -> None:
         """`settings` are those in force, as `design` gives them."""
         self.settings, self.table, self.roles, self.validation_table = settings, table, roles, validation
+        self.config = config
         columns = {
             name: table.column(name, kind, settings.orders.get(name))
             for name, kind in settings.columns.items()
@@ -51,6 +52,7 @@ class Study:
             self.rows["validation"] = np.flatnonzero(np.isfinite(values[-1]))
             self.parts["validation"] = self._dataset(values, self.rows["validation"])
 
+        self.baselines: dict[Part, float] = {}  # filled by scores.baseline_loss
         self._ordered: dict[int, Floats] = {}
         train = self.parts["train"]
         max_nodes = min(config.max_nodes, MAX_STATS // max(len(self.classes), 1))
@@ -73,6 +75,17 @@ class Study:
             ]:
                 notes.append(f"Too rare to hold out, so only in training: {listed(rare)}.")
         return notes
+
+    @property
+    def judged_on(self) -> Part:
+        """The rows that a figure is about when none are named. Never the test rows."""
+        return "validation" if len(self.parts["validation"]) else "train"
+
+    def part(self, part: Part) -> Dataset:
+        """Rows that someone has asked for."""
+        if not len(self.parts[part]):
+            raise Refusal(f"This run has no {part} rows. Start one with {part} above 0, or ask for the training rows.")
+        return self.parts[part]
 
     def attribute(self, name: str) -> int:
         """An attribute's number."""

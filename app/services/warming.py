@@ -9,8 +9,10 @@ from app.services.model import Model
 from app.services.overrides import Override, overridden
 from app.services.predicting import predictions
 from app.services.pruning import Pruner
+from app.services.regions import regions
 from app.services.settings import Settings
 from app.services.study import Study, design
+from engine.intervals import rmse_interval
 from engine.nodes import plant
 
 
@@ -20,6 +22,8 @@ def warm_up() -> None:
     working = c45.working_at(0)
     _ = working.swayed, working.average_gain, working.curve(1)
     predictions(c45, [{}])
+    regions(c45, None, None)
+    rmse_interval(c45.study.parts["train"].target + 1)
     overridden(c45, 0, Override(attribute="Humidity", threshold=80.0))
     _finished(convention="rpart", min_split=2)
     _finished(algorithm="id3", alpha_split=0.9)

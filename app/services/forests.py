@@ -1,0 +1,154 @@
+"""How much a tree owes to the luck of its sample, and what a forest of such trees gains."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from app.errors import Refusal
+from app.services.confusion import sample
+from app.services.jobs import Job
+from app.services.model import Model
+from app.services.scores import Metric, score_of
+from app.services.settings import Input
+from app.services.stages import grown, stage
+from app.services.study import Study
+from engine.codes import State
+from engine.data import Dataset
+from engine.forest import Votes, bootstrap
+from engine.rules import NO_LIMIT
+from engine.tree import Tree
+
+MOST_VOTES = 4_000_000  # rows scored, times classes
+SKETCH_DEPTH, SKETCH_NODES = 3, 40
+
+
+class InstabilityPlan(Input):
+    samples: int = Field(50, ge=1, le=500, description="Bootstrap samples whose root is counted.")
+    trees: int = Field(6, ge=0, le=12, description="How many of them are grown in full.")
+
+
+class ForestPlan(Input):
+    trees: int = Field(100, ge=1, le=500)
+    attributes_per_node: int | None = Field(
+        None, ge=1, description="Drawn afresh at each node. By default √p of the p, or p/3 for a numeric target."
+    )
+
+
+@dataclass(frozen=True)
+class TopNode:
+    id: int
+    parent: int | None
+    n: float
+    attribute: Annotated[str | None, Field(description="Null on a leaf. A node may have one and no listed children.")]
+    prediction: str | float
+
+
+@dataclass(frozen=True)
+class BootstrapTree:
+    leaves: int
+    validation: Annotated[float | None, Field(description="Accuracy, or RMSE.")]
+    top: Annotated[list[TopNode], Field(description="Its first levels, parents before children.")]
+
+
+@dataclass(frozen=True)
+class Root:
+    attribute: Annotated[str | None, Field(description="Null where the root stayed a leaf.")]
+    samples: int
+
+
+@dataclass(frozen=True)
+class Instability:
+    samples: int
+    roots: Annotated[list[Root], Field(description="How often each attribute took the root, most often first.")]
+    trees: list[BootstrapTree]
+
+
+@dataclass(frozen=True)
+class ForestPoint:
+    """Scores are accuracy, or RMSE."""
+
+    trees: int
+    out_of_bag: Annotated[float | None, Field(description="Each training row judged by the trees that lacked it.")]
+    out_of_bag_rows: int
+    validation: float | None
+
+
+@dataclass(frozen=True)
+class Forest:
+    attributes_per_node: int
+    mean_leaves: float
+    validation_rows: Annotated[int, Field(description="All of them, or with very many classes a seeded sample.")]
+    curve: Annotated[list[ForestPoint], Field(description="After each tree. The last is the whole forest.")]
+    single_tree: Annotated[Metric | None, Field(description="The run's tree as it is now, on the validation rows.")]
+
+
+def instability(study: Study, plan: InstabilityPlan, job: Job) -> Instability:
+    """Grow the root of every bootstrap sample, and the first few trees in full, without pruning."""
+    samples, drawn = plan.samples, plan.trees
+    roots: Counter[str | None] = Counter()
+    trees, validation = [], _scored(study.parts["validation"])
+    for number in range(samples):
+        with stage(job, study, "Bootstrap sample", number, samples) as inner:
+            training = bootstrap(study.training, study.settings.seed or 0, number)
+            tree = grown(study, training, inner, NO_LIMIT if number < drawn else 1)
+            top = _top(study, tree)
+            roots[top[0].attribute] += 1
+            if number < drawn:
+                votes = Votes(validation)
+                votes.add(tree)
+                trees.append(BootstrapTree(len(tree.leaves()), _score(study, votes)[0], top))
+    return Instability(samples, [Root(*root) for root in roots.most_common()], trees)
+
+
+def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
+    """Unpruned trees, grown by the run's rules."""
+    study, count, size = model.study, len(model.study.attributes), plan.trees
+    drawn = plan.attributes_per_node or max(count // 3 if study.regression else math.isqrt(count), 1)
+    if drawn > count:
+        raise Refusal(f"A node cannot draw {drawn:,} attributes: the run has {count:,}. Ask for fewer.")
+    train = study.parts["train"]
+    scored = sample(len(train), MOST_VOTES // max(train.n_classes, 1))
+    out_of_bag, validation = Votes(_scored(train)), Votes(_scored(study.parts["validation"]))
+    curve, leaves = [], 0
+    for number in range(size):
+        with stage(job, study, "Growing tree", number, size) as inner:
+            training = bootstrap(study.training, study.settings.seed or 0, number, drawn)
+            tree = grown(study, training, inner)
+            out_of_bag.add(tree, np.flatnonzero(training.size[scored] == 0))
+            validation.add(tree)
+            leaves += len(tree.leaves())
+            curve.append(ForestPoint(number + 1, *_score(study, out_of_bag), _score(study, validation)[0]))
+    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"))
+
+
+def _scored(data: Dataset) -> Dataset:
+    most = MOST_VOTES // max(data.n_classes, 1)
+    return data if len(data) <= most else data.take(sample(len(data), most))
+
+
+def _score(study: Study, votes: Votes) -> tuple[float | None, int]:
+    losses = votes.losses()
+    return score_of(study, losses.mean()) if len(losses) else None, len(losses)
+
+
+def _top(study: Study, tree: Tree) -> list[TopNode]:
+    """Whole families, level by level, while there is room."""
+    nodes, top = tree.nodes, [0]
+    for node in top:
+        children = tree.children(node)
+        if nodes[node]["depth"] < SKETCH_DEPTH and len(top) + len(children) <= SKETCH_NODES:
+            top.extend(children)
+    return [
+        TopNode(
+            id=int(node["id"]),
+            parent=int(node["parent"]) if node["id"] else None,
+            n=float(node["n"]),
+            attribute=study.attributes[node["attribute"]].name if node["state"] == State.SPLIT else None,
+            prediction=study.label(node["prediction"]),
+        )
+        for node in nodes[top]
+    ]

@@ -1,0 +1,168 @@
+"""Cross-validation and the learning curve. Each fold is a study of its own, and test rows are in none of them."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from app.errors import Refusal
+from app.services.jobs import Job
+from app.services.model import Model
+from app.services.procedure import Procedure, procedure_of
+from app.services.scores import Metric, baseline_loss, metric_of, score_of
+from app.services.settings import Input
+from app.services.stages import stage
+from app.services.study import Part, Study
+from engine.arrays import Floats, Ints
+from engine.folds import folds
+from engine.importance import row_losses
+from engine.sampling import Role, hold_out, shuffled_by_stratum
+
+CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
+MOST_INNER_SHARE = 0.5  # of a fold's rows that stand in for a validation file
+
+
+class FoldPlan(Input):
+    folds: int = Field(10, ge=2, le=100)
+    whole_procedure: bool = Field(
+        False, description="Besides the settings, repeat in each fold every pruning method applied to the tree."
+    )
+
+
+class CurvePlan(Input):
+    folds: int = Field(5, ge=2, le=20)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Scores are accuracy, or RMSE."""
+
+    n: int
+    score: float
+    train_score: float
+    leaves: int
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    metric: Annotated[Metric, Field(description="Of all rows, each predicted by the fold's tree that lacked it.")]
+    mean: Annotated[float, Field(description="Of the folds' scores.")]
+    sd: float
+    folds: list[Fold]
+    pruning: Annotated[list[str], Field(description="The methods repeated inside each fold.")]
+    notes: Annotated[list[str], Field(description="Among them, what could not be repeated.")]
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """Means over the folds, of accuracy or RMSE."""
+
+    rows: float
+    train: float
+    held_out: float
+    held_out_se: Annotated[float, Field(description="The standard deviation over the folds, divided by √folds.")]
+    leaves: float
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    folds: int
+    points: list[CurvePoint]
+    notes: list[str]
+
+
+def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
+    study, k = model.study, plan.folds
+    pool, fold, count = _folded(study, k)
+    procedure = procedure_of(model, job) if plan.whole_procedure else Procedure.of_settings(study)
+    found, losses, baseline = [], np.empty(len(pool)), 0.0
+    for number in range(count):
+        with stage(job, study, "Fold", number, count) as inner:
+            tree = _fitted(study, procedure, pool[fold != number], pool[fold == number], inner)
+            losses[fold == number] = own = _losses(tree, "test")
+            found.append(Fold(len(own), score_of(study, own.mean()), _score(tree, "train"), tree.leaves))
+            baseline += baseline_loss(tree.study, "test")
+    scores = np.array([one.score for one in found])
+    return CrossValidation(
+        metric=metric_of(study, study.target.values[pool], losses, baseline),
+        mean=float(scores.mean()),
+        sd=float(scores.std(ddof=1)),
+        folds=found,
+        pruning=procedure.methods,
+        notes=[*procedure.caveats, *_notes(study, procedure, k, count)],
+    )
+
+
+def learning_curve(study: Study, plan: CurvePlan, job: Job) -> LearningCurve:
+    """Cross-validation of the settings on more and more of each fold's training rows, each set within the next."""
+    pool, fold, count = _folded(study, plan.folds)
+    procedure, fewest = Procedure.of_settings(study), len(pool) - int(np.bincount(fold).max())
+    shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
+    figures = np.empty((len(shares), count, 4))
+    for number in range(count):
+        order = _stratified_order(study, pool[fold != number])
+        for at, share in enumerate(shares):
+            with stage(job, study, "Growing tree", number * len(shares) + at, count * len(shares)) as inner:
+                rows = np.sort(order[: math.ceil(share * len(order))])
+                tree = _fitted(study, procedure, rows, pool[fold == number], inner)
+                figures[at, number] = len(rows), _score(tree, "train"), _score(tree, "test"), tree.leaves
+    errors = (figures[..., 2].std(axis=1, ddof=1) / math.sqrt(count)).tolist()
+    points = [
+        CurvePoint(rows, train, held_out, error, leaves)
+        for (rows, train, held_out, leaves), error in zip(figures.mean(axis=1).tolist(), errors, strict=True)
+    ]
+    return LearningCurve(count, points, _notes(study, procedure, plan.folds, count))
+
+
+def _folded(study: Study, k: int) -> tuple[Ints, Ints, int]:
+    """The table's training and validation rows, the fold of each, and the number of folds."""
+    pool = np.flatnonzero(np.isin(study.roles, (Role.TRAIN, Role.VALIDATION)))
+    if len(pool) < 2:
+        raise Refusal("One row cannot be both learned from and held out. Use a table with at least two.")
+    return pool, folds(study.target.values[pool], study.regression, k, study.settings.seed or 0), min(k, len(pool))
+
+
+def _stratified_order(study: Study, rows: Ints) -> Ints:
+    """An order in which every beginning has about the classes, or the spread of values, of the whole."""
+    by_stratum = shuffled_by_stratum(study.target.values[rows], study.regression, study.settings.seed or 0)
+    golden = (np.arange(len(rows)) * (math.sqrt(5) - 1) / 2 + 0.5) % 1  # its smallest values are evenly spaced
+    return rows[by_stratum[np.argsort(golden)]]
+
+
+def _fitted(study: Study, procedure: Procedure, rows: Ints, held_out: Ints, job: Job) -> Model:
+    """The procedure's tree on some rows of the table. Its "test" rows are those held out."""
+    roles = np.full(len(study.roles), Role.UNUSED, np.uint8)
+    roles[rows], roles[held_out] = Role.TRAIN, Role.TEST
+    if procedure.needs_validation:
+        target = study.target.values[rows]
+        roles[rows] = hold_out(target, study.regression, _inner_share(study), 0, study.settings.seed or 0)
+    return procedure.carried_out(Study(study.settings, study.table, roles, None, study.config), job)
+
+
+def _inner_share(study: Study) -> float:
+    train, validation = len(study.parts["train"]), len(study.parts["validation"])
+    share = validation / (train + validation)
+    return share if study.validation_table is None else min(share, MOST_INNER_SHARE)
+
+
+def _losses(model: Model, part: Part) -> Floats:
+    data = model.study.parts[part]
+    return row_losses(model.predict(data.attributes).value, data.target, data.n_classes)
+
+
+def _score(model: Model, part: Part) -> float:
+    return score_of(model.study, _losses(model, part).mean())
+
+
+def _notes(study: Study, procedure: Procedure, asked: int, count: int) -> list[str]:
+    notes = {
+        f"There are only {count} rows, so each is a fold of its own.": count < asked,
+        f"Each fold sets {_inner_share(study):.0%} of its own training rows aside to prune by.": (
+            procedure.needs_validation
+        ),
+        "The folds divide the training table. The separate validation rows are not used.": study.validation_table,
+        "The test rows are not used.": len(study.parts["test"]),
+    }
+    return [note for note, applies in notes.items() if applies]

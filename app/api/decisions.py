@@ -20,8 +20,12 @@ ACTIONS: dict[Action, Any] = {action: action.name.lower() for action in Action} 
 OUTCOMES: list[Any] = ["kept_apart", "merged", "merged_for_size", "taken_back"]
 FIGURES = {  # what each pruner's figures are
     Reason.COLLAPSE: ("leaf_errors", "subtree_errors"),
-    Reason.PESSIMISTIC: ("leaf_estimate", "subtree_estimate", "raised_estimate"),
+    Reason.PESSIMISTIC: ("leaf_estimate", "subtree_estimate", "raised_estimate", "confidence"),
     Reason.COST_COMPLEXITY: ("alpha", "leaf_risk", "subtree_risk", "leaves"),
+    Reason.REDUCED_ERROR: ("leaf_errors", "subtree_errors", "rows"),
+    Reason.TIDY: ("leaves",),
+    Reason.RULES: ("estimate_before", "estimate_after", "rows", "errors"),
+    Reason.AUTO: ("max_depth", "min_split"),
 }
 
 
@@ -112,6 +116,7 @@ class Decision(BaseModel):
     swayed: Swayed | None = Field(description="Set when one of C4.5's extra rules changed the winner.")
     half_space: HalfSpace | None = Field(description="A threshold between two classes, as a linear classifier.")
     figures: dict[str, float | None] = Field(description="The numbers behind a cut.")
+    other: int | None = Field(description="The child that was raised, or the node whose condition a rule dropped.")
 
     @classmethod
     def of(cls, study: Study, decision: decisions.Decision) -> "Decision":
@@ -141,6 +146,7 @@ class Decision(BaseModel):
                 v=plane.v, b=plane.b, positive=study.classes[plane.positive], negative=study.classes[plane.negative]
             ),
             figures={name: _finite(figure) for name, figure in zip(cut, decision.figures.tolist(), strict=False)},
+            other=decision.other if decision.action in (Action.RAISE, Action.DROP) else None,
         )
 
 

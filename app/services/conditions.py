@@ -43,7 +43,7 @@ def conditions(column: Column, test: Records, branches: int, missing: int | None
     low = -math.inf
     for value, branch in routes:
         if column.kind == "numeric":
-            found[branch] = _interval(low, value)
+            found[branch] = interval(low, value)
         elif test[0]["exact"]:
             found[branch]["values"].append(column.labels[int(value)])
         else:
@@ -63,13 +63,13 @@ def group_condition(column: Column, values: Floats, members: list[int]) -> Condi
     if column.kind != "numeric" or not known:
         return {"op": "in", "values": [*(column.labels[int(values[member])] for member in known), *[None] * missing]}
     is_last = known[-1] + 1 == np.count_nonzero(~np.isnan(values))
-    condition = _interval(values[known[0] - 1] if known[0] else -math.inf, math.inf if is_last else values[known[-1]])
+    condition = interval(values[known[0] - 1] if known[0] else -math.inf, math.inf if is_last else values[known[-1]])
     if missing:
         condition["missing"] = True
     return condition
 
 
-def _interval(low: float, high: float) -> Condition:
+def interval(low: float, high: float) -> Condition:
     if low == -math.inf:
         return {"op": "not in", "values": [None]} if high == math.inf else {"op": "<=", "value": high}
     return {"op": ">", "value": low} if high == math.inf else {"op": "between", "low": low, "value": high}

@@ -9,20 +9,28 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from app.errors import Refusal
+from app.errors import Refusal, TooLarge
+from app.services import complexity
 from app.services.jobs import Job
 from app.services.settings import Settings, Strength
 from app.services.study import Study
 from engine.codes import Action, Reason, State
 from engine.pruning.collapse import collapse
-from engine.pruning.complexity import cut_links, weakest_links
-from engine.pruning.pessimistic import prune_pessimistically
+from engine.pruning.complexity import cut_links
+from engine.pruning.pessimistic import Confidence, prune_pessimistically
+from engine.pruning.reduced_error import prune_by_reduced_error
+from engine.pruning.rule_list import Judge, prune_rules
+from engine.pruning.tidy import tidy
 from engine.tree import Tree
 
 if TYPE_CHECKING:
     from app.services.model import Model
 
-Method = Literal["collapse", "pessimistic", "cost_complexity"]
+Method = Literal["reduced_error", "pessimistic", "cost_complexity", "rules", "tidy", "auto", "collapse"]
+
+CONFIDENCE = 0.25
+MOST_RULE_CHECKS = 20_000_000_000
+FROM_PATH = 1  # the `other` of a step by hand that took the tree to one on its cost-complexity path
 
 
 class Pruner(Strength):
@@ -61,38 +69,86 @@ def steered(model: "Model") -> bool:
     return bool(len(model.study.parts["validation"]) and advised.any())
 
 
+def obstacle(study: Study, method: Method) -> str | None:
+    """Why a method cannot be used on this run, if it cannot."""
+    validates = len(study.parts["validation"]) > 0
+    if study.regression and method in ("collapse", "pessimistic"):
+        return f"The {method} method counts wrong classes. Use cost_complexity for a numeric target."
+    if not validates and (method == "reduced_error" or (method == "rules" and study.regression)):
+        name = "Reduced-error pruning" if method == "reduced_error" else "Pruning the rules of a numeric target"
+        return f"{name} needs validation rows. Start a run with validation above 0, or choose another method."
+    return None
+
+
+def judge_of_rules(study: Study) -> Judge:
+    """The validation rows if there are any, or else the training rows, pessimistically."""
+    train = study.parts["train"]
+    if study.regression:
+        return Judge(study.parts[study.judged_on], variance=float(train.target.var()))
+    if len(study.parts["validation"]):
+        return Judge(study.parts["validation"])
+    return Judge(train, Confidence.of(study.settings.confidence or CONFIDENCE))
+
+
 def plan(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
     """The tree with all the cuts that these pruners still have to make."""
-    base = int(np.flatnonzero(~np.isin(tree.steps["reason"], _reasons(pruners)))[-1])
-    planned = _pruned(study, tree.at(base), pruners, job)
-    if base < tree.step and not (
-        planned.step >= tree.step and planned.agrees_with(tree)
-    ):  # the cuts so far were made with another strength
-        return _pruned(study, tree.copy(), pruners, job)
-    return planned
+    for pruner in pruners:
+        if why := obstacle(study, pruner.method):
+            raise Refusal(why)
+        if pruner.cp is not None and pruner.ccp_alpha is not None:
+            raise Refusal("cp and ccp_alpha are two scales for one strength. Give only one.")
+    reasons = tree.steps["reason"]
+    first = int(np.flatnonzero(~np.isin(reasons, _reasons(pruners)))[-1])
+    for base in first + np.flatnonzero(np.diff(reasons[first:])):  # wherever the latest cuts may have begun
+        planned = _pruned(study, tree.at(int(base)), pruners, job)
+        if planned.agrees_with(tree):
+            return planned if planned.step > tree.step else tree
+    return _pruned(study, tree.copy(), pruners, job)
 
 
 def _reasons(pruners: Pruners) -> list[Reason]:
-    return [Reason[pruner.method.upper()] for pruner in pruners]
+    reasons = [Reason[pruner.method.upper()] for pruner in pruners]
+    return reasons + [Reason.PESSIMISTIC, Reason.COST_COMPLEXITY] * (Reason.AUTO in reasons)
 
 
 def _pruned(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
     for pruner in pruners:
         job.report("Pruning")
         match pruner.method:
-            case "collapse" | "pessimistic" if study.regression:
-                raise Refusal(
-                    f"The {pruner.method} method counts wrong classes. Use cost_complexity for a numeric target."
-                )
             case "collapse":
                 collapse(tree)
+            case "tidy":
+                tidy(tree)
             case "pessimistic":
-                confidence = pruner.confidence or study.settings.confidence or 0.25
+                confidence = pruner.confidence or study.settings.confidence or CONFIDENCE
                 prune_pessimistically(tree, study.training, confidence, pruner.raising is not False)
+            case "reduced_error":
+                prune_by_reduced_error(tree, study.parts["validation"], lambda share: job.report("Pruning"))
             case "cost_complexity":
-                links = weakest_links(tree, study.training.rules, by_impurity=pruner.ccp_alpha is not None)
-                if pruner.ccp_alpha:  # at 0, scikit-learn cuts nothing
-                    cut_links(tree, links, links.up_to(pruner.ccp_alpha))
-                elif pruner.cp is not None:
-                    cut_links(tree, links, links.up_to(pruner.cp * links.root_risk))
+                _cut_weakest_links(study, tree, pruner, job)
+            case "rules":
+                _check_rule_work(tree, judge := judge_of_rules(study))
+                prune_rules(tree, judge, lambda share: job.report("Pruning the rules", share))
+            case "auto":
+                raise Refusal("auto is not there yet.")
     return tree
+
+
+def _cut_weakest_links(study: Study, tree: Tree, strength: Strength, job: Job) -> None:
+    impurity = complexity.by_impurity(study, strength)
+    path = complexity.path_of(study, tree, impurity, strength)
+    if strength.cross_validation or (strength.cp is None and strength.ccp_alpha is None):
+        found = complexity.estimates(study, tree, path, impurity, job) if len(path.cuts) > 1 else None
+        rule = strength.cross_validation or study.settings.cross_validation or "one_se"
+        cut_links(tree, path.links, path.cuts[found.choice(complexity.STANDARD_ERRORS[rule]) if found else 0])
+    elif strength.ccp_alpha != 0:  # at 0, scikit-learn cuts nothing
+        cut_links(tree, path.links, path.cuts[0])
+
+
+def _check_rule_work(tree: Tree, judge: Judge) -> None:
+    leaves = tree.leaves()
+    if int(tree.nodes["depth"][leaves].sum()) * len(judge.data) > MOST_RULE_CHECKS:
+        raise TooLarge(
+            f"{len(leaves):,} rules are too many to prune on {len(judge.data):,} rows: the limit is "
+            f"{MOST_RULE_CHECKS:,} conditions times rows. Prune the tree first, then its rules."
+        )

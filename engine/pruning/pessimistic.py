@@ -30,18 +30,21 @@ class Confidence(NamedTuple):
 
 
 def prune_pessimistically(tree: Tree, training: Training, factor: float, raising: bool = True) -> None:
-    """A step's figures are the estimated errors of a leaf, of the subtree, and of its heaviest child raised."""
+    """A step's figures are the estimated errors as a leaf, as a subtree and with the heaviest child raised.
+
+    The fourth is the confidence factor. A raising step's `other` is that child.
+    """
     rows, nodes = rows_at(tree, training, np.array([0])), tree.nodes.copy()
     data = tree.routes, training.data.values, training.class_weight
     cuts, renewals = _prune(nodes, tree.stats[nodes["stats"]], data, rows, Confidence.of(factor), raising)
     for raised, run in groupby(cuts, key=lambda cut: cut[1] >= 0):
-        table = np.array(list(run))
+        table = np.array([(*cut, factor) for cut in run])
         if not raised:
             tree.prune(table[:, 0].astype(np.int64), Reason.PESSIMISTIC, table[:, 2:])
         for cut in table if raised else ():
             records, stats = renewals.pop(0)
             step = new_steps(cut[:1], Action.RAISE, Reason.PESSIMISTIC)
-            step["other"], step["figures"][:, :3] = cut[1], cut[2:]
+            step["other"], step["figures"] = cut[1], cut[2:]
             step["records_end"] = step["stats_end"] = len(records)
             records["stats"] += len(tree.stats)
             records["answer"] += len(tree.stats)

@@ -1,0 +1,62 @@
+"""A tree's cost-complexity path, and what cross-validation inside the training rows makes of it."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from app.services.jobs import Job
+from app.services.settings import Choice, Strength
+from app.services.study import Study
+from engine.codes import Action, Reason, State
+from engine.pruning import Tick
+from engine.pruning.complexity import weakest_links
+from engine.pruning.validating import FOLDS, Estimates, FoldPath, Path, grown_folds
+from engine.tree import Tree
+
+Value = TypeVar("Value")
+
+STANDARD_ERRORS: dict[Choice, int] = {"best": 0, "one_se": 1}
+
+_kept: WeakKeyDictionary[Study, dict[Hashable, Any]] = WeakKeyDictionary()
+
+
+def cross_validated(study: Study, key: Hashable, job: Job, work: Callable[[Tick], Value]) -> Value:
+    """Folds owe nothing to the run's own tree, so work on them is done once for a study, and lasts as long."""
+    kept = _kept.setdefault(study, {})
+    if key not in kept:
+        with job.turn(FOLDS * study.training.data.values.size):
+            kept[key] = work(lambda share: job.report("Cross-validating", share))
+    found: Value = kept[key]
+    return found
+
+
+def by_impurity(study: Study, strength: Strength) -> bool:
+    """Whether risk is impurity, as in scikit-learn, or errors, as in CART and rpart."""
+    return strength.ccp_alpha is not None or (strength.cp is None and study.settings.convention == "sklearn")
+
+
+def path_of(study: Study, tree: Tree, impurity: bool, strength: Strength) -> Path:
+    """It starts at the strength given, or else where rpart stopped growing."""
+    links = weakest_links(tree, study.training.rules, impurity)
+    cp = study.training.rules.cp if strength.cp is None else strength.cp
+    return Path.of(links, strength.ccp_alpha or 0.0 if impurity else cp * links.root_risk)
+
+
+def estimates(study: Study, tree: Tree, path: Path, impurity: bool, job: Job) -> Estimates | None:
+    """For each tree on the path. None if there are too few rows for folds."""
+
+    def work(tick: Tick) -> list[FoldPath]:
+        return [FoldPath.of(fold, impurity) for fold in grown_folds(study.training, study.settings.seed or 0, tick)]
+
+    if not (folds := cross_validated(study, ("paths", impurity), job, work)):
+        return None
+    # A tree that is unfinished or already cut must not be credited with what the folds' full trees can do.
+    alpha, most = path.typical_alpha(study.training.rules.rpart), np.inf if _is_full(tree) else len(tree.leaves())
+    return Estimates.of(np.array([fold.at(alpha, most) for fold in folds]), sum(fold.rows for fold in folds))
+
+
+def _is_full(tree: Tree) -> bool:
+    cuts = tree.steps[tree.steps["action"] > Action.LEAF]
+    return not len(tree.having(State.OPEN)) and bool(np.isin(cuts["reason"], (Reason.COLLAPSE, Reason.RULES)).all())

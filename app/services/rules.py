@@ -1,0 +1,141 @@
+"""A model's rules: one for each leaf or, once they have been pruned, a sorted list with a default."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.services.conditions import Condition, condition_of, interval
+from app.services.model import Model
+from app.services.predicting import Prediction, encode_rows
+from app.services.pruning import judge_of_rules
+from app.services.scores import Metric, baseline_loss, metric_of
+from app.services.study import Part
+from app.tables.column import Cell
+from engine.importance import row_losses
+from engine.pruning.rule_list import DEFAULT, RuleList
+
+
+@dataclass(frozen=True)
+class Clause:
+    attribute: int
+    condition: Condition
+    nodes: list[int]  # those whose incoming conditions it stands for
+
+
+@dataclass(frozen=True)
+class Rule:
+    number: int  # its place in the list, from 1
+    leaf: int
+    clauses: list[Clause]  # one for each attribute; none if the rule always applies
+    dropped: list[Clause]
+    prediction: str | float
+    rows: float  # that it covers, of those that it is judged on
+    errors: float  # wrong rows among them, or the sum of squared errors
+    estimate: float  # its accuracy, or its RMSE
+
+
+class Rules:
+    """The first rule whose clauses a row meets answers for it, and `default` if none does."""
+
+    def __init__(self, model: Model) -> None:
+        self._study, self._tree = model.study, model.tree
+        self._list = RuleList(model.tree, judge_of_rules(model.study))
+        self.is_pruned = self._list.is_pruned
+        self.judged_on = model.study.judged_on
+        self.default = model.study.label(model.tree.nodes[0]["prediction"])
+
+    def __len__(self) -> int:
+        return len(self._list.order)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return map(self._rule, range(len(self)))
+
+    def page(self, offset: int, limit: int) -> list[Rule]:
+        return [self._rule(place) for place in range(len(self))[offset : offset + limit]]
+
+    def place_of(self, leaf: int) -> int | None:
+        """From 0. None for an inner node, and for a rule that repeats an earlier one."""
+        places = np.flatnonzero(self._list.order == leaf)
+        return int(places[0]) if len(places) else None
+
+    def metric(self, part: Part) -> Metric | None:
+        data = self._study.parts[part]
+        if not len(data):
+            return None
+        answers = self._list.answers(self._list.first_match(data.attributes))
+        losses = row_losses(answers, data.target, data.n_classes)
+        return metric_of(self._study, data.target, losses, baseline_loss(self._study, part))
+
+    def predictions(self, rows: Sequence[Mapping[str, Cell]]) -> list[Prediction]:
+        """A path leads to the leaf that the rule came from, whose training rows give the probabilities."""
+        leaves = self._list.first_match(encode_rows(self._study, rows)).tolist() if rows else []
+        made = {leaf: self._prediction(leaf) for leaf in set(leaves)}
+        return [made[leaf] for leaf in leaves]
+
+    def _prediction(self, leaf: int) -> Prediction:
+        study, node = self._study, self._tree.nodes[max(leaf, 0)]
+        stats = self._tree.stats[node["answer"]]
+        return Prediction(
+            study.label(node["prediction"]),
+            None if study.regression else dict(zip(study.classes, (stats / stats.sum()).tolist(), strict=True)),
+            self._tree.path(int(node["id"])),
+            [
+                "No rule covers this row, so the default answers."
+                if leaf == DEFAULT
+                else f"Rule {(self.place_of(leaf) or 0) + 1:,} is the first that covers this row."
+            ],
+        )
+
+    def _rule(self, place: int) -> Rule:
+        found, leaf = self._list, int(self._list.order[place])
+        clauses: dict[int, Clause] = {}
+        for clause in map(self._clause, found.kept(leaf)):
+            earlier = clauses.get(clause.attribute)
+            clauses[clause.attribute] = (
+                Clause(clause.attribute, both(earlier.condition, clause.condition), earlier.nodes + clause.nodes)
+                if earlier
+                else clause
+            )
+        rows, errors = found.coverage[leaf].tolist()
+        return Rule(
+            number=place + 1,
+            leaf=leaf,
+            clauses=list(clauses.values()),
+            dropped=[self._clause(node) for node in found.dropped(leaf)],
+            prediction=self._study.label(self._tree.nodes[leaf]["prediction"]),
+            rows=rows,
+            errors=errors,
+            estimate=float(found.judge.score(found.error[leaf])),
+        )
+
+    def _clause(self, node: int) -> Clause:
+        attribute = int(self._tree.nodes[self._tree.nodes[node]["parent"]]["attribute"])
+        return Clause(attribute, condition_of(self._study, self._tree, node), [node])
+
+
+def rules_of(model: Model) -> Rules:
+    return model.remembered("rules", lambda: Rules(model))
+
+
+def both(one: Condition, other: Condition) -> Condition:
+    """The condition on one attribute that holds where these two do."""
+    if one["op"] == other["op"] == "in":
+        allowed = set(other["values"])
+        return {"op": "in", "values": [value for value in one["values"] if value in allowed]}
+    lows, highs, missings = zip(_extent(one), _extent(other), strict=True)
+    if max(lows) >= min(highs):
+        return {"op": "in", "values": [None] if all(missings) else []}
+    merged = interval(max(lows), min(highs))
+    if all(missings):
+        merged["missing"] = True
+    return merged
+
+
+def _extent(condition: Condition) -> tuple[float, float, bool]:
+    """Of a condition on numbers: above what and up to what, and whether a missing value meets it."""
+    missing, value = condition.get("missing", False), condition.get("value", math.inf)
+    if condition["op"] == "in":
+        return math.inf, -math.inf, None in condition["values"]
+    return (value, math.inf, missing) if condition["op"] == ">" else (condition.get("low", -math.inf), value, missing)

@@ -1,0 +1,191 @@
+"""Reduced-error pruning (Quinlan 1987), in Mitchell's order: the cut that helps most on held-out rows comes first.
+
+Errors are wrong rows, or squared errors. Those of rows that take one path add up, so a cut only changes the
+tallies above it. A shared row's answer is a blend from all over the tree, so it is tallied again after each cut
+that it reaches.
+"""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints, Records, int64, offsets
+from engine.codes import SHARE, STAY, Reason, State
+from engine.data import Dataset
+from engine.jit import helper, kernel
+from engine.pruning import Tick, unwatched
+from engine.routing import add_answer, arrivals, follow, push_children, verdict
+from engine.scoring import loss
+from engine.tree import Tree
+
+AS_LEAF, AS_SUBTREE, ROWS = range(3)  # a node's tally: errors among the rows that reach it, and their number
+ROUNDING = 1e-12  # relative: a smaller loss is none
+SLICE = 5_000_000  # visits to nodes between two ticks
+
+
+class Scene(NamedTuple):
+    nodes: Records
+    routes: Records
+    stats: Floats
+    attributes: Floats
+    target: Floats
+    n_classes: int
+
+
+class Walk(NamedTuple):
+    """Room for the nodes that one row visits, parents first."""
+
+    stack: Ints
+    parts: Floats
+    node: Ints
+    part: Floats
+    place: Ints  # of each node among the visits
+    below: Floats  # what the nodes under each visit add to the blend
+    blend: Floats
+
+
+def tallies(tree: Tree, held: Dataset) -> Floats:
+    """For each inner node, AS_LEAF, AS_SUBTREE and ROWS. A row counts whole wherever a part of it arrives."""
+    scene, walk = _prepare(tree, held)
+    whole, shared, _ = _tally_all(scene, walk)
+    return whole + shared
+
+
+def prune_by_reduced_error(tree: Tree, held: Dataset, tick: Tick = unwatched) -> None:
+    """Cut until any further cut would do harm. Of equally good cuts, the lowest node number goes first.
+
+    A step's figures are the errors among the held-out rows that reach the node, with it as a leaf and
+    with its subtree, and the number of those rows.
+    """
+    scene, walk = _prepare(tree, held)
+    whole, shared, is_shared = _tally_all(scene, walk)
+    rows, inner = np.flatnonzero(is_shared), tree.having(State.SPLIT)
+    reached = arrivals(tree, held.take(rows).attributes, inner)
+    starts = offsets(np.bincount(reached.node, minlength=len(tree.nodes)))
+    rows = rows[reached.row[np.argsort(reached.node, kind="stable")]]
+    left = inner
+    while len((found := _cut(scene, walk, whole, shared, left, starts, rows, SLICE))[0]):
+        tree.prune(found[0], Reason.REDUCED_ERROR, found[1])
+        left = tree.having(State.SPLIT)
+        tick(1 - len(left) / len(inner))
+
+
+def _prepare(tree: Tree, held: Dataset) -> tuple[Scene, Walk]:
+    n, width = len(tree.nodes), max(held.n_classes, 1)
+    stack, node, place = np.empty((3, n), np.int64)
+    return (
+        Scene(tree.nodes.copy(), tree.routes, tree.stats, held.attributes, held.target, held.n_classes),
+        Walk(stack, np.empty(n), node, np.empty(n), place, np.empty((n, width)), np.empty(width)),
+    )
+
+
+@helper
+def _visit(scene: Scene, walk: Walk, row: int) -> tuple[int, bool]:
+    """Follow a row. Returns how many nodes it visits, and whether it was shared out."""
+    nodes, count, top, is_shared = scene.nodes, 0, 1, False
+    walk.stack[0], walk.parts[0] = 0, 1.0
+    while top:
+        top -= 1
+        at, part = walk.stack[top], walk.parts[top]
+        walk.node[count], walk.part[count], walk.place[at] = at, part, count
+        branch = follow(nodes[at], scene.routes, scene.attributes, row) if nodes[at].state == State.SPLIT else STAY
+        is_shared |= branch == SHARE
+        top = push_children(nodes, at, branch, part, walk.stack, walk.parts, top)
+        count += 1
+    return count, is_shared
+
+
+@helper
+def _tally_blend(scene: Scene, walk: Walk, row: int, count: int, sign: float, tally: Floats) -> None:
+    """Add or take away a shared row that has just been followed."""
+    nodes, below, blend, classes = scene.nodes, walk.below, walk.blend, scene.n_classes
+    for i in range(count):
+        for label in range(len(blend)):
+            below[i, label] = 0.0
+    for i in range(count - 1, -1, -1):
+        at = walk.node[i]
+        if i == count - 1 or nodes[walk.node[i + 1]].parent != at:
+            add_answer(below[i], nodes[at], scene.stats, walk.part[i], classes)
+        for label in range(len(blend) if i else 0):
+            below[walk.place[nodes[at].parent], label] += below[i, label]
+    now = loss(verdict(below[0], classes), scene.target[row], classes)
+    for i in range(count):
+        at = walk.node[i]
+        if nodes[at].state == State.SPLIT:
+            for label in range(len(blend)):
+                blend[label] = below[0, label] - below[i, label]
+            add_answer(blend, nodes[at], scene.stats, walk.part[i], classes)
+            tally[at, AS_LEAF] += sign * loss(verdict(blend, classes), scene.target[row], classes)
+            tally[at, AS_SUBTREE] += sign * now
+            tally[at, ROWS] += sign
+
+
+@kernel
+def _tally_all(scene: Scene, walk: Walk) -> tuple[Floats, Floats, Bools]:
+    """The tallies of whole rows and of shared rows, and which rows are shared."""
+    nodes, target = scene.nodes, scene.target
+    whole, shared, is_shared = np.zeros((len(nodes), 3)), np.zeros((len(nodes), 3)), np.zeros(len(target), np.bool_)
+    for row in range(len(target)):
+        count, is_shared[row] = _visit(scene, walk, row)
+        if is_shared[row]:
+            _tally_blend(scene, walk, row, count, 1.0, shared)
+            continue
+        now = loss(nodes[walk.node[count - 1]].prediction, target[row], scene.n_classes)
+        for at in walk.node[:count]:
+            whole[at, AS_LEAF] += loss(nodes[at].prediction, target[row], scene.n_classes)
+            whole[at, AS_SUBTREE] += now
+            whole[at, ROWS] += 1
+    return whole, shared, is_shared
+
+
+@helper
+def _harm(whole: Floats, shared: Floats, at: int) -> float:
+    as_leaf = whole[at, AS_LEAF] + shared[at, AS_LEAF]
+    harm: float = as_leaf - (whole[at, AS_SUBTREE] + shared[at, AS_SUBTREE])
+    return 0.0 if abs(harm) <= ROUNDING * as_leaf or whole[at, ROWS] + shared[at, ROWS] == 0 else harm
+
+
+@kernel
+def _cut(
+    scene: Scene, walk: Walk, whole: Floats, shared: Floats, inner: Ints, starts: Ints, rows: Ints, budget: int
+) -> tuple[Ints, Floats]:
+    """The next cuts and their figures. A node is queued again whenever its harm changes."""
+    nodes, queued = scene.nodes, np.empty(len(scene.nodes))
+    queue, touched = [(0.0, 0)][:0], list(inner)
+    cut, figures, count = np.empty(len(inner), np.int64), np.empty((len(inner), 3)), 0
+    queued[:] = np.inf
+    while budget > 0:
+        while touched:
+            at = touched.pop()
+            harm = _harm(whole, shared, at)
+            if harm <= 0 and harm != queued[at]:
+                heapq.heappush(queue, (harm, at))
+            queued[at] = harm
+        if not queue:
+            break
+        harm, at = heapq.heappop(queue)
+        above = at
+        while above >= 0 and nodes[above].state == State.SPLIT:
+            above = nodes[above].parent
+        if above >= 0 or harm != queued[at]:  # it has gone, or this entry is stale
+            continue
+        cut[count] = at
+        for figure in range(3):
+            figures[count, figure] = whole[at, figure] + shared[at, figure]
+        count += 1
+        for sign in (-1.0, 1.0):
+            for row in rows[starts[at] : starts[at + 1]]:
+                visits = _visit(scene, walk, row)[0]
+                _tally_blend(scene, walk, row, visits, sign, shared)
+                budget -= visits
+                for other in walk.node[: visits if sign > 0 else 0]:
+                    if nodes[other].state == State.SPLIT:
+                        touched.append(other)  # noqa: PERF401
+            nodes[at].state = State.PRUNED
+        above = int64(nodes[at].parent)
+        while above >= 0:
+            whole[above, AS_SUBTREE] += whole[at, AS_LEAF] - whole[at, AS_SUBTREE]
+            touched.append(above)
+            above = int64(nodes[above].parent)
+    return cut[:count], figures[:count]

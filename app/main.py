@@ -12,6 +12,7 @@ from fastapi import FastAPI, Request
 from app import api
 from app.config import Config
 from app.errors import Unavailable
+from app.pages.features import install_pages
 from app.services import Services
 from app.services.warming import warm_up
 from app.storage import Store
@@ -38,6 +39,7 @@ def create_app(config: Config | None = None) -> FastAPI:
     install_shell(app, config)
     app.add_api_route("/healthz", healthz, methods=["GET", "HEAD"], include_in_schema=False)
     app.include_router(api.router)
+    install_pages(app)
     return app
 
 

@@ -1,0 +1,19 @@
+"""What a feature may add to the drawing of a tree."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Tint(NamedTuple):
+    tone: Literal["good", "bad", "even"]
+    badge: str  # a few characters, such as "+3"
+    meaning: str  # in words, for the tooltip and for screen readers
+    strength: float = 1.0  # from 0 to 1
+
+
+@dataclass(frozen=True)
+class Marks:
+    tint: Callable[[int], Tint | None] = lambda node: None  # asked only about the nodes that are drawn
+    lit: Collection[int] = ()  # nodes to light up, with the edges into them; the rest are dimmed
+    legend: str = ""

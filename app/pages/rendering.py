@@ -1,0 +1,59 @@
+"""Templates, and the plain kinds of reply: a page, a redirect, a refusal."""
+
+from functools import partial
+from pathlib import Path
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
+
+from app.drawing.palette import paint
+from app.web import static
+from app.web.links import path_for
+from app.web.problems import Problem
+from app.wording import figures
+
+templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
+    autoescape=True,  # whatever the file's suffix
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters |= {
+    show.__name__: show for show in (figures.fixed, figures.percent, figures.amount, figures.short, figures.plural)
+}
+templates.globals |= {
+    "paint": paint,
+    "feature_files": sorted(f"features/{file.name}" for file in (static.FOLDER / "features").glob("*.*")),
+}
+
+
+def is_htmx(request: Request) -> bool:
+    return "hx-request" in request.headers
+
+
+def render(request: Request, template: str, /, **context: object) -> str:
+    """Every template gets `request`, `htmx` and `path_for(route, **parameters)`."""
+    shared = {"request": request, "htmx": is_htmx(request), "path_for": partial(path_for, request)}
+    return templates.get_template(template).render(shared | context)
+
+
+def page(request: Request, template: str, status: int = 200, /, **context: object) -> HTMLResponse:
+    """A whole page, a dialog or a fragment: the template decides."""
+    return HTMLResponse(render(request, template, **context), status)
+
+
+def redirect(request: Request, url: str) -> Response:
+    """To another whole page."""
+    return Response(headers={"hx-redirect": url}) if is_htmx(request) else RedirectResponse(url, 303)
+
+
+def problem_page(request: Request, problem: Problem) -> Response:
+    """Under htmx the message appears in the open dialog or over the page, and all else stays as it is."""
+    response = page(request, "problem.html", problem.status, problem=problem)
+    if is_htmx(request):
+        response.headers.update(
+            {"hx-retarget": "dialog[open] .problem-slot, #notice", "hx-reswap": "innerHTML", "hx-push-url": "false"}
+        )
+    return response

@@ -1,0 +1,93 @@
+"""The workbench's own routes."""
+
+from contextlib import suppress
+
+from fastapi import APIRouter, Response
+
+from app.errors import NotFound
+from app.pages.bench import Visit, Visiting, pruner_of
+from app.pages.parts import features_of
+from app.pages.rendering import page
+from app.pages.replies import acted, changed, tab_content, workbench_reply
+from app.pages.watching import watched
+from app.services.jobs import Job
+from app.services.model import Model
+from app.services.runs import NothingThere, Run
+from engine.rules import NO_LIMIT
+
+router = APIRouter(prefix="/runs/{run_id}")
+
+
+@router.get("")
+async def workbench(visit: Visiting) -> Response:
+    return await watched(visit.request, lambda job: workbench_reply(visit.open(job)))
+
+
+@router.get("/tabs/{key}")
+async def lazy_tab(visit: Visiting, key: str) -> Response:
+    def show(job: Job) -> Response:
+        bench = visit.open(job)
+        features = features_of(bench)
+        for tab in (*features.left, *features.right):
+            if tab.key == key and tab.applies(bench):
+                return page(visit.request, "workbench/tab.html", bench=bench, tab=tab, content=tab_content(bench, tab))
+        raise NotFound("This run has no such tab. Reload the page.")
+
+    return await watched(visit.request, show)
+
+
+@router.post("/step")
+async def press_step(visit: Visiting) -> Response:
+    return await _advance(visit, 1)
+
+
+@router.post("/finish")
+async def press_finish(visit: Visiting) -> Response:
+    return await _advance(visit, NO_LIMIT)
+
+
+@router.post("/undo")
+async def press_back(visit: Visiting) -> Response:
+    return await acted(visit, lambda job: _moved(visit, back=True))
+
+
+@router.post("/redo")
+async def press_redo(visit: Visiting) -> Response:
+    return await acted(visit, lambda job: _moved(visit, back=False))
+
+
+@router.post("/rewind/{step}")
+async def continue_from(visit: Visiting, step: int) -> Response:
+    return await changed(visit, lambda model, job: model.at(step))
+
+
+@router.post("/nodes/{node}/grow")
+async def grow_here(visit: Visiting, node: int) -> Response:
+    return await changed(visit, lambda model, job: model.stepped(1, job, node), method=None)
+
+
+@router.post("/nodes/{node}/prune")
+async def prune_here(visit: Visiting, node: int) -> Response:
+    return await changed(visit, lambda model, job: model.pruned_at(node))
+
+
+@router.post("/nodes/{node}/restore")
+async def restore_here(visit: Visiting, node: int) -> Response:
+    return await changed(visit, lambda model, job: model.restored_at(node))
+
+
+async def _advance(visit: Visit, count: int) -> Response:
+    pruner = pruner_of(visit.place)
+
+    def edit(model: Model, job: Job) -> Model:
+        return model.pruned((pruner,), count, job) if pruner else model.stepped(count, job)
+
+    return await changed(visit, edit)
+
+
+def _moved(visit: Visit, back: bool) -> Run:
+    """One press too many does nothing."""
+    runs = visit.app.runs
+    with suppress(NothingThere):
+        return (runs.undo if back else runs.redo)(visit.owner, visit.run_id, visit.revision)
+    return runs.open(visit.owner, visit.run_id)

@@ -1,0 +1,200 @@
+// Sends the links and forms marked data-go, one at a time, and morphs the workbench with each reply.
+
+import { announce, isPlainClick } from "./page.js";
+
+const PLAY_MS = 900;
+const LAZY_MS = 70;
+
+const byId = (id) => document.getElementById(id);
+const bench = () => byId("workbench");
+const here = () => bench().dataset.path + (bench().dataset.place && `?${bench().dataset.place}`);
+const isOff = (control) => !control || control.ariaDisabled === "true";
+
+// The queue. A request is made up only when its turn comes, so it never carries a stale place or revision.
+
+const waiting = [];
+let draining = null;
+
+function enqueue(makeRequest) {
+  waiting.push(makeRequest);
+  return (draining ??= drain().finally(() => (draining = null)));
+}
+
+async function drain() {
+  while (waiting.length) {
+    const request = waiting.shift()();
+    if (request) await send(request);
+  }
+}
+
+function halt() {
+  waiting.length = 0;
+  setPlaying(false);
+}
+
+async function send({ method = "GET", url, fields, remember = true }) {
+  const focused = document.activeElement.id;
+  const revision = bench().dataset.revision;
+  let outcome;
+  const source = document.createElement("div"); // of this request alone, so that its events can be told from others'
+  source.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+    outcome = ctx;
+    if (fields) ctx.request.body = fields;
+  });
+  document.body.append(source);
+  bench().ariaBusy = "true";
+  await htmx.ajax(method, url, { source, target: bench(), swap: "outerMorph" });
+  bench().ariaBusy = null;
+  source.remove();
+
+  const status = outcome.status === "swapped" ? outcome.response.status : 0;
+  if (status !== 200) {
+    halt();
+    if (status === 409 && method !== "GET") waiting.push(() => ({ url: here() })); // it was changed elsewhere
+    return;
+  }
+  if (here() !== location.pathname + location.search) {
+    history[remember && method === "GET" ? "pushState" : "replaceState"](null, "", here());
+  }
+  if (method !== "GET") byId("dialog").close();
+  if (focused && document.activeElement === document.body) (byId(focused) ?? byId("step"))?.focus({ preventScroll: true });
+  settled(revision !== bench().dataset.revision);
+}
+
+function settled(changed) {
+  showPlaying();
+  announce(byId("announcement")?.textContent ?? "");
+  clearTimeout(lazyTimer);
+  lazyTimer = setTimeout(loadLazyParts, LAZY_MS);
+  document.dispatchEvent(new CustomEvent("treestep:shown", { detail: { changed } }));
+}
+
+// What `url` changes in the place that it was made at, applied to the place as it is now.
+function rebased(url, madeAt) {
+  const [then, now] = [madeAt, bench().dataset.place].map((query) => new URLSearchParams(query));
+  const asked = url.searchParams;
+  for (const name of new Set([...then.keys(), ...now.keys()])) {
+    if (asked.get(name) !== then.get(name)) continue;
+    if (now.has(name)) asked.set(name, now.get(name));
+    else asked.delete(name);
+  }
+  if (asked.has("revision")) asked.set("revision", bench().dataset.revision);
+  return url.pathname + url.search;
+}
+
+function requestOf(control, submitter) {
+  const madeAt = (control.closest("[data-place]") ?? bench()).dataset.place;
+  const address = submitter?.getAttribute("formaction") ?? control.getAttribute("href") ?? control.getAttribute("action");
+  const url = new URL(address ?? here(), location);
+  const method = (control.getAttribute("method") ?? "get").toUpperCase();
+  const fields = control.matches("form") ? new FormData(control, submitter) : null;
+  if (fields && method === "GET") url.search = new URLSearchParams(fields);
+  return () => ({ method, url: rebased(url, madeAt), fields: method === "GET" ? null : fields });
+}
+
+/** Press a button of the toolbar, as it will be when its turn comes. */
+export function press(id) {
+  return enqueue(() => {
+    const control = byId(id);
+    if (isOff(control)) return null;
+    return { ...(control.form ? requestOf(control.form, control) : requestOf(control))(), remember: false };
+  });
+}
+
+/** Show the workbench again, with these parameters of the place changed. Null removes one. */
+export function go(changes = {}) {
+  return enqueue(() => {
+    const url = new URL(here(), location);
+    for (const [name, value] of Object.entries(changes)) url.searchParams.set(name, value ?? "");
+    return { url: url.pathname + url.search };
+  });
+}
+
+// Play
+
+let playing = null;
+
+function setPlaying(on) {
+  playing = on ? Symbol() : null;
+  showPlaying();
+  if (on) play(playing);
+}
+
+function showPlaying() {
+  byId("play")?.setAttribute("aria-pressed", Boolean(playing));
+}
+
+async function play(turn) {
+  while (playing === turn) {
+    await press("step");
+    if (isOff(byId("step"))) return setPlaying(false);
+    await htmx.timeout(PLAY_MS);
+  }
+}
+
+// Lazy parts keep what they show until the new content arrives.
+
+const loads = new WeakMap();
+let lazyTimer;
+
+function loadLazyParts() {
+  for (const part of document.querySelectorAll("[data-lazy]")) {
+    const version = `${bench().dataset.revision} ${part.dataset.lazy}`;
+    if (loads.get(part)?.version === version) continue;
+    loads.get(part)?.abort?.();
+    const load = { version };
+    loads.set(part, load);
+    part.addEventListener("htmx:config:request", ({ detail }) => (load.abort = detail.ctx.request.abort), { once: true });
+    part.ariaBusy = "true";
+    htmx.ajax("GET", part.dataset.lazy, { source: part, target: part, swap: "innerMorph" }).then(() => {
+      if (loads.get(part) === load) part.ariaBusy = null;
+    });
+  }
+}
+
+// Events
+
+function onClick(event) {
+  const control = event.target.closest("a[data-go], [data-press], #play");
+  if (!control || event.defaultPrevented || !isPlainClick(event)) return;
+  event.preventDefault();
+  if (control.id === "play") return setPlaying(!playing && !isOff(control));
+  if (control.matches("[data-press]")) return pressByHand(control.id);
+  if (!control.closest(".tabs")) setPlaying(false);
+  enqueue(requestOf(control));
+}
+
+function pressByHand(id) {
+  setPlaying(false);
+  press(id);
+}
+
+function onSubmit(event) {
+  if (!event.target.matches("[data-go]") || event.defaultPrevented) return;
+  event.preventDefault();
+  setPlaying(false);
+  enqueue(requestOf(event.target, event.submitter));
+}
+
+function onKey(event) {
+  const usesArrows = event.target.closest("input, select, textarea, dialog, [role=slider]");
+  if (usesArrows || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  const id = { ArrowRight: event.shiftKey ? "redo" : "step", ArrowLeft: "back" }[event.key];
+  if (!id) return;
+  event.preventDefault();
+  pressByHand(id);
+}
+
+if (bench()) {
+  document.addEventListener("click", onClick);
+  document.addEventListener("submit", onSubmit);
+  document.addEventListener("keydown", onKey);
+  document.addEventListener("treestep:stopped", halt);
+  addEventListener("popstate", () => {
+    const url = location.pathname + location.search;
+    halt();
+    if (url !== here()) enqueue(() => ({ url, remember: false }));
+  });
+  addEventListener("pageshow", (event) => event.persisted && go());
+  loadLazyParts();
+}

@@ -56,23 +56,38 @@ class Working:
         self._at = sort(self.rows, training)
         self._found, best = self._search(self.rules)
         self.best = best if best >= 0 else None  # the best attribute, whether or not it was good enough
+        self._made: dict[int, Candidate] = {}
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
-        """In column order."""
-        found, made = self._found[:, 0], {}
+    def tied(self) -> Bools:
+        """By attribute: whether it is one of several best."""
+        found = self._found[:, 0]
         top = found[self.best or 0]["score"]
         tied: Bools = (found["refusal"] == Reason.NONE) & (
             abs(found["score"] - top) <= score_tolerance(top, self.stats, self.rules)
         )
         tied &= tied.sum() > 1
+        return tied
+
+    @property
+    def found(self) -> Records:
+        """By attribute: what the search found, as CANDIDATE. Enough to rank them without making each candidate."""
+        return self._found[:, 0]
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """In column order."""
+        return self.candidates_for(range(len(self._found)))
+
+    def candidates_for(self, attributes: Sequence[int]) -> list[Candidate]:
+        tied, new = self.tied, [attribute for attribute in attributes if attribute not in self._made]
 
         def make(part: int, parts: int) -> None:
-            for attribute in range(part, len(found), parts):
-                made[attribute] = self._candidate(attribute, self._found, self.training, bool(tied[attribute]))
+            for attribute in new[part::parts]:
+                self._made[attribute] = self._candidate(attribute, self._found, self.training, bool(tied[attribute]))
 
-        in_parallel(make, self._at.cells if len(self.rows.row) > 5000 else 0)
-        return [made[attribute] for attribute in range(len(found))]
+        in_parallel(make, len(self.rows.row) * len(new) if len(self.rows.row) > 5000 else 0)
+        return [self._made[attribute] for attribute in attributes]
 
     @cached_property
     def applied(self) -> Candidate | None:
@@ -82,7 +97,7 @@ class Working:
             return None
         if split["reason"][0] == Reason.BEST:
             attribute = int(split["attribute"][0])
-            found, test = self.candidates[attribute], tests_of(split[0], self.tree.routes)[0]
+            found, test = self.candidates_for([attribute])[0], tests_of(split[0], self.tree.routes)[0]
             if found.branching and np.array_equal(
                 found.branching.routes[: len(test)], test
             ):  # an older engine may differ

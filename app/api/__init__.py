@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from app.api import datasets, evaluation, nodes, runs, studies
+from app.api import datasets, evaluation, exports, nodes, runs, studies
 
 router = APIRouter(prefix="/api")
-for part in (datasets, runs, nodes, evaluation, studies):
+for part in (datasets, runs, nodes, evaluation, studies, exports):
     router.include_router(part.router)

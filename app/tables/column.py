@@ -64,10 +64,10 @@ class Column:
 
     def without_markers(self, values: Floats) -> Floats:
         """Numbers such as -999 that were declared missing become NaN."""
-        return np.where(np.isin(values, self._marked), np.nan, values) if len(self._marked) else values
+        return np.where(np.isin(values, self.marked), np.nan, values) if len(self.marked) else values
 
     @cached_property
-    def _marked(self) -> Floats:
+    def marked(self) -> Floats:
         numbers = list(filter(is_quantity, self.form.markers))
         return self._parse(pl.Series(numbers, dtype=pl.String)) if numbers else np.empty(0)
 

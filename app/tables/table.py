@@ -119,6 +119,10 @@ class Table:
         """Each column as the file spells it, missing markers included, named by its position."""
         return self._contents.cells.columns()
 
+    def text(self, name: str) -> pl.Series:
+        """One column as the file spells it, missing markers included."""
+        return self._contents.cells.column(self.position(name))
+
     def check_rows(self, indices: Sequence[int]) -> None:
         if outside := [index for index in indices if not 0 <= index < self.about.rows]:
             raise Refusal(f"There is no row at index {outside[0]}. The table has {self.about.rows:,} rows.")
@@ -129,7 +133,7 @@ class Table:
         return self._index[name]
 
     def _text(self, name: str) -> pl.Series:
-        cells, replacements = self._contents.cells.column(self.position(name)), self.reading(name).form.replace
+        cells, replacements = self.text(name), self.reading(name).form.replace
         return cells.replace(replacements) if replacements else cells
 
     def _make(self, name: str, kind: Kind, order: tuple[str, ...]) -> Column:

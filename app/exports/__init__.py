@@ -1,0 +1,35 @@
+"""A tree as a file. A format is a function of the model and the run's name, and one line here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from app.errors import NotFound
+from app.exports import document, outline, python, sql
+from app.services.model import Model
+
+TEXT = "text/plain"
+
+
+@dataclass(frozen=True)
+class Format:
+    group: str  # its heading in the Export dialog
+    title: str
+    purpose: str
+    suffix: str
+    media_type: str
+    write: Callable[[Model, str], str | bytes]
+
+
+FORMATS = {
+    "dot": Format("Picture", "DOT", "For Graphviz", ".dot", "text/vnd.graphviz", outline.dot),
+    "text": Format("Words", "Text", "An indented outline", ".txt", TEXT, outline.text),
+    "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),
+    "sql": Format("Code", "SQL", "One SELECT, for SQLite", ".sql", "text/x-sql", sql.write),
+    "json": Format("Code", "JSON", "Nodes, tests and settings", ".json", "application/json", document.write),
+}
+
+
+def format_named(name: str) -> Format:
+    if name not in FORMATS:
+        raise NotFound(f"There is no such export format. Use one of {', '.join(FORMATS)}.")
+    return FORMATS[name]

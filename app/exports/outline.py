@@ -1,0 +1,86 @@
+"""The tree for reading: an indented outline, and a graph for Graphviz."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from app.services.conditions import Condition, split_conditions
+from app.services.model import Model
+from app.wording.conditions import condition_sentence, condition_text
+from engine.codes import State
+from engine.subtrees import preorder
+
+MOST_INDENT = 40  # levels; past it the depth is written out, or a deep tree's text would grow with its square
+
+
+@dataclass(frozen=True)
+class Line:
+    node: int
+    parent: int
+    depth: int
+    branch: tuple[int, Condition] | None  # the parent's attribute, and the condition on it that leads here
+    attribute: str | None
+    answer: str
+    tally: str
+
+
+def lines(model: Model) -> Iterator[Line]:
+    """Each node before those under it."""
+    study, tree = model.study, model.tree
+    order = preorder(tree.nodes, ~model.live)
+    records = tree.nodes.take(order)
+    branches: dict[int, tuple[int, Condition]] = {}
+    fields = records[["id", "parent", "depth", "state", "attribute", "n", "prediction", "stats"]].tolist()
+    for node, parent, depth, state, attribute, n, prediction, stats in fields:
+        if splits := state == State.SPLIT:
+            conditions = split_conditions(study, tree.nodes[node], tree.routes)
+            branches.update(zip(tree.children(node), ((attribute, each) for each in conditions), strict=True))
+        tally = f"{_amount(n)} row{'s' * (n != 1)}"
+        if not study.regression and n:
+            counts = zip(study.classes, tree.stats[stats].tolist(), strict=True)
+            tally += ": " + ", ".join(f"{label} {_amount(weight)}" for label, weight in counts if weight)
+        answer = study.target.spell(float(f"{prediction:.12g}"))
+        name = study.attributes[attribute].name if splits else None
+        yield Line(
+            node, parent, depth, branches.pop(node, None), name, answer, tally + "; undecided" * (state == State.OPEN)
+        )
+
+
+def _amount(rows: float) -> str:
+    return f"{rows:.2f}".rstrip("0").rstrip(".")
+
+
+def one_line(text: str) -> str:
+    """Line breaks and other control characters, written as escapes."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def text(model: Model, name: str) -> str:
+    found = [f"{name}: a decision tree for {model.study.target.name}", ""]
+    for line in lines(model):
+        indent = "|   " * min(line.depth - 1, MOST_INDENT) + f"[depth {line.depth}] " * (line.depth > MOST_INDENT + 1)
+        condition = condition_sentence(model.study, *line.branch) if line.branch else "All rows"
+        found.append(f"{indent}{condition}{'' if line.attribute else f' → {line.answer}'} ({line.tally})")
+    return "\n".join(map(one_line, found)) + "\n"
+
+
+def dot(model: Model, name: str) -> str:
+    found = [
+        f"digraph {_quoted(name)} {{",
+        '  node [shape=box, fontname="sans-serif"];',
+        '  edge [fontname="sans-serif"];',
+    ]
+    for line in lines(model):
+        label = _quoted(f"{line.attribute or line.answer}\n{line.tally}")
+        found.append(f"  {line.node} [label={label}{'' if line.attribute else ', style=rounded'}];")
+        if line.branch:
+            found.append(
+                f"  {line.parent} -> {line.node} [label={_quoted(condition_text(model.study, *line.branch))}];"
+            )
+    return "\n".join([*found, "}\n"])
+
+
+def _quoted(label: str) -> str:
+    """Graphviz reads backslashes and HTML entities in a label, and no string of over 16 kB in one piece."""
+    plain = "\n".join(map(one_line, label.split("\n")))
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
+    return " + ".join(f'"{plain[at : at + 2000].translate(escapes)}"' for at in range(0, len(plain) or 1, 2000))

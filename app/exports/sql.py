@@ -1,0 +1,120 @@
+"""The tree as one SELECT over the table `data`.
+
+A small tree is a CASE with a line for each leaf. That costs a row as much as the tree has leaves, and cannot share a
+row between branches, so any other tree is written as tables that a recursive query walks (sql_walk.py).
+"""
+
+import math
+import sqlite3
+from contextlib import closing
+
+from app.exports import sql_walk
+from app.exports.program import Program, Split, Test
+from app.exports.sql_cells import UNREADABLE, cell
+from app.exports.sql_literals import Literals, name
+from app.services.model import Model
+from app.tables.forms import spell_number
+
+MOST_LINES, MOST_DEPTH = 200, 30  # of a CASE
+
+HEAD = """\
+-- A decision tree exported by Treestep, for SQLite 3.35 or later. It reads the table named data.
+-- A cell may be typed, or text as the training file spelled it. NULL and a blank are missing.
+-- The prediction is NULL only if a number or a date cannot be read.
+"""
+
+
+def write(model: Model, _: str) -> str:
+    program = Program(model)
+    with closing(sqlite3.connect(":memory:")) as database:
+        query = Query(program, Literals(database))
+        if not program.splits:
+            return f"{HEAD}SELECT {query.literal.real(program.predictions[0])} AS prediction, data.* FROM data\n"
+        depth = model.tree.nodes["depth"][model.live].max()
+        if program.blends or len(program.answering) > MOST_LINES or depth > MOST_DEPTH:
+            tables, answer = sql_walk.walk(program, query.literal, query.names, query.threshold)
+        else:
+            tables, answer = [], query.case()
+        select = f"SELECT (\n{query.cells()}\n{query.unless_unreadable(answer)}\n) AS prediction, data.*\nFROM data\n"
+        tables = query.literal.tables() + tables
+        return HEAD + ("WITH\n" + ",\n".join(tables) + "\n") * bool(tables) + select
+
+
+class Query:
+    def __init__(self, program: Program, literal: Literals) -> None:
+        self.program, self.literal = program, literal
+        self.names = {attribute: name(column.name) for attribute, column in program.columns.items()}
+
+    def cells(self) -> str:
+        table = self.program.study.table
+        lines = [
+            f"    {cell(column, table.text(column.name), self.literal)} AS {self.names[attribute]}"
+            for attribute, column in self.program.columns.items()
+        ]
+        comment = "  -- The row's cells: numbers, labels, ordinal labels as ranks from 0, and dates as days since 1970."
+        return f"{comment}\n  WITH cells AS MATERIALIZED (SELECT\n" + ",\n".join(lines) + "\n  )"
+
+    def unless_unreadable(self, answer: str) -> str:
+        numeric = [self.names[key] for key, column in self.program.columns.items() if column.kind == "numeric"]
+        return f"  SELECT {answer} FROM cells" + f" WHERE ({UNREADABLE} IN ({', '.join(numeric)})) IS NOT 1" * bool(
+            numeric
+        )
+
+    def threshold(self, attribute: int, value: float) -> str:
+        """Moved by its last bit where SQLite would read a cell that spells it, or the next number, on the wrong side."""
+        study, above = self.program.study, math.nextafter(value, math.inf)
+        if math.isfinite(value) and math.isfinite(above):
+            on, over = spell_number(value), spell_number(above)
+            if len(on) < len(over):
+                moved = max(value, self.literal.as_read(on))
+            else:
+                moved = min(value, math.nextafter(self.literal.as_read(over), -math.inf))
+            if moved != value and study.divides_alike(attribute, moved, value, strict=False):
+                value = moved
+        return self.literal(value)
+
+    def case(self) -> str:
+        """The first line that fits wins, so a split at which rows stay comes after all that is under it."""
+        program, paths = self.program, {0: list[str]()}
+        for node, split in program.splits.items():
+            paths |= {child: [*paths[node], self._leads_to(split, child)] for child in split.shares}
+        answering = [node for node in program.answering if node not in program.splits]
+        answering += [node for node in reversed(program.answering) if node in program.splits]
+        lines = [
+            f"    {f'WHEN {conditions} THEN' if conditions else 'ELSE'} {self.literal.real(program.predictions[node])}\n"
+            for node in answering
+            for conditions in [" AND ".join(paths[node])]
+        ]
+        return f"CASE\n{''.join(lines)}  END"
+
+    def _leads_to(self, split: Split, child: int) -> str:
+        """Each test gives true, false, or NULL if it cannot place the row."""
+        test, own = split.tests[0], self.names[split.tests[0].attribute]
+        missing, unseen = split.missing == child, split.unseen == child and test.exact
+        if len(split.tests) == 1 and not unseen:
+            fits = self._fits(test, child)
+            return f"({fits} OR {own} IS NULL)" if missing else fits
+        tests = [
+            f"CASE WHEN {self._among(each, list(each.routes))} THEN {self._fits(each, child)} END"
+            if each.exact
+            else self._fits(each, child)
+            for each in split.tests
+        ]
+        otherwise = str(int(missing)) if missing == unseen or not test.exact else f"{own} IS {'NOT ' * unseen}NULL"
+        return f"coalesce({', '.join(tests)}, {otherwise})"
+
+    def _fits(self, test: Test, child: int) -> str:
+        if test.exact:
+            return self._among(test, [key for key, to in test.routes.items() if to == child])
+        column, ranges, low = self.names[test.attribute], [], None
+        for key, to in test.routes.items():
+            high = self.threshold(test.attribute, float(key)) if key != math.inf else None
+            if to == child:
+                bounds = [f"{column} {op} {bound}" for op, bound in ((">", low), ("<=", high)) if bound]
+                ranges.append(" AND ".join(bounds) or f"{column} = {column}")
+            low = high
+        return f"({' OR '.join(ranges)})" if ranges[1:] else ranges[0] if ranges else f"{column} <> {column}"
+
+    def _among(self, test: Test, keys: list[str | float]) -> str:
+        column = self.names[test.attribute]
+        return f"{column} = {self.literal(keys[0])}" if len(keys) == 1 else f"{column} IN {self.literal.listed(keys)}"

@@ -17,6 +17,8 @@ Record = Any  # one element of it: record.field in a kernel, record["field"] any
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 boolean: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
 
+GROWTH = 6  # spare room costs nothing until it is touched, and moving house touches everything
+
 
 class Growing:
     """An array that is appended to at the cost of what is appended."""
@@ -32,7 +34,7 @@ class Growing:
     def extend(self, more: NDArray[Any]) -> None:
         start, end = len(self), len(self) + len(more)
         if end > len(self._buffer):
-            self._buffer = np.empty((2 * end, *more.shape[1:]), more.dtype)
+            self._buffer = np.empty((GROWTH * end, *more.shape[1:]), more.dtype)
             _copy(self.array, self._buffer[:start])
         _copy(more, self._buffer[start:end])
         self.array = self._buffer[:end]

@@ -87,15 +87,14 @@ def _hand_out(
 ) -> tuple[Ints, Records, Records, Ints]:
     queue = [_turn(nodes, stats, at, rules) for at in frontier]
     heapq.heapify(queue)
-    taken, steps = np.empty(min(limit, len(nodes)), np.int64), np.empty(min(limit, len(nodes)), STEP)
+    taken, steps = np.empty(min(limit, len(nodes)), np.int64), np.zeros(min(limit, len(nodes)), STEP)
     records, count, written = np.empty(len(nodes) + len(taken), NODE), 0, 0
     while queue and count < limit and nodes[queue[0][2]].state != State.OPEN:
         at = taken[count] = heapq.heappop(queue)[2]
         node, step = nodes[at], steps[count]
-        step.node, step.other, step.reason = node.id, 0, node.reason
+        step.node, step.reason = node.id, node.reason
         step.action = int64(Action.SPLIT) if node.n_children else int64(Action.LEAF)
         step.records_end, step.stats_end, step.routes_end = 1 + node.n_children, node.n_children, node.n_routes
-        step.figures[:] = 0.0
         records[written] = node
         records[written].first_child, records[written].first_route = next_id, next_route
         if node.n_children == 0:

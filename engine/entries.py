@@ -5,7 +5,7 @@ Sorting entries sorts by rank, and a scan of them reads nothing else.
 
 from typing import Any
 
-from engine.arrays import Ints
+from engine.arrays import Ints, int64
 from engine.jit import inlined
 
 LABEL_BITS, POSITION_BITS, RANK_BITS = 12, 28, 23
@@ -20,6 +20,11 @@ Integer = Any  # numba's integers come in several widths
 @inlined
 def pack(rank: Integer, position: Integer, label: Integer) -> int:
     return int(rank << RANK_SHIFT | position << LABEL_BITS | label)
+
+
+@inlined
+def repositioned(entry: int, position: Integer) -> int:
+    return int(entry & ~(MAX_POSITIONS - 1 << LABEL_BITS) | int64(position) << LABEL_BITS)
 
 
 @inlined

@@ -51,6 +51,7 @@ class UserFolder(_Stamped, caching.UserWideCacheLocator): ...
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use and keep on disk. Kernels release the GIL, and divide as numpy does."""
     _config.CACHE_LOCATOR_CLASSES = f"{__name__}.GivenFolder,{__name__}.BesideSource,{__name__}.UserFolder"
+    options = {"_nrt": True, "forceinline": False} | options  # or they would be inherited from the first caller
     return cast("Function", numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 

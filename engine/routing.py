@@ -11,6 +11,8 @@ from engine.jit import helper, in_parallel, inlined, kernel
 from engine.tree import Tree
 
 UNPLACED = -9
+FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
+ABREAST = 256
 
 
 @inlined
@@ -162,8 +164,10 @@ def _predict(
     probabilities: Floats,
 ) -> None:
     stack, shares, blend = np.empty(len(nodes), np.int64), np.empty(len(nodes)), np.empty(max(n_classes, 1))
-    for row in range(len(predicted) * part // parts, len(predicted) * (part + 1) // parts):
-        at, branch = 0, STAY
+    start, end = len(predicted) * part // parts, len(predicted) * (part + 1) // parts
+    _pass_thresholds(nodes, routes, values, start, end, reached)
+    for row in range(start, end):
+        at, branch = int64(reached[row]), STAY
         while nodes[at].state == State.SPLIT:
             branch = follow(nodes[at], routes, values, row)
             if branch < 0:
@@ -184,3 +188,29 @@ def _predict(
         predicted[row] = verdict(blend, n_classes)
         for label in range(probabilities.shape[1]):
             probabilities[row, label] = blend[label]
+
+
+@helper
+def _pass_thresholds(nodes: Records, routes: Records, values: Floats, start: int, end: int, reached: Ints32) -> None:
+    """Take rows as far as plain thresholds and known values lead, many abreast so that their cache misses overlap."""
+    forks = np.zeros(len(nodes), FORK)
+    for at in range(len(nodes)):
+        node, fork = nodes[at], forks[at]
+        fork.threshold = np.nan  # no value is above or below it
+        if node.state == State.SPLIT and routes[node.first_route].length == 2 and not routes[node.first_route].exact:
+            fork.threshold, fork.attribute, fork.left = routes[node.first_route].value, node.attribute, node.first_child
+    moving = np.empty(ABREAST, np.uint64)
+    for first in range(start, end, ABREAST):
+        count = min(ABREAST, end - first)
+        for i in range(count):
+            moving[i], reached[first + i] = first + i, 0
+        while count:
+            count, before = 0, count
+            for i in range(before):
+                row = moving[i]
+                at = reached[row]
+                fork = forks[np.uint32(at)]
+                value = values[fork.attribute, row]
+                moves = int64(value <= fork.threshold) | int64(value > fork.threshold)
+                reached[row] = at + moves * (int64(fork.left) + (value > fork.threshold) - at)
+                moving[np.uint64(count)], count = row, count + moves

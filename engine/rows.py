@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64, offsets
 from engine.codes import LARGEST, SHARE, STAY
-from engine.entries import label_of, pack, position_of, rank_of
+from engine.entries import Integer, pack, position_of, repositioned
 from engine.jit import in_parallel, inlined, kernel
-from engine.routing import arrivals, follow
+from engine.routing import UNPLACED, apply_test, arrivals, follow
 from engine.rules import Criterion
 from engine.training import Training
 from engine.tree import Tree
@@ -16,6 +16,7 @@ from engine.tree import Tree
 # Where a position goes: to node -1 if nowhere. A shared row has a chain of moves, one for each child.
 MOVE = np.dtype([("node", "i4"), ("position", "i4"), ("next", "i4")])
 MAX_SHARED_CELLS = 150_000_000
+CHUNK = 256
 
 
 class TreeTooLarge(Exception):
@@ -58,6 +59,7 @@ class Division(NamedTuple):
     rows: Rows
     share: Floats
     moves: Records
+    pairs: Ints  # for each parent whose every row goes to one of two children: the first of them; otherwise -1
 
 
 def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
@@ -81,24 +83,20 @@ def sort(rows: Rows, training: Training) -> SortedRows:
     entries = np.empty((len(ranks), count), np.int64)
     labels = rows.y.astype(np.int64) if training.data.n_classes else np.zeros(count, np.int64)
 
-    def fill(part: int, parts: int) -> None:
-        _pack(part, parts, ranks, rows.row, labels, entries)
-        entries[part::parts].sort()
-
-    in_parallel(fill, entries.size)
+    in_parallel(_sort, entries.size, ranks, training.columns.n_levels, rows.row, labels, entries)
     if len(rows.start) == 1:
         return SortedRows(rows, entries)
     moves = np.empty(count, MOVE)
     moves["node"] = np.repeat(np.arange(len(rows.start)), rows.end - rows.start)
     moves["position"], moves["next"] = np.arange(count), -1
     together = rows._replace(start=np.array([0]), end=np.array([count]))
-    return partition(SortedRows(together, entries), Division(rows, rows.size, moves))
+    return partition(SortedRows(together, entries), Division(rows, rows.size, moves, np.array([-1])))
 
 
 def partition(parents: SortedRows, division: Division) -> SortedRows:
     """A stable partition keeps every column sorted."""
     moved = np.empty((len(parents.entries), len(division.rows.row)), np.int64)
-    in_parallel(_move, parents.cells, *parents, division.moves, division.rows.start, moved)
+    in_parallel(_move, parents.cells, *parents, division.moves, division.pairs, division.rows.start, moved)
     return SortedRows(division.rows, moved)
 
 
@@ -118,20 +116,39 @@ def divide(rows: Rows, splits: Records, branch: Ints32, training: Training) -> D
 
 
 @kernel
-def _pack(part: int, parts: int, ranks: Ints32, row: Ints, labels: Ints, entries: Ints) -> None:
+def _sort(part: int, parts: int, ranks: Ints32, n_levels: Ints, row: Ints, labels: Ints, entries: Ints) -> None:
+    """The ranks are known, so counting them is enough."""
     for attribute in range(part, len(ranks), parts):
-        for position in range(len(row)):
-            entries[attribute, position] = pack(ranks[attribute, row[position]], position, labels[position])
+        rank, last = ranks[attribute], n_levels[attribute]
+        cursor = np.zeros(last + 2, np.uint32)
+        for at in row:
+            cursor[min(rank[at], last) + 1] += 1
+        for level in range(last):
+            cursor[level + 1] += cursor[level]
+        for position, at in enumerate(row):
+            entries[attribute, cursor[min(rank[at], last)]] = pack(rank[at], position, labels[position])
+            cursor[min(rank[at], last)] += 1
 
 
 @kernel
 def follow_all(
     part: int, parts: int, rows: Rows, splits: Records, routes: Records, values: Floats, branch: Ints32
 ) -> None:
-    for i in range(len(splits)):
-        start, length = rows.start[i], rows.end[i] - rows.start[i]
-        for position in range(start + length * part // parts, start + length * (part + 1) // parts):
-            branch[position] = follow(splits[i], routes, values, rows.row[position]) if splits[i].n_children else STAY
+    fetched = np.empty(CHUNK)
+    for i, split in enumerate(splits):
+        first, length = rows.start[i], rows.end[i] - rows.start[i]
+        end = first + length * (part + 1) // parts
+        for start in range(first + length * part // parts, end, CHUNK):
+            _follow_chunk(split, routes, values, rows.row[start : min(start + CHUNK, end)], fetched, branch[start:])
+
+
+@inlined
+def _follow_chunk(split: Record, routes: Records, values: Floats, row: Ints, fetched: Floats, branch: Ints32) -> None:
+    for i in range(len(row)):  # in a loop of their own, the cache misses overlap
+        fetched[i] = values[split.attribute, row[i]]
+    for i in range(len(row)):
+        taken = apply_test(routes, int64(split.first_route), fetched[i]) if split.n_children else STAY
+        branch[i] = follow(split, routes, values, row[i]) if taken == UNPLACED else taken
 
 
 @kernel
@@ -169,25 +186,29 @@ def count_children(rows: Rows, splits: Records, branch: Ints32, tie_stays: bool)
 @kernel
 def place_children(
     rows: Rows, splits: Records, branch: Ints32, counts: Ints, share: Floats
-) -> tuple[Rows, Floats, Records]:
+) -> tuple[Rows, Floats, Records, Ints]:
     start, cursor, total = np.empty_like(counts), np.empty_like(counts), 0
     for child in range(len(counts)):
         start[child] = cursor[child] = total
         total += counts[child]
     out = Rows(start, cursor, np.empty(total, np.int64), np.empty(total), np.empty(total))
     moves, spare = np.empty(len(branch) + total, MOVE), len(branch)
+    pairs = np.empty(len(splits), np.int64)
     for i, split in enumerate(splits):
+        pairs[i] = split.first_child if split.n_children == 2 else -1
         for position in range(rows.start[i], rows.end[i]):
             move = moves[position]
             move.node = move.next = -1
             if branch[position] >= 0:
                 _place(rows, position, rows.size[position], out, split.first_child + int64(branch[position]), move)
+                continue
+            pairs[i] = -1
             for child in range(split.first_child, split.first_child + split.n_children * (branch[position] == SHARE)):
                 if share[child] > 0:
                     if move.node >= 0:
                         move.next, move, spare = spare, moves[spare], spare + 1
                     _place(rows, position, rows.size[position] * share[child], out, child, move)
-    return out, share, moves
+    return out, share, moves, pairs
 
 
 @inlined
@@ -198,17 +219,38 @@ def _place(rows: Rows, position: int, size: float, out: Rows, child: int, move: 
 
 
 @kernel
-def _move(part: int, parts: int, rows: Rows, entries: Ints, moves: Records, start: Ints, moved: Ints) -> None:
+def _move(
+    part: int, parts: int, rows: Rows, entries: Ints, moves: Records, pairs: Ints, start: Ints, moved: Ints
+) -> None:
+    to = np.empty(entries.shape[1], np.uint32)  # a third of the size of the moves, so it stays in the cache
+    for position in range(len(to)):
+        to[position] = moves[position].position
     for attribute in range(part, len(entries), parts):
         cursor, column, out = start.astype(np.uint64), entries[attribute], moved[attribute]
-        for i in range(len(rows.start)):
-            for position in range(np.uint64(rows.start[i]), np.uint64(rows.end[i])):
-                entry = column[position]
-                at = position_of(entry)
-                while at >= 0:
-                    move = moves[at]
-                    node = move.node
-                    if node >= 0:
-                        out[cursor[node]] = pack(rank_of(entry), move.position, label_of(entry))
-                        cursor[node] += np.uint64(1)
-                    at = move.next
+        for i, first in enumerate(pairs):
+            if first >= 0:
+                _move_to_two(column, rows.start[i], rows.end[i], to, cursor[first], cursor[first + 1], out)
+            else:
+                _move_to_any(column, rows.start[i], rows.end[i], moves, cursor, out)
+
+
+@inlined
+def _move_to_two(column: Ints, start: int, end: int, to: Records, left: Integer, right: Integer, out: Ints) -> None:
+    border = right
+    for i in range(np.uint64(start), np.uint64(end)):
+        position = to[position_of(column[i])]
+        high = np.uint64(position >= border)
+        out[left ^ ((left ^ right) * high)] = repositioned(column[i], position)  # no jump: it cannot be predicted
+        left, right = left + (np.uint64(1) - high), right + high
+
+
+@inlined
+def _move_to_any(column: Ints, start: int, end: int, moves: Records, cursor: Records, out: Ints) -> None:
+    for i in range(np.uint64(start), np.uint64(end)):
+        at = position_of(column[i])
+        while at >= 0:
+            move = moves[at]
+            if move.node >= 0:
+                out[cursor[move.node]] = repositioned(column[i], move.position)
+                cursor[move.node] += np.uint64(1)
+            at = move.next

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Records, int64
+from engine.arrays import Bools, Floats, Ints, Record, Records, int64
 from engine.codes import Reason
 from engine.data import Kind
 from engine.entries import count_known, rank_of
 from engine.jit import helper, in_parallel, inlined, kernel
 from engine.rows import Rows, SortedRows
 from engine.rules import Missing, Rules, Search
-from engine.search.candidate import CANDIDATE, clear, describe
-from engine.search.cuts import new_scratch, search_cut
+from engine.search.candidate import CANDIDATE, Node, clear, describe
+from engine.search.cuts import search_cut
 from engine.search.groups import search_groups
-from engine.search.imputing import common_ranks, imputed
+from engine.search.imputing import common_ranks, impute
+from engine.search.sweep import Scratch, new_scratch
 from engine.training import Columns, Training
 
 
@@ -43,30 +44,80 @@ def _search(
 ) -> None:
     scratch, no_trace = new_scratch(entries.shape[1], len(columns.class_weight)), np.empty((0, 0))
     for attribute in range(part, len(entries), parts):
-        column, levels = entries[attribute], columns.levels[attribute]
-        for i in range(len(stats)):
-            candidate = found[attribute, i]
-            clear(candidate, int64(Reason.NOT_DRAWN))
-            if not drawn[attribute, i]:
-                continue
-            here, n_known = prepared(column[rows.start[i] : rows.end[i]], rows.size, columns, attribute, rules)
-            if not _varies(here, n_known, rules):
-                candidate.refusal = Reason.ONE_VALUE
-                continue
-            node, candidate.refusal = describe(stats[i], rules, unit), Reason.MIN_LEAF  # until a split is found
-            if columns.search[attribute] == Search.CUT:
-                search_cut(here, n_known, rows, columns, levels, node, rules, scratch, candidate)
-            else:
-                search_groups(here, n_known, rows, columns, attribute, node, rules, candidate, no_trace)
+        column, among, out = entries[attribute], drawn[attribute], found[attribute]
+        _search_column(column, rows, stats, columns, attribute, rules, unit, among, scratch, no_trace, out)
+
+
+@inlined
+def _search_column(
+    column: Ints,
+    rows: Rows,
+    stats: Floats,
+    columns: Columns,
+    attribute: int,
+    rules: Rules,
+    unit: bool,
+    drawn: Bools,
+    scratch: Scratch,
+    no_trace: Floats,
+    found: Records,
+) -> None:
+    for i in range(len(stats)):
+        candidate, here = found[i], column[rows.start[i] : rows.end[i]]
+        clear(candidate, int64(Reason.NOT_DRAWN))
+        if not drawn[i]:
+            continue
+        n_known = count_known(here)
+        if _is_imputed(here, n_known, rules):
+            _impute(here, n_known, rows.size, columns, attribute, rules, scratch.entries)
+            here, n_known = scratch.entries[: len(here)], len(here)
+        if not _varies(here, n_known, rules):
+            candidate.refusal = Reason.ONE_VALUE
+            continue
+        node, candidate.refusal = describe(stats[i], rules, unit), Reason.MIN_LEAF  # until a split is found
+        if columns.search[attribute] == Search.CUT:
+            search_cut(here, n_known, rows, columns, columns.levels[attribute], node, rules, scratch, candidate)
+        else:
+            _search_groups(here, n_known, rows, columns, attribute, node, rules, candidate, no_trace)
+
+
+@helper
+def _search_groups(
+    entries: Ints,
+    n_known: int,
+    rows: Rows,
+    columns: Columns,
+    attribute: int,
+    node: Node,
+    rules: Rules,
+    found: Record,
+    trace: Floats,
+) -> None:
+    """Lets go of the arrays that the search returns, which an inlined caller cannot."""
+    search_groups(entries, n_known, rows, columns, attribute, node, rules, found, trace)
 
 
 @helper
 def prepared(entries: Ints, size: Floats, columns: Columns, attribute: int, rules: Rules) -> tuple[Ints, int]:
     """A node's entries with any stand-ins for missing values, and how many are then known."""
     n_known = count_known(entries)
-    if rules.missing > Missing.MOST_COMMON_IN_CLASS or n_known == 0 or n_known == len(entries):
+    if not _is_imputed(entries, n_known, rules):
         return entries, n_known
-    return imputed(entries, n_known, stand_ins(entries[:n_known], size, columns, attribute, rules)), len(entries)
+    filled = np.empty_like(entries)
+    _impute(entries, n_known, size, columns, attribute, rules, filled)
+    return filled, len(entries)
+
+
+@inlined
+def _is_imputed(entries: Ints, n_known: int, rules: Rules) -> bool:
+    return rules.missing <= Missing.MOST_COMMON_IN_CLASS and 0 < n_known < len(entries)
+
+
+@helper
+def _impute(
+    entries: Ints, n_known: int, size: Floats, columns: Columns, attribute: int, rules: Rules, out: Ints
+) -> None:
+    impute(entries, n_known, stand_ins(entries[:n_known], size, columns, attribute, rules), out)
 
 
 @helper

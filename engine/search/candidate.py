@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Record
 from engine.impurity import CENTRE, is_regression, total_impurity, weight_of
-from engine.jit import helper, inlined
+from engine.jit import inlined
 from engine.rules import Rules
 
 CANDIDATE = np.dtype(
@@ -31,7 +31,7 @@ class Node(NamedTuple):
     unit: bool  # every row weighs 1
 
 
-@helper
+@inlined
 def describe(stats: Floats, rules: Rules, unit: bool) -> Node:
     weight = weight_of(stats, rules.criterion)
     if is_regression(rules.criterion):

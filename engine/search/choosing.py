@@ -20,9 +20,10 @@ def choose(candidates: Records, stats: Floats, training: Training, rules: Rules)
 
 
 def averaged(training: Training) -> Bools:
+    """Which attributes count in the average. Unlike in Weka, a constant column cannot tip the exception."""
     columns = training.columns
     many: Bools = (columns.kind == Kind.NOMINAL) & (columns.n_levels > MANY_VALUES * len(training.data) - 1e-6)
-    return many if many.all() else ~many
+    return many if (many | (columns.n_levels < 2)).all() else ~many
 
 
 @kernel

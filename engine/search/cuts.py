@@ -1,7 +1,6 @@
 """The best threshold of a numeric or ordinal attribute."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,29 +8,18 @@ from engine.arrays import Floats, Ints, Record, int64
 from engine.codes import Reason
 from engine.entries import MISSING_RANK, label_of, position_of, rank_of
 from engine.impurity import split_information
-from engine.jit import helper, inlined, kernel
+from engine.jit import helper, inlined
 from engine.rows import Rows
 from engine.rules import Criterion, Missing, Rules, Search, Threshold
 from engine.search.candidate import Node
-from engine.search.sweep import sweep
+from engine.search.sweep import Scratch, score_cuts
 from engine.training import Columns
 
 SIZE_TOLERANCE = 1e-6  # shared rows add up to 1.9999999 where 2 is meant
 SIDE_SHARE, MAX_SIDE = 0.1, 25.0  # C4.5's smallest side of a cut
 
 
-class Scratch(NamedTuple):
-    left: Floats  # total impurity of the rows up to each one
-    right: Floats  # and of the rows from each one on
-    counts: Floats
-
-
-@kernel
-def new_scratch(rows: int, n_labels: int) -> Scratch:
-    return Scratch(np.empty(rows), np.empty(rows), np.empty(2 * n_labels))
-
-
-@helper
+@inlined
 def search_cut(
     entries: Ints,
     n_known: int,
@@ -46,13 +34,14 @@ def search_cut(
     """Fill in `found`. Missing values that are not a branch take no part, which lowers the gain."""
     n_missing = len(entries) - n_known
     own = n_missing > 0 and rules.missing == Missing.OWN_BRANCH
-    binary = rules.nominal_search == Search.SUBSETS
+    binary, gains = rules.nominal_search == Search.SUBSETS, scratch.gains
     best, apart, first, second = -np.inf, 0.0, n_known, n_known
     for trial in range(2 if own else 1):
         if own and trial == 0:  # missing values go right; the last cut sets them apart
             tried, missing = entries, 1
         elif own and binary:  # missing values go left
-            tried, missing = np.concatenate((entries[n_known:], entries[:n_known])), 0
+            tried, missing = scratch.entries[: len(entries)], 0
+            missing_first(entries, n_known, tried)
         else:  # they are a third branch, or none
             tried, missing = entries[:n_known], 2 if own else -1
         whole = score_cuts(tried, rows, columns, node, rules, scratch)
@@ -61,13 +50,13 @@ def search_cut(
             if n_known > high and rules.min_leaf > 1 and not rules.two_big_branches:
                 return
             low, high = max(low, n_known - 1), min(high, n_known)
-            apart = whole - scratch.left[n_known - 1] - scratch.right[n_known]
+            apart = gains[n_known - 1]
         if missing < 0 and n_missing and whole <= node.tolerance and not rules.needs_gain:
             found.refusal = Reason.KNOWN_ROWS_PURE
             return
-        cuts = strike_out(tried, low, high, levels, rules, scratch.left)
-        at = _lowest(tried, low, high, scratch.left, scratch.right, node.tolerance)
-        gain = whole - scratch.left[at] - scratch.right[at + 1] + apart * trial
+        cuts = strike_out(tried, low, high, levels, rules, gains)
+        at = _highest(tried, low, high, gains, node.tolerance)
+        gain = gains[at] + apart * trial
         if at >= 0 and gain > best + node.tolerance:
             best = gain
             found.low, found.high, found.missing, found.cuts = rank_of(tried[at]), rank_of(tried[at + 1]), missing, cuts
@@ -81,28 +70,28 @@ def search_cut(
             found.refusal = Reason.THRESHOLD_PENALTY
     found.score = found.gain - found.penalty
     if rules.criterion == Criterion.GAIN_RATIO:
-        weights, last = np.zeros(3), found.missing if found.missing >= 0 else 2
+        weights, last = scratch.counts[:3], found.missing if found.missing >= 0 else 2
+        weights[0] = weights[1] = weights[2] = 0.0
         for side, start, end in ((0, 0, first), (1, first, second), (int64(last), second, len(entries))):
             weights[side] += _weight(entries[start:end], rows.size, columns.class_weight, node)
         found.score /= split_information(weights)
 
 
-@helper
-def score_cuts(entries: Ints, rows: Rows, columns: Columns, node: Node, rules: Rules, scratch: Scratch) -> float:
-    """Returns the total impurity of all the entries. A cut after entry i leaves left[i] + right[i + 1]."""
-    for backward in (False, True):
-        out = scratch.right if backward else scratch.left
-        weights, table = columns.class_weight, columns.xlogx
-        sweep(entries, backward, rows.size, rows.y, weights, table, node, rules.criterion, scratch.counts, out)
-    return float(scratch.left[len(entries) - 1])
+@inlined
+def missing_first(entries: Ints, n_known: int, out: Ints) -> None:
+    for i in range(len(entries)):
+        out[i + len(entries) - n_known if i < n_known else i - n_known] = entries[i]
 
 
-@helper
+@inlined
 def admissible(entries: Ints, size: Floats, n_classes: int, node: Node, rules: Rules) -> tuple[int, int]:
     """The range of entries after which a cut leaves enough rows on both sides."""
     least = rules.min_leaf
     if rules.scaled_min_leaf:
-        scaled = SIDE_SHARE * _weight(entries, size, np.ones(n_classes), node) / n_classes
+        known = 1.0 * len(entries)
+        for entry in entries[: 0 if node.unit else len(entries)]:
+            known -= 1 - size[position_of(entry)]
+        scaled = SIDE_SHARE * known / n_classes
         least = least if scaled < least + SIZE_TOLERANCE else min(scaled, MAX_SIDE)
         if len(entries) < 2 * least - SIZE_TOLERANCE:
             return 0, 0
@@ -117,7 +106,7 @@ def admissible(entries: Ints, size: Floats, n_classes: int, node: Node, rules: R
 
 
 @inlined
-def strike_out(entries: Ints, low: int, high: int, levels: Floats, rules: Rules, left: Floats) -> int:
+def strike_out(entries: Ints, low: int, high: int, levels: Floats, rules: Rules, gains: Floats) -> int:
     """Rule out the cuts that the rules forbid, and count those that C4.5's penalty charges for."""
     cuts = 0
     if rules.threshold_penalty or rules.least_gap > 0:
@@ -128,7 +117,7 @@ def strike_out(entries: Ints, low: int, high: int, levels: Floats, rules: Rules,
             ):
                 cuts += 1
             else:
-                left[i] = np.inf
+                gains[i] = -np.inf
     if rules.boundaries_only:  # no cut between two values whose rows are all of one class
         start, last_cut, last_label = 0, -1, -1
         for end in range(1, len(entries) + 1):
@@ -137,18 +126,17 @@ def strike_out(entries: Ints, low: int, high: int, levels: Floats, rules: Rules,
                 for i in range(start, end):
                     label = label if label_of(entries[i]) == label else -1
                 if label >= 0 and label == last_label:
-                    left[last_cut] = np.inf
+                    gains[last_cut] = -np.inf
                 start, last_cut, last_label = end, end - 1, label
     return cuts
 
 
 @inlined
-def _lowest(entries: Ints, low: int, high: int, left: Floats, right: Floats, tolerance: float) -> int:
-    best, bar, one = -1, np.inf, np.uint64(1)
+def _highest(entries: Ints, low: int, high: int, gains: Floats, tolerance: float) -> int:
+    best, bar = -1, -np.inf
     for i in range(np.uint64(low), np.uint64(max(low, high))):
-        remaining = left[i] + right[i + one] if rank_of(entries[i]) != rank_of(entries[i + one]) else np.inf
-        if remaining < bar:
-            best, bar = int64(i), remaining - tolerance
+        if gains[i] > bar and rank_of(entries[i]) != rank_of(entries[i + np.uint64(1)]):
+            best, bar = int64(i), gains[i] + tolerance
     return best
 
 

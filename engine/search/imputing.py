@@ -29,9 +29,9 @@ def common_ranks(known: Ints, size: Floats, n_labels: int, median: bool, by_clas
 
 
 @helper
-def imputed(entries: Ints, n_known: int, common: Ints) -> Ints:
-    """The entries, in order, once the missing ones have their stand-ins."""
-    filled, merged = entries[n_known:].copy(), np.empty_like(entries)
+def impute(entries: Ints, n_known: int, common: Ints, merged: Ints) -> None:
+    """Write the entries, in order, once the missing ones have their stand-ins."""
+    filled = entries[n_known:].copy()
     for i, entry in enumerate(filled):
         filled[i] = pack(common[label_of(entry)], position_of(entry), label_of(entry))
     filled.sort()
@@ -42,4 +42,3 @@ def imputed(entries: Ints, n_known: int, common: Ints) -> Ints:
             taken += 1
         else:
             merged[i] = entries[i - taken]
-    return merged

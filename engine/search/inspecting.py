@@ -13,7 +13,7 @@ from engine.rows import Rows, SortedRows
 from engine.rules import Missing, Rules, Search
 from engine.search.attributes import prepared
 from engine.search.candidate import describe
-from engine.search.cuts import admissible, new_scratch, score_cuts, strike_out, threshold_between
+from engine.search.cuts import admissible, strike_out, threshold_between
 from engine.search.merging import (
     FIRST,
     FULLY_TRACED,
@@ -25,6 +25,7 @@ from engine.search.merging import (
     STATISTIC,
     merge_values,
 )
+from engine.search.sweep import new_scratch, score_cuts
 from engine.search.values import tally_values
 from engine.training import Columns, Training
 
@@ -105,21 +106,18 @@ def _curve(
     own = 0 < n_known < len(here) and rules.missing == Missing.OWN_BRANCH
     binary, apart = own and rules.nominal_search == Search.SUBSETS, 0.0
     if own and not binary:  # they are a third branch, which adds the same to every cut
-        apart = (
-            score_cuts(here, rows, columns, node, rules, scratch) - scratch.left[n_known - 1] - scratch.right[n_known]
-        )
+        score_cuts(here, rows, columns, node, rules, scratch)
+        apart = scratch.gains[n_known - 1]
     for side in range(2 if binary else min(n_known, 1)):  # they join whichever side gains more
         shift = side * (len(here) - n_known)
         tried = known if not binary else np.concatenate((here[n_known:], known)) if side else here
-        whole = score_cuts(tried, rows, columns, node, rules, scratch)
+        score_cuts(tried, rows, columns, node, rules, scratch)
         for i in range(n_known - 1):
-            gains[i] = max(
-                gains[i], (whole + apart - scratch.left[shift + i] - scratch.right[shift + i + 1]) / node.weight
-            )
+            gains[i] = max(gains[i], (apart + scratch.gains[shift + i]) / node.weight)
         low, high = admissible(tried, rows.size, len(columns.class_weight), node, rules)
-        strike_out(tried, low, high, levels, rules, scratch.left)
+        strike_out(tried, low, high, levels, rules, scratch.gains)
         for i in range(n_known - 1):
-            allowed[i] |= low <= shift + i < high and scratch.left[shift + i] < np.inf
+            allowed[i] |= low <= shift + i < high and scratch.gains[shift + i] > -np.inf
     count = 0
     for i in range(n_known - 1):
         below, above = rank_of(known[i]), rank_of(known[i + 1])

@@ -48,8 +48,9 @@ def best_subset(values: Values, entries: Ints, rows: Rows, node: Node, rules: Ru
     for weight in division.stats[1]:
         present += weight > 0
     ordering_is_exact = not absolute and (regression or present <= 2)
+    limited = not rules.rpart and values.size.min() < rules.min_leaf  # min_leaf may rule out the best prefix
     few = count <= (EXHAUSTIVE_ABSOLUTE if absolute else rules.exhaustive_subsets)
-    if few and (absolute or (width > 2 and not regression) or (rules.min_leaf > 1 and not rules.rpart)):
+    if few and (absolute or (width > 2 and not regression) or limited):
         for trial in range(1, 1 << count - 1):  # Gray code: one value changes sides each time
             value = 0
             while not trial >> value & 1:
@@ -74,7 +75,7 @@ def best_subset(values: Values, entries: Ints, rows: Rows, node: Node, rules: Ru
             if division.side[taken] == 0:
                 _flip(division, values, taken)
     if ordering_is_exact or lowest == np.inf:
-        return best, whole - lowest, ordering_is_exact and (rules.min_leaf <= 1 or rules.rpart)
+        return best, whole - lowest, ordering_is_exact and not limited
 
     for value in range(count):
         if best[value] == 0:

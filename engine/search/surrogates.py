@@ -6,7 +6,7 @@ from engine.arrays import Floats, Ints, Ints32, Records, int64
 from engine.codes import STAY
 from engine.data import Kind
 from engine.entries import count_known, position_of, rank_of
-from engine.jit import helper, in_parallel, kernel
+from engine.jit import in_parallel, inlined, kernel
 from engine.rows import Rows, SortedRows
 from engine.rules import Rules, Threshold
 from engine.search.cuts import SIZE_TOLERANCE, threshold_between
@@ -20,31 +20,35 @@ LEAST_ROWS = 2 - SIZE_TOLERANCE  # on each side of a surrogate
 def surrogates(at: SortedRows, splits: Records, branch: Ints32, training: Training) -> tuple[Records, Ints]:
     """The routes of each split's surrogates, best first, and how many belong to each split."""
     columns, rules = training.columns, training.rules
-    sizes, left = _sides(at.rows, splits, branch)
+    sizes, left, lean = _sides(at.rows, splits, branch)
     agreed = np.zeros((len(at.entries), len(splits)))
     if rules.surrogates:
-        in_parallel(_agreements, at.cells, *at, splits, branch, left, columns, rules, agreed)
+        in_parallel(_agreements, at.cells, *at, splits, lean, left, columns, rules, agreed)
     agreed[agreed <= sizes.max(axis=1) + SIZE_TOLERANCE] = 0  # no better than following the majority
     ranked = np.ascontiguousarray(np.argsort(-agreed.T, axis=1, kind="stable")[:, : rules.surrogates])
     longest = np.where(columns.kind == Kind.NOMINAL, columns.n_levels, 2)[ranked]
     routes = np.empty(np.minimum(longest, (at.rows.end - at.rows.start)[:, None]).sum() + len(splits), ROUTE)
-    counts = _write(*at, splits, branch, left, columns, rules, sizes, agreed, ranked, routes)
+    counts = _write(*at, splits, lean, left, columns, rules, sizes, agreed, ranked, routes)
     return routes[: counts.sum()], counts
 
 
 @kernel
-def _sides(rows: Rows, splits: Records, branch: Ints32) -> tuple[Floats, Ints]:
-    """The rows that each split sends either way, and rpart's left side: that of the lower mean target."""
+def _sides(rows: Rows, splits: Records, branch: Ints32) -> tuple[Floats, Ints, Floats]:
+    """The rows that each split sends either way; rpart's left side, that of the lower mean target; and how each
+    row leans: by its size to the first branch, by minus its size to the second, or not at all.
+    """
     sizes, left = np.zeros((len(splits), 2)), np.ones(len(splits), np.int64)
+    lean = np.zeros(len(branch))
     for i in range(len(splits)):
         low = high = 0.0
         for position in range(rows.start[i], rows.end[i] if splits[i].n_children == 2 else 0):
             if branch[position] >= 0:
                 sizes[i, branch[position]] += rows.size[position]
+                lean[position] = rows.size[position] * (1 - 2 * branch[position])
                 total = rows.size[position] * rows.y[position]
                 low, high = (low, high + total) if branch[position] else (low + total, high)
         left[i] = not low / sizes[i, 0] < high / sizes[i, 1]
-    return sizes, left
+    return sizes, left, lean
 
 
 @kernel
@@ -54,7 +58,7 @@ def _agreements(
     rows: Rows,
     entries: Ints,
     splits: Records,
-    branch: Ints32,
+    lean: Floats,
     left: Ints,
     columns: Columns,
     rules: Rules,
@@ -65,9 +69,7 @@ def _agreements(
         for i, split in enumerate(splits):
             if split.n_children == 2 and split.attribute != attribute:
                 here = entries[attribute, rows.start[i] : rows.end[i]]
-                agreed[attribute, i] = _mimic(
-                    here, rows.size, branch, left[i], columns, attribute, rules, values, sides
-                )[0]
+                agreed[attribute, i] = _mimic(here, lean, left[i], columns, attribute, rules, values, sides)[0]
 
 
 @kernel
@@ -75,7 +77,7 @@ def _write(
     rows: Rows,
     entries: Ints,
     splits: Records,
-    branch: Ints32,
+    lean: Floats,
     left: Ints,
     columns: Columns,
     rules: Rules,
@@ -91,7 +93,7 @@ def _write(
         for attribute in ranked[i]:
             if agreed[attribute, i]:
                 here, exact = entries[attribute, rows.start[i] : rows.end[i]], columns.kind[attribute] == Kind.NOMINAL
-                agreeing, n = _mimic(here, rows.size, branch, left[i], columns, attribute, rules, values, sides)
+                agreeing, n = _mimic(here, lean, left[i], columns, attribute, rules, values, sides)
                 used = write_test(routes, used, attribute, values[:n], sides[:n], exact, agreeing / (first + second))
         if rules.rpart and splits[i].n_children == 2:  # in training, the last resort counts known rows only
             sides[0] = STAY if first == second else second > first
@@ -100,11 +102,10 @@ def _write(
     return counts
 
 
-@helper
+@inlined
 def _mimic(
     entries: Ints,
-    size: Floats,
-    branch: Ints32,
+    lean: Floats,
     left: int,
     columns: Columns,
     attribute: int,
@@ -116,14 +117,13 @@ def _mimic(
     known, levels = entries[: count_known(entries)], columns.levels[attribute]
     first = second = 0.0
     for entry in known:
-        first += size[position_of(entry)] * (branch[position_of(entry)] == 0)
-        second += size[position_of(entry)] * (branch[position_of(entry)] == 1)
+        first, second = first + max(lean[position_of(entry)], 0.0), second - min(lean[position_of(entry)], 0.0)
     nominal = columns.kind[attribute] == Kind.NOMINAL
     on_tie = left if (second > first if left else first > second) else 1 - left
     best, count, cut, seen_first, seen_second = 0.0, 0, -1, 0.0, 0.0
     for i, entry in enumerate(known):
-        seen_first += size[position_of(entry)] * (branch[position_of(entry)] == 0)
-        seen_second += size[position_of(entry)] * (branch[position_of(entry)] == 1)
+        seen_first += max(lean[position_of(entry)], 0.0)
+        seen_second -= min(lean[position_of(entry)], 0.0)
         if i + 1 < len(known) and rank_of(known[i + 1]) == rank_of(entry):
             continue
         seen = seen_first + seen_second

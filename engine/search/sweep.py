@@ -1,17 +1,70 @@
-"""The innermost loop: the total impurity of every prefix, or every suffix, of a node's sorted rows."""
+"""The innermost loops: what a cut after each of a node's sorted rows would gain."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.entries import label_of, position_of
 from engine.impurity import is_regression, xlogx
-from engine.jit import helper
-from engine.rules import Criterion
+from engine.jit import helper, inlined, kernel
+from engine.rows import Rows
+from engine.rules import Criterion, Rules
 from engine.search.candidate import Node
+from engine.training import Columns
 
 
-@helper
-def sweep(
+class Scratch(NamedTuple):
+    gains: Floats
+    beyond: Floats
+    counts: Floats
+    entries: Ints
+
+
+@kernel
+def new_scratch(rows: int, n_labels: int) -> Scratch:
+    return Scratch(np.empty(rows), np.empty(rows), np.empty(2 * n_labels + 1), np.empty(rows, np.int64))
+
+
+@inlined
+def score_cuts(entries: Ints, rows: Rows, columns: Columns, node: Node, rules: Rules, scratch: Scratch) -> float:
+    """gains[i] becomes the fall in total impurity from a cut after entry i. Returns the total before it."""
+    gains, beyond, weights, criterion = scratch.gains, scratch.beyond, columns.class_weight, rules.criterion
+    if node.unit and (criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and len(weights) == 2)):
+        return _score_by_sums(entries, rows.y, node.centre, criterion == Criterion.GINI, gains)
+    for side in range(2):
+        out = beyond if side else gains
+        _sweep(entries, side == 1, rows.size, rows.y, weights, columns.xlogx, node, criterion, scratch.counts, out)
+    whole: float = gains[len(entries) - 1]
+    for i in range(1, len(entries)):
+        gains[i - 1] = whole - gains[i - 1] - beyond[i]
+    return whole
+
+
+@inlined
+def _score_by_sums(entries: Ints, y: Floats, centre: float, gini: bool, gains: Floats) -> float:
+    """The commonest cases need only a running sum: two-class Gini is twice the variance of the class number."""
+    n, total, squares = len(entries), 0.0, 0.0
+    if gini:
+        ones = 0
+        for i in range(n):
+            ones += label_of(entries[i])
+            gains[i] = ones
+        total = squares = 1.0 * ones
+    else:
+        for i in range(n):
+            deviation = y[position_of(entries[i])] - centre
+            total, squares = total + deviation, squares + deviation**2
+            gains[i] = total
+    mean, factor = total / n, 2.0 if gini else 1.0
+    for i in range(n - 1):
+        left = np.float64(np.int32(i)) + 1  # from 32 bits, which the processor converts several at a time
+        gains[i] = factor * n * (gains[i] - left * mean) ** 2 / (left * (n - left))
+    return factor * (squares - total * mean)
+
+
+@inlined
+def _sweep(
     entries: Ints,
     backward: bool,
     size: Floats,
@@ -42,12 +95,6 @@ def sweep(
             if criterion == Criterion.STANDARD_DEVIATION:
                 out[i] = weight * np.sqrt(out[i] / weight) if out[i] > 1e-13 * squares else 0.0
             i += step
-    elif criterion == Criterion.GINI and k == 2 and node.unit:  # the commonest case stays in registers
-        ones = 0
-        for seen in range(1, n + 1):
-            ones += label_of(entries[i])
-            out[i] = 2 * ones * (seen - ones) / seen
-            i += step
     else:
         for slot in range(2 * k):
             counts[slot] = 0.0
@@ -63,9 +110,9 @@ def sweep(
                 running = max(running, count)
                 out[i] = weight - running
             else:
-                term = table[np.uint64(count)] if node.unit else xlogx(count)
+                term = table[np.uint32(count)] if node.unit else xlogx(count)
                 running, counts[k + label] = running + (term - counts[k + label]), term
-                out[i] = (table[np.uint64(weight)] if node.unit else xlogx(weight)) - running
+                out[i] = (table[np.uint32(weight)] if node.unit else xlogx(weight)) - running
             i += step
 
 

@@ -1,7 +1,7 @@
 """Routes for whole runs."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,6 +13,7 @@ from app.services import runs
 from app.services.jobs import Job
 from app.services.predicting import Prediction, predictions
 from app.services.pruning import Pruner
+from app.services.rules import rules_of
 from app.services.settings import Input, Settings
 from app.tables.column import Cell
 from app.web import Caller
@@ -71,6 +72,7 @@ class PruneStepRequest(PruneRequest):
 
 class PredictRequest(Input):
     rows: list[dict[str, Cell]] = Field(max_length=MOST_ROWS, examples=[[{"Outlook": "Sunny", "Humidity": None}]])
+    using: Literal["tree", "rules"] = Field("tree", description="The rules are those of GET /rules.")
 
 
 class Predictions(BaseModel):
@@ -185,4 +187,8 @@ def get_tree(app: App, caller: Caller, run_id: str) -> Response:
 @router.post("/{run_id}/predict")
 def predict(app: App, caller: Caller, run_id: str, body: PredictRequest) -> Predictions:
     """`path` lists the nodes from the root to where the row ended or was shared out. `notes` name any fallback."""
-    return Predictions(predictions=predictions(app.runs.open(caller.owner, run_id).model, body.rows))
+    model = app.runs.open(caller.owner, run_id).model
+    by_rules = body.using == "rules"
+    return Predictions(
+        predictions=rules_of(model).predictions(body.rows) if by_rules else predictions(model, body.rows)
+    )

@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 
 from app.pages.place import Place
 from app.services import Services
+from app.services.cuts import Candidates
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.pruning import Method, Pruner
@@ -49,8 +50,14 @@ class Bench:
 
     @cached_property
     def model(self) -> Model:
-        """The tree being viewed: the run's latest, or that of the step being revisited."""
-        return self.run.model if self.place.step is None else self.run.model.at(self.place.step)
+        """The tree being viewed: the run's latest, that of the step being revisited, or one on its path."""
+        model = self.run.model if self.place.step is None else self.run.model.at(self.place.step)
+        return model if self.path_tree is None else Candidates.of(model).shown(self.path_tree)
+
+    @property
+    def path_tree(self) -> int | None:
+        """The tree of the cost-complexity path that is being looked at, if any."""
+        return self.place.number("path_tree")
 
     @property
     def study(self) -> Study:
@@ -67,7 +74,7 @@ class Bench:
     @property
     def can_change(self) -> bool:
         """Whether to offer controls that change the tree."""
-        return self.is_owner and not self.revisiting
+        return self.is_owner and not self.revisiting and self.path_tree is None
 
     @property
     def follows(self) -> bool:

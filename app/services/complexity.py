@@ -1,4 +1,4 @@
-"""A tree's cost-complexity path, and what cross-validation inside the training rows makes of it."""
+"""How complex a tree should be: its cost-complexity path, and cross-validation inside the training rows."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -7,17 +7,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from app.services.jobs import Job
-from app.services.settings import Choice, Strength
+from app.services.settings import Strength
 from app.services.study import Study
 from engine.codes import Action, Reason, State
 from engine.pruning import Tick
 from engine.pruning.complexity import weakest_links
-from engine.pruning.validating import FOLDS, Estimates, FoldPath, Path, grown_folds
+from engine.pruning.tuning import Tuning, tune
+from engine.pruning.validating import FOLDS, Estimates, FoldPath, Path, costs, grown_folds
 from engine.tree import Tree
 
 Value = TypeVar("Value")
-
-STANDARD_ERRORS: dict[Choice, int] = {"best": 0, "one_se": 1}
 
 _kept: WeakKeyDictionary[Study, dict[Hashable, Any]] = WeakKeyDictionary()
 
@@ -48,13 +47,21 @@ def estimates(study: Study, tree: Tree, path: Path, impurity: bool, job: Job) ->
     """For each tree on the path. None if there are too few rows for folds."""
 
     def work(tick: Tick) -> list[FoldPath]:
-        return [FoldPath.of(fold, impurity) for fold in grown_folds(study.training, study.settings.seed or 0, tick)]
+        cost = costs(study.training)
+        return [
+            FoldPath.of(fold, impurity, cost) for fold in grown_folds(study.training, study.settings.seed or 0, tick)
+        ]
 
     if not (folds := cross_validated(study, ("paths", impurity), job, work)):
         return None
     # A tree that is unfinished or already cut must not be credited with what the folds' full trees can do.
     alpha, most = path.typical_alpha(study.training.rules.rpart), np.inf if _is_full(tree) else len(tree.leaves())
     return Estimates.of(np.array([fold.at(alpha, most) for fold in folds]), sum(fold.rows for fold in folds))
+
+
+def tuning(study: Study, job: Job) -> Tuning | None:
+    """What "Find a good tree" tries, and which it takes."""
+    return cross_validated(study, "tuning", job, lambda tick: tune(study.training, study.settings.seed or 0, tick))
 
 
 def _is_full(tree: Tree) -> bool:

@@ -143,7 +143,7 @@ class Model:
         with job.turn(self.study.training.data.values.size if count > 1 else 0):
             if self.counts[State.OPEN]:
                 model = self.becoming(self._grown(count, job, node))
-            if node is None and model.tree.step < goal and not model.is_done(job):
+            if node is None and not model.is_done(job) and model.tree.step < goal:
                 model = model.pruned(pruning.after_growth(self.study.settings), goal - model.tree.step, job)
             return model
 

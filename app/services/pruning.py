@@ -21,6 +21,7 @@ from engine.pruning.pessimistic import Confidence, prune_pessimistically
 from engine.pruning.reduced_error import prune_by_reduced_error
 from engine.pruning.rule_list import Judge, prune_rules
 from engine.pruning.tidy import tidy
+from engine.pruning.tuning import prune_as_tried
 from engine.tree import Tree
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def plan(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
 
 def _reasons(pruners: Pruners) -> list[Reason]:
     reasons = [Reason[pruner.method.upper()] for pruner in pruners]
-    return reasons + [Reason.PESSIMISTIC, Reason.COST_COMPLEXITY] * (Reason.AUTO in reasons)
+    return reasons + [Reason.COLLAPSE, Reason.PESSIMISTIC, Reason.COST_COMPLEXITY] * (Reason.AUTO in reasons)
 
 
 def _pruned(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
@@ -130,7 +131,8 @@ def _pruned(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
                 _check_rule_work(tree, judge := judge_of_rules(study))
                 prune_rules(tree, judge, lambda share: job.report("Pruning the rules", share))
             case "auto":
-                raise Refusal("auto is not there yet.")
+                if found := complexity.tuning(study, job):
+                    prune_as_tried(tree, study.training, found.trials[found.chosen])
     return tree
 
 
@@ -140,7 +142,7 @@ def _cut_weakest_links(study: Study, tree: Tree, strength: Strength, job: Job) -
     if strength.cross_validation or (strength.cp is None and strength.ccp_alpha is None):
         found = complexity.estimates(study, tree, path, impurity, job) if len(path.cuts) > 1 else None
         rule = strength.cross_validation or study.settings.cross_validation or "one_se"
-        cut_links(tree, path.links, path.cuts[found.choice(complexity.STANDARD_ERRORS[rule]) if found else 0])
+        cut_links(tree, path.links, path.cuts[found.choice(rule) if found else 0])
     elif strength.ccp_alpha != 0:  # at 0, scikit-learn cuts nothing
         cut_links(tree, path.links, path.cuts[0])
 

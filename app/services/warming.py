@@ -3,12 +3,15 @@
 It does so by using each feature once, on a bundled table. tests/test_warming.py checks that none is left out.
 """
 
+from typing import get_args
+
 from app.config import Config
 from app.examples import EXAMPLES
+from app.services.cuts import Candidates
 from app.services.model import Model
 from app.services.overrides import Override, overridden
 from app.services.predicting import predictions
-from app.services.pruning import Pruner
+from app.services.pruning import Method, Pruner
 from app.services.regions import regions
 from app.services.settings import Settings
 from app.services.study import Study, design
@@ -18,7 +21,9 @@ from engine.nodes import plant
 
 def warm_up() -> None:
     c45 = _finished(algorithm="c45")
-    c45.pruned((Pruner(method="pessimistic"),))
+    for method in get_args(Method):
+        c45.pruned((Pruner(method=method),))
+    Candidates.of(c45)
     working = c45.working_at(0)
     _ = working.swayed, working.average_gain, working.curve(1)
     predictions(c45, [{}])

@@ -13,15 +13,16 @@ from engine.tree import Tree
 ERRORS, NORM, LEAVES = range(3)
 
 
-def score_stages(tree: Tree, cut_at: Ints, stages: int, data: Dataset) -> Floats:
+def score_stages(tree: Tree, cut_at: Ints, stages: int, data: Dataset, cost: Floats) -> Floats:
     """For each stage, the sum of the rows' losses (ERRORS), their Euclidean NORM, and the tree's LEAVES.
 
-    From stage `cut_at[node]` on, the node is a leaf.
+    From stage `cut_at[node]` on, the node is a leaf. A row's loss is multiplied by the `cost` of its class.
     """
     # Squared errors are squared again, which would overflow in the target's own unit.
     unit = 1.0 if data.n_classes else np.ptp(np.append(data.target, tree.nodes["prediction"])) ** 2 or 1.0
     changes = np.zeros((stages + 1, 3))
-    _score(tree.nodes, tree.routes, tree.stats, data.attributes, data.target, data.n_classes, cut_at, unit, changes)
+    rows = data.attributes, data.target, data.n_classes
+    _score(tree.nodes, tree.routes, tree.stats, *rows, cut_at, cost, unit, changes)
     scores = np.cumsum(changes[:-1], axis=0).clip(min=0)
     scores[:, NORM] = np.sqrt(scores[:, NORM]) * unit
     return scores
@@ -36,6 +37,7 @@ def _score(
     target: Floats,
     n_classes: int,
     cut_at: Ints,
+    cost: Floats,
     unit: float,
     changes: Floats,
 ) -> None:
@@ -52,6 +54,7 @@ def _score(
     stack, parts, blend = np.empty(len(nodes), np.int64), np.empty(len(nodes)), np.empty(max(n_classes, 1))
     for row in range(len(target)):
         end, start = stages, 0  # from the smallest tree up; `start` is the last node that the whole row has reached
+        weight = cost[int(target[row])] if 0 <= target[row] < n_classes else 1.0  # a validation file may add classes
         while end > 0:
             blend[:] = 0.0
             stack[0], parts[0], top, since = start, 1.0, 1, 0
@@ -67,7 +70,7 @@ def _score(
                 elif branch >= 0 and at == start:
                     start = nodes[at].first_child + branch
                 top = push_children(nodes, at, branch, part, stack, parts, top)
-            wrong = loss(verdict(blend, n_classes), target[row], n_classes)
+            wrong = loss(verdict(blend, n_classes), target[row], n_classes) * weight
             changes[since, ERRORS] += wrong
             changes[end, ERRORS] -= wrong
             changes[since, NORM] += (wrong / unit) ** 2

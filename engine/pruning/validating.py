@@ -1,7 +1,8 @@
 """Cross-validation of the cost-complexity path (Breiman et al. 1984), in rpart's manner."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -30,18 +31,29 @@ class Fold(NamedTuple):
 def grown_folds(training: Training, seed: int, tick: Tick, repeats: int = 1) -> Iterator[Fold]:
     """The same rules on nine tenths of the rows, for each tenth. Under rpart's, row i is in fold i mod 10 at first."""
     data, rules, rows = training.data, training.rules, np.flatnonzero(training.size)
-    least_risk, k = rules.cp * _root_risk(training), min(FOLDS, len(rows))
-    for repeat in range(repeats if k > 1 else 0):
+    least_risk = rules.cp * _root_risk(training)
+    for repeat in range(repeats):
         in_turn = rules.rpart and not repeat
-        fold = np.arange(len(rows)) % k if in_turn else folds(data.target[rows], not data.n_classes, k, seed + repeat)
-        for number in range(k):
+        fold = rows % FOLDS if in_turn else folds(data.target[rows], not data.n_classes, FOLDS, seed + repeat)
+        for number in np.unique(fold) if np.ptp(fold) else ():
             inner = Training(data.take(rows[fold != number]), rules, training.class_weight)
             if least_risk and (risk := _root_risk(inner)):  # rpart keeps alpha, not cp
                 inner = Training(inner.data, rules._replace(cp=least_risk / risk), training.class_weight)
-            tree = plant(inner)
-            for _ in grow(tree, inner):
-                tick((repeat * k + number) / (repeats * k))
+            tree = grown(inner, partial(tick, (repeat + number / FOLDS) / repeats))
             yield Fold(tree, inner, data.take(rows[fold == number]))
+
+
+def grown(training: Training, tick: Callable[[], None]) -> Tree:
+    tree = plant(training)
+    for _ in grow(tree, training):
+        tick()
+    return tree
+
+
+def costs(training: Training) -> Floats:
+    """What a wrong row of each class costs: its class weight, scaled so that the training rows average 1."""
+    weight, data = training.class_weight, training.data
+    return weight / weight[data.target.astype(np.int64)].mean() if data.n_classes else weight
 
 
 def _root_risk(training: Training) -> float:
@@ -62,11 +74,11 @@ class Path(NamedTuple):
         cuts, first = np.unique(cuts, return_index=True)
         return cls(links, alpha[first], cuts)
 
-    def scores(self, tree: Tree, data: Dataset) -> Floats:
+    def scores(self, tree: Tree, data: Dataset, cost: Floats) -> Floats:
         """See `score_stages`."""
         cut_at = np.full(len(tree.nodes), len(self.cuts))
         cut_at[self.links.nodes] = np.searchsorted(self.cuts, np.arange(len(self.links.nodes)), "right")
-        return score_stages(tree, cut_at, len(self.cuts), data)
+        return score_stages(tree, cut_at, len(self.cuts), data, cost)
 
     def typical_alpha(self, rpart: bool) -> Floats:
         """The geometric middle of the strengths that give each tree."""
@@ -82,10 +94,10 @@ class FoldPath(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, fold: Fold, by_impurity: bool) -> "FoldPath":
+    def of(cls, fold: Fold, by_impurity: bool, cost: Floats) -> "FoldPath":
         path = Path.of(weakest_links(fold.tree, fold.training.rules, by_impurity))
         slack = SAME_ALPHA * path.links.root_risk
-        return cls(path.alpha - slack, path.scores(fold.tree, fold.held), len(fold.held))
+        return cls(path.alpha - slack, path.scores(fold.tree, fold.held, cost), len(fold.held))
 
     def at(self, alpha: Floats, most_leaves: float = np.inf) -> Floats:
         small_enough = np.count_nonzero(self.scores[:, LEAVES] > most_leaves)
@@ -107,7 +119,8 @@ class Estimates(NamedTuple):
         deviation = np.sqrt((root_mean_square - error).clip(min=0)) * np.sqrt(root_mean_square + error)
         return cls(error, deviation / np.sqrt(rows))
 
-    def choice(self, standard_errors: float) -> int:
-        """The last tree whose error is within so many standard errors of the lowest."""
+    def choice(self, rule: Literal["best", "one_se"]) -> int:
+        """The last tree, which is the smallest, that has the least error or is within one standard error of it."""
         best = np.flatnonzero(self.error <= self.error.min() * (1 + 1e-12))[-1]
-        return int(np.flatnonzero(self.error <= self.error[best] + standard_errors * self.standard_error[best])[-1])
+        limit = self.error[best] + (self.standard_error[best] if rule == "one_se" else 0)
+        return int(np.flatnonzero(self.error <= limit)[-1])

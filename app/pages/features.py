@@ -2,7 +2,24 @@
 
 from fastapi import FastAPI
 
-from app.pages import home, pruning, rules, workbench
+from app.pages import (
+    confusion,
+    curves,
+    explaining,
+    home,
+    honesty,
+    importance,
+    leaves,
+    pruning,
+    regions,
+    rows,
+    rules,
+    settings,
+    studies,
+    tree,
+    trying,
+    workbench,
+)
 from app.pages.parts import Features, Tab
 from app.pages.rendering import problem_page
 
@@ -10,26 +27,38 @@ FEATURES = Features(
     routers=[
         home.router,
         workbench.router,
+        settings.router,
+        explaining.router,
+        honesty.router,
+        studies.router,
         pruning.router,
     ],
     left=[
-        Tab("notes", "Notes", "tabs/notes.html", lambda bench: bench.study.notes),
+        Tab("accuracy", "Accuracy", "tabs/curves.html", curves.view, applies=lambda bench: not bench.study.regression),
+        Tab("error", "Error", "tabs/curves.html", curves.view, applies=lambda bench: bench.study.regression),
         Tab("path", "Complexity", "tabs/path.html", pruning.path_view, lazy=True),
         Tab("auto", "Auto", "tabs/auto.html", pruning.auto_view, lazy=True, applies=lambda b: pruning.uses(b, "auto")),
+        Tab("confusion", "Confusion", "tabs/confusion.html", confusion.matrix_view, applies=confusion.has_classes),
+        Tab("fit", "Fit", "tabs/fit.html", confusion.fit_view, applies=lambda bench: bench.study.regression),
+        Tab("importance", "Importance", "tabs/importance.html", importance.view, lazy=True),
     ],
     right=[
-        # Tabs of the lower right panel
+        Tab("regions", "Regions", "tabs/regions.html", regions.view, lazy=True),
+        Tab("rows", "Rows", "tabs/rows.html", rows.view, lazy=True),
+        Tab("try", "Try an example", "tabs/try.html", trying.view),
         Tab("rules", "Rules", "tabs/rules.html", rules.rules_view, lazy=True),
+        Tab("leaves", "Leaves", "tabs/leaves.html", leaves.view, lazy=True),
+        Tab("outline", "Outline", "tabs/outline.html", tree.picture_of, lazy=True),
     ],
     header=[
-        # Templates of header buttons
+        "evaluation/buttons.html",
     ],
     banners=[
-        # Templates shown above the tree
+        "evaluation/optimism.html",
         "workbench/path_banner.html",
     ],
     marks=[
-        # Functions that tint nodes or light up a path
+        trying.marks,
         pruning.gain_marks,
     ],
 )

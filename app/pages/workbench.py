@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 
 from app.errors import NotFound
 from app.pages.bench import Visit, Visiting, pruner_of
+from app.pages.explaining import finer_step
 from app.pages.parts import features_of
 from app.pages.rendering import page
 from app.pages.replies import acted, changed, tab_content, workbench_reply
@@ -38,17 +39,18 @@ async def lazy_tab(visit: Visiting, key: str) -> Response:
 
 @router.post("/step")
 async def press_step(visit: Visiting) -> Response:
-    return await _advance(visit, 1)
+    return await finer_step(visit, +1) or await _advance(visit, 1)
 
 
 @router.post("/finish")
 async def press_finish(visit: Visiting) -> Response:
-    return await _advance(visit, NO_LIMIT)
+    """It ends at the root, since the last of many steps is at no node of interest."""
+    return await _advance(visit, NO_LIMIT, node=0)
 
 
 @router.post("/undo")
 async def press_back(visit: Visiting) -> Response:
-    return await acted(visit, lambda job: _moved(visit, back=True))
+    return await finer_step(visit, -1) or await acted(visit, lambda job: _moved(visit, back=True))
 
 
 @router.post("/redo")
@@ -76,13 +78,13 @@ async def restore_here(visit: Visiting, node: int) -> Response:
     return await changed(visit, lambda model, job: model.restored_at(node))
 
 
-async def _advance(visit: Visit, count: int) -> Response:
+async def _advance(visit: Visit, count: int, **place: object) -> Response:
     pruner = pruner_of(visit.place)
 
     def edit(model: Model, job: Job) -> Model:
         return model.pruned((pruner,), count, job) if pruner else model.stepped(count, job)
 
-    return await changed(visit, edit)
+    return await changed(visit, edit, **place)
 
 
 def _moved(visit: Visit, back: bool) -> Run:

@@ -1,0 +1,1 @@
+"""Formulas as a student would write them, filled in with the engine's numbers."""

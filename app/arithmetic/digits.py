@@ -1,0 +1,44 @@
+"""Which digits of a number are shown."""
+
+import math
+from typing import NamedTuple
+
+from app.arithmetic.expressions import Number
+
+PLACES, MOST_PLACES = 3, 10
+PLAIN = 1e-5, 1e12  # beyond these, powers of ten
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Digits(NamedTuple):
+    mantissa: str
+    exponent: int | None = None  # of ten
+
+    def __str__(self) -> str:
+        power = "" if self.exponent is None else f" × 10{str(self.exponent).translate(SUPERSCRIPTS)}"
+        return self.mantissa.replace("-", "−").replace("inf", "∞") + power
+
+
+def digits(number: Number, places: int) -> Digits:
+    """However few the places, what is not zero never looks it."""
+    value, style = number.value + 0.0, number.style
+    if style == "log":
+        if not math.log(PLAIN[0]) <= value < math.log(PLAIN[1]) and math.isfinite(value):
+            whole, part = divmod(value / math.log(10), 1)
+            mantissa, carried = _scientific(10**part, places)
+            return Digits(mantissa, int(whole) + (carried or 0))
+        value = math.exp(value)
+    if style == "given":
+        mantissa, _, exponent = f"{value:.15g}".partition("e")
+        return Digits(mantissa, int(exponent) if exponent else None)
+    if value and math.isfinite(value) and not PLAIN[0] <= abs(value) < PLAIN[1]:
+        return _scientific(value, places)
+    if 0 < abs(value) < 10.0**-places:
+        places = 1 - math.floor(math.log10(abs(value)))
+    text = f"{value:.{places}f}"
+    return Digits(text.rstrip("0").rstrip(".") if style == "count" and "." in text else text)
+
+
+def _scientific(value: float, places: int) -> Digits:
+    mantissa, exponent = f"{value:.{max(places - 1, 1)}e}".split("e")
+    return Digits(mantissa, int(exponent))

@@ -1,0 +1,107 @@
+"""The worked solution as Markdown and as LaTeX. Formulas hold none of the user's text, and all else is escaped."""
+
+import re
+
+from app.arithmetic.digits import PLACES
+from app.arithmetic.expressions import Equation
+from app.arithmetic.notation import aligned, displayed
+from app.services.jobs import Job
+from app.services.model import Model
+from app.wording.passages import Block, Grid, Heading
+from app.wording.solution import solution
+
+UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|#$&~^{}@]|^[-+=:]|(?<=\d)[.)](?=\s)|:(?=\S)|(?<=www)\.")
+LATEX_SPECIAL = {
+    **{mark: "\\" + mark for mark in "#$%&_{}"},
+    **{mark: f"{{{mark}}}" for mark in "[]*-`"},  # else they are read as an option, or join up with a neighbour
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    '"': r"\textquotedbl{}",
+    "≤": r"\(\le\)",
+    "≥": r"\(\ge\)",
+    "−": r"\(-\)",
+    "×": r"\(\times\)",
+    "α": r"\(\alpha\)",
+    "∞": r"\(\infty\)",
+    **{mark: rf"\textsuperscript{{{plain}}}" for mark, plain in zip("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789", strict=True)},
+    **{mark: rf"\textsubscript{{{digit}}}" for digit, mark in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+}
+PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{amsmath,array,iftex,longtable}
+%% pdfLaTeX prints a code for any letter that it lacks. For other scripts, use LuaLaTeX and \setmainfont.
+\ifPDFTeX
+\usepackage[T1]{fontenc}
+\newcommand\fallback[2]{\ifcsname u8:\detokenize{#1}\endcsname\else\DeclareUnicodeCharacter{#2}{[U+#2]}\fi}
+%s\else
+\usepackage{fontspec}
+\fi
+\setlength\parindent{0pt}
+\setlength\parskip{0.5em}
+\setlength\LTleft{0pt}
+\allowdisplaybreaks
+\begin{document}
+"""
+COLUMNS = 7  # of numbers, in one LaTeX table
+_TO_LATEX = str.maketrans(LATEX_SPECIAL)
+
+
+def markdown(model: Model, name: str, places: int = PLACES, job: Job | None = None) -> str:
+    return "\n\n".join(_markdown(block, places) for block in solution(model, name, places, job)) + "\n"
+
+
+def latex(model: Model, name: str, places: int = PLACES, job: Job | None = None) -> str:
+    body = "\n\n".join(_latex(block, places) for block in solution(model, name, places, job))
+    fallbacks = "".join(
+        f"\\fallback{{{letter}}}{{{ord(letter):04X}}}\n" for letter in sorted(set(body)) if letter > "~"
+    )
+    return f"{PREAMBLE % fallbacks}\n{body}\n\n\\end{{document}}\n"
+
+
+def _markdown(block: Block, places: int) -> str:
+    match block:
+        case Heading(text, level):
+            return f"{'#' * level} {_plain(text)}"
+        case Equation():
+            caption = f"{_plain(block.caption)}:\n\n" if block.caption else ""
+            return f"{caption}$$\n\\begin{{aligned}}\n{aligned(block, places)}\n\\end{{aligned}}\n$$"
+        case Grid(caption, head, rows, labels):
+            rule = ["---"] * labels + ["--:"] * (len(head) - labels)
+            lines = [map(_plain, head), rule, *(map(_plain, row) for row in rows)]
+            return f"{_plain(caption)}:\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return _plain(block)
+
+
+def _plain(text: str) -> str:
+    return MARKDOWN_SPECIAL.sub(r"\\\g<0>", UNPRINTABLE.sub(" ", text).strip())
+
+
+def _latex(block: Block, places: int) -> str:
+    match block:
+        case Heading(text, level):
+            return f"\\{'sub' * (level - 1)}section*{{{_tex(text)}}}"
+        case Equation():
+            return f"{_tex(block.caption)}:\n" * bool(block.caption) + displayed(block, places)
+        case Grid(caption, head, _, labels):
+            tables = (_table(block, start) for start in range(labels, len(head), COLUMNS))
+            return f"\\textbf{{{_tex(caption)}}}\\nopagebreak\n" + "\n".join(tables)
+    return _tex(block)
+
+
+def _table(grid: Grid, start: int) -> str:
+    numbers, labels = len(grid.head[start : start + COLUMNS]), grid.labels
+    label = r">{\raggedright\arraybackslash}p{0.22\linewidth}"
+    head, *rows = (
+        " & ".join(map(_tex, row[:labels] + row[start : start + COLUMNS])) + r" \\" for row in (grid.head, *grid.rows)
+    )
+    lines = [f"\\begin{{longtable}}{{{label * labels}{'r' * numbers}}}", head, r"\hline\endhead", *rows]
+    return "\n".join([*lines, r"\end{longtable}"])
+
+
+def _tex(text: str) -> str:
+    return UNPRINTABLE.sub(" ", text).translate(_TO_LATEX)

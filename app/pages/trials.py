@@ -1,0 +1,84 @@
+"""A split of the viewer's own, as the place describes it: a cut, or a branch for each value."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.pages.place import Place
+from app.services.conditions import split_conditions
+from app.services.overrides import Override
+from app.wording.voice import Voice
+from engine.candidates import Candidate
+from engine.rules import Missing
+from engine.working import Working
+
+CUT, BRANCH_OF = "node_cut", "node_in"
+MOST_VALUES = 60  # that can be moved; rarer ones stay in their branch
+
+
+class Value(NamedTuple):
+    field: str
+    label: str | None
+    rows: str
+    branch: int  # from 1
+
+
+@dataclass(frozen=True)
+class Regrouping:
+    values: list[Value]  # the most frequent first, if there are too many
+
+    @classmethod
+    def of(cls, voice: Voice, working: Working, candidate: Candidate, place: Place) -> "Regrouping":
+        """The candidate's own groups, with the moves that the place holds."""
+        column, rows, branch_of = voice.study.attributes[candidate.attribute], working.rows, {}
+        if split := candidate.branching:
+            tests = zip(split_conditions(voice.study, split.split, split.routes), split.sizes, strict=True)
+            reached = [test for test, size in tests if size]
+            branch_of = {label: at for at, test in enumerate(reached, 1) for label in test.get("values", ())}
+        codes = np.nan_to_num(working.training.data.values[candidate.attribute, rows.row], nan=len(column.labels))
+        codes, labels = codes.astype(np.int64), [*column.labels, None]
+        sizes = np.bincount(codes, rows.size, len(labels))
+        sizes[-1] *= voice.rules.missing == Missing.OWN_BRANCH
+        present = np.flatnonzero(sizes)
+        if len(present) > MOST_VALUES:
+            present = present[np.argsort(-sizes[present], kind="stable")]
+        values = []
+        for at, code in enumerate(present.tolist()):
+            field, tally = f"{BRANCH_OF}{code}", voice.counted(sizes[code], "row")
+            if at < MOST_VALUES and not voice.study.regression:
+                here = codes == code
+                tally = voice.tally(np.bincount(rows.y[here].astype(np.int64), rows.size[here]))
+            values.append(Value(field, labels[code], tally, place.number(field) or branch_of.get(labels[code], 1)))
+        return cls(values)
+
+    @property
+    def movable(self) -> list[Value]:
+        return self.values[:MOST_VALUES]
+
+    @property
+    def branches(self) -> int:
+        """How many are offered: one more than are in use."""
+        most = max((value.branch for value in self.values), default=1)
+        return max(min(most + 1, len(self.values)), most)
+
+    @property
+    def groups(self) -> list[list[str | None]]:
+        groups: dict[int, list[str | None]] = {}
+        for value in self.values:
+            groups.setdefault(value.branch, []).append(value.label)
+        return [groups[branch] for branch in sorted(groups)]
+
+
+def trial_fields(place: Place) -> list[str]:
+    return [name for name in place.values if name == CUT or name.startswith(BRANCH_OF)]
+
+
+def override_in(place: Place, voice: Voice, working: Working, base: Candidate) -> Override | None:
+    name = voice.name(base.attribute)
+    if cut := place.get(CUT):
+        return Override(attribute=name, threshold=cut)
+    if trial_fields(place) and voice.study.attributes[base.attribute].kind != "numeric":
+        groups = Regrouping.of(voice, working, base, place).groups
+        return Override.model_construct(attribute=name, threshold=None, groups=groups)
+    return None

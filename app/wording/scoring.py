@@ -1,0 +1,234 @@
+"""How one candidate is scored: the lines that matter most, and further topics to open."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from app.arithmetic import impurity as formulas
+from app.arithmetic.expressions import Name
+from app.arithmetic.impurity import KNOWN, MOST_TARGETS, NODE, branch_name
+from app.services.conditions import conditions
+from app.wording import significance
+from app.wording.conditions import condition_text
+from app.wording.passages import Block, Grid, Topic
+from app.wording.tables import MOST_BRANCHES, branch_grid, left_out
+from app.wording.voice import MEASURES, MOST_LABELS, Voice
+from engine.arrays import Bools, Floats, Records
+from engine.candidates import Candidate
+from engine.codes import Reason
+from engine.rows import branches
+from engine.rules import Criterion, Missing, Search
+from engine.search.choosing import AVERAGE_SLACK, averaged
+from engine.tree import tests_of
+from engine.working import Working
+
+MOST_TERMS = 600  # in all the branches' formulas together
+
+
+def node_impurity(voice: Voice, working: Working) -> list[Block]:
+    """In full, with the class weights and a regression's deviations."""
+    if not len(working.rows.row):
+        return []
+    every = np.ones(len(working.rows.row), np.bool_)
+    return [*_class_weights(voice, working), *_impurity(voice, working, working.stats, voice.measure, NODE, every)]
+
+
+class Scoring:
+    def __init__(self, voice: Voice, working: Working, candidate: Candidate, searched: bool = True) -> None:
+        """One that was not `searched` for was made by hand, and has no merges or multiplier."""
+        assert candidate.branching
+        self.voice, self.working, self.candidate, self.searched = voice, working, candidate, searched
+        self.split, self.name = candidate.branching, voice.name(candidate.attribute)
+
+    def summary(self) -> list[Block]:
+        if self.voice.chaid:
+            return significance.test(self.voice, self.split) + self._adjustment(brief=True)
+        return [self._before(self.voice.measure), *self._score()]
+
+    def in_full(self) -> list[Block]:
+        """All that leads to the score, given the node's own impurity."""
+        if self.voice.chaid:
+            return self.significance()
+        known: list[Block] = [self._before(self.voice.measure)] if self.split.unplaced else []
+        return [*self._branches(self.voice.measure), *known, *self._score()]
+
+    def topics(self) -> dict[str, Topic]:
+        voice, rules, classes = self.voice, self.voice.rules, not self.voice.study.regression
+        merging = partial(significance.merges, voice, self.working, self.candidate.attribute)
+        offered = {
+            "merges": (voice.chaid and self.searched, "Merging, round by round", merging),
+            "tables": (voice.chaid, "Observed and expected" if classes else "The groups", self._tables),
+            "multiplier": (voice.chaid and self.searched, "The multiplier", self._adjustment),
+            "branches": (not voice.chaid, "Each branch", lambda: self._branches(voice.measure)),
+            "deviations": (not classes, "The node's spread", lambda: node_impurity(voice, self.working)),
+            "weights": (voice.weighted, "Class weights", lambda: _class_weights(voice, self.working)),
+            "missing": (self.n_missing > 0 or len(self._surrogates) > 0, "Missing values", self.missing),
+            "average": (rules.average_gain, "Average gain", lambda: average_gain(voice, self.working)),
+            "plane": (self.candidate.half_space and voice.measure == Criterion.ERROR, "As a half-space", self.plane),
+            "test": (rules.alpha_split < 1 and not voice.chaid, "Significance", self.significance),
+            "others": (classes, "Other criteria", self._others),
+        }
+        return {key: Topic(title, blocks) for key, (wanted, title, blocks) in offered.items() if wanted}
+
+    @cached_property
+    def n_missing(self) -> float:
+        rows = self.working.rows
+        return float(rows.size[np.isnan(self.working.training.data.values[self.candidate.attribute, rows.row])].sum())
+
+    def missing(self) -> list[Block]:
+        voice, method = self.voice, self.voice.rules.missing
+        if not self.n_missing:
+            return self._surrogate_grid()
+        lack = f"{self.name} is missing in {voice.counted(self.n_missing, 'row')} here."
+        if self.split.unplaced:
+            lack += " The score is worked out on the other rows, and multiplied by the known fraction."
+            known: list[Block] = [lack, formulas.known_fraction(self.split)]
+            return known + (self._fractions() if method == Missing.FRACTIONAL else self._surrogate_grid())
+        if method == Missing.OWN_BRANCH:
+            return [f"{lack} Missing counts as a value of its own, and its branch names it."]
+        value = "median" if self.split.numeric else "most common value"
+        among = "the rows of its own class" if method == Missing.MOST_COMMON_IN_CLASS else "the node's rows"
+        return [f"{lack} Each such row is counted as if it had the {value} among {among}."]
+
+    def plane(self) -> list[Block]:
+        if not (plane := self.candidate.half_space):
+            return []
+        positive, negative = (self.voice.study.classes[label] for label in (plane.positive, plane.negative))
+        return [
+            (
+                f"As a half-space, the rule is sign(v × x + b), with x for {self.name}, v = {self.voice.given(plane.v)} "
+                f"and b = {self.voice.given(plane.b)}. It gives +1 for {positive} and −1 for {negative}; "
+                "a value on the threshold goes with the lower ones."
+            ),
+            formulas.half_space(plane),
+        ]
+
+    def significance(self) -> list[Block]:
+        return [*self._tables(), *significance.test(self.voice, self.split)]
+
+    def _before(self, measure: Criterion) -> Block:
+        if self.split.unplaced:
+            return formulas.impurity_of(self.split.placed, measure, KNOWN, f"The rows with a value for {self.name}")
+        return formulas.impurity_of(self.split.placed, measure)
+
+    def _score(self) -> list[Block]:
+        voice, lines = self.voice, list[Block]()
+        lines += [formulas.errors(self.split)] if voice.measure == Criterion.ERROR else []
+        lines.append(formulas.gain(self.split, voice.measure))
+        if self.candidate.penalty:
+            lines.append(f"The threshold penalty, for choosing among {self.candidate.cuts:,} cuts:")
+            lines += formulas.penalty(self.candidate)
+        return lines + list(formulas.gain_ratio(self.candidate) if voice.by_ratio else [])
+
+    def _branches(self, measure: Criterion, grid: bool = True) -> list[Block]:
+        split, lines = self.split, list[Block]([branch_grid(self.voice, self.split, measure)] * grid)
+        most = min(MOST_BRANCHES, max(MOST_TERMS // split.table.shape[1], 2))
+        taken = self._taken() if self.voice.study.regression else None
+        for branch, test in enumerate(self.voice.branches(split, most)):
+            if split.weights[branch] > 0:
+                rows = None if taken is None else taken == branch
+                lines += _impurity(
+                    self.voice, self.working, split.table[branch], measure, branch_name(branch), rows, test
+                )
+        return [*lines, *left_out(len(split.sizes) - most, "branch", "branches"), formulas.remainder(split, measure)]
+
+    def _taken(self) -> Floats:
+        """Each row's branch."""
+        split, values = np.array([self.split.split]), self.working.training.data.values
+        return branches(self.working.rows, split, self.split.routes, values).astype(float)
+
+    def _others(self) -> list[Block]:
+        lines: list[Block] = []
+        for measure in (Criterion.ENTROPY, Criterion.GINI, Criterion.ERROR):
+            if measure != self.voice.measure or self.voice.chaid:
+                lines += [f"By {MEASURES[measure].impurity}:", self._before(measure)]
+                lines += [*self._branches(measure, grid=False), formulas.gain(self.split, measure)]
+            if measure == Criterion.ENTROPY and not self.voice.by_ratio:
+                lines += ["The gain ratio divides information gain by split information:"]
+                lines += formulas.gain_ratio(self.candidate)
+        return lines
+
+    def _tables(self) -> list[Block]:
+        return significance.tables(self.voice, self.split)
+
+    def _adjustment(self, brief: bool = False) -> list[Block]:
+        return significance.adjustment(self.voice, self.working, self.candidate, brief) if self.searched else []
+
+    def _fractions(self) -> list[Block]:
+        tests = enumerate(self.voice.branches(self.split, MOST_BRANCHES))
+        return [
+            "Each such row then goes down every branch, with these fractional weights:",
+            *(formulas.fractional_weight(self.split, at, test) for at, test in tests if self.split.sizes[at]),
+        ]
+
+    @cached_property
+    def _surrogates(self) -> list[Records]:
+        """Only the split that was made has them."""
+        tree, n_attributes = self.working.tree, len(self.voice.study.attributes)
+        if self.candidate is not self.working.applied:
+            return []
+        tests = tests_of(tree.nodes[self.working.node], tree.routes)[1:]
+        return [test for test in tests if test[0]["attribute"] < n_attributes]
+
+    def _surrogate_grid(self) -> list[Block]:
+        voice, rows = self.voice, []
+        if not self._surrogates:
+            found = "No surrogate beats" if self.candidate is self.working.applied else "A surrogate would have to beat"
+            return [f"{found} sending such rows down the larger branch."]
+        for test in self._surrogates:
+            attribute = int(test[0]["attribute"])
+            sides = conditions(voice.study.attributes[attribute], test, 2)
+            texts = [condition_text(voice.study, attribute, side, MOST_LABELS) for side in sides]
+            rows.append([voice.name(attribute), *texts, voice.figure(test[0]["agreement"])])
+        return [
+            (
+                f"A row without {self.name} follows the first surrogate that it has a value for, or else the larger "
+                "branch. Agreement is the share of rows that a surrogate sends the same way as the split."
+            ),
+            Grid(
+                "Surrogates",
+                ["Attribute", *(f"As {test}" for test in voice.branches(self.split, 2)), "Agreement"],
+                rows,
+                3,
+            ),
+        ]
+
+
+def average_gain(voice: Voice, working: Working) -> list[Block]:
+    if (average := working.average_gain) is None:
+        return ["No attribute can set the average gain here."]
+    found, usual = working.found, averaged(working.training)
+    valid = np.isin(found["refusal"], (Reason.NONE, Reason.AVERAGE_GAIN))
+    return [
+        f"Only attributes with at least the average gain (less {voice.given(AVERAGE_SLACK)}) compete on gain ratio. "
+        "The average is over those that can split the node, after any threshold penalty"
+        + (", leaving out those with very many values." if (valid & ~usual).any() else "."),
+        formulas.average_gain((found["gain"] - found["penalty"])[valid & usual].tolist(), average),
+    ]
+
+
+def is_cut(voice: Voice, attribute: int) -> bool:
+    return bool(voice.study.training.columns.search[attribute] == Search.CUT)
+
+
+def _impurity(
+    voice: Voice, working: Working, stats: Floats, measure: Criterion, name: Name, rows: Bools | None, caption: str = ""
+) -> list[Block]:
+    if rows is None or not voice.study.regression:
+        return [formulas.impurity_of(stats, measure, name, caption)]
+    at = np.flatnonzero(rows)[: MOST_TARGETS + 1]
+    deviations = formulas.deviations_of(stats, measure, working.rows.y[at], working.rows.size[at], name, caption)
+    return [*deviations, formulas.impurity_of(stats, measure, name)]
+
+
+def _class_weights(voice: Voice, working: Working) -> list[Block]:
+    if not voice.weighted:
+        return []
+    weights, stats = working.training.class_weight, working.stats
+    return [
+        "Class weights multiply each class's rows, and every formula then uses the products.",
+        *(
+            formulas.class_weight(weights[at], stats[at] / weights[at], stats[at], at, voice.study.classes[at])
+            for at in np.flatnonzero(stats)[:MOST_BRANCHES].tolist()
+        ),
+    ]

@@ -1,0 +1,59 @@
+"""A split's branches as a table."""
+
+import numpy as np
+
+from app.wording.passages import Block, Grid
+from app.wording.voice import MEASURES, Voice, capital
+from engine.arrays import Floats
+from engine.candidates import Branching
+from engine.impurity import CENTRE, mean_of
+from engine.rules import Criterion
+
+MOST_BRANCHES, MOST_CLASSES = 60, 24  # rows and columns of one table
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def branch_grid(voice: Voice, split: Branching, measure: Criterion) -> Grid:
+    tests = [
+        f"S{str(at + 1).translate(SUBSCRIPTS)}: {test}" for at, test in enumerate(voice.branches(split, MOST_BRANCHES))
+    ]
+    grid, mixed = stats_grid(voice, "Branches", tests, split.table), split.fall(measure).branches
+    rows = [
+        [*row, voice.figure(each) if n else "–"] for row, each, n in zip(grid.rows, mixed, split.sizes, strict=False)
+    ]
+    return Grid(grid.caption, [*grid.head, capital(MEASURES[measure].impurity)], rows)
+
+
+def stats_grid(voice: Voice, caption: str, names: list[str], table: Floats, corner: str = "Branch") -> Grid:
+    """A row for each name: the counts of the classes present, or a regression's rows and centre."""
+    if len(names) < len(table):
+        caption += f" (the first {len(names)} of {len(table):,})"
+    pairs = list(zip(names, table, strict=False))
+    if voice.study.regression:
+        median = voice.measure == Criterion.ABSOLUTE_ERROR
+        rows = [
+            [
+                name,
+                voice.count(stats[0]),
+                voice.figure(stats[CENTRE] if median else float(mean_of(stats))) if stats[0] else "–",
+            ]
+            for name, stats in pairs
+        ]
+        return Grid(caption, [corner, "Rows", "Median" if median else "Mean"], rows)
+    present = np.flatnonzero(table.any(axis=0))
+    shown, rest = present[:MOST_CLASSES], present[MOST_CLASSES:]
+    head = [
+        corner,
+        *(voice.study.classes[label] for label in shown),
+        *[f"{len(rest):,} more"] * bool(len(rest)),
+        "Total",
+    ]
+    rows = [
+        [name, *map(voice.count, [*stats[shown], *[stats[rest].sum()] * bool(len(rest)), stats.sum()])]
+        for name, stats in pairs
+    ]
+    return Grid(caption, head, rows)
+
+
+def left_out(count: int, one: str, many: str) -> list[Block]:
+    return [f"{count:,} more {f'{one} is' if count == 1 else f'{many} are'} not shown."] if count > 0 else []

@@ -19,6 +19,7 @@ SHAPES = (  # about 8 across, and relative, so that they can follow any "M x y"
     "m-1.6-4.5h3.2v2.9h2.9v3.2h-2.9v2.9h-3.2v-2.9h-2.9v-3.2h2.9z",
     "m0-5.2 1.6 3.3 3.6.4-2.7 2.5.7 3.6-3.2-1.8-3.2 1.8.7-3.6-2.7-2.5 3.6-.4z",
 )
+OTHERS = "#b4b9c0"  # for several classes together
 RAMP = ((0x3B, 0x6F, 0xB6), (0x5F, 0xB0, 0xA5), (0xE6, 0x9F, 0x00))  # low to high
 
 

@@ -103,6 +103,11 @@ class Bench:
         """This workbench at a changed place."""
         return self.place.but(**changes).on(self.path)
 
+    def link_to(self, name: str, **changes: object) -> str:
+        """A link that lacks only this parameter's number, for a picture with many."""
+        place = self.place.but(**changes, **{name: None})
+        return f"{place.on(self.path)}{'&' if place.values else '?'}{name}="
+
     def url(self, route: str, **parameters: object) -> str:
         """A route under this run, with the place."""
         return self.place.on(path_for(self.request, route, run_id=self.run.row.id, **parameters))

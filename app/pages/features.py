@@ -18,6 +18,7 @@ from app.pages import (
     studies,
     tree,
     trying,
+    upload,
     workbench,
 )
 from app.pages.parts import Features, Tab
@@ -26,6 +27,7 @@ from app.pages.rendering import problem_page
 FEATURES = Features(
     routers=[
         home.router,
+        upload.router,
         workbench.router,
         settings.router,
         explaining.router,

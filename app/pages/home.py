@@ -1,26 +1,58 @@
-"""The home page: start a bundled example, or upload a table."""
+"""The home page, from which one click starts a bundled example."""
+
+from functools import cache
 
 from fastapi import APIRouter, Request, Response
 
+from app.config import Config
+from app.drawing.tree import Picture, draw_tree
 from app.errors import NotFound
-from app.examples import EXAMPLES
+from app.examples import EXAMPLES, Example
 from app.pages.rendering import page, redirect
+from app.services.model import Model
 from app.services.settings import Settings
+from app.services.study import Study, design
 from app.web import Caller
 from app.web.links import path_for
 from app.web.services import App
+from app.wording.choices import CHOICES
+from engine.nodes import plant
 
 router = APIRouter()
+
+FIRST = "play-tennis"  # what the main button starts
+COVER, COVER_STEPS = "penguins", 3
 
 
 @router.get("/")
 def home(request: Request) -> Response:
-    return page(request, "home.html", examples=EXAMPLES.values())
+    return page(
+        request,
+        "home.html",
+        first=EXAMPLES[FIRST],
+        cover=_cover(),
+        textbook=[example for example in EXAMPLES.values() if example.whole],
+        larger=[example for example in EXAMPLES.values() if not example.whole],
+        algorithms=CHOICES["algorithm"],
+    )
 
 
 @router.post("/examples/{example}")
 def start_example(request: Request, app: App, caller: Caller, example: str) -> Response:
     if example not in EXAMPLES:
         raise NotFound("There is no such example. Choose one on the home page.")
-    run = app.runs.create(caller.ensure(), Settings(dataset=example, **EXAMPLES[example].settings))
+    run = app.runs.create(caller.ensure(), _settings(EXAMPLES[example]))
     return redirect(request, path_for(request, "workbench", run_id=run.row.id))
+
+
+def _settings(example: Example) -> Settings:
+    return Settings(dataset=example.id, **example.settings)
+
+
+@cache
+def _cover() -> Picture:
+    """A real tree, a few steps into its growth. The server's own limits are not for it."""
+    example, config = EXAMPLES[COVER], Config.model_construct()
+    settings, roles = design(_settings(example), example.table(), example.whole, config)
+    study = Study(settings, example.table(), roles, None, config)
+    return draw_tree(Model(study, plant(study.training)).stepped(COVER_STEPS))

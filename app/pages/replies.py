@@ -11,10 +11,14 @@ from app.pages.bench import Bench, Visit
 from app.pages.decision import decision_view
 from app.pages.parts import Tab, features_of
 from app.pages.rendering import is_htmx, page, render
+from app.pages.toolbar import preview_view, toolbar_view
+from app.pages.tree import tree_view
 from app.pages.watching import watched
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.runs import Run
+from app.wording.choices import summary
+from app.wording.nodes import step_text
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ def workbench_reply(bench: Bench) -> Response:
         "workbench.html",
         bench=bench,
         features=features,
+        summary=summary(bench.study.settings),
+        toolbar=toolbar_view(bench),
+        preview=preview_view(bench),
+        drawn=tree_view(bench),
+        happened=step_text(bench.model),
         decision=decision_view(bench),
         panels=[panel for panel in panels if panel],
     )

@@ -66,6 +66,11 @@ class Datasets:
             (dataset_id,), lambda: Table.from_bytes(self._store.datasets.table(dataset_id))
         )
 
+    def made_up_note(self, dataset_id: str | None) -> str | None:
+        """What to say of a validation table whose rows are not real."""
+        is_companion = dataset_id and _companion(dataset_id)
+        return EXAMPLES[str(dataset_id).removesuffix(COMPANION)].validation_note if is_companion else None
+
     def _own(self, owner: str | None, dataset_id: str) -> DatasetRow:
         if dataset_id.removesuffix(COMPANION) in EXAMPLES:
             raise Forbidden("Bundled data sets cannot be changed.")

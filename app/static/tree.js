@@ -1,0 +1,167 @@
+// The camera on the tree: it follows the selected node, and can be panned, zoomed and fitted.
+
+const LARGEST = 1.15; // that fitting zooms in to
+const LEGIBLE = 0.72; // a step does not zoom out beyond this
+const FAR = 0.42; // small print is hidden
+const RECOGNISABLE = 0.25; // after a leap of many steps, the whole tree is shown down to this
+const EDGE = 10;
+const DRAG = 5;
+
+const byId = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const still = matchMedia("(prefers-reduced-motion: reduce)");
+
+function bounds() {
+  const [x, y, width, height] = byId("viewport").dataset.bounds.split(" ").map(Number);
+  return { x, y, width, height };
+}
+
+// Where a node is going to be, with its label above and its children below.
+function surroundings(node) {
+  const [x, y] = node.getAttribute("transform").match(/-?[\d.]+/g).map(Number);
+  return { x: x - 170, y: y - 50, width: 340, height: 250 };
+}
+
+// The start of a window along one axis: moved as little as shows the part, and never off the whole.
+function windowStart(start, size, whole, wholeSize, part, partSize) {
+  if (wholeSize <= size) return whole - (size - wholeSize) / 2;
+  const shown = partSize > size ? part - (size - partSize) / 2 : clamp(start, part + partSize - size, part);
+  return clamp(shown, whole, whole + wholeSize - size);
+}
+
+class Camera {
+  byHand = false; // the viewer has chosen the scale
+
+  constructor() {
+    this.viewport = byId("viewport");
+    this.step = Number(this.viewport.dataset.step);
+    byId("tree").removeAttribute("viewBox");
+    const start = this.framing(this.overviewScale(), document.querySelector("#tree .chosen"));
+    this.panzoom = Panzoom(byId("camera"), {
+      ...start, canvas: true, minScale: 0.01, maxScale: 3, duration: 280, easing: "ease", cursor: "", touchAction: "",
+    });
+  }
+
+  fitScale() {
+    const { width, height } = bounds();
+    return Math.min((this.viewport.clientWidth - EDGE) / width, (this.viewport.clientHeight - EDGE) / height, LARGEST);
+  }
+
+  overviewScale() {
+    return this.fitScale() >= RECOGNISABLE ? this.fitScale() : LEGIBLE;
+  }
+
+  // What is in view, in the picture's coordinates.
+  window(scale = this.panzoom.getScale()) {
+    const { x, y } = this.panzoom?.getPan() ?? { x: Infinity, y: Infinity };
+    return { x: -x, y: -y, width: this.viewport.clientWidth / scale, height: this.viewport.clientHeight / scale };
+  }
+
+  framing(scale, node) {
+    const [view, whole] = [this.window(scale), bounds()];
+    const part = surroundings(node ?? document.querySelector("#tree .node"));
+    if (scale !== this.panzoom?.getScale()) view.x = part.x + (part.width - view.width) / 2;
+    const x = windowStart(view.x, view.width, whole.x, whole.width, part.x, part.width);
+    const y = windowStart(view.y, view.height, whole.y, whole.height, part.y, part.height);
+    return { startScale: scale, startX: -x, startY: -Math.max(y, whole.y - 2 * EDGE) }; // a small tree hangs from the top
+  }
+
+  show(scale, node = document.querySelector("#tree .chosen"), animate = true) {
+    this.panzoom.reset({ ...this.framing(scale, node), animate: animate && !still.matches });
+  }
+
+  follow(animate = true) {
+    const [step, scale] = [Number(this.viewport.dataset.step), this.panzoom.getScale()];
+    const leapt = Math.abs(step - this.step) > 1;
+    this.step = step;
+    if (leapt) this.byHand = false;
+    const wanted = leapt ? this.overviewScale() : Math.max(this.fitScale(), Math.min(scale, LEGIBLE));
+    this.show(this.byHand ? scale : wanted, undefined, animate);
+  }
+
+  zoom(how) {
+    this.byHand = how !== "fit";
+    this.show(how === "fit" ? this.fitScale() : clamp(this.panzoom.getScale() * (how === "in" ? 1.4 : 1 / 1.4), 0.01, 3));
+  }
+
+  centreOn({ x, y }) {
+    const view = this.window();
+    this.panzoom.pan(view.width / 2 - x, view.height / 2 - y, { animate: false });
+  }
+
+  showWindow() {
+    const [view, whole] = [this.window(), bounds()];
+    const cropped = ["x", "y"].some((axis) => {
+      const size = axis === "x" ? "width" : "height";
+      return view[axis] > whole[axis] + EDGE || view[axis] + view[size] < whole[axis] + whole[size] - EDGE;
+    });
+    document.body.classList.toggle("tree-cropped", cropped);
+    document.body.classList.toggle("tree-far", this.panzoom.getScale() < FAR);
+    for (const [name, value] of Object.entries(view)) byId("overview-window").setAttribute(name, value);
+  }
+}
+
+function listenToPointer(camera) {
+  const [tree, overview] = [byId("tree"), byId("overview")];
+  let pressed;
+  tree.addEventListener("pointerdown", (event) => (pressed = event), true);
+  tree.addEventListener("click", (event) => {
+    if (event.detail && pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) > DRAG) event.preventDefault();
+  });
+  tree.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey && document.documentElement.scrollHeight > innerHeight) return; // the page scrolls instead
+    camera.byHand = true;
+    camera.panzoom.zoomWithWheel(event);
+  }, { passive: false });
+  tree.addEventListener("touchmove", (event) => (camera.byHand ||= event.touches.length > 1), { passive: true });
+
+  for (const type of ["pointerdown", "pointermove"]) {
+    overview.addEventListener(type, (event) => {
+      if (event.buttons !== 1) return;
+      overview.setPointerCapture(event.pointerId);
+      camera.centreOn(new DOMPoint(event.x, event.y).matrixTransform(overview.getScreenCTM().inverse()));
+    });
+  }
+  document.addEventListener("click", ({ target }) => {
+    const how = target.closest("[data-zoom]")?.dataset.zoom;
+    if (how) camera.zoom(how);
+  });
+}
+
+function listenToKeys(camera) {
+  byId("tree").addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const nodes = [...document.querySelectorAll("#tree .node")];
+    const at = nodes.indexOf(event.target);
+    const next = nodes[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: nodes.length - 1 }[event.key]];
+    const how = { "+": "in", "=": "in", "-": "out", 0: "fit" }[event.key];
+    if (next || how) event.preventDefault();
+    if (how) camera.zoom(how);
+    next?.focus({ preventScroll: true });
+  });
+  document.addEventListener("focusin", ({ target }) => {
+    if (target.matches("#tree .node:focus-visible")) camera.show(camera.panzoom.getScale(), target);
+  });
+}
+
+// The slider's number follows the thumb, and a thumb that has been moved follows the step again.
+function listenToTimeline() {
+  document.addEventListener("input", ({ target }) => {
+    if (target.id === "moment") byId("moment-now").textContent = target.valueAsNumber.toLocaleString("en");
+  });
+  document.addEventListener("treestep:idle", () => (byId("moment").value = byId("moment").defaultValue));
+}
+
+if (byId("viewport")) {
+  const camera = new Camera();
+  byId("camera").addEventListener("panzoomchange", () => camera.showWindow());
+  document.addEventListener("treestep:shown", () => {
+    camera.follow();
+    camera.showWindow();
+  });
+  new ResizeObserver(() => camera.follow(document.body.classList.contains("tree-growing"))).observe(camera.viewport);
+  document.addEventListener("htmx:before:swap", () => document.body.classList.add("tree-growing"), { once: true });
+  listenToPointer(camera);
+  listenToKeys(camera);
+  listenToTimeline();
+}

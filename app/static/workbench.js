@@ -25,6 +25,7 @@ async function drain() {
     const request = waiting.shift()();
     if (request) await send(request);
   }
+  document.dispatchEvent(new Event("treestep:idle"));
 }
 
 function halt() {

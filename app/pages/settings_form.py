@@ -1,0 +1,206 @@
+"""The settings as a form: which fields apply, what each offers, and what the typed text means.
+
+An empty field is its default. So whatever was not set on purpose follows a change of algorithm or convention.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from app.errors import Refusal
+from app.services import conventions
+from app.services.settings import Algorithm, Pruning, Settings
+from app.wording.choices import CHOICES, Choice
+
+GROUPS = {
+    "Algorithm": {
+        "algorithm": "Algorithm",
+        "convention": "Convention",
+        "criterion": "Criterion",
+        "missing": "Missing values",
+        "numeric": "Numeric attributes",
+        "bins": "Bins",
+        "order": "Order of growth",
+        "class_weight": "Class weights",
+    },
+    "Merging": {"alpha_merge": "Level for merging", "bonferroni": "Bonferroni adjustment", "exhaustive": "Exhaustive"},
+    "Stopping": {
+        "max_depth": "Greatest depth",
+        "min_split": "Rows to split",
+        "min_leaf": "Rows in a leaf",
+        "min_gain": "Least gain",
+        "alpha_split": "Level for splitting",
+    },
+    "Pruning": {
+        "pruning": "Pruning",
+        "confidence": "Confidence",
+        "raising": "Subtree raising",
+        "cp": "cp",
+        "ccp_alpha": "ccp_alpha",
+        "cross_validation": "Cross-validation",
+    },
+    "Held-out rows": {
+        "validation": "Validation share",
+        "validation_dataset": "Validation data set",
+        "test": "Test share",
+        "seed": "Seed",
+    },
+}
+LABELS = {name: label for group in GROUPS.values() for name, label in group.items()}
+HELD_OUT = tuple(GROUPS["Held-out rows"])
+FOLLOWING = [name for name in LABELS if name not in ("algorithm", "class_weight", *HELD_OUT)]  # the algorithm
+NO_LIMIT = "none"  # typed for a limit that the convention would otherwise set
+
+Typed = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    help: str
+    value: str
+    default: str  # as shown
+    options: list[tuple[str, str]] | None  # for a menu
+    chosen: Choice | None
+
+
+@dataclass(frozen=True)
+class Task:
+    """What the defaults depend on, besides the settings themselves."""
+
+    dataset: str
+    regression: bool
+    training_rows: int
+
+
+def typed_from(settings: Settings, task: Task) -> dict[str, str]:
+    """The least that has to be typed to give these settings."""
+    typed = {name: _text(getattr(settings, name)) for name in LABELS}
+    typed |= {name: typed[name] or NO_LIMIT for name in conventions.NULL_IS_NO_LIMIT}
+    for name in reversed(FOLLOWING):
+        with suppress(Refusal):
+            without = _in_force(typed | {name: ""}, task)
+            if all(getattr(without, other) == getattr(settings, other) for other in FOLLOWING):
+                typed[name] = ""
+    return typed
+
+
+def fields_of(typed: Typed, task: Task, datasets: Sequence[tuple[str, str]]) -> dict[str, Field]:
+    """Those that apply. A choice that is no longer on offer falls back to its default."""
+    fields: dict[str, Field] = {}
+    kept: dict[str, str] = {}
+    for name, label in LABELS.items():
+        usual = _leniently(kept, task)
+        if not _applies(name, usual, task):
+            continue
+        value, default, offered = typed.get(name, "").strip(), _text(getattr(usual, name)), _offered(name, usual, task)
+        if name == "validation_dataset":
+            options, chosen = [("", "None"), *datasets], None
+        elif offered is None:
+            options = chosen = None
+            default = "automatic" if name in ("validation", "test") else default or NO_LIMIT
+        else:
+            default = default or "none"
+            value = value if value in offered and (value != default or name == "algorithm") else ""
+            options = [
+                ("" if key == default and name != "algorithm" else key, CHOICES[name][key].name) for key in offered
+            ]
+            options = options if default in offered else [("", "Not used"), *options]
+            chosen = CHOICES[name].get(value or default)
+        kept[name] = value
+        fields[name] = Field(name, label, _help(name, default), value, default, options, chosen)
+    return fields
+
+
+def settings_from(typed: Typed, dataset: str, **more: Any) -> Settings:
+    values: dict[str, Any] = {name: text.strip() for name, text in typed.items() if name in LABELS and text.strip()}
+    values |= {name: None for name in conventions.NULL_IS_NO_LIMIT if values.get(name, "").lower() == NO_LIMIT}
+    if values.get("class_weight") in ("none", "given"):
+        del values["class_weight"]
+    try:
+        return Settings.model_validate({"dataset": dataset} | values | more)
+    except ValidationError as invalid:
+        raise Refusal(_complaint(invalid)) from None
+
+
+def _complaint(invalid: ValidationError) -> str:
+    errors = invalid.errors()
+    name, given = str(errors[0]["loc"][0]), str(errors[0]["input"])[:40]
+    if name in ("min_split", "min_leaf"):
+        demand = "be a whole number of rows, or a share between 0 and 1"
+    else:
+        error = errors[-1] if name == "class_weight" else errors[0]
+        demand, given = error["msg"].partition(" should ")[2].partition(", unable")[0], str(error["input"])[:40]
+    return f"{LABELS.get(name, name.capitalize())} should {demand or 'be something else'}, not “{given}”."
+
+
+def _in_force(typed: Typed, task: Task) -> Settings:
+    return conventions.with_defaults(settings_from(typed, task.dataset), task.regression, task.training_rows)
+
+
+def _leniently(typed: Typed, task: Task) -> Settings:
+    """The settings in force if whatever is wrong so far were left out. Applying them is what refuses."""
+    good = {"validation": "0.3"}  # or reduced-error pruning would count as wrong
+    settings = _in_force(good, task)
+    for name, text in typed.items():
+        if text and name not in HELD_OUT:
+            with suppress(Refusal):
+                settings = _in_force(good | {name: text}, task)
+                good[name] = text
+    return settings
+
+
+def _applies(name: str, usual: Settings, task: Task) -> bool:
+    chaid = usual.algorithm == "chaid"
+    return {
+        "convention": len(_conventions(str(usual.algorithm), task)) > 1,
+        "numeric": chaid or usual.algorithm == "id3",
+        "bins": usual.numeric != "threshold",
+        "class_weight": not (chaid or task.regression),
+        **dict.fromkeys(conventions.CHAID_ONLY, chaid),
+        **dict.fromkeys(("confidence", "raising"), usual.pruning == "pessimistic"),
+        **dict.fromkeys(("cp", "ccp_alpha", "cross_validation"), usual.pruning == "cost_complexity"),
+    }.get(name, True)
+
+
+def _offered(name: str, usual: Settings, task: Task) -> Sequence[str] | None:
+    match name:
+        case "algorithm":
+            return [algorithm for algorithm in get_args(Algorithm) if _conventions(algorithm, task)]
+        case "convention":
+            return _conventions(str(usual.algorithm), task)
+        case "criterion":
+            return _criteria(str(usual.algorithm), str(usual.convention), task)
+        case "missing":
+            return conventions.missing_methods(str(usual.algorithm), task.regression)
+        case "numeric":
+            return [key for key in CHOICES[name] if (key, usual.algorithm) != ("threshold", "chaid")]
+        case "pruning":
+            return [key for key in get_args(Pruning) if not (key == "pessimistic" and task.regression)]
+    return list(CHOICES[name]) if name in CHOICES else None
+
+
+def _criteria(algorithm: Any, convention: Any, task: Task) -> Sequence[str]:
+    recipe = conventions.RECIPES[algorithm, convention]
+    return recipe.for_numbers if task.regression else recipe.for_classes
+
+
+def _conventions(algorithm: str, task: Task) -> list[str]:
+    return [name for name in conventions.conventions_of(algorithm) if _criteria(algorithm, name, task)]
+
+
+def _help(name: str, default: str) -> str:
+    liftable = name in ("max_depth", "min_gain", "cp") and default != NO_LIMIT
+    return f"{Settings.model_fields[name].description}{f' Type {NO_LIMIT} for no limit.' * liftable}"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "given" if isinstance(value, dict) else "" if value is None else str(value)

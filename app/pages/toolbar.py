@@ -1,0 +1,112 @@
+"""The toolbar, the score beside it, and what may be done at the selected node."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from app.errors import Refusal
+from app.pages.bench import Bench
+from app.services.model import Model
+from app.services.pruning import Method, obstacle, steered
+from app.services.scores import Metric
+from app.services.study import Part
+from app.wording.choices import PRUNING, Choice
+from app.wording.figures import fixed, percent, short
+from engine.codes import State
+
+PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Change:
+    text: str  # without its sign
+    rose: bool
+    better: bool
+
+
+@dataclass(frozen=True)
+class Score:
+    part: str
+    measure: str
+    text: str
+    metric: Metric
+    change: Change | None  # at the viewed step
+    made_up: str | None  # the note on validation rows that are not real
+    optimistic: bool
+
+
+@dataclass(frozen=True)
+class MenuItem:
+    method: str
+    choice: Choice
+    obstacle: str | None
+
+
+@dataclass(frozen=True)
+class Toolbar:
+    score: Score
+    can_advance: bool
+    methods: list[MenuItem]
+    pruning: Choice | None  # the method being stepped
+    cuts_left: int | None  # by it
+    refusal: str | None  # its
+
+
+@dataclass(frozen=True)
+class Preview:
+    """Of pruning the selected node, or restoring it."""
+
+    score: str
+    change: Change | None
+    leaves: int
+
+
+def toolbar_view(bench: Bench) -> Toolbar:
+    model, cuts_left, refusal = bench.model, None, None
+    if bench.pruner and bench.can_change:
+        try:
+            cuts_left = model.plan((bench.pruner,), bench.job).step - model.tree.step
+        except Refusal as why:
+            refusal = str(why)
+    return Toolbar(
+        _score(bench),
+        bench.can_change and (bool(cuts_left) if bench.pruner else not model.is_done(bench.job)),
+        [MenuItem(method, PRUNING[method], obstacle(bench.study, method)) for method in get_args(Method)],
+        PRUNING[bench.pruner.method] if bench.pruner else None,
+        cuts_left,
+        refusal,
+    )
+
+
+def preview_view(bench: Bench) -> Preview | None:
+    if bench.model.tree.nodes[bench.node]["state"] not in (State.SPLIT, State.PRUNED):
+        return None
+    after = bench.model.toggled_at(bench.node)
+    return Preview(score_text(after, after.scores(after.study.judged_on)[-1]), _last_change(after), after.leaves)
+
+
+def score_text(model: Model, score: float) -> str:
+    return short(score) if model.study.regression else percent(score)
+
+
+def _score(bench: Bench) -> Score:
+    model, study = bench.model, bench.study
+    metric = model.metric(study.judged_on)
+    assert metric
+    return Score(
+        PART_NAMES[study.judged_on],
+        "RMSE" if study.regression else "accuracy",
+        score_text(model, metric.score),
+        metric,
+        _last_change(model),
+        bench.app.datasets.made_up_note(study.settings.validation_dataset),
+        steered(model),
+    )
+
+
+def _last_change(model: Model) -> Change | None:
+    scores, regression = model.scores(model.study.judged_on), model.study.regression
+    if len(scores) < 2 or abs(change := float(scores[-1] - scores[-2])) <= 1e-9 * scores[-2]:
+        return None
+    size = abs(change) if regression else abs(100 * change)
+    text = short(size, 3) if regression else fixed(size, 1) if size >= 0.1 else short(size, 1)
+    return Change(text, change > 0, (change > 0) != regression)

@@ -1,0 +1,60 @@
+"""The tree as the workbench shows it, with its legend and timeline."""
+
+from dataclasses import dataclass
+
+from app.drawing.charts import spaced
+from app.drawing.palette import ramp
+from app.drawing.tree import Picture, draw_tree
+from app.pages.bench import Bench
+from app.pages.parts import features_of
+from app.wording.nodes import prediction_text
+from engine.codes import Action, State
+
+MOST_TICKS = 60
+RAMP_STEPS = 8
+TICKS = {Action.START: "leaf", Action.LEAF: "leaf", Action.SPLIT: "split", Action.RESTORE: "split"}  # or a cut
+
+
+@dataclass(frozen=True)
+class TreeView:
+    picture: Picture
+    state: str  # of the selected node
+    fold: str | None  # the place's `fold`, with the selected node folded or unfolded
+    above: int | None  # the parent of the node at the top of the picture
+    levels_above: int
+    legends: list[str]
+    ramp: list[str]  # for a numeric target
+    target_range: list[str]
+    ticks: list[tuple[float, str]]  # on the timeline: how far along, in percent, and the kind of step
+
+
+def picture_of(bench: Bench) -> Picture:
+    """Without marks."""
+    return draw_tree(bench.model, bench.node, _focus(bench), bench.place.folded)
+
+
+def tree_view(bench: Bench) -> TreeView:
+    model, study, place = bench.model, bench.study, bench.place
+    marks = [found for mark in features_of(bench).marks if (found := mark(bench))]
+    picture = draw_tree(model, bench.node, _focus(bench), place.folded, marks)
+    top, target = model.tree.nodes[picture.top], study.parts["train"].target
+    actions = bench.run.model.tree.steps["action"]
+    return TreeView(
+        picture,
+        State(model.tree.nodes[bench.node]["state"]).name.lower(),
+        ".".join(map(str, sorted(place.folded ^ {bench.node}))) or None,
+        int(top["parent"]) if picture.top else None,
+        int(top["depth"]),
+        [mark.legend for mark in marks if mark.legend],
+        [ramp(at / (RAMP_STEPS - 1)) for at in range(RAMP_STEPS * study.regression)],
+        [prediction_text(study, end) for end in (target.min(), target.max())] if study.regression else [],
+        [
+            (round(100 * step / max(len(actions) - 1, 1), 1), TICKS.get(actions[step], "cut"))
+            for step in spaced(len(actions), MOST_TICKS).tolist()
+        ],
+    )
+
+
+def _focus(bench: Bench) -> int:
+    focus, live = bench.place.focus or 0, bench.model.live
+    return focus if focus < len(live) and live[focus] else 0

@@ -1,0 +1,237 @@
+"""Exact trees against other tools, as ratios measured in one run: python -m benchmarks.peers [words in a job's name]
+
+Every tool starts from the same array in memory, may use every core, and is timed with its sorting or binning.
+A time is the best of several. A peer that is not installed is shown as such.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from app.services.conventions import rules_for, with_defaults
+from app.services.settings import Settings
+from benchmarks import tables
+from engine.data import Dataset, Kind
+from engine.growing import grow
+from engine.nodes import plant
+from engine.pruning.collapse import collapse
+from engine.pruning.pessimistic import prune_pessimistically
+from engine.routing import predict
+from engine.rules import NO_LIMIT
+from engine.training import Training
+from tests.servers import Server
+
+ROWS, CORES = 100_000, os.cpu_count()
+WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
+SECONDS, MOST_TRIES = 3, 7  # a job is repeated until it has taken this long, and at least twice
+
+
+def best(work):
+    """The shortest time, and the tree's number of nodes."""
+    times = []
+    while len(times) < 2 or (sum(times) < SECONDS and len(times) < MOST_TRIES):
+        start = time.perf_counter()
+        count_nodes = work()
+        times.append(time.perf_counter() - start)
+    return min(times), count_nodes()
+
+
+def fit(x, y, **asked):
+    regression = y.dtype.kind == "f"
+    kind = Kind.NUMERIC if x.dtype.kind == "f" else Kind.NOMINAL
+    values = np.empty((x.shape[1] + 1, len(x)))
+    values[:-1], values[-1] = x.T, y
+    settings = with_defaults(Settings(dataset="", **asked), regression, len(x))
+    data = Dataset(values, (kind,) * x.shape[1], 0 if regression else int(y.max()) + 1)
+    training = Training(data, rules_for(settings, len(x), bool(np.isnan(values).any()), NO_LIMIT))
+    tree = plant(training)
+    for _ in grow(tree, training):
+        pass
+    if settings.algorithm == "c45":
+        collapse(tree)
+        prune_pessimistically(tree, training, settings.confidence)
+    return tree
+
+
+def treestep(x, y, **asked):
+    def work():
+        tree = fit(x, y, **asked)
+        return lambda: int(tree.live().sum())
+
+    return best(work)
+
+
+def through_the_api(x, y):
+    """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorted columns."""
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder)).start()
+        try:
+            with server.client() as client:
+                dataset = client.post("/api/datasets", files={"file": ("t.csv", tables.as_csv(x, y))}).json()["id"]
+                seeds = iter(range(MOST_TRIES))
+
+                def work():
+                    run = client.post(
+                        "/api/runs", json={"dataset": dataset, "validation": 0, "seed": next(seeds)}
+                    ).json()
+                    nodes = client.post(f"/api/runs/{run['id']}/finish").json()["nodes"]
+                    return lambda: nodes
+
+                return best(work)
+        finally:
+            server.kill()
+
+
+def scikit_learn(x, y, **settings):
+    def work():
+        tree = (DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier)(**settings).fit(x, y)
+        return lambda: tree.tree_.node_count
+
+    return best(work)
+
+
+def ydf(x, y, max_depth=None):
+    """Its classification trees use entropy, and it counts the root as depth 1."""
+    import ydf
+
+    task = ydf.Task.REGRESSION if y.dtype.kind == "f" else ydf.Task.CLASSIFICATION
+    learner = ydf.CartLearner(
+        "y", task, max_depth=max_depth + 1 if max_depth else -1, min_examples=1, validation_ratio=0.0, num_threads=CORES
+    )
+
+    def work():
+        model = learner.train({f"x{i}": column for i, column in enumerate(x.T)} | {"y": y}, verbose=0)
+        return lambda: model.get_tree(0).pretty(model.data_spec(), max_depth=None).count("\n")
+
+    return best(work)
+
+
+def xgboost(x, y, max_depth):
+    import xgboost
+
+    settings = {"tree_method": "exact", "max_depth": max_depth, "nthread": CORES, "lambda": 0, "min_child_weight": 0}
+
+    def work():
+        model = xgboost.train(settings, xgboost.DMatrix(x, y, nthread=CORES), 1)
+        return lambda: model.get_dump()[0].count("\n")
+
+    return best(work)
+
+
+def lightgbm(x, y, max_depth):
+    import lightgbm
+
+    settings = {
+        "max_depth": max_depth,
+        "num_leaves": 2**max_depth,
+        "min_data_in_leaf": 1,
+        "num_threads": CORES,
+        "verbose": -1,
+    }
+
+    def work():
+        model = lightgbm.train(settings, lightgbm.Dataset(x, y), 1)
+        return lambda: 2 * model.dump_model()["tree_info"][0]["num_leaves"] - 1
+
+    return best(work)
+
+
+def j48(x, y):
+    """Weka's own figure for building the model, which leaves out starting Java and reading the file."""
+    if not WEKA.exists():
+        raise ModuleNotFoundError
+    kind = "numeric" if x.dtype.kind == "f" else str(set(np.unique(x).tolist()))
+    header = ["@relation t", *(f"@attribute x{i} {kind}" for i in range(x.shape[1])), "@attribute y {0,1}", "@data"]
+    with tempfile.NamedTemporaryFile(suffix=".arff") as file:
+        np.savetxt(file.name, np.column_stack((x, y)), "%.17g", ",", header="\n".join(header), comments="")
+        command = ["java", "-cp", WEKA, "weka.classifiers.trees.J48", "-no-cv", "-t", file.name]
+        outputs = [subprocess.run(command, capture_output=True, text=True, check=True).stdout for _ in range(2)]
+    seconds = min(float(re.search(r"build model: ([\d.]+)", output)[1]) for output in outputs)
+    return seconds, int(re.search(r"Size of the tree :\s+(\d+)", outputs[0])[1])
+
+
+def chaid_package(x, y):
+    import CHAID
+
+    def work():
+        tree = CHAID.Tree.from_numpy(x, y, max_depth=3, min_parent_node_size=100, min_child_node_size=50)
+        tree.build_tree()
+        return lambda: len(tree.tree_store)
+
+    return best(work)
+
+
+def predicting(x, y, ours):
+    """Each tool gets the new rows in the layout and precision that it works in."""
+    rows = np.tile(x, (10, 1)) + np.random.default_rng(0).normal(scale=0.05, size=(10 * len(x), x.shape[1]))
+    if ours:
+        tree, columns = fit(x, y), np.ascontiguousarray(rows.T)
+        return best(lambda: predict(tree, columns, 2) and (lambda: len(tree.nodes)))
+    model, rows = DecisionTreeClassifier().fit(x, y), rows.astype(np.float32)
+    return best(lambda: model.predict(rows).size and (lambda: model.tree_.node_count))
+
+
+def jobs():
+    """Name, data, our fit, and for each peer its fit and the ratio aimed at."""
+    x, y = tables.classes(ROWS)
+    as_sklearn, entropy, shallow = partial(treestep, convention="sklearn"), {"criterion": "entropy"}, {"max_depth": 8}
+    both = {"scikit-learn": (scikit_learn, 5), "YDF": (ydf, 2)}
+    yield "Full Gini tree", (x, y), treestep, {"scikit-learn": (scikit_learn, 10), "YDF": (ydf, 3)}
+    yield "Full Gini tree, through the API", (x, y), through_the_api, {"scikit-learn": (scikit_learn, 6)}
+    boosters = {
+        "XGBoost exact": (partial(xgboost, **shallow), 2),
+        "LightGBM (binned)": (partial(lightgbm, **shallow), 1),
+    }
+    yield "Depth 8", (x, y), partial(treestep, **shallow), boosters
+    yield "Regression", tables.regression(ROWS), as_sklearn, both
+    yield (
+        "Entropy",
+        (x, y),
+        partial(as_sklearn, **entropy),
+        both | {"scikit-learn": (partial(scikit_learn, **entropy), 5)},
+    )
+    yield "Ten classes", tables.classes(ROWS, n_classes=10), as_sklearn, both
+    yield "10% missing", (tables.with_gaps(x, 0.1), y), as_sklearn, both
+    yield "C4.5, numeric", (x, y), partial(treestep, algorithm="c45"), {"Weka J48": (j48, 10)}
+    nominal = tables.categories(x, 6), y
+    yield "C4.5, nominal", nominal, partial(treestep, algorithm="c45"), {"Weka J48": (j48, 2)}
+    yield (
+        "CHAID, depth 3",
+        nominal,
+        partial(treestep, algorithm="chaid", bonferroni="none"),
+        {"CHAID package": (chaid_package, 10)},
+    )
+    yield (
+        "Predicting 1,000,000 rows",
+        (x, y),
+        partial(predicting, ours=True),
+        {"scikit-learn": (partial(predicting, ours=False), 2)},
+    )
+
+
+def main(words=()):
+    print("| Job | Treestep | Nodes | Peer | Its time | Its nodes | Ratio | Target |\n" + "| --- " * 8 + "|")
+    for name, data, ours, peers in jobs():
+        if words and not any(word.lower() in name.lower() for word in words):
+            continue
+        seconds, nodes = ours(*data)
+        for peer, (theirs, target) in peers.items():
+            try:
+                their_seconds, their_nodes = theirs(*data)
+                ratio = their_seconds / seconds
+                result = f"{their_seconds:.2f} s | {their_nodes:,} | {ratio:.1f}x | {target}x{'' if ratio >= target else ', **missed**'}"
+            except ModuleNotFoundError:
+                result = f"not installed | | | {target}x"
+            print(f"| {name} | {seconds:.3f} s | {nodes:,} | {peer} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

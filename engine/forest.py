@@ -13,7 +13,7 @@ from engine.tree import Tree
 
 def bootstrap(training: Training, seed: int, number: int, attributes_per_node: int = NO_LIMIT) -> Training:
     """As many rows as there are, drawn with replacement. Each number gives its own sample."""
-    random, n = np.random.default_rng([seed, number]), len(training.data)
+    random, n = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,))), len(training.data)
     usable = np.flatnonzero(training.size)
     size = np.bincount(random.choice(usable, len(usable)), minlength=n).astype(np.float64)
     rules = training.rules._replace(attributes_per_node=attributes_per_node)

@@ -21,12 +21,15 @@ def rmse_interval(errors: Floats) -> tuple[float, float]:
     """The chi-square interval for a variance, widened where a few large errors dominate.
 
     With normal errors it has n degrees of freedom. Heavier tails lower them by Satterthwaite's rule,
-    which matches the chi-square to the spread seen in the squared errors.
+    which matches the chi-square to the variance of the squared errors. Small samples tend to understate
+    that variance, so it is taken one standard error high.
     """
     if (scale := float(abs(errors).max())) == 0:
         return 0.0, 0.0
     squares, n = (errors / scale) ** 2, len(errors)  # scaled, or their own squares could overflow
-    mean, spread = float(squares.mean()), float(squares.var(ddof=1)) if n > 1 else 0.0
+    mean = float(squares.mean())
+    deviations = (squares - mean) ** 2
+    spread = float(deviations.sum() / max(n - 1, 1) + deviations.std() / math.sqrt(n))
     df = n * 2 * mean**2 / max(spread, 2 * mean**2)
     low, high = (scale * math.sqrt(mean * df / chi_square_quantile(tail, df)) for tail in (TAIL, 1 - TAIL))
     return low, high

@@ -30,7 +30,7 @@ FOLDS, CURVE, SAMPLES, FOREST = FoldPlan(), CurvePlan(), InstabilityPlan(), Fore
 class CompareRequest(Input):
     model_config = ConfigDict(json_schema_extra={"examples": [{"variants": [{}, {"algorithm": "c45"}]}]})
 
-    variants: list[Variant] = Field(min_length=2, max_length=MOST_VARIANTS)  # type: ignore[valid-type]
+    variants: list[Variant] = Field(min_length=2, max_length=MOST_VARIANTS)
     step: int | None = Field(None, ge=0, description="Show each after so many decisions; by default, finished.")
     trees: bool = Field(False, description="Include each tree's nodes.")
 

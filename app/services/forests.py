@@ -14,16 +14,15 @@ from app.services.jobs import Job
 from app.services.model import Model
 from app.services.scores import Metric, score_of
 from app.services.settings import Input
+from app.services.sketches import TopNode, top_of
 from app.services.stages import grown, stage
 from app.services.study import Study
-from engine.codes import State
 from engine.data import Dataset
 from engine.forest import Votes, bootstrap
 from engine.rules import NO_LIMIT
-from engine.tree import Tree
 
 MOST_VOTES = 4_000_000  # rows scored, times classes
-SKETCH_DEPTH, SKETCH_NODES = 3, 40
+SKETCH_ENDS, SKETCH_LEVELS = 5, 3
 
 
 class InstabilityPlan(Input):
@@ -36,15 +35,6 @@ class ForestPlan(Input):
     attributes_per_node: int | None = Field(
         None, ge=1, description="Drawn afresh at each node. By default √p of the p, or p/3 for a numeric target."
     )
-
-
-@dataclass(frozen=True)
-class TopNode:
-    id: int
-    parent: int | None
-    n: float
-    attribute: Annotated[str | None, Field(description="Null on a leaf. A node may have one and no listed children.")]
-    prediction: str | float
 
 
 @dataclass(frozen=True)
@@ -95,7 +85,7 @@ def instability(study: Study, plan: InstabilityPlan, job: Job) -> Instability:
         with stage(job, study, "Bootstrap sample", number, samples) as inner:
             training = bootstrap(study.training, study.settings.seed or 0, number)
             tree = grown(study, training, inner, NO_LIMIT if number < drawn else 1)
-            top = _top(study, tree)
+            top = top_of(study, tree, SKETCH_ENDS, SKETCH_LEVELS)
             roots[top[0].attribute] += 1
             if number < drawn:
                 votes = Votes(validation)
@@ -133,22 +123,3 @@ def _scored(data: Dataset) -> Dataset:
 def _score(study: Study, votes: Votes) -> tuple[float | None, int]:
     losses = votes.losses()
     return score_of(study, losses.mean()) if len(losses) else None, len(losses)
-
-
-def _top(study: Study, tree: Tree) -> list[TopNode]:
-    """Whole families, level by level, while there is room."""
-    nodes, top = tree.nodes, [0]
-    for node in top:
-        children = tree.children(node)
-        if nodes[node]["depth"] < SKETCH_DEPTH and len(top) + len(children) <= SKETCH_NODES:
-            top.extend(children)
-    return [
-        TopNode(
-            id=int(node["id"]),
-            parent=int(node["parent"]) if node["id"] else None,
-            n=float(node["n"]),
-            attribute=study.attributes[node["attribute"]].name if node["state"] == State.SPLIT else None,
-            prediction=study.label(node["prediction"]),
-        )
-        for node in nodes[top]
-    ]

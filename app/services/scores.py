@@ -69,5 +69,7 @@ def baseline_loss(study: Study, part: Part) -> float:
     if part not in study.baselines:
         known = study.parts["train"].target
         guess = known[0] + (known - known[0]).mean() if study.regression else np.bincount(known.astype(int)).argmax()
-        study.baselines[part] = float(row_losses(guess, study.parts[part].target, len(study.classes)).sum())
+        study.baselines[part] = float(
+            row_losses(np.array(guess, float), study.parts[part].target, len(study.classes)).sum()
+        )
     return study.baselines[part]

@@ -1,0 +1,124 @@
+"""Decision regions and their scatter, as a few SVG paths."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.drawing.charts import Frame, Scale, Tick
+from app.drawing.palette import SHAPES, paint, ramp
+from app.drawing.sketch import LETTER, clipped
+from app.services.regions import Axis, Regions
+from app.services.study import Study
+from engine.arrays import Floats, Ints
+
+SHADES = 12  # of a numeric target
+JITTER = 0.6  # of a category's cell
+LINE_HEIGHT = 11
+UNKNOWN_CLASS = "#8c8c8c"
+
+
+class Ink(NamedTuple):
+    d: str
+    colour: str
+    faint: bool = False
+
+
+@dataclass(frozen=True)
+class RegionChart:
+    frame: Frame
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    areas: list[Ink]
+    unsettled: str  # to hatch; for a step function, the steps to dash
+    borders: str
+    steps: str
+    points: list[Ink]
+
+
+def region_chart(study: Study, found: Regions, width: float, height: float) -> RegionChart:
+    x, y, (answers, settled) = found.x, found.y, found.grid
+    left = min(max(map(len, y.labels)) * LETTER + 10, width / 4) if y.labels else 70 if y.column.is_date else 44
+    frame = Frame.of((x.edges[0], x.edges[-1]), (y.edges[0], y.edges[-1]), width, height, left=left, top=3, bottom=19)
+    alone = y.column is study.target
+    xs, ys = frame.x.all(x.edges), frame.y.all(y.edges[[0, -1]] if alone else y.edges)
+    ticks = _ticks(x, frame.x, None), _ticks(y, frame.y, left - 8)
+    points = _points(study, found, frame)
+    if alone and study.regression:
+        heights = frame.y.all(answers[0])
+        runs = [(f"M{xs[at]:g} {level:g}H{xs[at + 1]:g}", settled[0, at]) for at, level in enumerate(heights)]
+        risers = "".join(f"M{xs[at]:g} {heights[at - 1]:g}V{heights[at]:g}" for at in range(1, len(heights)))
+        sure, unsure = ("".join(d for d, is_sure in runs if is_sure == wanted) for wanted in (True, False))
+        return RegionChart(frame, *ticks, [], unsure, "" if x.labels else risers, sure, points)
+    shades = _shades(study, answers)
+    areas = [Ink(d, _colour(study, shade)) for shade, d in _blocks(shades, xs, ys).items()]
+    hatched = _blocks(settled.astype(np.int64), xs, ys).get(0, "")
+    borders = _borders(answers if settled.all() else shades, xs, ys) if x.exact and y.exact else ""
+    return RegionChart(frame, *ticks, areas, hatched, borders, "", points)
+
+
+def _shades(study: Study, values: Floats) -> Ints:
+    """Classes as they are, and numbers in so many steps from the lowest training target to the highest."""
+    if study.regression:
+        low, high = study.parts["train"].target.min(), study.parts["train"].target.max()
+        values = np.round((values - low) / (high - low or 1) * (SHADES - 1)).clip(0, SHADES - 1)
+    return values.astype(np.int64)
+
+
+def _colour(study: Study, shade: int) -> str:
+    return ramp(shade / (SHADES - 1)) if study.regression else paint(shade).colour if shade >= 0 else UNKNOWN_CLASS
+
+
+def _runs(values: Ints) -> list[tuple[int, int, int]]:
+    """The start, end and value of each stretch of equal values."""
+    starts = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist()]
+    return list(zip(starts, [*starts[1:], len(values)], values[starts].tolist(), strict=True))
+
+
+def _blocks(cells: Ints, xs: Floats, ys: Floats) -> dict[int, str]:
+    """A path for each value. Runs along a row are joined to the same runs in the rows before."""
+    paths: dict[int, list[str]] = defaultdict(list)
+    since: dict[tuple[int, int, int], int] = {}
+    for row in range(len(cells) + 1):
+        runs = {run: since.pop(run, row) for run in (_runs(cells[row]) if row < len(cells) else ())}
+        for (start, end, value), first in since.items():
+            paths[value].append(f"M{xs[start]:g} {ys[first]:g}H{xs[end]:g}V{ys[row]:g}H{xs[start]:g}z")
+        since = runs
+    return {value: "".join(parts) for value, parts in paths.items()}
+
+
+def _borders(cells: Floats | Ints, xs: Floats, ys: Floats) -> str:
+    lines = []
+    for grid, across, along, line in ((cells, ys, xs, "M{1:g} {0:g}H{2:g}"), (cells.T, xs, ys, "M{0:g} {1:g}V{2:g}")):
+        for at, differs in enumerate(grid[1:] != grid[:-1], 1):
+            lines += [line.format(across[at], along[start], along[end]) for start, end, on in _runs(differs) if on]
+    return "".join(lines)
+
+
+def _points(study: Study, found: Regions, frame: Frame) -> list[Ink]:
+    """Those outside the selected node come first, to lie underneath."""
+    shake = np.random.default_rng(0).uniform(-JITTER / 2, JITTER / 2, (2, len(found.point_x)))
+    x, y = found.point_x + shake[0] * bool(found.x.labels), found.point_y + shake[1] * bool(found.y.labels)
+    shades, inks = _shades(study, found.point_target), []
+    for inside in (False, True):
+        for shade in np.unique(shades[found.at_node == inside]).tolist():
+            some, shape = (shades == shade) & (found.at_node == inside), paint(0 if study.regression else shade).shape
+            inks.append(Ink(small_marks(frame, x[some], y[some], shape), _colour(study, shade), not inside))
+    return inks
+
+
+def small_marks(frame: Frame, xs: Floats, ys: Floats, shape: str = SHAPES[0]) -> str:
+    """At double the coordinates, to be drawn with scale(0.5): the palette's shapes are too large for a scatter."""
+    return "".join(f"M{2 * x:g} {2 * y:g}{shape}" for x, y in frame.points(xs, ys))
+
+
+def _ticks(axis: Axis, scale: Scale, room: float | None) -> list[Tick]:
+    """`room` is the width for an upright axis's labels."""
+    length = abs(scale.end - scale.start)
+    if (labels := axis.labels) is None:
+        most = round(length / (35 if room else 110 if axis.column.is_date else 60))
+        return scale.ticks(max(most, 2), axis.column.spell if axis.column.is_date else None, axis.column.is_date)
+    every = int((LINE_HEIGHT if room else 4 * LETTER) * len(labels) / length) + 1
+    room = room or every * length / len(labels)
+    return [Tick(scale(at + 0.5), clipped(labels[at], room)) for at in range(0, len(labels), every)]

@@ -1,0 +1,95 @@
+"""A tree drawn small: its ends evenly spaced, each parent over its children, and labels cut to the room they have."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from app.services.sketches import TopNode
+from app.services.study import Study
+from app.wording.conditions import condition_text
+from app.wording.figures import plural, short
+
+LEVEL, TOP = 58, 14
+LETTER = 6.3  # the mean width of one, at the sketch's font size
+WIDEST = 170
+
+
+@dataclass(frozen=True)
+class Box:
+    node: TopNode
+    x: float
+    y: float
+    width: float
+    text: str
+    title: str  # all that there was no room for
+    label: int | None  # a leaf's class
+    folded: bool  # it has children that are not drawn
+    edge: str  # a path from its parent
+    edge_width: float
+    edge_text: str
+
+
+@dataclass(frozen=True)
+class Sketch:
+    width: float
+    height: float
+    boxes: list[Box]
+
+
+def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
+    nodes, level, children = {node.id: node for node in top}, {0: 0}, {node.id: list[int]() for node in top}
+    for node in top[1:]:
+        assert node.parent is not None
+        children[node.parent].append(node.id)
+        level[node.id] = level[node.parent] + 1
+    x = _spread(children, width)
+    room = {}
+    for _, row in groupby(nodes, level.get):
+        ids = sorted(row, key=x.__getitem__)
+        sides = [-x[ids[0]], *(x[one] for one in ids), 2 * width - x[ids[-1]]]
+        room |= {one: min(x[one] - sides[at], sides[at + 2] - x[one], WIDEST) - 3 for at, one in enumerate(ids)}
+
+    def box(node: TopNode) -> Box:
+        label = study.classes.index(node.prediction) if isinstance(node.prediction, str) else None
+        answer = node.prediction if isinstance(node.prediction, str) else short(node.prediction, 3)
+        name, y, edge, test = node.attribute or answer + "?" * (not node.decided), TOP + LEVEL * level[node.id], "", ""
+        if node.parent is not None and node.test:
+            above, start, end = y - LEVEL, x[node.parent], x[node.id]
+            edge = f"M{start:g} {above + 10}C{start:g} {above + 32} {end:g} {above + 16} {end:g} {y - 10}"
+            test = condition_text(study, study.attribute(str(nodes[node.parent].attribute)), node.test, 3)
+        text = clipped(name, room[node.id] - 5)
+        return Box(
+            node=node,
+            x=x[node.id],
+            y=y,
+            width=round(max(min(len(text) * LETTER + 12, room[node.id]), 3), 1),
+            text=text,
+            title=f"{test}{': ' * bool(test)}{name}, {plural(node.n, 'row')}",
+            label=None if node.attribute else label,
+            folded=bool(node.attribute) and not children[node.id],
+            edge=edge,
+            edge_width=round(1 + 6 * node.n / top[0].n, 1),
+            edge_text=clipped(test, room[node.id] * 1.1),
+        )
+
+    return Sketch(width, TOP + LEVEL * max(level.values()) + 24, [box(node) for node in top])
+
+
+def clipped(text: str, room: float) -> str:
+    """Cut to about so many pixels. Characters from East Asian scripts on count double."""
+    if sum(widths := [LETTER * (1 + (letter >= "\u2e80")) for letter in text[:100]]) <= room:
+        return text
+    keep = sum(sum(widths[: end + 1]) + LETTER <= room for end in range(len(widths)))
+    return f"{text[:keep]}…" if keep else ""
+
+
+def _spread(children: dict[int, list[int]], width: float) -> dict[int, float]:
+    ends, stack = [], [0]
+    while stack:
+        if not children[node := stack.pop()]:
+            ends.append(node)
+        stack += reversed(children[node])
+    x = {node: round((at + 0.5) * width / len(ends), 1) for at, node in enumerate(ends)}
+    for node, below in reversed(children.items()):
+        if below:
+            x[node] = round((x[below[0]] + x[below[-1]]) / 2, 1)
+    return x

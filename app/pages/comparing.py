@@ -1,0 +1,163 @@
+"""Compare: several trees on one split, side by side and stepped together."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from pydantic import BaseModel
+
+from app.drawing.sketch import Sketch, sketch
+from app.errors import Refusal
+from app.pages.bench import Bench
+from app.pages.place import Place
+from app.pages.resampling import asked
+from app.services.comparing import MOST_VARIANTS, Comparison, Variant
+from app.services.conditions import condition_of, split_conditions
+from app.services.conventions import NAMES, RECIPES
+from app.services.model import Model
+from app.services.settings import CriterionName, Pruning, Settings
+from app.services.sketches import top_of
+from app.wording.conditions import condition_sentence, condition_text
+from app.wording.figures import short
+from engine.codes import Action, State
+
+OWN = "own"
+FIELDS = "recipe", "criterion", "max_depth", "min_leaf", "pruning"
+SKETCH_WIDTH, SKETCH_ENDS = 540, 8
+MOST_BRANCHES = MOST_TESTS = 4  # named in a sentence
+
+Options = list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Form:
+    lines: list[dict[str, str]]
+    recipes: Options
+    criteria: Options
+    prunings: Options
+
+
+@dataclass(frozen=True)
+class Side:
+    title: str
+    model: Model
+    done: bool
+    drawing: Sketch
+    current: int | None
+    latest: str
+    differing: int | None  # once it has decided there
+    choice: str  # what it does at the first difference
+
+
+@dataclass(frozen=True)
+class CompareView:
+    sides: list[Side]
+    step: int
+    last_step: int
+    parting: int | None  # the step by which all have taken the first decision that they differ in
+    pruning: bool
+    where: str
+
+
+def form(bench: Bench) -> Form:
+    regression = bench.study.regression
+    fit = {key: recipe.for_numbers if regression else recipe.for_classes for key, recipe in RECIPES.items()}
+    criteria = [name for name in get_args(CriterionName) if any(name in names for names in fit.values())]
+    return Form(
+        lines=[
+            {name: bench.request.query_params.get(f"_{number}{name}", "") for name in FIELDS} | {"recipe": recipe}
+            for number, recipe in enumerate(_recipes(bench))
+        ],
+        recipes=[(OWN, "This run’s settings"), *((".".join(key), _name(*key)) for key in fit if fit[key])],
+        criteria=_options(criteria),
+        prunings=_options([name for name in get_args(Pruning) if name != "pessimistic" or not regression]),
+    )
+
+
+def view(bench: Bench) -> CompareView:
+    variants = [_variant(bench, number, recipe) for number, recipe in enumerate(_recipes(bench)) if recipe]
+    if len(variants) < 2:
+        raise Refusal("Choose at least two trees to compare.")
+    found = bench.app.comparisons.of(bench.study, variants, bench.job)
+    wanted = Place(bench.request.query_params).number("_at")
+    step, first = found.last_step if wanted is None else min(wanted, found.last_step), found.difference
+    return CompareView(
+        sides=[_side(found, number, model, variants[number]) for number, model in enumerate(found.at(step))],
+        step=step,
+        last_step=found.last_step,
+        parting=max(first.steps) if first else None,
+        pruning=bool(first and first.pruning),
+        where=_where(found.finished[0].at(first.steps[0]), first.nodes[0]) if first else "",
+    )
+
+
+def _recipes(bench: Bench) -> list[str]:
+    """At first, the run's own settings against another algorithm."""
+    rival = "cart" if bench.study.settings.algorithm != "cart" else "chaid" if bench.study.regression else "c45"
+    usual = [OWN, ".".join(next(key for key in RECIPES if key[0] == rival)), *[""] * (MOST_VARIANTS - 2)]
+    return [bench.request.query_params.get(f"_{number}recipe", recipe) for number, recipe in enumerate(usual)]
+
+
+def _variant(bench: Bench, number: int, recipe: str) -> BaseModel:
+    algorithm, _, convention = recipe.partition(".")
+    return asked(
+        bench, Variant, f"_{number}", **{} if recipe == OWN else {"algorithm": algorithm, "convention": convention}
+    )
+
+
+def _side(found: Comparison, number: int, model: Model, variant: BaseModel) -> Side:
+    finished, tree, first = found.finished[number], model.tree, found.difference
+    done = tree.step == finished.tree.step
+    current = int(tree.steps["node"][-1]) if tree.step and not done else None
+    reached = first and tree.step >= first.steps[number] and model.live[first.nodes[number]]
+    differing = first.nodes[number] if first and reached else None
+    top = top_of(model.study, tree, SKETCH_ENDS, show=[node for node in (current, differing) if node is not None])
+    return Side(
+        title=_title(model.study.settings, variant),
+        model=model,
+        done=done,
+        drawing=sketch(model.study, top, SKETCH_WIDTH),
+        current=current,
+        latest="" if current is None else _deed(model, current),
+        differing=differing,
+        choice=_deed(finished.at(first.steps[number]), first.nodes[number]) if first else "",
+    )
+
+
+def _deed(model: Model, node: int) -> str:
+    """What the model's latest step did at a node."""
+    study, tree, record = model.study, model.tree, model.tree.nodes[node]
+    if record["state"] != State.SPLIT:
+        answer = short(record["prediction"]) if study.regression else study.label(record["prediction"])
+        return f"{'prunes to' if record['state'] == State.PRUNED else 'makes'} a leaf: {answer}"
+    attribute, tests = int(record["attribute"]), split_conditions(study, record, tree.routes)
+    branches = " | ".join(condition_text(study, attribute, test, 3) for test in tests[:MOST_BRANCHES])
+    verb = "raises the split" if tree.steps["action"][-1] == Action.RAISE else "splits"
+    return f"{verb} on {study.attributes[attribute].name}: {branches}{' | …' * (len(tests) > MOST_BRANCHES)}"
+
+
+def _where(model: Model, node: int) -> str:
+    study, tree, path = model.study, model.tree, model.tree.path(node)[1:]
+    tests = [
+        condition_sentence(study, tree.nodes[tree.nodes[at]["parent"]]["attribute"], condition_of(study, tree, at), 3)
+        for at in path[-MOST_TESTS:]
+    ]
+    return f"where {'… and ' * (len(path) > MOST_TESTS)}{' and '.join(tests)}" if path else "at the root"
+
+
+def _title(settings: Settings, variant: BaseModel) -> str:
+    sizes = [
+        f"{name.replace('_', ' ')} {getattr(settings, name)}"
+        for name in ("max_depth", "min_leaf")
+        if name in variant.model_fields_set
+    ]
+    pruning = [] if settings.pruning == "none" else [f"{settings.pruning} pruning"]
+    words = [_name(str(settings.algorithm), str(settings.convention)), str(settings.criterion), *sizes, *pruning]
+    return " · ".join(words).replace("_", " ")
+
+
+def _name(algorithm: str, convention: str) -> str:
+    return NAMES[algorithm] if convention == "textbook" else f"{NAMES[algorithm]} ({convention})"
+
+
+def _options(names: list[str]) -> Options:
+    return [("", "its usual"), *((name, name.replace("_", " ")) for name in names)]

@@ -14,9 +14,10 @@ LIBRARIES = {
     "panzoom": ("@panzoom/panzoom", ["dist/panzoom.min.js"]),
     "swagger-ui": ("swagger-ui-dist", ["swagger-ui-bundle.js", "swagger-ui-bundle.js.LICENSE.txt", "swagger-ui.css"]),
     "inter": ("@fontsource-variable/inter", ["wght.css", "files/*-wght-normal.woff2"]),
+    "inter-ttf": ("@expo-google-fonts/inter", ["400Regular/*.ttf", "600SemiBold/*.ttf"]),  # for PNG exports
     "stix-two-math": ("@fontsource/stix-two-math", ["files/*.woff2"]),
 }
-LICENCES = ["LICENSE", "NOTICE", "MIT-License.txt"]
+LICENCES = ["LICENSE", "LICENSE_FONT", "NOTICE", "MIT-License.txt"]
 
 
 class BrowserLibraries(BuildHookInterface):

@@ -1,14 +1,23 @@
 """Routes that take a tree out: as a file, as predictions for a file, or as a saved run."""
 
+from pathlib import PurePath
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Response, UploadFile
 
+from app.api.datasets import Options
+from app.api.shapes import Run
 from app.exports import FORMATS, format_named
+from app.exports.scored import scored
+from app.services import Services, saving
+from app.services.datasets import BYTES_PER_CELL
 from app.services.jobs import Job
+from app.services.model import Model
+from app.tables import ReadOptions
 from app.web import Caller
 from app.web.downloads import download
 from app.web.services import App
+from app.web.waiting import WhileConnected
 
 router = APIRouter(prefix="/runs", tags=["Exports"])
 
@@ -28,3 +37,32 @@ def export_run(
     model = run.model if step is None else run.model.at(step)
     with Job().turn(CELLS_PER_NODE * model.nodes):
         return download(chosen.write(model, run.row.name), run.row.name, chosen.suffix, chosen.media_type)
+
+
+@router.post("/{run_id}/score", response_class=Response)
+async def score_file(
+    app: App, caller: Caller, wait: WhileConnected, run_id: str, file: UploadFile, options: Options = None
+) -> Response:
+    """The file's rows as CSV, each with its prediction, probabilities and leaf rule. Columns are matched by name."""
+    return await wait(lambda job: scored_file(app, app.runs.open(caller.owner, run_id).model, file, options, job))
+
+
+@router.get("/{run_id}/save", response_class=Response)
+def save_run(app: App, caller: Caller, run_id: str) -> Response:
+    """The run with its data and its history, as one file that any Treestep can open."""
+    name, content = app.library.save(caller.owner, run_id)
+    return download(content, name, saving.SUFFIX, "application/zip")
+
+
+@router.post("/open", status_code=201)
+async def open_saved_run(app: App, caller: Caller, wait: WhileConnected, file: UploadFile) -> Run:
+    """Make a run and a data set of the caller's from a saved run."""
+    owner = caller.ensure()
+    return await wait(lambda job: Run.of(app.library.open_saved(owner, file.file.read(), job), caller.new_key))
+
+
+def scored_file(app: Services, model: Model, file: UploadFile, options: ReadOptions | None, job: Job) -> Response:
+    filename = file.filename or ""
+    with job.turn((file.size or 0) // BYTES_PER_CELL):
+        content = scored(model, file.file.read(), filename, options or ReadOptions(), app.config.limits, job)
+    return download(content, f"{PurePath(filename).stem} scored", ".csv", "text/csv")

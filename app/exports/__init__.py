@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from app.errors import NotFound
-from app.exports import document, outline, python, sql, worked
+from app.exports import document, outline, picture, python, sql, worked
 from app.services.model import Model
 
 TEXT = "text/plain"
@@ -21,10 +21,13 @@ class Format:
 
 
 FORMATS = {
+    "svg": Format("Picture", "SVG", "Sharp at any size", ".svg", "image/svg+xml", picture.svg),
+    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", picture.png),
     "dot": Format("Picture", "DOT", "For Graphviz", ".dot", "text/vnd.graphviz", outline.dot),
     "text": Format("Words", "Text", "An indented outline", ".txt", TEXT, outline.text),
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),
     "latex": Format("Words", "LaTeX", "The worked solution", ".tex", "text/x-tex", worked.latex),
+    "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, outline.rules),
     "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),
     "sql": Format("Code", "SQL", "One SELECT, for SQLite", ".sql", "text/x-sql", sql.write),
     "json": Format("Code", "JSON", "Nodes, tests and settings", ".json", "application/json", document.write),

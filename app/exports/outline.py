@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from app.services.conditions import Condition, split_conditions
 from app.services.model import Model
+from app.services.rules import rules_of
 from app.wording.conditions import condition_sentence, condition_text
+from app.wording.figures import amount, percent, plural, short
+from app.wording.rules import conclusion_text, rule_text
 from engine.codes import State
 from engine.subtrees import preorder
 
@@ -34,19 +37,15 @@ def lines(model: Model) -> Iterator[Line]:
         if splits := state == State.SPLIT:
             conditions = split_conditions(study, tree.nodes[node], tree.routes)
             branches.update(zip(tree.children(node), ((attribute, each) for each in conditions), strict=True))
-        tally = f"{_amount(n)} row{'s' * (n != 1)}"
+        tally = plural(n, "row")
         if not study.regression and n:
             counts = zip(study.classes, tree.stats[stats].tolist(), strict=True)
-            tally += ": " + ", ".join(f"{label} {_amount(weight)}" for label, weight in counts if weight)
+            tally += ": " + "; ".join(f"{label} {amount(weight)}" for label, weight in counts if weight)
         answer = study.target.spell(float(f"{prediction:.12g}"))
         name = study.attributes[attribute].name if splits else None
         yield Line(
             node, parent, depth, branches.pop(node, None), name, answer, tally + "; undecided" * (state == State.OPEN)
         )
-
-
-def _amount(rows: float) -> str:
-    return f"{rows:.2f}".rstrip("0").rstrip(".")
 
 
 def one_line(text: str) -> str:
@@ -60,6 +59,26 @@ def text(model: Model, name: str) -> str:
         indent = "|   " * min(line.depth - 1, MOST_INDENT) + f"[depth {line.depth}] " * (line.depth > MOST_INDENT + 1)
         condition = condition_sentence(model.study, *line.branch) if line.branch else "All rows"
         found.append(f"{indent}{condition}{'' if line.attribute else f' → {line.answer}'} ({line.tally})")
+    return "\n".join(map(one_line, found)) + "\n"
+
+
+def rules(model: Model, name: str) -> str:
+    study, listed = model.study, rules_of(model)
+    measure, rows = (
+        "RMSE" if study.regression else "accuracy",
+        {"train": "training"}.get(listed.judged_on, listed.judged_on),
+    )
+    order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
+    found = [
+        f"{name}: rules for {study.target.name}. {order} In brackets: {rows} rows covered, estimated {measure}.",
+        "",
+    ]
+    for rule in listed:
+        estimate = short(rule.estimate) if study.regression else percent(rule.estimate)
+        found.append(
+            f"{rule.number}. {rule_text(study, rule.clauses, rule.prediction)} ({amount(rule.rows)}, {estimate})"
+        )
+    found += [f"Otherwise: {conclusion_text(study, listed.default)}."] * listed.is_pruned
     return "\n".join(map(one_line, found)) + "\n"
 
 

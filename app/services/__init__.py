@@ -4,6 +4,7 @@ from app.config import Config
 from app.services.cache import Cache
 from app.services.comparing import Comparisons
 from app.services.datasets import Datasets
+from app.services.library import Library
 from app.services.runs import Runs
 from app.storage import Store
 
@@ -14,4 +15,5 @@ class Services:
         self.store, self.config = store, config
         self.datasets = Datasets(store, cache, config)
         self.runs = Runs(store, self.datasets, cache, config)
+        self.library = Library(store, self.datasets, self.runs, config)
         self.comparisons = Comparisons(cache)

@@ -22,6 +22,10 @@ def encode(tree: Tree, start: int, done: bool) -> bytes:
     return b"".join([header, *(part.view(np.uint8).data for part in log)])
 
 
+def is_whole(event: bytes) -> bool:
+    return not HEADER.unpack_from(event)[2]
+
+
 def decode(events: Sequence[bytes]) -> tuple[Tree, bool]:
     """The tree after a whole event and those that follow it, and whether it was done."""
     parts = [bytearray() for _ in Log._fields]

@@ -37,7 +37,7 @@ def predictions(model: Model, rows: Sequence[Mapping[str, Cell]]) -> list[Predic
     notes: list[list[str]] = [[] for _ in rows]
     for row, node, detour, stand_in in detours(model.tree, values).tolist():
         notes[row].append(
-            _note(
+            fallback_note(
                 model, node, Detour(detour), stand_in, bool(np.isnan(values[model.tree.nodes[node]["attribute"], row]))
             )
         )
@@ -55,7 +55,7 @@ def predictions(model: Model, rows: Sequence[Mapping[str, Cell]]) -> list[Predic
     ]
 
 
-def _note(model: Model, node: int, detour: Detour, stand_in: int, missing: bool) -> str:
+def fallback_note(model: Model, node: int, detour: Detour, stand_in: int, missing: bool) -> str:
     attributes, record = model.study.attributes, model.tree.nodes[node]
     if record["state"] != State.SPLIT:
         return f"No training row took the branch to node {node}, so its parent's answer is given."

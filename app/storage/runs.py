@@ -113,6 +113,15 @@ class Runs:
                 raise _moved(connection, run)
         return list(found)
 
+    def history(self, run: RunRow) -> list[bytes]:
+        """Every outcome, undone ones too, as of `run.revision`."""
+        query = select(events.c.outcome).join(runs).where(THIS, UNMOVED).order_by(events.c.position)
+        with self._database.read() as connection:
+            found = connection.scalars(query, {"run_id": run.id, "expected": run.revision}).all()
+            if not found:
+                raise _moved(connection, run)
+        return list(found)
+
     def append(self, run: RunRow, outcome: bytes, whole: bool) -> RunRow:
         """Add an event after the head, in place of any that were undone."""
         head = run.head + 1

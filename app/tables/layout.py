@@ -30,7 +30,7 @@ class Body:
     findings: list[Finding]
 
 
-def find_body(grid: Grid, options: ReadOptions, named: bool) -> Body:
+def find_body(grid: Grid, options: ReadOptions, named: bool, fewest_columns: int = 2) -> Body:
     """`named` says that the format itself gives the names, in the grid's first row."""
     frame = grid.cells.select(pl.all().str.strip_chars(SPACES).replace("", None))
     numbers = np.arange(1, frame.height + 1) if grid.row_numbers is None else grid.row_numbers
@@ -62,7 +62,7 @@ def find_body(grid: Grid, options: ReadOptions, named: bool) -> Body:
         raise Refusal(NO_DATA)
     _refuse_long_rows(frame, numbers, widths, width)
     used = [i for i, cells in enumerate(frame.get_columns()) if header[i] or cells.null_count() < frame.height]
-    if len(used) < 2:
+    if len(used) < fewest_columns:
         raise Refusal(
             "The table has only one column, and a tree needs a target and an attribute. "
             "Set columns apart with commas, semicolons or tabs."

@@ -81,6 +81,7 @@ class Limits:
     cells: int = 50_000_000
     categories: int = 10_000
     unpacked_bytes: int = 1_000_000_000
+    fewest_columns: int = 2  # a target and an attribute
 
     def check_shape(self, rows: int, columns: int, spare_rows: int = 0) -> None:
         """Refuse a table past the limits. Spare rows allow for a header and titles not yet told from the data."""

@@ -27,7 +27,7 @@ def read_table(
 ) -> Table:
     """Read a file or pasted text. Its kind is told from its content; `filename` is only for messages."""
     grid = read_grid(content, filename, options, limits)
-    body = find_body(grid, options, named=grid.row_numbers is not None)
+    body = find_body(grid, options, grid.row_numbers is not None, limits.fewest_columns)
     names = body.names
     limits.check_shape(len(body.row_numbers), len(names))
     for name in set(options.named_columns()).difference(names):

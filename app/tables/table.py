@@ -30,6 +30,10 @@ class Table:
         return stored.dump(self._contents)
 
     @property
+    def contents(self) -> Contents:
+        return self._contents
+
+    @property
     def about(self) -> About:
         return self._contents.head.about
 

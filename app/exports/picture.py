@@ -1,0 +1,46 @@
+"""The page's picture of a tree as a file that stands alone. A large tree is folded, as on the page."""
+
+import math
+import re
+
+from app.drawing.text import fitted
+from app.drawing.tree import MARGIN, draw_tree
+from app.pages.rendering import templates
+from app.services.model import Model
+from app.web.static import FOLDER
+
+MOST_SVG_NODES, MOST_PNG_NODES = 2000, 200
+SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
+MOST_KEYS, KEYS_ACROSS, KEY_WIDTH, KEY_HEIGHT, KEY_SIZE = 40, 8, 130, 20, 12  # the legend of the classes
+FONTS = FOLDER / "vendor" / "inter-ttf"  # a server may have none of its own
+NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def svg(model: Model, name: str) -> str:
+    return _drawn(model, name, MOST_SVG_NODES)[0]
+
+
+def png(model: Model, name: str) -> bytes:
+    from resvg_py import svg_to_bytes
+
+    text, width, height = _drawn(model, name, MOST_PNG_NODES)
+    zoom = min(SHARPNESS, math.sqrt(MOST_PIXELS / width / height), LONGEST_SIDE / max(width, height))
+    return svg_to_bytes(text, zoom=zoom, font_dirs=[str(FONTS)], sans_serif_family="Inter")
+
+
+def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
+    picture = draw_tree(model, most=most, ghosts=False)
+    classes = model.study.classes[:MOST_KEYS]
+    left, top, width, height = picture.bounds
+    width = max(width, KEY_WIDTH)
+    across = min(int(width // KEY_WIDTH), KEYS_ACROSS)
+    keys = [
+        (left + MARGIN + number % across * KEY_WIDTH, top + height + (number // across + 0.5) * KEY_HEIGHT, text)
+        for number, label in enumerate(classes)
+        for text in [fitted(label, KEY_SIZE, KEY_WIDTH - 2 * MARGIN)]
+    ]
+    height += math.ceil(len(classes) / across) * KEY_HEIGHT + MARGIN * bool(classes)
+    text = templates.get_template("exports/tree.svg").render(
+        picture=picture, name=name, keys=keys, box=(left, top, width, height), key_size=KEY_SIZE
+    )
+    return NOT_XML.sub("\ufffd", text), width, height

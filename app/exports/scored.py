@@ -1,0 +1,96 @@
+"""A new file's rows with the tree's prediction for each, as CSV for a spreadsheet."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from app.errors import Refusal, TooLarge
+from app.exports.program import Program
+from app.services.conditions import condition_of
+from app.services.jobs import Job
+from app.services.model import Model
+from app.services.predicting import fallback_note
+from app.services.rules import Clause, both
+from app.tables import Limits, ReadOptions, Table, read_table, to_csv
+from app.tables.model import listed
+from app.wording.rules import clause_text
+from engine.arrays import Floats, Ints
+from engine.detours import Detour, detours
+
+MOST_LABELS = 20  # named in one clause of a rule
+
+
+def scored(model: Model, content: bytes, filename: str, options: ReadOptions, limits: Limits, job: Job) -> bytes:
+    study, needed = model.study, Program(model).columns
+    job.report("Reading the file")
+    table = _read(content, filename, options, limits, len(needed))
+    if absent := [column.name for column in needed.values() if table.match(column.name) is None]:
+        raise Refusal(
+            f"The tree needs {listed(absent, 12)}, but this file's columns are {listed(table.names, 12)}. "
+            "Rename or add columns to match. An empty column counts as missing."
+        )
+    if table.about.rows * len(study.classes) > limits.cells:
+        raise TooLarge(f"These rows would get more than {limits.cells:,} probabilities. Score a part at a time.")
+    job.report("Predicting")
+    values = np.full((len(study.attributes), table.about.rows), np.nan)
+    for attribute, column in needed.items():
+        values[attribute] = table.encoded(column)
+    found = model.predict(values, probabilities=True)
+
+    nodes, reached = np.unique(found.node, return_inverse=True)
+    rules = pl.Series("leaf_rule", _rules(model, nodes.tolist()), pl.String).gather(reached)
+    if rules.str.len_bytes().cast(pl.Int64).sum() > limits.unpacked_bytes:
+        raise TooLarge("These rows' rules would make too large a file. Prune the tree, or score a part at a time.")
+    prediction = pl.Series("prediction", found.value)
+    if not study.regression or study.target.is_date:
+        distinct, which = np.unique(found.value, return_inverse=True)
+        prediction = pl.Series("prediction", list(map(study.target.spell, distinct.tolist()))).gather(which)
+    probabilities = [pl.Series(f"P({label})", found.probabilities[:, at]) for at, label in enumerate(study.classes)]
+    job.report("Writing the file")
+    extra = [prediction, *probabilities, pl.Series("leaf", found.node), rules, _notes(model, values)]
+    return to_csv(table, extra=extra, for_spreadsheet=True)
+
+
+def _read(content: bytes, filename: str, options: ReadOptions, limits: Limits, needed: int) -> Table:
+    """Rows to score have no target, so one column may be all there is."""
+    try:
+        return read_table(content, filename, options, limits)
+    except Refusal:
+        if needed > 1:
+            raise
+        alone = options.merged({"separator": options.separator or "\t", "header_row": options.header_row or 1})
+        return read_table(content, filename, alone, replace(limits, fewest_columns=1))
+
+
+def _rules(model: Model, nodes: list[int]) -> list[str]:
+    """The conditions that lead to each node, one for each attribute. Each is worded once for all that is under it."""
+    study, tree = model.study, model.tree
+    parents, attributes = tree.nodes["parent"].tolist(), tree.nodes["attribute"].tolist()
+    known: dict[int, dict[int, tuple[Clause, str]]] = {0: {}}
+    for node in nodes:
+        path = [node]
+        while path[-1] not in known:
+            path.append(parents[path[-1]])
+        for child in path[-2::-1]:
+            attribute, above = attributes[parents[child]], known[parents[child]]
+            condition = condition_of(study, tree, child)
+            clause = Clause(
+                attribute, both(above[attribute][0].condition, condition) if attribute in above else condition, []
+            )
+            known[child] = above | {attribute: (clause, clause_text(study, clause, MOST_LABELS))}
+    return [" and ".join(text for _, text in known[node].values()) or "All rows" for node in nodes]
+
+
+def _notes(model: Model, values: Floats) -> pl.Series:
+    """The first fallback that each row met, since its cells then need not fit its rule."""
+    met: Ints = detours(model.tree, values)
+    first = met[np.unique(met[:, 0], return_index=True)[1]]
+    missing = np.isnan(values[model.tree.nodes["attribute"][first[:, 1]], first[:, 0]])
+    kinds = np.column_stack((first[:, 1:], missing))
+    key = ((kinds[:, 0] * len(Detour) * 2 + kinds[:, 1]) * (len(values) + 1) + kinds[:, 2] + 1) * 2 + missing
+    _, samples, which = np.unique(key, return_index=True, return_inverse=True)
+    texts = [fallback_note(model, node, Detour(how), by, bool(gap)) for node, how, by, gap in kinds[samples].tolist()]
+    chosen = np.full(values.shape[1], len(texts))
+    chosen[first[:, 0]] = which
+    return pl.Series("note", [*texts, None], pl.String).gather(chosen)

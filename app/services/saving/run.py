@@ -1,0 +1,107 @@
+"""What a saved run holds, and the checks on its settings and on which rows are held out."""
+
+import json
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, ValidationError
+
+from app.config import Config
+from app.errors import Refusal
+from app.services.jobs import Job
+from app.services.saving import table
+from app.services.saving.archive import MANIFEST, Damaged, Parts, pack, require, unpack
+from app.services.saving.counts import recount
+from app.services.saving.log import Replay
+from app.services.settings import Input, Settings
+from app.services.study import Roles, Study, design
+from engine.sampling import Role
+
+VERSION = 1
+MOST_EVENTS = 100_000
+
+
+class Manifest(Input):
+    format: Literal["treestep-run"]
+    version: int
+    name: str
+    dataset_name: str
+    settings: Settings
+    events: list[Annotated[int, Field(ge=0)]] = Field(min_length=1, max_length=MOST_EVENTS)  # their sizes
+    head: int = Field(ge=1)  # how many are in force; the rest can be redone
+
+
+@dataclass(frozen=True)
+class Saved:
+    name: str
+    dataset_name: str
+    study: Study
+    events: list[bytes]
+    head: int
+
+
+def save(saved: Saved) -> bytes:
+    study = saved.study
+    if len(saved.events) > MOST_EVENTS:
+        raise Refusal(
+            f"This run has more than {MOST_EVENTS:,} undo steps, which is the limit for saving. Fork it first."
+        )
+    # An id is all that protects a data set, and means nothing on another server.
+    ids = {"dataset": "data", "validation_dataset": "validation" if study.validation_table else None}
+    manifest = Manifest(
+        format="treestep-run",
+        version=VERSION,
+        name=saved.name,
+        dataset_name=saved.dataset_name,
+        settings=study.settings.model_copy(update=ids),
+        events=list(map(len, saved.events)),
+        head=saved.head,
+    )
+    parts = {MANIFEST: manifest.model_dump_json().encode(), "roles": study.roles.tobytes()}
+    parts |= {"events": b"".join(saved.events)} | table.dump(study.table, "data")
+    return pack(parts | (table.dump(study.validation_table, "validation") if study.validation_table else {}))
+
+
+def load(content: bytes, config: Config, job: Job) -> Saved:
+    parts = unpack(content, config.max_unpacked_bytes)
+    for name, part in parts.items():
+        require(not name.endswith(".json") or len(part) <= config.max_request_bytes, "a description is too long")
+    try:
+        manifest = _manifest(parts[MANIFEST])
+        job.report("Checking the data")
+        study = _study(manifest.settings, parts, config)
+    except ValidationError as error:
+        raise Damaged(f"its {'settings' if error.title == 'Manifest' else 'columns'} cannot be read") from None
+    require(sum(manifest.events) == len(parts["events"]), "its history has the wrong length")
+    require(manifest.head <= len(manifest.events), "it is at a step that it does not have")
+    events = [parts["events"][start:end] for start, end in pairwise(accumulate(manifest.events, initial=0))]
+    recount(Replay(events, study, job), study, job)
+    return Saved(manifest.name, manifest.dataset_name, study, events, manifest.head)
+
+
+def _manifest(text: bytes) -> Manifest:
+    try:
+        version = json.loads(text)["version"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise Damaged(f"its {MANIFEST} cannot be read") from None
+    if isinstance(version, int) and version > VERSION:
+        raise Refusal("This run was saved by a newer Treestep. Upgrade this one to open it.")
+    require(version == VERSION, "it has no version")
+    return Manifest.model_validate_json(text)
+
+
+def _study(saved: Settings, parts: Parts, config: Config) -> Study:
+    """The settings pass every check that a new run's would. Only the roles are taken from the file instead."""
+    data = table.load(parts, "data", config.limits)
+    validation = table.load(parts, "validation", config.limits) if saved.validation_dataset else None
+    settings, drawn = design(saved, data, False, config)
+    roles: Roles = np.frombuffer(parts["roles"], np.uint8)
+    require(len(roles) == len(drawn) and roles.max() <= max(Role), "its rows are not all assigned")
+    require(np.array_equal(roles == Role.UNUSED, drawn == Role.UNUSED), "it uses a row that has no target")
+    require(np.array_equal(np.unique(roles), np.unique(drawn)), "its held-out rows do not fit its settings")
+    study = Study(settings, data, roles, validation, config)
+    trained = np.unique(study.parts["train"].target)
+    require(study.regression or len(trained) == len(study.classes), "a class has no training row")
+    return study

@@ -11,7 +11,7 @@ from engine.codes import State
 from engine.subtrees import leaf_sums
 from engine.tree import Tree
 
-MOST_NODES = 72  # besides those on the way to the selected one
+MOST_NODES = 39  # besides those on the way to the selected one
 MOST_BRANCHES = 48  # of one node at a time
 LEVELS = 8  # at most twice as many are drawn above the selected node
 
@@ -27,8 +27,8 @@ def shown_nodes(
     tree: Tree, selected: int = 0, focus: int = 0, folded: Collection[int] = (), most: int = MOST_NODES
 ) -> list[Shown]:
     """In reading order. The way to the selected node is open, then what is just under it, then the largest nodes."""
-    branches = max(MOST_BRANCHES, most - MOST_NODES)
-    way = _way(tree, selected, focus, branches, max(most, MOST_NODES))
+    branches = max(MOST_BRANCHES, most // 2)
+    way = _way(tree, selected, focus, branches, 2 * branches)
     opened = _opened(tree, way, selected, folded, most, branches)
     states, leaves = tree.nodes["state"], leaf_sums(tree.nodes, np.ones(len(tree.nodes)))
 
@@ -82,7 +82,6 @@ def _opened(
             continue
         opened[node], room = some, room - len(some)
         for child in some if states[node] == State.SPLIT else ():
-            near = parents[child] == selected
-            urgency = 0 if child in way else 1 if near else 2 if states[child] == State.SPLIT else 3
+            urgency = 0 if child in way else 1 if parents[child] == selected else 2
             heapq.heappush(queue, (urgency, -float(rows[child]), child))
     return opened

@@ -166,7 +166,7 @@ class _Painter:
         box.detail = next((text for text in details if width_of(text, DETAIL) <= room + PADDING), details[-1])
         if study.regression:
             box.colour = ramp((prediction - self.low) / self.span)
-            box.bar = bands.histogram(self.histograms[box.node], room, 40, 16, box.colour)
+            box.bar = bands.histogram(self.histograms[box.node], room, 39, 15, box.colour)
             facts = f"{details[0].replace(' |', ',')}, centred on {prediction_text(study, prediction)}"
         else:
             box.colour, shape = paint(int(prediction))

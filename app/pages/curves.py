@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from app.drawing.charts import Frame, Tick, extent, spaced
+from app.drawing.charts import Frame, Tick, extent, round_values
 from app.pages.bench import Bench
 from app.pages.toolbar import PART_NAMES, score_text
 from app.services.study import Part
 from app.wording.figures import short
+from engine.arrays import Floats, Ints
 from engine.codes import Action
+from engine.tree import Tree
 
-MOST_POINTS, MOST_LINKS = 240, 40
+MOST_POINTS, MOST_LINKS = 160, 36
+LEAST_STEPS = 4
+PRUNING_ROOM = 1.35  # the chart is at least this many times as wide as its growth
 LABEL_ROOM = 15
 DRAWN: tuple[Part, ...] = ("train", "validation")  # never the test rows, which must not steer anything
 
@@ -32,42 +37,61 @@ class Curves:
     y_ticks: list[Tick]
     curves: list[Curve]
     now: float
-    pruning_from: float | None
-    links: list[tuple[int, float]]  # a step, and the left of its strip
-    link_width: float
+    pruning: tuple[float, float] | None  # from where to where
+    links: list[tuple[int, float, float]]  # a step, and the left and width of its strip
+
+
+class _Axis:
+    """Steps across the chart. A few cuts after many splits are spread out, or their effect could not be seen."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.grown = int(np.flatnonzero(tree.steps["action"] <= Action.LEAF)[-1])
+        self._steps = 0, self.grown, tree.step
+        self._places = 0, self.grown, max(tree.step, self.grown * PRUNING_ROOM if self.grown < tree.step else 0)
+        self.end = self._places[-1]
+
+    def places(self, steps: ArrayLike) -> Floats:
+        return np.interp(np.asarray(steps, float), self._steps, self._places)
+
+    def steps(self, most: int) -> Ints:
+        """Evenly spread over the chart."""
+        steps = np.interp(np.linspace(0, self.end, most), self._places, self._steps)
+        return np.unique(steps.round().astype(np.int64))
 
 
 def view(bench: Bench) -> Curves:
-    model, regression = bench.run.model, bench.study.regression
+    model, regression, axis = bench.run.model, bench.study.regression, _Axis(bench.run.model.tree)
     scores = {part: model.scores(part) for part in DRAWN if len(bench.study.parts[part])}
     low, high = extent(*scores.values(), pad=0.08)
-    span = max(model.tree.step, 4)
-    frame = Frame.of((0, span), (max(low, 0), high if regression else min(high, 1)), height=150, right=104)
+    y = max(low, 0), high if regression else min(high, 1)
+    frame = Frame.of((0, max(axis.end, LEAST_STEPS)), y, height=150, right=114)
 
-    shown = np.union1d(spaced(model.tree.step + 1, MOST_POINTS), [bench.step])
+    shown = np.union1d(axis.steps(MOST_POINTS), [bench.step, axis.grown])
     heights = _apart([frame.y(values[-1]) + 4 for values in scores.values()], frame)
     curves = [
         Curve(
             part,
-            frame.line(shown, values[shown]),
+            frame.line(axis.places(shown), values[shown]),
             frame.y(values[bench.step]),
             f"{PART_NAMES[part]} {score_text(model, values[bench.step])}",
             height,
         )
         for (part, values), height in zip(scores.items(), heights, strict=True)
     ]
-    grown = int(np.flatnonzero(model.tree.steps["action"] <= Action.LEAF)[-1])
-    linked = spaced(model.tree.step + 1, MOST_LINKS)
-    width = (frame.x.end - frame.x.start) / span * max(model.tree.step / (MOST_LINKS - 1), 1)
+    last, pruned = model.tree.step, axis.grown < model.tree.step
+    ticks = round_values(0, axis.grown if axis.end > last else max(last, LEAST_STEPS), 4, whole=True)
+    x_ticks = [Tick(frame.x(step), f"{step:,.0f}" if step else "step 0") for step in ticks]
+    linked = axis.steps(MOST_LINKS)
+    centres = frame.x.all(axis.places(linked))
+    edges = np.concatenate([centres[:1] - 6, (centres[1:] + centres[:-1]) / 2, centres[-1:] + 6]).round(1)
     return Curves(
         frame,
-        frame.x.ticks(4, lambda step: f"{step:,.0f}" if step else "step 0", whole=True),
+        [*x_ticks, Tick(frame.x(axis.end), f"{last:,}")] if axis.end > last else x_ticks,
         frame.y.ticks(5, None if regression else lambda share: f"{short(100 * share)}%"),
         curves,
-        frame.x(bench.step),
-        frame.x(grown) if grown < model.tree.step else None,
-        list(zip(linked.tolist(), (frame.x.all(linked) - width / 2).round(1).tolist(), strict=True)),
-        round(width, 1),
+        frame.x(float(axis.places(bench.step))),
+        (frame.x(axis.grown), frame.x(axis.end)) if pruned else None,
+        list(zip(linked.tolist(), edges[:-1].tolist(), np.diff(edges).round(1).tolist(), strict=True)),
     )
 
 

@@ -15,7 +15,7 @@ from engine.impurity import SQUARES, SUM, WEIGHT
 from engine.subtrees import preorder
 
 PAGE = 25
-MOST_CONDITIONS, MOST_LABELS = 3, 3
+MOST_CONDITIONS, MOST_LABELS = 2, 3
 
 
 @dataclass(frozen=True)

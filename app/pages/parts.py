@@ -25,7 +25,7 @@ class Features:
     left: Sequence[Tab]
     right: Sequence[Tab]
     header: Sequence[str]  # templates of the buttons at the header's right
-    banners: Sequence[str]  # templates shown between the toolbar and the tree
+    banners: Sequence[str]  # templates shown above the decision
     marks: Sequence[Callable[[Bench], Marks | None]]
 
 

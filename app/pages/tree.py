@@ -1,8 +1,11 @@
 """The tree as the workbench shows it, with its legend and timeline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.drawing.charts import spaced
+from app.drawing.folding import MOST_NODES
+from app.drawing.marks import Marks
 from app.drawing.palette import ramp
 from app.drawing.tree import Picture, draw_tree
 from app.pages.bench import Bench
@@ -10,6 +13,7 @@ from app.pages.parts import features_of
 from app.wording.nodes import prediction_text
 from engine.codes import Action, State
 
+MANY_NODES = 300  # for a viewer who asks for more
 MOST_TICKS = 60
 RAMP_STEPS = 8
 TICKS = {Action.START: "leaf", Action.LEAF: "leaf", Action.SPLIT: "split", Action.RESTORE: "split"}  # or a cut
@@ -28,15 +32,15 @@ class TreeView:
     ticks: list[tuple[float, str]]  # on the timeline: how far along, in percent, and the kind of step
 
 
-def picture_of(bench: Bench) -> Picture:
-    """Without marks."""
-    return draw_tree(bench.model, bench.node, _focus(bench), bench.place.folded)
+def picture_of(bench: Bench, marks: Sequence[Marks] = ()) -> Picture:
+    most = MANY_NODES if bench.place.get("draw") == "more" else MOST_NODES
+    return draw_tree(bench.model, bench.node, _focus(bench), bench.place.folded, marks, most)
 
 
 def tree_view(bench: Bench) -> TreeView:
     model, study, place = bench.model, bench.study, bench.place
     marks = [found for mark in features_of(bench).marks if (found := mark(bench))]
-    picture = draw_tree(model, bench.node, _focus(bench), place.folded, marks)
+    picture = picture_of(bench, marks)
     top, target = model.tree.nodes[picture.top], study.parts["train"].target
     actions = bench.run.model.tree.steps["action"]
     return TreeView(

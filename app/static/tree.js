@@ -3,7 +3,8 @@
 const LARGEST = 1.15; // that fitting zooms in to
 const LEGIBLE = 0.72; // a step does not zoom out beyond this
 const FAR = 0.42; // small print is hidden
-const RECOGNISABLE = 0.25; // after a leap of many steps, the whole tree is shown down to this
+const READABLE = 0.5; // below this, selecting a node zooms in on it
+const RECOGNISABLE = 0.15; // the least at which a tree's shape is worth showing
 const EDGE = 10;
 const DRAG = 5;
 
@@ -16,10 +17,18 @@ function bounds() {
   return { x, y, width, height };
 }
 
-// Where a node is going to be, with its label above and its children below.
-function surroundings(node) {
-  const [x, y] = node.getAttribute("transform").match(/-?[\d.]+/g).map(Number);
-  return { x: x - 170, y: y - 50, width: 340, height: 250 };
+const chosen = () => document.querySelector("#tree .chosen") ?? document.querySelector("#tree .node");
+const placeOf = (node) => node.getAttribute("transform").match(/-?[\d.]+/g).map(Number); // not where it is gliding
+
+// A node with its label above and, as far as there is room, its children below.
+function surroundings(node, room) {
+  const [x, y] = placeOf(node);
+  let reach = 0;
+  for (let next = node.nextElementSibling; next && placeOf(next)[1] > y; next = next.nextElementSibling) {
+    if (next.ariaLevel - node.ariaLevel === 1) reach = Math.max(reach, Math.abs(placeOf(next)[0] - x));
+  }
+  const width = Math.min(2 * reach + 220, room);
+  return { x: x - width / 2, y: y - 50, width, height: reach ? 260 : 140 };
 }
 
 // The start of a window along one axis: moved as little as shows the part, and never off the whole.
@@ -34,9 +43,9 @@ class Camera {
 
   constructor() {
     this.viewport = byId("viewport");
-    this.step = Number(this.viewport.dataset.step);
+    this.seen = this.situation();
     byId("tree").removeAttribute("viewBox");
-    const start = this.framing(this.overviewScale(), document.querySelector("#tree .chosen"));
+    const start = this.framing(this.openingScale(), chosen());
     this.panzoom = Panzoom(byId("camera"), {
       ...start, canvas: true, minScale: 0.01, maxScale: 3, duration: 280, easing: "ease", cursor: "", touchAction: "",
     });
@@ -47,8 +56,14 @@ class Camera {
     return Math.min((this.viewport.clientWidth - EDGE) / width, (this.viewport.clientHeight - EDGE) / height, LARGEST);
   }
 
-  overviewScale() {
-    return this.fitScale() >= RECOGNISABLE ? this.fitScale() : LEGIBLE;
+  situation() {
+    const { step, extent } = this.viewport.dataset;
+    return { step: Number(step), extent, node: chosen().id };
+  }
+
+  // The whole tree if it can be read or, at the root, if its shape can at least be made out.
+  openingScale() {
+    return this.fitScale() >= (chosen().ariaLevel === "1" ? RECOGNISABLE : READABLE) ? this.fitScale() : LEGIBLE;
   }
 
   // What is in view, in the picture's coordinates.
@@ -59,24 +74,28 @@ class Camera {
 
   framing(scale, node) {
     const [view, whole] = [this.window(scale), bounds()];
-    const part = surroundings(node ?? document.querySelector("#tree .node"));
+    const part = surroundings(node, view.width);
     if (scale !== this.panzoom?.getScale()) view.x = part.x + (part.width - view.width) / 2;
     const x = windowStart(view.x, view.width, whole.x, whole.width, part.x, part.width);
     const y = windowStart(view.y, view.height, whole.y, whole.height, part.y, part.height);
     return { startScale: scale, startX: -x, startY: -Math.max(y, whole.y - 2 * EDGE) }; // a small tree hangs from the top
   }
 
-  show(scale, node = document.querySelector("#tree .chosen"), animate = true) {
+  show(scale, node = chosen(), animate = true) {
     this.panzoom.reset({ ...this.framing(scale, node), animate: animate && !still.matches });
   }
 
   follow(animate = true) {
-    const [step, scale] = [Number(this.viewport.dataset.step), this.panzoom.getScale()];
-    const leapt = Math.abs(step - this.step) > 1;
-    this.step = step;
-    if (leapt) this.byHand = false;
-    const wanted = leapt ? this.overviewScale() : Math.max(this.fitScale(), Math.min(scale, LEGIBLE));
-    this.show(this.byHand ? scale : wanted, undefined, animate);
+    const [before, now, scale] = [this.seen, this.situation(), this.panzoom.getScale()];
+    const moved = now.node !== before.node || now.step !== before.step;
+    this.seen = now;
+    if (now.extent !== before.extent || Math.abs(now.step - before.step) > 1) {
+      this.byHand = false;
+      return this.show(now.extent === before.extent ? this.openingScale() : Math.max(this.fitScale(), RECOGNISABLE));
+    }
+    if (this.byHand) return moved && this.show(scale);
+    const least = scale >= LEGIBLE || (moved && scale < READABLE && this.fitScale() < READABLE) ? LEGIBLE : scale;
+    this.show(Math.max(this.fitScale(), least), chosen(), animate);
   }
 
   zoom(how) {

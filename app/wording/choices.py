@@ -55,7 +55,7 @@ CHOICES = {
         ),
         "fractional": Choice("Fractional weights", "A part of the row goes down every branch."),
         "own_branch": Choice("A value of its own", "Being missing is treated as one more value."),
-        "surrogate": Choice("Surrogate splits", "A like-minded test on another attribute places the row."),
+        "surrogate": Choice("Surrogate splits", "A similar test on another attribute places the row."),
     },
     "numeric": {
         "threshold": Choice("Thresholds", "Each node finds its own best cut."),

@@ -13,6 +13,7 @@ from app.services.pruning import judge_of_rules
 from app.services.scores import Metric, baseline_loss, metric_of
 from app.services.study import Part
 from app.tables.column import Cell
+from engine.arrays import Floats
 from engine.importance import row_losses
 from engine.pruning.rule_list import DEFAULT, RuleList
 
@@ -64,9 +65,12 @@ class Rules:
         data = self._study.parts[part]
         if not len(data):
             return None
-        answers = self._list.answers(self._list.first_match(data.attributes))
-        losses = row_losses(answers, data.target, data.n_classes)
-        return metric_of(self._study, data.target, losses, baseline_loss(self._study, part))
+        return metric_of(self._study, data.target, self.losses(part), baseline_loss(self._study, part))
+
+    def losses(self, part: Part) -> Floats:
+        """Of each row."""
+        data = self._study.parts[part]
+        return row_losses(self._list.answers(self._list.first_match(data.attributes)), data.target, data.n_classes)
 
     def predictions(self, rows: Sequence[Mapping[str, Cell]]) -> list[Prediction]:
         """A path leads to the leaf that the rule came from, whose training rows give the probabilities."""

@@ -1,5 +1,8 @@
 """Paths that stay right when the app is served under a prefix."""
 
+from functools import lru_cache
+
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Send
 
@@ -8,7 +11,12 @@ from app.web.middleware import HttpMiddleware
 
 def path_for(request: Request, route: str, /, **parameters: object) -> str:
     """The path of a named route, or of a file: `path_for(request, "static", path="app.css")`."""
-    return f"{request.scope.get('root_path', '')}{request.app.url_path_for(route, **parameters)}"
+    return f"{request.scope.get('root_path', '')}{_path(request.app, route, tuple(parameters.items()))}"
+
+
+@lru_cache(maxsize=16_384)  # FastAPI tries every route in turn, which took a fifth of the time of a step
+def _path(app: Starlette, route: str, parameters: tuple[tuple[str, object], ...]) -> str:
+    return str(app.url_path_for(route, **dict(parameters)))
 
 
 def is_under(path: str, prefix: str) -> bool:

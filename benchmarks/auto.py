@@ -4,6 +4,7 @@
 
 FOLDER holds data/NAME.csv, datasets.json (each set's name, task, target and column kinds) and cv_accuracy.csv
 (J48's accuracy in the column j48). Row i is in fold i mod 10. Auto sees only the nine folds that train.
+Means of leaves are geometric.
 """
 
 import argparse
@@ -63,9 +64,7 @@ def main() -> None:
     columns = list(zip(*lines, strict=True))
     means = [*map(fmean, columns[:3]), *map(geometric_mean, columns[3:])]
     print(line.format("mean", *means))
-    print(
-        f"Auto's leaves over C4.5's (geometric means): {means[4] / means[3]:.3f} in the folds, {means[6] / means[5]:.3f} on all rows"
-    )
+    print(f"Auto has {means[4] / means[3]:.3f} of the leaves in the folds, and {means[6] / means[5]:.3f} on all rows.")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from app.services import complexity
 from app.services.cuts import Candidates, validation_tallies
 from app.services.study import Study
 from app.wording.figures import percent, plural, short
-from app.wording.methods import trial_text
+from app.wording.trials import trial_text
 from engine.arrays import Floats
 from engine.codes import State
 from engine.pruning.reduced_error import AS_LEAF, AS_SUBTREE

@@ -62,7 +62,7 @@ async def changed(visit: Visit, edit: Callable[[Model, Job], Model], **place: ob
 
 async def acted(visit: Visit, act: Callable[[Job], Run], **place: object) -> Response:
     """Do anything that gives a run, and show that run."""
-    after = visit.place.but(**{"node": None, "step": None, "path_tree": None} | place)
+    after = visit.place.but(**{"node": None, "step": None} | place)
     return await watched(visit.request, lambda job: workbench_reply(visit.bench(act(job), after, job)))
 
 

@@ -13,6 +13,8 @@ from app.wording.choices import PRUNING, Choice
 from app.wording.figures import fixed, percent, short
 from engine.codes import State
 
+# The tab that shows each method's work
+TABS = {"cost_complexity": {"left": "path"}, "auto": {"left": "auto"}, "rules": {"right": "rules"}}
 PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test": "test"}
 
 
@@ -39,6 +41,7 @@ class MenuItem:
     method: str
     choice: Choice
     obstacle: str | None
+    tabs: dict[str, str]  # that open with it
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def toolbar_view(bench: Bench) -> Toolbar:
     return Toolbar(
         _score(bench),
         bench.can_change and (bool(cuts_left) if bench.pruner else not model.is_done(bench.job)),
-        [MenuItem(method, PRUNING[method], obstacle(bench.study, method)) for method in get_args(Method)],
+        [MenuItem(name, PRUNING[name], obstacle(bench.study, name), TABS.get(name, {})) for name in get_args(Method)],
         PRUNING[bench.pruner.method] if bench.pruner else None,
         cuts_left,
         refusal,

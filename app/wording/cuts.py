@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arithmetic import pruning as formulas
 from app.arithmetic.expressions import Name
-from app.services.pruning import CONFIDENCE, judge_of_rules
+from app.services.pruning import judge_of_rules
 from app.wording.passages import Block, Topic
 from app.wording.tables import left_out
 from app.wording.voice import Voice
@@ -136,7 +136,7 @@ def _dropped(voice: Voice, decision: Decision) -> str:
 
 def _pessimistic(voice: Voice, decision: Decision) -> list[Block]:
     stats, (_, subtree, raised, _) = decision.working.stats, decision.figures.tolist()
-    confidence = _confidence(voice, decision)
+    confidence = _confidence(decision)
 
     def estimates(table: Floats) -> list[float]:
         return [formulas.estimate(leaf, confidence) for leaf in table if leaf.any()]
@@ -159,7 +159,7 @@ def _pessimistic(voice: Voice, decision: Decision) -> list[Block]:
 
 
 def _each_leaf(voice: Voice, decision: Decision) -> list[Block]:
-    tree, confidence, lines = _before(decision), _confidence(voice, decision), list[Block]()
+    tree, confidence, lines = _before(decision), _confidence(decision), list[Block]()
     leaves = [leaf for leaf in _leaves_under(tree, decision.node) if tree.nodes[leaf]["n"]]
     for number, leaf in enumerate(leaves[:MOST_LEAVES], 1):
         stats = tree.stats_of(leaf)
@@ -172,16 +172,8 @@ def _wrong(voice: Voice, stats: Floats) -> str:
     return f"{voice.count(stats.sum() - stats.max())} wrong of {voice.count(stats.sum())}"
 
 
-def _confidence(voice: Voice, decision: Decision) -> Confidence:
-    """A step does not keep the factor that it was pruned with, but its estimate as a leaf gives that away."""
-    low, high, factor = 1e-7, 0.5 + 1e-9, voice.study.settings.confidence or CONFIDENCE
-    for _ in range(60):
-        excess = formulas.estimate(decision.working.stats, Confidence.of(factor)) - decision.figures[0]
-        if abs(excess) <= 1e-13 * decision.figures[0]:
-            break
-        low, high = (factor, high) if excess > 0 else (low, factor)
-        factor = math.sqrt(low * high)
-    return Confidence.of(float(f"{factor:.8g}"))
+def _confidence(decision: Decision) -> Confidence:
+    return Confidence.of(decision.figures[3])
 
 
 def _risk_name(voice: Voice, decision: Decision, weight: float) -> str:

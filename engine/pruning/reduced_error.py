@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, Records, int64, offsets
 from engine.codes import SHARE, STAY, Reason, State
 from engine.data import Dataset
-from engine.jit import helper, kernel
+from engine.jit import inlined, kernel
 from engine.pruning import Tick, unwatched
 from engine.routing import add_answer, arrivals, follow, push_children, verdict
 from engine.scoring import loss
@@ -80,7 +80,7 @@ def _prepare(tree: Tree, held: Dataset) -> tuple[Scene, Walk]:
     )
 
 
-@helper
+@inlined
 def _visit(scene: Scene, walk: Walk, row: int) -> tuple[int, bool]:
     """Follow a row. Returns how many nodes it visits, and whether it was shared out."""
     nodes, count, top, is_shared = scene.nodes, 0, 1, False
@@ -96,7 +96,7 @@ def _visit(scene: Scene, walk: Walk, row: int) -> tuple[int, bool]:
     return count, is_shared
 
 
-@helper
+@inlined
 def _tally_blend(scene: Scene, walk: Walk, row: int, count: int, sign: float, tally: Floats) -> None:
     """Add or take away a shared row that has just been followed."""
     nodes, below, blend, classes = scene.nodes, walk.below, walk.blend, scene.n_classes
@@ -139,7 +139,7 @@ def _tally_all(scene: Scene, walk: Walk) -> tuple[Floats, Floats, Bools]:
     return whole, shared, is_shared
 
 
-@helper
+@inlined
 def _harm(whole: Floats, shared: Floats, at: int) -> float:
     as_leaf = whole[at, AS_LEAF] + shared[at, AS_LEAF]
     harm: float = as_leaf - (whole[at, AS_SUBTREE] + shared[at, AS_SUBTREE])

@@ -26,7 +26,7 @@ from engine.tree import Tree
 MILD = 0.5
 CONFIDENCES = MILD, 0.25, 0.1, 0.05, 0.01, 0.001
 DEEPEST_LIMIT = 20
-REPEATS, MOST_ROWS_TO_REPEAT = 3, 5000  # on few rows, one division into folds is too much a matter of luck
+REPEATS, FEW_ROWS = 3, 5000  # on few rows, one division into folds is too much a matter of luck
 
 Setting = Literal["confidence", "cp", "max_depth", "min_split"]
 
@@ -56,7 +56,7 @@ class Tuning(NamedTuple):
 def tune(training: Training, seed: int, tick: Tick) -> Tuning | None:
     """None if there are too few rows for folds."""
     tree, cost = grown(training, lambda: tick(0)), costs(training)
-    trials, repeats = _trials(tree, training), REPEATS if len(training.data) <= MOST_ROWS_TO_REPEAT else 1
+    trials, repeats = _trials(tree, training), REPEATS if len(training.data) <= FEW_ROWS else 1
     scores, rows = [], 0
     for fold in grown_folds(training, seed, tick, repeats):
         scores.append(_scores(fold.tree, fold.training, trials, fold.held, cost))
@@ -86,9 +86,10 @@ def _trials(tree: Tree, training: Training) -> list[Trial]:
     """Setting by setting, each from mild to harsh."""
     rows, depth = len(training.data), min(int(tree.nodes["depth"].max()), DEEPEST_LIMIT)
     cps = [float(f"{digits}e{power}") for power in range(-9, 0) for digits in (1, 1.5, 2, 3, 5, 7)]
+    factors = CONFIDENCES if rows <= FEW_ROWS else CONFIDENCES[:2]  # each costs as much as growing the tree
     sizes = [digit * 10**power for power in range(9) for digit in (1, 2, 5)]
     return [
-        *(Trial("confidence", factor) for factor in CONFIDENCES if training.data.n_classes),
+        *(Trial("confidence", factor) for factor in factors if training.data.n_classes),
         *(Trial("cp", cp) for cp in (0.0, *cps, 1.0) if not 0 < cp * rows < 1),
         *(Trial("max_depth", limit) for limit in range(depth - 1, 0, -1)),
         *(Trial("min_split", size) for size in sizes if 2 < size < rows),

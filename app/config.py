@@ -27,6 +27,8 @@ class Config(BaseSettings):
     workers: PositiveInt = 1
     root_path: str = Field("", pattern=r"^(/[A-Za-z0-9._~-]+)*/?$")
     trusted_proxies: str = "127.0.0.1,::1"
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
+    frame_ancestors: str = Field("*", pattern=r"^[A-Za-z0-9*:/.'\[\] _-]+$")
     access_log: bool = False
     debug: bool = False
 

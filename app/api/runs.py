@@ -87,7 +87,7 @@ def create_run(app: App, caller: Caller, settings: Settings) -> Run:
 
 @router.get("/{run_id}")
 def get_run(app: App, caller: Caller, run_id: str) -> Run:
-    return Run.of(app.runs.open(caller.owner, run_id))
+    return Run.of(app.runs.watch(caller.owner, run_id))
 
 
 @router.delete("/{run_id}", status_code=204)
@@ -181,7 +181,8 @@ def rewind(app: App, caller: Caller, run_id: str, body: RewindRequest) -> Run:
 @router.get("/{run_id}/tree", response_model=Nodes)
 def get_tree(app: App, caller: Caller, run_id: str) -> Response:
     """Flat: the root first, and parents before their children."""
-    return Response(to_json(nodes_of(app.runs.open(caller.owner, run_id).model)), media_type="application/json")
+    model = app.runs.open(caller.owner, run_id, "outline").model
+    return Response(to_json(nodes_of(model)), media_type="application/json")
 
 
 @router.post("/{run_id}/predict")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from app.services import runs
+from app.services.classroom import spelled
 from app.services.conditions import Condition, split_conditions
 from app.services.model import Model
 from app.services.scores import Accuracy, Fit
@@ -50,6 +51,7 @@ class Run(BaseModel):
     can_undo: bool
     can_redo: bool
     shared: bool
+    join_code: str | None = Field(description="Null while the run is private.", examples=["K7M-2QX-9TD"])
     settings: Settings
     nodes: int = Field(description="With undecided nodes, and without those pruned away.", examples=[4])
     leaves: int = Field(examples=[3])
@@ -69,6 +71,7 @@ class Run(BaseModel):
             can_undo=run.can_undo,
             can_redo=run.can_redo,
             shared=row.shared,
+            join_code=row.code and spelled(row.code),
             settings=model.study.settings,
             nodes=model.nodes,
             leaves=model.leaves,

@@ -74,7 +74,8 @@ class Pane:
     @cached_property
     def concealed(self) -> bool:
         """A lecturer asks the room first."""
-        hiding = self.place.get("conceal") and not self.place.get("node_reveal") and not self.stage
+        asking = self.place.get("conceal") or (self.place.get("present") and self.is_open)
+        hiding = asking and not self.place.get("node_reveal") and not self.stage
         return bool(hiding) and lesson.was_searched(self.decision)
 
     @cached_property
@@ -141,7 +142,7 @@ class Pane:
 
     @property
     def chart_title(self) -> str:
-        return f"{capital(MEASURES[self.voice.measure].fall)} at every threshold of {self.column.name}"
+        return f"{capital(MEASURES[self.voice.measure].fall)} at each threshold"
 
     @property
     def regrouping(self) -> Regrouping:

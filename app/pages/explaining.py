@@ -14,6 +14,7 @@ from app.pages.prose import Prose
 from app.pages.rendering import page
 from app.pages.replies import changed, workbench_reply
 from app.pages.watching import watched
+from app.services.classroom import next_node
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.overrides import Override, overridden
@@ -73,7 +74,7 @@ def _staged(visit: Visit, by: int) -> Bench | None:
     model = bench.model
     if not bench.can_change or not model.counts[State.OPEN]:
         return None
-    node = model.remembered("next node", lambda: int(model.stepped(1).tree.steps[-1]["node"]))
+    node = next_node(model)
     stage = by + ((bench.place.number(STAGE) or 0) if bench.node == node else 0)
     there = visit.bench(bench.run, bench.place.but(node=node, node_stage=stage if stage > 0 else None))
     return there if by < 0 or stage <= len(Pane(there).stages) else None

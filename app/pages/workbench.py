@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from app.errors import NotFound
 from app.pages.bench import Visit, Visiting, pruner_of
 from app.pages.explaining import finer_step
+from app.pages.following import followed
 from app.pages.parts import features_of
 from app.pages.rendering import page
 from app.pages.replies import acted, changed, tab_content, workbench_reply
@@ -21,7 +22,7 @@ router = APIRouter(prefix="/runs/{run_id}")
 
 @router.get("")
 async def workbench(visit: Visiting) -> Response:
-    return await watched(visit.request, lambda job: workbench_reply(visit.open(job)))
+    return await watched(visit.request, lambda job: followed(visit) or workbench_reply(visit.open(job)))
 
 
 @router.get("/tabs/{key}")

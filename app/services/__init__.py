@@ -2,9 +2,11 @@
 
 from app.config import Config
 from app.services.cache import Cache
+from app.services.classroom import Classroom
 from app.services.comparing import Comparisons
 from app.services.datasets import Datasets
 from app.services.library import Library
+from app.services.live import Live
 from app.services.runs import Runs
 from app.storage import Store
 
@@ -16,4 +18,5 @@ class Services:
         self.datasets = Datasets(store, cache, config)
         self.runs = Runs(store, self.datasets, cache, config)
         self.library = Library(store, self.datasets, self.runs, config)
+        self.classroom, self.live = Classroom(store, self.runs), Live(store)
         self.comparisons = Comparisons(cache)

@@ -59,7 +59,12 @@ class Datasets:
             return _example(example)
         if companion := _companion(dataset_id):
             return Described(dataset_id, "Made-up validation rows", companion.about)
-        return _uploaded(self._own(owner, dataset_id))
+        forked = owner and is_id(dataset_id) and self._store.runs.uses(owner, dataset_id)  # even if since deleted
+        return _uploaded((self._store.datasets.get(dataset_id) if forked else None) or self._own(owner, dataset_id))
+
+    def is_visible(self, owner: str | None, dataset_id: str) -> bool:
+        row = self._store.datasets.get(dataset_id)
+        return dataset_id in EXAMPLES or (row is not None and owner is not None and row.owner == owner)
 
     def add(
         self, owner: str, content: bytes, filename: str, options: ReadOptions | None = None, name: str | None = None

@@ -4,12 +4,13 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from anyio import to_thread
 
-from app.errors import Unavailable
+from app.errors import Forbidden, Unavailable
 
 Result = TypeVar("Result")
 
@@ -19,6 +20,20 @@ REPORT_SECONDS = 0.2
 
 _turns = threading.BoundedSemaphore(AT_ONCE)
 _places = threading.BoundedSemaphore(AT_ONCE + MOST_WAITING)  # keeps the queue from taking every worker thread
+
+
+# An object for each request, rather than a flag, so that all the request's threads see it being set.
+_light_only: ContextVar[threading.Event | None] = ContextVar("light_only", default=None)
+
+
+def begin_request() -> None:
+    _light_only.set(threading.Event())
+
+
+def forbid_heavy_work() -> None:
+    """For the rest of this request."""
+    if light_only := _light_only.get():
+        light_only.set()
 
 
 class Stopped(Exception):
@@ -50,6 +65,8 @@ class Job:
         if cells < HEAVY_CELLS or self._has_turn:
             yield
             return
+        if (light_only := _light_only.get()) and light_only.is_set():
+            raise Forbidden("This is too much work to start on someone else's run. Fork it, and use your own copy.")
         if not _places.acquire(blocking=False):
             raise Unavailable("The server is busy with other large jobs. Try again in a moment.")
         try:

@@ -55,6 +55,10 @@ class Model:
         return self.nodes - self.counts[State.SPLIT]
 
     @property
+    def is_growing(self) -> bool:
+        return bool(self.counts[State.OPEN])
+
+    @property
     def nbytes(self) -> int:
         return self.tree.nbytes * (2 + len(self._plans))
 

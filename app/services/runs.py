@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from app.config import Config
-from app.errors import Conflict, Forbidden, NotFound, Refusal
-from app.services import events
+from app.errors import Conflict, Refusal
+from app.services import events, viewers
 from app.services.cache import Cache, Key
 from app.services.datasets import COMPANION, Datasets, is_id
 from app.services.model import Model
@@ -67,6 +67,7 @@ class Change:
 class Runs:
     def __init__(self, store: Store, datasets: Datasets, cache: Cache, config: Config) -> None:
         self._store, self._datasets, self._cache, self._config = store, datasets, cache, config
+        self._ration = viewers.Ration()
 
     def create(self, owner: str, asked: Settings) -> Run:
         described = self._datasets.get(owner, asked.dataset)
@@ -93,16 +94,25 @@ class Runs:
         )
         return self._keep(row, model)
 
-    def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
-        row = self._store.runs.get(run_id) if is_id(run_id) else None
-        if row is None or (row.owner != owner and not row.shared):
-            raise NotFound("There is no such run of yours. Check its id and your key, or ask its owner to share it.")
-        if to_change and row.owner != owner:
-            raise Forbidden("This run belongs to someone else. Fork it to get a copy that you can change.")
-        return row
+    def fork(self, owner: str, run_id: str, step: int | None = None, revision: int | None = None) -> Run:
+        """The caller's own copy of a run that they may read, as it is or as it was after a step."""
+        run = self._read(owner, run_id, "everything")
+        at_revision(run.row, revision)
+        return self.add(owner, run.row.name, run.model if step is None else run.model.at(step))
 
-    def open(self, owner: str | None, run_id: str) -> Run:
-        return _persistently(lambda: self._load(self.row(owner, run_id)), TRIES)
+    def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
+        return self._row(owner, run_id, "change" if to_change else "everything")
+
+    def open(self, owner: str | None, run_id: str, need: viewers.Need = "everything") -> Run:
+        """To work anything out from. Viewers are refused during a vote, and their work is rationed."""
+        run = self._read(owner, run_id, need)
+        if run.row.owner != owner:
+            self._ration.charge(run.model.study.training.data.values.size)
+        return run
+
+    def watch(self, owner: str | None, run_id: str) -> Run:
+        """Open to viewers even during a vote, and without limit. Show nothing of it but its outline."""
+        return self._read(owner, run_id, "outline")
 
     def change(self, owner: str | None, run_id: str, revision: int | None, edit: Callable[[Model], Model]) -> Change:
         """Store what `edit` makes of the model, as one undo step. It adds steps, or goes back to an earlier one."""
@@ -124,9 +134,15 @@ class Runs:
         return self._move_head(owner, run_id, revision, +1, "There is nothing to redo: nothing has just been undone.")
 
     def delete(self, owner: str | None, run_id: str, revision: int | None = None) -> None:
-        row = _at_revision(self.row(owner, run_id, to_change=True), revision)
+        row = at_revision(self.row(owner, run_id, to_change=True), revision)
         self._store.runs.delete(row.id)
         self._cache.drop(_key(row))
+
+    def _row(self, owner: str | None, run_id: str, need: viewers.Need) -> RunRow:
+        return viewers.admitted(self._store.runs.get(run_id) if is_id(run_id) else None, owner, need)
+
+    def _read(self, owner: str | None, run_id: str, need: viewers.Need) -> Run:
+        return persistently(lambda: self._load(self._row(owner, run_id, need)), TRIES)
 
     def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
         def move(run: Run) -> Run:
@@ -142,10 +158,10 @@ class Runs:
 
     def _attempt(self, owner: str | None, run_id: str, revision: int | None, act: Callable[[Run], Run]) -> Change:
         def attempt() -> Change:
-            before = self._load(_at_revision(self.row(owner, run_id, to_change=True), revision))
+            before = self._load(at_revision(self.row(owner, run_id, to_change=True), revision))
             return Change(before, act(before))
 
-        return _persistently(attempt, TRIES if revision is None else 1)
+        return persistently(attempt, TRIES if revision is None else 1)
 
     def _load(self, row: RunRow) -> Run:
         kept: Run | None = self._cache.get(_key(row))
@@ -178,13 +194,13 @@ def _key(row: RunRow) -> Key:
     return *_study_key(row.settings), row.id
 
 
-def _at_revision(row: RunRow, revision: int | None) -> RunRow:
+def at_revision(row: RunRow, revision: int | None) -> RunRow:
     if revision not in (None, row.revision):
         raise Conflict(f"This run has changed meanwhile: it is at revision {row.revision}, not {revision}. Reload it.")
     return row
 
 
-def _persistently(attempt: Callable[[], Result], tries: int) -> Result:
+def persistently(attempt: Callable[[], Result], tries: int) -> Result:
     for _ in range(tries - 1):
         with suppress(Conflict):
             return attempt()

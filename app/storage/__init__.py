@@ -5,10 +5,11 @@ from datetime import timedelta
 from app.storage.database import Database
 from app.storage.datasets import DatasetRow, Datasets
 from app.storage.quota import Quota
-from app.storage.runs import RunRow, Runs
+from app.storage.runs import Question, RunRow, Runs
 from app.storage.schema import now
+from app.storage.votes import Votes
 
-__all__ = ["DatasetRow", "RunRow", "Store"]
+__all__ = ["DatasetRow", "Question", "RunRow", "Store"]
 
 
 class Store:
@@ -20,6 +21,7 @@ class Store:
         quota = Quota(max_owner_bytes, max_total_bytes)
         self.datasets = Datasets(self.database, quota)
         self.runs = Runs(self.database, quota, self.datasets)
+        self.votes = Votes(self.database)
 
     def sweep(self, expire_after: timedelta | None = None) -> None:
         """Clear away what a killed process left half done and, if asked, whatever has not changed for so long."""

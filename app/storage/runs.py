@@ -4,20 +4,39 @@ An event's outcome is opaque here. A whole one stands alone; any other changes w
 """
 
 import json
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from app.errors import Conflict, NotFound, Refusal
 from app.storage.database import Database
 from app.storage.datasets import Datasets
 from app.storage.quota import ROW_BYTES, Quota
-from app.storage.schema import events, new_id, now, runs
+from app.storage.schema import events, new_id, now, runs, votes
 from app.storage.schema import roles as roles_table
 
 GONE = "This run has been deleted."
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """Put to a shared run's viewers. It lasts until the tree changes."""
+
+    id: str
+    node: int
+    options: list[int]  # attributes
+    revealed: bool = False
+
+
+class Mark(NamedTuple):
+    """The counters by which followers notice a change."""
+
+    revision: int
+    pulse: int
+    ballots: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +50,26 @@ class RunRow:
     head: int
     length: int
     revision: int
-    shared: bool
+    code: str | None
+    pulse: int
     size: int  # stored bytes
     created: datetime
     updated: datetime
+    question: Question | None
+
+    @property
+    def shared(self) -> bool:
+        return self.code is not None
 
 
 # The statements of every step are built once: building one costs more than running it.
 COLUMNS = [runs.c[field.name] for field in fields(RunRow)]
 THIS = runs.c.id == bindparam("run_id")
 UNMOVED = runs.c.revision == bindparam("expected")
+AS_SEEN = THIS & UNMOVED & (runs.c.pulse == bindparam("seen"))
 BY_ID = select(*COLUMNS).where(THIS)
+MARKS = select(runs.c.id, *runs.c[Mark._fields]).where(runs.c.id.in_(bindparam("ids", expanding=True)))
+CLEAR_VOTES = delete(votes).where(votes.c.run == bindparam("run_id"))
 ADD_RUN, ADD_ROLES, ADD_EVENT = insert(runs).returning(*COLUMNS), insert(roles_table), insert(events)
 ADVANCE = update(runs).where(THIS, UNMOVED).returning(*COLUMNS)
 UNDONE = (events.c.run == bindparam("run_id")) & (events.c.position > bindparam("kept"))
@@ -78,10 +106,10 @@ class Runs:
         size = 3 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + len(outcome)
         row = {"id": new_id(), "owner": owner, "name": name, "settings": settings, "size": size}
         row |= {"dataset": dataset, "validation_dataset": validation_dataset, "created": moment, "updated": moment}
-        row |= {"head": 1, "length": 1, "revision": 0, "shared": False}
+        row |= {"head": 1, "length": 1, "revision": 0, "code": None, "pulse": 0, "ballots": 0, "question": None}
         with self._database.write() as connection:
             self._datasets.hold(connection, [dataset, validation_dataset or dataset])
-            run = RunRow(*connection.execute(ADD_RUN, row).one())
+            run = _run(connection.execute(ADD_RUN, row).one())
             self._quota.check(connection, owner, size)
             connection.execute(ADD_ROLES, {"run": run.id, "content": roles})
             connection.execute(ADD_EVENT, {"run": run.id, "position": 1, "whole": True, "outcome": outcome})
@@ -90,13 +118,27 @@ class Runs:
     def get(self, run_id: str) -> RunRow | None:
         with self._database.read() as connection:
             row = connection.execute(BY_ID, {"run_id": run_id}).first()
-        return RunRow(*row) if row else None
+        return _run(row) if row else None
 
     def owned_by(self, owner: str) -> list[RunRow]:
         """Most recently changed first."""
         query = select(*COLUMNS).where(runs.c.owner == owner).order_by(runs.c.updated.desc())
         with self._database.read() as connection:
-            return [RunRow(*row) for row in connection.execute(query)]
+            return [_run(row) for row in connection.execute(query)]
+
+    def with_code(self, code: str) -> str | None:
+        with self._database.read() as connection:
+            return connection.scalar(select(runs.c.id).where(runs.c.code == code))
+
+    def marks(self, run_ids: Collection[str]) -> dict[str, Mark]:
+        with self._database.read() as connection:
+            return {row[0]: Mark(*row[1:]) for row in connection.execute(MARKS, {"ids": list(run_ids)})}
+
+    def uses(self, owner: str, dataset_id: str) -> bool:
+        """Whether one of the owner's runs trains or validates on the data set."""
+        on_it = or_(runs.c.dataset == dataset_id, runs.c.validation_dataset == dataset_id)
+        with self._database.read() as connection:
+            return connection.scalar(select(runs.c.id).where(runs.c.owner == owner, on_it).limit(1)) is not None
 
     def roles(self, run_id: str) -> bytes:
         with self._database.read() as connection:
@@ -146,8 +188,23 @@ class Runs:
     def rename(self, run_id: str, name: str) -> RunRow:
         return self._set(run_id, name=name)
 
-    def share(self, run_id: str, shared: bool) -> RunRow:
-        return self._set(run_id, shared=shared)
+    def share(self, run_id: str, code: str) -> RunRow:
+        """A run that is already shared keeps its code."""
+        return self._set(run_id, code=func.coalesce(runs.c.code, code))
+
+    def withdraw(self, run_id: str) -> RunRow:
+        return self._set(run_id, code=None, question=None)
+
+    def ask(self, run: RunRow, question: Question | None) -> RunRow:
+        """Set the question, if the run is still as it was read. Votes stay only with the question that they are on."""
+        change = update(runs).where(AS_SEEN).values(pulse=runs.c.pulse + 1, question=question and asdict(question))
+        with self._database.write() as connection:
+            row = connection.execute(change.returning(*COLUMNS), as_seen(run)).first()
+            if row is None:
+                raise Conflict("This run has changed meanwhile. Reload it.")
+            if not (question and run.question and question.id == run.question.id):
+                connection.execute(CLEAR_VOTES, {"run_id": run.id})
+        return _run(row)
 
     def delete(self, run_id: str) -> None:
         with self._database.write() as connection:
@@ -161,20 +218,29 @@ class Runs:
     def _set(self, run_id: str, **values: object) -> RunRow:
         """Change what is no part of the history, and so leaves the revision alone."""
         with self._database.write() as connection:
-            change = update(runs).where(THIS).returning(*COLUMNS)
-            row = connection.execute(change, {"run_id": run_id, "updated": now(), **values}).first()
+            change = update(runs).where(THIS).values(updated=now(), pulse=runs.c.pulse + 1, **values)
+            row = connection.execute(change.returning(*COLUMNS), {"run_id": run_id}).first()
         if row is None:
             raise NotFound(GONE)
-        return RunRow(*row)
+        return _run(row)
+
+
+def as_seen(run: RunRow) -> dict[str, object]:
+    return {"run_id": run.id, "expected": run.revision, "seen": run.pulse}
+
+
+def _run(row: Sequence[Any]) -> RunRow:
+    values = [*row[:-1], row[-1] and Question(**row[-1])]
+    return RunRow(*values)
 
 
 def _advance(connection: Connection, run: RunRow, **values: int) -> RunRow:
     """Compare and swap on the revision. Of two writers from one revision, the second matches no row."""
     swap = {"run_id": run.id, "expected": run.revision, "revision": run.revision + 1, "updated": now()}
-    row = connection.execute(ADVANCE, swap | values).first()
+    row = connection.execute(ADVANCE, swap | values | {"question": None}).first()
     if row is None:
         raise _moved(connection, run)
-    return RunRow(*row)
+    return _run(row)
 
 
 def _moved(connection: Connection, run: RunRow) -> Refusal:

@@ -102,7 +102,9 @@ runs = Table(
     Column("head", Integer, nullable=False),
     Column("length", Integer, nullable=False),
     Column("revision", Integer, nullable=False),
-    Column("shared", Boolean, nullable=False),
+    Column("code", Text, unique=True, index=True),  # to join by; null while it is private
+    Column("pulse", Integer, nullable=False),  # rises when anything but the tree changes
+    Column("ballots", Integer, nullable=False),  # rises with every vote
     Column("created", Moment, nullable=False),
     Column("updated", Moment, nullable=False),
     # No foreign keys: bundled examples have no row.
@@ -110,6 +112,7 @@ runs = Table(
     Column("validation_dataset", AnyText, index=True),
     Column("name", AnyText, nullable=False),
     Column("settings", Json, nullable=False),
+    Column("question", Json, nullable=False),
 )
 
 # Apart from runs, whose row is rewritten at every step.
@@ -127,4 +130,12 @@ events = Table(
     Column("position", Integer, primary_key=True),
     Column("whole", Boolean, nullable=False),
     Column("outcome", LargeBinary, nullable=False),
+)
+
+votes = Table(
+    "votes",
+    metadata,
+    Column("run", AnyText, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("voter", Text, primary_key=True),
+    Column("choice", Integer, nullable=False),
 )

@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message, Receive, Send
 
+from app.services import jobs
 from app.web.middleware import HttpMiddleware
 
 COOKIE = "treestep_key"
@@ -60,6 +61,7 @@ class Identify(HttpMiddleware):
 
     async def handle(self, request: Request, receive: Receive, send: Send) -> None:
         caller = request.state.caller = Credentials(request)
+        jobs.begin_request()
         path = request.scope.get("root_path") or "/"
 
         async def send_with_cookie(message: Message) -> None:

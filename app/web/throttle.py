@@ -8,15 +8,14 @@ All of this is kept per process.
 
 import asyncio
 import ipaddress
-import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from cachetools import LRUCache
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Send
 
+from app.budget import Budget
 from app.errors import Refusal
 from app.web.caller import credentials
 from app.web.guards import is_upload
@@ -38,22 +37,6 @@ def address_of(request: Request) -> str:
     except ValueError:  # a proxy may pass on any text
         return host
     return host if address is None else str(address.ipv4_mapped or address.exploded[:19])
-
-
-class Budget:
-    """A token bucket for each client: `amount` may be spent at once, and is restored over `seconds`."""
-
-    def __init__(self, amount: float, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._seconds = seconds
-        self._seconds_each = seconds / amount
-        self._clock = clock
-        self._restored_at: LRUCache[str, float] = LRUCache(100_000)
-
-    def is_spent(self, client: str) -> bool:
-        return self._restored_at.get(client, 0) - self._clock() >= self._seconds
-
-    def spend(self, client: str, amount: float = 1) -> None:
-        self._restored_at[client] = max(self._restored_at.get(client, 0), self._clock()) + amount * self._seconds_each
 
 
 @dataclass

@@ -6,7 +6,8 @@ import httpx
 import pytest
 from starlette.requests import Request
 
-from app.web.throttle import OPEN_PER_TURN, Budget, address_of
+from app.budget import Budget
+from app.web.throttle import OPEN_PER_TURN, address_of
 
 
 def run_with(server, scenario):

@@ -34,13 +34,16 @@ def upgrade() -> None:
         sa.Column("head", sa.Integer, nullable=False),
         sa.Column("length", sa.Integer, nullable=False),
         sa.Column("revision", sa.Integer, nullable=False),
-        sa.Column("shared", sa.Boolean, nullable=False),
+        sa.Column("code", sa.Text, unique=True, index=True),
+        sa.Column("pulse", sa.Integer, nullable=False),
+        sa.Column("ballots", sa.Integer, nullable=False),
         sa.Column("created", sa.Double, nullable=False),
         sa.Column("updated", sa.Double, nullable=False),
         sa.Column("dataset", sa.Text, nullable=False, index=True),
         sa.Column("validation_dataset", sa.Text, index=True),
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("settings", sa.Text, nullable=False),
+        sa.Column("question", sa.Text, nullable=False),
     )
     op.create_table(
         "roles",
@@ -53,4 +56,10 @@ def upgrade() -> None:
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("whole", sa.Boolean, nullable=False),
         sa.Column("outcome", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "votes",
+        sa.Column("run", sa.Text, sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("voter", sa.Text, primary_key=True),
+        sa.Column("choice", sa.Integer, nullable=False),
     )

@@ -1,0 +1,123 @@
+"""The live view: what a class sees on its phones, and what a course page embeds.
+
+Its scene is the same for everyone, so it is rendered once for each change and pushed to all who follow.
+"""
+
+import json
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from markupsafe import Markup
+
+from app.drawing.tree import draw_tree
+from app.pages.bench import Bench, Visit, Visiting
+from app.pages.decision import Pane
+from app.pages.place import Place
+from app.pages.rendering import is_htmx, page, redirect, render
+from app.pages.toolbar import toolbar_view
+from app.services import Services
+from app.services.live import Feed
+from app.services.rows import RowQuery, rows_at
+from app.services.runs import Run
+from app.services.viewers import is_sealed
+from app.web import Caller, content_security_policy, path_for
+from app.web.events import event, event_stream
+
+router = APIRouter(prefix="/runs/{run_id}")
+
+MOST_NODES, MOST_ROWS, MOST_COLUMNS = 40, 30, 20
+
+
+@router.get("/live")
+def live_page(visit: Visiting) -> Response:
+    return _shown(visit, visit.owner, embedded=False)
+
+
+@router.get("/embed")
+def embedded_page(visit: Visiting) -> Response:
+    """It ignores the cookie and changes nothing, so any site may frame it."""
+    response = _shown(visit, None, embedded=True)
+    response.headers["content-security-policy"] = content_security_policy(visit.app.config.frame_ancestors)
+    return response
+
+
+@router.get("/live/events")
+def live_events(visit: Visiting, embedded: bool = False) -> Response:
+    app, run_id, request = visit.app, visit.run_id, _anonymous(visit.request)
+    app.runs.watch(None, run_id)
+
+    def make() -> bytes:
+        return event("scene", json.dumps(_latest_scene(request, app, app.runs.watch(None, run_id), embedded)))
+
+    return event_stream(app.live, Feed(run_id, ("scene", embedded), False, make))
+
+
+@router.post("/vote")
+def vote_here(
+    visit: Visiting, caller: Caller, attribute: Annotated[int, Form()], question: Annotated[str, Form()]
+) -> Response:
+    visit.app.classroom.vote(caller.ensure(), visit.run_id, attribute, question)
+    if is_htmx(visit.request):
+        return Response(status_code=204)
+    return redirect(visit.request, path_for(visit.request, "live_page", run_id=visit.run_id))
+
+
+def followed(visit: Visit) -> Response | None:
+    """The live view, for a viewer who asks for the run's page at no place of their own, or during a vote."""
+    if is_htmx(visit.request):
+        return None
+    row = visit.app.runs.watch(visit.owner, visit.run_id).row
+    follows = row.owner != visit.owner and (is_sealed(row) or not visit.place.values)
+    return live_page(visit) if follows else None
+
+
+def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
+    """Even the owner is a viewer here."""
+    app, request = visit.app, _anonymous(visit.request)
+    run = app.runs.watch(None, visit.run_id)
+    pinned = visit.place.step is not None and not is_sealed(run.row)
+    if pinned:
+        run = app.runs.open(None, visit.run_id)
+        step = min(visit.place.step or 0, run.model.tree.step)
+        scene = _scene(Bench(request, app, run, Place.of({"step": str(step)}), False), embedded)
+    else:
+        scene = _latest_scene(request, app, run, embedded)
+    choice = app.classroom.choice_of(voter, run.row)
+    return page(request, "classroom/live.html", run=run, scene=scene, embedded=embedded, pinned=pinned, choice=choice)
+
+
+def _latest_scene(request: Request, app: Services, run: Run, embedded: bool) -> Markup:
+    kept: dict[str, tuple[int, int, Markup]] = run.model.remembered(("scene", run.row.id, embedded), dict)
+    state = run.row.revision, run.row.pulse
+    if (latest := kept.get("latest")) is None or latest[:2] != state:
+        question = run.row.question
+        place = Place.of({"node": str(question.node), "node_reveal": "1"} if question else {})
+        latest = kept["latest"] = *state, _scene(Bench(request, app, run, place, False), embedded)
+    return latest[2]
+
+
+def _scene(bench: Bench, embedded: bool) -> Markup:
+    """While the room votes there is no decision pane to give anything away: only the ballot, and the node's rows."""
+    run, sealed = bench.run, is_sealed(bench.run.row)
+    pane, rows = Pane(bench), None
+    if sealed and len(bench.study.attributes) <= MOST_COLUMNS:
+        rows = rows_at(bench.model, RowQuery.model_validate({"node": bench.node, "limit": MOST_ROWS}))
+    html = render(
+        bench.request,
+        "classroom/scene.html",
+        bench=bench,
+        embedded=embedded,
+        picture=draw_tree(bench.model, bench.node, most=MOST_NODES),
+        score=toolbar_view(bench).score,
+        poll=bench.app.classroom.poll(None, run) if run.row.question and not bench.revisiting else None,
+        where=pane.where,
+        rows=rows,
+        decision=None if sealed else pane,
+    )
+    return Markup(html)
+
+
+def _anonymous(request: Request) -> Request:
+    """Without headers or query, so that nothing of one follower's can get into what all of them are sent."""
+    kept = {name: request.scope[name] for name in ("type", "method", "app", "root_path", "path")}
+    return Request(kept | {"headers": [], "query_string": b""})

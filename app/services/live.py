@@ -1,0 +1,101 @@
+"""Following runs live, whichever process changes them.
+
+Each process asks the database about all its followed runs in one query, ten times a second. When one has changed, each
+view of it is made once and handed to all who follow it. A slow follower skips to the latest.
+"""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import AsyncIterator, Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from app.errors import NotFound, Unavailable
+from app.storage import Store
+
+log = logging.getLogger("treestep")
+
+POLL_SECONDS = 0.1
+RETRY_SECONDS = 1
+QUIET_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Feed:
+    run_id: str
+    view: Hashable  # feeds with the same view make the same message
+    counts_votes: bool  # whether a vote changes it
+    make: Callable[[], bytes] = field(compare=False)  # raises NotFound once the run is withdrawn or deleted
+
+
+class _Channel:
+    def __init__(self) -> None:
+        self.followers: set[asyncio.Event] = set()
+        self.mark: object = object()  # of the state that the message shows
+        self.message = b""
+        self.ended = False
+        self.making: asyncio.Task[None] | None = None
+
+
+class Live:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._channels: dict[Feed, _Channel] = {}
+        self._poller: asyncio.Task[None] | None = None
+
+    async def follow(self, feed: Feed) -> AsyncIterator[bytes]:
+        """The feed's message, now and after every change, and b"" after a quiet spell. Ends when the run is gone."""
+        channel, woken = self._channels.setdefault(feed, _Channel()), asyncio.Event()
+        channel.followers.add(woken)
+        if self._poller is None or self._poller.done():  # in a context of its own, since it serves no one request
+            self._poller = asyncio.create_task(self._keep_polling(), context=contextvars.Context())
+        try:
+            sent = b""
+            while not channel.ended:
+                woken.clear()
+                if channel.message != sent:
+                    yield (sent := channel.message)
+                try:
+                    async with asyncio.timeout(QUIET_SECONDS):
+                        await woken.wait()
+                except TimeoutError:
+                    yield b""
+        finally:
+            channel.followers.remove(woken)
+            if not channel.followers:
+                self._close(feed, channel)
+
+    async def _keep_polling(self) -> None:
+        # On asyncio's threads rather than the requests', so that a busy server still tells its followers.
+        while self._channels:
+            pause = RETRY_SECONDS * 1.0
+            with suppress(Unavailable):  # followers stay connected until the database is back
+                channels = self._channels.copy()
+                marks = await asyncio.to_thread(self._store.runs.marks, {feed.run_id for feed in channels})
+                for feed, channel in channels.items():
+                    found = marks.get(feed.run_id)
+                    mark = found and (found.revision, found.pulse, feed.counts_votes and found.ballots)
+                    if mark != channel.mark and (channel.making is None or channel.making.done()):
+                        channel.making = asyncio.create_task(self._renew(feed, channel, mark))
+                pause = POLL_SECONDS
+            await asyncio.sleep(pause)
+
+    async def _renew(self, feed: Feed, channel: _Channel, mark: object) -> None:
+        try:
+            channel.message = await asyncio.to_thread(feed.make)
+        except NotFound:
+            channel.ended = True
+            self._close(feed, channel)
+        except Unavailable:
+            return await asyncio.sleep(RETRY_SECONDS)
+        except Exception as fault:  # followers keep what they have until the next change
+            log.error("Fault in a live view: %s", type(fault).__name__)
+        channel.mark = mark
+        for woken in channel.followers:
+            woken.set()
+        return None
+
+    def _close(self, feed: Feed, channel: _Channel) -> None:
+        if self._channels.get(feed) is channel:
+            del self._channels[feed]

@@ -1,0 +1,99 @@
+// A viewer's side of the classroom: the live view, voting, and news for those who explore on their own.
+
+import { announce } from "../page.js";
+import { listen } from "../stream.js";
+
+const byId = (id) => document.getElementById(id);
+const live = byId("live");
+
+function morph(target, text) {
+  return htmx.swap({ sourceElement: target, target, text, swap: "innerMorph" });
+}
+
+function showWithdrawn(place) {
+  byId("dialog").close();
+  const text = "This run is no longer shared. Any fork that you made is still yours, on the home page.";
+  const note = Object.assign(document.createElement("p"), { id: "withdrawn", className: "card narrow", role: "alert", textContent: text });
+  place.replaceChildren(note);
+  place.className = "page";
+}
+
+function showConnection(text, tone) {
+  Object.assign(byId("connection"), { textContent: text, className: `badge push ${tone}` });
+}
+
+// The scene is everyone's, so this browser's own vote is marked here.
+function showVote() {
+  const [question, choice] = live.dataset.vote.split(" ");
+  const isCurrent = live.querySelector("[data-question]")?.dataset.question === question;
+  for (const button of live.querySelectorAll("#ballot button")) button.ariaPressed = isCurrent && button.value === choice;
+  if (!isCurrent) return;
+  byId(`votes-for-${choice}`)?.classList.add("mine");
+  if (byId("ballot")) byId("vote-status").textContent = `You voted for ${byId(`vote-${choice}`).textContent}. You can change it until the scores are revealed.`;
+}
+
+function showScene() {
+  showVote();
+  const [frame, node] = [byId("tree-scroll"), live.querySelector(".node.chosen")];
+  if (!node) return;
+  const [outer, inner] = [frame, node].map((element) => element.getBoundingClientRect());
+  frame.scrollBy(inner.x + inner.width / 2 - outer.x - outer.width / 2, inner.y - outer.y - outer.height / 3);
+}
+
+// One at a time: the first vote brings the cookie that makes the next one replace it.
+let voting = Promise.resolve();
+
+function vote(event) {
+  if (event.target.id !== "ballot") return;
+  event.preventDefault();
+  const [url, values] = [event.target.action, Object.fromEntries(new FormData(event.target, event.submitter))];
+  voting = voting.then(async () => {
+    let sent;
+    const source = document.body.appendChild(document.createElement("div"));
+    source.addEventListener("htmx:config:request", ({ detail }) => (sent = detail.ctx));
+    await htmx.ajax("POST", url, { source, values, swap: "none" });
+    source.remove();
+    if (sent.response?.status !== 204) return;
+    live.dataset.vote = `${values.question} ${values.attribute}`;
+    showVote();
+  });
+}
+
+async function onScene(html) {
+  const before = byId("headline").textContent + byId("live-step").textContent;
+  await morph(byId("scene"), html);
+  showScene();
+  const [headline, step] = [byId("headline").textContent, byId("live-step").textContent];
+  if (headline + step === before) return;
+  announce(`${step}. ${headline}`);
+  byId("ballot")?.closest("section").scrollIntoView({ block: "start" });
+}
+
+if (live) {
+  showScene();
+  live.addEventListener("submit", vote);
+}
+
+if (live?.dataset.stream) {
+  const on = {
+    scene: onScene,
+    connection: (isUp) => (isUp ? showConnection("Live", "good") : showConnection("Reconnecting", "warn")),
+    withdrawn() {
+      showConnection("Ended", "");
+      showWithdrawn(byId("scene"));
+    },
+  };
+  listen(live.dataset.stream, on, "omit");
+}
+
+if (byId("exploring")) {
+  const { stream, live: liveView } = byId("exploring").dataset;
+  const on = {
+    run({ run, question }) {
+      if (question && !question.revealed) location.assign(liveView);
+      else if (String(run.revision) !== byId("workbench").dataset.revision) byId("moved-on").textContent = `It is now at step ${run.step}.`;
+    },
+    withdrawn: () => showWithdrawn(document.querySelector("main")),
+  };
+  listen(stream, on, "omit");
+}

@@ -43,6 +43,7 @@ class Rules:
     def __init__(self, model: Model) -> None:
         self._study, self._tree = model.study, model.tree
         self._list = RuleList(model.tree, judge_of_rules(model.study))
+        self._clauses: dict[int, Clause] = {}
         self.is_pruned = self._list.is_pruned
         self.judged_on = model.study.judged_on
         self.default = model.study.label(model.tree.nodes[0]["prediction"])
@@ -115,8 +116,10 @@ class Rules:
         )
 
     def _clause(self, node: int) -> Clause:
-        attribute = int(self._tree.nodes[self._tree.nodes[node]["parent"]]["attribute"])
-        return Clause(attribute, condition_of(self._study, self._tree, node), [node])
+        if node not in self._clauses:  # every rule under a node has its clause
+            attribute = int(self._tree.nodes[self._tree.nodes[node]["parent"]]["attribute"])
+            self._clauses[node] = Clause(attribute, condition_of(self._study, self._tree, node), [node])
+        return self._clauses[node]
 
 
 def rules_of(model: Model) -> Rules:

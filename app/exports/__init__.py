@@ -18,11 +18,12 @@ class Format:
     suffix: str
     media_type: str
     write: Callable[[Model, str], str | bytes]
+    slow: bool = False  # even for a small tree
 
 
 FORMATS = {
     "svg": Format("Picture", "SVG", "Sharp at any size", ".svg", "image/svg+xml", picture.svg),
-    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", picture.png),
+    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", picture.png, slow=True),
     "dot": Format("Picture", "DOT", "For Graphviz", ".dot", "text/vnd.graphviz", outline.dot),
     "text": Format("Words", "Text", "An indented outline", ".txt", TEXT, outline.text),
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),

@@ -2,6 +2,9 @@
 
 import math
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 from app.drawing.text import fitted
 from app.drawing.tree import MARGIN, draw_tree
@@ -9,7 +12,7 @@ from app.pages.rendering import templates
 from app.services.model import Model
 from app.web.static import FOLDER
 
-MOST_SVG_NODES, MOST_PNG_NODES = 2000, 200
+MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
 MOST_KEYS, KEYS_ACROSS, KEY_WIDTH, KEY_HEIGHT, KEY_SIZE = 40, 8, 130, 20, 12  # the legend of the classes
 FONTS = FOLDER / "vendor" / "inter-ttf"  # a server may have none of its own
@@ -21,11 +24,10 @@ def svg(model: Model, name: str) -> str:
 
 
 def png(model: Model, name: str) -> bytes:
-    from resvg_py import svg_to_bytes
-
     text, width, height = _drawn(model, name, MOST_PNG_NODES)
     zoom = min(SHARPNESS, math.sqrt(MOST_PIXELS / width / height), LONGEST_SIDE / max(width, height))
-    return svg_to_bytes(text, zoom=zoom, font_dirs=[str(FONTS)], sans_serif_family="Inter")
+    command = [sys.executable, "-P", str(Path(__file__).with_name("rasterise.py")), str(zoom), str(FONTS)]
+    return subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
 
 
 def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:

@@ -1,5 +1,6 @@
 """A new file's rows with the tree's prediction for each, as CSV for a spreadsheet."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -24,12 +25,7 @@ MOST_LABELS = 20  # named in one clause of a rule
 def scored(model: Model, content: bytes, filename: str, options: ReadOptions, limits: Limits, job: Job) -> bytes:
     study, needed = model.study, Program(model).columns
     job.report("Reading the file")
-    table = _read(content, filename, options, limits, len(needed))
-    if absent := [column.name for column in needed.values() if table.match(column.name) is None]:
-        raise Refusal(
-            f"The tree needs {listed(absent, 12)}, but this file's columns are {listed(table.names, 12)}. "
-            "Rename or add columns to match. An empty column counts as missing."
-        )
+    table = _read(content, filename, options, limits, [column.name for column in needed.values()])
     if table.about.rows * len(study.classes) > limits.cells:
         raise TooLarge(f"These rows would get more than {limits.cells:,} probabilities. Score a part at a time.")
     job.report("Predicting")
@@ -52,15 +48,24 @@ def scored(model: Model, content: bytes, filename: str, options: ReadOptions, li
     return to_csv(table, extra=extra, for_spreadsheet=True)
 
 
-def _read(content: bytes, filename: str, options: ReadOptions, limits: Limits, needed: int) -> Table:
-    """Rows to score have no target, so one column may be all there is."""
+def _read(content: bytes, filename: str, options: ReadOptions, limits: Limits, needed: list[str]) -> Table:
     try:
-        return read_table(content, filename, options, limits)
+        return _having(read_table(content, filename, options, limits), needed)
     except Refusal:
-        if needed > 1:
-            raise
-        alone = options.merged({"separator": options.separator or "\t", "header_row": options.header_row or 1})
-        return read_table(content, filename, alone, replace(limits, fewest_columns=1))
+        if len(needed) <= 1:  # rows to score have no target, so one column may be all there is
+            alone = options.merged({"separator": "\t", "header_row": options.header_row or 1})
+            with suppress(Refusal):
+                return _having(read_table(content, filename, alone, replace(limits, fewest_columns=1)), needed)
+        raise
+
+
+def _having(table: Table, needed: list[str]) -> Table:
+    if absent := [name for name in needed if table.match(name) is None]:
+        raise Refusal(
+            f"The tree needs {listed(absent, 12)}, but this file's columns are {listed(table.names, 12)}. "
+            "Rename or add columns to match. An empty column counts as missing."
+        )
+    return table
 
 
 def _rules(model: Model, nodes: list[int]) -> list[str]:

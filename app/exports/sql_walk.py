@@ -24,7 +24,8 @@ WALK = """(
     )
     {verdict}
   )"""
-NEXT = """CASE {cell} <= steps.threshold WHEN 1 THEN steps.below WHEN 0 THEN steps.otherwise ELSE steps.missing END"""
+NEXT = """CASE {cell}
+        <= steps.threshold WHEN 1 THEN steps.below WHEN 0 THEN steps.otherwise ELSE steps.missing END"""
 ANSWERS = "FROM walk CROSS JOIN answers ON answers.step = walk.step"
 LIKELIEST = f"""SELECT label FROM (
       SELECT label, class, sum(walk.part * probability) AS total, max(sum(walk.part * probability)) OVER () AS most
@@ -40,7 +41,7 @@ def walk(program: Program, literal: Literals, names: dict[int, str], threshold: 
     answers, columns, verdict = _answers(program, literal, steps.ends)
     tables = [
         _table(
-            "A step compares a cell with a threshold.",
+            "A step compares a cell with a threshold. The walk starts at step 0.",
             "steps(step, cell, threshold, below, otherwise, missing)",
             steps.rows,
         ),

@@ -52,8 +52,8 @@ FEATURES = Features(
     left=[
         Tab("accuracy", "Accuracy", "tabs/curves.html", curves.view, applies=lambda bench: not bench.study.regression),
         Tab("error", "Error", "tabs/curves.html", curves.view, applies=lambda bench: bench.study.regression),
-        Tab("path", "Complexity", "tabs/path.html", pruning.path_view, lazy=True),
-        Tab("auto", "Auto", "tabs/auto.html", pruning.auto_view, lazy=True, applies=lambda b: pruning.uses(b, "auto")),
+        Tab("path", "Complexity", "tabs/path.html", pruning.path_view, lazy=True, applies=pruning.has_path),
+        Tab("auto", "Auto", "tabs/auto.html", pruning.auto_view, lazy=True, applies=pruning.is_auto),
         Tab("confusion", "Confusion", "tabs/confusion.html", confusion.matrix_view, applies=confusion.has_classes),
         Tab("fit", "Fit", "tabs/fit.html", confusion.fit_view, applies=lambda bench: bench.study.regression),
         Tab("importance", "Importance", "tabs/importance.html", importance.view, lazy=True),

@@ -1,45 +1,85 @@
-"""Uploading a table, and choosing what to predict."""
+"""Bringing in a file or pasted text: a table to preview, or a saved run to open."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any, get_args
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
 from app.errors import Refusal
-from app.pages.rendering import page, redirect
-from app.services.settings import Algorithm, Settings
+from app.pages.rendering import is_htmx, page, redirect, templates
+from app.services import saving
+from app.services.jobs import Job
+from app.tables import ReadOptions
+from app.tables.model import DateOrder, DecimalMark, Encoding, quoted
 from app.web import Caller
 from app.web.links import path_for
 from app.web.services import App
-from app.wording.choices import CHOICES
+from app.web.waiting import WhileConnected
 
 router = APIRouter(prefix="/data")
 
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+templates.globals |= {"separators": SEPARATORS, "encodings": get_args(Encoding)[1:]}
+
+
+async def _reading(
+    sheet: Annotated[str | None, Form(max_length=200)] = None,
+    encoding: Annotated[Encoding | None, Form()] = None,
+    separator: Annotated[str, Form()] = "",
+    header_row: Annotated[int | None, Form(ge=0, lt=2**31)] = None,
+    drop_rows: Annotated[str, Form()] = "",
+    decimal: Annotated[DecimalMark | None, Form()] = None,
+    date_order: Annotated[DateOrder | None, Form()] = None,
+    missing: Annotated[str, Form()] = "",
+) -> dict[str, Any]:
+    """The fields of data/reading.html as read options. An empty one is left to be detected."""
+    rows = drop_rows.replace(",", " ").split()
+    if wrong := [row for row in rows if not re.fullmatch("[1-9][0-9]{0,8}", row)]:
+        raise Refusal(f"{quoted(wrong[0])} is no row number. List the rows to leave out like this: 3, 17.")
+    return {
+        "sheet": sheet,
+        "encoding": encoding,
+        "separator": SEPARATORS.get(separator),
+        "header_row": header_row,
+        "drop_rows": list(map(int, rows)),
+        "decimal": decimal,
+        "date_order": date_order,
+        "missing": lines(missing),
+    }
+
+
+Reading = Annotated[dict[str, Any], Depends(_reading)]
+
+
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
 
 @router.post("")
-def upload_table(request: Request, app: App, caller: Caller, file: UploadFile) -> Response:
-    described = app.datasets.add(caller.ensure(), file.file.read(), file.filename or "")
-    return redirect(request, path_for(request, "choose_target", dataset_id=described.id))
-
-
-@router.get("/{dataset_id}")
-def choose_target(request: Request, app: App, caller: Caller, dataset_id: str) -> Response:
-    described = app.datasets.get(caller.owner, dataset_id)
-    return page(request, "upload.html", data=described, algorithms=CHOICES["algorithm"])
-
-
-@router.post("/{dataset_id}/runs")
-def start_run(
+async def upload_table(
     request: Request,
     app: App,
     caller: Caller,
-    dataset_id: str,
-    target: Annotated[int, Form(ge=0)],  # by position, since a form does not carry every name unchanged
-    algorithm: Annotated[Algorithm, Form()] = "cart",
+    wait: WhileConnected,
+    reading: Reading,
+    file: UploadFile | None = None,
+    text: Annotated[str, Form()] = "",
 ) -> Response:
-    columns = app.datasets.get(caller.owner, dataset_id).about.columns
-    if target >= len(columns):
-        raise Refusal("The table has no such column. Choose the target again.")
-    run = app.runs.create(
-        caller.ensure(), Settings(dataset=dataset_id, target=columns[target].name, algorithm=algorithm)
-    )
-    return redirect(request, path_for(request, "workbench", run_id=run.row.id))
+    def take(job: Job) -> str:
+        if file and file.filename:
+            content, filename, name = file.file.read(), file.filename, None
+        elif text.strip():
+            content, filename, name = text.encode(errors="replace"), "", "Pasted table"
+        else:
+            raise Refusal("There is no table yet. Choose a file, or paste some rows.")
+        if saving.is_saved_run(content) or filename.endswith(saving.SUFFIX):
+            return path_for(request, "workbench", run_id=app.library.open_saved(caller.ensure(), content, job).row.id)
+        described = app.datasets.add(caller.ensure(), content, filename, ReadOptions(**reading), name)
+        return path_for(request, "preview", dataset_id=described.id)
+
+    try:
+        return redirect(request, await wait(take))
+    except Refusal as refusal:
+        if is_htmx(request):  # the form is still there, with its file and its text
+            raise
+        return page(request, "data/refused.html", refusal.status, refusal=str(refusal), text=text, reading=reading)

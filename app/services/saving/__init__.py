@@ -4,7 +4,7 @@ The engine's kernels check no bounds, so nothing in a file is trusted: its table
 (run.py), the shape of its tree after every step (log.py) and every node's counts (counts.py) are verified first.
 """
 
-from app.services.saving.archive import SUFFIX
+from app.services.saving.archive import SUFFIX, is_saved_run
 from app.services.saving.run import Saved, load, save
 
-__all__ = ["SUFFIX", "Saved", "load", "save"]
+__all__ = ["SUFFIX", "Saved", "is_saved_run", "load", "save"]

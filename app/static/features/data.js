@@ -1,0 +1,65 @@
+// The preview's changes, the order of labels, the table editor, and times in the viewer's own zone.
+
+import { announce } from "../page.js";
+
+const preview = () => document.getElementById("preview");
+
+// A change makes a new data set, which takes the old one's place in the history too.
+document.addEventListener("htmx:after:swap", () => {
+  const url = preview()?.dataset.url;
+  if (!url || url === location.pathname) return;
+  history.replaceState(null, "", url);
+  announce("The table was read again.");
+});
+
+document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+  const form = ctx.sourceElement;
+  if (!form?.matches?.("[data-rereads]")) return;
+  if (ctx.response?.status === 200) document.getElementById("dialog").close();
+  else if (form.matches("[data-auto]")) form.reset(); // the choice was refused
+});
+
+function move(button) {
+  const item = button.closest("li");
+  const list = item.parentNode;
+  if (button.dataset.move < 0) item.previousElementSibling?.before(item);
+  else item.nextElementSibling?.after(item);
+  button.focus();
+  const fields = [...list.querySelectorAll("[name=rank]")];
+  fields.forEach((field, place) => (field.value = place + 1));
+  announce(`Now at place ${fields.indexOf(item.querySelector("input")) + 1}.`);
+}
+
+function addRow(form) {
+  const last = form.querySelector("tbody").lastElementChild;
+  if ([...last.querySelectorAll("input")].some((field) => field.value)) {
+    last.after(last.cloneNode(true));
+    for (const field of last.nextElementSibling.querySelectorAll("input")) {
+      field.value = "";
+      field.classList.remove("changed");
+    }
+  }
+  form.querySelector("tbody").lastElementChild.querySelector("input").focus();
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-move], [data-add-row]");
+  if (button?.matches("[data-move]")) move(button);
+  else if (button) addRow(button.form);
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches(".editor [name=cell]")) target.classList.toggle("changed", target.value !== target.defaultValue);
+});
+
+document.addEventListener("keydown", (event) => {
+  const cell = event.target.closest?.(".editor td");
+  const row = { ArrowUp: "previousElementSibling", ArrowDown: "nextElementSibling" }[event.key];
+  if (!cell || !row) return;
+  event.preventDefault();
+  cell.parentNode[row]?.cells[cell.cellIndex].querySelector("input")?.focus();
+});
+
+for (const time of document.querySelectorAll("time[data-local]")) {
+  time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+}

@@ -33,7 +33,7 @@ def digits(number: Number, places: int) -> Digits:
         return Digits(mantissa, int(exponent) if exponent else None)
     if value and math.isfinite(value) and not PLAIN[0] <= abs(value) < PLAIN[1]:
         return _scientific(value, places)
-    if 0 < abs(value) < 10.0**-places:
+    if 0 < abs(value) <= (10 if style == "log" else 0.5) * 10.0**-places and abs(value) < 0.1:
         places = 1 - math.floor(math.log10(abs(value)))
     text = f"{value:.{places}f}"
     return Digits(text.rstrip("0").rstrip(".") if style == "count" and "." in text else text)

@@ -1,5 +1,6 @@
 """Expressions as MathML, LaTeX or plain text: one walk over the tree, and a table of patterns for each."""
 
+import re
 from dataclasses import dataclass
 
 from app.arithmetic.digits import digits
@@ -18,7 +19,8 @@ from app.arithmetic.expressions import (
     figure,
 )
 
-LINE_WIDTH = 90  # in characters of plain text
+LINE_WIDTH = 95  # in characters, counting two for each command
+UNPRINTED = re.compile(r"\\[a-zA-Z]+|[{}^_ ]")
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ class Notation:
             case Product(factors):
                 pieces = [""]
                 for at, factor in enumerate(factors):
-                    pieces[-1] += "" if not at or isinstance(factor, Call) else self._sign("×")
+                    implied = not at or (isinstance(factor, Call) and factor.function == "log2")
+                    pieces[-1] += "" if implied else self._sign("×")
                     if isinstance(factor, Sum) and len(factor.terms) > 2:  # plain brackets, which can span lines
                         first, *rest = self._terms(factor, places)
                         pieces[-1:] = [pieces[-1] + self._put("open") + first, *rest]
@@ -194,9 +197,10 @@ TEXT = Notation(
 
 def aligned(equation: Equation, places: int) -> str:
     """The lines of an amsmath alignment, each short enough for a page."""
-    (name, *pieces), widths = LATEX.pieces(equation, places), map(len, TEXT.pieces(equation, places))
-    lines, used = [f"{name} &"], next(widths)
-    for piece, width in zip(pieces, widths, strict=True):
+    name, *pieces = LATEX.pieces(equation, places)
+    lines, used = [f"{name} &"], len(UNPRINTED.sub("", name))
+    for piece in pieces:
+        width = len(UNPRINTED.sub("", piece)) + 2 * piece.count("\\")
         if used + width > LINE_WIDTH and not lines[-1].endswith("&"):
             lines, used = [*lines, "&" if piece.startswith(" = ") else r"&\quad"], 10
         lines[-1], used = lines[-1] + piece, used + width

@@ -62,7 +62,7 @@ def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, capt
 def summed(name: Name, parts: Sequence[float], whole: float, counts: bool = False) -> Equation:
     """A subtree's figure from its leaves'. Any rest belongs to rows that stay at an inner node."""
     number, rest = count if counts else figure, whole - sum(parts)
-    return Equation(name, total(map(number, [*parts, *[rest] * (rest > EPSILON)])), number(whole))
+    return Equation(name, total(map(number, [*parts, *[rest] * bool(rest > EPSILON)])), number(whole))
 
 
 def leaf_errors(stats: Floats, errors: float) -> Equation:

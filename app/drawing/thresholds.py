@@ -18,7 +18,7 @@ from engine.candidates import Candidate
 from engine.search.choosing import score_tolerance
 from engine.working import Working
 
-WIDTH, CURVE, LEFT = 460, 104, 62
+WIDTH, CURVE, LEFT = 460, 88, 62
 MOST_POINTS, MOST_DOTS, MOST_LANES, SHADES = 160, 320, 24, 6
 
 
@@ -121,7 +121,7 @@ def _strip(voice: Voice, working: Working, values: Floats, across: Scale) -> tup
     """A lane for each class, or the target's own height. Returns the dots, the labels, and where the strip ends."""
     rows = np.flatnonzero(np.isfinite(values))
     rows = rows[spaced(len(rows), MOST_DOTS)]
-    xs, target, top = across.all(values[rows]), working.rows.y[rows], CURVE + 8
+    xs, target, top = across.all(values[rows]), working.rows.y[rows], CURVE + 11
 
     def path(ys: Floats, chosen: Bools) -> str:
         return "".join(f"M{x:g} {y:.0f}h0" for x, y in zip(xs[chosen].tolist(), ys[chosen].tolist(), strict=True))
@@ -132,7 +132,7 @@ def _strip(voice: Voice, working: Working, values: Floats, across: Scale) -> tup
         dots = [Dots(ramp(at / (SHADES - 1)), path(up.all(target), shade == at)) for at in range(SHADES)]
         return dots, [Tick(up(value), short(value)) for value in (up.low, up.high)], top + 50
     labels = np.unique(target)[:MOST_LANES].astype(np.int64).tolist()
-    lane, wobble = 14 if len(labels) <= 6 else 11, (rows * 7 % 5 - 2.0) * (len(rows) > 30)
+    lane, wobble = 12 if len(labels) <= 6 else 11, (rows * 7 % 5 - 2.0) * (len(rows) > 30)
     dots = [
         Dots(paint(label).colour, path(top + at * lane + wobble, target == label)) for at, label in enumerate(labels)
     ]

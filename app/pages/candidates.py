@@ -15,7 +15,7 @@ from engine.decisions import Decision
 
 PAGE, MOST_UNPAGED = 6, 8
 MOST_TIED = 4  # that get a button beside the sentence
-SHORT = {"Information gain": "Info gain", "Split information": "Split info"}
+SHORT = {"Information gain": "Info gain", "Split information": "Split info", "Weighted Gini": "Gini after"}
 
 
 class Row(NamedTuple):

@@ -6,6 +6,7 @@ from app.arithmetic.expressions import Equation
 from app.arithmetic.notation import MATHML, TEXT, displayed
 from app.wording.glossary import GLOSSARY, with_terms
 from app.wording.passages import Block
+from app.wording.voice import capital
 
 TERM = Markup('<button type="button" class="term" popovertarget="term-{}">{}</button>')
 
@@ -24,7 +25,7 @@ class Prose:
         for piece, term in with_terms(text) if self._defining else [(text, None)]:
             key = term.replace(" ", "-") if term else ""
             if term and key not in self.terms:
-                self.terms[key] = piece[0].upper() + piece[1:], GLOSSARY[term]
+                self.terms[key] = piece if term == "df" else capital(piece), GLOSSARY[term]
                 pieces.append(TERM.format(key, piece))
             else:
                 pieces.append(escape(piece))

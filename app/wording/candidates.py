@@ -28,7 +28,7 @@ def other_scores(voice: Voice) -> dict[str, Score]:
     if voice.chaid:
         return {
             "F" if regression else "Chi-square": lambda _, split: voice.figure(split.significance.statistic),
-            "p-value": lambda _, split: voice.p(split.significance.log_p),
+            "df": lambda _, split: voice.count(split.significance.df),
         }
     if regression:
         return {"Left after": lambda _, split: voice.figure(split.fall(voice.measure).after)}

@@ -18,6 +18,7 @@ GLOSSARY = {
     "standard deviation": "The square root of the variance: a typical distance from the mean, in the target's unit.",
     "mean absolute error": "The average distance of the rows' targets from their median. Outliers sway it less than "
     "they sway the variance.",
+    "variance reduction": "The variance of a node, less the weighted average of its branches.",
     "error reduction": "The mean absolute error of a node, less the average of its branches, weighted by their rows.",
     "deviation reduction": "The standard deviation of a node, less the weighted average of its branches.",
     "pure": "All the rows have the same class, or the same value.",
@@ -52,6 +53,12 @@ GLOSSARY = {
     "risk": "What cost-complexity pruning counts against a tree: its training errors, or its impurity.",
     "cross-validation": "Growing trees on parts of the training rows, and scoring each on the part left out.",
     "validation rows": "Rows held out of growth, so that they can judge the tree.",
+}
+GLOSSARY |= {  # as the heads of columns
+    "info gain": GLOSSARY["information gain"],
+    "split info": GLOSSARY["split information"],
+    "gini after": GLOSSARY["weighted gini"],
+    "df": f"Degrees of freedom. {GLOSSARY['degrees of freedom']}",
 }
 _TERM = re.compile(
     rf"\b({'|'.join(sorted(map(re.escape, GLOSSARY), key=len, reverse=True))})\b", re.IGNORECASE | re.ASCII

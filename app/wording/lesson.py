@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from app.wording import significance
 from app.wording.candidates import ranking, remark
-from app.wording.passages import Block
+from app.wording.passages import Block, Topic
 from app.wording.scoring import Scoring, average_gain, node_impurity
 from app.wording.sentences import undecided
 from app.wording.voice import Voice
@@ -38,12 +38,13 @@ def stages(voice: Voice, decision: Decision) -> list[Stage]:
     for attribute in sorted(ranking(working)[:MOST_ATTRIBUTES]) if was_searched(decision) else ():
         if working.found[attribute]["refusal"] == Reason.ONE_VALUE:
             continue
-        *before, last = (
-            _chaid(voice, working, attribute) if voice.chaid else [("", partial(_scored, voice, working, attribute))]
-        )
-        found += [Stage(voice.name(attribute) + part, blocks, scored) for part, blocks in before]
+        name = voice.name(attribute)
+        if voice.chaid:
+            found += [Stage(f"{name}: {part.title}", part.blocks, scored) for part in _chaid(voice, working, attribute)]
+        else:
+            found.append(Stage(name, partial(_scored, voice, working, attribute), scored))
         scored = [*scored, attribute]
-        found.append(Stage(voice.name(attribute) + last[0], last[1], scored))
+        found[-1] = found[-1]._replace(scored=scored)
     if scored and voice.rules.average_gain:
         found.append(Stage("The average gain", partial(average_gain, voice, working), scored))
     return found
@@ -65,23 +66,24 @@ def _scored(voice: Voice, working: Working, attribute: int) -> list[Block]:
     return [*lines, note] if note else lines
 
 
-def _chaid(voice: Voice, working: Working, attribute: int) -> list[tuple[str, Callable[[], list[Block]]]]:
+def _chaid(voice: Voice, working: Working, attribute: int) -> list[Topic]:
     merges, [candidate] = working.merges(attribute), working.candidates_for([attribute])
-    parts: list[tuple[str, Callable[[], list[Block]]]] = [
-        (": its values", partial(significance.values, voice, attribute, merges))
+    rounds = range(min(len(merges.rounds), significance.MOST_ROUNDS) if len(merges.values) > 2 else 0)
+    parts = [
+        Topic("its values", partial(significance.values, voice, attribute, merges)),
+        *(
+            Topic(f"merging, round {at + 1}", partial(significance.merge_round, voice, attribute, merges, at))
+            for at in rounds
+        ),
     ]
-    for number in range(min(len(merges.rounds), significance.MOST_ROUNDS) if len(merges.values) > 2 else 0):
-        parts.append(
-            (f": merging, round {number + 1}", partial(significance.merge_round, voice, attribute, merges, number))
-        )
     if not (split := candidate.branching):
-        return [*parts, (": no split", lambda: [remark(voice, working, candidate)])]
+        return [*parts, Topic("no split", lambda: [remark(voice, working, candidate)])]
     return [
         *parts,
-        (
-            ": the groups" if voice.study.regression else ": observed and expected",
+        Topic(
+            "the groups" if voice.study.regression else "observed and expected",
             partial(significance.tables, voice, split),
         ),
-        (": the test", partial(significance.test, voice, split)),
-        (": the multiplier", partial(significance.adjustment, voice, working, candidate)),
+        Topic("the test", partial(significance.test, voice, split)),
+        Topic("the multiplier", partial(significance.adjustment, voice, working, candidate)),
     ]

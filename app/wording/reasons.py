@@ -8,9 +8,9 @@ from engine.nodes import risk_measure
 from engine.working import Working
 
 GUARDS = {
-    Reason.AVERAGE_GAIN: "the rule of average gain",
+    Reason.AVERAGE_GAIN: "the average gain rule",
     Reason.THRESHOLD_PENALTY: "the threshold penalty",
-    Reason.MIN_LEAF: "the least size of a branch",
+    Reason.MIN_LEAF: "the minimum branch size",
 }
 
 

@@ -96,9 +96,9 @@ class Scoring:
         positive, negative = (self.voice.study.classes[label] for label in (plane.positive, plane.negative))
         return [
             (
-                f"As a half-space, the rule is sign(v × x + b), with x for {self.name}, v = {self.voice.given(plane.v)} "
-                f"and b = {self.voice.given(plane.b)}. It gives +1 for {positive} and −1 for {negative}; "
-                "a value on the threshold goes with the lower ones."
+                f"As a half-space, the rule is sign(v × x + b), with x for {self.name}, "
+                f"v = {self.voice.given(plane.v)} and b = {self.voice.given(plane.b)}. "
+                f"It gives +1 for {positive} and −1 for {negative}; a value on the threshold goes with the lower ones."
             ),
             formulas.half_space(plane),
         ]

@@ -75,17 +75,18 @@ def _why_best(voice: Voice, chosen: Candidate) -> str:
     fall, score, name = chosen.branching.fall(voice.measure), voice.score(chosen), voice.impurity_name
     if voice.chaid:
         level = voice.given(voice.rules.alpha_split)
-        return f"Its groups differ most surely: the adjusted p is {score}, within the significance level of {level}."
+        return f"Its groups differ most significantly: the adjusted p is {score}, within the {level} required."
     if not fall.gain:
         return f"No split lowers the {name} here. One is made anyway, since the next may then help, as in XOR."
-    known = " among the rows whose value is known" * bool(chosen.branching.unplaced)
-    change = f"from {voice.figure(fall.before)} to {voice.figure(fall.after)}{known}"
     if voice.by_ratio:
         among = ", among attributes with at least average gain" * voice.rules.average_gain
         return f"It has the highest gain ratio, {score}{among}."
+    if chosen.branching.unplaced:  # the gain is then not the plain difference
+        return f"It has the highest {voice.score_name}, {score}, allowing for missing values."
+    change = f"from {voice.figure(fall.before)} to {voice.figure(fall.after)}"
     if voice.measure == Criterion.ENTROPY:
         return f"It has the highest information gain, {score}: entropy falls {change}."
-    return f"It lowers the {name} the most: {change}, a gain of {score}."
+    return f"It lowers the {name} the most, by {score}: {change}."
 
 
 def _runner_up(voice: Voice, working: Working) -> str:
@@ -105,7 +106,7 @@ def _tie(voice: Voice, working: Working, chosen: Candidate) -> str:
 def _fine_print(voice: Voice, working: Working, chosen: Candidate) -> str:
     if swayed := working.swayed:
         rules = joined(GUARDS[rule] for rule in swayed.rules)
-        return f"On gain ratio alone, {voice.name(swayed.attribute)} would have won. C4.5 overrules that by {rules}."
+        return f"On gain ratio alone, {voice.name(swayed.attribute)} would have won. It loses through {rules}."
     if chosen.branching and chosen.branching.split["heuristic"]:
         return "It has too many values to try every division, so these groups come from a heuristic search."
     return ""

@@ -1,0 +1,105 @@
+import pytest
+
+from app.services.overrides import Override, overridden
+from app.services.pruning import Pruner
+from app.wording import lesson
+from app.wording.glossary import with_terms
+from app.wording.reasons import refusal
+from app.wording.sentences import verdict
+from app.wording.voice import Voice
+from engine.codes import Action
+from tests.models import find, grown, planted, planted_at_random
+
+
+def said(model, node=0):
+    return " ".join(filter(None, verdict(Voice(model.study), model.decision_at(node))))
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "words"),
+    [
+        (
+            "play-tennis",
+            {"algorithm": "id3"},
+            "0.247: entropy falls from 0.940 to 0.694. The runner-up, Humidity, has 0.152.",
+        ),
+        ("loan-default", {}, "It ties with AnnualIncome, at 0.120. The earliest column wins a tie."),
+        ("golf", {"algorithm": "c45"}, "On gain ratio alone, Temperature would have won."),
+        ("temperature", {"algorithm": "id3"}, "Split on Temperature at 54 "),
+        ("hours-played", {"algorithm": "id3"}, "standard deviation the most, by 1.662: from 9.321 to 7.659."),
+        ("chaid-three-groups", {"algorithm": "chaid"}, "the adjusted p is 0.000045, within the 0.05 required"),
+        (16, {}, "One is made anyway"),
+        (16, {"algorithm": "stump"}, "No split lowers the error rate, so growth stops here."),
+        (16, {"max_depth": 0}, "tie at 2 each, and the class that comes first in the data wins."),
+        (14, {}, "The node is pure"),
+        ("x,y\n1,a\n1,b\n1,a", {"columns": {"x": "numeric"}}, "No attribute tells these 3 rows apart"),
+        (
+            "play-tennis",
+            {"max_depth": 0},
+            "at the depth limit, 0. It predicts the most common class among 9 Yes and 5 No.",
+        ),
+        ("play-tennis", {"min_split": 15}, "a split needs 15 rows, and it has 14 rows."),
+        ("play-tennis", {"min_leaf": 8}, "No attribute offers a split that the rules allow."),
+        ("play-tennis", {"min_gain": 0.2}, "on Outlook, gains 0.102, less than the 0.2"),
+        ("play-tennis", {"algorithm": "id3", "alpha_split": 0.05}, "the best, Outlook, has p-value 0.170."),
+        (
+            "play-tennis",
+            {"convention": "rpart", "min_split": 2, "cp": 1},
+            "whole risk, 5, is no more than cp = 1 times",
+        ),
+    ],
+)
+def test_the_root_is_explained(source, settings, words):
+    assert words in said(planted(source, **settings).stepped(1))
+
+
+def test_a_five_way_tie_and_an_empty_branch_are_named():
+    model = grown("restaurant", algorithm="id3")
+    assert "It ties with Price, Res, Type and Est, at 0.252." in said(model, find(model, "Full")["id"])
+    assert "No training row comes here" in said(model, find(model, "Full", "Yes", "French")["id"])
+
+
+def test_edits_by_hand_are_explained():
+    model = overridden(planted("play-tennis", algorithm="id3"), 0, Override(attribute="Wind"))
+    assert "by hand. Its information gain is 0.048; the best that the rules allow, on Outlook, has 0.247." in said(
+        model
+    )
+    assert "Prune the split on Wind It was pruned by hand" in said(model.pruned_at(0))
+    assert "Restore the split on Wind" in said(model.pruned_at(0).restored_at(0))
+
+
+def test_raising_is_explained_at_every_node_that_it_renews():
+    model = planted_at_random(1, rows=150).stepped().pruned((Pruner(method="pessimistic"),))
+    model = model.at(int((model.tree.steps["action"] == Action.RAISE).argmax()))
+    sentences = [said(model, node) for node in model.live.nonzero()[0].tolist()]
+    assert any(sentence.startswith("Raise the split on") for sentence in sentences)
+    assert any("Raising a subtree sent other rows" in sentence for sentence in sentences)
+
+
+def test_refusals_are_put_in_words():
+    model = grown("golf", algorithm="c45")
+    voice, root, sunny = Voice(model.study), model.working_at(0), model.working_at(1)
+    assert [refusal(voice, root, candidate) for candidate in root.candidates] == [
+        "",
+        "The threshold penalty, 0.226, takes all its gain.",
+        "The threshold penalty, 0.185, takes all its gain.",
+        "Its gain is below the average gain, 0.147.",
+    ]
+    assert refusal(voice, sunny, sunny.candidates[0]) == "No two rows here have different values."
+
+
+def test_a_chaid_lesson_goes_through_merging_tables_test_and_multiplier():
+    model = planted("chaid-three-groups", algorithm="chaid")
+    stages = lesson.stages(Voice(model.study), model.decision_at(0))
+    parts = [stage.title.partition(": ")[2] for stage in stages[1:]]
+    assert parts == ["its values", "merging, round 1", "observed and expected", "the test", "the multiplier"]
+    pairs, outcome = stages[2].blocks()
+    assert [row[2:] for row in pairs.rows] == [["5.333", "1", "0.021"]] * 2 + [["20.000", "1", "7.74 × 10⁻⁶"]]
+    assert outcome.endswith("within 0.05: merging stops.")
+
+
+def test_the_longest_term_is_the_one_defined():
+    assert [term for _, term in with_terms("Variance reduction, impure entropy") if term] == [
+        "variance reduction",
+        "entropy",
+    ]

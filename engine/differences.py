@@ -5,33 +5,45 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.arrays import Floats, Ints
 from engine.codes import State
-from engine.tree import Tree
+from engine.tree import Tree, tests_of
 
 
-def first_difference(trees: Sequence[Tree]) -> list[int] | None:
+def first_difference(trees: Sequence[Tree], attributes: Floats) -> list[int] | None:
     """Each tree's node for the earliest decision, in the first tree's order, that they do not all share.
 
-    Two splits are the same if they test one attribute and their branches hold the same rows, as far as counts
-    can tell. So the order of branches, and where a threshold lies between two neighbours, make no difference.
+    Two splits are the same if they test one attribute and divide the node's rows alike. So the order of branches,
+    and where a threshold lies between two neighbours, make no difference. Nor does the fallback for a missing value:
+    such a row is followed no further, unless being missing is part of a test.
     """
-    waiting = [(0, [0] * len(trees))]
+    waiting = [(0, [0] * len(trees), np.arange(attributes.shape[1]))]
     while waiting:
-        nodes = heapq.heappop(waiting)[1]
-        outcomes = [_outcome(tree, node) for tree, node in zip(trees, nodes, strict=True)]
-        if any(outcome != outcomes[0][0] for outcome, _ in outcomes):
+        _, nodes, rows = heapq.heappop(waiting)
+        records = [tree.nodes[node] for tree, node in zip(trees, nodes, strict=True)]
+        tested = {int(record["attribute"]) if record["state"] == State.SPLIT else None for record in records}
+        if len(tested) > 1:
             return nodes
-        for children in zip(*(children for _, children in outcomes), strict=True):
-            heapq.heappush(waiting, (int(trees[0].nodes["step"][children[0]]), list(children)))
+        if (attribute := tested.pop()) is None:
+            continue
+        if not any(record["tests_missing"] for record in records):
+            rows = rows[~np.isnan(attributes[attribute, rows])]
+        values = attributes[attribute, rows]
+        taken = np.array([_children(tree, node, values) for tree, node in zip(trees, nodes, strict=True)])
+        children, first, group = np.unique(taken[0], return_index=True, return_inverse=True)
+        matched = taken[:, first]
+        if (matched[:, group] != taken).any() or any(len(set(line)) < len(children) for line in matched.tolist()):
+            return nodes
+        for number in np.flatnonzero((matched >= 0).all(axis=0)):
+            step = int(trees[0].nodes["step"][children[number]])
+            heapq.heappush(waiting, (step, matched[:, number].tolist(), rows[group == number]))
     return None
 
 
-def _outcome(tree: Tree, node: int) -> tuple[object, list[int]]:
-    """What to compare, and the children that have rows, in an order that owes nothing to the algorithm."""
-    if tree.nodes["state"][node] != State.SPLIT:
-        return None, []
-    children = tree.children(node)
-    sizes = np.round(tree.nodes["n"][children.start : children.stop], 6).tolist()
-    answers = tree.nodes["prediction"][children.start : children.stop].tolist()
-    branches = sorted(branch for branch in zip(sizes, answers, children, strict=True) if branch[0])
-    return (tree.nodes["attribute"][node], [size for size, *_ in branches]), [child for *_, child in branches]
+def _children(tree: Tree, node: int, values: Floats) -> Ints:
+    """The child that the node's own test gives each value, or -1."""
+    split = tree.nodes[node]
+    test, missing = tests_of(split, tree.routes)[0], np.isnan(values)
+    at = np.searchsorted(test["value"], values).clip(max=len(test) - 1)
+    placed = np.where(missing, split["tests_missing"], (test["value"][at] == values) | (not test[0]["exact"]))
+    return np.where(placed, split["first_child"] + np.where(missing, split["missing"], test["branch"][at]), -1)

@@ -11,19 +11,21 @@ from app.pages.bench import Bench
 from app.pages.place import Place
 from app.pages.resampling import asked
 from app.services.comparing import MOST_VARIANTS, Comparison, Variant
-from app.services.conditions import condition_of, split_conditions
+from app.services.conditions import split_conditions
 from app.services.conventions import NAMES, RECIPES
 from app.services.model import Model
 from app.services.settings import CriterionName, Pruning, Settings
 from app.services.sketches import top_of
-from app.wording.conditions import condition_sentence, condition_text
-from app.wording.figures import short
+from app.wording.choices import CHOICES, PRUNING, Choice, summary
+from app.wording.conditions import condition_text
+from app.wording.nodes import prediction_text
+from app.wording.voice import Voice
 from engine.codes import Action, State
 
 OWN = "own"
 FIELDS = "recipe", "criterion", "max_depth", "min_leaf", "pruning"
 SKETCH_WIDTH, SKETCH_ENDS = 540, 8
-MOST_BRANCHES = MOST_TESTS = 4  # named in a sentence
+MOST_BRANCHES = 4  # named in a sentence
 
 Options = list[tuple[str, str]]
 
@@ -68,8 +70,8 @@ def form(bench: Bench) -> Form:
             for number, recipe in enumerate(_recipes(bench))
         ],
         recipes=[(OWN, "This run’s settings"), *((".".join(key), _name(*key)) for key in fit if fit[key])],
-        criteria=_options(criteria),
-        prunings=_options([name for name in get_args(Pruning) if name != "pessimistic" or not regression]),
+        criteria=_options(criteria, CHOICES["criterion"]),
+        prunings=_options([name for name in get_args(Pruning) if name != "pessimistic" or not regression], PRUNING),
     )
 
 
@@ -127,7 +129,7 @@ def _deed(model: Model, node: int) -> str:
     """What the model's latest step did at a node."""
     study, tree, record = model.study, model.tree, model.tree.nodes[node]
     if record["state"] != State.SPLIT:
-        answer = short(record["prediction"]) if study.regression else study.label(record["prediction"])
+        answer = prediction_text(study, record["prediction"])
         return f"{'prunes to' if record['state'] == State.PRUNED else 'makes'} a leaf: {answer}"
     attribute, tests = int(record["attribute"]), split_conditions(study, record, tree.routes)
     branches = " | ".join(condition_text(study, attribute, test, 3) for test in tests[:MOST_BRANCHES])
@@ -136,28 +138,18 @@ def _deed(model: Model, node: int) -> str:
 
 
 def _where(model: Model, node: int) -> str:
-    study, tree, path = model.study, model.tree, model.tree.path(node)[1:]
-    tests = [
-        condition_sentence(study, tree.nodes[tree.nodes[at]["parent"]]["attribute"], condition_of(study, tree, at), 3)
-        for at in path[-MOST_TESTS:]
-    ]
-    return f"where {'… and ' * (len(path) > MOST_TESTS)}{' and '.join(tests)}" if path else "at the root"
+    return f"where {Voice(model.study).path(model.tree, node)}" if node else "at the root"
 
 
 def _title(settings: Settings, variant: BaseModel) -> str:
-    sizes = [
-        f"{name.replace('_', ' ')} {getattr(settings, name)}"
-        for name in ("max_depth", "min_leaf")
-        if name in variant.model_fields_set
-    ]
-    pruning = [] if settings.pruning == "none" else [f"{settings.pruning} pruning"]
-    words = [_name(str(settings.algorithm), str(settings.convention)), str(settings.criterion), *sizes, *pruning]
-    return " · ".join(words).replace("_", " ")
+    limits = {"max_depth": f"depth ≤ {settings.max_depth}", "min_leaf": f"leaves ≥ {settings.min_leaf} rows"}
+    words = [summary(settings), *(text for name, text in limits.items() if name in variant.model_fields_set)]
+    return " · ".join(words + [PRUNING[str(settings.pruning)].name] * (settings.pruning != "none"))
 
 
 def _name(algorithm: str, convention: str) -> str:
-    return NAMES[algorithm] if convention == "textbook" else f"{NAMES[algorithm]} ({convention})"
+    return NAMES[algorithm] + f" ({CHOICES['convention'][convention].name})" * (convention != "textbook")
 
 
-def _options(names: list[str]) -> Options:
-    return [("", "its usual"), *((name, name.replace("_", " ")) for name in names)]
+def _options(names: list[str], choices: dict[str, Choice]) -> Options:
+    return [("", "Its usual"), *((name, choices[name].name) for name in names)]

@@ -1,17 +1,15 @@
 """The "Try an example" tab. The example lives in the place, so it stays while the tree changes under it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from app.drawing.marks import Marks
 from app.errors import Refusal
 from app.pages.bench import Bench
-from app.services.conditions import condition_of
 from app.services.predicting import Prediction, encode_rows, predictions
 from app.tables import Column
-from app.wording.conditions import condition_sentence
+from app.wording.voice import Voice
 from engine.importance import attributes_read
 from engine.routing import arrivals
 
@@ -55,7 +53,7 @@ def view(bench: Bench) -> TryView:
     except Refusal as refusal:
         problem = str(refusal)
     shares = list((answer.probabilities or {}).values()) if answer else []
-    steps = list(pairwise(answer.path)) if answer else []
+    steps = answer.path[1:] if answer else []
 
     held, row = study.parts[study.judged_on], bench.place.number("try_row")
     blank = dict.fromkeys(name for name in bench.place.values if name.startswith(PREFIX))
@@ -74,10 +72,7 @@ def view(bench: Bench) -> TryView:
         problem=problem,
         answer=answer,
         likeliest=[(at, study.classes[at], shares[at]) for at in np.argsort(shares)[::-1][:3].tolist() if shares[at]],
-        tests=[
-            condition_sentence(study, tree.nodes[parent]["attribute"], condition_of(study, tree, child), 3)
-            for parent, child in steps[:MOST_TESTS]
-        ],
+        tests=[Voice(study).condition(tree, node) for node in steps[:MOST_TESTS]],
         more_tests=max(len(steps) - MOST_TESTS, 0),
         actual=study.target.spell(held.target[row or 0]) if is_row else None,
         fill=bench.link(**blank | spelled(following) | {"try_row": following, "try_on": 1}),

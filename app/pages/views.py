@@ -1,9 +1,8 @@
 """What the tabs that look at rows have in common: which rows, and whether the tab is enlarged."""
 
 from app.pages.bench import Bench
+from app.pages.toolbar import PART_NAMES
 from app.services.study import Part
-
-PART_NAMES: dict[Part, str] = {"train": "Training", "validation": "Validation", "test": "Test"}
 
 
 def shows_test(bench: Bench) -> bool:
@@ -14,7 +13,9 @@ def shows_test(bench: Bench) -> bool:
 def parts_offered(bench: Bench) -> list[tuple[Part, str]]:
     parts = bench.study.parts
     return [
-        (part, name) for part, name in PART_NAMES.items() if len(parts[part]) and (part != "test" or shows_test(bench))
+        (part, name.capitalize())
+        for part, name in PART_NAMES.items()
+        if len(parts[part]) and (part != "test" or shows_test(bench))
     ]
 
 
@@ -27,4 +28,4 @@ def is_large(bench: Bench, tab: str) -> bool:
 
 
 def chart_size(bench: Bench, tab: str) -> tuple[int, int]:
-    return (780, 430) if is_large(bench, tab) else (400, 150)
+    return (780, 430) if is_large(bench, tab) else (400, 132)

@@ -100,7 +100,7 @@ def _difference(models: list[Model]) -> Difference | None:
     finished = [model.tree for model in models]
     grown = [tree.at(int(np.flatnonzero(tree.steps["action"] <= Action.LEAF)[-1])) for tree in finished]
     for trees in (grown, finished):
-        if (nodes := first_difference(trees)) is not None:
+        if (nodes := first_difference(trees, models[0].study.parts["train"].attributes)) is not None:
             steps = [int(tree.nodes["step"][node]) for tree, node in zip(trees, nodes, strict=True)]
             return Difference(trees is finished, nodes, steps)
     return None

@@ -7,10 +7,12 @@ import numpy as np
 
 from app.services.jobs import Job
 from app.services.model import Model
-from app.services.pruning import Method, Pruner, Pruners, after_growth
+from app.services.pruning import Method, Pruner, Pruners, after_growth, obstacle
 from app.services.stages import grown
 from app.services.study import Study
 from engine.codes import Action, Reason, State
+
+BY_AUTO = "auto", "collapse", "pessimistic", "cost_complexity"  # what its cuts are logged as
 
 
 @dataclass(frozen=True)
@@ -30,46 +32,57 @@ class Procedure:
 
     @property
     def needs_validation(self) -> bool:
-        return "reduced_error" in self.methods
+        return not {"reduced_error", "rules"}.isdisjoint(self.methods)
 
     def carried_out(self, study: Study, job: Job) -> Model:
         """A fold too small to spare a validation row goes without the pruning that needs one."""
         model = Model(study, grown(study, study.training, job))
         for pruners in self.pruning:
-            possible = tuple(one for one in pruners if one.method != "reduced_error" or study.judged_on == "validation")
+            possible = tuple(pruner for pruner in pruners if not obstacle(study, pruner.method))
             model = model.pruned(possible, job=job) if possible else model
         return model
 
 
 def procedure_of(model: Model, job: Job) -> Procedure:
-    """The settings, and then every other method that has cut this tree, in the order in which they began.
+    """The settings, and then every other method that has cut this tree or its rules.
 
-    The tree's log names the methods but not their strengths. So the procedure is tried on the run's own rows,
-    and a caveat says so if it does not lead to this tree.
+    The tree's log names the methods but not their strengths. So each likely reading of it is tried on the run's
+    own rows, and a caveat says so if none leads to this tree.
     """
-    study, steps = model.study, model.tree.steps
-    usual = Procedure.of_settings(study)
+    readings = _readings(model)
+    caveats = {
+        "Edits by hand cannot be repeated on other rows, so this figure leaves them out.": (
+            model.tree.steps["reason"] == Reason.BY_HAND
+        ).any(),
+        "This tree is not fully grown, but the tree of each fold is.": model.counts[State.OPEN],
+    }
+    if any(caveats.values()):
+        return Procedure(readings[0].pruning, tuple(caveat for caveat, applies in caveats.items() if applies))
+    with job.turn(model.study.training.data.values.size):
+        for reading in readings:
+            if np.array_equal(reading.carried_out(model.study, job).tree.leaves(), model.tree.leaves()):
+                return reading
+    unlike = (
+        "Each fold prunes to the end, at the settings' strength or the method's usual one. On this run's rows "
+        "that gives another tree than this one, whose pruning stopped early or had another strength."
+    )
+    return Procedure(readings[0].pruning, (unlike,))
+
+
+def _readings(model: Model) -> list[Procedure]:
+    """The likeliest first. Methods come in the order in which they began, and the rules' last."""
+    usual, steps = Procedure.of_settings(model.study), model.tree.steps
     cuts = steps["reason"][np.isin(steps["action"], (Action.PRUNE, Action.RAISE))]
     used = [Reason(reason).name.lower() for reason in dict.fromkeys(cuts.tolist())]
-    extra = [name for name in used if name in get_args(Method) and name not in usual.methods]
-    pruning = (*usual.pruning, *((Pruner.model_validate({"method": name}),) for name in extra))
+    expected = {*usual.methods, *(BY_AUTO if "auto" in usual.methods else ())}
+    extra = [
+        Pruner.model_validate({"method": name}) for name in used if name in get_args(Method) and name not in expected
+    ]
+    last = [Pruner(method="rules")] * bool(steps["action"][-1] == Action.DROP)
 
-    caveats = []
-    if by_hand := int((steps["reason"] == Reason.BY_HAND).sum()):
-        edits = "1 edit" if by_hand == 1 else f"{by_hand:,} edits"
-        caveats.append(f"{edits} by hand cannot be repeated on other rows, so this figure leaves hand edits out.")
-    if (steps["action"] == Action.DROP).any():
-        caveats.append("This figure is the tree's. The pruning of its rules is not repeated.")
-    if model.counts[State.OPEN]:
-        caveats.append("This tree is not fully grown, but the tree of each fold is.")
-    elif not by_hand and not _leads_to(Procedure(pruning), model, job):
-        caveats.append(
-            "Each fold prunes to the end, at the settings' strength or the method's usual one. On this run's rows "
-            "that gives another tree than this one, whose pruning stopped early or had another strength."
-        )
-    return Procedure(pruning, tuple(caveats))
-
-
-def _leads_to(procedure: Procedure, model: Model, job: Job) -> bool:
-    with job.turn(model.study.training.data.values.size):
-        return np.array_equal(procedure.carried_out(model.study, job).tree.leaves(), model.tree.leaves())
+    auto = list(dict.fromkeys(Pruner(method="auto") if one.method in BY_AUTO else one for one in extra))
+    best = [
+        Pruner(method=one.method, cross_validation="best") if one.method == "cost_complexity" else one for one in extra
+    ]
+    ways = (auto,) if "auto" in used else (extra, best, auto)
+    return list(dict.fromkeys(Procedure((*usual.pruning, *((one,) for one in (*way, *last)))) for way in ways))

@@ -11,6 +11,7 @@ from app.errors import Refusal
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.procedure import Procedure, procedure_of
+from app.services.rules import rules_of
 from app.services.scores import Metric, baseline_loss, metric_of, score_of
 from app.services.settings import Input
 from app.services.stages import stage
@@ -48,6 +49,7 @@ class Fold:
 @dataclass(frozen=True)
 class CrossValidation:
     metric: Annotated[Metric, Field(description="Of all rows, each predicted by the fold's tree that lacked it.")]
+    rules: Annotated[Metric | None, Field(description="The same for the pruned rules, if they were pruned.")]
     mean: Annotated[float, Field(description="Of the folds' scores.")]
     sd: float
     folds: list[Fold]
@@ -78,15 +80,19 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     pool, fold, count = _folded(study, k)
     procedure = procedure_of(model, job) if plan.whole_procedure else Procedure.of_settings(study)
     found, losses, baseline = [], np.empty(len(pool)), 0.0
+    rule_losses = np.empty(len(pool)) if "rules" in procedure.methods else None
     for number in range(count):
         with stage(job, study, "Fold", number, count) as inner:
             tree = _fitted(study, procedure, pool[fold != number], pool[fold == number], inner)
             losses[fold == number] = own = _losses(tree, "test")
             found.append(Fold(len(own), score_of(study, own.mean()), _score(tree, "train"), tree.leaves))
             baseline += baseline_loss(tree.study, "test")
+            if rule_losses is not None:
+                rule_losses[fold == number] = rules_of(tree).losses("test")
     scores = np.array([one.score for one in found])
     return CrossValidation(
         metric=metric_of(study, study.target.values[pool], losses, baseline),
+        rules=None if rule_losses is None else metric_of(study, study.target.values[pool], rule_losses, baseline),
         mean=float(scores.mean()),
         sd=float(scores.std(ddof=1)),
         folds=found,
@@ -160,7 +166,7 @@ def _notes(study: Study, procedure: Procedure, asked: int, count: int) -> list[s
     notes = {
         f"There are only {count} rows, so each is a fold of its own.": count < asked,
         f"Each fold sets {_inner_share(study):.0%} of its own training rows aside to prune by.": (
-            procedure.needs_validation
+            procedure.needs_validation and _inner_share(study)
         ),
         "The folds divide the training table. The separate validation rows are not used.": study.validation_table,
         "The test rows are not used.": len(study.parts["test"]),

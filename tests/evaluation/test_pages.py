@@ -48,7 +48,11 @@ def test_every_view_of_an_awkward_table(client, number):
 def test_labels_stay_text(client):
     rows = "".join(f"<i>{'uv'[at % 2]}</i>,<i>{'pq'[at % 2]}\n" for at in range(20))
     path = started(client, text=f"<i>a,<i>y\n{rows}", validation=0.3)
-    for view in (*(f"tabs/{tab}?try_on=1&node=1" for tab in TABS if tab != "fit"), "studies/compare", "studies/bootstrap"):
+    for view in (
+        *(f"tabs/{tab}?try_on=1&node=1" for tab in TABS if tab != "fit"),
+        "studies/compare",
+        "studies/bootstrap",
+    ):
         text = client.get(f"{path}/{view}", headers=HTMX).text
         assert "&lt;i&gt;" in text, view
         assert "<i>" not in text, view

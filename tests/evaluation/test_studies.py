@@ -83,6 +83,18 @@ def test_the_whole_procedure_repeats_pruning_inside_each_fold():
     assert whole.notes == ["Each fold sets 30% of its own training rows aside to prune by."]
 
 
+@pytest.mark.parametrize("method", ["pessimistic", "cost_complexity", "tidy", "auto", "rules"])
+@pytest.mark.parametrize("in_settings", [False, True])
+def test_each_method_is_recognised_from_the_tree(method, in_settings):
+    if in_settings and method not in ("tidy", "rules"):
+        model = grown("noisy", validation=0.3, min_leaf=3, pruning=method)
+    else:
+        model = grown("noisy", validation=0.3, min_leaf=3).pruned((Pruner(method=method),))
+    found = cross_validation(model, FoldPlan(folds=2, whole_procedure=True), Job())
+    assert found.pruning == [method]
+    assert len(found.notes) == (found.rules is not None) == (method == "rules")
+
+
 def test_pruning_cannot_flatter_the_whole_procedure_on_pure_noise():
     random = np.random.default_rng(0)
     text = "a,b,y\n" + "\n".join(f"{random.random()},{random.random()},{'pq'[at % 2]}" for at in range(600))
@@ -94,7 +106,7 @@ def test_pruning_cannot_flatter_the_whole_procedure_on_pure_noise():
 def test_what_cannot_be_repeated_is_named():
     full = grown("noisy", validation=0.3)
     for model, words in (
-        (full.pruned_at(1), "1 edit by hand cannot be repeated"),
+        (full.pruned_at(1), "Edits by hand cannot be repeated"),
         (full.at(3), "not fully grown"),
         (full.pruned((Pruner(method="pessimistic"),), 1), "stopped early"),
     ):
@@ -143,6 +155,12 @@ def test_the_first_difference_is_found_in_growth_or_else_in_pruning():
     tennis = planted("play-tennis", algorithm="id3")
     assert compared(tennis, {}, {"algorithm": "c45"}).difference is None
     assert compared(tennis, {}, {"algorithm": "cart"}).difference.nodes == [0, 0]
+
+    assert compared(planted("penguins"), {}, {"algorithm": "c45"}).difference.nodes != [
+        0,
+        0,
+    ]  # only blanks differ there
+    assert compared(planted("penguins"), {}, {"order": "depth_first"}).difference is None
 
     noisy = planted("noisy", validation=0.3)
     shallow = compared(noisy, {}, {"max_depth": 2})

@@ -1,0 +1,42 @@
+"""What a lesson's file holds."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from app.services.pruning import Method
+from app.services.settings import Input, Settings
+
+Path = Sequence[str]  # to a node: how the label of each branch on the way begins, such as ["Sunny", "≤"]
+
+
+class Move(Input):
+    """One of: so many steps, or all; growth without pruning; a split by hand; a pruner's cuts."""
+
+    steps: int | Literal["all", "growth"] | None = None
+    split: str | None = None
+    threshold: float | None = None
+    at: Path = ()
+    prune: Method | None = None
+    cuts: int | None = None
+
+
+class Stage(Input):
+    title: str
+    text: str
+    question: str = ""  # the next stage answers it
+    run: str
+    do: Sequence[Move] = ()  # from an undecided root
+    node: Path = ()
+    attribute: str | None = None
+    place: dict[str, str | int] = Field({})
+    checks: Sequence[str] = ()  # what the text claims, as expressions that a test evaluates
+
+
+class Lesson(Input):
+    id: str
+    title: str
+    summary: str
+    runs: dict[str, Settings]
+    stages: list[Stage] = Field(alias="stage", min_length=1)

@@ -1,0 +1,113 @@
+"""A stage of a lesson: its tree, its text with the figures filled in, and a student's run set to it."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import jinja2
+
+from app.errors import NotFound
+from app.examples import EXAMPLES
+from app.lessons import lesson_named
+from app.lessons.content import Lesson, Move, Stage
+from app.lessons.facts import Facts, node_at
+from app.services import Services
+from app.services.model import Model
+from app.services.overrides import Override, overridden
+from app.services.planting import planted
+from app.services.pruning import Pruner
+from app.services.runs import Run
+from app.wording import figures
+from engine.codes import State
+from engine.rules import NO_LIMIT
+
+# It makes plain text, which a page then escapes.
+texts = jinja2.Environment(
+    undefined=jinja2.StrictUndefined, finalize=lambda value: figures.fixed(value) if isinstance(value, float) else value
+)
+texts.filters |= {show.__name__: show for show in (figures.fixed, figures.percent, figures.amount, figures.short)}
+
+
+@dataclass(frozen=True, eq=False)
+class Staged:
+    lesson: Lesson
+    number: int  # from 1
+
+    @property
+    def stage(self) -> Stage:
+        return self.lesson.stages[self.number - 1]
+
+    @cached_property
+    def model(self) -> Model:
+        model = _root(self.lesson.id, self.stage.run)
+        for move in self.stage.do:
+            model = _moved(model, move)
+        return model
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.model, lambda number: staged(self.lesson.id, number).facts)
+
+    @cached_property
+    def text(self) -> str:
+        return self._filled(self.stage.text)
+
+    @cached_property
+    def question(self) -> str:
+        return self._filled(self.stage.question)
+
+    @cached_property
+    def place(self) -> dict[str, str]:
+        """The workbench's parameters."""
+        stage = self.stage
+        place = {"lesson": self.lesson.id, "stage": self.number, "node": node_at(self.model, stage.node), **stage.place}
+        if stage.attribute:
+            place["node_attribute"] = self.model.study.attribute(stage.attribute)
+        return {name: str(value) for name, value in place.items()}
+
+    def enter(self, app: Services, owner: str) -> Run:
+        """The owner's run for this part of the lesson is made, or used again. Undo brings back what they did in it."""
+        name, goal = f"{self.stage.run} ({self.lesson.title})", self.model.tree
+        settings = self.model.study.settings.model_dump(mode="json")
+        used = [row.id for row in app.store.runs.owned_by(owner) if (row.name, row.settings) == (name, settings)]
+
+        def towards(model: Model) -> Model:
+            """A change can only add steps or go back, so a tree that has strayed takes two."""
+            if not model.tree.agrees_with(goal):
+                return model.at(0)
+            return model.at(goal.step) if model.tree.step >= goal.step else model.becoming(goal)
+
+        for run_id in used[:1] * 2:
+            run = app.runs.change(owner, run_id, None, towards).after
+            if run.model.tree.step == goal.step and run.model.tree.agrees_with(goal):
+                return run
+        return app.runs.add(owner, name, self.model)
+
+    def _filled(self, text: str) -> str:
+        return " ".join(texts.from_string(text).render(self.facts.names).split())
+
+
+@cache
+def staged(key: str, number: int) -> Staged:
+    lesson = lesson_named(key)
+    if not 1 <= number <= len(lesson.stages):
+        raise NotFound(f"This lesson has stages 1 to {len(lesson.stages)}, not {number}.")
+    return Staged(lesson, number)
+
+
+@cache
+def _root(key: str, run: str) -> Model:
+    settings = lesson_named(key).runs[run]
+    example = EXAMPLES[settings.dataset]
+    return planted(settings, example.table(), example.whole)
+
+
+def _moved(model: Model, move: Move) -> Model:
+    if move.split:
+        return overridden(model, node_at(model, move.at), Override(attribute=move.split, threshold=move.threshold))
+    if move.prune:
+        return model.pruned((Pruner(method=move.prune),), move.cuts or NO_LIMIT)
+    if move.steps == "growth":
+        while undecided := model.counts[State.OPEN]:
+            model = model.stepped(undecided)
+        return model
+    return model.stepped(move.steps if isinstance(move.steps, int) else NO_LIMIT)

@@ -1,0 +1,47 @@
+"""An exercise's instructions and its answer key."""
+
+from app.practice.exercises import Exercise
+from app.services.model import Model
+from app.wording.candidates import candidate_grid, ranking
+from app.wording.passages import Block, Heading
+from app.wording.scoring import node_impurity
+from app.wording.sentences import verdict
+from app.wording.voice import Voice
+from engine.codes import State
+
+CRITERIA = {"entropy": "ID3, by information gain", "gain_ratio": "ID3, by gain ratio", "gini": "CART, by Gini"}
+AT_EACH_NODE = {
+    "entropy": "its entropy in bits, and each attribute's information gain",
+    "gain_ratio": "its entropy in bits, and each attribute's information gain, split information and gain ratio",
+    "gini": "its Gini impurity, and each attribute's weighted Gini and Gini gain",
+}
+
+
+def instructions(exercise: Exercise) -> list[str]:
+    order = exercise.order
+    branches = (
+        "Every split has two branches: divide an attribute's values into the best two groups."
+        if order.criterion == "gini"
+        else "A nominal attribute has a branch for each of its values."
+    )
+    cuts = " Cut a number halfway between two neighbouring values, where the gain is highest." * order.numeric
+    return [
+        f"Learn a tree that predicts {exercise.columns[-1]} with {CRITERIA[order.criterion]}. {branches}{cuts}",
+        f"At each mixed node, work out {AT_EACH_NODE[order.criterion]}. Keep three decimals.",
+        "Split on the best attribute, and go on until every leaf is pure. Draw the tree.",
+    ]
+
+
+def answer_key(model: Model) -> list[Block]:
+    voice, blocks = Voice(model.study), list[Block]()
+    for node in model.tree.having(State.SPLIT).tolist():
+        decision = model.decision_at(node)
+        working = decision.working
+        able = [attribute for attribute in ranking(working) if working.candidates[attribute].branching]
+        blocks += [
+            Heading(f"At {voice.path(model.tree, node)}: {voice.tally(working.stats)}", 2),
+            *node_impurity(voice, working),
+            candidate_grid(voice, working, able),
+            f"{verdict(voice, decision).headline}.",
+        ]
+    return blocks

@@ -30,11 +30,13 @@ def encode_rows(study: Study, rows: Sequence[Mapping[str, Cell]]) -> Floats:
 
 
 def predictions(model: Model, rows: Sequence[Mapping[str, Cell]]) -> list[Prediction]:
-    if not rows:
-        return []
-    study, values = model.study, encode_rows(model.study, rows)
-    found = model.predict(values, probabilities=True)
-    notes: list[list[str]] = [[] for _ in rows]
+    return predictions_of(model, encode_rows(model.study, rows)) if rows else []
+
+
+def predictions_of(model: Model, values: Floats) -> list[Prediction]:
+    """For rows that are already encoded."""
+    study, found = model.study, model.predict(values, probabilities=True)
+    notes: list[list[str]] = [[] for _ in found.value]
     for row, node, detour, stand_in in detours(model.tree, values).tolist():
         notes[row].append(
             fallback_note(

@@ -7,6 +7,7 @@ from app.arithmetic.expressions import Number
 
 PLACES, MOST_PLACES = 3, 10
 PLAIN = 1e-5, 1e12  # beyond these, powers of ten
+LARGE = 1e4  # from here, each digit before the point past three takes one from after it
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -16,7 +17,9 @@ class Digits(NamedTuple):
 
     def __str__(self) -> str:
         power = "" if self.exponent is None else f" × 10{str(self.exponent).translate(SUPERSCRIPTS)}"
-        return self.mantissa.replace("-", "−").replace("inf", "∞") + power
+        whole, point, part = self.mantissa.partition(".")
+        grouped = f"{int(whole):,}{point}{part}" if len(whole) > 4 else self.mantissa
+        return grouped.replace("-", "−").replace("inf", "∞") + power
 
 
 def digits(number: Number, places: int) -> Digits:
@@ -35,6 +38,8 @@ def digits(number: Number, places: int) -> Digits:
         return _scientific(value, places)
     if 0 < abs(value) <= (10 if style == "log" else 0.5) * 10.0**-places and abs(value) < 0.1:
         places = 1 - math.floor(math.log10(abs(value)))
+    elif LARGE <= abs(value) < math.inf and style == "figure":
+        places = max(places + 2 - math.floor(math.log10(abs(value))), 0)
     text = f"{value:.{places}f}"
     return Digits(text.rstrip("0").rstrip(".") if style == "count" and "." in text else text)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, SupportsFloat, TypeAlias
 
 MOST_TERMS = 48  # of a sum; the rest are shown as one
 Style = Literal["figure", "count", "given", "log"]
@@ -94,7 +94,7 @@ def given(value: float) -> Number:
     return Number(float(value), "given")
 
 
-def figure(value: float) -> Number:
+def figure(value: SupportsFloat) -> Number:
     return Number(float(value))
 
 

@@ -19,7 +19,7 @@ from app.arithmetic.expressions import (
     figure,
 )
 
-LINE_WIDTH = 95  # in characters, counting two for each command
+LINE_WIDTH = 85  # in characters, counting two for each command
 UNPRINTED = re.compile(r"\\[a-zA-Z]+|[{}^_ ]")
 
 

@@ -47,7 +47,6 @@ class ThresholdChart:
     lanes: list[Tick]
     ticks: list[Tick]
     height: float
-    thresholds: int
     rows: int
     tied: list[str]  # the thresholds that share the best score, if several do
 
@@ -96,7 +95,6 @@ def threshold_chart(voice: Voice, working: Working, candidate: Candidate) -> Thr
         lanes,
         _ticks(column, values, frame.x),
         bottom + 18,
-        len(thresholds),
         len(values),
         [spell(cut) for cut in level[:6].tolist()] if len(level) > 1 and best > 0 else [],
     )

@@ -47,7 +47,7 @@ PREAMBLE = r"""\documentclass{article}
 \allowdisplaybreaks
 \begin{document}
 """
-COLUMNS = 7  # of numbers, in one LaTeX table
+WIDEST_COLUMN, LABEL_WIDTH, TABLE_WIDTH = 12, 23, 92  # in characters
 _TO_LATEX = str.maketrans(LATEX_SPECIAL)
 
 
@@ -87,20 +87,30 @@ def _latex(block: Block, places: int) -> str:
             return f"\\{'sub' * (level - 1)}section*{{{_tex(text)}}}"
         case Equation():
             return f"{_tex(block.caption)}:\n" * bool(block.caption) + displayed(block, places)
-        case Grid(caption, head, _, labels):
-            tables = (_table(block, start) for start in range(labels, len(head), COLUMNS))
+        case Grid(caption):
+            tables = (_table(block, columns) for columns in _page_widths(block))
             return f"\\textbf{{{_tex(caption)}}}\\nopagebreak\n" + "\n".join(tables)
     return _tex(block)
 
 
-def _table(grid: Grid, start: int) -> str:
-    numbers, labels = len(grid.head[start : start + COLUMNS]), grid.labels
-    label = r">{\raggedright\arraybackslash}p{0.22\linewidth}"
-    head, *rows = (
-        " & ".join(map(_tex, row[:labels] + row[start : start + COLUMNS])) + r" \\" for row in (grid.head, *grid.rows)
-    )
-    lines = [f"\\begin{{longtable}}{{{label * labels}{'r' * numbers}}}", head, r"\hline\endhead", *rows]
-    return "\n".join([*lines, r"\end{longtable}"])
+def _page_widths(grid: Grid) -> list[list[int]]:
+    """The columns of numbers, in as many tables as they need."""
+    parts, room = list[list[int]](), 0
+    for column in range(grid.labels, len(grid.head)):
+        width = 2 + max([min(len(grid.head[column]), WIDEST_COLUMN), *(len(row[column]) for row in grid.rows)])
+        if width > room:
+            parts, room = [*parts, []], TABLE_WIDTH - LABEL_WIDTH * grid.labels
+        parts[-1].append(column)
+        room -= width
+    return parts
+
+
+def _table(grid: Grid, columns: list[int]) -> str:
+    label, wrapped = r">{\raggedright\arraybackslash}p{0.22\linewidth}", r">{\raggedleft\arraybackslash}p{6em}"
+    kinds = label * grid.labels + "".join(wrapped if len(grid.head[at]) > WIDEST_COLUMN else "r" for at in columns)
+    shown = [*range(grid.labels), *columns]
+    head, *rows = (" & ".join(_tex(row[at]) for at in shown) + r" \\" for row in (grid.head, *grid.rows))
+    return "\n".join([f"\\begin{{longtable}}{{{kinds}}}", head, r"\hline\endhead", *rows, r"\end{longtable}"])
 
 
 def _tex(text: str) -> str:

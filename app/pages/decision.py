@@ -121,7 +121,7 @@ class Pane:
     @cached_property
     def trial(self) -> Trial:
         try:
-            return Trial(self.override and trial(self.bench.study, self.decision.working, self.override))
+            return Trial(trial(self.bench.study, self.decision.working, self.override) if self.override else None)
         except Refusal as refusal:
             return Trial(refusal=str(refusal))
 

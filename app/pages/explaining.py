@@ -66,7 +66,7 @@ async def finer_step(visit: Visit, by: int) -> Response | None:
     if not (visit.place.get("fine") and not visit.place.method if by > 0 else visit.place.number(STAGE)):
         return None
     bench = await run_in_threadpool(_staged, visit, by)
-    return bench and await watched(visit.request, lambda job: workbench_reply(bench))
+    return await watched(visit.request, lambda job: workbench_reply(bench)) if bench else None
 
 
 def _staged(visit: Visit, by: int) -> Bench | None:

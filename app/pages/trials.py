@@ -8,6 +8,7 @@ import numpy as np
 from app.pages.place import Place
 from app.services.conditions import split_conditions
 from app.services.overrides import Override
+from app.tables.column import Cell
 from app.wording.voice import Voice
 from engine.candidates import Candidate
 from engine.rules import Missing
@@ -48,7 +49,7 @@ class Regrouping:
             field, tally = f"{BRANCH_OF}{code}", voice.counted(sizes[code], "row")
             if at < MOST_VALUES and not voice.study.regression:
                 here = codes == code
-                tally = voice.tally(np.bincount(rows.y[here].astype(np.int64), rows.size[here]))
+                tally = voice.tally(np.bincount(rows.y[here].astype(np.int64), rows.size[here]).astype(float), 3)
             values.append(Value(field, labels[code], tally, place.number(field) or branch_of.get(labels[code], 1)))
         return cls(values)
 
@@ -63,8 +64,8 @@ class Regrouping:
         return max(min(most + 1, len(self.values)), most)
 
     @property
-    def groups(self) -> list[list[str | None]]:
-        groups: dict[int, list[str | None]] = {}
+    def groups(self) -> list[list[Cell]]:
+        groups: dict[int, list[Cell]] = {}
         for value in self.values:
             groups.setdefault(value.branch, []).append(value.label)
         return [groups[branch] for branch in sorted(groups)]

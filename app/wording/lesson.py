@@ -34,7 +34,7 @@ def stages(voice: Voice, decision: Decision) -> list[Stage]:
     if decision.reason == Reason.EMPTY:
         return []
     title = "The node's rows" if voice.chaid else f"The node's {voice.impurity_name}"
-    found, scored = [Stage(title, partial(_node, voice, working), [])], list[int]()
+    found, scored = [Stage(title, partial(_node, voice, decision), [])], list[int]()
     for attribute in sorted(ranking(working)[:MOST_ATTRIBUTES]) if was_searched(decision) else ():
         if working.found[attribute]["refusal"] == Reason.ONE_VALUE:
             continue
@@ -50,8 +50,12 @@ def stages(voice: Voice, decision: Decision) -> list[Stage]:
     return found
 
 
-def _node(voice: Voice, working: Working) -> list[Block]:
-    return [undecided(voice, working.tree, working.node), *([] if voice.chaid else node_impurity(voice, working))]
+def _node(voice: Voice, decision: Decision) -> list[Block]:
+    working, count = decision.working, len(voice.study.attributes)
+    blocks = [undecided(voice, working.tree, working.node), *([] if voice.chaid else node_impurity(voice, working))]
+    if count > MOST_ATTRIBUTES and was_searched(decision):
+        blocks.append(f"Of the {count:,} attributes, the best {MOST_ATTRIBUTES} are worked through, in column order.")
+    return blocks
 
 
 def _scored(voice: Voice, working: Working, attribute: int) -> list[Block]:

@@ -1,5 +1,6 @@
 """How one candidate is scored: the lines that matter most, and further topics to open."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
@@ -55,7 +56,7 @@ class Scoring:
     def topics(self) -> dict[str, Topic]:
         voice, rules, classes = self.voice, self.voice.rules, not self.voice.study.regression
         merging = partial(significance.merges, voice, self.working, self.candidate.attribute)
-        offered = {
+        offered: dict[str, tuple[object, str, Callable[[], list[Block]]]] = {  # when, its title, its blocks
             "merges": (voice.chaid and self.searched, "Merging, round by round", merging),
             "tables": (voice.chaid, "Observed and expected" if classes else "The groups", self._tables),
             "multiplier": (voice.chaid and self.searched, "The multiplier", self._adjustment),

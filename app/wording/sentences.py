@@ -1,9 +1,11 @@
 """One plain sentence for every decision: what was chosen and why, or why growth stopped."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from app.arithmetic.digits import MOST_PLACES
 from app.wording import cuts
 from app.wording.candidates import ranking
 from app.wording.reasons import GUARDS, stop
@@ -39,7 +41,7 @@ def verdict(voice: Voice, decision: Decision) -> Verdict:
         return Verdict(headline, "Raising a subtree sent other rows through this test, which was chosen earlier.")
     if decision.reason == Reason.BY_HAND:
         return Verdict(headline, f"This split was chosen by hand. {tried(voice, working, chosen)}")
-    sentence = _why_best(voice, chosen) + ("" if chosen.tied else _runner_up(voice, working))
+    sentence = _why_best(voice, chosen) + ("" if chosen.tied else _runner_up(voice, working, chosen))
     return Verdict(headline, sentence, _tie(voice, working, chosen), _fine_print(voice, working, chosen))
 
 
@@ -89,17 +91,24 @@ def _why_best(voice: Voice, chosen: Candidate) -> str:
     return f"It lowers the {name} the most, by {score}: {change}."
 
 
-def _runner_up(voice: Voice, working: Working) -> str:
+def _runner_up(voice: Voice, working: Working, chosen: Candidate) -> str:
     second = working.candidates_for(ranking(working)[1:2])
     if not second or not competes(second[0]):
         return " No other attribute could compete." * bool(second)
-    return f" The runner-up, {voice.name(second[0].attribute)}, has {voice.score(second[0])}."
+    name, finer = voice.name(second[0].attribute), voice
+    while finer.score(second[0]) == finer.score(chosen) and finer.places < MOST_PLACES:
+        finer = replace(finer, places=finer.places + 1)
+    if finer is voice:
+        return f" The runner-up, {name}, has {voice.score(second[0])}."
+    return f" The runner-up, {name}, falls just short: {finer.score(second[0])} against {finer.score(chosen)}."
 
 
 def _tie(voice: Voice, working: Working, chosen: Candidate) -> str:
     if not chosen.tied:
         return ""
-    others = joined((voice.name(other) for other in np.flatnonzero(working.tied) if other != chosen.attribute), 5)
+    others = joined(
+        (voice.name(other) for other in np.flatnonzero(working.tied).tolist() if other != chosen.attribute), 5
+    )
     return f"It ties with {others}, at {voice.score(chosen)}. The earliest column wins a tie."
 
 

@@ -10,6 +10,7 @@ from engine.impurity import CENTRE, mean_of
 from engine.rules import Criterion
 
 MOST_BRANCHES, MOST_CLASSES = 60, 24  # rows and columns of one table
+WIDEST = 8
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -17,14 +18,26 @@ def branch_grid(voice: Voice, split: Branching, measure: Criterion) -> Grid:
     tests = [
         f"S{str(at + 1).translate(SUBSCRIPTS)}: {test}" for at, test in enumerate(voice.branches(split, MOST_BRANCHES))
     ]
-    grid, mixed = stats_grid(voice, "Branches", tests, split.table), split.fall(measure).branches
+    grid, mixed = _counts(voice, "Branches", tests, split.table, "Branch"), split.fall(measure).branches
     rows = [
         [*row, voice.figure(each) if n else "–"] for row, each, n in zip(grid.rows, mixed, split.sizes, strict=False)
     ]
-    return Grid(grid.caption, [*grid.head, capital(MEASURES[measure].impurity)], rows)
+    return _upright(Grid(grid.caption, [*grid.head, capital(MEASURES[measure].impurity)], rows))
 
 
-def stats_grid(voice: Voice, caption: str, names: list[str], table: Floats, corner: str = "Branch") -> Grid:
+def stats_grid(voice: Voice, caption: str, names: list[str], table: Floats, corner: str) -> Grid:
+    return _upright(_counts(voice, caption, names, table, corner))
+
+
+def _upright(grid: Grid) -> Grid:
+    """Many classes in few branches read better down the page."""
+    if len(grid.head) <= max(len(grid.rows), WIDEST):
+        return grid
+    head, *rows = map(list, zip(grid.head, *grid.rows, strict=True))
+    return Grid(grid.caption, ["Class", *head[1:]], rows)
+
+
+def _counts(voice: Voice, caption: str, names: list[str], table: Floats, corner: str) -> Grid:
     """A row for each name: the counts of the classes present, or a regression's rows and centre."""
     if len(names) < len(table):
         caption += f" (the first {len(names)} of {len(table):,})"

@@ -105,10 +105,12 @@ class Voice:
     def answer(self, prediction: float) -> str:
         return self.figure(prediction) if self.study.regression else self.study.classes[int(prediction)]
 
-    def tally(self, stats: Floats) -> str:
+    def tally(self, stats: Floats, most: int = MOST_LABELS) -> str:
         """The classes present, such as "9 Yes and 5 No"."""
         present = [label for label in (-stats).argsort(kind="stable") if stats[label] > 0]
-        return joined((f"{self.count(stats[label])} {self.study.classes[label]}" for label in present), MOST_LABELS)
+        return joined(
+            (f"{self.count(stats[label])} {self.study.classes[label]}" for label in present), most, "other classes"
+        )
 
     def branches(self, branching: Branching, most: int | None = None) -> list[str]:
         """The condition on each, or on the first so many."""
@@ -135,10 +137,10 @@ class Voice:
         return "… " * (len(path) > most) + " and ".join(self.condition(tree, at) for at in path[-most:]) or "the root"
 
 
-def joined(names: Iterable[str], most: int = 4) -> str:
+def joined(names: Iterable[str], most: int = 4, rest: str = "more") -> str:
     *first, last = all_names = list(names) or [""]
     if len(all_names) > most:
-        first, last = first[: most - 1], f"{len(all_names) - most + 1:,} more"
+        first, last = first[: most - 1], f"{len(all_names) - most + 1:,} {rest}"
     return f"{', '.join(first)} and {last}" if first else last
 
 

@@ -156,6 +156,8 @@ def test_a_very_long_sum_folds_and_still_adds_up():
         (figure(3.2e-14), "3.20 × 10⁻¹⁴"),
         (count(44 / 13), "3.385"),
         (count(100), "100"),
+        (figure(1216.3571), "1216.357"),
+        (figure(429256.166), "429,256"),
         (Number(-2000 * math.log(10) + math.log(4.5), "log"), "4.50 × 10⁻²⁰⁰⁰"),
         (Number(math.log(9.9999e-9), "log"), "1.00 × 10⁻⁸"),
     ],

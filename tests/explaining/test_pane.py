@@ -114,7 +114,8 @@ def test_the_worked_solution_has_every_step_and_its_sums_add_up(client, start):
     run = start("contact-lenses", -1, algorithm="c45")
     page, steps = client.get(f"{run}/solution?places=8").text, client.get(f"/api{run}/nodes/4").json()["step"]
     assert f"Step {steps}. " in page
-    assert len(equations := equations_in(page)) > 60
+    equations = equations_in(page)
+    assert len(equations) > 60
     for _, (first, *_, last) in (equation for equation in equations if len(equation[1]) > 1):
         assert first == pytest.approx(last, abs=1e-6)
     for kind in ("markdown", "latex"):
@@ -139,7 +140,8 @@ def test_users_text_stays_text(client, start):
     text = re.sub(r"\n\$\$\n.*?\n\$\$\n", "", client.get(f"/api{run}/export/markdown").text, flags=re.DOTALL)
     assert all(" ".join(label.split()) in re.sub(r"\\(.)", r"\1", text) for label in ODD)
     assert not set(re.sub(r"\\.", "", text)) & set("<>$*_[]`&")
-    assert r"\textbackslash{}input\{x\}" in (latex := client.get(f"/api{run}/export/latex").text)
+    latex = client.get(f"/api{run}/export/latex").text
+    assert r"\textbackslash{}input\{x\}" in latex
     assert r"\input" not in latex
 
 

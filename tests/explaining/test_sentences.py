@@ -76,6 +76,11 @@ def test_raising_is_explained_at_every_node_that_it_renews():
     assert any("Raising a subtree sent other rows" in sentence for sentence in sentences)
 
 
+def test_a_heuristic_division_is_labelled():
+    text = "x,y\n" + "".join(f"v{row % 30},{'abc'[row % 30 % 3]}\n" for row in range(300))
+    assert "these groups come from a heuristic search" in said(planted(text).stepped(1))
+
+
 def test_refusals_are_put_in_words():
     model = grown("golf", algorithm="c45")
     voice, root, sunny = Voice(model.study), model.working_at(0), model.working_at(1)

@@ -19,8 +19,13 @@ def _em(letter: str) -> float:
     return 0.42 if letter in "frt()-" else 0.73 if letter.isupper() else 0.61
 
 
+@lru_cache(maxsize=4096)
+def _ems(text: str) -> float:
+    return sum(map(_em, text))
+
+
 def width_of(text: str, size: float) -> float:
-    return size * sum(map(_em, text[:LONGEST]))
+    return size * _ems(text[:LONGEST])
 
 
 def fitted(text: str, size: float, room: float) -> str:
@@ -36,8 +41,9 @@ def fitted(text: str, size: float, room: float) -> str:
 def wrapped(text: str, size: float, room: float) -> list[str]:
     """On one line or two."""
     text = _plain(text)
-    if (first := _start(text, size, room)) == text:
+    if width_of(text, size) <= room:
         return [text]
+    first = _start(text, size, room)
     if (space := first.rfind(" ")) > len(first) // 3:
         first = first[:space]
     return [first, fitted(text[len(first) :].lstrip(), size, room)]

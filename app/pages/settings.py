@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 
 from app.errors import Forbidden, Refusal
-from app.examples import EXAMPLES
 from app.pages.bench import Bench, OpenBench
 from app.pages.rendering import is_htmx, page, redirect
 from app.pages.settings_form import GROUPS, Field, Task, Typed, fields_of, settings_from, typed_from
@@ -51,10 +50,9 @@ class Sheet:
         others = [
             (other.id, other.name)
             for other in self.bench.app.datasets.visible_to(owner)
-            if other.id == self.was.validation_dataset
-            or (other.id != dataset and self.target in (column.name for column in other.about.columns))
+            if other.id != dataset and any(column.name == self.target for column in other.about.columns)
         ]
-        if dataset in EXAMPLES and EXAMPLES[dataset].validation_note:
+        if self._has_companion:
             others.insert(0, (dataset + COMPANION, "Made-up validation rows"))
         if self.was.validation_dataset not in (None, *dict(others)):  # a fork's, which is someone else's
             others.insert(0, (str(self.was.validation_dataset), "This run's"))
@@ -70,7 +68,8 @@ class Sheet:
 
     def settings(self) -> Settings:
         typed = {name: field.value for name, field in self.fields.items()}
-        typed["validation"] = "0" if typed["validation_dataset"] else typed["validation"]
+        if typed["validation_dataset"] or (self._has_companion and not typed["validation"]):
+            typed["validation"] = "0"  # or the made-up rows would come back, as the default
         more: dict[str, Any] = {
             "target": self.target,
             "columns": {row.info.name: row.kind for row in self.columns},
@@ -79,6 +78,10 @@ class Sheet:
         if self.weights:
             more["class_weight"] = {label: text.strip() for label, text in self.weights if text.strip()}
         return settings_from(typed, self.was.dataset, **more)
+
+    @property
+    def _has_companion(self) -> bool:
+        return bool(self.bench.app.datasets.made_up_note(self.was.dataset + COMPANION))
 
     def _task(self, regression: bool) -> Task:
         return Task(self.was.dataset, regression, len(self.bench.study.parts["train"]))

@@ -82,6 +82,8 @@ def typed_from(settings: Settings, task: Task) -> dict[str, str]:
     typed = {name: _text(getattr(settings, name)) for name in LABELS}
     typed |= {name: typed[name] or NO_LIMIT for name in conventions.NULL_IS_NO_LIMIT}
     for name in reversed(FOLLOWING):
+        if name == "pruning":  # a strength implies it, but the form shows the strengths only once it is chosen
+            continue
         with suppress(Refusal):
             without = _in_force(typed | {name: ""}, task)
             if all(getattr(without, other) == getattr(settings, other) for other in FOLLOWING):
@@ -94,7 +96,8 @@ def fields_of(typed: Typed, task: Task, datasets: Sequence[tuple[str, str]]) -> 
     fields: dict[str, Field] = {}
     kept: dict[str, str] = {}
     for name, label in LABELS.items():
-        usual = _leniently(kept, task)
+        partner = {"min_split": "min_leaf"}.get(name)  # a later field that this one's default follows
+        usual = _leniently(kept | ({partner: typed.get(partner, "")} if partner else {}), task)
         if not _applies(name, usual, task):
             continue
         value, default, offered = typed.get(name, "").strip(), _text(getattr(usual, name)), _offered(name, usual, task)

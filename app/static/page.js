@@ -59,6 +59,19 @@ document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
 
 document.addEventListener("htmx:error", () => complain("The server did not answer. Check the connection, and try again."));
 
+// A morph leaves alone whatever the user has touched. These controls must show what the server says.
+export function mirror(root, except = ":not(*)") {
+  for (const control of root.querySelectorAll(`:is([data-auto], [data-mirror]) :is(option, input):not(${except})`)) {
+    if (control.matches("option")) control.selected = control.defaultSelected;
+    else if (control.type === "range") control.value = control.defaultValue;
+    else control.checked = control.defaultChecked;
+  }
+}
+
+document.addEventListener("htmx:after:swap", ({ target, detail: { ctx } }) => {
+  if (target.matches?.("[data-lazy], [data-mirror]") && ctx.response.status === 200) mirror(target);
+});
+
 export const isPlainClick = (event) => !(event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
 
 export async function openDialog(url) {

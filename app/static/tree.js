@@ -10,6 +10,7 @@ const DRAG = 5;
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const magnified = () => parseFloat(getComputedStyle(document.documentElement).fontSize) / 16; // when presenting
 const still = matchMedia("(prefers-reduced-motion: reduce)");
 
 function bounds() {
@@ -53,7 +54,7 @@ class Camera {
 
   fitScale() {
     const { width, height } = bounds();
-    return Math.min((this.viewport.clientWidth - EDGE) / width, (this.viewport.clientHeight - EDGE) / height, LARGEST);
+    return Math.min((this.viewport.clientWidth - EDGE) / width, (this.viewport.clientHeight - EDGE) / height, LARGEST * magnified());
   }
 
   situation() {
@@ -63,7 +64,7 @@ class Camera {
 
   // The whole tree if it can be read or, at the root, if its shape can at least be made out.
   openingScale() {
-    return this.fitScale() >= (chosen().ariaLevel === "1" ? RECOGNISABLE : READABLE) ? this.fitScale() : LEGIBLE;
+    return this.fitScale() >= (chosen().ariaLevel === "1" ? RECOGNISABLE : READABLE) ? this.fitScale() : LEGIBLE * magnified();
   }
 
   // What is in view, in the picture's coordinates.
@@ -94,7 +95,7 @@ class Camera {
       return this.show(now.extent === before.extent ? this.openingScale() : Math.max(this.fitScale(), RECOGNISABLE));
     }
     if (this.byHand) return moved && this.show(scale);
-    const least = scale >= LEGIBLE || (moved && scale < READABLE && this.fitScale() < READABLE) ? LEGIBLE : scale;
+    const least = scale >= LEGIBLE || (moved && scale < READABLE && this.fitScale() < READABLE) ? LEGIBLE * magnified() : scale;
     this.show(Math.max(this.fitScale(), least), chosen(), animate);
   }
 
@@ -163,12 +164,10 @@ function listenToKeys(camera) {
   });
 }
 
-// The slider's number follows the thumb, and a thumb that has been moved follows the step again.
 function listenToTimeline() {
   document.addEventListener("input", ({ target }) => {
     if (target.id === "moment") byId("moment-now").textContent = target.valueAsNumber.toLocaleString("en");
   });
-  document.addEventListener("treestep:idle", () => (byId("moment").value = byId("moment").defaultValue));
 }
 
 if (byId("viewport")) {

@@ -1,6 +1,6 @@
 // Sends the links and forms marked data-go, one at a time, and morphs the workbench with each reply.
 
-import { announce, isPlainClick } from "./page.js";
+import { announce, isPlainClick, mirror } from "./page.js";
 
 const PLAY_MS = 900;
 const LAZY_MS = 70;
@@ -25,7 +25,7 @@ async function drain() {
     const request = waiting.shift()();
     if (request) await send(request);
   }
-  document.dispatchEvent(new Event("treestep:idle"));
+  mirror(bench(), "[data-lazy] *");
 }
 
 function halt() {
@@ -51,7 +51,8 @@ async function send({ method = "GET", url, fields, remember = true }) {
   const status = outcome.status === "swapped" ? outcome.response.status : 0;
   if (status !== 200) {
     halt();
-    if (status === 409 && method !== "GET") waiting.push(() => ({ url: here() })); // it was changed elsewhere
+    // It was changed elsewhere, or stopped just too late.
+    if (method !== "GET" && (status === 409 || outcome.request.signal.aborted)) waiting.push(() => ({ url: here() }));
     return;
   }
   if (here() !== location.pathname + location.search) {
@@ -71,11 +72,11 @@ function settled(changed) {
 }
 
 // What `url` changes in the place that it was made at, applied to the place as it is now.
-function rebased(url, madeAt) {
+function rebased(url, madeAt, chosen) {
   const [then, now] = [madeAt, bench().dataset.place].map((query) => new URLSearchParams(query));
   const asked = url.searchParams;
   for (const name of new Set([...then.keys(), ...now.keys()])) {
-    if (asked.get(name) !== then.get(name)) continue;
+    if (asked.get(name) !== then.get(name) || chosen.includes(name)) continue;
     if (now.has(name)) asked.set(name, now.get(name));
     else asked.delete(name);
   }
@@ -90,7 +91,8 @@ function requestOf(control, submitter) {
   const method = (control.getAttribute("method") ?? "get").toUpperCase();
   const fields = control.matches("form") ? new FormData(control, submitter) : null;
   if (fields && method === "GET") url.search = new URLSearchParams(fields);
-  return () => ({ method, url: rebased(url, madeAt), fields: method === "GET" ? null : fields });
+  const chosen = [...control.querySelectorAll("[name]:not([type=hidden])")].map((field) => method === "GET" && field.name);
+  return () => ({ method, url: rebased(url, madeAt, chosen), fields: method === "GET" ? null : fields });
 }
 
 /** Press a button of the toolbar, as it will be when its turn comes. */

@@ -16,7 +16,9 @@ def percent(share: float | None, places: int = 1) -> str:
 
 def amount(rows: float) -> str:
     """A count of rows, which may be fractional: 1,204 or 3.38."""
-    return fixed(rows, 0) if rows >= 1000 else fixed(rows, 2 if rows < 100 else 1).rstrip("0").rstrip(".")
+    if rows >= 1000 or rows % 1 == 0:
+        return f"{rows:z,.0f}"
+    return fixed(rows, 2 if rows < 100 else 1).rstrip("0").rstrip(".")
 
 
 def short(value: float | None, digits: int = 4) -> str:
@@ -31,4 +33,5 @@ def short(value: float | None, digits: int = 4) -> str:
 
 def plural(count: float, one: str, many: str | None = None) -> str:
     """1 row, 3.38 rows, 2 leaves."""
-    return f"{amount(count)} {one if amount(count) == '1' else many or one + 's'}"
+    number = amount(count)
+    return f"{number} {one if number == '1' else many or one + 's'}"

@@ -1,0 +1,221 @@
+"""The workbench in Chromium."""
+
+import re
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.pages.browsing import expect_step, open_run, settle, violations
+
+
+def in_view(page, selector):
+    inner, outer = (page.locator(one).bounding_box() for one in (selector, "#viewport"))
+    sides = (("x", "width"), ("y", "height"))
+    return all(outer[at] <= inner[at] <= outer[at] + outer[size] - inner[size] for at, size in sides)
+
+
+def test_upload_step_finish_prune_and_undo(page, live):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto("/")
+    page.set_input_files("#file", {"name": "empty.csv", "mimeType": "text/csv", "buffer": b""})
+    expect(page.get_by_role("alert")).to_contain_text("empty")
+    page.set_input_files("#file", files("app.examples") / "penguins.csv")
+    page.get_by_role("radio", name="species").check()
+    page.get_by_role("button", name="Start").click()
+
+    nodes, score = page.get_by_role("treeitem"), page.locator("#score-now")
+    expect(nodes).to_have_count(1)
+    page.click("#step")
+    expect(nodes).to_have_count(3)
+    page.click("#finish")
+    expect(page.locator("#step")).to_be_disabled()
+    page.click("#n1 .box", force=True)
+    expect(page).to_have_url(re.compile("node=1"))
+    before, foretold = score.inner_text(), page.inner_text("#score-then")
+    assert foretold != before
+
+    page.get_by_role("button", name="Prune here").click()
+    expect(score).to_have_text(foretold)
+    expect(page.locator("#tree .node.ghost")).to_have_count(2)
+    page.click("#back")
+    expect(score).to_have_text(before)
+    page.click("#redo")
+    page.get_by_role("button", name="Restore").click()
+    expect(page.locator("#tree .node.ghost")).to_have_count(0)
+    assert all(url.startswith(live.url) for url in requested)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "algorithm", "root"),
+    [
+        ("play-tennis", "id3", "Outlook"),
+        ("golf-unknown", "c45", "humidity"),
+        ("penguin-mass", "cart", "flipper_length_mm"),
+        ("titanic", "chaid", "sex"),
+        ("iris", "stump", "petal"),
+    ],
+)
+def test_each_algorithm_steps(page, dataset, algorithm, root):
+    open_run(page, dataset, algorithm=algorithm)
+    page.click("#step")
+    expect(page.locator("#announcer")).to_contain_text(re.compile(f"Step 1. Split .* on {root}", re.IGNORECASE))
+    expect(page.locator("#n0")).to_contain_text(root, ignore_case=True)
+
+
+def test_a_burst_of_keys_and_clicks_loses_nothing(page):
+    run, refused = open_run(page, "noisy"), []
+    page.on("response", lambda response: response.ok or refused.append(response.status))
+    page.evaluate("""() => {
+        const key = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+        for (let i = 0; i < 3; i++) key("ArrowLeft");
+        for (let i = 0; i < 8; i++) key("ArrowRight");
+        document.getElementById("to-leaves").click();
+        for (let i = 0; i < 6; i++) document.getElementById("step").click();
+        for (let i = 0; i < 2; i++) key("ArrowLeft");
+    }""")
+    expect(page.locator("#workbench")).to_have_attribute("data-revision", "16")
+    expect_step(page, 12)
+    expect(page.locator("#tab-leaves table")).to_be_visible()
+    assert (page.request.get(run).json()["step"], refused) == (12, [])
+
+
+def test_a_change_made_elsewhere_is_reported_and_then_shown(page):
+    page.request.post(f"{open_run(page, 'iris')}/step", data={"count": 3})
+    page.click("#step")
+    expect(page.get_by_role("alert")).to_contain_text("changed meanwhile")
+    expect_step(page, 3)
+
+
+def test_play_runs_to_the_end(page):
+    open_run(page, "iris", algorithm="stump")
+    page.click("#play")
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "true")
+    expect_step(page, 3)
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+
+
+def test_a_chosen_pruner_is_what_the_toolbar_drives(page):
+    run = open_run(page, "noisy", finish=True)
+    grown = page.request.get(run).json()
+    page.click("#methods summary")
+    page.get_by_role("link", name="Reduced error").click()
+    page.keyboard.press("ArrowRight")
+    expect_step(page, grown["step"] + 1)
+    page.click("#finish")
+    expect(page.locator("#pruning")).to_contain_text("nothing is left to cut")
+    assert (
+        page.request.get(run).json()["metrics"]["validation"]["accuracy"] > grown["metrics"]["validation"]["accuracy"]
+    )
+
+
+def test_reload_and_the_browsers_back_keep_the_place(page):
+    open_run(page, "play-tennis", algorithm="id3", finish=True)
+    page.click("#n1 .box", force=True)
+    page.click("#focus")
+    expect(page.get_by_role("treeitem")).to_have_count(3)
+    page.reload()
+    expect(page.get_by_role("treeitem")).to_have_count(3)
+    page.go_back()
+    expect(page.get_by_role("treeitem")).to_have_count(8)
+    expect(page.locator("#n1")).to_have_attribute("aria-selected", "true")
+    page.click("#fold")
+    expect(page.locator("#n1")).to_contain_text("+ 2 leaves")
+
+
+def test_the_timeline_revisits_a_step_and_growth_continues_from_it(page):
+    open_run(page, "play-tennis", algorithm="id3", finish=True)
+    page.locator("#moment").fill("1")
+    expect(page.get_by_role("treeitem")).to_have_count(4)
+    page.click("#step")
+    expect(page.locator("#moment")).to_have_value("2")
+    page.click("#continue")
+    expect(page.locator("#moment")).to_have_attribute("max", "2")
+    page.click("#back")
+    expect_step(page, 8)
+
+
+def test_the_keyboard_alone_selects_and_prunes(page):
+    open_run(page, "play-tennis", algorithm="id3", finish=True)
+    page.focus("#n0")
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#announcer")).to_contain_text("Outlook Sunny: split on Humidity")
+    expect(page.locator("#n1")).to_be_focused()
+    page.get_by_role("button", name="Prune here").press("Enter")
+    expect(page.get_by_role("button", name="Restore")).to_be_focused()
+
+
+def test_the_current_node_stays_in_view_and_the_tree_can_be_panned_zoomed_and_fitted(new_page):
+    page = new_page(reduced_motion="reduce")
+    open_run(page, "noisy", order="depth_first")
+    for step in range(1, 13):
+        page.keyboard.press("ArrowRight")
+        if step % 4 == 0:
+            expect_step(page, step)
+            settle(page)
+            assert in_view(page, "#tree .chosen .box")
+    expect(page.locator("#overview")).to_be_visible()
+    page.get_by_role("button", name="Fit").click()
+    expect(page.locator("#overview")).to_be_hidden()
+    assert in_view(page, "#camera")
+
+    root = page.locator("#n0 .box")
+    before = root.bounding_box()
+    page.mouse.move(before["x"] + 5, before["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(before["x"] + 65, before["y"] + 45, steps=3)
+    page.mouse.up()
+    settle(page)
+    assert root.bounding_box()["x"] == pytest.approx(before["x"] + 60, abs=2)
+    assert "node=" not in page.url
+    page.get_by_role("button", name="Zoom in").click()
+    settle(page)
+    assert root.bounding_box()["width"] > 1.3 * before["width"]
+
+
+def test_settings_follow_the_algorithm_and_a_refusal_keeps_what_was_typed(page):
+    old = open_run(page, "penguins")
+    page.click("#settings")
+    page.select_option("#set-criterion", "entropy")
+    page.select_option("#set-algorithm", "id3")
+    expect(page.locator("#set-numeric")).to_be_visible()
+    expect(page.locator("#set-criterion option:checked")).to_have_text("Information gain")
+    page.select_option("#set-algorithm", "chaid")
+    expect(page.locator("#set-max_depth")).to_have_attribute("placeholder", "3")
+    page.fill("#set-alpha_merge", "7")
+    page.get_by_role("button", name="Start a new run").click()
+    expect(page.locator("dialog").get_by_role("alert")).to_contain_text("Level for merging should be")
+    expect(page.locator("#set-alpha_merge")).to_have_value("7")
+    assert violations(page) == []
+    page.fill("#set-alpha_merge", "0.1")
+    page.get_by_role("button", name="Start a new run").click()
+    expect(page.locator("#masthead")).to_contain_text("CHAID")
+    assert page.request.get(page.url.replace("/runs/", "/api/runs/")).json()["settings"]["alpha_merge"] == 0.1
+    assert page.request.get(old).json()["settings"]["algorithm"] == "cart"
+
+
+def test_a_long_job_shows_progress_and_stop_changes_nothing(page):
+    random = np.random.default_rng(0)
+    lines = (",".join(f"{value:.4f}" for value in row) for row in random.random((40_000, 8)))
+    run = open_run(page, "large", "\n".join(["a,b,c,d,e,f,g,y", *lines]), criterion="absolute_error", pruning="auto")
+    page.click("#finish")
+    page.locator("#progress").get_by_role("button", name="Stop").click()
+    expect(page.locator("#progress")).to_be_hidden()
+    page.click("#step")
+    expect_step(page, 1)
+    assert page.request.get(run).json()["revision"] == 1
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
+def test_axe_finds_nothing_serious_and_nothing_overflows(new_page, scheme, width):
+    page = new_page(color_scheme=scheme, viewport={"width": width, "height": 800})
+    page.goto("/")
+    assert violations(page) == []
+    page.request.post(f"{open_run(page, 'penguins', finish=True)}/nodes/1/prune")
+    for place in ("right=leaves&method=reduced_error", "right=outline&step=2"):
+        page.goto(f"{page.url.partition('?')[0]}?{place}")
+        assert violations(page) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -21,7 +21,7 @@ from tests.servers import Server
 STEPS = 15
 LAZY = {"left": "importance", "right": "regions"}
 TABS = {"regions": {}, "importance": {}, "rows": {"right": "rows"}, "confusion": {"left": "confusion"}}
-TABS["try"] = {"right": "try", "try_on": 1}
+TABS["try"] = {"right": "try", "try_on": 1} | {f"try_{at}": 40 for at in range(20)}
 
 
 def timed(work):

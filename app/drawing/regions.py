@@ -117,7 +117,7 @@ def _ticks(axis: Axis, scale: Scale, room: float | None) -> list[Tick]:
     """`room` is the width for an upright axis's labels."""
     length = abs(scale.end - scale.start)
     if (labels := axis.labels) is None:
-        most = round(length / (35 if room else 110 if axis.column.is_date else 60))
+        most = round(length / (26 if room else 110 if axis.column.is_date else 60))
         return scale.ticks(max(most, 2), axis.column.spell if axis.column.is_date else None, axis.column.is_date)
     every = int((LINE_HEIGHT if room else 4 * LETTER) * len(labels) / length) + 1
     room = room or every * length / len(labels)

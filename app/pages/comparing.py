@@ -48,6 +48,7 @@ class Side:
     latest: str
     differing: int | None  # once it has decided there
     choice: str  # what it does at the first difference
+    undone: bool  # by pruning, since
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,8 @@ def _side(found: Comparison, number: int, model: Model, variant: BaseModel) -> S
     finished, tree, first = found.finished[number], model.tree, found.difference
     done = tree.step == finished.tree.step
     current = int(tree.steps["node"][-1]) if tree.step and not done else None
-    reached = first and tree.step >= first.steps[number] and model.live[first.nodes[number]]
-    differing = first.nodes[number] if first and reached else None
+    node = first.nodes[number] if first and tree.step >= first.steps[number] else None
+    differing = node if node is not None and model.live[node] else None
     top = top_of(model.study, tree, SKETCH_ENDS, show=[node for node in (current, differing) if node is not None])
     return Side(
         title=_title(model.study.settings, variant),
@@ -122,6 +123,9 @@ def _side(found: Comparison, number: int, model: Model, variant: BaseModel) -> S
         latest="" if current is None else _deed(model, current),
         differing=differing,
         choice=_deed(finished.at(first.steps[number]), first.nodes[number]) if first else "",
+        undone=bool(
+            first and node is not None and (differing is None or tree.nodes[node]["step"] > first.steps[number])
+        ),
     )
 
 

@@ -1,15 +1,18 @@
 """The "Try an example" tab. The example lives in the place, so it stays while the tree changes under it."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from app.drawing.marks import Marks
 from app.errors import Refusal
 from app.pages.bench import Bench
-from app.services.predicting import Prediction, encode_rows, predictions
+from app.services.predicting import Prediction, predictions_of
+from app.services.study import Study
 from app.tables import Column
 from app.wording.voice import Voice
+from engine.arrays import Floats
 from engine.importance import attributes_read
 from engine.routing import arrivals
 
@@ -19,6 +22,10 @@ MOST_OPTIONS = 50  # with more categories, the value is typed
 MOST_TESTS = 12
 UNSEEN = "(a new value)"
 PREFIX = "try_"
+
+# Reading a typed value is slow beside a step, and the same ones come back with every step.
+MOST_REMEMBERED = 200
+_encoded: WeakKeyDictionary[Study, dict[tuple[int, str], float]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,12 @@ class TryView:
 
 
 def view(bench: Bench) -> TryView:
-    study, tree, example = bench.study, bench.model.tree, _example(bench)
+    study, tree = bench.study, bench.model.tree
     count = len(study.attributes)
     asked = range(count) if count <= FEW_ATTRIBUTES else attributes_read(tree, count).tolist()[:MOST_FIELDS]
     answer = problem = None
     try:
-        answer = None if example is None else predictions(bench.model, [example])[0]
+        answer = predictions_of(bench.model, _example(bench))[0] if bench.place.get("try_on") else None
     except Refusal as refusal:
         problem = str(refusal)
     shares = list((answer.probabilities or {}).values()) if answer else []
@@ -82,10 +89,10 @@ def view(bench: Bench) -> TryView:
 
 def marks(bench: Bench) -> Marks | None:
     """The example's path, and every branch that it is shared out to."""
-    if bench.place.get("right") != "try" or (example := _example(bench)) is None:
+    if bench.place.get("right") != "try" or not bench.place.get("try_on"):
         return None
     try:
-        values = encode_rows(bench.study, [example])
+        values = _example(bench)
     except Refusal:
         return None
     tree = bench.model.tree
@@ -93,10 +100,17 @@ def marks(bench: Bench) -> Marks | None:
     return Marks(lit=frozenset(lit.tolist()), legend="lit: the example’s path")
 
 
-def _example(bench: Bench) -> dict[str, str | None] | None:
-    if not bench.place.get("try_on"):
-        return None
-    return {column.name: bench.place.values.get(f"{PREFIX}{at}") for at, column in enumerate(bench.study.attributes)}
+def _example(bench: Bench) -> Floats:
+    known = _encoded.setdefault(bench.study, {})
+    if len(known) > MOST_REMEMBERED:
+        known.clear()
+    values = np.full((len(bench.study.attributes), 1), np.nan)
+    for at, column in enumerate(bench.study.attributes):
+        if text := bench.place.get(f"{PREFIX}{at}"):
+            if (value := known.get((at, text))) is None:
+                value = known[at, text] = column.encode([text])[0]
+            values[at] = value
+    return values
 
 
 def _spell(column: Column, value: float) -> str | None:

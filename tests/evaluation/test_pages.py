@@ -99,6 +99,7 @@ def test_an_example_is_predicted_and_its_gaps_explained(client, page):
     page.get_by_label("Humidity", exact=True).select_option("Normal")
     expect(page.locator("#try-answer")).to_contain_text("Outlook is Sunny → Humidity is Normal")
     expect(page.locator("#try-answer strong")).to_have_text("Yes")
+    expect(page.locator(".tree .node.lit")).to_have_count(3)
     page.get_by_label("Outlook", exact=True).select_option("(a new value)")
     expect(page.locator("#try-answer")).to_contain_text("No training row at node 0 had this")
     assert_accessible(page)
@@ -135,7 +136,7 @@ def test_without_test_rows_the_whole_procedure_is_cross_validated(client, page):
 def test_each_study_runs_when_opened(client, page, scheme):
     page.emulate_media(color_scheme=scheme)
     page.goto(started(client, "penguins" if scheme == "light" else "penguin-mass", max_depth=3))
-    page.click("#to-compare")
+    page.click("#to-studies")
     for label in ("Compare", "Cross-validation", "Learning curve", "Instability", "Forest"):
         page.get_by_role("link", name=label).click()
         expect(page).to_have_title(re.compile(label))
@@ -152,7 +153,9 @@ def test_compared_trees_step_together_and_point_out_their_difference(client, pag
     expect(page.locator(".differing")).to_have_count(0)
     page.click("#compare-parting")
     expect(page.locator(".differing")).to_have_count(2)
+    reached = page.locator(".compare-bar [role=status]").inner_text()
     page.reload()
+    expect(page.locator(".compare-bar [role=status]")).to_have_text(reached)
     expect(page.locator(".side-tree .note")).to_contain_text(["splits on", "makes a leaf"])
 
 

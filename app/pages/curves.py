@@ -60,7 +60,8 @@ class _Axis:
 
 
 def view(bench: Bench) -> Curves:
-    model, regression, axis = bench.run.model, bench.study.regression, _Axis(bench.run.model.tree)
+    model = bench.run.model if bench.path_tree is None else bench.model  # a previewed tree has a history of its own
+    regression, axis = bench.study.regression, _Axis(model.tree)
     scores = {part: model.scores(part) for part in DRAWN if len(bench.study.parts[part])}
     low, high = extent(*scores.values(), pad=0.08)
     y = max(low, 0), high if regression else min(high, 1)

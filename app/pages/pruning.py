@@ -38,6 +38,15 @@ def uses(bench: Bench, method: str) -> bool:
     return method == (bench.place.method or bench.study.settings.pruning)
 
 
+def is_auto(bench: Bench) -> bool:
+    return uses(bench, "auto")
+
+
+def has_path(bench: Bench) -> bool:
+    """Auto's trials take the plot's place."""
+    return not is_auto(bench)
+
+
 def gain_marks(bench: Bench) -> Marks | None:
     """While reduced-error pruning is what Step does."""
     model, regression = bench.model, bench.study.regression
@@ -72,7 +81,7 @@ def _in_words(study: Study) -> tuple[Callable[[Floats], Floats], Callable[[float
 
 
 class Point(NamedTuple):
-    index: int
+    number: int  # of its tree on the path
     x: float
     left: float  # of the strip that picks it
     width: float
@@ -104,7 +113,8 @@ def path_view(bench: Bench) -> PathPlot | None:
     picks, edges = {}, []
     if judged:
         series["folds"] = scaled(judged.error)
-        picks = {"Best": judged.choice("best"), "1 SE": judged.choice("one_se")}
+        best, one_se = judged.choice("best"), judged.choice("one_se")
+        picks = {"Best, 1 SE": best} if best == one_se else {"Best": best, "1 SE": one_se}
         edges = [scaled((judged.error + sign * judged.standard_error).clip(min=0)) for sign in (1, -1)]
     size, alpha = np.log(found.leaves), found.path.alpha
     frame = Frame.of(
@@ -133,8 +143,8 @@ def path_view(bench: Bench) -> PathPlot | None:
         if edges
         else "",
         y_ticks=frame.y.ticks(3, None if bench.study.regression else lambda share: f"{short(100 * share)}%"),
-        leaf_ticks=[Tick(point.x, f"{found.leaves[point.index]:,}") for point in labelled],
-        alpha_ticks=[Tick(point.x, short(alpha[point.index], 2)) for point in labelled],
+        leaf_ticks=[Tick(point.x, f"{found.leaves[point.number]:,}") for point in labelled],
+        alpha_ticks=[Tick(point.x, short(alpha[point.number], 2)) for point in labelled],
         points=list(points.values()),
         choices={name: (points[index], frame.y(series["folds"][index])) for name, index in picks.items()},
         shown=None if current is None else points[current],

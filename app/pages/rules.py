@@ -20,6 +20,7 @@ class Line(NamedTuple):
     conclusion: str
     label: int | None  # the number of its class
     estimate: str
+    trained_on: float  # rows
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ def rules_view(bench: Bench) -> RulePage:
             conclusion_text(study, rule.prediction),
             None if study.regression else int(bench.model.tree.nodes[rule.leaf]["prediction"]),
             spelled(rule.estimate),
+            float(bench.model.tree.nodes[rule.leaf]["n"]),
         )
 
     def score(metric: Metric | None) -> str:

@@ -45,7 +45,7 @@ class Judge:
         return 1 - error if self.data.n_classes else float(np.sqrt(error))
 
     def losses(self, predicted: Floats | float, rows: Ints) -> Floats:
-        return row_losses(predicted, self.data.target[rows], self.data.n_classes)
+        return row_losses(np.asarray(predicted), self.data.target[rows], self.data.n_classes)
 
 
 class RuleList:

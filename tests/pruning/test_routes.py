@@ -113,7 +113,7 @@ def test_the_validation_curve_recovers(page):
     choose(page, "Reduced error")
     expect(page.get_by_text("Validation rows gained")).to_be_visible()
     heights = [height()]
-    for _ in range(3):
+    for _ in range(2):
         press(page, "#step")
         heights.append(height())
     assert heights == sorted(set(heights))

@@ -42,7 +42,7 @@ def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
         children[node.parent].append(node.id)
         level[node.id] = level[node.parent] + 1
     x = _spread(children, width)
-    room = {}
+    room: dict[int, float] = {}
     for _, row in groupby(nodes, level.get):
         ids = sorted(row, key=x.__getitem__)
         sides = [-x[ids[0]], *(x[one] for one in ids), 2 * width - x[ids[-1]]]

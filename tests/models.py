@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from app.api.decisions import Decision
-from app.api.shapes import nodes_of
 from app.config import Config
 from app.examples import EXAMPLES
 from app.services.model import Model
+from app.services.nodes import nodes_of
 from app.services.predicting import predictions
 from app.services.settings import Settings
 from app.services.study import Study, design

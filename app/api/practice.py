@@ -6,13 +6,14 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.decisions import Decision
-from app.api.shapes import Node, Revised, Run, nodes_of
+from app.api.shapes import Revised, Run
 from app.errors import Refusal
 from app.practice.exercises import Order, exercise
 from app.practice.figures import Slip
 from app.practice.marking import Fault
 from app.practice.task import Task, next_task
 from app.services.model import Model
+from app.services.nodes import Node, nodes_of
 from app.services.settings import Input
 from app.web import Caller
 from app.web.services import App

@@ -8,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from app.api.decisions import Decision
-from app.api.shapes import UNREVISED, Nodes, Revised, Run, nodes_of
+from app.api.shapes import UNREVISED, Revised, Run
 from app.services import runs
 from app.services.jobs import Job
+from app.services.nodes import Nodes, nodes_of
 from app.services.predicting import Prediction, predictions
 from app.services.pruning import Pruner
 from app.services.rules import rules_of

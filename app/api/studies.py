@@ -4,10 +4,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.decisions import Decision
-from app.api.shapes import Node, nodes_of
 from app.services.comparing import MOST_VARIANTS, Variant
 from app.services.forests import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
 from app.services.jobs import Job
+from app.services.nodes import Node, nodes_of
 from app.services.resampling import (
     CrossValidation,
     CurvePlan,

@@ -7,14 +7,13 @@ from pydantic_core import to_json
 
 from app.exports.program import Program, Split
 from app.services.model import Model
+from app.services.nodes import nodes_of
 from engine.codes import SHARE, STAY
 
 VERSION = 1
 
 
 def write(model: Model, name: str) -> bytes:
-    from app.api.shapes import nodes_of
-
     program, study = Program(model), model.study
     nodes: list[dict[str, Any]] = [dict(node) for node in nodes_of(model)["nodes"]]
     for node in nodes:

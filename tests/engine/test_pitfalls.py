@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from app.api.shapes import nodes_of
 from app.config import Config
 from app.errors import Refusal
 from app.services.conditions import condition_of
 from app.services.model import Model
+from app.services.nodes import nodes_of
 from app.services.study import Study
 from app.wording.conditions import condition_sentence
 from engine.nodes import plant

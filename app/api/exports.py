@@ -11,7 +11,7 @@ from app.exports import FORMATS, format_named
 from app.exports.scored import scored
 from app.services import Services, saving
 from app.services.datasets import BYTES_PER_CELL
-from app.services.jobs import HEAVY_CELLS, Job
+from app.services.jobs import Job
 from app.services.model import Model
 from app.tables import ReadOptions
 from app.web import Caller
@@ -35,7 +35,7 @@ def export_run(
     """The tree as a file; with `step`, as it was after that step."""
     chosen, run = format_named(name), app.runs.open(caller.owner, run_id)
     model = run.model if step is None else run.model.at(step)
-    with Job().turn(HEAVY_CELLS if chosen.slow else CELLS_PER_NODE * model.nodes):
+    with Job().turn(CELLS_PER_NODE * model.nodes):
         return download(chosen.write(model, run.row.name), run.row.name, chosen.suffix, chosen.media_type)
 
 

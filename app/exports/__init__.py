@@ -18,17 +18,16 @@ class Format:
     suffix: str
     media_type: str
     write: Callable[[Model, str], str | bytes]
-    slow: bool = False  # even for a small tree
 
 
 FORMATS = {
     "svg": Format("Picture", "SVG", "Sharp at any size", ".svg", "image/svg+xml", picture.svg),
-    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", picture.png, slow=True),
+    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", picture.png),
     "dot": Format("Picture", "DOT", "For Graphviz", ".dot", "text/vnd.graphviz", outline.dot),
     "text": Format("Words", "Text", "An indented outline", ".txt", TEXT, outline.text),
+    "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, outline.rules),
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),
     "latex": Format("Words", "LaTeX", "The worked solution", ".tex", "text/x-tex", worked.latex),
-    "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, outline.rules),
     "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),
     "sql": Format("Code", "SQL", "One SELECT, for SQLite", ".sql", "text/x-sql", sql.write),
     "json": Format("Code", "JSON", "Nodes, tests and settings", ".json", "application/json", document.write),

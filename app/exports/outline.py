@@ -1,5 +1,6 @@
 """The tree for reading: an indented outline, and a graph for Graphviz."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from app.wording.rules import conclusion_text, rule_text
 from engine.codes import State
 from engine.subtrees import preorder
 
+CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 MOST_INDENT = 40  # levels; past it the depth is written out, or a deep tree's text would grow with its square
 
 
@@ -50,7 +52,7 @@ def lines(model: Model) -> Iterator[Line]:
 
 def one_line(text: str) -> str:
     """Line breaks and other control characters, written as escapes."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def text(model: Model, name: str) -> str:

@@ -35,9 +35,13 @@ def write(model: Model, _: str) -> str:
             tables, answer = sql_walk.walk(program, query.literal, query.names, query.threshold)
         else:
             tables, answer = [], query.case()
-        select = f"SELECT (\n{query.cells()}\n{query.unless_unreadable(answer)}\n) AS prediction, data.*\nFROM data\n"
+        prediction = f"(\n{query.cells()}\n{query.unless_unreadable(answer)}\n)"
         tables = query.literal.tables() + tables
-        return HEAD + ("WITH\n" + ",\n".join(tables) + "\n") * bool(tables) + select
+        return (
+            HEAD
+            + ("WITH\n" + ",\n".join(tables) + "\n") * bool(tables)
+            + f"SELECT {prediction} AS prediction, data.*\nFROM data\n"
+        )
 
 
 class Query:
@@ -51,7 +55,7 @@ class Query:
             f"    {cell(column, table.text(column.name), self.literal)} AS {self.names[attribute]}"
             for attribute, column in self.program.columns.items()
         ]
-        comment = "  -- The row's cells: numbers, labels, ordinal labels as ranks from 0, and dates as days since 1970."
+        comment = "  -- The row's cells. Ordinal labels become ranks from 0, and dates days since 1970."
         return f"{comment}\n  WITH cells AS MATERIALIZED (SELECT\n" + ",\n".join(lines) + "\n  )"
 
     def unless_unreadable(self, answer: str) -> str:
@@ -61,7 +65,7 @@ class Query:
         )
 
     def threshold(self, attribute: int, value: float) -> str:
-        """Moved by its last bit where SQLite would read a cell that spells it, or the next number, on the wrong side."""
+        """Moved by its last bit if SQLite would misread a cell that spells it, or the next number, across it."""
         study, above = self.program.study, math.nextafter(value, math.inf)
         if math.isfinite(value) and math.isfinite(above):
             on, over = spell_number(value), spell_number(above)
@@ -80,11 +84,10 @@ class Query:
             paths |= {child: [*paths[node], self._leads_to(split, child)] for child in split.shares}
         answering = [node for node in program.answering if node not in program.splits]
         answering += [node for node in reversed(program.answering) if node in program.splits]
-        lines = [
-            f"    {f'WHEN {conditions} THEN' if conditions else 'ELSE'} {self.literal.real(program.predictions[node])}\n"
-            for node in answering
-            for conditions in [" AND ".join(paths[node])]
-        ]
+        lines = []
+        for node in answering:
+            when = f"WHEN {' AND '.join(paths[node])} THEN" if node else "ELSE"
+            lines.append(f"    {when} {self.literal.real(program.predictions[node])}\n")
         return f"CASE\n{''.join(lines)}  END"
 
     def _leads_to(self, split: Split, child: int) -> str:

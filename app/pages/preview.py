@@ -53,7 +53,7 @@ class Previewed:
         if column.kind == "ordinal":
             return " < ".join(self.table.column(column.name).labels[:FIRST_COLUMNS])
         if column.natural_kind != "numeric" or column.distinct <= len(labels):
-            return ", ".join(labels)
+            return " · ".join(labels)
         return f"{labels[0].partition(' to ')[0]} to {labels[-1].rpartition(' to ')[2]}"
 
     def shown(self, template: str, algorithm: str = "cart") -> Response:

@@ -87,7 +87,7 @@ class Datasets:
         return Described(row.id, row.name, table.about)
 
     def reread(self, owner: str, dataset_id: str, options: ReadOptions, keep: bool = False) -> Described:
-        """A new data set from the same file. The old one goes, unless it is to be kept or a run of its owner's uses it."""
+        """A new data set from the same file. The old one goes, unless it is to be kept or its owner's runs use it."""
         old = self.get(owner, dataset_id)
         if dataset_id.removesuffix(COMPANION) in EXAMPLES:
             return self.add(owner, to_csv(self.table(dataset_id)), f"{dataset_id}.csv", options, old.name)

@@ -23,8 +23,8 @@ from engine.impurity import REGRESSION_STATS
 from engine.routing import UNPLACED
 from engine.tree import NODE, ROUTE, STEP
 
-Node = namedtuple("Node", NODE.names)  # type: ignore[misc]
-Step = namedtuple("Step", STEP.names)  # type: ignore[misc]
+Node = namedtuple("Node", NODE.names or ())  # type: ignore[misc]
+Step = namedtuple("Step", STEP.names or ())  # type: ignore[misc]
 
 UNSPLIT: dict[str, Any] = dict.fromkeys(("gain", "first_child", "n_children", "first_route", "n_routes"), 0)
 UNSPLIT |= {"attribute": -1, "missing": STAY, "unseen": STAY, "tests_missing": False, "heuristic": False}
@@ -68,7 +68,7 @@ class Replay:
         self._changes = array("q")  # pairs of an id and the place that it had, for going back
         self._marks: list[tuple[int, ...]] = []  # after each step: the log's three ends, nodes and changes
         self._budget = CHANGES_PER_RECORD * len(self.records) + 1_000_000
-        self._places = 0, 0, 0
+        self._places: tuple[int, ...] = 0, 0, 0  # of the next record, stats and route
         for start, steps, *written in parsed:
             goal = tuple(place + len(part) for place, part in zip(self._places, written, strict=True))
             self._go_back(start)
@@ -115,7 +115,7 @@ class Replay:
                 )
             case _:
                 self._change_state(step, self._node(step.node))
-        self._places = places  # type: ignore[assignment]
+        self._places = places
         self._marks.append((*ends, len(self._latest), len(self._changes)))
 
     def _start(self, step: Any) -> None:
@@ -163,7 +163,8 @@ class Replay:
                 moved += [(self._latest[each], self._node(each), index) for each in _children(node)]
         self._adds(len(moved), len(moved), 0)
         self._detach_under(old)
-        written, first, place = [], 1, self._places[0]
+        written: list[Any] = []
+        first, place = 1, self._places[0]
         for index, (source, node, above) in enumerate(moved):
             given = self._record(index)
             node = node._replace(n=given.n, prediction=given.prediction, share=given.share)  # noqa: PLW2901
@@ -201,7 +202,8 @@ class Replay:
             if exact:
                 fits = all(0 <= value < len(column.labels) and value % 1 == 0 for value in values)
             else:
-                fits = column.kind != "nominal" and values[-1] == math.inf and (not column.labels or values[0] >= -1)
+                ordered = on_target or column.kind != "nominal"
+                fits = ordered and values[-1] == math.inf and (not column.labels or values[0] >= -1)
             require(fits, "a test does not fit its column")
             for *_, branch, agreement in test:
                 placed = 0 <= branch < count or (on_target and branch == UNPLACED)

@@ -1,4 +1,4 @@
-"""A table in a saved run: its text as CSV, and the values that were read from it, so that no later reader alters them."""
+"""A table in a saved run: its text as CSV, and the values read from it, which no later reader may alter."""
 
 import numpy as np
 import polars as pl

@@ -63,8 +63,10 @@ async function upload(form) {
   });
   sending.hidden = true;
   const options = form.querySelector("details");
-  if (refused && options) options.open = true;
-  else input.value = "";
+  if (refused && options) {
+    options.open = true;
+    options.querySelector("button").textContent = `Read ${name} this way`;
+  } else input.value = "";
 }
 
 document.addEventListener("submit", (event) => {

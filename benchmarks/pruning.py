@@ -1,6 +1,6 @@
 """Each pruner on a tree of at least 10,000 nodes, through the API: python -m benchmarks.pruning
 
-A time is the median of three requests, each on a run of its own. The ratio is to the request that grew the tree.
+A time is the median of three runs, or of one for the slow methods. The ratio is to the request that grew the tree.
 """
 
 import secrets
@@ -13,7 +13,8 @@ from benchmarks import tables
 from tests.servers import Server
 
 ROWS, TRIES = 100_000, 3
-METHODS = "reduced_error", "pessimistic", "tidy", "rules", "cost_complexity", "auto"
+SLOW = "rules", "cost_complexity", "auto"
+METHODS = "reduced_error", "pessimistic", "tidy", *SLOW
 
 
 def timed(client, path, **body):
@@ -26,7 +27,7 @@ def measure(client, name, x, y, methods, **settings):
     dataset = client.post("/api/datasets", files={"file": ("table.csv", tables.as_csv(x, y))}).json()["id"]
     for method in methods:
         growing, pruning = [], []
-        for seed in range(TRIES):  # runs with the same seed would share their folds
+        for seed in range(1 if method in SLOW else TRIES):
             run = timed(client, "/api/runs", dataset=dataset, validation=0.3, test=0, seed=seed, **settings)[1]["id"]
             seconds, full = timed(client, f"/api/runs/{run}/finish")
             growing.append(seconds)
@@ -45,6 +46,7 @@ def main():
             with server.client(secrets.token_urlsafe(32)) as client:
                 x, y = tables.classes(ROWS, 10)
                 measure(client, "classes", x, y, METHODS)
+                x, y = tables.classes(45_000, 10)
                 gaps = tables.with_gaps(x, 0.05)
                 measure(client, "5% missing, fractions", gaps, y, METHODS[:1], missing="fractional", min_leaf=2)
                 measure(client, "regression", *tables.regression(ROWS // 10, 10), METHODS[:1])

@@ -1,6 +1,6 @@
 """Compiles every kernel, or loads it from disk, so that no request waits for one.
 
-It does so by using each feature once, on a bundled table. tests/test_warming.py checks that none is left out.
+It does so by using each feature once, on a bundled table. tests/api/test_warming.py checks that none is left out.
 """
 
 from typing import get_args
@@ -24,6 +24,7 @@ def warm_up() -> None:
     for method in get_args(Method):
         c45.pruned((Pruner(method=method),))
     Candidates.of(c45)
+    _finished(algorithm="c45", validation=0).pruned((Pruner(method="rules"),))
     working = c45.working_at(0)
     _ = working.swayed, working.average_gain, working.curve(1)
     predictions(c45, [{}])

@@ -17,13 +17,17 @@ let draining = null;
 
 function enqueue(makeRequest) {
   waiting.push(makeRequest);
-  return (draining ??= drain().finally(() => (draining = null)));
+  return (draining ??= Promise.resolve().then(drain));
 }
 
 async function drain() {
-  while (waiting.length) {
-    const request = waiting.shift()();
-    if (request) await send(request);
+  try {
+    while (waiting.length) {
+      const request = waiting.shift()();
+      if (request) await send(request);
+    }
+  } finally {
+    draining = null;
   }
   mirror(bench(), "[data-lazy] *");
 }

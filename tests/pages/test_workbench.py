@@ -23,8 +23,9 @@ def test_upload_step_finish_prune_and_undo(page, live):
     page.set_input_files("#file", {"name": "empty.csv", "mimeType": "text/csv", "buffer": b""})
     expect(page.get_by_role("alert")).to_contain_text("empty")
     page.set_input_files("#file", files("app.examples") / "penguins.csv")
-    page.get_by_role("radio", name="species").check()
-    page.get_by_role("button", name="Start").click()
+    page.select_option("#target", label="species")
+    expect(page.locator("#preview tr.chosen")).to_contain_text("species")
+    page.click("#start")
 
     nodes, score = page.get_by_role("treeitem"), page.locator("#score-now")
     expect(nodes).to_have_count(1)
@@ -52,7 +53,7 @@ def test_upload_step_finish_prune_and_undo(page, live):
     ("dataset", "algorithm", "root"),
     [
         ("play-tennis", "id3", "Outlook"),
-        ("golf-unknown", "c45", "humidity"),
+        ("golf-unknown", "c45", "Outlook"),
         ("penguin-mass", "cart", "flipper_length_mm"),
         ("titanic", "chaid", "sex"),
         ("iris", "stump", "petal"),

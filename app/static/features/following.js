@@ -86,12 +86,14 @@ if (live?.dataset.stream) {
   listen(live.dataset.stream, on, "omit");
 }
 
-if (byId("exploring")) {
-  const { stream, live: liveView } = byId("exploring").dataset;
+// Someone who explores is left where they are, except for a vote.
+if (byId("follow")) {
+  const { href, dataset: { stream } } = byId("follow");
   const on = {
     run({ run, question }) {
-      if (question && !question.revealed) location.assign(liveView);
-      else if (String(run.revision) !== byId("workbench").dataset.revision) byId("moved-on").textContent = `It is now at step ${run.step}.`;
+      if (question && !question.revealed) return location.assign(href);
+      const hidden = String(run.revision) === byId("workbench").dataset.revision;
+      Object.assign(byId("moved-on"), { hidden, textContent: `now at step ${run.step}` });
     },
     withdrawn: () => showWithdrawn(document.querySelector("main")),
   };

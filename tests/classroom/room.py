@@ -1,0 +1,56 @@
+"""What the classroom's tests have in common."""
+
+import json
+import secrets
+from contextlib import contextmanager
+
+from tests.servers import ROOT
+
+TENNIS = (ROOT / "app/examples/play-tennis.csv").read_bytes()
+
+
+def new_key():
+    return secrets.token_urlsafe(32)
+
+
+def upload(client, content=TENNIS):
+    return client.post("/api/datasets", files={"file": ("table.csv", content)}).raise_for_status().json()["id"]
+
+
+def private_run(client, dataset="play-tennis", **settings):
+    return client.post("/api/runs", json={"dataset": dataset, "algorithm": "id3", **settings}).raise_for_status().json()
+
+
+def shared_run(client, dataset="play-tennis", **settings):
+    return client.post(f"/api/runs/{private_run(client, dataset, **settings)['id']}/share").raise_for_status().json()
+
+
+def vote(server, api, attribute, key=None, **more):
+    with server.client(key or new_key()) as voter:
+        return voter.post(f"{api}/question/vote", json={"attribute": attribute, **more})
+
+
+@contextmanager
+def following(client, path):
+    """The stream's events, as pairs of name and data."""
+
+    def events(lines):
+        name = None
+        for line in lines:
+            field, _, value = line.partition(": ")
+            if field == "event":
+                name = value
+            elif field == "data":
+                yield name, json.loads(value)
+
+    with client.stream("GET", path, timeout=30) as reply:
+        assert reply.raise_for_status().headers["content-type"].startswith("text/event-stream")
+        yield events(reply.iter_lines())
+
+
+def until(events, holds):
+    """Followers may skip states, so a test waits for the one that it expects."""
+    for _, (name, data) in zip(range(50), events, strict=False):
+        if name != "withdrawn" and holds(data):
+            return data
+    raise AssertionError("The stream never showed it")

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from app.services.conditions import Condition, split_conditions
 from app.services.model import Model
-from app.services.rules import rules_of
+from app.services.rules import Clause, rules_of
+from app.services.study import Study
 from app.wording.conditions import condition_sentence, condition_text
 from app.wording.figures import amount, percent, plural, short
-from app.wording.rules import conclusion_text, rule_text
+from app.wording.rules import clause_text, conclusion_text, rule_text
 from engine.codes import State
 from engine.subtrees import preorder
 
@@ -75,11 +76,17 @@ def rules(model: Model, name: str) -> str:
         f"{name}: rules for {study.target.name}. {order} In brackets: {rows} rows covered, estimated {measure}.",
         "",
     ]
+    texts: dict[tuple[int, ...], str] = {}
+
+    def worded(study: Study, clause: Clause) -> str:
+        """Once, though every rule under its nodes has it."""
+        key = tuple(clause.nodes)
+        return texts.get(key) or texts.setdefault(key, clause_text(study, clause))
+
     for rule in listed:
+        text = rule_text(study, rule.clauses, rule.prediction, worded)
         estimate = short(rule.estimate) if study.regression else percent(rule.estimate)
-        found.append(
-            f"{rule.number}. {rule_text(study, rule.clauses, rule.prediction)} ({amount(rule.rows)}, {estimate})"
-        )
+        found.append(f"{rule.number}. {text} ({amount(rule.rows)}, {estimate})")
     found += [f"Otherwise: {conclusion_text(study, listed.default)}."] * listed.is_pruned
     return "\n".join(map(one_line, found)) + "\n"
 

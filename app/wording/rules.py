@@ -1,5 +1,7 @@
 """Rules as people read them."""
 
+from collections.abc import Callable
+
 from app.services.conditions import Condition
 from app.services.rules import Clause
 from app.services.study import Study
@@ -20,12 +22,14 @@ def clause_text(study: Study, clause: Clause, most: int | None = None) -> str:
     return f"({text})" if condition.get("missing") else text
 
 
-def rule_text(study: Study, clauses: list[Clause], prediction: str | float) -> str:
+def rule_text(
+    study: Study, clauses: list[Clause], prediction: str | float, worded: Callable[[Study, Clause], str] = clause_text
+) -> str:
     """ "If Outlook is Sunny and Humidity is High, then Play is No." """
     conclusion = conclusion_text(study, prediction)
     if not clauses:
         return f"Always: {conclusion}."
-    return f"If {' and '.join(clause_text(study, clause) for clause in clauses)}, then {conclusion}."
+    return f"If {' and '.join(worded(study, clause) for clause in clauses)}, then {conclusion}."
 
 
 def conclusion_text(study: Study, prediction: str | float) -> str:

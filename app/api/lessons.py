@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from app.api.shapes import Run
+from app.api.shapes import OwnerKey, Run
 from app.lessons import LESSONS, lesson_named
 from app.lessons.staging import Staged, staged
 from app.services.settings import Settings
@@ -54,6 +54,7 @@ class Entered(BaseModel):
     stage: Stage
     run: Run
     page: str = Field(description="The path of the workbench at this stage.")
+    owner_key: OwnerKey = None
 
 
 @router.get("")
@@ -75,4 +76,4 @@ def enter_stage(request: Request, app: App, caller: Caller, lesson: str, number:
     shown = staged(lesson, number)
     run = shown.enter(app, caller.ensure())
     page = f"{path_for(request, 'workbench', run_id=run.row.id)}?{urlencode(shown.place)}"
-    return Entered(stage=Stage.of(shown), run=Run.of(run, caller.new_key), page=page)
+    return Entered(stage=Stage.of(shown), run=Run.of(run), page=page, owner_key=caller.new_key)

@@ -12,14 +12,12 @@ Path = Sequence[str]  # to a node: how the label of each branch on the way begin
 
 
 class Move(Input):
-    """One of: so many steps, or all; growth without pruning; a split by hand; a pruner's cuts."""
+    """One of: so many steps, or all; a split of the root by hand; a pruner's cuts."""
 
-    steps: int | Literal["all", "growth"] | None = None
+    steps: int | Literal["all"] | None = None
     split: str | None = None
     threshold: float | None = None
-    at: Path = ()
     prune: Method | None = None
-    cuts: int | None = None
 
 
 class Stage(Input):

@@ -110,10 +110,6 @@ class Facts:
         """Accuracy, or RMSE."""
         return float(self._model.scores(part)[step])
 
-    def peak(self, part: Part) -> float:
-        """The highest accuracy at any step so far."""
-        return float(self._model.scores(part).max())
-
     @property
     def names(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("node", "rows", "score", "peak", "leaves", "stage")}
+        return {name: getattr(self, name) for name in ("node", "rows", "score", "leaves", "stage")}

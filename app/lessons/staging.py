@@ -17,7 +17,6 @@ from app.services.planting import planted
 from app.services.pruning import Pruner
 from app.services.runs import Run
 from app.wording import figures
-from engine.codes import State
 from engine.rules import NO_LIMIT
 
 # It makes plain text, which a page then escapes.
@@ -103,11 +102,7 @@ def _root(key: str, run: str) -> Model:
 
 def _moved(model: Model, move: Move) -> Model:
     if move.split:
-        return overridden(model, node_at(model, move.at), Override(attribute=move.split, threshold=move.threshold))
+        return overridden(model, 0, Override(attribute=move.split, threshold=move.threshold))
     if move.prune:
-        return model.pruned((Pruner(method=move.prune),), move.cuts or NO_LIMIT)
-    if move.steps == "growth":
-        while undecided := model.counts[State.OPEN]:
-            model = model.stepped(undecided)
-        return model
+        return model.pruned((Pruner(method=move.prune),))
     return model.stepped(move.steps if isinstance(move.steps, int) else NO_LIMIT)

@@ -31,10 +31,12 @@ def open_stage(
 
 
 def stage_shown(bench: Bench) -> Staged | None:
+    """None unless the run is the viewer's own, and on the stage's table."""
     try:
-        return staged(bench.place.get("lesson"), bench.place.number("stage") or 1) if bench.is_owner else None
+        stage = staged(bench.place.get("lesson"), bench.place.number("stage") or 1)
     except NotFound:
         return None
+    return stage if bench.is_owner and stage.model.study.settings.dataset == bench.run.row.dataset else None
 
 
 templates.globals |= {"lessons": list(LESSONS.values()), "stage_shown": stage_shown}

@@ -55,7 +55,7 @@ class Sheet:
 
     @property
     def where(self) -> str:
-        return self.voice.path(self.task.model.tree, self.task.node)
+        return words.where(self.voice, self.task.model.tree, self.task.node)
 
     @cached_property
     def rows(self) -> Rows:

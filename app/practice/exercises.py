@@ -28,7 +28,7 @@ from engine.rules import NO_LIMIT, Criterion, Rules
 from engine.training import Training
 from engine.working import Working
 
-MARGIN = 0.02  # by which each chosen split beats every other; rounding by hand moves a score by a third of that at most
+MARGIN = 0.02  # by which each chosen split beats every other; three decimals by hand move a score by about 0.002
 SEEDS = 1_000_000
 NOISE = 0.22  # in a row's leaning, whose attributes each add up to 1
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.candidates import Candidate
+from engine.candidates import Branching, Candidate
 from engine.impurity import impurity
 from engine.rules import Criterion
 
@@ -36,14 +36,15 @@ Slip = Literal[
 ]
 Slips = Iterable[tuple[Slip, float]]
 
-ROUNDING = 0.002  # how far keeping three decimals at every line moves an entropy or a gain
+PLACES = 3  # that a student keeps at every line
+HALF_DIGIT = 0.5 * 10**-PLACES
 BASES: dict[Slip, float] = {"natural_log": math.log(2), "log_base_10": math.log10(2)}
 
 
 class Figure(NamedTuple):
     value: float
     slips: list[tuple[Slip, float]]  # the likelier first
-    tolerance: float = ROUNDING
+    tolerance: float  # how far rounding at every line can move it
 
 
 def node_figure(stats: Floats, root: Floats, measure: Criterion) -> Figure:
@@ -55,7 +56,7 @@ def node_figure(stats: Floats, root: Floats, measure: Criterion) -> Figure:
     else:
         terms = [*_bits(shares)]
     slips += [("root_impurity", impurity(root, measure)), ("wrong_denominator", _mixture(stats / root.sum(), measure))]
-    return Figure(value, [*slips, *_single(terms)])
+    return Figure(value, [*slips, *_single(terms)], _tolerance(stats, measure))
 
 
 def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: Floats, measure: Criterion) -> Figure:
@@ -63,9 +64,11 @@ def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: 
     assert split
     fall = split.fall(measure)
     gain, afters = fall.gain - candidate.penalty, list(_slips_in_the_remainder(candidate, root, measure))
+    tolerance = _tolerance_of_gain(split, measure)
     if quantity == "after":
         mixed_up = _mix_up(measure, split.fall(_other(measure)).after)
-        return Figure(fall.after, [("gain_as_remaining", gain), mixed_up, ("no_complement", 1 - fall.after), *afters])
+        slips: Slips = [("gain_as_remaining", gain), mixed_up, ("no_complement", 1 - fall.after), *afters]
+        return Figure(fall.after, [*slips], tolerance)
     if quantity == "split_info":
         parts = np.append(split.weights, split.unplaced)
         parts, value = parts[parts > 0], split.split_information
@@ -78,9 +81,10 @@ def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: 
                 ("wrong_denominator", _mixture(parts / root.sum(), measure)),
                 *_single(_bits(parts / parts.sum())),
             ],
+            _tolerance(parts, measure),
         )
     if quantity == "gain_ratio":
-        return _ratio(candidate, impurity(stats, measure))
+        return _ratio(candidate, impurity(stats, measure), tolerance)
 
     def gained(before: float, after: float) -> float:
         return fall.known * (before - after) - candidate.penalty
@@ -99,6 +103,7 @@ def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: 
             ("lost_sign", gained(fall.before, -fall.after)),
             *([("ratio_for_gain", candidate.gain_ratio)] if measure == Criterion.ENTROPY else []),
         ],
+        tolerance,
     )
 
 
@@ -114,7 +119,7 @@ def _slips_in_the_remainder(candidate: Candidate, root: Floats, measure: Criteri
     yield from _single(weights * mixed / whole)
 
 
-def _ratio(candidate: Candidate, entropy: float) -> Figure:
+def _ratio(candidate: Candidate, entropy: float, gain_tolerance: float) -> Figure:
     assert candidate.branching
     gain, ratio, information = candidate.information_gain, candidate.gain_ratio, candidate.branching.split_information
     slips: list[tuple[Slip, float]] = [("gain_for_ratio", gain), ("lost_sign", -ratio)]
@@ -122,8 +127,27 @@ def _ratio(candidate: Candidate, entropy: float) -> Figure:
         slips += [("ratio_over_entropy", gain / entropy), ("ratio_inverted", 1 / ratio)] if entropy else []
         slips += [("remaining_as_gain", candidate.branching.fall(Criterion.ENTROPY).after / information)]
         slips += [(slip, ratio * factor**power) for slip, factor in BASES.items() for power in (1, -1)]
-    # A small divisor magnifies the rounding of the gain.
-    return Figure(ratio, slips, ROUNDING / min(max(information, 0.25), 1))
+    moved = gain_tolerance + abs(ratio) * _tolerance(candidate.branching.weights, Criterion.ENTROPY)
+    return Figure(ratio, slips, HALF_DIGIT + moved / (information or 1))
+
+
+def _tolerance(counts: Floats, measure: Criterion) -> float:
+    """Of an impurity: half a digit for each term and for the sum, and what rounding the shares does."""
+    return HALF_DIGIT * (max(int(np.count_nonzero(counts)), 2) + 1) + _drift(counts, measure)
+
+
+def _tolerance_of_gain(split: Branching, measure: Criterion) -> float:
+    shares = split.weights / split.weights.sum()
+    branches = shares @ [_drift(counts, measure) for counts in split.table]
+    weights = abs(shares.round(PLACES) - shares) @ split.fall(measure).branches
+    terms = max(int(np.count_nonzero(shares)), int(np.count_nonzero(split.placed)), 2) + 1
+    return HALF_DIGIT * terms + _drift(split.placed, measure) + float(branches + weights)
+
+
+def _drift(counts: Floats, measure: Criterion) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    slopes = 2 * shares if measure == Criterion.GINI else np.maximum(-np.log2(shares), math.log2(math.e))
+    return float(abs(shares.round(PLACES) - shares) @ slopes)
 
 
 def _of_any_figure(value: float, measure: Criterion) -> Slips:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from app.practice.figures import Figure, Slip
+from app.practice.figures import HALF_DIGIT, Figure, Slip
 
 Fault = Literal[
     "unreadable",
@@ -56,7 +56,7 @@ def mark_figure(text: str, figure: Figure) -> Mark:
     """Right is what three decimals at every line can give, or that rounded to two."""
     if (typed := read(text)) is None:
         return Mark(False, "unreadable")
-    if typed.is_within(figure.tolerance, figure.value) or typed.rounds(figure.value, 2, figure.tolerance / 2):
+    if typed.is_within(figure.tolerance, figure.value) or typed.rounds(figure.value, 2, 2 * HALF_DIGIT):
         return Mark(True)
     if typed.rounds(figure.value, 1) or (typed.places == 0 and typed.is_within(0.05, figure.value)):
         return Mark(False, "too_few_decimals")

@@ -12,6 +12,7 @@ from app.wording.sentences import verdict
 from app.wording.tables import MOST_BRANCHES, stats_grid
 from app.wording.voice import MEASURES, Voice, capital
 from engine.candidates import Candidate
+from engine.tree import Tree
 
 DIAGNOSES: dict[Slip | Fault | None, str] = {
     None: "Not right, and it fits no slip that we know. Count the rows again, or ask for the working.",
@@ -48,6 +49,10 @@ DIAGNOSES: dict[Slip | Fault | None, str] = {
     "should_stop": "The rules allow no split here, or none that is good enough.",
     "minority_class": "It is a leaf, but a leaf predicts its most common class.",
 }
+
+
+def where(voice: Voice, tree: Tree, node: int) -> str:
+    return f"Where {voice.path(tree, node)}" if node else "At the root"
 
 
 def label(voice: Voice, task: Task, question: Question) -> str:
@@ -102,7 +107,7 @@ def counts(voice: Voice, candidate: Candidate) -> Grid:
     """The tally that a student would make first."""
     assert candidate.branching
     tests = voice.branches(candidate.branching, MOST_BRANCHES)
-    return stats_grid(voice, f"Rows by {voice.name(candidate.attribute)}", tests, candidate.branching.table)
+    return stats_grid(voice, f"Rows by {voice.name(candidate.attribute)}", tests, candidate.branching.table, "Branch")
 
 
 def working(voice: Voice, task: Task, question: Question, answers: Answers) -> list[Block]:

@@ -1,0 +1,104 @@
+"""Practise and exercises over HTTP."""
+
+import re
+
+import pytest
+
+from tests.models import PITFALLS
+
+
+def started(client, dataset="play-tennis", **settings):
+    return f"/runs/{client.post('/api/runs', json={'dataset': dataset, 'algorithm': 'id3'} | settings).json()['id']}"
+
+
+def test_a_whole_tree_through_the_api(client):
+    run = f"/api{started(client)}"
+    asked = client.get(f"{run}/practice")
+    assert [question["key"] for question in asked.json()["questions"]] == [
+        "impurity", "gain-0", "gain-1", "gain-2", "gain-3", "choice"
+    ]  # fmt: skip
+    assert not re.search(r"\d\.\d", asked.text)
+
+    answers = {"impurity": 0.94, "gain-0": "0,171", "gain-1": "", "choice": "split-2"}
+    marks = client.post(f"{run}/practice/check", json={"answers": answers}).json()["marks"]
+    assert {key: mark["diagnosis"] for key, mark in marks.items()} == {
+        "impurity": None, "gain-0": "natural_log", "choice": "not_the_best"
+    }  # fmt: skip
+    assert marks["impurity"] == {"right": True, "diagnosis": None, "message": "Right: 0.9403."}
+    assert client.post(f"{run}/practice/next", json={"answers": answers}).status_code == 422
+    assert client.post(f"{run}/practice/check", json={"answers": {"gain-9": "1"}}).status_code == 422
+    assert client.post(f"{run}/practice/check", json={"node": 7}).status_code == 422
+    assert client.post(f"{run}/practice/next", json={"revision": 5}).status_code == 409
+    assert client.get(run).json()["revision"] == 0
+
+    for choice in "split-0", "split-2", "split-3":
+        left = client.post(f"{run}/practice/next", json={"answers": {"choice": choice}}).json()
+    assert left == {"node": None, "revision": 3, "questions": []}
+    assert (client.get(run).json()["done"], client.get(run).json()["leaves"]) == (True, 5)
+    assert client.post(f"{run}/practice/next", json={}).status_code == 422
+
+
+def test_only_the_owner_practises_and_a_fork_is_ones_own(client, stranger):
+    run = started(client)
+    routes = [("GET", f"/api{run}/practice"), ("GET", f"{run}/practise"), ("POST", f"{run}/practise/next")]
+    routes += [("POST", f"/api{run}/practice/check"), ("POST", f"/api{run}/practice/next")]
+    routes += [("POST", f"{run}/practise/restart")]
+    for status in 404, 403:
+        assert {stranger.request(method, path, json={}).status_code for method, path in routes} == {status}
+        client.post(f"/api{run}/share")
+    assert stranger.get(f"/runs/{stranger.post(f'/api{run}/fork').json()['id']}/practise").status_code == 200
+
+
+def test_the_page_holds_no_score_until_it_is_asked_for(client):
+    run = started(client)
+    page = client.get(f"{run}/practise").text
+    assert not re.search(r"0\.94|0\.24[67]|0\.15[12]", page)
+    assert "0.247" in client.get(f"{run}/practise?revision=0&show=0").text
+
+
+def test_a_second_click_and_old_answers_change_nothing(client):
+    run = started(client)
+    for _ in range(2):
+        assert client.post(f"{run}/practise/next?revision=0", data={"choice": "split-0"}).status_code == 303
+    assert client.get(f"/api{run}").json()["revision"] == 1
+    page = client.get(f"{run}/practise?revision=0&impurity=0.94").text
+    assert "The tree has changed" in page
+    assert "0.94" not in page
+
+
+def test_the_page_says_where_it_does_not_apply(client):
+    run = started(client, "hours-played")
+    assert "this run predicts a number" in client.get(f"{run}/practise").raise_for_status().text
+    assert "this run predicts a number" in client.get(f"/api{run}/practice").json()["detail"]
+
+
+@pytest.mark.parametrize("number", [1, 3, 5, 8, 13, 14, 16, 19, 22, 23, 27])
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
+def test_awkward_tables(client, number, algorithm):
+    table = next(PITFALLS.glob(f"{number:02}-*")).read_bytes()
+    dataset = client.post("/api/datasets", files={"file": ("table.csv", table)}).json()
+    columns = {column["name"]: column["kind"].replace("ignore", "nominal") for column in dataset["columns"]}
+    run = started(client, dataset["id"], algorithm=algorithm, columns=columns | {dataset["target"]: "nominal"})
+    for revision in range(3):
+        keys = [question["key"] for question in client.get(f"/api{run}/practice").json()["questions"]]
+        query = dict.fromkeys(keys, "0") | {"revision": revision, "show": [key.split("-")[-1] for key in keys]}
+        page = client.get(f"{run}/practise", params=query).raise_for_status().text
+        assert not re.search(r"\bnan\b|<script>", page)
+        assert client.post(f"{run}/practise/next").status_code == 303
+
+
+def test_an_exercise_its_key_and_its_run_agree(stranger):
+    order = {"seed": 7, "criterion": "gini", "size": "large", "numeric": True}
+    sheet, key = (stranger.get(f"/api/exercises{path}", params=order).json() for path in ("", "/key"))
+    run = f"/api/runs/{stranger.post('/api/exercises', json=order).json()['id']}"
+    assert [row["cells"] for row in stranger.get(f"{run}/rows").json()["rows"]] == sheet["rows"]
+    stranger.post(f"{run}/finish")
+    assert stranger.get(f"{run}/tree").json()["nodes"] == key["nodes"]
+    assert [split["attribute"] for split in key["splits"]] == [
+        node["attribute"] for node in key["nodes"] if node["attribute"]
+    ]
+
+
+@pytest.mark.parametrize("query", ["seed=-1", "seed=1000000", "seed=x", "seed=1&size=huge"])
+def test_a_bad_order_is_refused(stranger, query):
+    assert {stranger.get(f"{path}?{query}").status_code for path in ("/exercises", "/api/exercises")} == {422}

@@ -49,7 +49,7 @@ def histograms(model: Model, nodes: list[int]) -> dict[int, list[float]]:
     row, node, part = arrivals(model.tree, train.attributes, wanted)
     place = np.zeros(wanted[-1] + 1, np.int64)
     place[wanted] = np.arange(len(wanted)) * BINS
-    counts = np.bincount(place[node] + bins[row], part, len(wanted) * BINS).reshape(-1, BINS)
+    counts = np.bincount(place[node] + bins[row], part, len(wanted) * BINS).astype(float).reshape(-1, BINS)
     return dict(zip(wanted.tolist(), counts.tolist(), strict=True))
 
 

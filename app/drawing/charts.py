@@ -41,7 +41,8 @@ class Scale:
     def all(self, values: ArrayLike) -> Floats:
         values = np.asarray(values, float)
         share = (values - self.low) / (self.high - self.low) if self.high != self.low else np.full_like(values, 0.5)
-        return np.round(self.start + share * (self.end - self.start), 1)
+        positions: Floats = np.round(self.start + share * (self.end - self.start), 1)
+        return positions
 
     def ticks(self, most: int = 5, label: Callable[[float], str] | None = None, whole: bool = False) -> list[Tick]:
         values = round_values(self.low, self.high, most, whole)

@@ -153,7 +153,7 @@ class _Painter:
 
     def _name(self, at: int) -> str:
         if self.states[at] == State.SPLIT:
-            return self.study.attributes[self.attributes[at]].name
+            return self.study.attributes[int(self.attributes[at])].name
         return prediction_text(self.study, self.predictions[at])
 
     def _fill_node(self, box: Box, at: int) -> None:

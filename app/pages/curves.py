@@ -51,7 +51,8 @@ class _Axis:
         self.end = self._places[-1]
 
     def places(self, steps: ArrayLike) -> Floats:
-        return np.interp(np.asarray(steps, float), self._steps, self._places)
+        places: Floats = np.interp(np.asarray(steps, float), self._steps, self._places)
+        return places
 
     def steps(self, most: int) -> Ints:
         """Evenly spread over the chart."""

@@ -101,6 +101,7 @@ def fields_of(typed: Typed, task: Task, datasets: Sequence[tuple[str, str]]) -> 
         if not _applies(name, usual, task):
             continue
         value, default, offered = typed.get(name, "").strip(), _text(getattr(usual, name)), _offered(name, usual, task)
+        options: list[tuple[str, str]] | None
         if name == "validation_dataset":
             options, chosen = [("", "None"), *datasets], None
         elif offered is None:

@@ -21,6 +21,7 @@ function enqueue(makeRequest) {
 }
 
 async function drain() {
+  clearTimeout(lazyTimer); // they wait for a lull
   try {
     while (waiting.length) {
       const request = waiting.shift()();
@@ -30,6 +31,7 @@ async function drain() {
     draining = null;
   }
   mirror(bench(), "[data-lazy] *");
+  lazyTimer = setTimeout(loadLazyParts, LAZY_MS);
 }
 
 function halt() {
@@ -70,8 +72,6 @@ async function send({ method = "GET", url, fields, remember = true }) {
 function settled(changed) {
   showPlaying();
   announce(byId("announcement")?.textContent ?? "");
-  clearTimeout(lazyTimer);
-  lazyTimer = setTimeout(loadLazyParts, LAZY_MS);
   document.dispatchEvent(new CustomEvent("treestep:shown", { detail: { changed } }));
 }
 

@@ -66,7 +66,8 @@ def test_each_algorithm_steps(page, dataset, algorithm, root):
     expect(page.locator("#n0")).to_contain_text(root, ignore_case=True)
 
 
-def test_a_burst_of_keys_and_clicks_loses_nothing(page):
+def test_a_burst_of_keys_and_clicks_loses_nothing(new_page):
+    page = new_page(reduced_motion="reduce")
     run, refused = open_run(page, "noisy"), []
     page.on("response", lambda response: response.ok or refused.append(response.status))
     page.evaluate("""() => {
@@ -77,7 +78,7 @@ def test_a_burst_of_keys_and_clicks_loses_nothing(page):
         for (let i = 0; i < 6; i++) document.getElementById("step").click();
         for (let i = 0; i < 2; i++) key("ArrowLeft");
     }""")
-    expect(page.locator("#workbench")).to_have_attribute("data-revision", "16")
+    expect(page.locator("#workbench")).to_have_attribute("data-revision", "16", timeout=60_000)  # 17 round trips
     expect_step(page, 12)
     expect(page.locator("#tab-leaves table")).to_be_visible()
     assert (page.request.get(run).json()["step"], refused) == (12, [])

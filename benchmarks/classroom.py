@@ -103,6 +103,16 @@ class Class:
             forks = [client.post(f"/api/runs/{lesson}/fork", headers=key).raise_for_status().json() for key in keys]
         return [(student, fork["id"]) for student, fork in zip(students, forks, strict=True)]
 
+    def own_runs(self) -> list[tuple[Connection, str]]:
+        """On a different sample each, so that no rendering serves two students."""
+        runs = []
+        with self.server.client() as client:
+            for seed, student in enumerate(Connection(self.port) for _ in range(self.students)):
+                key = {"authorization": f"Bearer {student.key}"}
+                reply = client.post("/api/runs", json=LESSON | {"seed": seed}, headers=key)
+                runs.append((student, reply.raise_for_status().json()["id"]))
+        return runs
+
     async def stepping(self, forks: list[tuple[Connection, str]], prefix: str, tabs: bool = False) -> Timings:
         """Each student steps their own fork once a second. With `tabs`, they then fetch what a browser would."""
         timings, start = Timings(self.students * self.seconds), time.perf_counter() + 0.2
@@ -201,6 +211,7 @@ async def measure(server: Server, students: int, seconds: int, rows: int) -> boo
         forks = room.forks()
         timings = await analyst.beside(lambda forks=forks, prefix=prefix: room.stepping(forks, prefix))
         met.append(timings.report(f"{name}, while {rows:,} x {COLUMNS} grows", 250))
+    (await room.stepping(room.own_runs(), "")).report("For comparison: page, no two trees alike", 100)
     return all(met)
 
 

@@ -4,12 +4,14 @@ Its scene is the same for everyone, so it is rendered once for each change and p
 """
 
 import json
+import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 from markupsafe import Markup
 
 from app.drawing.tree import draw_tree
+from app.pages.alike import blank
 from app.pages.bench import Bench, Visit, Visiting
 from app.pages.decision import Pane
 from app.pages.place import Place
@@ -28,6 +30,12 @@ router = APIRouter(prefix="/runs/{run_id}")
 MOST_NODES, MOST_ROWS, MOST_COLUMNS = 40, 30, 20
 
 
+class _Kept:
+    def __init__(self) -> None:
+        self.lock, self.scene = threading.Lock(), Markup()
+        self.pulse = self.revision = -1
+
+
 @router.get("/live")
 def live_page(visit: Visiting) -> Response:
     return _shown(visit, visit.owner, embedded=False)
@@ -43,7 +51,7 @@ def embedded_page(visit: Visiting) -> Response:
 
 @router.get("/live/events")
 def live_events(visit: Visiting, embedded: bool = False) -> Response:
-    app, run_id, request = visit.app, visit.run_id, _anonymous(visit.request)
+    app, run_id, request = visit.app, visit.run_id, blank(visit.request)
     app.runs.watch(None, run_id)
 
     def make() -> bytes:
@@ -73,7 +81,7 @@ def followed(visit: Visit) -> Response | None:
 
 def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
     """Even the owner is a viewer here."""
-    app, request = visit.app, _anonymous(visit.request)
+    app, request = visit.app, blank(visit.request)
     run = app.runs.watch(None, visit.run_id)
     pinned = visit.place.step is not None and not is_sealed(run.row)
     if pinned:
@@ -87,13 +95,13 @@ def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
 
 
 def _latest_scene(request: Request, app: Services, run: Run, embedded: bool) -> Markup:
-    kept: dict[str, tuple[int, int, Markup]] = run.model.remembered(("scene", run.row.id, embedded), dict)
-    state = run.row.revision, run.row.pulse
-    if (latest := kept.get("latest")) is None or latest[:2] != state:
-        question = run.row.question
-        place = Place.of({"node": str(question.node), "node_reveal": "1"} if question else {})
-        latest = kept["latest"] = *state, _scene(Bench(request, app, run, place, False), embedded)
-    return latest[2]
+    kept, question = run.model.remembered(("scene", run.row.id, embedded), _Kept), run.row.question
+    with kept.lock:  # a class arrives all at once
+        if kept.pulse != run.row.pulse or kept.revision != run.row.revision:
+            place = Place.of({"node": str(question.node), "node_reveal": "1"} if question else {})
+            kept.scene = _scene(Bench(request, app, run, place, False), embedded)
+            kept.pulse, kept.revision = run.row.pulse, run.row.revision
+        return kept.scene
 
 
 def _scene(bench: Bench, embedded: bool) -> Markup:
@@ -115,9 +123,3 @@ def _scene(bench: Bench, embedded: bool) -> Markup:
         decision=None if sealed else pane,
     )
     return Markup(html)
-
-
-def _anonymous(request: Request) -> Request:
-    """Without headers or query, so that nothing of one follower's can get into what all of them are sent."""
-    kept = {name: request.scope[name] for name in ("type", "method", "app", "root_path", "path")}
-    return Request(kept | {"headers": [], "query_string": b""})

@@ -129,7 +129,7 @@ def _revealed(visit: Visit) -> Bench:
 
 def _pointed_at(bench: Bench) -> int | None:
     """The undecided node that the lecturer has selected, if any."""
-    chosen = bench.can_change and not bench.follows and bench.model.tree.nodes[bench.node]["state"] == State.OPEN
+    chosen = bench.can_change and bench.model.tree.nodes[bench.node]["state"] == State.OPEN
     return bench.node if chosen else None
 
 

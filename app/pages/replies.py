@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse, Response
 from markupsafe import Markup
 
 from app.errors import Refusal
+from app.pages.alike import alike
 from app.pages.bench import Bench, Visit
 from app.pages.decision import decision_view
 from app.pages.parts import Tab, features_of
@@ -31,9 +32,13 @@ class Panel:
 
 def workbench_reply(bench: Bench) -> Response:
     """The whole page or, for htmx, the workbench to morph. A plain form's post is redirected to the page."""
-    request, features = bench.request, features_of(bench)
-    if request.method == "POST" and not is_htmx(request):
+    if bench.request.method == "POST" and not is_htmx(bench.request):
         return RedirectResponse(bench.link(), 303)
+    return alike(bench, "workbench", _workbench)
+
+
+def _workbench(bench: Bench) -> Response:
+    request, features = bench.request, features_of(bench)
     panels = [_panel(bench, "left", features.left), _panel(bench, "right", features.right)]
     return page(
         request,

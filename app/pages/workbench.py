@@ -5,7 +5,8 @@ from contextlib import suppress
 from fastapi import APIRouter, Response
 
 from app.errors import NotFound
-from app.pages.bench import Visit, Visiting, pruner_of
+from app.pages.alike import alike
+from app.pages.bench import Bench, Visit, Visiting, pruner_of
 from app.pages.explaining import finer_step
 from app.pages.following import followed
 from app.pages.parts import features_of
@@ -27,15 +28,14 @@ async def workbench(visit: Visiting) -> Response:
 
 @router.get("/tabs/{key}")
 async def lazy_tab(visit: Visiting, key: str) -> Response:
-    def show(job: Job) -> Response:
-        bench = visit.open(job)
+    def show(bench: Bench) -> Response:
         features = features_of(bench)
         for tab in (*features.left, *features.right):
             if tab.key == key and tab.applies(bench):
-                return page(visit.request, "workbench/tab.html", bench=bench, tab=tab, content=tab_content(bench, tab))
+                return page(bench.request, "workbench/tab.html", bench=bench, tab=tab, content=tab_content(bench, tab))
         raise NotFound("This run has no such tab. Reload the page.")
 
-    return await watched(visit.request, show)
+    return await watched(visit.request, lambda job: alike(visit.open(job), f"tabs/{key}", show))
 
 
 @router.post("/step")

@@ -14,7 +14,7 @@ import numpy as np
 
 from app.config import Config
 from app.errors import Conflict, Refusal
-from app.services import events, viewers
+from app.services import events, jobs, viewers
 from app.services.cache import Cache, Key
 from app.services.datasets import COMPANION, Datasets, is_id
 from app.services.model import Model
@@ -98,6 +98,8 @@ class Runs:
         """The caller's own copy of a run that they may read, as it is or as it was after a step."""
         run = self._read(owner, run_id, "everything")
         at_revision(run.row, revision)
+        if run.row.owner != owner:
+            self._ration.charge(run.model.tree.nbytes)  # storing a byte costs no more than searching a cell
         return self.add(owner, run.row.name, run.model if step is None else run.model.at(step))
 
     def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
@@ -107,6 +109,7 @@ class Runs:
         """To work anything out from. Viewers are refused during a vote, and their work is rationed."""
         run = self._read(owner, run_id, need)
         if run.row.owner != owner:
+            jobs.forbid_heavy_work()
             self._ration.charge(run.model.study.training.data.values.size)
         return run
 

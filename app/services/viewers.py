@@ -32,13 +32,12 @@ def admitted(row: RunRow | None, caller: str | None, need: Need) -> RunRow:
 
 
 class Ration:
-    """Keeps viewers from tying up the server: they start no heavy job, and share a budget for looking at large runs."""
+    """A budget that all viewers share, so that opening and forking large runs cannot tie up the server."""
 
     def __init__(self) -> None:
         self._budget, self._lock = Budget(BURST_CELLS, BURST_SECONDS), threading.Lock()
 
     def charge(self, cells: int) -> None:
-        jobs.forbid_heavy_work()
         if cells < jobs.HEAVY_CELLS:
             return
         with self._lock:

@@ -33,7 +33,7 @@ BODIES = {
     "predict": {"json": {"rows": [{"Outlook": "Sunny"}]}},
     "compare": {"json": {"variants": [{}, {"algorithm": "c45"}]}},
     "keep_path_tree": {"json": {"tree": 0}},
-    "save_edits": {"data": {"cell": "text"}},
+    **{name: {"data": {"cell": "text"}} for name in ("save_edits", "rerun_edited")},
     "vote_here": {"data": {"attribute": 0, "question": "any"}},
     "rename_mine": {"data": {"name": "Mine"}},
 }

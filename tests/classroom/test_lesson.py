@@ -99,7 +99,8 @@ def test_the_clicker_hides_reveals_and_steps_both_ways(page):
         ("2", "Split on Humidity"),
         ("3", "Leaf: Yes"),
     ]
-    for key, route in (("PageDown", beats), ("PageUp", beats[-2::-1])):
+    expect(page.locator("#headline")).to_contain_text(beats[0][1])
+    for key, route in (("PageDown", beats[1:]), ("PageUp", beats[-2::-1])):
         for step, headline in route:
             page.keyboard.press(key)
             expect(page.locator("#headline")).to_have_text(re.compile(f"^{headline}"))

@@ -1,4 +1,4 @@
-"""The picture of a tree. The macros of tree.html draw it: interactive, as a plain image, or as a sketch."""
+"""The picture of a tree. The macros of tree.html draw it: interactive, as a plain image, or as bare blocks."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -71,7 +71,7 @@ class Picture:
 
     @property
     def blocks(self) -> dict[str, str]:
-        """For a sketch: a path of the boxes of each colour. Inner nodes are grey, and ghosts are left out."""
+        """For an overview: a path of the boxes of each colour. Inner nodes are grey, and ghosts are left out."""
         paths: dict[str, str] = {}
         for box in self.boxes:
             if box.look != "ghost":

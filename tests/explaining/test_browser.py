@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.servers import ROOT
+from tests.pages.browsing import violations
 
 
 @pytest.fixture
@@ -22,12 +22,7 @@ def visit(new_page, key, start):
 
 
 def check_access(page, part="#decision"):
-    page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text("utf-8"))
-    violations = page.evaluate("part => axe.run(part)", part)["violations"]
-    grave = [
-        (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
-    ]
-    assert not grave
+    assert not violations(page)
     assert page.locator(part).evaluate("part => part.scrollWidth <= part.clientWidth")
 
 

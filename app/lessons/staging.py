@@ -54,6 +54,11 @@ class Staged:
     def question(self) -> str:
         return self._filled(self.stage.question)
 
+    @property
+    def answered(self) -> str:
+        """The question that its text answers."""
+        return staged(self.lesson.id, self.number - 1).question if self.number > 1 else ""
+
     @cached_property
     def place(self) -> dict[str, str]:
         """The workbench's parameters."""

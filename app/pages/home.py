@@ -4,19 +4,16 @@ from functools import cache
 
 from fastapi import APIRouter, Request, Response
 
-from app.config import Config
 from app.drawing.tree import Picture, draw_tree
 from app.errors import NotFound
 from app.examples import EXAMPLES, Example
 from app.pages.rendering import page, redirect
-from app.services.model import Model
+from app.services.planting import planted
 from app.services.settings import Settings
-from app.services.study import Study, design
 from app.web import Caller
 from app.web.links import path_for
 from app.web.services import App
 from app.wording.choices import CHOICES
-from engine.nodes import plant
 
 router = APIRouter()
 
@@ -51,8 +48,6 @@ def _settings(example: Example) -> Settings:
 
 @cache
 def _cover() -> Picture:
-    """A real tree, a few steps into its growth. The server's own limits are not for it."""
-    example, config = EXAMPLES[COVER], Config.model_construct()
-    settings, roles = design(_settings(example), example.table(), example.whole, config)
-    study = Study(settings, example.table(), roles, None, config)
-    return draw_tree(Model(study, plant(study.training)).stepped(COVER_STEPS))
+    """A real tree, a few steps into its growth."""
+    example = EXAMPLES[COVER]
+    return draw_tree(planted(_settings(example), example.table(), example.whole).stepped(COVER_STEPS))

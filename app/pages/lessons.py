@@ -16,7 +16,7 @@ from app.web.services import App
 
 router = APIRouter()
 
-KEPT = ("places",)  # the viewer's own preferences outlast a stage
+KEPT = ("places", "present")  # the viewer's own preferences outlast a stage
 
 
 @router.post("/lessons/{lesson}/{number}")

@@ -92,7 +92,7 @@ class Sheet:
         given = words.given_split(voice, task, attribute)
         counted = task.best[attribute] if given else task.picked(attribute, self.answers)
         return part._replace(
-            attribute=voice.name(attribute), split=given, counts=counted and words.counts(voice, counted)
+            attribute=voice.name(attribute), split=given, counts=words.counts(voice, counted) if counted else None
         )
 
     def _field(self, question: Question) -> Field:

@@ -37,7 +37,7 @@ Slip = Literal[
 Slips = Iterable[tuple[Slip, float]]
 
 PLACES = 3  # that a student keeps at every line
-HALF_DIGIT = 0.5 * 10**-PLACES
+HALF_DIGIT = 0.0005
 BASES: dict[Slip, float] = {"natural_log": math.log(2), "log_base_10": math.log10(2)}
 
 
@@ -86,6 +86,8 @@ def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: 
     if quantity == "gain_ratio":
         return _ratio(candidate, impurity(stats, measure), tolerance)
 
+    as_ratio: Slips = [("ratio_for_gain", candidate.gain_ratio)] if measure == Criterion.ENTROPY else []
+
     def gained(before: float, after: float) -> float:
         return fall.known * (before - after) - candidate.penalty
 
@@ -101,7 +103,7 @@ def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: 
             *((slip, after) for slip, after in afters if slip == "single_term"),
             ("root_impurity", gained(impurity(root, measure), fall.after)),
             ("lost_sign", gained(fall.before, -fall.after)),
-            *([("ratio_for_gain", candidate.gain_ratio)] if measure == Criterion.ENTROPY else []),
+            *as_ratio,
         ],
         tolerance,
     )

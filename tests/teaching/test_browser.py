@@ -116,6 +116,8 @@ def test_a_lesson_leads_and_leaves_the_student_free(new_page, device):
         page.click("#lesson-next")
         expect_stage("gain-ratio", number)
     expect(page.locator("#topic")).to_contain_text("average")
+    if not device:
+        expect(page.locator("#topic")).to_be_in_viewport()
     assert_usable(page)
     page.click("#lesson-back")
     expect_stage("gain-ratio", 4)

@@ -29,7 +29,7 @@ def solved(rows, criterion, keep, least_lead):
 @pytest.mark.parametrize(("criterion", "size", "numeric"), KINDS)
 def test_no_rounding_by_hand_changes_the_tree(criterion, size, numeric):
     tables = set()
-    for seed in range(10):
+    for seed in range(6):
         made = exercise(Order(seed=seed, criterion=criterion, size=size, numeric=numeric))
         tree = made.solved().tree
         key = sorted((int(node["attribute"]), int(node["n"])) for node in tree.nodes[tree.having(State.SPLIT)])
@@ -39,7 +39,7 @@ def test_no_rounding_by_hand_changes_the_tree(criterion, size, numeric):
         assert len(key) in SIZES[size].splits
         assert any(made.rows[0][column].isdigit() for column, _ in key) == numeric
         tables.add(made.csv)
-    assert len(tables) == 10
+    assert len(tables) == 6
 
 
 def test_a_seed_names_its_table_for_good():

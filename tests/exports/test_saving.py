@@ -280,7 +280,7 @@ def use(app, run):
 
 
 @pytest.mark.parametrize(
-    ("damage", "count"), [(None, 100), (any_part, 60), (one_field, 160), (one_entry, 60), (one_value, 20)]
+    ("damage", "count"), [(None, 100), (any_part, 60), (one_field, 160), (one_entry, 60), (one_value, 40)]
 )
 def test_damage_gives_a_working_run_or_a_refusal(servers, files, damage, count):
     chance, refused = random.Random(6), 0

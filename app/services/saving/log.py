@@ -206,7 +206,7 @@ class Replay:
                 fits = ordered and values[-1] == math.inf and (not column.labels or values[0] >= -1)
             require(fits, "a test does not fit its column")
             for *_, branch, agreement in test:
-                placed = 0 <= branch < count or (on_target and branch == UNPLACED)
+                placed = 0 <= branch < count or (on_target and branch in (STAY, UNPLACED))
                 require(placed and math.isfinite(agreement), "a test sends rows nowhere")
             at += length
 

@@ -71,7 +71,7 @@ async def ask_room(visit: Visiting) -> Response:
 
     def ask(bench: Bench) -> Bench:
         run = visit.app.classroom.ask(visit.owner, visit.run_id, _pointed_at(bench), visit.revision)
-        return _at(visit, run, run.row.question and run.row.question.node)
+        return _at(visit, run, run.row.question.node if run.row.question else None)
 
     return await _lecture(visit, ask)
 
@@ -124,7 +124,7 @@ def _at(visit: Visit, run: Run, node: int | None = None, reveal: bool = False) -
 
 def _revealed(visit: Visit) -> Bench:
     run = visit.app.classroom.reveal(visit.owner, visit.run_id, visit.revision)
-    return _at(visit, run, run.row.question and run.row.question.node, reveal=True)
+    return _at(visit, run, run.row.question.node if run.row.question else None, reveal=True)
 
 
 def _pointed_at(bench: Bench) -> int | None:

@@ -128,7 +128,8 @@ class Runs:
 
     def with_code(self, code: str) -> str | None:
         with self._database.read() as connection:
-            return connection.scalar(select(runs.c.id).where(runs.c.code == code))
+            run_id: str | None = connection.scalar(select(runs.c.id).where(runs.c.code == code))
+        return run_id
 
     def marks(self, run_ids: Collection[str]) -> dict[str, Mark]:
         with self._database.read() as connection:
@@ -230,7 +231,7 @@ def as_seen(run: RunRow) -> dict[str, object]:
 
 
 def _run(row: Sequence[Any]) -> RunRow:
-    values = [*row[:-1], row[-1] and Question(**row[-1])]
+    values: list[Any] = [*row[:-1], row[-1] and Question(**row[-1])]
     return RunRow(*values)
 
 

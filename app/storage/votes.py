@@ -12,6 +12,7 @@ MOST_VOTERS = 5000
 OF_RUN = votes.c.run == bindparam("run_id")
 OF_VOTER = OF_RUN & (votes.c.voter == bindparam("token"))
 COUNT_BALLOT = update(runs).where(AS_SEEN).values(ballots=runs.c.ballots + 1)
+CHOICE = select(votes.c.choice).where(OF_VOTER)
 VOTERS = select(func.count()).where(OF_RUN)
 TALLY = select(votes.c.choice, func.count()).where(OF_RUN).group_by(votes.c.choice)
 
@@ -32,7 +33,8 @@ class Votes:
 
     def choice(self, run_id: str, voter: str) -> int | None:
         with self._database.read() as connection:
-            return connection.scalar(select(votes.c.choice).where(OF_VOTER), {"run_id": run_id, "token": voter})
+            choice: int | None = connection.scalar(CHOICE, {"run_id": run_id, "token": voter})
+        return choice
 
     def tally(self, run_id: str) -> dict[int, int]:
         with self._database.read() as connection:

@@ -60,7 +60,7 @@ HARMLESS = {
     "grow_forest",
     "compare",
 }
-HARMLESS |= {"score_file", "score_upload", "fork_run", "take_fork", *VOTING}
+HARMLESS |= {"score_file", "score_upload", "fork_run", "take_fork", "rerun_edited", *VOTING}
 
 
 def attempt(client, route, run, query=""):

@@ -6,16 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.classroom.room import shared_run
-from tests.servers import ROOT
+from tests.pages.browsing import AXE
 
 PHONE = {"width": 390, "height": 800}
-
-expect.set_options(timeout=15_000)
 
 
 def assert_accessible(*pages):
     for page in pages:
-        page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text())
+        page.evaluate(AXE.read_text())
         found = page.evaluate("axe.run()")["violations"]
         assert not [(one["id"], one["nodes"][0]["html"]) for one in found]
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -111,14 +109,17 @@ def test_the_clicker_hides_reveals_and_steps_both_ways(page):
     expect(page.locator("#moment-now")).to_have_text("3")
 
 
-def test_a_link_names_a_step(client, page, run, api):
+def test_a_link_names_a_step(client, page, new_page, run, api):
     client.post(f"{api}/finish")
     page.goto(f"/runs/{run['id']}?step=2")
     expect(page.locator("#moment-now")).to_have_text("2")
+    embedded = new_page()
+    embedded.goto(f"/runs/{run['id']}/embed?step=2")
     client.post(f"{api}/undo")
     expect(page.locator("#moved-on")).to_have_text("now at step 0")
+    expect(embedded.locator("#live-step")).to_contain_text("Step 2")
     client.delete(f"{api}/share")
-    expect(page.locator("#withdrawn")).to_be_visible()
+    expect_all((page, embedded), "#withdrawn", "no longer shared")
 
 
 def test_a_course_page_embeds_the_live_view(client, live, page, run, api):

@@ -10,15 +10,18 @@ function morph(target, text) {
   return htmx.swap({ sourceElement: target, target, text, swap: "innerMorph" });
 }
 
-function showWithdrawn(place) {
+function showWithdrawn() {
   byId("dialog").close();
-  const text = "This run is no longer shared. Any fork that you made is still yours, on the home page.";
+  const text = "This run is no longer shared. Any fork that you made is still yours, under My data and runs.";
   const note = Object.assign(document.createElement("p"), { id: "withdrawn", className: "card narrow", role: "alert", textContent: text });
-  place.replaceChildren(note);
-  place.className = "page";
+  const [shown, notice] = [document.querySelector("main"), Object.assign(document.createElement("main"), { className: "page" })];
+  notice.append(note);
+  shown.after(notice);
+  shown.hidden = true; // not removed, since the tree's camera still watches it
 }
 
 function showConnection(text, tone) {
+  if (!byId("connection")) return; // a view of one step listens only for the end
   Object.assign(byId("connection"), { textContent: text, className: `badge push ${tone}` });
 }
 
@@ -72,15 +75,12 @@ async function onScene(html) {
 if (live) {
   showScene();
   live.addEventListener("submit", vote);
-}
-
-if (live?.dataset.stream) {
   const on = {
     scene: onScene,
     connection: (isUp) => (isUp ? showConnection("Live", "good") : showConnection("Reconnecting", "warn")),
     withdrawn() {
       showConnection("Ended", "");
-      showWithdrawn(byId("scene"));
+      showWithdrawn();
     },
   };
   listen(live.dataset.stream, on, "omit");
@@ -95,7 +95,7 @@ if (byId("follow")) {
       const hidden = String(run.revision) === byId("workbench").dataset.revision;
       Object.assign(byId("moved-on"), { hidden, textContent: `now at step ${run.step}` });
     },
-    withdrawn: () => showWithdrawn(document.querySelector("main")),
+    withdrawn: showWithdrawn,
   };
   listen(stream, on, "omit");
 }

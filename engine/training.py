@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Ints32
 from engine.data import Dataset, Kind
-from engine.entries import MISSING_RANK
-from engine.jit import in_parallel, kernel
+from engine.jit import in_parallel
+from engine.ranking import rank
 from engine.rules import Criterion, Rules, Search
 
 
@@ -20,7 +20,7 @@ class Columns(NamedTuple):
     levels: Floats  # [attribute, rank]: its distinct values, or the upper ends of its bins
     n_levels: Ints
     class_weight: Floats  # [1.0] in regression
-    xlogx: Floats  # of each whole number of rows
+    terms: Floats  # for each whole number of rows: its square under Gini, x lg x under entropy
 
 
 class Training:
@@ -70,14 +70,14 @@ class Training:
             Kind.NOMINAL: rules.nominal_search,
             Kind.ORDINAL: rules.ordinal_search,
         }
-        counts = np.arange(len(self.data) + 1.0 if rules.criterion <= Criterion.GAIN_RATIO else 1.0)
+        counts = np.arange(len(self.data) + 1.0 if rules.criterion <= Criterion.GINI else 1.0)
         columns = Columns(
             search=np.array([searches[kind] for kind in self.data.kinds], np.int64),
             kind=np.array(self.data.kinds, np.int64),
             levels=np.empty(attributes.shape),
             n_levels=np.empty(len(attributes), np.int64),
             class_weight=self.class_weight,
-            xlogx=counts * np.log2(np.maximum(counts, 1)),
+            terms=counts * (counts if rules.criterion == Criterion.GINI else np.log2(np.maximum(counts, 1))),
         )
         ranks = np.empty(attributes.shape, np.int32)
 
@@ -86,24 +86,10 @@ class Training:
                 values = attributes[attribute]
                 if columns.kind[attribute] == Kind.NUMERIC and rules.numeric_search != Search.CUT:
                     values = binned(values, rules.bins, rules.equal_width)
-                order = np.argsort(np.fmin(values, np.inf))  # a NaN would switch numpy to its slow sort
-                columns.n_levels[attribute] = _rank(values, order, ranks[attribute], columns.levels[attribute])
+                columns.n_levels[attribute] = rank(values, ranks[attribute], columns.levels[attribute])
 
         in_parallel(sort, attributes.size)
         return ranks, columns
-
-
-@kernel
-def _rank(values: Floats, order: Ints, ranks: Ints32, levels: Floats) -> int:
-    count, last = 0, np.nan
-    for row in order:
-        value = values[row]
-        if np.isnan(value):
-            ranks[row] = MISSING_RANK
-        else:
-            count += value != last
-            ranks[row], levels[count - 1], last = count - 1, value, value
-    return count
 
 
 def binned(values: Floats, bins: int, equal_width: bool) -> Floats:

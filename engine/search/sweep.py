@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, Records
 from engine.entries import label_of, position_of
 from engine.impurity import is_regression, xlogx
 from engine.jit import helper, inlined, kernel
@@ -18,12 +18,14 @@ class Scratch(NamedTuple):
     gains: Floats
     beyond: Floats
     counts: Floats
+    whole_counts: Records
     entries: Ints
 
 
 @kernel
 def new_scratch(rows: int, n_labels: int) -> Scratch:
-    return Scratch(np.empty(rows), np.empty(rows), np.empty(2 * n_labels + 1), np.empty(rows, np.int64))
+    counts = np.empty(2 * n_labels + 1), np.empty(n_labels, np.uint64)
+    return Scratch(np.empty(rows), np.empty(rows), counts[0], counts[1], np.empty(rows, np.int64))
 
 
 @inlined
@@ -32,9 +34,11 @@ def score_cuts(entries: Ints, rows: Rows, columns: Columns, node: Node, rules: R
     gains, beyond, weights, criterion = scratch.gains, scratch.beyond, columns.class_weight, rules.criterion
     if node.unit and (criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and len(weights) == 2)):
         return _score_by_sums(entries, rows.y, node.centre, criterion == Criterion.GINI, gains)
+    if node.unit and criterion <= Criterion.GINI:
+        return _score_by_counts(entries, columns.terms, criterion == Criterion.GINI, scratch)
     for side in range(2):
         out = beyond if side else gains
-        _sweep(entries, side == 1, rows.size, rows.y, weights, columns.xlogx, node, criterion, scratch.counts, out)
+        _sweep(entries, side == 1, rows.size, rows.y, weights, node, criterion, scratch.counts, out)
     whole: float = gains[len(entries) - 1]
     for i in range(1, len(entries)):
         gains[i - 1] = whole - gains[i - 1] - beyond[i]
@@ -64,13 +68,36 @@ def _score_by_sums(entries: Ints, y: Floats, centre: float, gini: bool, gains: F
 
 
 @inlined
+def _score_by_counts(entries: Ints, terms: Floats, gini: bool, scratch: Scratch) -> float:
+    """Whole rows have whole counts, whose terms (squares for Gini, x lg x for entropy) come from a table."""
+    n, gains, beyond, counts, one = len(entries), scratch.gains, scratch.beyond, scratch.whole_counts, np.uint64(1)
+    for side in range(2):
+        for label in range(len(counts)):
+            counts[label] = 0
+        out, total = beyond if side else gains, 0.0
+        i, step = (np.uint64(n - 1), ~np.uint64(0)) if side else (np.uint64(0), one)
+        for _ in range(n):
+            count = counts[label_of(entries[i])]
+            counts[label_of(entries[i])] = count + one
+            total += terms[count + one] - terms[count]
+            out[i], i = total, i + step
+    if gini:
+        for at in range(n - 1):
+            left = np.float64(np.int32(at)) + 1
+            gains[at] = gains[at] / left + beyond[at + 1] / (n - left) - total / n
+        return n - total / n
+    for at in range(n - 1):
+        gains[at] = (terms[n] - total) - (terms[at + 1] - gains[at]) - (terms[np.uint64(n - 1 - at)] - beyond[at + 1])
+    return float(terms[n] - total)
+
+
+@inlined
 def _sweep(
     entries: Ints,
     backward: bool,
     size: Floats,
     y: Floats,
     class_weight: Floats,
-    table: Floats,
     node: Node,
     criterion: int,
     counts: Floats,
@@ -79,7 +106,7 @@ def _sweep(
     """out[i] becomes the total impurity of entries[: i + 1], or of entries[i:] going backward.
 
     Each side is built up from nothing, never taken away from the whole, so small sides keep their digits.
-    `table` is x lg x for whole numbers; `counts` is scratch, two slots per class.
+    `counts` is scratch, two slots per class.
     """
     n, k = len(entries), len(class_weight)
     i, step = (np.uint64(n - 1), ~np.uint64(0)) if backward else (np.uint64(0), np.uint64(1))
@@ -110,9 +137,9 @@ def _sweep(
                 running = max(running, count)
                 out[i] = weight - running
             else:
-                term = table[np.uint32(count)] if node.unit else xlogx(count)
+                term = xlogx(count)
                 running, counts[k + label] = running + (term - counts[k + label]), term
-                out[i] = (table[np.uint32(weight)] if node.unit else xlogx(weight)) - running
+                out[i] = xlogx(weight) - running
             i += step
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from engine.codes import State
+from engine.entries import MISSING_RANK
+from engine.ranking import rank
 from engine.training import binned
 from engine.tree import tests_of as split_and_surrogates
 from tests.engine import twins
@@ -140,3 +142,18 @@ def test_median_leaves_resist_an_outlier():
     settings = {"max_depth": 1, "columns": {"y": "numeric"}}
     assert [node["prediction"] for node in nodes(grown(text, criterion="absolute_error", **settings))] == [9, 1, 9]
     assert decision(grown(text, criterion="variance", **settings)).split.threshold == 7
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ranks_are_exact_however_close_the_values(seed):
+    random = np.random.default_rng(seed)
+    centres = random.choice([-np.inf, -1e300, -1.0, -0.0, 0.0, 5e-324, 0.3, 1.7e18, np.inf, np.nan], 3000)
+    with np.errstate(invalid="ignore"):
+        values = np.where(
+            random.random(3000) < 0.3, centres, centres + random.integers(-9000, 9000, 3000) * np.spacing(centres)
+        )
+    ranks, levels, known = np.empty(len(values), np.int32), np.empty(len(values)), ~np.isnan(values)
+    count = rank(values, ranks, levels)
+    distinct, expected = np.unique(values[known], return_inverse=True)
+    assert (levels[:count].tolist(), ranks[known].tolist()) == (distinct.tolist(), expected.tolist())
+    assert (ranks[~known] == MISSING_RANK).all()

@@ -1,0 +1,91 @@
+"""Start-up, memory, growth with the rows, and a key press in Chromium: python -m benchmarks.scale"""
+
+import shutil
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks import tables
+from benchmarks.serving import megabytes, new_run, served, timed, upload
+
+RUNS, PRESSES = 1000, 12
+PRESS_TO_PAINT = """() => new Promise(done => {
+  const start = performance.now();
+  const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+  document.addEventListener("treestep:shown", painted, { once: true });
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
+})"""
+
+
+def report(what, figure, limit=None, unit=""):
+    verdict = "" if limit is None else f"under {limit:,}{unit}{'' if figure < limit else ', **missed**'}"
+    print(f"| {what} | {figure:,.{0 if figure >= 100 else 1 if figure >= 10 else 2}f}{unit} | {verdict} |", flush=True)
+
+
+def start_up():
+    with served() as (server, _):
+        times = []
+        for _ in range(3):
+            server.kill()
+            times.append(timed(server.start)[0])
+    report("From the command to /healthz, after the first start", median(times), 3, " s")
+
+
+def growth():
+    """Each table in a server of its own, so that its peak memory is that table's."""
+    first, finish = [], []
+    for rows in (100_000, 1_000_000):
+        content = tables.as_csv(*tables.classes(rows))
+        with served() as (server, client):
+            seconds, run = timed(lambda c=client, table=content: "/api" + new_run(c, upload(c, table), validation=0))
+            first.append(seconds + timed(client.post, f"{run}/step")[0])
+            client.post(f"{run}/undo")
+            finish.append(timed(lambda c=client, r=run: c.post(f"{r}/finish").raise_for_status())[0])
+            peak = megabytes(server, "VmHWM")
+    report("100,000 x 20 CSV, from upload to first decision", first[0], 1.5, " s")
+    report("The same for ten times the rows", first[1] / first[0], 15, "x")
+    report("Finishing 1,000,000 x 20", finish[1], unit=" s")
+    report("The same over finishing 100,000 x 20", finish[1] / finish[0], 15, "x")
+    report("Peak memory of the server that read and grew it", peak, 1500, " MB")
+
+
+def many_runs():
+    """No two are alike, and the cache is set to 100 MB so that they overflow it."""
+    with served(cache_bytes="100MB") as (server, client):
+        dataset = upload(client, tables.as_csv(*tables.classes(2000)))
+        for seed in range(RUNS):
+            client.post(
+                f"{new_run(client, dataset, seed=seed)}/finish", headers={"hx-request": "true"}
+            ).raise_for_status()
+            if seed + 1 in (RUNS // 4, RUNS // 2, RUNS):
+                report(f"Memory after {seed + 1:,} runs, with a 100 MB cache", megabytes(server, "VmRSS"), unit=" MB")
+
+
+def clicks():
+    with served() as (server, client), sync_playwright() as playwright:
+        for dataset, algorithm, steps in (("play-tennis", "id3", 8), ("penguins", "cart", PRESSES)):
+            run = new_run(client, dataset, algorithm=algorithm)
+            times = [timed(client.post, f"{run}/step", headers={"hx-request": "true"})[0] for _ in range(steps)]
+            report(f"A step's round trip through the page, {dataset}", 1000 * median(times), 15, " ms")
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page(
+            base_url=server.url, extra_http_headers={"authorization": client.headers["authorization"]}
+        )
+        page.goto(new_run(client, "penguins", seed=1))
+        times = []
+        for _ in range(PRESSES):
+            page.wait_for_timeout(600)
+            times.append(page.evaluate(PRESS_TO_PAINT))
+        report("From key press to paint in Chromium, penguins", median(times), 50, " ms")
+
+
+def main():
+    print("| What | Measured | Target |\n| --- | ---: | --- |")
+    for part in (start_up, clicks, growth, many_runs):
+        part()
+
+
+if __name__ == "__main__":
+    main()

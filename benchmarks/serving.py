@@ -1,0 +1,44 @@
+"""A server of the benchmark's own on 127.0.0.1, and timing requests to it."""
+
+import re
+import secrets
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.servers import Server
+
+
+@contextmanager
+def served(**settings):
+    """A server on a temporary SQLite database, and a client that has a key."""
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder), debug=False, **settings)
+        try:
+            with server.start().client(secrets.token_urlsafe(32)) as client:
+                client.timeout = 600
+                yield server, client
+        finally:
+            server.kill()
+
+
+def timed(work, *arguments, **options):
+    """Seconds, and the result."""
+    start = time.perf_counter()
+    result = work(*arguments, **options)
+    return time.perf_counter() - start, result
+
+
+def upload(client, content):
+    return client.post("/api/datasets", files={"file": ("table.csv", content)}).raise_for_status().json()["id"]
+
+
+def new_run(client, dataset, **settings):
+    """Its page's path. The API's is the same under /api."""
+    return "/runs/" + client.post("/api/runs", json={"dataset": dataset} | settings).raise_for_status().json()["id"]
+
+
+def megabytes(server, field):
+    """VmRSS is the memory that the server holds, and VmHWM the most that it has held. Linux only."""
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1000

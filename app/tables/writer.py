@@ -1,5 +1,7 @@
 """A table back out as CSV: edited, to become a new data set, or with further columns, for a spreadsheet."""
 
+import codecs
+import io
 from collections.abc import Mapping, Sequence
 from itertools import count
 
@@ -40,7 +42,11 @@ def to_csv(
         text = pl.col(pl.String)
         is_formula = text.str.contains(FORMULA) & ~text.str.contains(SIGNED_NUMBER)
         parts = [part.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep()) for part in parts]
-    return "".join(["\ufeff" * for_spreadsheet, *(part.write_csv(include_header=False) for part in parts)]).encode()
+    file = io.BytesIO()
+    file.write(codecs.BOM_UTF8 * for_spreadsheet)
+    for part in parts:
+        part.write_csv(file, include_header=False)
+    return file.getvalue()
 
 
 def _edited(table: Table, edits: Edits, added: Rows, removed: Sequence[int]) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """The `treestep` command."""
 
 import argparse
+import gc
 import logging
 import logging.config
 import os
@@ -34,6 +35,7 @@ LOGGING = {
 
 
 def main() -> None:
+    gc.disable()  # all that is made while starting lives on; the app turns it on again when it is ready
     config = read_config()
     logging.config.dictConfig(LOGGING)
     with suppress(KeyboardInterrupt):

@@ -1,6 +1,7 @@
 """Assembles the application."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
@@ -13,6 +14,7 @@ from app import api
 from app.config import Config
 from app.errors import Unavailable
 from app.pages.features import install_pages
+from app.pages.rendering import load_templates
 from app.services import Services
 from app.services.warming import warm_up
 from app.storage import Store
@@ -51,6 +53,9 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.store = store
         app.state.services = Services(store, config)
         warm_up()
+        load_templates()
+        gc.freeze()  # or every full collection would pause requests to walk through the libraries
+        gc.enable()
         app.state.streams.end_on_signals()
         sweeper = asyncio.create_task(keep_sweeping(store, config.expire_after_days))
         log.info("Treestep is ready at %s", config.url)

@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data import Dataset
-from engine.importance import row_losses
 from engine.routing import predict
 from engine.rules import NO_LIMIT
+from engine.scoring import row_losses
 from engine.training import Training
 from engine.tree import Tree
 

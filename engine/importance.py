@@ -9,6 +9,7 @@ from engine.codes import State
 from engine.data import Dataset
 from engine.impurity import total_impurities, weights_of
 from engine.routing import predict
+from engine.scoring import row_losses
 from engine.tree import Tree
 
 BATCH_CELLS = 100_000  # small tables are shuffled several times over for one prediction
@@ -31,11 +32,6 @@ def attributes_read(tree: Tree, n_attributes: int) -> Ints:
     splits = tree.having(State.SPLIT)
     routes = stretches(tree.nodes["first_route"][splits], tree.nodes["n_routes"][splits])
     return np.flatnonzero(np.bincount(tree.routes["attribute"][routes], minlength=n_attributes)[:n_attributes])
-
-
-def row_losses(predicted: Floats, actual: Floats, n_classes: int) -> Floats:
-    """1 for a wrong class, or the squared error."""
-    return (predicted != actual).astype(np.float64) if n_classes else (predicted - actual) ** 2
 
 
 def shuffled_losses(tree: Tree, data: Dataset, repeats: int, seed: int) -> Iterator[tuple[int, Floats]]:

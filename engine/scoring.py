@@ -11,17 +11,23 @@ from engine.arrays import Floats, Ints, Records, int64
 from engine.codes import SHARE, STAY, State
 from engine.data import Dataset
 from engine.jit import THREADS, helper, in_parallel, inlined, kernel
-from engine.routing import add_answer, arrivals, follow, verdict
+from engine.routing import add_answer, arrivals, follow, predict, verdict
 from engine.tree import Tree
 
 VISIT = np.dtype([("part", "f8"), ("at", "i8"), ("start", "i8"), ("end", "i8"), ("shared", "i8")])
 BLOCKS = 8  # fixed, so that sums come out the same on any number of threads
+FEW_ROWS = 0.1  # of all; past it, predicting every row is quicker than replaying those at a node
 assert THREADS <= BLOCKS
 
 
 @inlined
 def loss(predicted: float, actual: float, n_classes: int) -> float:
     return 1.0 * (predicted != actual) if n_classes else (predicted - actual) ** 2
+
+
+def row_losses(predicted: Floats, actual: Floats, n_classes: int) -> Floats:
+    """1 for a wrong class, or the squared error."""
+    return (predicted != actual).astype(np.float64) if n_classes else (predicted - actual) ** 2
 
 
 def losses(tree: Tree, data: Dataset, known: Floats | None = None) -> Floats:
@@ -31,11 +37,14 @@ def losses(tree: Tree, data: Dataset, known: Floats | None = None) -> Floats:
     since = len(known) - 1
     if since >= tree.step:
         return known[: tree.step + 1]
-    if since == tree.step - 1 and data.n_classes:  # one step matters only to the rows at its node
-        rows = arrivals(tree, data.attributes, tree.steps["node"][-1:]).row
-        before, after = _losses_from(tree, data, since, rows)
+    if since < tree.step - 1:
+        return np.append(known, _losses_from(tree, data, since, np.arange(len(data)))[1:])
+    node = tree.steps["node"][-1:]
+    if data.n_classes and tree.nodes["n"][node[0]] < FEW_ROWS * tree.nodes["n"][0]:  # only the rows there matter
+        before, after = _losses_from(tree, data, since, arrivals(tree, data.attributes, node).row)
         return np.append(known, known[-1] + after - before)
-    return np.append(known, _losses_from(tree, data, since, np.arange(len(data)))[1:])
+    predicted = predict(tree, data.attributes, data.n_classes).value
+    return np.append(known, row_losses(predicted, data.target, data.n_classes).sum())
 
 
 def _losses_from(tree: Tree, data: Dataset, since: int, rows: Ints) -> Floats:

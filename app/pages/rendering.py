@@ -16,6 +16,7 @@ from app.wording import figures
 templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
     autoescape=True,  # whatever the file's suffix
+    bytecode_cache=jinja2.FileSystemBytecodeCache(),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -27,6 +28,12 @@ templates.globals |= {
     "paint": paint,
     "feature_files": sorted(f"features/{file.name}" for file in (static.FOLDER / "features").glob("*.*")),
 }
+
+
+def load_templates() -> None:
+    """So that no request waits for one to be compiled."""
+    for name in templates.list_templates():
+        templates.get_template(name)
 
 
 def is_htmx(request: Request) -> bool:

@@ -11,7 +11,8 @@ from app.services.jobs import Job
 from app.services.model import Model
 from app.services.scores import score_of
 from app.services.study import Part
-from engine.importance import impurity_importance, row_losses, shuffled_losses
+from engine.importance import impurity_importance, shuffled_losses
+from engine.scoring import row_losses
 
 REPEATS = 5
 USUAL_ROWS = 10_000

@@ -18,8 +18,8 @@ from app.services.stages import stage
 from app.services.study import Part, Study
 from engine.arrays import Floats, Ints
 from engine.folds import folds
-from engine.importance import row_losses
 from engine.sampling import Role, hold_out, shuffled_by_stratum
+from engine.scoring import row_losses
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
 MOST_INNER_SHARE = 0.5  # of a fold's rows that stand in for a validation file

@@ -14,8 +14,8 @@ from app.services.scores import Metric, baseline_loss, metric_of
 from app.services.study import Part
 from app.tables.column import Cell
 from engine.arrays import Floats
-from engine.importance import row_losses
 from engine.pruning.rule_list import DEFAULT, RuleList
+from engine.scoring import row_losses
 
 
 @dataclass(frozen=True)

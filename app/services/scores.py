@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from app.services.study import Part, Study
 from engine.arrays import Floats
-from engine.importance import row_losses
 from engine.intervals import rmse_interval, wilson
+from engine.scoring import row_losses
 
 
 class Accuracy(BaseModel):

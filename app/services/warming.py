@@ -3,6 +3,7 @@
 It does so by using each feature once, on a bundled table. tests/api/test_warming.py checks that none is left out.
 """
 
+from functools import cache
 from typing import get_args
 
 from app.config import Config
@@ -19,6 +20,7 @@ from engine.intervals import rmse_interval
 from engine.nodes import plant
 
 
+@cache
 def warm_up() -> None:
     c45 = _finished(algorithm="c45")
     for method in get_args(Method):

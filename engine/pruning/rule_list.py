@@ -13,12 +13,11 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, Record, Records, int64, offsets
 from engine.codes import Action, Reason, State
 from engine.data import Dataset
-from engine.importance import row_losses
 from engine.jit import inlined, kernel
 from engine.pruning import Tick, unwatched
 from engine.pruning.pessimistic import Confidence, extra_errors
 from engine.routing import UNPLACED, apply_test
-from engine.scoring import loss
+from engine.scoring import loss, row_losses
 from engine.subtrees import preorder
 from engine.tree import Tree, new_steps
 

@@ -10,12 +10,12 @@ from app.services.cuts import Candidates
 from app.services.jobs import Job
 from app.services.pruning import Pruner, steered
 from engine.codes import Reason, State
-from engine.importance import row_losses
 from engine.pruning import unwatched
 from engine.pruning.complexity import cut_links, weakest_links
 from engine.pruning.tuning import prune_as_tried
 from engine.pruning.validating import costs, grown_folds
 from engine.routing import predict
+from engine.scoring import row_losses
 from tests.models import grown, planted_at_random
 
 PRUNERS = (Pruner(method="cost_complexity"),)

@@ -4,8 +4,8 @@ import pytest
 from app.services.cuts import validation_tallies
 from app.services.pruning import Pruner
 from engine.codes import State
-from engine.importance import row_losses
 from engine.pruning import reduced_error
+from engine.scoring import row_losses
 from tests.models import grown
 
 PRUNERS = (Pruner(method="reduced_error"),)

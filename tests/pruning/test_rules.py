@@ -9,7 +9,7 @@ from app.services.pruning import Pruner, judge_of_rules
 from app.services.rules import both, rules_of
 from app.wording.rules import rule_text
 from engine.codes import Action
-from engine.importance import row_losses
+from engine.scoring import row_losses
 from tests.models import grown, planted, planted_at_random
 
 PRUNERS = (Pruner(method="rules"),)

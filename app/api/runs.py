@@ -49,6 +49,9 @@ class Stepped(BaseModel):
     @classmethod
     def of(cls, change: runs.Change, job: Job) -> "Stepped":
         model, steps = change.after.model, []
+        if len(change.steps) == 1:  # forks share their models
+            latest = model.remembered(Decision, lambda: Decision.of(model.study, model.decision_of(model.tree.step)))
+            return cls(steps=[latest], run=Run.of(change.after))
         for step in change.steps:
             job.report("Writing out decisions")
             steps.append(Decision.of(model.study, model.decision_of(step)))

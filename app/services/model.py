@@ -1,5 +1,6 @@
 """A tree on its study at one moment: what it predicts, how well, and what comes next. Never changes."""
 
+import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -35,6 +36,7 @@ class Model:
         self._losses: dict[Part, Floats] = {}
         self._plans: dict[Pruners, Tree] = {}
         self._memo: dict[Hashable, Any] = {}
+        self._successor: Callable[[], Model | None] = lambda: None
 
     @cached_property
     def live(self) -> Bools:
@@ -143,13 +145,18 @@ class Model:
         """After so many more decisions of growth, then of the settings' pruning. `node` is the leaf to grow."""
         if node is not None:
             self._require(node, State.OPEN, "is already decided. Pick an undecided node")
+        is_next = count == 1 and node is None
+        if is_next and (known := self._successor()):
+            return known
         job, model, goal = job or Job(), self, self.tree.step + count
         with job.turn(self.study.training.data.values.size if count > 1 else 0):
             if self.counts[State.OPEN]:
                 model = self.becoming(self._grown(count, job, node))
             if node is None and not model.is_done(job) and model.tree.step < goal:
                 model = model.pruned(pruning.after_growth(self.study.settings), goal - model.tree.step, job)
-            return model
+        if is_next:  # a class's forks start from one model, and so share each step for as long as any of them holds it
+            self._successor = weakref.ref(model)
+        return model
 
     def plan(self, pruners: Pruners, job: Job | None = None) -> Tree:
         """This tree with all the cuts that the pruners would make."""

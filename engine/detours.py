@@ -41,7 +41,7 @@ def _detours(nodes: Records, routes: Records, values: Floats) -> list[tuple[int,
             ):
                 test += routes[test].length
             if node.first_route < test < end:
-                found.append((row, at, Detour.SURROGATE.value, routes[test].attribute + 0))
+                found.append((row, at, Detour.SURROGATE.value, int64(routes[test].attribute)))
             elif test == end and not (node.tests_missing and np.isnan(values[node.attribute, row])):
                 detour = Detour.DEFAULT if branch >= 0 else Detour.SHARED if branch == SHARE else Detour.STAYED
                 found.append((row, at, detour.value, 0))

@@ -71,7 +71,7 @@ def _turn(nodes: Records, stats: Floats, at: int, rules: Rules) -> tuple[float, 
         key = float(node.depth if rules.order == Order.BREADTH_FIRST else -node.depth)
     else:  # the best is known only once all are decided
         key = -np.inf if node.state == State.OPEN else -node.gain * weight_of(stats[at], rules.criterion)
-    return key, node.id + 0, at
+    return key, int64(node.id), at
 
 
 @kernel

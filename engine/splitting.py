@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Records, int64, offsets, stretches
+from engine.arrays import Bools, Floats, Ints, Records, boolean, int64, offsets, stretches
 from engine.codes import Reason, State
+from engine.dividing import TreeTooLarge, branches, divide
 from engine.entries import count_known
 from engine.impurity import is_regression
 from engine.jit import kernel
 from engine.nodes import summarise
 from engine.routing import apply_test
-from engine.rows import Division, Rows, SortedRows, TreeTooLarge, branches, divide
+from engine.rows import Division, Rows, SortedRows
 from engine.rules import Missing, Rules, Search
 from engine.search.attributes import search, stand_ins
 from engine.search.choosing import choose
@@ -102,7 +103,7 @@ def _stand_ins(
             )
         node.missing = taken[k]
         if by_class and n_known < len(here):  # a test on the target, so rows to be predicted never see it
-            used, counts[i] = write_test(more, used, len(entries), labels[:k], taken[:k], by_class, 0.0), k
+            used, counts[i] = write_test(more, used, len(entries), labels[:k], taken[:k], boolean(True), 0.0), k
     return more[:used], counts
 
 

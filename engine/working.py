@@ -13,11 +13,12 @@ from engine.arrays import Bools, Floats, Records
 from engine.candidates import Branching, Candidate
 from engine.codes import STAY, Reason
 from engine.data import Kind
+from engine.dividing import branches, divide
 from engine.draft import Draft
 from engine.impurity import weight_of
 from engine.jit import in_parallel
 from engine.nodes import summarise
-from engine.rows import branches, divide, rows_at, sort
+from engine.rows import rows_at, sort
 from engine.rules import Missing, Rules, Search
 from engine.search.attributes import search
 from engine.search.choosing import average_gain, averaged, choose, score_tolerance
@@ -98,9 +99,8 @@ class Working:
         if split["reason"][0] == Reason.BEST:
             attribute = int(split["attribute"][0])
             found, test = self.candidates_for([attribute])[0], tests_of(split[0], self.tree.routes)[0]
-            if found.branching and np.array_equal(
-                found.branching.routes[: len(test)], test
-            ):  # an older engine may differ
+            # The stored split is the truth, should an older engine have found another.
+            if found.branching and np.array_equal(found.branching.routes[: len(test)], test):
                 return found
         first = int(split["first_route"][0])
         split["first_route"] = 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.candidates import Candidate
-from engine.rows import branches
+from engine.dividing import branches
 from engine.rules import Search
 from engine.working import Working
 

@@ -4,28 +4,31 @@ import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from app.errors import NotFound, Refusal, TooLarge
 from app.services import pruning
 from app.services.jobs import Job
+from app.services.memo import Memo
 from app.services.pruning import Pruners
 from app.services.scores import Accuracy, Fit, baseline_loss
 from app.services.study import Part, Study
 from engine.arrays import Bools, Floats
 from engine.codes import Reason, State
 from engine.decisions import Decision, explain, explain_node
+from engine.dividing import TreeTooLarge
 from engine.growing import grow
 from engine.routing import Predictions, predict
-from engine.rows import TreeTooLarge
 from engine.rules import NO_LIMIT
 from engine.scoring import losses
 from engine.tree import Tree
 from engine.working import Working
 
 Value = TypeVar("Value")
+
+MOST_PLANS = 4
 
 
 class Model:
@@ -35,7 +38,7 @@ class Model:
         self.study, self.tree, self._done = study, tree, done
         self._losses: dict[Part, Floats] = {}
         self._plans: dict[Pruners, Tree] = {}
-        self._memo: dict[Hashable, Any] = {}
+        self._memo = Memo()
         self._successor: Callable[[], Model | None] = lambda: None
 
     @cached_property
@@ -62,7 +65,7 @@ class Model:
 
     @property
     def nbytes(self) -> int:
-        return self.tree.nbytes * (2 + len(self._plans))
+        return self.tree.nbytes * 2 + sum(plan.nbytes for plan in self._plans.values()) + self._memo.nbytes
 
     def is_done(self, job: Job | None = None) -> bool:
         """Grown, and pruned as the settings say."""
@@ -73,11 +76,7 @@ class Model:
         return self._done
 
     def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """For small results that are slow to work out."""
-        if key not in self._memo:
-            self._memo[key] = make()
-        found: Value = self._memo[key]
-        return found
+        return self._memo.fetch(key, make)
 
     # Scores
 
@@ -136,7 +135,7 @@ class Model:
         model._losses = {part: known[: tree.step + 1] for part, known in self._losses.copy().items()}
         model._plans = {
             key: plan
-            for key, plan in self._plans.copy().items()
+            for key, plan in self._plans.items()
             if self.tree.step < tree.step <= plan.step and plan.agrees_with(tree)
         }
         return model
@@ -163,7 +162,8 @@ class Model:
         if (plan := self._plans.get(pruners)) is None:
             job = job or Job()
             with job.turn(self.study.training.data.values.size), refusing_large_trees(self.study):
-                plan = self._plans[pruners] = pruning.plan(self.study, self.tree, pruners, job)
+                plan = pruning.plan(self.study, self.tree, pruners, job)
+            self._plans = dict([*self._plans.items(), (pruners, plan)][-MOST_PLANS:])
         return plan
 
     def pruned(self, pruners: Pruners, count: int = NO_LIMIT, job: Job | None = None) -> "Model":

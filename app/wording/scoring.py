@@ -17,7 +17,7 @@ from app.wording.voice import MEASURES, MOST_LABELS, Voice
 from engine.arrays import Bools, Floats, Records
 from engine.candidates import Candidate
 from engine.codes import Reason
-from engine.rows import branches
+from engine.dividing import branches
 from engine.rules import Criterion, Missing, Search
 from engine.search.choosing import AVERAGE_SLACK, averaged
 from engine.tree import tests_of

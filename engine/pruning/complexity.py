@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Records
+from engine.arrays import Floats, Ints, Records, int64
 from engine.codes import Reason, State
 from engine.impurity import is_regression, mean_of, total_impurities, weight_of
 from engine.jit import kernel
@@ -104,7 +104,7 @@ def _rpart_complexities(nodes: Records, risk: Floats, mean: Floats, alpha: float
         if node.state != State.SPLIT or min(risk[at], bound[at]) <= alpha:
             at = node.parent
             continue
-        left, right = node.first_child + 0, node.first_child + 1
+        left, right = int64(node.first_child), node.first_child + 1
         left, right = (left, right) if mean[left] < mean[right] else (right, left)
         if stage[at] == 1:
             bound[left], at = min(risk[at], bound[at]) - alpha, left

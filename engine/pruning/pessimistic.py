@@ -9,9 +9,10 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Record, Records, boolean, int64
 from engine.codes import Action, Reason, State
+from engine.dividing import count_children, follow_all, place_children
 from engine.jit import helper, kernel
 from engine.nodes import summarise
-from engine.rows import Rows, count_children, follow_all, place_children, rows_at
+from engine.rows import Rows, rows_at
 from engine.rules import Criterion
 from engine.training import Training
 from engine.tree import NODE, Tree, new_steps, unsplit
@@ -170,12 +171,12 @@ def _raise(
             level[i - start] = ids[i]
             records[i] = nodes[ids[i]]
             record, parent, new = records[i], records[parents[i]], fresh[i - start]
-            record.id, record.parent, record.depth = (
-                (ids[i], parent.id + 0, parent.depth + 1) if i else (at, nodes[at].parent + 0, nodes[at].depth + 0)
-            )
+            record.id, record.parent, record.depth = ids[i], parent.id, parent.depth + 1
+            if i == 0:
+                record.id, record.parent, record.depth = at, nodes[at].parent, nodes[at].depth
             record.n, record.share, record.stats = new.n, share[i - start], i
             record.answer, record.prediction = (
-                (i, new.prediction) if new.n > 0 else (parent.answer + 0, parent.prediction)
+                (i, new.prediction) if new.n > 0 else (int64(parent.answer), parent.prediction)
             )
             for label in range(stats.shape[1]):
                 stats[i, label] = fresh_stats[i - start, label]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Ints32, Records, int64
+from engine.arrays import Floats, Ints, Ints32, Records, boolean, int64
 from engine.codes import STAY
 from engine.data import Kind
 from engine.entries import count_known, position_of, rank_of
@@ -97,7 +97,7 @@ def _write(
                 used = write_test(routes, used, attribute, values[:n], sides[:n], exact, agreeing / (first + second))
         if rules.rpart and splits[i].n_children == 2:  # in training, the last resort counts known rows only
             sides[0] = STAY if first == second else second > first
-            used = write_test(routes, used, len(entries), values[:1], sides[:1], not rules.rpart, 0.0)
+            used = write_test(routes, used, len(entries), values[:1], sides[:1], boolean(False), 0.0)
         counts[i] = used - start
     return counts
 

@@ -13,9 +13,10 @@ from app.services.saving.log import Replay
 from app.services.study import Study
 from engine.arrays import Floats, Ints, Records, offsets, stretches
 from engine.codes import SHARE
+from engine.dividing import branches, divide
 from engine.impurity import ABSOLUTE, CENTRE, SUM
 from engine.nodes import plant, summarise
-from engine.rows import Rows, branches, divide, rows_at
+from engine.rows import Rows, rows_at
 
 TOLERANCE = 1e-7  # relative: sums may have been taken in another order
 BATCH_ROWS = 2_000_000

@@ -24,12 +24,21 @@ class Shown(NamedTuple):
 
 
 def shown_nodes(
-    tree: Tree, selected: int = 0, focus: int = 0, folded: Collection[int] = (), most: int = MOST_NODES
+    tree: Tree,
+    selected: int = 0,
+    focus: int = 0,
+    folded: Collection[int] = (),
+    most: int = MOST_NODES,
+    levels: int | None = None,
 ) -> list[Shown]:
-    """In reading order. The way to the selected node is open, then what is just under it, then the largest nodes."""
+    """In reading order. The way to the selected node is open, then what is just under it, then the largest nodes.
+
+    Nothing is drawn more than `levels` under the top, unless the selected node and two levels under it need more.
+    """
     branches = max(MOST_BRANCHES, most // 2)
     way = _way(tree, selected, focus, branches, 2 * branches)
-    opened = _opened(tree, way, selected, folded, most, branches)
+    deepest = tree.nodes[way[0]]["depth"] + max(levels, len(way) + 1) if levels else len(tree.nodes)
+    opened = _opened(tree, way, selected, folded, most, branches, int(deepest))
     states, leaves = tree.nodes["state"], leaf_sums(tree.nodes, np.ones(len(tree.nodes)))
 
     shown: list[Shown] = []
@@ -64,11 +73,11 @@ def _way(tree: Tree, selected: int, focus: int, branches: int, most: int) -> lis
 
 
 def _opened(
-    tree: Tree, way: list[int], selected: int, folded: Collection[int], most: int, branches: int
+    tree: Tree, way: list[int], selected: int, folded: Collection[int], most: int, branches: int, deepest: int
 ) -> dict[int, range]:
     """The nodes whose children are drawn, and which children."""
     onward = dict(pairwise(way))
-    states, rows, parents = tree.nodes["state"], tree.nodes["n"], tree.nodes["parent"]
+    states, rows, parents, depths = (tree.nodes[name] for name in ("state", "n", "parent", "depth"))
     opened: dict[int, range] = {}
     queue, room = [(0, 0.0, way[0])], most - 1
     while queue:
@@ -78,7 +87,7 @@ def _opened(
         every = tree.children(node)
         first = (onward.get(node, every.start) - every.start) // branches * branches
         some = every[first : first + branches]
-        if urgency and len(some) > room:
+        if urgency and (len(some) > room or depths[node] >= deepest):
             continue
         opened[node], room = some, room - len(some)
         for child in some if states[node] == State.SPLIT else ():

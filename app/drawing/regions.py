@@ -16,6 +16,7 @@ from engine.arrays import Floats, Ints
 SHADES = 12  # of a numeric target
 JITTER = 0.6  # of a category's cell
 LINE_HEIGHT = 11
+FEW_LABELS = 8  # across, which are all shown even if cut short
 UNKNOWN_CLASS = "#8c8c8c"
 
 
@@ -39,7 +40,7 @@ class RegionChart:
 
 def region_chart(study: Study, found: Regions, width: float, height: float) -> RegionChart:
     x, y, (answers, settled) = found.x, found.y, found.grid
-    left = min(max(map(len, y.labels)) * LETTER + 10, width / 4) if y.labels else 70 if y.column.is_date else 44
+    left = min(max(map(len, y.labels)) * LETTER + 10, width / 4) if y.labels else 78 if y.column.is_date else 44
     frame = Frame.of((x.edges[0], x.edges[-1]), (y.edges[0], y.edges[-1]), width, height, left=left, top=3, bottom=19)
     alone = y.column is study.target
     xs, ys = frame.x.all(x.edges), frame.y.all(y.edges[[0, -1]] if alone else y.edges)
@@ -118,7 +119,12 @@ def _ticks(axis: Axis, scale: Scale, room: float | None) -> list[Tick]:
     length = abs(scale.end - scale.start)
     if (labels := axis.labels) is None:
         most = round(length / (26 if room else 110 if axis.column.is_date else 60))
-        return scale.ticks(max(most, 2), axis.column.spell if axis.column.is_date else None, axis.column.is_date)
-    every = int((LINE_HEIGHT if room else 4 * LETTER) * len(labels) / length) + 1
+        return scale.ticks(
+            max(most, 2 if axis.column.is_date else 5),
+            axis.column.spell if axis.column.is_date else None,
+            axis.column.is_date,
+        )
+    least = 4 if len(labels) <= FEW_LABELS else min(max(map(len, labels)) + 1, 18)  # letters; fewer, but legible
+    every = int((LINE_HEIGHT if room else least * LETTER) * len(labels) / length) + 1
     room = room or every * length / len(labels)
     return [Tick(scale(at + 0.5), clipped(labels[at], room)) for at in range(0, len(labels), every)]

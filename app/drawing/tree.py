@@ -89,11 +89,12 @@ def draw_tree(
     marks: Sequence[Marks] = (),
     most: int = MOST_NODES,
     ghosts: bool = True,
+    levels: int | None = None,
 ) -> Picture:
     """About `most` nodes are drawn, and the rest folded away. `selected` and `focus` must be in the tree."""
     if not ghosts:
         folded = {*folded, *model.tree.having(State.PRUNED).tolist()}
-    shown = shown_nodes(model.tree, selected, focus, folded, most)
+    shown = shown_nodes(model.tree, selected, focus, folded, most, levels)
     boxes = _Painter(model, shown).boxes()
     lit = {node for mark in marks for node in mark.lit}
     for box, item in zip(boxes, shown, strict=True):

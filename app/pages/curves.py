@@ -16,6 +16,7 @@ from engine.tree import Tree
 
 MOST_POINTS, MOST_LINKS = 160, 36
 LEAST_STEPS = 4
+LEAST_RANGE = 0.1  # of accuracy, so that a row or two does not look like a gulf
 PRUNING_ROOM = 1.35  # the chart is at least this many times as wide as its growth
 LABEL_ROOM = 15
 DRAWN: tuple[Part, ...] = ("train", "validation")  # never the test rows, which must not steer anything
@@ -65,6 +66,8 @@ def view(bench: Bench) -> Curves:
     regression, axis = bench.study.regression, _Axis(model.tree)
     scores = {part: model.scores(part) for part in DRAWN if len(bench.study.parts[part])}
     low, high = extent(*scores.values(), pad=0.08)
+    if not regression and (short_by := LEAST_RANGE - (high - low)) > 0:
+        low, high = low - short_by / 2, high + short_by / 2
     y = max(low, 0), high if regression else min(high, 1)
     frame = Frame.of((0, max(axis.end, LEAST_STEPS)), y, height=150, right=114)
 

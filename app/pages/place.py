@@ -57,6 +57,7 @@ class Place:
         kept = {name: text for name, text in self.values.items() if not (moved and name.startswith(OF_THE_NODE))}
         if "step" in changes:  # a move along the timeline leaves a tree that was only being looked at
             kept.pop("path_tree", None)
+            kept.pop("since", None)
         return Place.of(kept | {name: "" if value is None else str(value) for name, value in changes.items()})
 
     @cached_property

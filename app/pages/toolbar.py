@@ -31,7 +31,8 @@ class Score:
     measure: str
     text: str
     metric: Metric
-    change: Change | None  # at the viewed step
+    change: Change | None  # at the viewed step, or over the Finish that led to it
+    since: int  # the step that the change counts from
     made_up: str | None  # the note on validation rows that are not real
     optimistic: bool
 
@@ -84,7 +85,7 @@ def preview_view(bench: Bench) -> Preview | None:
     if bench.model.tree.nodes[bench.node]["state"] not in (State.SPLIT, State.PRUNED):
         return None
     after = bench.model.toggled_at(bench.node)
-    return Preview(score_text(after, after.scores(after.study.judged_on)[-1]), _last_change(after), after.leaves)
+    return Preview(score_text(after, after.scores(after.study.judged_on)[-1]), _change(after), after.leaves)
 
 
 def score_text(model: Model, score: float) -> str:
@@ -95,20 +96,24 @@ def _score(bench: Bench) -> Score:
     model, study = bench.model, bench.study
     metric = model.metric(study.judged_on)
     assert metric
+    since = bench.place.number("since")
+    if since is None or since >= bench.step or not bench.can_change:
+        since = bench.step - 1
     return Score(
         PART_NAMES[study.judged_on],
         "RMSE" if study.regression else "accuracy",
         score_text(model, metric.score),
         metric,
-        _last_change(model),
+        _change(model, since),
+        since,
         bench.app.datasets.made_up_note(study.settings.validation_dataset),
         steered(model),
     )
 
 
-def _last_change(model: Model) -> Change | None:
+def _change(model: Model, since: int = -2) -> Change | None:
     scores, regression = model.scores(model.study.judged_on), model.study.regression
-    if len(scores) < 2 or abs(change := float(scores[-1] - scores[-2])) <= 1e-9 * scores[-2]:
+    if len(scores) < 2 or abs(change := float(scores[-1] - scores[since])) <= 1e-9 * scores[since]:
         return None
     size = abs(change) if regression else abs(100 * change)
     text = short(size, 3) if regression else fixed(size, 1) if size >= 0.1 else short(size, 1)

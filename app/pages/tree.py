@@ -13,6 +13,7 @@ from app.pages.parts import features_of
 from app.wording.nodes import prediction_text
 from engine.codes import Action, State
 
+FEW_NODES, FEW_LEVELS = 17, 3  # of a tree too large to draw whole: as much as can be read without zooming
 MANY_NODES = 300  # for a viewer who asks for more
 MOST_TICKS = 60
 RAMP_STEPS = 8
@@ -22,6 +23,7 @@ TICKS = {Action.START: "leaf", Action.LEAF: "leaf", Action.SPLIT: "split", Actio
 @dataclass(frozen=True)
 class TreeView:
     picture: Picture
+    more_is_all: bool  # asking for more would draw the whole tree
     state: str  # of the selected node
     fold: str | None  # the place's `fold`, with the selected node folded or unfolded
     above: int | None  # the parent of the node at the top of the picture
@@ -32,19 +34,22 @@ class TreeView:
     ticks: list[tuple[float, str]]  # on the timeline: how far along, in percent, and the kind of step
 
 
-def picture_of(bench: Bench, marks: Sequence[Marks] = ()) -> Picture:
-    most = MANY_NODES if bench.place.get("draw") == "more" else MOST_NODES
-    return draw_tree(bench.model, bench.node, _focus(bench), bench.place.folded, marks, most)
+def picture_of(bench: Bench, marks: Sequence[Marks] = (), brief: bool = False) -> Picture:
+    most, levels = (FEW_NODES, FEW_LEVELS) if brief else (MOST_NODES, None)
+    if bench.place.get("draw") == "more":
+        most, levels = MANY_NODES, None
+    return draw_tree(bench.model, bench.node, _focus(bench), bench.place.folded, marks, most, levels=levels)
 
 
 def tree_view(bench: Bench) -> TreeView:
     model, study, place = bench.model, bench.study, bench.place
     marks = [found for mark in features_of(bench).marks if (found := mark(bench))]
-    picture = picture_of(bench, marks)
+    picture = picture_of(bench, marks, brief=model.nodes > MOST_NODES)
     top, target = model.tree.nodes[picture.top], study.parts["train"].target
     actions = bench.run.model.tree.steps["action"]
     return TreeView(
         picture,
+        model.nodes <= MANY_NODES,
         State(model.tree.nodes[bench.node]["state"]).name.lower(),
         ".".join(map(str, sorted(place.folded ^ {bench.node}))) or None,
         int(top["parent"]) if picture.top else None,

@@ -97,7 +97,7 @@ def marks(bench: Bench) -> Marks | None:
         return None
     tree = bench.model.tree
     lit = arrivals(tree, values, np.flatnonzero(bench.model.live)).node
-    return Marks(lit=frozenset(lit.tolist()), legend="lit: the example’s path")
+    return Marks(lit=frozenset(lit.tolist()), legend="The example’s path is lit")
 
 
 def _example(bench: Bench) -> Floats:

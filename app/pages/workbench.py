@@ -1,8 +1,9 @@
 """The workbench's own routes."""
 
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Form, Response
 
 from app.errors import NotFound
 from app.pages.alike import alike
@@ -44,9 +45,9 @@ async def press_step(visit: Visiting) -> Response:
 
 
 @router.post("/finish")
-async def press_finish(visit: Visiting) -> Response:
-    """It ends at the root, since the last of many steps is at no node of interest."""
-    return await _advance(visit, NO_LIMIT, node=0)
+async def press_finish(visit: Visiting, since: Annotated[int | None, Form()] = None) -> Response:
+    """It ends at the root, since the last of many steps is at no node of interest. It began at step `since`."""
+    return await _advance(visit, NO_LIMIT, node=0, since=since)
 
 
 @router.post("/undo")

@@ -5,6 +5,7 @@ const LEGIBLE = 0.72; // a step does not zoom out beyond this
 const FAR = 0.42; // small print is hidden
 const READABLE = 0.5; // below this, selecting a node zooms in on it
 const RECOGNISABLE = 0.15; // the least at which a tree's shape is worth showing
+const SLACK = 0.85; // when the room shrinks a little, so does the tree, rather than be cropped
 const EDGE = 10;
 const DRAG = 5;
 
@@ -62,9 +63,10 @@ class Camera {
     return { step: Number(step), extent, node: chosen().id };
   }
 
-  // The whole tree if it can be read or, at the root, if its shape can at least be made out.
+  // All that is drawn if it can be read or, at the root of a tree with nothing folded, if its shape can be made out.
   openingScale() {
-    return this.fitScale() >= (chosen().ariaLevel === "1" ? RECOGNISABLE : READABLE) ? this.fitScale() : LEGIBLE * magnified();
+    const least = chosen().ariaLevel !== "1" ? READABLE : document.querySelector("#tree .folded") ? FAR : RECOGNISABLE;
+    return this.fitScale() >= least ? this.fitScale() : LEGIBLE * magnified();
   }
 
   // What is in view, in the picture's coordinates.
@@ -95,6 +97,7 @@ class Camera {
       return this.show(now.extent === before.extent ? this.openingScale() : Math.max(this.fitScale(), RECOGNISABLE));
     }
     if (this.byHand) return moved && this.show(scale);
+    if (!moved && this.fitScale() >= SLACK * scale) return this.show(this.fitScale(), chosen(), animate);
     const least = scale >= LEGIBLE || (moved && scale < READABLE && this.fitScale() < READABLE) ? LEGIBLE * magnified() : scale;
     this.show(Math.max(this.fitScale(), least), chosen(), animate);
   }

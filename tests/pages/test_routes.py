@@ -58,6 +58,37 @@ def test_the_preview_is_what_pruning_and_restoring_then_give(client):
         assert text_of(page, "score-now") == foretold
 
 
+def test_after_finish_the_arrow_shows_the_whole_change(client):
+    run = new_run(client, algorithm="id3")
+    client.post(f"{run}/step")
+    page = client.post(f"{run}/finish", data={"since": 1}, follow_redirects=True)
+    assert (text_of(page, "score-now"), text_of(page, "tree-size")) == ("90.0%", "5 leaves")
+    assert "▲</span>&nbsp;20.0" in page.text
+    assert "the change since step 1." in page.text
+    assert "since" not in client.post(address(page, "back")).headers["location"]
+
+
+def test_a_large_tree_shows_four_levels_and_two_more_under_the_selection(client):
+    def levels(query):
+        return [int(level) for level in re.findall(r'aria-level="(\d+)"', client.get(f"{run}?{query}").text)]
+
+    run = new_run(client, "noisy")
+    client.post(f"{run}/finish")
+    nodes = client.get(f"/api{run}/tree").json()["nodes"]
+    largest = max((node for node in nodes if node["depth"] == 3), key=lambda node: node["n"])
+    assert (len(levels("node=0")), max(levels("node=0"))) == (15, 4)
+    assert max(levels(f"node={largest['id']}")) == 6
+    assert len(levels("node=0&draw=more")) == len(nodes)
+
+
+def test_many_classes_show_their_mistakes_first_unless_enlarged(client):
+    csv = "x,y\n" + "".join(f"{row % 7},class {row % 19}\n" for row in range(400))
+    run = new_run(client, csv=csv)
+    for query, first in (("", True), ("&large=confusion", False)):
+        text = client.get(f"{run}?left=confusion{query}").text
+        assert (text.index("frequent mistakes") < text.index('<table class="confusion')) == first
+
+
 def test_revisiting_changes_nothing_until_one_continues_from_there(client):
     run = new_run(client, algorithm="id3")
     client.post(f"{run}/finish")
@@ -94,7 +125,8 @@ def test_leaves_are_sorted_and_paged(client):
 @pytest.mark.parametrize(
     "query",
     ["node=99999&focus=99999&step=99999", "node=-1&step=x&fold=1..z&method=none&left=?&right=", f"node={'9' * 5000}",
-     "step=0&node=5&focus=3", "focus=1&node=3&fold=0.1.3", "leaves_page=0&leaves_sort=--", "method=rules&step=2"],
+     "step=0&node=5&focus=3", "focus=1&node=3&fold=0.1.3", "leaves_page=0&leaves_sort=--", "method=rules&step=2",
+     "since=99", "since=5&step=2"],
 )  # fmt: skip
 def test_a_place_that_makes_no_sense_still_shows_the_tree(client, query):
     run = new_run(client, algorithm="id3")

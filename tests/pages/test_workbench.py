@@ -106,11 +106,36 @@ def test_a_chosen_pruner_is_what_the_toolbar_drives(page):
     page.get_by_role("link", name="Reduced error").click()
     page.keyboard.press("ArrowRight")
     expect_step(page, grown["step"] + 1)
-    page.click("#finish")
+    page.click("#play")
     expect(page.locator("#pruning")).to_contain_text("nothing is left to cut")
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
     assert (
         page.request.get(run).json()["metrics"]["validation"]["accuracy"] > grown["metrics"]["validation"]["accuracy"]
     )
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 800)])
+def test_a_finished_large_tree_and_its_score_can_be_read(new_page, width, height):
+    page = new_page(viewport={"width": width, "height": height}, reduced_motion="reduce")
+    open_run(page, "noisy")
+    page.click("#finish")
+    expect(page.locator("#score-change")).to_contain_text("▲")
+    expect(page.locator("#score summary").get_by_text("baseline")).to_be_visible()
+    settle(page)
+    assert page.locator("#n0 > text").first.bounding_box()["height"] >= 10
+    assert page.locator("#candidates thead").bounding_box()["height"] < 30  # no heading wraps
+
+
+def test_settings_start_a_new_run_from_a_fork_of_anothers_upload(page, client):
+    dataset = client.post("/api/datasets", files={"file": ("table.csv", "a,y\nu,p\nv,q\nu,p\n")}).json()["id"]
+    run = f"/api/runs/{client.post('/api/runs', json={'dataset': dataset}).json()['id']}"
+    client.post(f"{run}/share").raise_for_status()
+    page.goto(f"/runs/{page.request.post(f'{run}/fork').json()['id']}")
+    page.click("#settings")
+    page.select_option("#set-algorithm", "id3")
+    expect(page.locator("#set-numeric")).to_be_visible()
+    page.get_by_role("button", name="Start a new run").click()
+    expect(page.locator("#masthead")).to_contain_text("ID3")
 
 
 def test_reload_and_the_browsers_back_keep_the_place(page):

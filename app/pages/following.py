@@ -31,6 +31,8 @@ MOST_NODES, MOST_ROWS, MOST_COLUMNS = 40, 30, 20
 
 
 class _Kept:
+    nbytes = 100_000  # about what a scene takes
+
     def __init__(self) -> None:
         self.lock, self.scene = threading.Lock(), Markup()
         self.pulse = self.revision = -1

@@ -2,14 +2,17 @@
 
 Keys are paths: (data set), (data set, settings), (data set, settings, run). An entry keeps those above it
 alive, so using it counts as using them, and the least recently used entry never has another below it.
+An entry grows as results are remembered on it, so those that were last in use are measured again at each use.
 """
 
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 OVERHEAD = 30_000  # of the Python objects around an entry's arrays
+IN_USE = 8  # entries: the paths of the last few requests
 
 Key = tuple[str, ...]
 
@@ -31,17 +34,18 @@ class Cache:
     def get(self, key: Key) -> Any:
         with self._lock:
             self._touch(key)
-            return self._entries[key][0] if key in self._entries else None
+            if key not in self._entries:
+                return None
+            self._make_room(key)
+            return self._entries[key][0]
 
     def put(self, key: Key, value: Value) -> Value:
         """What is too large to fit still gets in, alone: someone is working with it."""
-        size = value.nbytes + OVERHEAD
         with self._lock:
             self._forget(key)
-            self._entries[key], self._room = (value, size), self._room - size
+            self._entries[key] = value, 0
             self._touch(key)
-            while self._room < 0 and (oldest := next(iter(self._entries))) != key:
-                self._forget(oldest)
+            self._make_room(key)
         return value
 
     def fetch(self, key: Key, make: Callable[[], Value]) -> Value:
@@ -58,6 +62,13 @@ class Cache:
         for length in range(len(key), 0, -1):
             if key[:length] in self._entries:
                 self._entries.move_to_end(key[:length])
+
+    def _make_room(self, spared: Key) -> None:
+        for key, (value, before) in list(islice(reversed(self._entries.items()), IN_USE)):
+            size = value.nbytes + OVERHEAD
+            self._entries[key], self._room = (value, size), self._room + before - size
+        while self._room < 0 and (oldest := next(iter(self._entries))) != spared:
+            self._forget(oldest)
 
     def _forget(self, key: Key) -> None:
         self._room += self._entries.pop(key, (None, 0))[1]

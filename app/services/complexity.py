@@ -1,8 +1,7 @@
 """How complex a tree should be: its cost-complexity path, and cross-validation inside the training rows."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,17 +17,15 @@ from engine.tree import Tree
 
 Value = TypeVar("Value")
 
-_kept: WeakKeyDictionary[Study, dict[Hashable, Any]] = WeakKeyDictionary()
-
 
 def cross_validated(study: Study, key: Hashable, job: Job, work: Callable[[Tick], Value]) -> Value:
     """Folds owe nothing to the run's own tree, so work on them is done once for a study, and lasts as long."""
-    kept = _kept.setdefault(study, {})
-    if key not in kept:
+
+    def in_turn() -> Value:
         with job.turn(FOLDS * study.training.data.values.size):
-            kept[key] = work(lambda share: job.report("Cross-validating", share))
-    found: Value = kept[key]
-    return found
+            return work(lambda share: job.report("Cross-validating", share))
+
+    return study.memo.fetch(key, in_turn)
 
 
 def by_impurity(study: Study, strength: Strength) -> bool:

@@ -1,12 +1,13 @@
 """A model's rules: one for each leaf or, once they have been pruned, a sorted list with a default."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from app.services.conditions import Condition, condition_of, interval
+from app.services.conditions import Condition, interval, split_conditions
 from app.services.model import Model
 from app.services.predicting import Prediction, encode_rows
 from app.services.pruning import judge_of_rules
@@ -43,7 +44,7 @@ class Rules:
     def __init__(self, model: Model) -> None:
         self._study, self._tree = model.study, model.tree
         self._list = RuleList(model.tree, judge_of_rules(model.study))
-        self._clauses: dict[int, Clause] = {}
+        self.nbytes = model.tree.nodes.nbytes  # about what the list's arrays come to
         self.is_pruned = self._list.is_pruned
         self.judged_on = model.study.judged_on
         self.default = model.study.label(model.tree.nodes[0]["prediction"])
@@ -52,10 +53,10 @@ class Rules:
         return len(self._list.order)
 
     def __iter__(self) -> Iterator[Rule]:
-        return map(self._rule, range(len(self)))
+        return self._rules(range(len(self)))
 
     def page(self, offset: int, limit: int) -> list[Rule]:
-        return [self._rule(place) for place in range(len(self))[offset : offset + limit]]
+        return list(self._rules(range(len(self))[offset : offset + limit]))
 
     def place_of(self, leaf: int) -> int | None:
         """From 0. None for an inner node, and for a rule that repeats an earlier one."""
@@ -93,10 +94,15 @@ class Rules:
             ],
         )
 
-    def _rule(self, place: int) -> Rule:
+    def _rules(self, places: Iterable[int]) -> Iterator[Rule]:
+        parents, clauses_under = self._tree.nodes["parent"], cache(self._clauses_under)
+        clause_of = cache(lambda node: clauses_under(parents[node])[node])  # every rule under a node has its clause
+        return (self._rule(place, clause_of) for place in places)
+
+    def _rule(self, place: int, clause_of: Callable[[int], Clause]) -> Rule:
         found, leaf = self._list, int(self._list.order[place])
         clauses: dict[int, Clause] = {}
-        for clause in map(self._clause, found.kept(leaf)):
+        for clause in map(clause_of, found.kept(leaf)):
             earlier = clauses.get(clause.attribute)
             clauses[clause.attribute] = (
                 Clause(clause.attribute, both(earlier.condition, clause.condition), earlier.nodes + clause.nodes)
@@ -108,18 +114,19 @@ class Rules:
             number=place + 1,
             leaf=leaf,
             clauses=list(clauses.values()),
-            dropped=[self._clause(node) for node in found.dropped(leaf)],
+            dropped=[clause_of(node) for node in found.dropped(leaf)],
             prediction=self._study.label(self._tree.nodes[leaf]["prediction"]),
             rows=rows,
             errors=errors,
             estimate=float(found.judge.score(found.error[leaf])),
         )
 
-    def _clause(self, node: int) -> Clause:
-        if node not in self._clauses:  # every rule under a node has its clause
-            attribute = int(self._tree.nodes[self._tree.nodes[node]["parent"]]["attribute"])
-            self._clauses[node] = Clause(attribute, condition_of(self._study, self._tree, node), [node])
-        return self._clauses[node]
+    def _clauses_under(self, parent: int) -> dict[int, Clause]:
+        split = self._tree.nodes[parent]
+        branches = zip(
+            self._tree.children(parent), split_conditions(self._study, split, self._tree.routes), strict=True
+        )
+        return {node: Clause(int(split["attribute"]), condition, [node]) for node, condition in branches}
 
 
 def rules_of(model: Model) -> Rules:

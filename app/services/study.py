@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from app.config import Config
 from app.errors import Refusal, TooLarge
 from app.services.conventions import rules_for, with_defaults
+from app.services.memo import Memo
 from app.services.settings import Settings
 from app.tables import Column, Table
 from app.tables.model import counted, listed, quoted, unknown_column
@@ -53,6 +54,7 @@ class Study:
             self.parts["validation"] = self._dataset(values, self.rows["validation"])
 
         self.baselines: dict[Part, float] = {}  # filled by scores.baseline_loss
+        self.memo = Memo()
         self._ordered: dict[int, Floats] = {}
         train = self.parts["train"]
         max_nodes = min(config.max_nodes, MAX_STATS // max(len(self.classes), 1))
@@ -61,7 +63,9 @@ class Study:
 
     @property
     def nbytes(self) -> int:
-        return self.training.nbytes + 2 * sum(self.parts[part].values.nbytes for part in ("validation", "test"))
+        held = self.parts["validation"].values, self.parts["test"].values
+        owned = self.training, self.memo, *held, *self.rows.values(), *self._ordered.copy().values()
+        return sum(one.nbytes for one in owned) + (self.validation_table.nbytes if self.validation_table else 0)
 
     @cached_property
     def notes(self) -> list[str]:

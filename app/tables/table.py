@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -49,13 +50,17 @@ class Table:
     @property
     def nbytes(self) -> int:
         """About how much memory it holds, with the columns asked for so far."""
-        arrays = [
-            self.row_numbers,
-            *self._contents.values,
-            *(column.values for _, column in self._cache.copy().values()),
-        ]
+        made = (column for _, column in self._cache.copy().values())
+        return self._nbytes_as_read + sum(
+            column.values.nbytes + 100 * len(column.labels)
+            for column in made
+            if column.values is not self._contents.values[self._index[column.name]]
+        )
+
+    @cached_property
+    def _nbytes_as_read(self) -> int:
         labels = sum(len(label) + 60 for reading in self._contents.head.readings for label in reading.labels or ())
-        size = sum({id(array): array.nbytes for array in arrays}.values())
+        size = sum(array.nbytes for array in (self.row_numbers, *self._contents.values))
         return size + sum(self._contents.head.tile_sizes) + labels + 8000 * len(self._index)
 
     def info(self, name: str) -> ColumnInfo:

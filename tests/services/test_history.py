@@ -6,6 +6,7 @@ import pytest
 from app.config import Config
 from app.services import Services, events, runs
 from app.services.cache import OVERHEAD, Cache
+from app.services.memo import MOST_RESULTS, Memo
 from app.services.settings import Settings
 from app.storage import Store
 from engine.codes import State
@@ -100,3 +101,17 @@ def test_the_cache_is_bounded_and_frees_runs_before_what_they_rest_on():
     assert cache.get(("data",)) is entry
     huge = cache.put(("other",), np.zeros(10**6))
     assert (cache.get(("other",)) is huge, cache.get(("data",))) == (True, None)
+
+
+def test_what_is_remembered_on_an_entry_counts_toward_the_bound():
+    cache = Cache(10**7)
+    for run in range(100):
+        cache.put((str(run),), Memo()).fetch("folds", lambda: [("a fold", np.zeros(10**6, np.uint8))])
+    assert sum(cache.get((str(run),)) is not None for run in range(100)) == 9
+
+
+def test_a_memo_keeps_only_its_latest_results():
+    memo = Memo()
+    for key in range(100):
+        memo.fetch(key, lambda: np.zeros(1))
+    assert (memo.nbytes, memo.fetch(99, list), memo.fetch(0, list)) == (8 * MOST_RESULTS, [0], [])

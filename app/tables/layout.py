@@ -31,8 +31,8 @@ class Body:
 
 
 def find_body(grid: Grid, options: ReadOptions, named: bool, fewest_columns: int = 2) -> Body:
-    """`named` says that the format itself gives the names, in the grid's first row."""
-    frame = grid.cells.select(pl.all().str.strip_chars(SPACES).replace("", None))
+    """`named` says that the format itself gives the names, in the grid's first row. The grid's cells are tidied."""
+    frame = grid.cells = grid.cells.select(pl.all().str.strip_chars(SPACES).replace("", None))  # a copy would be large
     numbers = np.arange(1, frame.height + 1) if grid.row_numbers is None else grid.row_numbers
     kept = ~(_holds_nothing(frame) | np.isin(numbers, options.drop_rows))
     if not kept.any():

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from datetime import timedelta
@@ -24,6 +25,7 @@ from app.web.shell import install_shell
 log = logging.getLogger("treestep")
 
 SWEEP_SECONDS = 3600
+SWITCH_SECONDS = 0.0005  # a click gives up the GIL at each query, and by default waits 5 ms to get it back
 
 
 def create_app(config: Config | None = None) -> FastAPI:
@@ -56,6 +58,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         load_templates()
         gc.freeze()  # or every full collection would pause requests to walk through the libraries
         gc.enable()
+        sys.setswitchinterval(SWITCH_SECONDS)
         app.state.streams.end_on_signals()
         sweeper = asyncio.create_task(keep_sweeping(store, config.expire_after_days))
         log.info("Treestep is ready at %s", config.url)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 from anyio import to_thread
 
@@ -17,9 +18,11 @@ Result = TypeVar("Result")
 HEAVY_CELLS = 500_000  # smaller work is over in a moment, and never waits
 AT_ONCE, MOST_WAITING = 2, 12
 REPORT_SECONDS = 0.2
+CLICK_SECONDS = 0.03
 
 _turns = threading.BoundedSemaphore(AT_ONCE)
 _places = threading.BoundedSemaphore(AT_ONCE + MOST_WAITING)  # keeps the queue from taking every worker thread
+_lanes: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
 # An object for each request, rather than a flag, so that all the request's threads see it being set.
@@ -86,8 +89,15 @@ class Watched(Generic[Result]):
 
     def __init__(self, work: Callable[[Job], Result]) -> None:
         self._job = Job()
-        self._task = asyncio.ensure_future(to_thread.run_sync(work, self._job))
+        self._task = asyncio.ensure_future(self._run(work))
         self._task.add_done_callback(lambda task: task.cancelled() or task.exception())  # a stopped job is no fault
+
+    async def _run(self, work: Callable[[Job], Result]) -> Result:
+        """Clicks go one at a time, as threads that fight over the GIL all finish late. Longer work steps aside."""
+        async with _lanes.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+            running = asyncio.ensure_future(to_thread.run_sync(work, self._job))
+            await asyncio.wait([running], timeout=CLICK_SECONDS)
+        return await running
 
     async def ends_within(self, seconds: float) -> bool:
         return bool((await asyncio.wait([self._task], timeout=seconds))[0])

@@ -18,7 +18,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _config: Any = numba.config  # its settings are made at import, unseen by type checkers
 THREADS: int = min(_config.NUMBA_NUM_THREADS, 8)  # honours the CPU affinity and NUMBA_NUM_THREADS
 WORTH_A_THREAD = 40_000  # cells of work; below this, waking a thread costs more than it saves
-_pool = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kernel")
+LONG_WORK = 4_000_000  # cells; from here on, the extra threads give way to other people's clicks
+
+
+def _give_way() -> None:
+    if sys.platform == "linux":  # where each thread has a priority of its own
+        os.nice(10)
+
+
+_pool = ThreadPoolExecutor(os.cpu_count(), "kernel")
+_patient_pool = ThreadPoolExecutor(os.cpu_count(), "patient-kernel", _give_way)
 
 
 @cache
@@ -68,7 +77,8 @@ def inlined(function: Function) -> Function:
 def in_parallel(task: Callable[..., object], cells: int, *arguments: object) -> None:
     """Call task(part, parts, *arguments) for each part. Parts must write to different places."""
     parts = THREADS if cells >= WORTH_A_THREAD else 1
-    futures = [_pool.submit(task, part, parts, *arguments) for part in range(1, parts)]
+    pool = _pool if cells < LONG_WORK else _patient_pool
+    futures = [pool.submit(task, part, parts, *arguments) for part in range(1, parts)]
     task(0, parts, *arguments)
     for part, future in enumerate(futures, 1):
         if future.cancel():  # the pool is busy with somebody else's tree: do not queue behind it

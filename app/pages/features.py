@@ -2,6 +2,7 @@
 
 from fastapi import FastAPI
 
+from app.lessons import LESSONS
 from app.pages import (
     confusion,
     curves,
@@ -29,10 +30,12 @@ from app.pages import (
     tree,
     trying,
     upload,
+    views,
     workbench,
 )
 from app.pages.parts import Features, Tab
-from app.pages.rendering import problem_page
+from app.pages.rendering import problem_page, templates
+from app.services.pruning import steered
 
 FEATURES = Features(
     routers=[
@@ -90,7 +93,20 @@ FEATURES = Features(
 )
 
 
+TEMPLATE_NAMES = {  # for the templates that no view of their own feature renders
+    "encodings": upload.ENCODINGS,
+    "invitation_to": sharing.Invitation.of,
+    "lessons": list(LESSONS.values()),
+    "parts_offered": views.parts_offered,
+    "separators": upload.SEPARATORS,
+    "shows_test": views.shows_test,
+    "stage_shown": lessons.stage_shown,
+    "steered": steered,
+}
+
+
 def install_pages(app: FastAPI) -> None:
     app.state.features, app.state.render_problem = FEATURES, problem_page
+    templates.globals |= TEMPLATE_NAMES
     for router in FEATURES.routers:
         app.include_router(router, include_in_schema=False)

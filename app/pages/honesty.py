@@ -3,15 +3,12 @@
 from fastapi import APIRouter, Response
 
 from app.pages.bench import Visiting
-from app.pages.rendering import page, templates
-from app.pages.views import parts_offered, shows_test
+from app.pages.rendering import page
 from app.pages.watching import watched
 from app.services.jobs import Job
-from app.services.pruning import steered
 from app.services.resampling import FoldPlan, cross_validation
 
 router = APIRouter(prefix="/runs/{run_id}")
-templates.globals |= {"steered": steered, "shows_test": shows_test, "parts_offered": parts_offered}
 
 
 @router.get("/fair-score")

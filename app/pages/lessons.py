@@ -5,11 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from app.errors import NotFound
-from app.lessons import LESSONS
 from app.lessons.staging import Staged, staged
 from app.pages.bench import Bench
 from app.pages.place import Place
-from app.pages.rendering import is_htmx, redirect, templates
+from app.pages.rendering import is_htmx, redirect
 from app.pages.replies import workbench_reply
 from app.web import Caller
 from app.web.services import App
@@ -37,6 +36,3 @@ def stage_shown(bench: Bench) -> Staged | None:
     except NotFound:
         return None
     return stage if bench.is_owner and stage.model.study.settings.dataset == bench.run.row.dataset else None
-
-
-templates.globals |= {"lessons": list(LESSONS.values()), "stage_shown": stage_shown}

@@ -11,9 +11,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from app.pages.bench import Bench, Visit, Visiting
-from app.pages.rendering import render, templates
+from app.pages.rendering import render
 from app.pages.replies import workbench_reply
-from app.pages.sharing import Invitation
 from app.pages.watching import watched
 from app.services.classroom import next_node
 from app.services.jobs import Job
@@ -24,8 +23,6 @@ from app.wording.lesson import was_searched
 from engine.codes import State
 
 router = APIRouter(prefix="/runs/{run_id}")
-
-templates.globals["invitation_to"] = Invitation.of
 
 
 @router.post("/present/next")

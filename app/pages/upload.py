@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
 from app.errors import Refusal
-from app.pages.rendering import is_htmx, page, redirect, templates
+from app.pages.rendering import is_htmx, page, redirect
 from app.services import saving
 from app.services.jobs import Job
 from app.tables import ReadOptions
@@ -19,7 +19,7 @@ from app.web.waiting import WhileConnected
 router = APIRouter(prefix="/data")
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-templates.globals |= {"separators": SEPARATORS, "encodings": get_args(Encoding)[1:]}
+ENCODINGS = get_args(Encoding)[1:]
 
 
 async def _reading(

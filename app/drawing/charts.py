@@ -1,7 +1,7 @@
-"""Scales, ticks, lines and bars. The macros of charts.html draw them."""
+"""Scales, ticks, lines and marks. The macros of charts.html draw them."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -98,22 +98,17 @@ class Frame:
         shown = np.isfinite(across) & np.isfinite(up)
         return list(zip(across[shown].tolist(), up[shown].tolist(), strict=True))
 
-    def line(self, xs: ArrayLike, ys: ArrayLike, stairs: bool = False) -> str:
-        """A path's `d`. Stairs hold each value until the next x."""
-        onward = "H{:g}V{:g}" if stairs else "L{:g} {:g}"
-        return "".join((onward if at else "M{:g} {:g}").format(*point) for at, point in enumerate(self.points(xs, ys)))
+    def line(self, xs: ArrayLike, ys: ArrayLike) -> str:
+        """A path's `d`."""
+        return "".join(f"{'L' if at else 'M'}{x:g} {y:g}" for at, (x, y) in enumerate(self.points(xs, ys)))
+
+    def band(self, xs: ArrayLike, one: ArrayLike, other: ArrayLike) -> str:
+        """The area between two lines."""
+        return self.line(np.append(xs, np.flip(xs)), np.append(one, np.flip(other))) + "z"
 
     def marks(self, xs: ArrayLike, ys: ArrayLike, shape: str) -> str:
         """One path's `d`, with a shape of the palette's at every point."""
         return "".join(f"M{x:g} {y:g}{shape}" for x, y in self.points(xs, ys))
-
-    def bars(self, edges: Sequence[float], heights: Iterable[float], gap: float = 1) -> list[Rect]:
-        """Upright from 0, each between two neighbouring edges."""
-        sides, base = self.x.all(edges).tolist(), self.y(0)
-        return [
-            Rect(left + gap / 2, min(top, base), max(right - left - gap, 0.5), round(abs(base - top), 1))
-            for left, right, top in zip(sides[:-1], sides[1:], map(self.y, heights), strict=True)
-        ]
 
 
 def spaced(count: int, most: int) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.drawing.charts import Frame, Scale, Tick
 from app.drawing.palette import SHAPES, paint, ramp
-from app.drawing.sketch import LETTER, clipped
+from app.drawing.text import LETTER, clipped
 from app.services.regions import Axis, Regions
 from app.services.study import Study
 from engine.arrays import Floats, Ints

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from app.drawing.text import LETTER, clipped
 from app.services.sketches import TopNode
 from app.services.study import Study
 from app.wording.conditions import condition_text
 from app.wording.figures import plural, short
 
 LEVEL, TOP = 58, 14
-LETTER = 6.3  # the mean width of one, at the sketch's font size
 WIDEST = 170
 
 
@@ -72,14 +72,6 @@ def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
         )
 
     return Sketch(width, TOP + LEVEL * max(level.values()) + 24, [box(node) for node in top])
-
-
-def clipped(text: str, room: float) -> str:
-    """Cut to about so many pixels. Characters from East Asian scripts on count double."""
-    if sum(widths := [LETTER * (1 + (letter >= "\u2e80")) for letter in text[:100]]) <= room:
-        return text
-    keep = sum(sum(widths[: end + 1]) + LETTER <= room for end in range(len(widths)))
-    return f"{text[:keep]}…" if keep else ""
 
 
 def _spread(children: dict[int, list[int]], width: float) -> dict[int, float]:

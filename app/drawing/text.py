@@ -4,6 +4,7 @@ import unicodedata
 from functools import lru_cache
 
 LONGEST = 200  # characters; no box holds more
+LETTER = 6.3  # the mean width of one, in the small type of sketches and axes
 
 
 @lru_cache(maxsize=4096)
@@ -47,6 +48,14 @@ def wrapped(text: str, size: float, room: float) -> list[str]:
     if (space := first.rfind(" ")) > len(first) // 3:
         first = first[:space]
     return [first, fitted(text[len(first) :].lstrip(), size, room)]
+
+
+def clipped(text: str, room: float) -> str:
+    """Cut at the end, to about so many pixels of small type. Characters from East Asian scripts on count double."""
+    if sum(widths := [LETTER * (1 + (letter >= "\u2e80")) for letter in text[:100]]) <= room:
+        return text
+    keep = sum(sum(widths[: end + 1]) + LETTER <= room for end in range(len(widths)))
+    return f"{text[:keep]}…" if keep else ""
 
 
 def _plain(text: str) -> str:

@@ -139,9 +139,7 @@ def path_view(bench: Bench) -> PathPlot | None:
         frame=frame,
         measure=_measure(bench.study),
         lines={name: frame.line(size[drawn], values[drawn]) for name, values in series.items()},
-        band=frame.line([*size[drawn], *size[drawn[::-1]]], [*edges[0][drawn], *edges[1][drawn[::-1]]])
-        if edges
-        else "",
+        band=frame.band(size[drawn], edges[0][drawn], edges[1][drawn]) if edges else "",
         y_ticks=frame.y.ticks(3, None if bench.study.regression else lambda share: f"{short(100 * share)}%"),
         leaf_ticks=[Tick(point.x, f"{found.leaves[point.number]:,}") for point in labelled],
         alpha_ticks=[Tick(point.x, short(alpha[point.number], 2)) for point in labelled],

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ValidationError
 
 from app.drawing.charts import Frame, Range, Tick, extent
+from app.drawing.palette import SHAPES
 from app.drawing.sketch import Sketch, sketch
 from app.errors import Refusal
 from app.pages.bench import Bench
@@ -70,9 +71,9 @@ def folds_view(bench: Bench) -> Charted[CrossValidation]:
     held_out, train = [fold.score for fold in found.folds], [fold.train_score for fold in found.folds]
     numbers, span = np.arange(1, len(held_out) + 1), (0.5, len(held_out) + 0.5)
     chart = _chart(bench, found, span, [*held_out, *train, *found.metric.interval])
-    frame, dot = chart.frame, "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0z"
+    frame, dot = chart.frame, SHAPES[0]
     chart.paths.update(
-        band=_band(frame, span, [found.metric.interval[0]] * 2, [found.metric.interval[1]] * 2),
+        band=frame.band(span, [found.metric.interval[0]] * 2, [found.metric.interval[1]] * 2),
         pooled=frame.line(span, [found.metric.score] * 2),
         held_out=frame.marks(numbers, held_out, dot),
         train=frame.marks(numbers, train, dot),
@@ -87,7 +88,7 @@ def curve_view(bench: Bench) -> Charted[LearningCurve]:
     chart = _chart(bench, found, (0, rows[-1]), [train, low, high])
     frame = chart.frame
     chart.paths.update(
-        band=_band(frame, rows, low, high), held_out=frame.line(rows, held_out), train=frame.line(rows, train)
+        band=frame.band(rows, low, high), held_out=frame.line(rows, held_out), train=frame.line(rows, train)
     )
     return chart
 
@@ -117,7 +118,3 @@ def _chart(bench: Bench, found: Found, across: Range, scores: ArrayLike) -> Char
     places = 0 if high - low > 0.05 else 1 if high - low > 0.005 else 2
     y_ticks = frame.y.ticks(5, None if regression else lambda share: percent(share, places))
     return Charted(found, frame, frame.x.ticks(10 if across[1] < 1000 else 6, whole=True), y_ticks, {})
-
-
-def _band(frame: Frame, xs: ArrayLike, low: ArrayLike, high: ArrayLike) -> str:
-    return frame.line(np.append(xs, np.flip(xs)), np.append(low, np.flip(high))) + "z"

@@ -147,7 +147,7 @@ def test_scales_and_ticks():
     assert round_values(3, 3) == [3]
     frame = Frame.of((0, 10), (0, 1), 100, 50, left=0, right=0, top=0, bottom=0)
     assert frame.line([0, 5, 10], [0, np.nan, 1]) == "M0 50L100 0"
-    assert frame.bars([0, 5, 10], [1, 0.5], gap=0) == [(0, 0, 50, 50), (50, 25, 50, 25)]
+    assert frame.band([0, 10], [0, 0.5], [0.5, 1]) == "M0 50L100 25L100 0L0 25z"
 
 
 def test_figures():

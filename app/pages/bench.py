@@ -95,6 +95,11 @@ class Bench:
         """The one being stepped."""
         return pruner_of(self.place)
 
+    @property
+    def method(self) -> str:
+        """The pruning method that is chosen or, if none is, the one in the settings."""
+        return self.place.method or str(self.study.settings.pruning)
+
     @cached_property
     def path(self) -> str:
         return path_for(self.request, "workbench", run_id=self.run.row.id)

@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from app.drawing.charts import Frame, Tick, extent, round_values
 from app.pages.bench import Bench
-from app.pages.toolbar import PART_NAMES, score_text
 from app.services.study import Part
-from app.wording.figures import short
+from app.wording.scores import PART_NAMES, percent_tick, score_text
 from engine.arrays import Floats, Ints
 from engine.codes import Action
 from engine.tree import Tree
@@ -78,7 +77,7 @@ def view(bench: Bench) -> Curves:
             part,
             frame.line(axis.places(shown), values[shown]),
             frame.y(values[bench.step]),
-            f"{PART_NAMES[part]} {score_text(model, values[bench.step])}",
+            f"{PART_NAMES[part]} {score_text(bench.study, values[bench.step])}",
             height,
         )
         for (part, values), height in zip(scores.items(), heights, strict=True)
@@ -92,7 +91,7 @@ def view(bench: Bench) -> Curves:
     return Curves(
         frame,
         [*x_ticks, Tick(frame.x(axis.end), f"{last:,}")] if axis.end > last else x_ticks,
-        frame.y.ticks(5, None if regression else lambda share: f"{short(100 * share)}%"),
+        frame.y.ticks(5, None if regression else percent_tick),
         curves,
         frame.x(float(axis.places(bench.step))),
         (frame.x(axis.grown), frame.x(axis.end)) if pruned else None,

@@ -4,6 +4,8 @@ from fastapi import FastAPI
 
 from app.lessons import LESSONS
 from app.pages import (
+    auto,
+    complexity,
     confusion,
     curves,
     editing,
@@ -11,6 +13,7 @@ from app.pages import (
     explaining,
     exporting,
     following,
+    gains,
     home,
     honesty,
     importance,
@@ -20,7 +23,6 @@ from app.pages import (
     practice,
     presenting,
     preview,
-    pruning,
     regions,
     rows,
     rules,
@@ -50,7 +52,7 @@ FEATURES = Features(
         explaining.router,
         honesty.router,
         studies.router,
-        pruning.router,
+        complexity.router,
         sharing.router,
         following.router,
         presenting.router,
@@ -61,8 +63,15 @@ FEATURES = Features(
     left=[
         Tab("accuracy", "Accuracy", "tabs/curves.html", curves.view, applies=lambda bench: not bench.study.regression),
         Tab("error", "Error", "tabs/curves.html", curves.view, applies=lambda bench: bench.study.regression),
-        Tab("path", "Complexity", "tabs/path.html", pruning.path_view, lazy=True, applies=pruning.has_path),
-        Tab("auto", "Auto", "tabs/auto.html", pruning.auto_view, lazy=True, applies=pruning.is_auto),
+        Tab(
+            "path",
+            "Complexity",
+            "tabs/path.html",
+            complexity.view,
+            lazy=True,
+            applies=lambda bench: bench.method != "auto",
+        ),
+        Tab("auto", "Auto", "tabs/auto.html", auto.view, lazy=True, applies=lambda bench: bench.method == "auto"),
         Tab("confusion", "Confusion", "tabs/confusion.html", confusion.matrix_view, applies=confusion.has_classes),
         Tab("fit", "Fit", "tabs/fit.html", confusion.fit_view, applies=lambda bench: bench.study.regression),
         Tab("importance", "Importance", "tabs/importance.html", importance.view, lazy=True),
@@ -71,7 +80,7 @@ FEATURES = Features(
         Tab("regions", "Regions", "tabs/regions.html", regions.view, lazy=True),
         Tab("rows", "Rows", "tabs/rows.html", rows.view, lazy=True),
         Tab("try", "Try an example", "tabs/try.html", trying.view),
-        Tab("rules", "Rules", "tabs/rules.html", rules.rules_view, lazy=True),
+        Tab("rules", "Rules", "tabs/rules.html", rules.view, lazy=True),
         Tab("leaves", "Leaves", "tabs/leaves.html", leaves.view, lazy=True),
         Tab("outline", "Outline", "tabs/outline.html", tree.picture_of, lazy=True),
     ],
@@ -88,7 +97,7 @@ FEATURES = Features(
     ],
     marks=[
         trying.marks,
-        pruning.gain_marks,
+        gains.marks,
     ],
 )
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from app.pages.bench import Bench
 from app.services.rules import Rule, Rules, rules_of
 from app.services.scores import Metric
-from app.wording.figures import percent, short
 from app.wording.rules import clause_text, conclusion_text
+from app.wording.scores import score_text
 
 PER_PAGE = 20
 MOST_LABELS = 8
@@ -33,12 +33,11 @@ class RulePage:
     scores: tuple[str, str] | None  # of a pruned list, and of the tree
 
 
-def rules_view(bench: Bench) -> RulePage:
+def view(bench: Bench) -> RulePage:
     """Unless a page is asked for, the one with the selected node's rule."""
     study, rules = bench.study, rules_of(bench.model)
     pages, asked = -(-len(rules) // PER_PAGE), bench.place.number("node_rules")
     page = (rules.place_of(bench.node) or 0) // PER_PAGE if asked is None else min(asked, pages - 1)
-    spelled = short if study.regression else percent
 
     def line(rule: Rule) -> Line:
         return Line(
@@ -47,12 +46,12 @@ def rules_view(bench: Bench) -> RulePage:
             [clause_text(study, clause, MOST_LABELS) for clause in rule.dropped],
             conclusion_text(study, rule.prediction),
             None if study.regression else int(bench.model.tree.nodes[rule.leaf]["prediction"]),
-            spelled(rule.estimate),
+            score_text(study, rule.estimate),
             float(bench.model.tree.nodes[rule.leaf]["n"]),
         )
 
     def score(metric: Metric | None) -> str:
-        return spelled(metric.score if metric else None)
+        return score_text(study, metric.score if metric else None)
 
     part = rules.judged_on
     return RulePage(

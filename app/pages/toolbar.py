@@ -8,14 +8,13 @@ from app.pages.bench import Bench
 from app.services.model import Model
 from app.services.pruning import Method, obstacle, steered
 from app.services.scores import Metric
-from app.services.study import Part
 from app.wording.choices import PRUNING, Choice
-from app.wording.figures import fixed, percent, short
+from app.wording.figures import fixed, short
+from app.wording.scores import PART_NAMES, score_name, score_text
 from engine.codes import State
 
 # The tab that shows each method's work
 TABS = {"cost_complexity": {"left": "path"}, "auto": {"left": "auto"}, "rules": {"right": "rules"}}
-PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test": "test"}
 
 
 @dataclass(frozen=True)
@@ -85,11 +84,7 @@ def preview_view(bench: Bench) -> Preview | None:
     if bench.model.tree.nodes[bench.node]["state"] not in (State.SPLIT, State.PRUNED):
         return None
     after = bench.model.toggled_at(bench.node)
-    return Preview(score_text(after, after.scores(after.study.judged_on)[-1]), _change(after), after.leaves)
-
-
-def score_text(model: Model, score: float) -> str:
-    return short(score) if model.study.regression else percent(score)
+    return Preview(score_text(after.study, after.scores(after.study.judged_on)[-1]), _change(after), after.leaves)
 
 
 def _score(bench: Bench) -> Score:
@@ -101,8 +96,8 @@ def _score(bench: Bench) -> Score:
         since = bench.step - 1
     return Score(
         PART_NAMES[study.judged_on],
-        "RMSE" if study.regression else "accuracy",
-        score_text(model, metric.score),
+        score_name(study),
+        score_text(study, metric.score),
         metric,
         _change(model, since),
         since,

@@ -1,8 +1,8 @@
 """What the tabs that look at rows have in common: which rows, and whether the tab is enlarged."""
 
 from app.pages.bench import Bench
-from app.pages.toolbar import PART_NAMES
 from app.services.study import Part
+from app.wording.scores import PART_NAMES
 
 
 def shows_test(bench: Bench) -> bool:

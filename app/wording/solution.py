@@ -7,16 +7,17 @@ from app.services.study import Part
 from app.wording import cuts, lesson
 from app.wording.candidates import candidate_grid, ranking
 from app.wording.passages import Block, Grid, Heading
+from app.wording.scores import PART_NAMES, score_name
 from app.wording.scoring import Scoring
 from app.wording.sentences import verdict
 from app.wording.tables import left_out
-from app.wording.voice import Voice
+from app.wording.voice import Voice, capital
 from engine.codes import Action, Reason, State
 from engine.decisions import Decision
 
 MOST_STEPS = 200
 MOST_LINES = 6000  # of sentences, formulas and tables' rows; the step that passes it is the last
-SCORED: dict[Part, str] = {"train": "Training", "validation": "Validation"}
+SCORED: tuple[Part, ...] = ("train", "validation")
 ROUNDING = (
     "Numbers are rounded only to be shown. A book that rounds at every line may differ in the last digit, "
     "as with 0.246 for 0.24675."
@@ -82,9 +83,9 @@ def _setting(voice: Voice) -> str:
 def _result(voice: Voice, model: Model) -> str:
     said = [f"The tree has {voice.counted(model.leaves, 'leaf', 'leaves')}"]
     said[0] += f", {model.counts[State.OPEN]:,} of them still undecided." if model.counts[State.OPEN] else "."
-    for part, word in SCORED.items():
+    for part in SCORED:
         if rows := len(voice.study.parts[part]):
             score = voice.figure(model.scores(part)[-1])
-            measure = "RMSE" if voice.study.regression else "accuracy"
-            said.append(f"{word} {measure} is {score}, on {voice.counted(rows, 'row')}.")
+            measure = f"{capital(PART_NAMES[part])} {score_name(voice.study)}"
+            said.append(f"{measure} is {score}, on {voice.counted(rows, 'row')}.")
     return " ".join(said)

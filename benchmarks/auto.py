@@ -1,6 +1,6 @@
 """Accuracy and size of `pruning: auto` against C4.5's own pruning, by 10-fold cross-validation.
 
-    python benchmarks/auto.py FOLDER
+    python -m benchmarks.auto FOLDER
 
 FOLDER holds data/NAME.csv, datasets.json (each set's name, task, target and column kinds) and cv_accuracy.csv
 (J48's accuracy in the column j48). Row i is in fold i mod 10. Auto sees only the nine folds that train.

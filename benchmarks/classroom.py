@@ -12,18 +12,17 @@ import html
 import re
 import secrets
 import sys
-import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import httptools
 import httpx
 import numpy as np
 import polars as pl
 
+from benchmarks.serving import served
 from tests.servers import Server
 
 LESSON = {"dataset": "noisy", "algorithm": "cart"}  # it has more steps than a phase has seconds
@@ -225,12 +224,8 @@ def main() -> None:
     for name, value in asked.items():
         if not 1 <= value <= bounds[name][1]:
             parser.error(f"--{name} must be from 1 to {bounds[name][1]:,}")
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), workers=asked.pop("workers"))
-        try:
-            met = asyncio.run(measure(server.start(), **asked))
-        finally:
-            server.kill()
+    with served(workers=asked.pop("workers")) as (server, _):
+        met = asyncio.run(measure(server, **asked))
     sys.exit(0 if met else 1)
 
 

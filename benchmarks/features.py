@@ -92,7 +92,8 @@ def measure(server, client, content):
         time("Next steps, API", "POST", f"{api}/step")
         time("Next steps, page", "POST", f"{other}/step")
     client.delete(f"/api{other}")
-    steps = time("Finish", "POST", f"{api}/finish").json()["step"]
+    finished = time("Finish", "POST", f"{api}/finish").json()
+    steps, is_regression = finished["step"], "rmse" in finished["metrics"]["train"]
     client.post(f"{api}/rewind", json={"step": min(5000, max(steps - 2 * CLICKS, 0))})
     for _ in range(CLICKS):
         time.both("Steps from 5,000 on (or the last)", "POST", f"{run}/step")
@@ -108,8 +109,8 @@ def measure(server, client, content):
             time(f"Undo, {way}", "POST", f"{prefix}{run}/undo")
     if time("Override the root", "POST", f"{api}/nodes/0/split", json={"attribute": attribute}):
         client.post(f"{api}/undo")
-    for tab in ("regions", "rows", "rules", "leaves", "importance"):
-        time(f"Tab: {tab}", "GET", f"{run}/tabs/{tab}?node=0")
+    for tab in ("regions", "rows", "rules", "leaves", "importance", "fit" if is_regression else "confusion"):
+        time(f"Tab: {tab.replace('fit', 'confusion')}", "GET", f"{run}/tabs/{tab}?node=0")
     time("Whole tree as JSON", "GET", f"{api}/tree")
     for name in FORMATS:
         time(f"Export: {name}", "GET", f"{api}/export/{name}")

@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from app.services.conventions import rules_for, with_defaults
 from app.services.settings import Settings
 from benchmarks import tables
+from benchmarks.serving import new_run, served, upload
 from engine.data import Dataset, Kind
 from engine.growing import grow
 from engine.nodes import plant
@@ -27,7 +28,6 @@ from engine.pruning.pessimistic import prune_pessimistically
 from engine.routing import predict
 from engine.rules import NO_LIMIT
 from engine.training import Training
-from tests.servers import Server
 
 ROWS, CORES = 100_000, os.cpu_count()
 WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
@@ -70,24 +70,16 @@ def treestep(x, y, **asked):
 
 
 def through_the_api(x, y):
-    """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorted columns."""
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder)).start()
-        try:
-            with server.client() as client:
-                dataset = client.post("/api/datasets", files={"file": ("t.csv", tables.as_csv(x, y))}).json()["id"]
-                seeds = iter(range(MOST_TRIES))
+    """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorting."""
+    with served() as (_, client):
+        dataset, seeds = upload(client, tables.as_csv(x, y)), iter(range(MOST_TRIES))
 
-                def work():
-                    run = client.post(
-                        "/api/runs", json={"dataset": dataset, "validation": 0, "seed": next(seeds)}
-                    ).json()
-                    nodes = client.post(f"/api/runs/{run['id']}/finish").json()["nodes"]
-                    return lambda: nodes
+        def work():
+            run = new_run(client, dataset, validation=0, seed=next(seeds))
+            nodes = client.post(f"/api{run}/finish").json()["nodes"]
+            return lambda: nodes
 
-                return best(work)
-        finally:
-            server.kill()
+        return best(work)
 
 
 def scikit_learn(x, y, **settings):
@@ -227,7 +219,8 @@ def main(words=()):
             try:
                 their_seconds, their_nodes = theirs(*data)
                 ratio = their_seconds / seconds
-                result = f"{their_seconds:.2f} s | {their_nodes:,} | {ratio:.1f}x | {target}x{'' if ratio >= target else ', **missed**'}"
+                verdict = "" if ratio >= target else ", **missed**"
+                result = f"{their_seconds:.2f} s | {their_nodes:,} | {ratio:.1f}x | {target}x{verdict}"
             except ModuleNotFoundError:
                 result = f"not installed | | | {target}x"
             print(f"| {name} | {seconds:.3f} s | {nodes:,} | {peer} | {result} |", flush=True)

@@ -1,4 +1,4 @@
-"""Start-up, memory, growth with the rows, and a key press in Chromium: python -m benchmarks.scale"""
+"""Start-up, clicks, pruning, memory and growth with the rows: python -m benchmarks.scale"""
 
 import shutil
 from statistics import median
@@ -49,6 +49,21 @@ def growth():
     report("Peak memory of the server that read and grew it", peak, 1500, " MB")
 
 
+def reduced_error():
+    x, y = tables.classes(100_000, 10)
+    gappy = tables.with_gaps(x[:45_000], 0.05), y[:45_000]
+    with served() as (_, client):
+        for rows, table, settings in (
+            ("whole", (x, y), {}),
+            ("fractional", gappy, {"missing": "fractional", "min_leaf": 2}),
+        ):
+            run = "/api" + new_run(client, upload(client, tables.as_csv(*table)), validation=0.3, test=0, **settings)
+            nodes = client.post(f"{run}/finish").json()["nodes"]
+            seconds, reply = timed(client.post, f"{run}/prune", json={"method": "reduced_error"})
+            assert reply.json()["nodes"] < nodes
+            report(f"Reduced-error pruning of {nodes:,} nodes, {rows} rows", seconds, 1, " s")
+
+
 def many_runs():
     """No two are alike, and the cache is set to 100 MB so that they overflow it."""
     with served(cache_bytes="100MB") as (server, client):
@@ -83,7 +98,7 @@ def clicks():
 
 def main():
     print("| What | Measured | Target |\n| --- | ---: | --- |")
-    for part in (start_up, clicks, growth, many_runs):
+    for part in (start_up, clicks, reduced_error, growth, many_runs):
         part()
 
 

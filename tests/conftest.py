@@ -1,12 +1,12 @@
 """Fixtures for tests against real servers, databases and browsers."""
 
 import os
-import secrets
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.clients import new_key
 from tests.servers import Postgres, Server
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -38,7 +38,7 @@ def live(server):
 @pytest.fixture
 def key():
     """An owner key that owns nothing yet."""
-    return secrets.token_urlsafe(32)
+    return new_key()
 
 
 @pytest.fixture

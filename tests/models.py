@@ -1,7 +1,5 @@
 """Models made without a server or a database."""
 
-from pathlib import Path
-
 import numpy as np
 
 from app.api.decisions import Decision
@@ -14,14 +12,13 @@ from app.services.settings import Settings
 from app.services.study import Study, design
 from app.tables import read_table
 from engine.nodes import plant
-
-PITFALLS = Path(__file__).parent / "data" / "pitfalls"
+from tests.files import pitfall_file
 
 
 def planted(source, config=None, **settings):
     """An undecided root on a bundled example, a pitfall's number or CSV text. Trains on every row unless told."""
     if isinstance(source, int):
-        source = next(PITFALLS.glob(f"{source:02}-*")).read_text("utf-8")
+        source = pitfall_file(source).read_text("utf-8")
     table = EXAMPLES[source].table() if source in EXAMPLES else read_table(source.encode(), "table.csv")
     config = config or Config()
     in_force, roles = design(Settings(**{"dataset": "", "validation": 0} | settings), table, False, config)

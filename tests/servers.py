@@ -15,7 +15,8 @@ from pathlib import Path
 import httpx
 import psycopg
 
-ROOT = Path(__file__).parent.parent
+from tests.files import ROOT
+
 START_SECONDS = 400  # the first start compiles the kernels
 
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.conftest import require
-from tests.servers import ROOT
+from tests.files import ROOT
 
 EXAMPLES = re.findall(
     r"```(sh|python)\n(.*?)```\n\n```text\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.DOTALL

@@ -5,18 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.clients import ok, run_page, upload
 from tests.models import random_table
 
 TENNIS = {"dataset": "play-tennis", "algorithm": "id3"}
 
 
-def ok(reply, status=200):
-    assert reply.status_code == status, reply.text
-    return reply.json()
-
-
 def start(client, **settings):
-    return f"/api/runs/{ok(client.post('/api/runs', json=settings or TENNIS), 201)['id']}"
+    return f"/api{run_page(client, **settings or TENNIS)}"
 
 
 def refusal(reply, status):
@@ -212,7 +208,7 @@ def test_a_refused_change_changes_nothing(client, action, body, status, cause):
 
 
 def test_others_cannot_tell_that_it_exists(client, stranger):
-    dataset = ok(client.post("/api/datasets", files={"file": ("t.csv", "a,b\nx,y\nz,w")}), 201)["id"]
+    dataset = upload(client, "a,b\nx,y\nz,w")["id"]
     url = start(client, dataset=dataset)
     refusal(stranger.post("/api/runs", json={"dataset": dataset}), 404)
     refusal(stranger.post("/api/runs", json=TENNIS | {"validation_dataset": dataset}), 404)
@@ -231,7 +227,7 @@ def test_simultaneous_steps_lose_and_double_nothing(client):
 def test_every_acknowledged_action_survives_sigkill(start_server, key):
     server = start_server()
     with server.client(key) as client:
-        dataset = ok(client.post("/api/datasets", files={"file": ("t.csv", random_table(1, rows=200)[0])}), 201)["id"]
+        dataset = upload(client, random_table(1, rows=200)[0])["id"]
         url, states = start(client, dataset=dataset), []
         for action in ("step", "step", "nodes/1/prune", "step", "nodes/1/restore", "finish", "undo"):
             ok(client.post(f"{url}/{action}"))

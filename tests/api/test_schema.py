@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
 
 from app.main import create_app
+from tests.clients import upload
 
 DOCUMENT = create_app().openapi()
 OPERATIONS = [
@@ -34,7 +35,7 @@ def schema():
 def test_operation(schema, live, client, key, method, path):
     """Random ids would only ever meet 404, so most cases are aimed at a real run and data set."""
     operation = schema[path][method]
-    dataset = client.post("/api/datasets", files={"file": ("t.csv", "a,b,y\n1.5,p,u\n2.5,q,v\n,q,v")}).json()["id"]
+    dataset = upload(client, "a,b,y\n1.5,p,u\n2.5,q,v\n,q,v")["id"]
     runs = [client.post("/api/runs", json=run).json()["id"] for run in RUNS]
     for run in runs:
         client.post(f"/api/runs/{run}/step")

@@ -10,7 +10,7 @@ from numba.core.dispatcher import Dispatcher
 
 from app.config import Config
 from app.main import create_app
-from tests.servers import ROOT
+from tests.files import ROOT
 
 RUNS = [
     {"dataset": "golf-unknown", "algorithm": "c45", "validation": 0.3},

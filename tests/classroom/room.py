@@ -1,24 +1,16 @@
 """What the classroom's tests have in common."""
 
 import json
-import secrets
 from contextlib import contextmanager
 
-from tests.servers import ROOT
+from tests.clients import create_run, new_key
+from tests.files import EXAMPLE_FILES
 
-TENNIS = (ROOT / "app/examples/play-tennis.csv").read_bytes()
-
-
-def new_key():
-    return secrets.token_urlsafe(32)
-
-
-def upload(client, content=TENNIS):
-    return client.post("/api/datasets", files={"file": ("table.csv", content)}).raise_for_status().json()["id"]
+TENNIS = (EXAMPLE_FILES / "play-tennis.csv").read_bytes()
 
 
 def private_run(client, dataset="play-tennis", **settings):
-    return client.post("/api/runs", json={"dataset": dataset, "algorithm": "id3", **settings}).raise_for_status().json()
+    return create_run(client, dataset, **{"algorithm": "id3"} | settings)
 
 
 def shared_run(client, dataset="play-tennis", **settings):

@@ -6,7 +6,8 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from app.main import create_app
-from tests.classroom.room import TENNIS, new_key, private_run, shared_run, upload
+from tests.classroom.room import TENNIS, private_run, shared_run
+from tests.clients import HTMX, new_key
 
 ROUTES = [
     (route.name, method, route.path)
@@ -88,7 +89,7 @@ def other(request, live):
 
 
 def test_a_stranger_finds_nothing(client, other):
-    run = private_run(client, upload(client))
+    run = private_run(client, csv=TENNIS)
     before = state(client, run)
     found = {route: attempt(other, route, run) for route in ROUTES if NAMING.search(route[2])}
     assert len(found) > 80
@@ -103,7 +104,7 @@ def test_a_stranger_finds_nothing(client, other):
 
 
 def test_a_viewer_reads_and_changes_nothing(client, other):
-    run = shared_run(client, upload(client))
+    run = shared_run(client, csv=TENNIS)
     client.post(f"/api/runs/{run['id']}/step")
     before = state(client, run)
     assert {attempt(other, route, run)[0] for route in ROUTES if "{dataset_id}" in route[2]} == {404}
@@ -117,14 +118,14 @@ def test_a_viewer_reads_and_changes_nothing(client, other):
 
 @pytest.mark.parametrize("query", ["", "?node=0&node_show=1&node_reveal=1&node_attribute=0&step=0&_now=1"])
 def test_during_a_vote_a_viewer_gets_only_the_outline(client, other, query):
-    run = shared_run(client, upload(client))
+    run = shared_run(client, csv=TENNIS)
     client.post(f"/api/runs/{run['id']}/question")
     before = state(client, run)
     assert GAINS.search(client.get(f"/runs/{run['id']}?node=0&node_reveal=1").text)  # the pattern can find them
     found = {route: attempt(other, route, run, query) for route in OF_A_RUN}
     assert {route[0] for route, (status, _) in found.items() if status != 403} == OUTLINE | VOTING
     assert not [route for route, (status, text) in found.items() if status >= 500 or GAINS.search(text)]
-    assert other.get(f"/runs/{run['id']}{query}", headers={"hx-request": "true"}).status_code == 403
+    assert other.get(f"/runs/{run['id']}{query}", headers=HTMX).status_code == 403
     assert other.post("/api/runs", json={"dataset": run["settings"]["dataset"]}).status_code == 404
     assert other.get("/api/runs").json()["runs"] == []
     assert state(client, run) == before

@@ -1,6 +1,4 @@
-from tests.classroom.room import new_key
-
-HTMX = {"hx-request": "true"}
+from tests.clients import HTMX, new_key
 
 
 def test_a_shared_rendering_equals_each_forks_own(live, api):

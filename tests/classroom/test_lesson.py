@@ -5,18 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browsing import assert_accessible
 from tests.classroom.room import shared_run
-from tests.pages.browsing import AXE
 
 PHONE = {"width": 390, "height": 800}
-
-
-def assert_accessible(*pages):
-    for page in pages:
-        page.evaluate(AXE.read_text())
-        found = page.evaluate("axe.run()")["violations"]
-        assert not [(one["id"], one["nodes"][0]["html"]) for one in found]
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def expect_all(pages, selector, text):

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import httpx
 
 from app.cli import GRACE_SECONDS
-from tests.classroom.room import following, private_run, shared_run, until, upload, vote
+from tests.classroom.room import TENNIS, following, private_run, shared_run, until, vote
 
 LONG = {"dataset": "noisy", "algorithm": "cart", "validation": 0}  # some hundreds of steps
 
@@ -24,7 +24,7 @@ def test_two_replicas(start_server, database_url, key):
 
 
 def a_lesson_spans_both(lecturer, other):
-    run = shared_run(lecturer, upload(lecturer))
+    run = shared_run(lecturer, csv=TENNIS)
     api = f"/api/runs/{run['id']}"
     with (
         other.client() as student,

@@ -9,7 +9,8 @@ from app.config import Config
 from app.errors import Unavailable
 from app.services import viewers
 from app.web import reach
-from tests.classroom.room import following, new_key, private_run, shared_run, until, upload
+from tests.classroom.room import TENNIS, following, private_run, shared_run, until
+from tests.clients import new_key, upload
 
 
 def test_a_run_is_private_until_shared_and_after_withdrawal(client, stranger):
@@ -56,7 +57,7 @@ def test_a_fork_starts_at_any_step_and_goes_its_own_way(client, live, api):
 
 
 def test_a_fork_keeps_every_feature_after_the_data_set_is_deleted(client, live, stranger):
-    dataset, held_out = upload(client), upload(client)
+    dataset, held_out = upload(client, TENNIS)["id"], upload(client, TENNIS)["id"]
     run = shared_run(client, dataset, validation_dataset=held_out)
     other = {"dataset": dataset, "validation_dataset": held_out, "algorithm": "cart"}
     with live.client(new_key()) as student:
@@ -97,7 +98,7 @@ def test_followers_see_steps_and_undoing_then_the_end(client, stranger, api, end
 
 
 def test_the_live_view_is_pushed_with_names_as_text(client, stranger):
-    run = shared_run(client, upload(client, b"<i>a</i>,y\n" + b"<b>p</b>,yes\nq,no\n" * 3))
+    run = shared_run(client, csv=b"<i>a</i>,y\n" + b"<b>p</b>,yes\nq,no\n" * 3)
     with following(stranger, f"/runs/{run['id']}/live/events") as events:
         client.post(f"/api/runs/{run['id']}/question")
         ballot = until(events, lambda scene: 'id="ballot"' in scene)
@@ -161,7 +162,7 @@ def test_the_address_for_phones(monkeypatch, host, settings, adapters, expected)
 def test_viewers_start_no_heavy_job(client, live, stranger):
     rng = random.Random(1)
     rows = "".join(f"{rng.random():.3f},{rng.random():.3f},{rng.choice('ab')}\n" for _ in range(20_000))
-    run = shared_run(client, upload(client, f"p,q,y\n{rows}".encode()), algorithm="cart", max_depth=2)
+    run = shared_run(client, csv=f"p,q,y\n{rows}".encode(), algorithm="cart", max_depth=2)
     api, forest = f"/api/runs/{run['id']}", {"trees": 30}
     refused = stranger.post(f"{api}/forest", json=forest)
     assert (refused.status_code, "Fork it" in refused.json()["detail"]) == (403, True)

@@ -2,7 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.classroom.room import following, new_key, private_run, until, vote
+from tests.classroom.room import following, private_run, until, vote
+from tests.clients import new_key
 
 ATTRIBUTES = ["Outlook", "Temperature", "Humidity", "Wind"]
 

@@ -14,7 +14,8 @@ from app.services.study import Study
 from app.wording.conditions import condition_sentence
 from engine.nodes import plant
 from engine.sampling import Role
-from tests.models import PITFALLS, candidates, decision, find, grown, nodes, planted, predicted, shape
+from tests.files import pitfall_file
+from tests.models import candidates, decision, find, grown, nodes, planted, predicted, shape
 
 
 def sentence(model, node):
@@ -179,7 +180,7 @@ def test_odd_names():
 
 
 def test_the_earlier_column_wins_a_tie_in_every_row_order():
-    header, *rows = next(PITFALLS.glob("23-*")).read_text().splitlines()
+    header, *rows = pitfall_file(23).read_text().splitlines()
     for seed in range(20):
         root = decision(planted("\n".join([header, *np.random.default_rng(seed).permutation(rows)]), algorithm="id3"))
         assert root.attribute == "first"

@@ -2,10 +2,7 @@
 
 import pytest
 
-
-def finished(client, **settings):
-    url = f"/api/runs/{client.post('/api/runs', json=settings).json()['id']}"
-    return url, client.post(f"{url}/finish").json()
+from tests.clients import finished, upload
 
 
 @pytest.mark.parametrize("dataset", ["penguins", "penguin-mass", "play-tennis"])
@@ -30,10 +27,7 @@ def test_every_route_answers_and_changes_nothing(client, dataset):
 
 
 def test_a_validation_file_may_have_other_columns_and_classes(client):
-    def upload(text):
-        return client.post("/api/datasets", files={"file": ("t.csv", text)}).json()["id"]
-
-    train, held = upload("a,y\nu,p\nu,p\nv,q\nv,q\n"), upload("Y,A\np,u\nnew,v\nq,w\nq,v\n")
+    train, held = upload(client, "a,y\nu,p\nu,p\nv,q\nv,q\n")["id"], upload(client, "Y,A\np,u\nnew,v\nq,w\nq,v\n")["id"]
     url, _ = finished(client, dataset=train, validation_dataset=held)
     confusion = client.get(f"{url}/confusion").json()
     assert (confusion["labels"], confusion["matrix"][2]) == (["p", "q", None], [0, 1, 0])

@@ -5,22 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browsing import violations
+from tests.clients import HTMX, run_page
 from tests.evaluation.samples import smooth
-from tests.models import PITFALLS
-from tests.servers import ROOT
+from tests.files import pitfall_file
 
 TABS = "confusion", "fit", "importance", "regions", "rows", "try"
 STUDIES = "compare", "cross-validation", "learning-curve", "bootstrap", "forest"
-HTMX = {"hx-request": "true"}
-
-
-def started(client, dataset=None, text=None, finish=True, **settings):
-    if text is not None:
-        dataset = client.post("/api/datasets", files={"file": ("table.csv", text)}).json()["id"]
-    path = f"/runs/{client.post('/api/runs', json={'dataset': dataset, **settings}).json()['id']}"
-    if finish:
-        client.post(f"/api{path}/finish").raise_for_status()
-    return path
 
 
 @pytest.fixture
@@ -28,15 +19,9 @@ def page(new_page, key):
     return new_page(extra_http_headers={"Authorization": f"Bearer {key}"})
 
 
-def assert_accessible(page):
-    page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text())
-    found = page.evaluate("axe.run()")["violations"]
-    assert not [(one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")]
-
-
 @pytest.mark.parametrize("number", [3, 5, 7, 13, 14, 19, 21, 22, 25, 27])
 def test_every_view_of_an_awkward_table(client, number):
-    path = started(client, text=next(PITFALLS.glob(f"{number:02}-*")).read_bytes(), validation=0.3)
+    path = run_page(client, csv=pitfall_file(number).read_bytes(), validation=0.3, finish=True)
     is_regression = "rmse" in client.get(f"/api{path}").json()["metrics"]["train"]
     tabs = [f"tabs/{tab}?try_on=1" for tab in TABS if tab != ("confusion" if is_regression else "fit")]
     for view in (*tabs, *(f"studies/{study}?_now=1&_trees=3&_samples=3&_folds=2" for study in STUDIES), "fair-score"):
@@ -47,7 +32,7 @@ def test_every_view_of_an_awkward_table(client, number):
 
 def test_labels_stay_text(client):
     rows = "".join(f"<i>{'uv'[at % 2]}</i>,<i>{'pq'[at % 2]}\n" for at in range(20))
-    path = started(client, text=f"<i>a,<i>y\n{rows}", validation=0.3)
+    path = run_page(client, csv=f"<i>a,<i>y\n{rows}", validation=0.3, finish=True)
     for view in (
         *(f"tabs/{tab}?try_on=1&node=1" for tab in TABS if tab != "fit"),
         "studies/compare",
@@ -59,7 +44,7 @@ def test_labels_stay_text(client):
 
 
 def test_nonsense_in_the_url_is_ignored_or_refused(client):
-    path = started(client, "penguins")
+    path = run_page(client, "penguins", finish=True)
     junk = "across=x&up=y&node_cell=9.z&node_offset=999999&judged=test&rows_part=test&try_on=1&try_row=99999&try_1=abc"
     assert all(client.get(f"{path}/tabs/{tab}?{junk}").status_code == 200 for tab in TABS if tab != "fit")
     for query in ("forest?_trees=0", "compare?_1recipe=oak", "compare?_1recipe=", "cross-validation?_folds=x"):
@@ -67,20 +52,20 @@ def test_nonsense_in_the_url_is_ignored_or_refused(client):
 
 
 def test_a_confusion_cell_leads_to_its_rows(client, page):
-    path = started(client, "penguins", max_depth=1)
+    path = run_page(client, "penguins", max_depth=1, finish=True)
     mistake = client.get(f"/api{path}/confusion").json()["mistakes"][0]
     page.goto(f"{path}?left=confusion")
     expect(page.locator("#tab-regions .area")).to_have_count(2)
-    assert_accessible(page)
+    assert not violations(page)
     page.get_by_title(f"{mistake['actual']}, predicted as {mistake['predicted']}").click()
     expect(page.locator(".data-rows tbody tr")).to_have_count(mistake["n"])
     page.click("#to-importance")
     expect(page.locator(".importance tbody tr")).to_contain_text(["100%"])
-    assert_accessible(page)
+    assert not violations(page)
 
 
 def test_rows_follow_the_steps_and_can_be_filtered_and_paged(client, page):
-    path = started(client, "penguins", finish=False)
+    path = run_page(client, "penguins")
     page.goto(f"{path}?right=rows")
     page.click("#rows-later")
     expect(page.locator("#rows-count")).to_contain_text("26–50")
@@ -93,7 +78,7 @@ def test_rows_follow_the_steps_and_can_be_filtered_and_paged(client, page):
 
 
 def test_an_example_is_predicted_and_its_gaps_explained(client, page):
-    page.goto(f"{started(client, 'play-tennis', algorithm='id3')}?right=try")
+    page.goto(f"{run_page(client, 'play-tennis', algorithm='id3', finish=True)}?right=try")
     page.get_by_label("Outlook", exact=True).select_option("Sunny")
     expect(page.locator("#try-answer")).to_contain_text("“Humidity” is missing")
     page.get_by_label("Humidity", exact=True).select_option("Normal")
@@ -102,7 +87,7 @@ def test_an_example_is_predicted_and_its_gaps_explained(client, page):
     expect(page.locator(".tree .node.lit")).to_have_count(3)
     page.get_by_label("Outlook", exact=True).select_option("(a new value)")
     expect(page.locator("#try-answer")).to_contain_text("No training row at node 0 had this")
-    assert_accessible(page)
+    assert not violations(page)
     page.click("#try-fill")
     expect(page.locator("#try-answer")).to_contain_text("this row is really")
     expect(page.get_by_label("Outlook", exact=True)).not_to_have_value("(a new value)")
@@ -111,7 +96,7 @@ def test_an_example_is_predicted_and_its_gaps_explained(client, page):
 
 
 def test_after_steered_pruning_the_test_rows_are_offered_but_hidden(client, page):
-    path = started(client, "noisy", validation=0.25, test=0.25, pruning="reduced_error")
+    path = run_page(client, "noisy", validation=0.25, test=0.25, pruning="reduced_error", finish=True)
     score = f"{client.get(f'/api{path}').json()['metrics']['test']['accuracy']:.1%}"
     page.goto(f"{path}?left=confusion")
     expect(page.locator("#honesty")).to_contain_text("optimistic")
@@ -123,29 +108,29 @@ def test_after_steered_pruning_the_test_rows_are_offered_but_hidden(client, page
 
 
 def test_without_test_rows_the_whole_procedure_is_cross_validated(client, page):
-    path = started(client, "noisy", validation=0.3, test=0)
+    path = run_page(client, "noisy", validation=0.3, test=0, finish=True)
     client.post(f"/api{path}/prune", json={"method": "reduced_error"})
     found = client.post(f"/api{path}/cross-validation", json={"whole_procedure": True}).json()
     page.goto(path)
     page.click("#fair-score")
     expect(page.locator("#fair strong")).to_have_text(f"{found['metric']['accuracy']:.1%}")
-    assert_accessible(page)
+    assert not violations(page)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_each_study_runs_when_opened(client, page, scheme):
     page.emulate_media(color_scheme=scheme)
-    page.goto(started(client, "penguins" if scheme == "light" else "penguin-mass", max_depth=3))
+    page.goto(run_page(client, "penguins" if scheme == "light" else "penguin-mass", max_depth=3, finish=True))
     page.click("#to-studies")
     for label in ("Compare", "Cross-validation", "Learning curve", "Instability", "Forest"):
         page.get_by_role("link", name=label).click()
         expect(page).to_have_title(re.compile(label))
         expect(page.locator("#result svg[role=img]").first).to_be_visible()
-        assert_accessible(page)
+        assert not violations(page)
 
 
 def test_compared_trees_step_together_and_point_out_their_difference(client, page):
-    page.goto(f"{started(client, 'iris')}/studies/compare?_1recipe=own&_1max_depth=1")
+    page.goto(f"{run_page(client, 'iris', finish=True)}/studies/compare?_1recipe=own&_1max_depth=1")
     page.click("#compare-start")
     expect(page.locator(".sketch .box")).to_have_count(2)
     page.click("#compare-step")
@@ -160,7 +145,7 @@ def test_compared_trees_step_together_and_point_out_their_difference(client, pag
 
 
 def test_a_long_study_shows_progress_and_stops(client, page):
-    page.goto(f"{started(client, text=smooth(rows=60_000), finish=False, validation=0)}/studies/forest?_trees=500")
+    page.goto(f"{run_page(client, csv=smooth(rows=60_000), validation=0)}/studies/forest?_trees=500")
     page.click("#run")
     expect(page.locator("#progress")).to_contain_text("of 500")
     page.get_by_role("button", name="Stop").click()

@@ -30,7 +30,8 @@ from engine.folds import folds
 from engine.forest import bootstrap
 from engine.nodes import plant
 from tests.evaluation.samples import arrays, smooth
-from tests.models import PITFALLS, grown, planted, shape
+from tests.files import PITFALLS
+from tests.models import grown, planted, shape
 
 WHOLE = FoldPlan(whole_procedure=True)
 

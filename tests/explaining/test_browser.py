@@ -3,19 +3,20 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.browsing import violations
+from tests.browsing import violations
+from tests.clients import run_page
 
 
 @pytest.fixture
-def visit(new_page, key, start):
-    def open_run(data, steps=0, query="", viewport=(1440, 900), scheme="light", **settings):
+def visit(new_page, key, client):
+    def open_run(dataset, steps=0, query="", viewport=(1440, 900), scheme="light", **settings):
         page = new_page(
             extra_http_headers={"Authorization": f"Bearer {key}"},
             viewport=dict(zip(("width", "height"), viewport, strict=True)),
             color_scheme=scheme,
             permissions=["clipboard-read"],
         )
-        page.goto(start(data, steps, **settings) + query)
+        page.goto(run_page(client, dataset, steps, **settings) + query)
         return page
 
     return open_run

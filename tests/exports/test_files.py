@@ -10,8 +10,10 @@ import pydot
 import pytest
 
 from app.exports import FORMATS, picture
+from tests.clients import finished, upload
 from tests.exports.running import assert_agree, exported, own_rows
-from tests.models import PITFALLS, grown, planted, planted_at_random
+from tests.files import EXAMPLE_FILES
+from tests.models import grown, planted, planted_at_random
 
 LABELS = [
     'say "hi"',
@@ -35,14 +37,6 @@ def as_csv(rows):
 ODD = as_csv([[NAME, TARGET], *zip(LABELS, reversed(LABELS), strict=True)])
 
 
-def finished(client, text=None, filename="table.csv", **settings):
-    if text is not None:
-        settings["dataset"] = client.post("/api/datasets", files={"file": (filename, text)}).json()["id"]
-    run = f"/api/runs/{client.post('/api/runs', json=settings).json()['id']}"
-    client.post(f"{run}/finish").raise_for_status()
-    return run
-
-
 def score(client, run, text, **options):
     reply = client.post(f"{run}/score", files={"file": ("new.csv", text)}, data={"options": json.dumps(options)})
     return (
@@ -62,7 +56,7 @@ def dot_label(item):
 
 
 def test_every_format_is_a_download(client, stranger):
-    run = finished(client, ODD, 'r"é/sumé<b>.csv', algorithm="id3")
+    run, _ = finished(client, upload(client, ODD, 'r"é/sumé<b>.csv')["id"], algorithm="id3")
     client.patch(run, json={"name": 'Résumé "1"\r\nX-Y: <b>/../z'})
     for name, described in FORMATS.items():
         reply = client.get(f"{run}/export/{name}")
@@ -154,7 +148,7 @@ def test_pictures_of_a_huge_tree_are_bounded():
 
 
 def test_scoring_matches_columns_by_name(client):
-    run = finished(client, dataset="play-tennis", algorithm="id3")
+    run, _ = finished(client, dataset="play-tennis", algorithm="id3")
     rows = score(client, run, "wind;Who;humidity;OUTLOOK\nWeak;ann;High;sunny\nStrong;bob;High;Fog\n")
     assert list(rows[0]) == [
         "wind",
@@ -179,8 +173,8 @@ def test_scoring_matches_columns_by_name(client):
 
 @pytest.mark.parametrize("settings", [{"algorithm": "c45"}, {"target": "body_mass_g"}])
 def test_scoring_agrees_with_predicting(client, settings):
-    run = finished(client, dataset="penguins", **settings)
-    text = (PITFALLS.parents[2] / "app" / "examples" / "penguins.csv").read_text()
+    run, _ = finished(client, dataset="penguins", **settings)
+    text = (EXAMPLE_FILES / "penguins.csv").read_text()
     wanted = client.post(f"{run}/predict", json={"rows": list(csv.DictReader(io.StringIO(text)))}).json()["predictions"]
     for row, found in zip(score(client, run, text), wanted, strict=True):
         assert type(found["prediction"])(row["prediction"]) == found["prediction"]
@@ -191,18 +185,18 @@ def test_scoring_agrees_with_predicting(client, settings):
 
 
 def test_a_scored_file_is_safe_in_a_spreadsheet(client):
-    rows = score(client, finished(client, ODD, algorithm="id3"), ODD)
+    rows = score(client, finished(client, csv=ODD, algorithm="id3")[0], ODD)
     assert not any(cell.startswith(("=", "+", "-", "@")) for row in rows for cell in (*row, *row.values()))
     assert [row["prediction"] for row in rows] == [label.replace("=", "'=") for label in reversed(LABELS)]
 
 
 def test_scoring_takes_one_column_and_the_tree_s_date_order(client):
-    run = finished(client, "sold on,y\n01/20/2024,a\n01/25/2024,a\n03/20/2024,b\n03/25/2024,b\n")
+    run, _ = finished(client, csv="sold on,y\n01/20/2024,a\n01/25/2024,a\n03/20/2024,b\n03/25/2024,b\n")
     assert [row["prediction"] for row in score(client, run, "sold on\n01/05/2024\n05/01/2024\n")] == ["a", "b"]
 
 
 def test_a_saved_run_opens_under_another_key(client, stranger):
-    run = finished(client, ODD, algorithm="id3")
+    run, _ = finished(client, csv=ODD, algorithm="id3")
     saved = client.get(f"{run}/save")
     assert 'filename="table.treestep"' in saved.headers["content-disposition"]
     opened = stranger.post("/api/runs/open", files={"file": ("any", saved.content)})

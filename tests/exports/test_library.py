@@ -1,12 +1,8 @@
 """Reading again, editing, listing, renaming and deleting, through the API."""
 
-from tests.exports.test_files import finished
+from tests.clients import finished, run_page, upload
 
 STRAY = "size,y\n" + "".join(f"{n}.5,{'ab'[n > 9]}\n" for n in range(20)) + "about 4,a\n"
-
-
-def uploaded(client, text=STRAY):
-    return client.post("/api/datasets", files={"file": ("table.csv", text)}).json()
 
 
 def own(client):
@@ -14,7 +10,7 @@ def own(client):
 
 
 def test_a_mend_makes_a_new_data_set_in_the_old_one_s_place(client):
-    old = uploaded(client)
+    old = upload(client, STRAY)
     client.patch(f"/api/datasets/{old['id']}", json={"name": " Sizes\n"})
     new = client.post(f"/api/datasets/{old['id']}/reread", json={"change": old["findings"][0]["mends"][0]["change"]})
     assert (new.status_code, new.json()["name"], new.json()["columns"][0]["kind"]) == (201, "Sizes", "numeric")
@@ -22,8 +18,8 @@ def test_a_mend_makes_a_new_data_set_in_the_old_one_s_place(client):
 
 
 def test_a_version_stays_if_it_is_used_wanted_or_cannot_be_replaced(client):
-    kept, used = (uploaded(client, STRAY.replace("about ", ""))["id"] for _ in range(2))
-    run = finished(client, dataset=used)
+    kept, used = (upload(client, STRAY.replace("about ", ""))["id"] for _ in range(2))
+    run, _ = finished(client, dataset=used)
     refused = client.post(f"/api/datasets/{kept}/reread", json={"options": {"target": "nope"}})
     assert "no column named “nope”" in refused.json()["detail"]
     client.post(f"/api/datasets/{kept}/reread", json={"options": {"target": "size"}, "keep": True})
@@ -64,7 +60,7 @@ def test_a_bad_edit_is_refused(client):
 
 
 def test_leaks_are_reported_for_any_target(client):
-    data = uploaded(
+    data = upload(
         client, "refund,left,noise\n" + "".join(f"{'yn'[n % 2]},{'pq'[n % 2]},{'abc'[n % 3]}\n" for n in range(300))
     )
     assert client.get(f"/api/datasets/{data['id']}/leaks").json() == {"target": "noise", "leaks": []}
@@ -74,7 +70,7 @@ def test_leaks_are_reported_for_any_target(client):
 
 
 def test_only_the_owner_lists_renames_and_reads(client, stranger):
-    run, data = finished(client, dataset="iris"), f"/api/datasets/{uploaded(client)['id']}"
+    run, data = finished(client, dataset="iris")[0], f"/api/datasets/{upload(client, STRAY)['id']}"
     assert client.patch(run, json={"name": "Flowers"}).json()["name"] == "Flowers"
     assert client.patch(run, json={"name": " \n"}).status_code == 422
     assert [(found["name"], found["algorithm"]) for found in client.get("/api/runs").json()["runs"]] == [
@@ -92,6 +88,6 @@ def test_only_the_owner_lists_renames_and_reads(client, stranger):
 
 
 def test_an_edit_that_does_not_fit_the_run_leaves_nothing(client):
-    run = finished(client, "x,y\n1.5,a\n2.5,b\n").removeprefix("/api")
+    run = run_page(client, csv="x,y\n1.5,a\n2.5,b\n", finish=True)
     reply = client.post(f"{run}/data", data={"cell": ["1.5", "a", "two", "b"]})
     assert (reply.status_code, "two" in reply.text, len(own(client))) == (422, True, 1)

@@ -7,20 +7,13 @@ import xlsxwriter
 from playwright.sync_api import expect
 
 from app.exports import FORMATS
+from tests.browsing import assert_accessible
 from tests.exports.test_files import LABELS, ODD
-from tests.servers import ROOT
 
 UNTIDY = "Sales, March\n\nticket;size;grade;site;sold\n" + "".join(
     f"T{n:03};{'about 4' if n == 7 else f'{n % 17},5'};{('mid', 'low', 'high')[n % 3]};north;{int(n % 17 > 8)}\n"
     for n in range(60)
 )
-
-
-def assert_accessible(page):
-    page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text())
-    found = page.evaluate("axe.run()")["violations"]
-    assert not [(one["id"], one["nodes"][0]["html"]) for one in found]
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def as_file(content, name="sales.csv"):

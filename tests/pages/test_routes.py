@@ -8,15 +8,8 @@ import pytest
 
 from app.examples import EXAMPLES
 from app.pages.place import Place
-from tests.models import PITFALLS
-
-HTMX = {"hx-request": "true"}
-
-
-def new_run(client, dataset="play-tennis", csv=None, **settings):
-    if csv:
-        dataset = client.post("/api/datasets", files={"file": ("table.csv", csv)}).json()["id"]
-    return f"/runs/{client.post('/api/runs', json={'dataset': dataset} | settings).json()['id']}"
+from tests.clients import HTMX, run_page
+from tests.files import pitfall_file
 
 
 def address(reply, element):
@@ -43,13 +36,13 @@ def test_every_example_starts_steps_and_finishes_with_plain_forms(client, exampl
 
 
 def test_the_score_names_its_rows(client):
-    assert "10 made-up rows" in client.get(new_run(client)).text
-    assert "Training accuracy" in client.get(new_run(client, "golf")).text
-    assert re.search(r"Validation RMSE.*103 rows · R²", client.get(new_run(client, "penguin-mass")).text, re.DOTALL)
+    assert "10 made-up rows" in client.get(run_page(client)).text
+    assert "Training accuracy" in client.get(run_page(client, "golf")).text
+    assert re.search(r"Validation RMSE.*103 rows · R²", client.get(run_page(client, "penguin-mass")).text, re.DOTALL)
 
 
 def test_the_preview_is_what_pruning_and_restoring_then_give(client):
-    run = new_run(client, "penguins")
+    run = run_page(client, "penguins")
     page = client.post(f"{run}/finish", headers=HTMX)
     for action in ("prune", "restore"):
         foretold = text_of(client.get(f"{run}?node=1"), "score-then")
@@ -59,7 +52,7 @@ def test_the_preview_is_what_pruning_and_restoring_then_give(client):
 
 
 def test_after_finish_the_arrow_shows_the_whole_change(client):
-    run = new_run(client, algorithm="id3")
+    run = run_page(client, algorithm="id3")
     client.post(f"{run}/step")
     page = client.post(f"{run}/finish", data={"since": 1}, follow_redirects=True)
     assert (text_of(page, "score-now"), text_of(page, "tree-size")) == ("90.0%", "5 leaves")
@@ -72,7 +65,7 @@ def test_a_large_tree_shows_four_levels_and_two_more_under_the_selection(client)
     def levels(query):
         return [int(level) for level in re.findall(r'aria-level="(\d+)"', client.get(f"{run}?{query}").text)]
 
-    run = new_run(client, "noisy")
+    run = run_page(client, "noisy")
     client.post(f"{run}/finish")
     nodes = client.get(f"/api{run}/tree").json()["nodes"]
     largest = max((node for node in nodes if node["depth"] == 3), key=lambda node: node["n"])
@@ -83,14 +76,14 @@ def test_a_large_tree_shows_four_levels_and_two_more_under_the_selection(client)
 
 def test_many_classes_show_their_mistakes_first_unless_enlarged(client):
     csv = "x,y\n" + "".join(f"{row % 7},class {row % 19}\n" for row in range(400))
-    run = new_run(client, csv=csv)
+    run = run_page(client, csv=csv)
     for query, first in (("", True), ("&large=confusion", False)):
         text = client.get(f"{run}?left=confusion{query}").text
         assert (text.index("frequent mistakes") < text.index('<table class="confusion')) == first
 
 
 def test_revisiting_changes_nothing_until_one_continues_from_there(client):
-    run = new_run(client, algorithm="id3")
+    run = run_page(client, algorithm="id3")
     client.post(f"{run}/finish")
     page = client.get(f"{run}?step=1")
     assert (page.text.count('role="treeitem"'), address(page, "step")) == (4, f"{run}?step=2")
@@ -101,7 +94,7 @@ def test_revisiting_changes_nothing_until_one_continues_from_there(client):
 
 
 def test_the_leaf_that_is_picked_is_the_one_grown(client):
-    run = new_run(client, algorithm="id3")
+    run = run_page(client, algorithm="id3")
     client.post(f"{run}/step")
     assert f"{run}/nodes/3/grow" in client.get(f"{run}?node=3").text
     client.post(f"{run}/nodes/3/grow")
@@ -114,7 +107,7 @@ def test_the_leaf_that_is_picked_is_the_one_grown(client):
 
 
 def test_leaves_are_sorted_and_paged(client):
-    run = new_run(client, "noisy")
+    run = run_page(client, "noisy")
     client.post(f"{run}/finish")
     rows = {node["id"]: node["n"] for node in client.get(f"/api{run}/tree").json()["nodes"] if not node["attribute"]}
     pages = [client.get(f"{run}/tabs/leaves?leaves_sort=rows&leaves_page={page}").text for page in (1, 2, 3, 4)]
@@ -129,7 +122,7 @@ def test_leaves_are_sorted_and_paged(client):
      "since=99", "since=5&step=2"],
 )  # fmt: skip
 def test_a_place_that_makes_no_sense_still_shows_the_tree(client, query):
-    run = new_run(client, algorithm="id3")
+    run = run_page(client, algorithm="id3")
     client.post(f"{run}/finish")
     assert 'role="treeitem"' in client.get(f"{run}?{query}").text
     assert client.get(f"{run}/tabs/leaves?{query}").status_code == 200
@@ -142,7 +135,7 @@ def test_a_place_keeps_features_parameters_but_not_those_of_another_node():
 
 
 def test_refusals_name_the_cause_and_change_nothing(client, stranger):
-    run = new_run(client, "golf")
+    run = run_page(client, "golf")
     client.post(f"{run}/step")
     for path, status, words in [
         ("/step?revision=0", 409, "has changed meanwhile"),
@@ -174,10 +167,10 @@ def test_a_reply_does_not_grow_with_the_tree(client):
     sizes = []
     for rows in (600, 70_000):
         csv = "a,b,y\n" + "\n".join(f"{a:.6f},{b:.6f},{'pq'[int(y > 0.5)]}" for a, b, y in random.random((rows, 3)))
-        run = new_run(client, csv=csv, validation=0)
+        run = run_page(client, csv=csv, validation=0)
         nodes = client.post(f"/api{run}/finish").json()["nodes"]
         sizes.append(len(client.get(f"{run}?node={nodes - 1}").content))
     assert nodes > 50_000
-    deep = new_run(client, csv=(PITFALLS / "18-deep-tree.csv").read_bytes(), validation=0)
+    deep = run_page(client, csv=pitfall_file(18).read_bytes(), validation=0)
     client.post(f"/api{deep}/finish")
     assert max(sizes[1], len(client.get(deep).content)) < 1.25 * sizes[0]

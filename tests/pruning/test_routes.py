@@ -5,6 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browsing import open_run
+from tests.clients import finished
+
 
 def call(client, verb, path, **body):
     reply = client.request(verb, path, json=body if verb == "POST" else None)
@@ -12,16 +15,11 @@ def call(client, verb, path, **body):
     return reply.json()
 
 
-def finished(client, dataset="noisy", **settings):
-    url = "/api/runs/" + call(client, "POST", "/api/runs", dataset=dataset, **settings)["id"]
-    return url, call(client, "POST", f"{url}/finish")
-
-
 @pytest.mark.parametrize(
     "method", ["reduced_error", "pessimistic", "cost_complexity", "tidy", "rules", "auto", "collapse"]
 )
 def test_stepped_finished_and_undone(client, method):
-    url, full = finished(client, min_leaf=3)
+    url, full = finished(client, "noisy", min_leaf=3)
     first = call(client, "POST", f"{url}/prune/step", method=method)
     [decision] = first["steps"]
     assert decision["action"] == ("drop" if method == "rules" else "prune")
@@ -32,7 +30,7 @@ def test_stepped_finished_and_undone(client, method):
 
 
 def test_the_best_gain_is_the_next_cut(client):
-    url, full = finished(client)
+    url, full = finished(client, "noisy")
     best = max(call(client, "GET", f"{url}/prune/gains")["nodes"], key=lambda node: node["gain"])
     stepped = call(client, "POST", f"{url}/prune/step", method="reduced_error")
     before, after = full["metrics"]["validation"], stepped["run"]["metrics"]["validation"]
@@ -41,7 +39,7 @@ def test_the_best_gain_is_the_next_cut(client):
 
 
 def test_keeping_trees_from_the_path(client):
-    url, _ = finished(client, pruning="cost_complexity")
+    url, _ = finished(client, "noisy", pruning="cost_complexity")
     path = call(client, "GET", f"{url}/prune/path")
     assert path["best"] <= path["current"] == path["one_se"]
     for index in (0, len(path["trees"]) - 1, path["best"]):
@@ -83,10 +81,9 @@ def test_refusals(client, dataset, body, cause):
 
 
 def open_overfitted(page, dataset="noisy"):
-    run = page.request.post("/api/runs", data={"dataset": dataset, "min_leaf": 2}).json()
-    page.goto(f"/runs/{run['id']}")
+    url = open_run(page, dataset, min_leaf=2)
     press(page, "#finish")
-    return lambda: page.request.get(f"/api/runs/{run['id']}").json()
+    return lambda: page.request.get(url).json()
 
 
 def press(page, selector):

@@ -9,7 +9,7 @@ from sqlalchemy import event
 
 from app.errors import Unavailable
 from app.storage import Store, schema
-from tests.servers import ROOT
+from tests.files import ROOT
 from tests.storage.samples import add_dataset, add_run, count
 
 

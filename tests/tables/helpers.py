@@ -1,14 +1,11 @@
 import io
-from pathlib import Path
 
 import numpy as np
 import xlsxwriter
 
 from app.tables import ReadOptions, read_table
+from tests.files import pitfall_file
 
-ROOT = Path(__file__).parents[2]
-PITFALLS = ROOT / "tests" / "data" / "pitfalls"
-EXAMPLE_FILES = ROOT / "app" / "examples"
 ARFF = r"""% A comment
 @RELATION 'made up'
 
@@ -44,8 +41,7 @@ def read(content, **options):
 
 
 def pitfall(number, **options):
-    [path] = PITFALLS.glob(f"{number:02}-*.csv")
-    return read(path.read_bytes(), **options)
+    return read(pitfall_file(number).read_bytes(), **options)
 
 
 def one_column(cells, name="v", **options):

@@ -11,7 +11,8 @@ import pytest
 
 from app.errors import Refusal
 from app.tables import ReadOptions, Table, csv_options, read_table, to_csv
-from tests.tables.helpers import ARFF, EXAMPLE_FILES, PITFALLS, workbook
+from tests.files import EXAMPLE_FILES, PITFALLS
+from tests.tables.helpers import ARFF, workbook
 
 PIECES = [
     *(bytes([byte]) for byte in b",;\t|\n\r\"'\\ \0\xff{}%?-.(*"),

@@ -5,7 +5,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from app.examples import EXAMPLES
 from app.examples.generate import generated
-from tests.tables.helpers import EXAMPLE_FILES
+from tests.files import EXAMPLE_FILES
 
 
 def arrays(name):

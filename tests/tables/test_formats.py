@@ -8,7 +8,8 @@ import pytest
 
 from app.errors import Refusal, TooLarge
 from app.tables import Limits, read_table
-from tests.tables.helpers import ARFF, EXAMPLE_FILES, assert_same_columns, kinds, mended, read, spelled, workbook
+from tests.files import EXAMPLE_FILES
+from tests.tables.helpers import ARFF, assert_same_columns, kinds, mended, read, spelled, workbook
 
 
 @pytest.mark.parametrize("sample", ["penguins", "titanic"])

@@ -5,7 +5,8 @@ import pytest
 
 from app.errors import Refusal, TooLarge
 from app.tables import Limits, Table, likely_leaks, read_table
-from tests.tables.helpers import EXAMPLE_FILES, PITFALLS, finding, kinds, mended, one_column, pitfall, read, spelled
+from tests.files import EXAMPLE_FILES, PITFALLS
+from tests.tables.helpers import finding, kinds, mended, one_column, pitfall, read, spelled
 
 
 @pytest.mark.parametrize("path", sorted(PITFALLS.glob("*.csv")), ids=lambda path: path.stem)

@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 
 from app.errors import Refusal
 from app.tables import Table, csv_options, read_table, to_csv
-from tests.tables.helpers import PITFALLS, ROOT, assert_same_columns, one_column, pitfall, read, spelled
+from tests.files import PITFALLS, ROOT
+from tests.tables.helpers import assert_same_columns, one_column, pitfall, read, spelled
 
 NAN = math.nan
 MIXED = """when;size;zip;windy;grade;y

@@ -5,7 +5,8 @@ import unicodedata
 
 import pytest
 
-from tests.tables.helpers import EXAMPLE_FILES, assert_same_columns, finding, mended, read
+from tests.files import EXAMPLE_FILES
+from tests.tables.helpers import assert_same_columns, finding, mended, read
 
 CLEAN = {name: (EXAMPLE_FILES / f"{name}.csv").read_text() for name in ("penguins", "titanic")}
 PENGUINS = CLEAN["penguins"]

@@ -5,14 +5,9 @@ from playwright.sync_api import expect
 
 from app.lessons.staging import staged
 from app.practice.exercises import Order, exercise
-from tests.pages.browsing import expect_step, open_run, violations
+from tests.browsing import assert_accessible, expect_step, open_run
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "color_scheme": "dark"}
-
-
-def assert_usable(page):
-    assert violations(page) == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["laptop", "phone"])
@@ -42,7 +37,7 @@ def test_a_student_works_out_the_tennis_tree(new_page, device):
     expect(page.locator("#node-rows")).to_be_in_viewport()
     page.reload()
     expect(page.locator("#reply-impurity")).to_have_text("Right: 0.9403.")
-    assert_usable(page)
+    assert_accessible(page, only_serious=True)
     page.click("#show-2")
     expect(page.locator("#working-2")).to_have_count(0)
 
@@ -56,7 +51,7 @@ def test_a_student_works_out_the_tennis_tree(new_page, device):
     expect(page.locator("#working-choice")).to_contain_text("Split on Wind")
     page.click("#next")
     expect(page.locator("h1")).to_have_text("The tree is grown")
-    assert_usable(page)
+    assert_accessible(page, only_serious=True)
     page.click("#again")
     expect(page.locator("h1")).to_have_text("At the root")
 
@@ -82,19 +77,19 @@ def test_an_exercise_is_printed_keyed_and_practised(new_page):
             page.select_option(field, value)
     made = exercise(Order(seed=int(page.input_value("#seed")), criterion="gini", numeric=True))
     assert [line.split("\t")[1:] for line in page.locator("tbody tr").all_inner_texts()] == made.rows, made.order
-    assert_usable(page)
+    assert_accessible(page, only_serious=True)
     page.emulate_media(media="print")
     expect(page.get_by_role("link", name="Answer key")).to_be_hidden()
     page.emulate_media(media="screen")
     page.get_by_role("link", name="Answer key").click()
     expect(page.locator("h1")).to_have_text(f"Answer key: {made.name}")
-    assert_usable(page)
+    assert_accessible(page, only_serious=True)
     page.get_by_role("link", name="Back to the exercise").click()
     page.get_by_role("button", name="Practise it").click()
     page.get_by_label("Best threshold").select_option(index=1)
     page.click("#check-impurity")
     expect(page.locator(".answer:has(select) .reply:not(:empty)")).to_have_count(1)
-    assert_usable(page)
+    assert_accessible(page, only_serious=True)
 
 
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["laptop", "phone"])
@@ -118,7 +113,7 @@ def test_a_lesson_leads_and_leaves_the_student_free(new_page, device):
     expect(page.locator("#topic")).to_contain_text("average")
     if not device:
         expect(page.locator("#topic")).to_be_in_viewport()
-    assert_usable(page)
+    assert_accessible(page, only_serious=True)
     page.click("#lesson-back")
     expect_stage("gain-ratio", 4)
     page.click("#lesson-next")

@@ -4,15 +4,12 @@ import re
 
 import pytest
 
-from tests.models import PITFALLS
-
-
-def started(client, dataset="play-tennis", **settings):
-    return f"/runs/{client.post('/api/runs', json={'dataset': dataset, 'algorithm': 'id3'} | settings).json()['id']}"
+from tests.clients import run_page, upload
+from tests.files import pitfall_file
 
 
 def test_a_whole_tree_through_the_api(client):
-    run = f"/api{started(client)}"
+    run = f"/api{run_page(client, algorithm='id3')}"
     asked = client.get(f"{run}/practice")
     assert [question["key"] for question in asked.json()["questions"]] == [
         "impurity", "gain-0", "gain-1", "gain-2", "gain-3", "choice"
@@ -39,7 +36,7 @@ def test_a_whole_tree_through_the_api(client):
 
 
 def test_only_the_owner_practises_and_a_fork_is_ones_own(client, stranger):
-    run = started(client)
+    run = run_page(client, algorithm="id3")
     routes = [("GET", f"/api{run}/practice"), ("GET", f"{run}/practise"), ("POST", f"{run}/practise/next")]
     routes += [("POST", f"/api{run}/practice/check"), ("POST", f"/api{run}/practice/next")]
     routes += [("POST", f"{run}/practise/restart")]
@@ -50,14 +47,14 @@ def test_only_the_owner_practises_and_a_fork_is_ones_own(client, stranger):
 
 
 def test_the_page_holds_no_score_until_it_is_asked_for(client):
-    run = started(client)
+    run = run_page(client, algorithm="id3")
     page = client.get(f"{run}/practise").text
     assert not re.search(r"0\.94|0\.24[67]|0\.15[12]", page)
     assert "0.247" in client.get(f"{run}/practise?revision=0&show=0").text
 
 
 def test_a_second_click_and_old_answers_change_nothing(client):
-    run = started(client)
+    run = run_page(client, algorithm="id3")
     for _ in range(2):
         assert client.post(f"{run}/practise/next?revision=0", data={"choice": "split-0"}).status_code == 303
     assert client.get(f"/api{run}").json()["revision"] == 1
@@ -67,7 +64,7 @@ def test_a_second_click_and_old_answers_change_nothing(client):
 
 
 def test_the_page_says_where_it_does_not_apply(client):
-    run = started(client, "hours-played")
+    run = run_page(client, "hours-played", algorithm="id3")
     assert "this run predicts a number" in client.get(f"{run}/practise").raise_for_status().text
     assert "this run predicts a number" in client.get(f"/api{run}/practice").json()["detail"]
 
@@ -75,10 +72,10 @@ def test_the_page_says_where_it_does_not_apply(client):
 @pytest.mark.parametrize("number", [1, 3, 5, 8, 13, 14, 16, 19, 22, 23, 27])
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
 def test_awkward_tables(client, number, algorithm):
-    table = next(PITFALLS.glob(f"{number:02}-*")).read_bytes()
-    dataset = client.post("/api/datasets", files={"file": ("table.csv", table)}).json()
+    table = pitfall_file(number).read_bytes()
+    dataset = upload(client, table)
     columns = {column["name"]: column["kind"].replace("ignore", "nominal") for column in dataset["columns"]}
-    run = started(client, dataset["id"], algorithm=algorithm, columns=columns | {dataset["target"]: "nominal"})
+    run = run_page(client, dataset["id"], algorithm=algorithm, columns=columns | {dataset["target"]: "nominal"})
     for revision in range(3):
         keys = [question["key"] for question in client.get(f"/api{run}/practice").json()["questions"]]
         query = dict.fromkeys(keys, "0") | {"revision": revision, "show": [key.split("-")[-1] for key in keys]}

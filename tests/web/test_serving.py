@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from app.config import Config
 from app.web.static import fingerprint
-from tests.servers import ROOT
+from tests.files import ROOT
 
 
 def test_replies_carry_a_strict_policy_unless_the_route_has_its_own(client):

@@ -1,10 +1,11 @@
 """Driving the workbench in a browser."""
 
-from pathlib import Path
-
 from playwright.sync_api import expect
 
-AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+from tests.files import ROOT
+
+AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
+SERIOUS = "serious", "critical"
 
 expect.set_options(timeout=15_000)
 
@@ -32,13 +33,20 @@ def settle(page):
     page.evaluate("Promise.allSettled(document.getAnimations().map((animation) => animation.finished)).then(() => 0)")
 
 
-def violations(page):
-    """What axe-core finds serious or critical."""
+def violations(page, only_serious=True):
+    """What axe-core finds."""
     settle(page)
     page.evaluate(AXE.read_text("utf-8"))
     found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
     return [
-        (v["id"], [node["html"][:200] for node in v["nodes"][:3]])
-        for v in found
-        if v["impact"] in ("serious", "critical")
+        (one["id"], [node["html"][:200] for node in one["nodes"][:3]])
+        for one in found
+        if one["impact"] in SERIOUS or not only_serious
     ]
+
+
+def assert_accessible(*pages, only_serious=False):
+    for page in pages:
+        found = violations(page, only_serious)
+        assert not found, found
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "The page scrolls sideways"

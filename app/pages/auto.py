@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from app.pages.bench import Bench
 from app.services import complexity
+from app.wording.auto import trial_text
 from app.wording.scores import error_name, errors_of, score_text
-from app.wording.trials import trial_text
 from engine.pruning.tuning import MILD
 from engine.pruning.validating import FOLDS
 

@@ -24,6 +24,11 @@ async def keep_tree(visit: Visiting, index: int) -> Response:
     return await changed(visit, lambda model, job: Candidates.of(model).kept(index), method=None)
 
 
+def applies(bench: Bench) -> bool:
+    """Auto's trials take the plot's place."""
+    return bench.method != "auto"
+
+
 class Point(NamedTuple):
     number: int  # of its tree on the path
     x: float

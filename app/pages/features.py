@@ -63,14 +63,7 @@ FEATURES = Features(
     left=[
         Tab("accuracy", "Accuracy", "tabs/curves.html", curves.view, applies=lambda bench: not bench.study.regression),
         Tab("error", "Error", "tabs/curves.html", curves.view, applies=lambda bench: bench.study.regression),
-        Tab(
-            "path",
-            "Complexity",
-            "tabs/path.html",
-            complexity.view,
-            lazy=True,
-            applies=lambda bench: bench.method != "auto",
-        ),
+        Tab("path", "Complexity", "tabs/path.html", complexity.view, lazy=True, applies=complexity.applies),
         Tab("auto", "Auto", "tabs/auto.html", auto.view, lazy=True, applies=lambda bench: bench.method == "auto"),
         Tab("confusion", "Confusion", "tabs/confusion.html", confusion.matrix_view, applies=confusion.has_classes),
         Tab("fit", "Fit", "tabs/fit.html", confusion.fit_view, applies=lambda bench: bench.study.regression),

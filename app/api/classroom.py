@@ -7,9 +7,8 @@ from app.api.shapes import UNREVISED, OwnerKey, Revised, Run
 from app.services import Services, runs
 from app.services.live import Feed
 from app.services.settings import Input
-from app.web import Caller
+from app.web import App, Caller
 from app.web.events import event, event_stream
-from app.web.services import App
 
 router = APIRouter(tags=["Classroom"])
 

@@ -9,8 +9,7 @@ from app.api.shapes import OwnerKey
 from app.services.datasets import Described, Edit
 from app.services.settings import Input
 from app.tables import About, ReadOptions, likely_leaks
-from app.web import Caller
-from app.web.services import App
+from app.web import App, Caller
 
 router = APIRouter(prefix="/datasets", tags=["Data sets"])
 

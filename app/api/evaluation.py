@@ -11,9 +11,7 @@ from app.services.confusion import Confusion, Residuals, confusion, residuals
 from app.services.importance import REPEATS, USUAL_ROWS, Importances, importances
 from app.services.rows import RowQuery, Rows, rows_at
 from app.services.study import Part
-from app.web import Caller
-from app.web.services import App
-from app.web.waiting import WhileConnected
+from app.web import App, Caller, WhileConnected
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Evaluation"])
 

@@ -14,10 +14,8 @@ from app.services.datasets import BYTES_PER_CELL
 from app.services.jobs import Job
 from app.services.model import Model
 from app.tables import ReadOptions
-from app.web import Caller
+from app.web import App, Caller, WhileConnected
 from app.web.downloads import download
-from app.web.services import App
-from app.web.waiting import WhileConnected
 
 router = APIRouter(prefix="/runs", tags=["Exports"])
 

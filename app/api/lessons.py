@@ -9,9 +9,7 @@ from app.api.shapes import OwnerKey, Run
 from app.lessons import LESSONS, lesson_named
 from app.lessons.staging import Staged, staged
 from app.services.settings import Settings
-from app.web import Caller
-from app.web.links import path_for
-from app.web.services import App
+from app.web import App, Caller, path_for
 
 router = APIRouter(prefix="/lessons", tags=["Lessons"])
 

@@ -7,8 +7,7 @@ from pydantic import BaseModel
 
 from app.api.datasets import Renaming
 from app.storage import RunRow
-from app.web import Caller
-from app.web.services import App
+from app.web import App, Caller
 
 router = APIRouter(prefix="/runs", tags=["Runs"])
 

@@ -6,8 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from app.api.decisions import Candidate, Decision, candidate_of
 from app.api.shapes import UNREVISED, Metrics, Revised, Run
 from app.services.overrides import Override, overridden, trial
-from app.web import Caller
-from app.web.services import App
+from app.web import App, Caller
 
 router = APIRouter(prefix="/runs/{run_id}/nodes/{node}", tags=["Nodes"])
 

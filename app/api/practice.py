@@ -15,8 +15,7 @@ from app.practice.task import Task, next_task
 from app.services.model import Model
 from app.services.nodes import Node, nodes_of
 from app.services.settings import Input
-from app.web import Caller
-from app.web.services import App
+from app.web import App, Caller
 from app.wording import practice as words
 from app.wording.exercises import instructions
 from app.wording.voice import Voice

@@ -12,9 +12,7 @@ from app.services.conditions import Condition
 from app.services.cuts import Candidates, Risk, validation_tallies
 from app.services.jobs import Job
 from app.services.study import PARTS, Study
-from app.web import Caller
-from app.web.services import App
-from app.web.waiting import WhileConnected
+from app.web import App, Caller, WhileConnected
 from app.wording.rules import rule_text
 from engine.codes import State
 from engine.pruning.tuning import Setting

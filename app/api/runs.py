@@ -17,9 +17,7 @@ from app.services.pruning import Pruner
 from app.services.rules import rules_of
 from app.services.settings import Input, Settings
 from app.tables.column import Cell
-from app.web import Caller
-from app.web.services import App
-from app.web.waiting import WhileConnected
+from app.web import App, Caller, WhileConnected
 from engine.rules import NO_LIMIT
 
 router = APIRouter(prefix="/runs", tags=["Runs"])

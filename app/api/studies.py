@@ -18,9 +18,7 @@ from app.services.resampling import (
 )
 from app.services.scores import Metric
 from app.services.settings import Input, Settings
-from app.web import Caller
-from app.web.services import App
-from app.web.waiting import WhileConnected
+from app.web import App, Caller, WhileConnected
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Studies"])
 

@@ -14,9 +14,7 @@ from app.services.model import Model
 from app.services.pruning import Method, Pruner
 from app.services.runs import Run
 from app.services.study import Study
-from app.web import Caller
-from app.web.links import path_for
-from app.web.services import App
+from app.web import App, Caller, path_for
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,13 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.errors import Refusal
 from app.pages.bench import OpenBench
-from app.pages.rendering import page, redirect
+from app.pages.rendering import page, redirect, to_workbench
 from app.pages.watching import watched
 from app.services.datasets import CellEdit, Edit
 from app.services.jobs import Job
 from app.tables import Table
 from app.tables.forms import SPACES
-from app.web import Caller
-from app.web.links import path_for
-from app.web.services import App
+from app.web import App, Caller, path_for
 
 router = APIRouter()
 
@@ -93,6 +91,6 @@ async def rerun_edited(bench: OpenBench, caller: Caller, grid: Edited) -> Respon
 
     def rerun(job: Job) -> Response:
         run = bench.app.library.rerun(owner, bench.run.row.id, grid.edit(bench.study.table), job)
-        return redirect(bench.request, path_for(bench.request, "workbench", run_id=run.row.id))
+        return to_workbench(bench.request, run.row.id)
 
     return await watched(bench.request, rerun)

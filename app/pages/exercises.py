@@ -12,9 +12,7 @@ from app.pages.practice import practise_url
 from app.pages.prose import Prose
 from app.pages.rendering import page, redirect
 from app.practice.exercises import SEEDS, SIZES, Order, exercise
-from app.web import Caller
-from app.web.links import path_for
-from app.web.services import App
+from app.web import App, Caller, path_for
 from app.wording.exercises import CRITERIA, answer_key, instructions
 
 router = APIRouter(prefix="/exercises")

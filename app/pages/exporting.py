@@ -6,7 +6,7 @@ from app.api.exports import scored_file
 from app.exports import FORMATS, Format
 from app.pages.bench import OpenBench
 from app.pages.rendering import page
-from app.web.waiting import WhileConnected
+from app.web import WhileConnected
 
 router = APIRouter(prefix="/runs/{run_id}")
 

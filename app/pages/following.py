@@ -22,8 +22,9 @@ from app.services.live import Feed
 from app.services.rows import RowQuery, rows_at
 from app.services.runs import Run
 from app.services.viewers import is_sealed
-from app.web import Caller, content_security_policy, path_for
+from app.web import Caller, path_for
 from app.web.events import event, event_stream
+from app.web.headers import content_security_policy
 
 router = APIRouter(prefix="/runs/{run_id}")
 

@@ -7,12 +7,10 @@ from fastapi import APIRouter, Request, Response
 from app.drawing.tree import Picture, draw_tree
 from app.errors import NotFound
 from app.examples import EXAMPLES, Example
-from app.pages.rendering import page, redirect
+from app.pages.rendering import page, to_workbench
 from app.services.planting import planted
 from app.services.settings import Settings
-from app.web import Caller
-from app.web.links import path_for
-from app.web.services import App
+from app.web import App, Caller
 from app.wording.choices import CHOICES
 
 router = APIRouter()
@@ -39,7 +37,7 @@ def start_example(request: Request, app: App, caller: Caller, example: str) -> R
     if example not in EXAMPLES:
         raise NotFound("There is no such example. Choose one on the home page.")
     run = app.runs.create(caller.ensure(), _settings(EXAMPLES[example]))
-    return redirect(request, path_for(request, "workbench", run_id=run.row.id))
+    return to_workbench(request, run.row.id)
 
 
 def _settings(example: Example) -> Settings:

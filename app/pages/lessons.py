@@ -10,8 +10,7 @@ from app.pages.bench import Bench
 from app.pages.place import Place
 from app.pages.rendering import is_htmx, redirect
 from app.pages.replies import workbench_reply
-from app.web import Caller
-from app.web.services import App
+from app.web import App, Caller
 
 router = APIRouter()
 

@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from app.pages.rendering import page, redirect
-from app.web import Caller
-from app.web.links import path_for
-from app.web.services import App
+from app.web import App, Caller, path_for
 from app.wording.choices import CHOICES
 
 router = APIRouter(prefix="/mine")

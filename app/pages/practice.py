@@ -16,7 +16,7 @@ from app.pages.rendering import page, redirect
 from app.practice.task import CHOICE, Answers, Question, Task, next_task, obstacle
 from app.services.model import Model
 from app.services.rows import RowQuery, Rows, rows_at
-from app.web.links import path_for
+from app.web import path_for
 from app.wording import practice as words
 from app.wording.passages import Block, Grid
 from app.wording.voice import Voice

@@ -8,8 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from app.drawing.palette import paint
-from app.web import static
-from app.web.links import path_for
+from app.web import path_for, static
 from app.web.problems import Problem
 from app.wording import figures
 
@@ -54,6 +53,10 @@ def page(request: Request, template: str, status: int = 200, /, **context: objec
 def redirect(request: Request, url: str) -> Response:
     """To another whole page."""
     return Response(headers={"hx-redirect": url}) if is_htmx(request) else RedirectResponse(url, 303)
+
+
+def to_workbench(request: Request, run_id: str) -> Response:
+    return redirect(request, path_for(request, "workbench", run_id=run_id))
 
 
 def problem_page(request: Request, problem: Problem) -> Response:

@@ -10,12 +10,11 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from app.errors import Forbidden, Refusal
 from app.pages.bench import Bench, OpenBench
-from app.pages.rendering import is_htmx, page, redirect
+from app.pages.rendering import is_htmx, page, to_workbench
 from app.pages.settings_form import GROUPS, Field, Task, Typed, fields_of, settings_from, typed_from
 from app.services.datasets import COMPANION
 from app.services.settings import Settings
 from app.tables.model import ColumnInfo, Kind
-from app.web.links import path_for
 
 router = APIRouter(prefix="/runs/{run_id}/settings")
 
@@ -167,7 +166,7 @@ def apply_settings(bench: OpenBench, typed: Form) -> Response:
         if is_htmx(bench.request):
             raise
         return _shown(sheet, refusal)
-    return redirect(bench.request, path_for(bench.request, "workbench", run_id=run.row.id))
+    return to_workbench(bench.request, run.row.id)
 
 
 def _shown(sheet: Sheet, refusal: Refusal | None = None) -> Response:

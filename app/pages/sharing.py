@@ -8,11 +8,10 @@ from fastapi import APIRouter, Form, Request, Response
 
 from app.errors import NotFound
 from app.pages.bench import Bench, Visit, Visiting
-from app.pages.rendering import page, redirect
+from app.pages.rendering import page, redirect, to_workbench
 from app.services.classroom import spelled
-from app.web import Caller, path_for
+from app.web import App, Caller, path_for
 from app.web.reach import Reach, reach_of
-from app.web.services import App
 
 router = APIRouter()
 
@@ -85,7 +84,7 @@ def fork_dialog(visit: Visiting) -> Response:
 @router.post("/runs/{run_id}/fork")
 def take_fork(visit: Visiting, caller: Caller, step: Annotated[int | None, Form()] = None) -> Response:
     fork = visit.app.runs.fork(caller.ensure(), visit.run_id, step)
-    return redirect(visit.request, path_for(visit.request, "workbench", run_id=fork.row.id))
+    return to_workbench(visit.request, fork.row.id)
 
 
 def _to_dialog(visit: Visit) -> Response:

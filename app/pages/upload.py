@@ -11,10 +11,7 @@ from app.services import saving
 from app.services.jobs import Job
 from app.tables import ReadOptions
 from app.tables.model import DateOrder, DecimalMark, Encoding, quoted
-from app.web import Caller
-from app.web.links import path_for
-from app.web.services import App
-from app.web.waiting import WhileConnected
+from app.web import App, Caller, WhileConnected, path_for
 
 router = APIRouter(prefix="/data")
 

@@ -14,7 +14,7 @@ def path_for(request: Request, route: str, /, **parameters: object) -> str:
     return f"{request.scope.get('root_path', '')}{_path(request.app, route, tuple(parameters.items()))}"
 
 
-@lru_cache(maxsize=16_384)  # FastAPI tries every route in turn, which took a fifth of the time of a step
+@lru_cache(maxsize=16_384)  # FastAPI tries every route in turn, which is slow beside a step
 def _path(app: Starlette, route: str, parameters: tuple[tuple[str, object], ...]) -> str:
     return str(app.url_path_for(route, **dict(parameters)))
 

@@ -1,7 +1,6 @@
 """Every failure becomes a Problem: RFC 9457 JSON under /api, and a page anywhere else."""
 
 import errno
-import html
 import logging
 import traceback
 from collections.abc import Mapping
@@ -11,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Send
 
 from app.errors import Refusal
@@ -34,16 +33,6 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause and the mend.", examples=["This run has been deleted."])
 
 
-def plain_page(request: Request, problem: Problem) -> Response:
-    """The default of `app.state.render_problem`, which the pages replace with a function of their own."""
-    return HTMLResponse(
-        f'<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
-        f"<title>{problem.title}</title><main><h1>{problem.title}</h1><p>{html.escape(problem.detail)}</p>"
-        f'<p><a href="{request.scope["root_path"]}/">Treestep</a></p></main></html>',
-        problem.status,
-    )
-
-
 def reply(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     detail = detail.encode(errors="replace").decode()  # it may quote a lone surrogate, which UTF-8 cannot hold
     problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
@@ -52,7 +41,7 @@ def reply(request: Request, status: int, detail: str, headers: Mapping[str, str]
     if is_under(request.scope["path"], request.scope["root_path"] + "/api"):
         response = Response(problem.model_dump_json(), status, media_type=PROBLEM_JSON)
     else:
-        response = request.app.state.render_problem(request, problem)
+        response = request.app.state.render_problem(request, problem)  # set by the pages
     response.headers.update(headers or {})
     if status in (429, 503):
         response.headers.update(RETRY_AFTER)

@@ -23,7 +23,6 @@ GZIP_LEVEL = 1  # higher levels take several times as long, for a few percent
 
 def install_shell(app: FastAPI, config: Config) -> None:
     app.state.streams = OpenStreams()
-    app.state.render_problem = problems.plain_page
     app.exception_handler(RequestValidationError)(problems.invalid_request)
     app.exception_handler(HTTPException)(problems.http_error)
     app.user_middleware += [  # outermost first

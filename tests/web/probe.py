@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field
 import app.cli
 import app.main
 from app.errors import Conflict
-from app.web import Caller, content_security_policy, path_for
+from app.web import Caller, path_for
+from app.web.headers import content_security_policy
 
 router = APIRouter()
 gate = asyncio.Event()

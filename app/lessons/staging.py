@@ -72,7 +72,7 @@ class Staged:
         """The owner's run for this part of the lesson is made, or used again. Undo brings back what they did in it."""
         name, goal = f"{self.stage.run} ({self.lesson.title})", self.model.tree
         settings = self.model.study.settings.model_dump(mode="json")
-        used = [row.id for row in app.store.runs.owned_by(owner) if (row.name, row.settings) == (name, settings)]
+        used = [row.id for row in app.library.runs(owner) if (row.name, row.settings) == (name, settings)]
 
         def towards(model: Model) -> Model:
             """A change can only add steps or go back, so a tree that has strayed takes two."""

@@ -63,7 +63,7 @@ class CompareView:
 
 def form(bench: Bench) -> Form:
     regression = bench.study.regression
-    fit = {key: recipe.for_numbers if regression else recipe.for_classes for key, recipe in RECIPES.items()}
+    fit = {key: recipe.criteria(regression) for key, recipe in RECIPES.items()}
     criteria = [name for name in get_args(CriterionName) if any(name in names for names in fit.values())]
     return Form(
         lines=[
@@ -142,7 +142,7 @@ def _deed(model: Model, node: int) -> str:
 
 
 def _where(model: Model, node: int) -> str:
-    return f"where {Voice(model.study).path(model.tree, node)}" if node else "at the root"
+    return Voice(model.study).where(model.tree, node)
 
 
 def _title(settings: Settings, variant: BaseModel) -> str:

@@ -20,7 +20,6 @@ from app.services.model import Model
 from app.services.overrides import Override, overridden
 from app.web.downloads import download
 from app.wording.solution import solution
-from engine.codes import State
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -72,7 +71,7 @@ async def finer_step(visit: Visit, by: int) -> Response | None:
 def _staged(visit: Visit, by: int) -> Bench | None:
     bench = visit.open()
     model = bench.model
-    if not bench.can_change or not model.counts[State.OPEN]:
+    if not bench.can_change or not model.is_growing:
         return None
     node = next_node(model)
     stage = by + ((bench.place.number(STAGE) or 0) if bench.node == node else 0)

@@ -19,7 +19,7 @@ from app.services.rows import RowQuery, Rows, rows_at
 from app.web import path_for
 from app.wording import practice as words
 from app.wording.passages import Block, Grid
-from app.wording.voice import Voice
+from app.wording.voice import Voice, capital
 
 router = APIRouter(prefix="/runs/{run_id}/practise")
 
@@ -55,7 +55,7 @@ class Sheet:
 
     @property
     def where(self) -> str:
-        return words.where(self.voice, self.task.model.tree, self.task.node)
+        return capital(self.voice.where(self.task.model.tree, self.task.node))
 
     @cached_property
     def rows(self) -> Rows:

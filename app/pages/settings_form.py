@@ -189,8 +189,7 @@ def _offered(name: str, usual: Settings, task: Task) -> Sequence[str] | None:
 
 
 def _criteria(algorithm: Any, convention: Any, task: Task) -> Sequence[str]:
-    recipe = conventions.RECIPES[algorithm, convention]
-    return recipe.for_numbers if task.regression else recipe.for_classes
+    return conventions.RECIPES[algorithm, convention].criteria(task.regression)
 
 
 def _conventions(algorithm: str, task: Task) -> list[str]:

@@ -21,6 +21,9 @@ class Recipe:
     defaults: dict[str, Any]
     rules: dict[str, Any] = field(default_factory=dict)
 
+    def criteria(self, regression: bool) -> tuple[CriterionName, ...]:
+        return self.for_numbers if regression else self.for_classes
+
 
 ID3 = {"nominal_search": Search.MULTIWAY, "ordinal_search": Search.MULTIWAY}
 C45 = {"nominal_search": Search.MULTIWAY, "two_big_branches": True, "needs_gain": True}
@@ -86,7 +89,7 @@ def with_defaults(asked: Settings, regression: bool, training_rows: int) -> Sett
     convention = asked.convention or conventions_of(algorithm)[0]
     if (recipe := RECIPES.get((algorithm, convention))) is None:
         raise Refusal(f"{NAMES[algorithm]} has no {convention} convention. Use {_either(conventions_of(algorithm))}.")
-    name, criteria = f"{NAMES[algorithm]} ({convention})", recipe.for_numbers if regression else recipe.for_classes
+    name, criteria = f"{NAMES[algorithm]} ({convention})", recipe.criteria(regression)
     if not criteria:
         raise Refusal(
             f"{name} predicts classes, but the target is numeric. Use CART or CHAID, or make the target nominal."

@@ -4,10 +4,9 @@ from app.practice.exercises import Exercise
 from app.services.model import Model
 from app.wording.candidates import candidate_grid, ranking
 from app.wording.passages import Block, Heading
-from app.wording.practice import where
 from app.wording.scoring import node_impurity
 from app.wording.sentences import verdict
-from app.wording.voice import Voice
+from app.wording.voice import Voice, capital
 from engine.codes import State
 
 CRITERIA = {"entropy": "ID3, by information gain", "gain_ratio": "ID3, by gain ratio", "gini": "CART, by Gini"}
@@ -40,7 +39,7 @@ def answer_key(model: Model) -> list[Block]:
         working = decision.working
         able = [attribute for attribute in ranking(working) if working.candidates[attribute].branching]
         blocks += [
-            Heading(f"{where(voice, model.tree, node)}: {voice.tally(working.stats)}", 2),
+            Heading(f"{capital(voice.where(model.tree, node))}: {voice.tally(working.stats)}", 2),
             *node_impurity(voice, working),
             candidate_grid(voice, working, able),
             f"{verdict(voice, decision).headline}.",

@@ -12,7 +12,6 @@ from app.wording.sentences import verdict
 from app.wording.tables import MOST_BRANCHES, stats_grid
 from app.wording.voice import MEASURES, Voice, capital
 from engine.candidates import Candidate
-from engine.tree import Tree
 
 DIAGNOSES: dict[Slip | Fault | None, str] = {
     None: "Not right, and it fits no slip that we know. Count the rows again, or ask for the working.",
@@ -49,10 +48,6 @@ DIAGNOSES: dict[Slip | Fault | None, str] = {
     "should_stop": "The rules allow no split here, or none that is good enough.",
     "minority_class": "It is a leaf, but a leaf predicts its most common class.",
 }
-
-
-def where(voice: Voice, tree: Tree, node: int) -> str:
-    return f"Where {voice.path(tree, node)}" if node else "At the root"
 
 
 def label(voice: Voice, task: Task, question: Question) -> str:

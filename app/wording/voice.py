@@ -136,6 +136,9 @@ class Voice:
         path = tree.path(node)[1:]
         return "… " * (len(path) > most) + " and ".join(self.condition(tree, at) for at in path[-most:]) or "the root"
 
+    def where(self, tree: Tree, node: int) -> str:
+        return f"where {self.path(tree, node)}" if node else "at the root"
+
 
 def joined(names: Iterable[str], most: int = 4, rest: str = "more") -> str:
     *first, last = all_names = list(names) or [""]

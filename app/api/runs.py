@@ -100,14 +100,14 @@ def delete_run(app: App, caller: Caller, run_id: str, revision: int | None = Non
 @router.post("/{run_id}/step")
 async def step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: StepRequest = ONE_STEP) -> Stepped:
     """Make the next decisions, of growth and then of the settings' pruning, as one undo step."""
-    return await wait(
-        lambda job: Stepped.of(
-            app.runs.change(
-                caller.owner, run_id, body.revision, lambda model: model.stepped(body.count, job, body.node)
-            ),
-            job,
+
+    def work(job: Job) -> Stepped:
+        change = app.runs.change(
+            caller.owner, run_id, body.revision, lambda model: model.stepped(body.count, job, body.node)
         )
-    )
+        return Stepped.of(change, job)
+
+    return await wait(work)
 
 
 def _first_step(app: App, caller: Caller, run_id: str, body: StreamRequest = TO_THE_END) -> tuple[runs.Change, int]:
@@ -132,36 +132,36 @@ def stream_steps(
 @router.post("/{run_id}/finish")
 async def finish(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: Revised = UNREVISED) -> Run:
     """Grow and prune as the settings say, as one undo step. Hanging up stops it, and changes nothing."""
-    return await wait(
-        lambda job: Run.of(
-            app.runs.change(caller.owner, run_id, body.revision, lambda model: model.stepped(job=job)).after
-        )
-    )
+
+    def work(job: Job) -> Run:
+        change = app.runs.change(caller.owner, run_id, body.revision, lambda model: model.stepped(job=job))
+        return Run.of(change.after)
+
+    return await wait(work)
 
 
 @router.post("/{run_id}/prune")
 async def prune(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneRequest) -> Run:
     """Prune to the end by one method, as one undo step."""
-    return await wait(
-        lambda job: Run.of(
-            app.runs.change(
-                caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, job=job)
-            ).after
-        )
-    )
+
+    def work(job: Job) -> Run:
+        change = app.runs.change(caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, job=job))
+        return Run.of(change.after)
+
+    return await wait(work)
 
 
 @router.post("/{run_id}/prune/step")
 async def prune_step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneStepRequest) -> Stepped:
     """Make one method's next cuts."""
-    return await wait(
-        lambda job: Stepped.of(
-            app.runs.change(
-                caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, body.count, job)
-            ),
-            job,
+
+    def work(job: Job) -> Stepped:
+        change = app.runs.change(
+            caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, body.count, job)
         )
-    )
+        return Stepped.of(change, job)
+
+    return await wait(work)
 
 
 @router.post("/{run_id}/undo")

@@ -35,7 +35,7 @@ def exercise_sheet(request: Request, wish: Wished) -> Response:
 @router.get("/key")
 def exercise_key(request: Request, wish: Wished) -> Response:
     model = exercise(wish).solved()
-    shown = {"blocks": answer_key(model), "picture": draw_tree(model), "prose": Prose(3, defining=False)}
+    shown = {"blocks": answer_key(model), "picture": draw_tree(model), "prose": Prose(defining=False)}
     return _page(request, "practice/key.html", wish, **shown)
 
 

@@ -121,7 +121,7 @@ def practise(visit: Visiting) -> Response:
         sheet=task and (Sheet(task, query, shown) if is_current else Sheet(task, {}, ())),
         is_stale=not is_current and visit.revision is not None,
         picture=_picture(run.model, task),
-        prose=Prose(3, defining=False),
+        prose=Prose(defining=False),
     )
 
 

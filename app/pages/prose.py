@@ -2,6 +2,7 @@
 
 from markupsafe import Markup, escape
 
+from app.arithmetic.digits import PLACES
 from app.arithmetic.expressions import Equation
 from app.arithmetic.notation import MATHML, TEXT, displayed
 from app.wording.glossary import GLOSSARY, with_terms
@@ -14,7 +15,7 @@ TERM = Markup('<button type="button" class="term" popovertarget="term-{}">{}</bu
 class Prose:
     """Remembers what it has shown: the terms to define, and the formulas to copy."""
 
-    def __init__(self, places: int, defining: bool = True) -> None:
+    def __init__(self, places: int = PLACES, defining: bool = True) -> None:
         self.places, self._defining = places, defining
         self.terms: dict[str, tuple[str, str]] = {}
         self.equations: list[Equation] = []

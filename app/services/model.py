@@ -208,6 +208,6 @@ def refusing_large_trees(study: Study) -> Iterator[None]:
         yield
     except TreeTooLarge:
         raise TooLarge(
-            f"The tree would pass the limit of {study.training.rules.max_nodes:,} nodes, or its fractional rows "
+            f"The tree would pass the limit of {study.training.rules.max_nodes:,} nodes, or its rows "
             "would not fit in memory. Set max_depth or min_leaf, or leave out attributes with very many categories."
         ) from None

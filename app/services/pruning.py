@@ -113,8 +113,11 @@ def _reasons(pruners: Pruners) -> list[Reason]:
 
 
 def _pruned(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
-    for pruner in pruners:
+    def tick(share: float) -> None:
         job.report("Pruning")
+
+    for pruner in pruners:
+        tick(0)
         match pruner.method:
             case "collapse":
                 collapse(tree)
@@ -122,9 +125,9 @@ def _pruned(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
                 tidy(tree)
             case "pessimistic":
                 confidence = pruner.confidence or study.settings.confidence or CONFIDENCE
-                prune_pessimistically(tree, study.training, confidence, pruner.raising is not False)
+                prune_pessimistically(tree, study.training, confidence, pruner.raising is not False, tick)
             case "reduced_error":
-                prune_by_reduced_error(tree, study.parts["validation"], lambda share: job.report("Pruning"))
+                prune_by_reduced_error(tree, study.parts["validation"], tick)
             case "cost_complexity":
                 _cut_weakest_links(study, tree, pruner, job)
             case "rules":
@@ -132,7 +135,7 @@ def _pruned(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
                 prune_rules(tree, judge, lambda share: job.report("Pruning the rules", share))
             case "auto":
                 if found := complexity.tuning(study, job):
-                    prune_as_tried(tree, study.training, found.trials[found.chosen])
+                    prune_as_tried(tree, study.training, found.trials[found.chosen], tick)
     return tree
 
 

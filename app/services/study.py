@@ -64,8 +64,9 @@ class Study:
     @property
     def nbytes(self) -> int:
         held = self.parts["validation"].values, self.parts["test"].values
-        owned = self.training, self.memo, *held, *self.rows.values(), *self._ordered.copy().values()
-        return sum(one.nbytes for one in owned) + (self.validation_table.nbytes if self.validation_table else 0)
+        arrays = sum(array.nbytes for array in (*held, *self.rows.values(), *self._ordered.copy().values()))
+        table = self.validation_table.nbytes if self.validation_table else 0
+        return self.training.nbytes + self.memo.nbytes + arrays + table
 
     @cached_property
     def notes(self) -> list[str]:

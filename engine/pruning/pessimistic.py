@@ -9,9 +9,10 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Record, Records, boolean, int64
 from engine.codes import Action, Reason, State
-from engine.dividing import count_children, follow_all, place_children
+from engine.dividing import TreeTooLarge, count_children, follow_all, place_children
 from engine.jit import helper, kernel
 from engine.nodes import summarise
+from engine.pruning import Tick, unwatched
 from engine.rows import Rows, rows_at
 from engine.rules import Criterion
 from engine.training import Training
@@ -19,6 +20,8 @@ from engine.tree import NODE, Tree, new_steps, unsplit
 
 EPSILON = 1e-6
 SLACK = 0.1  # of an error, in favour of the smaller tree
+SLICE = 20_000_000  # rows and counts worked through between two ticks
+MOST_HELD_ROWS = 100_000_000  # along one path, each node of which keeps its rows
 
 
 class Confidence(NamedTuple):
@@ -30,20 +33,29 @@ class Confidence(NamedTuple):
         return cls(float(factor), -NormalDist().inv_cdf(factor))
 
 
-def prune_pessimistically(tree: Tree, training: Training, factor: float, raising: bool = True) -> None:
+def prune_pessimistically(
+    tree: Tree, training: Training, factor: float, raising: bool = True, tick: Tick = unwatched
+) -> None:
     """A step's figures are the estimated errors as a leaf, as a subtree and with the heaviest child raised.
 
     The fourth is the confidence factor. A raising step's `other` is that child.
     """
     rows, nodes = rows_at(tree, training, np.array([0])), tree.nodes.copy()
     data = tree.routes, training.data.values, training.class_weight
-    cuts, renewals = _prune(nodes, tree.stats[nodes["stats"]], data, rows, Confidence.of(factor), raising)
+    stats, estimate = tree.stats[nodes["stats"]], np.full(len(nodes), np.nan)
+    cuts, renewals = [], []
+    while np.isnan(estimate[0]):
+        more = _prune(nodes, stats, estimate, data, rows, Confidence.of(factor), bool(raising), SLICE)
+        cuts += more[0]
+        renewals += more[1]
+        tick(float(np.isfinite(estimate).mean()))
+    renewals.reverse()
     for raised, run in groupby(cuts, key=lambda cut: cut[1] >= 0):
         table = np.array([(*cut, factor) for cut in run])
         if not raised:
             tree.prune(table[:, 0].astype(np.int64), Reason.PESSIMISTIC, table[:, 2:])
         for cut in table if raised else ():
-            records, stats = renewals.pop(0)
+            records, stats = renewals.pop()
             step = new_steps(cut[:1], Action.RAISE, Reason.PESSIMISTIC)
             step["other"], step["figures"] = cut[1], cut[2:]
             step["records_end"] = step["stats_end"] = len(records)
@@ -95,23 +107,36 @@ Cut = tuple[int, int, float, float, float]  # node, the child raised or -1, and 
 
 @kernel
 def _prune(
-    nodes: Records, stats: Floats, data: Data, rows: Rows, confidence: Confidence, raising: bool
+    nodes: Records,
+    stats: Floats,
+    estimate: Floats,
+    data: Data,
+    rows: Rows,
+    confidence: Confidence,
+    raising: bool,
+    budget: int,
 ) -> tuple[list[Cut], list[tuple[Records, Floats]]]:
+    """The next cuts. A node's estimate is NaN until it is settled, so that another call can go on from here."""
     cuts, renewals = [(0, 0, 0.0, 0.0, 0.0)][:0], [(nodes, stats)][:0]
-    estimate, stack = np.empty(len(nodes)), [(0, False, rows)]
-    while stack:
-        at, children_done, here = stack.pop()
+    stack = [(0, False, rows, 0)]
+    while stack and budget > 0:
+        at, children_done, here, held = stack.pop()
+        if not np.isnan(estimate[at]):
+            continue
         node = nodes[at]
         first, end = int64(node.first_child), node.first_child + node.n_children
-        estimate[at] = leaf = _as_leaf(stats[at], confidence)
+        leaf = _as_leaf(stats[at], confidence)
         if node.state != State.SPLIT:
+            estimate[at] = leaf
             continue
         if not children_done:
-            stack.append((at, True, here))
+            stack.append((at, True, here, held))
             below = _send_down(nodes, np.full(1, at), here, data)[0]
+            if held + len(below.row) > MOST_HELD_ROWS:
+                raise TreeTooLarge
             for i in range(end - first - 1, -1, -1):
                 own = Rows(below.start[i : i + 1], below.end[i : i + 1], below.row, below.size, below.y)
-                stack.append((first + i, False, own))
+                stack.append((first + i, False, own, held + len(below.row)))
             continue
         subtree, heaviest = _left_behind(node, stats[at], stats[first:end]), first
         for child in range(first, end):
@@ -120,17 +145,18 @@ def _prune(
         raised, records, renewed = leaf if raising else np.inf, nodes[:0], stats[:0]
         if raising and nodes[heaviest].state == State.SPLIT:
             raised, records, renewed = _raise(nodes, at, heaviest, here, data, confidence)
+            budget -= renewed.size + (here.end[0] - here.start[0]) * (records[-1].depth - node.depth + 1)
         if leaf - min(subtree, raised) < SLACK + EPSILON:
-            node.state = State.PRUNED
+            node.state, estimate[at] = State.PRUNED, leaf
             cuts.append((at, -1, leaf, subtree, raised))
         elif raised - subtree < SLACK + EPSILON:
             cuts.append((at, heaviest, leaf, subtree, raised))
             renewals.append((records, renewed))
             for i, record in enumerate(records):
-                nodes[record.id] = record
+                nodes[record.id], estimate[record.id] = record, np.nan
                 for label in range(stats.shape[1]):
                     stats[record.id, label] = renewed[i, label]
-            stack.append((at, False, here))
+            stack.append((at, False, here, held))
         else:
             estimate[at] = subtree
     return cuts, renewals

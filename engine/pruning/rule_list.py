@@ -7,13 +7,14 @@ a row answers for it, in order of estimated error and then of leaf number; the r
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Record, Records, int64, offsets
+from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64, offsets
 from engine.codes import Action, Reason, State
 from engine.data import Dataset
-from engine.jit import inlined, kernel
+from engine.jit import helper, inlined, kernel
 from engine.pruning import Tick, unwatched
 from engine.pruning.pessimistic import Confidence, extra_errors
 from engine.routing import UNPLACED, apply_test
@@ -33,18 +34,27 @@ class Judge:
     confidence: Confidence | None = None  # given for training rows, which flatter a rule
     variance: float = 0.0  # of the training targets, in regression
 
-    def error(self, rows: float, errors: float) -> float:
-        """Held-out rows are few, so they get Laplace's correction: one more row right, and one more wrong."""
-        if self.confidence:
-            return (errors + extra_errors(rows, errors, self.confidence)) / rows if rows else 1.0
-        return (errors + 1) / (rows + 2) if self.data.n_classes else (errors + self.variance) / (rows + 1)
+    @property
+    def prior(self) -> "Prior":
+        pessimistic = self.confidence is not None
+        return Prior(self.data.n_classes, float(self.variance), pessimistic, self.confidence or Confidence.of(0.5))
+
+    def errors(self, coverage: Floats) -> Floats:
+        """From each rule's rows, and its errors among them."""
+        return _errors(coverage, self.prior)
 
     def score(self, error: float) -> float:
         """Accuracy, or RMSE."""
         return 1 - error if self.data.n_classes else float(np.sqrt(error))
 
-    def losses(self, predicted: Floats | float, rows: Ints) -> Floats:
-        return row_losses(np.asarray(predicted), self.data.target[rows], self.data.n_classes)
+
+class Prior(NamedTuple):
+    """A Judge without its rows, for kernels."""
+
+    n_classes: int
+    variance: float
+    pessimistic: bool
+    confidence: Confidence
 
 
 class RuleList:
@@ -73,7 +83,7 @@ class RuleList:
     def error(self) -> Floats:
         """By leaf: its rule's estimated error."""
         error = np.full(len(self.tree.nodes), np.inf)
-        error[self.leaves] = [self.judge.error(*tally) for tally in self.coverage[self.leaves].tolist()]
+        error[self.leaves] = self.judge.errors(self.coverage[self.leaves])
         return error
 
     @cached_property
@@ -114,58 +124,111 @@ def prune_rules(tree: Tree, judge: Judge, tick: Tick = unwatched) -> None:
     A step's `node` is the rule's leaf and `other` the node whose condition goes. Its figures are the rule's
     estimated accuracy (or RMSE) before and after, then the rows that it now covers and its errors on them.
     """
-    rules, attributes = RuleList(tree, judge), judge.data.attributes
-    holders = _Holders(rules)
-    path: list[int] = []
-    fails, drops = np.empty((tree.nodes["depth"][rules.leaves].max(), len(judge.data)), np.bool_), []
+    rules, data, prior = RuleList(tree, judge), judge.data, judge.prior
+    first = rules.first_match(data.attributes)
+    losses = row_losses(rules.answers(first), data.target, data.n_classes).astype(np.float64)
+    holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), losses)
+    depth, answers = tree.nodes["depth"][rules.leaves].max(), tree.nodes["prediction"]
+    fails, misses = np.zeros((depth, len(data)), np.bool_), np.zeros(len(data), np.int32)
+    held: list[int] = [-1] * depth  # the node whose condition each level of `fails` is about
+    drops = []
     for done, leaf in enumerate(rules.leaves.tolist()):
         tick(done / len(rules.leaves))
-        before, path = path, rules.kept(leaf)
-        for level, node in enumerate(path):
-            if before[level : level + 1] != [node]:  # neighbours share most of their conditions
-                _fail(tree.nodes, tree.routes, node, attributes, fails[level])
-        drops += [(leaf, path[level], *figures) for level, *figures in holders.generalise(leaf, fails[: len(path)])]
+        path = rules.kept(leaf)
+        for level, node in enumerate(path + [-1] * (depth - len(path))):
+            if held[level] != node:  # neighbours share most of their conditions
+                _fail(tree.nodes, tree.routes, node, data.attributes, fails[level], misses)
+                held[level] = node
+        rule = Rule(leaf, answers[leaf], rules.error[leaf], fails[: len(path)], misses.copy())
+        for level, before, after, rows, errors in _generalise(rule, data.target, prior, holders).tolist():
+            drops.append((leaf, path[int(level)], judge.score(before), judge.score(after), rows, errors))
     table = np.array(drops).reshape(-1, 6)
     steps = new_steps(table[:, 0].astype(np.int64), Action.DROP, Reason.RULES)
     steps["other"], steps["figures"] = table[:, 1], table[:, 2:]
     tree.write(steps, tree.records[:0].copy())
 
 
-class _Holders:
+class Rule(NamedTuple):
+    leaf: int
+    answer: float
+    error: float
+    fails: Bools  # by level and row
+    misses: Ints32  # by row: how many of the rule's conditions it fails
+
+
+class Holders(NamedTuple):
     """Which rule answers for each of the judge's rows. A drop widens a rule and moves it up, so it only gains rows."""
 
-    def __init__(self, rules: RuleList) -> None:
-        self.rules, self.judge = rules, rules.judge
-        self.leaf = rules.first_match(self.judge.data.attributes)
-        self.error = np.where(self.leaf == DEFAULT, np.inf, rules.error[self.leaf])
-        self.loss = self.judge.losses(rules.answers(self.leaf), np.arange(len(self.leaf)))
+    leaf: Ints
+    error: Floats
+    loss: Floats
 
-    def generalise(self, leaf: int, fails: Bools) -> list[tuple[int, float, float, float, float]]:
-        """The drops from one rule: each one's level, and its figures. `fails` is by level and row."""
-        judge, answer, error = self.judge, self.rules.tree.nodes["prediction"][leaf], self.rules.error[leaf]
-        misses, kept, drops = fails.sum(axis=0, dtype=np.int32), np.ones(len(fails), np.bool_), []
+
+@helper
+def _error(rows: float, errors: float, prior: Prior) -> float:
+    """Held-out rows are few, so they get Laplace's correction: one more row right, and one more wrong."""
+    if prior.pessimistic:
+        return (errors + extra_errors(rows, errors, prior.confidence)) / rows if rows else 1.0
+    return (errors + 1) / (rows + 2) if prior.n_classes else (errors + prior.variance) / (rows + 1)
+
+
+@kernel
+def _errors(coverage: Floats, prior: Prior) -> Floats:
+    error = np.empty(len(coverage))
+    for i in range(len(error)):
+        error[i] = _error(coverage[i, 0], coverage[i, 1], prior)
+    return error
+
+
+@kernel
+def _generalise(rule: Rule, target: Floats, prior: Prior, holders: Holders) -> Floats:
+    """The drops from one rule: each one's level, the estimated error before and after, and the rows and errors."""
+    depth, error, misses = len(rule.fails), rule.error, rule.misses
+    drops, count, kept = np.empty((depth, 5)), 0, np.ones(depth, np.bool_)
+    near, barred, losses = np.empty(len(target), np.int64), np.empty(len(target), np.int64), np.empty(len(target))
+    while True:
+        n_near, tally = 0, np.zeros((depth + 1, 2))  # by the one level that bars a row; the last if none does
+        for row in range(len(target)):
+            if misses[row] <= 1:
+                level = 0 if misses[row] else depth
+                while level < depth and not (kept[level] and rule.fails[level, row]):
+                    level += 1
+                near[n_near], barred[n_near] = row, level
+                losses[n_near] = loss(rule.answer, target[row], prior.n_classes)
+                tally[level, 0], tally[level, 1] = tally[level, 0] + 1, tally[level, 1] + losses[n_near]
+                n_near += 1
+        after = np.full(depth, np.inf)
+        for level in range(depth):
+            if tally[level, 0]:
+                after[level] = _error(tally[level, 0] + tally[depth, 0], tally[level, 1] + tally[depth, 1], prior)
         while True:
-            near = np.flatnonzero(misses <= 1)
-            losses, covered, barred = judge.losses(answer, near), misses[near] == 0, fails[:, near] & kept[:, None]
-            rows, errors = barred.sum(axis=1) + covered.sum(), barred @ losses + losses @ covered
-            options = [(judge.error(float(rows[at]), errors[at]), at) for at in np.flatnonzero(barred.any(axis=1))]
-            for after, level in sorted(options):
-                wider = covered | barred[level]
-                if after < error * (1 - ROUNDING) and self._take(leaf, after, near[wider], losses[wider]):
-                    drops.append((int(level), judge.score(error), judge.score(after), rows[level], errors[level]))
-                    misses, kept[level], error = misses - fails[level], False, after
-                    break
-            else:
-                return drops
+            level = int(after.argmin()) if depth else 0
+            if depth == 0 or not after[level] < error * (1 - ROUNDING):
+                return drops[:count]
+            if _take(rule, level, after[level], near[:n_near], barred, losses, holders):
+                break
+            after[level] = np.inf
+        drops[count, 0], drops[count, 1], drops[count, 2] = level, error, after[level]
+        drops[count, 3], drops[count, 4] = tally[level, 0] + tally[depth, 0], tally[level, 1] + tally[depth, 1]
+        count, kept[level], error = count + 1, False, after[level]
+        for row in range(len(target)):
+            misses[row] -= rule.fails[level, row]
 
-    def _take(self, leaf: int, error: float, rows: Ints, losses: Floats) -> bool:
-        """Give a rule those of its rows that no better rule holds, unless that would do harm."""
-        wins = (error < self.error[rows]) | ((error == self.error[rows]) & (leaf < self.leaf[rows]))
-        rows, losses = rows[wins], losses[wins]
-        if losses.sum() > self.loss[rows].sum():
-            return False
-        self.leaf[rows], self.error[rows], self.loss[rows] = leaf, error, losses
-        return True
+
+@helper
+def _take(rule: Rule, level: int, error: float, near: Ints, barred: Ints, losses: Floats, holders: Holders) -> bool:
+    """Give a rule, less one level, those of its rows that no better rule holds, unless that would do harm."""
+    wins, ours, theirs = np.zeros(len(near), np.bool_), 0.0, 0.0
+    for i, row in enumerate(near):
+        is_better = error < holders.error[row] or (error == holders.error[row] and rule.leaf < holders.leaf[row])
+        if is_better and (barred[i] == level or barred[i] == len(rule.fails)):
+            wins[i], ours, theirs = True, ours + losses[i], theirs + holders.loss[row]
+    if ours > theirs:
+        return False
+    for i, row in enumerate(near):
+        if wins[i]:
+            holders.leaf[row], holders.error[row], holders.loss[row] = rule.leaf, error, losses[i]
+    return True
 
 
 @inlined
@@ -178,10 +241,26 @@ def _branch(split: Record, routes: Records, attributes: Floats, row: int) -> int
 
 
 @kernel
-def _fail(nodes: Records, routes: Records, node: int, attributes: Floats, fails: Bools) -> None:
-    split = nodes[nodes[node].parent]
+def _fail(nodes: Records, routes: Records, node: int, attributes: Floats, fails: Bools, misses: Ints32) -> None:
+    """Put a node's condition, or with -1 none, in the place of another."""
     for row in range(len(fails)):
-        fails[row] = _branch(split, routes, attributes, row) != node - split.first_child
+        misses[row] -= fails[row]
+    if node < 0:
+        fails[:] = False
+        return
+    split = nodes[nodes[node].parent]
+    branch, route, values = node - split.first_child, routes[split.first_route], attributes[split.attribute]
+    if route.length == 2 and not route.exact:  # a plain threshold, in a loop that can be vectorised
+        threshold, low, high = route.value, route.branch == branch, routes[split.first_route + 1].branch == branch
+        missing = split.tests_missing and split.missing == branch
+        for row in range(len(fails)):
+            value = values[row]
+            fails[row] = not ((low & (value <= threshold)) | (high & (value > threshold)) | (missing & np.isnan(value)))
+    else:
+        for row in range(len(fails)):
+            fails[row] = _branch(split, routes, attributes, row) != branch
+    for row in range(len(fails)):
+        misses[row] += fails[row]
 
 
 @kernel

@@ -12,12 +12,12 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.codes import Reason
 from engine.data import Dataset
-from engine.pruning import Tick
+from engine.pruning import Tick, unwatched
 from engine.pruning.collapse import collapse
 from engine.pruning.complexity import Links, cut_links, weakest_links
 from engine.pruning.nested import LEAVES, score_stages
 from engine.pruning.pessimistic import prune_pessimistically
-from engine.pruning.validating import Estimates, Path, costs, grown, grown_folds
+from engine.pruning.validating import FOLDS, Estimates, Path, costs, grown, grown_folds
 from engine.search.cuts import SIZE_TOLERANCE
 from engine.subtrees import topmost
 from engine.training import Training
@@ -57,22 +57,27 @@ def tune(training: Training, seed: int, tick: Tick) -> Tuning | None:
     """None if there are too few rows for folds."""
     tree, cost = grown(training, lambda: tick(0)), costs(training)
     trials, repeats = _trials(tree, training), REPEATS if len(training.data) <= FEW_ROWS else 1
-    scores, rows = [], 0
+    scores: list[Floats] = []
+    rows = 0
+
+    def within_fold(_: float) -> None:
+        tick(len(scores) / (FOLDS * repeats))
+
     for fold in grown_folds(training, seed, tick, repeats):
-        scores.append(_scores(fold.tree, fold.training, trials, fold.held, cost))
+        scores.append(_scores(fold.tree, fold.training, trials, fold.held, cost, within_fold))
         rows += len(fold.held)
     if not scores:
         return None
-    leaves = _scores(tree, training, trials, training.data.take(np.arange(1)), cost)[:, LEAVES]
+    leaves = _scores(tree, training, trials, training.data.take(np.arange(1)), cost, within_fold)[:, LEAVES]
     return Tuning(trials, leaves, Estimates.of(np.array(scores), rows // repeats, repeats), repeats)
 
 
-def prune_as_tried(tree: Tree, training: Training, trial: Trial) -> None:
+def prune_as_tried(tree: Tree, training: Training, trial: Trial, tick: Tick = unwatched) -> None:
     """Each cut has the reason and the figures of the pruner that makes it.
 
     A cut for a limit has the reason AUTO. Its figures are max_depth and min_split, of which one is NaN.
     """
-    _begin(tree, training, trial.value if trial.setting == "confidence" else MILD)
+    _begin(tree, training, trial.value if trial.setting == "confidence" else MILD, tick)
     if trial.setting == "cp":
         links = weakest_links(tree, training.rules, by_impurity=False)
         cut_links(tree, links, _cuts(links, trial))
@@ -96,10 +101,10 @@ def _trials(tree: Tree, training: Training) -> list[Trial]:
     ]
 
 
-def _begin(tree: Tree, training: Training, confidence: float) -> Tree:
+def _begin(tree: Tree, training: Training, confidence: float, tick: Tick) -> Tree:
     if training.data.n_classes:
         collapse(tree)
-        prune_pessimistically(tree, training, confidence)
+        prune_pessimistically(tree, training, confidence, tick=tick)
     return tree
 
 
@@ -112,14 +117,14 @@ def _past_limit(tree: Tree, trial: Trial) -> Bools:
     return nodes["depth"] >= trial.value if trial.setting == "max_depth" else nodes["n"] < trial.value - SIZE_TOLERANCE
 
 
-def _scores(tree: Tree, training: Training, trials: list[Trial], data: Dataset, cost: Floats) -> Floats:
+def _scores(tree: Tree, training: Training, trials: list[Trial], data: Dataset, cost: Floats, tick: Tick) -> Floats:
     """What `prune_as_tried` would give for each trial. Those of one limit, or of cp, are nested and scored at once."""
-    mild, scores = _begin(tree.copy(), training, MILD), []
+    mild, scores = _begin(tree.copy(), training, MILD, tick), []
     for setting, group in groupby(trials, key=lambda trial: trial.setting):
         ladder = list(group)
         if setting == "confidence":
             for trial in ladder:
-                pruned = mild if trial.value == MILD else _begin(tree.copy(), training, trial.value)
+                pruned = mild if trial.value == MILD else _begin(tree.copy(), training, trial.value, tick)
                 scores.append(score_stages(pruned, np.ones(len(pruned.nodes), np.int64), 1, data, cost))
         elif setting == "cp":
             links = weakest_links(mild, training.rules, by_impurity=False)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine.codes import Action, State
+from engine.pruning import pessimistic
 from engine.pruning.collapse import collapse
 from engine.pruning.pessimistic import Confidence, extra_errors, prune_pessimistically
 from tests.models import grown, planted_at_random
@@ -87,3 +88,14 @@ def test_against_the_recursive_twins(raising):
         assert nested(tree) == slowly_pruned(expected, ones, data, raising)
         raised += (tree.steps["action"] == Action.RAISE).sum()
     assert (raised > 0) == raising
+
+
+def test_slices_change_nothing(monkeypatch):
+    for seed in range(4):
+        model = planted_at_random(seed, rows=300, gaps=0.1 * (seed % 2), algorithm="c45", pruning="none").stepped()
+        whole, sliced, ticks = model.tree.copy(), model.tree.copy(), []
+        prune_pessimistically(whole, model.study.training, 0.25)
+        with monkeypatch.context() as patch:
+            patch.setattr(pessimistic, "SLICE", 1)
+            prune_pessimistically(sliced, model.study.training, 0.25, tick=ticks.append)
+        assert (sliced.step, sliced.agrees_with(whole), len(ticks) > 3) == (whole.step, True, True)

@@ -95,7 +95,7 @@ def test_each_drop_improves_its_rule_and_never_harms_the_list(overgrown):
 def test_without_validation_rows_the_estimate_is_pessimistic():
     model = planted_at_random(1, rows=100, algorithm="id3").stepped()
     check_drops(model)
-    assert judge_of_rules(model.study).error(6.0, 0.0) == pytest.approx(0.206, abs=5e-4)
+    assert judge_of_rules(model.study).errors(np.array([[6.0, 0.0]])) == pytest.approx(0.206, abs=5e-4)
 
 
 def test_the_list_holds_until_the_tree_changes():

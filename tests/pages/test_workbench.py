@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.browsing import expect_step, open_run, settle, violations
+from tests.browsing import expect_step, open_run, settle, violations
+from tests.clients import upload
 
 
 def in_view(page, selector):
@@ -127,7 +128,7 @@ def test_a_finished_large_tree_and_its_score_can_be_read(new_page, width, height
 
 
 def test_settings_start_a_new_run_from_a_fork_of_anothers_upload(page, client):
-    dataset = client.post("/api/datasets", files={"file": ("table.csv", "a,y\nu,p\nv,q\nu,p\n")}).json()["id"]
+    dataset = upload(client, "a,y\nu,p\nv,q\nu,p\n")["id"]
     run = f"/api/runs/{client.post('/api/runs', json={'dataset': dataset}).json()['id']}"
     client.post(f"{run}/share").raise_for_status()
     page.goto(f"/runs/{page.request.post(f'{run}/fork').json()['id']}")

@@ -14,7 +14,7 @@ from app.pages.prose import Prose
 from app.pages.trials import Regrouping, override_in, trial_fields
 from app.services.overrides import Override, trial
 from app.tables import Column
-from app.wording import cuts, lesson, sentences
+from app.wording import cuts, finer_steps, sentences
 from app.wording.passages import Block, Topic
 from app.wording.scoring import Scoring, is_cut
 from app.wording.sentences import Verdict
@@ -76,18 +76,18 @@ class Pane:
         """A lecturer asks the room first."""
         asking = self.place.get("conceal") or (self.place.get("present") and self.is_open)
         hiding = asking and not self.place.get("node_reveal") and not self.stage
-        return bool(hiding) and lesson.was_searched(self.decision)
+        return bool(hiding) and finer_steps.was_searched(self.decision)
 
     @cached_property
-    def stages(self) -> list[lesson.Stage]:
-        return lesson.stages(self.voice, self.decision) if self.is_open and self.place.number(STAGE) else []
+    def stages(self) -> list[finer_steps.Stage]:
+        return finer_steps.stages(self.voice, self.decision) if self.is_open and self.place.number(STAGE) else []
 
     @property
     def stage_number(self) -> int:
         return min(self.place.number(STAGE) or 0, len(self.stages))
 
     @property
-    def stage(self) -> lesson.Stage | None:
+    def stage(self) -> finer_steps.Stage | None:
         return self.stages[self.stage_number - 1] if self.stage_number else None
 
     # The candidates
@@ -95,7 +95,7 @@ class Pane:
     @cached_property
     def shows_candidates(self) -> bool:
         asked = self.place.get("node_show") or self.place.get("node_reveal") or self.place.get("node_attribute")
-        return self.has_candidates and bool(asked or (not self.is_open and lesson.was_searched(self.decision)))
+        return self.has_candidates and bool(asked or (not self.is_open and finer_steps.was_searched(self.decision)))
 
     @property
     def has_candidates(self) -> bool:

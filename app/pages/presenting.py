@@ -19,7 +19,7 @@ from app.services.jobs import Job
 from app.services.live import Feed
 from app.services.runs import NothingThere, Run
 from app.web.events import event, event_stream
-from app.wording.lesson import was_searched
+from app.wording.finer_steps import was_searched
 from engine.codes import State
 
 router = APIRouter(prefix="/runs/{run_id}")

@@ -4,7 +4,7 @@ from app.services.conventions import NAMES
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.study import Part
-from app.wording import cuts, lesson
+from app.wording import cuts, finer_steps
 from app.wording.candidates import candidate_grid, ranking
 from app.wording.passages import Block, Grid, Heading
 from app.wording.scores import PART_NAMES, score_name
@@ -49,9 +49,9 @@ def _step(voice: Voice, decision: Decision) -> list[Block]:
         f"{'The rule for' if decision.action == Action.DROP else 'At'} {voice.path(working.tree, decision.node)}.",
     ]
     if decision.action in (Action.SPLIT, Action.LEAF) and decision.reason != Reason.PURE:
-        for stage in lesson.stages(voice, decision):
+        for stage in finer_steps.stages(voice, decision):
             blocks += [Heading(stage.title), *stage.blocks()]
-    if lesson.was_searched(decision):
+    if finer_steps.was_searched(decision):
         blocks += _choice(voice, decision)
     blocks += [" ".join(filter(None, said[1:])), *cuts.arithmetic(voice, decision)]
     return blocks + [block for topic in cuts.topics(voice, decision).values() for block in topic.blocks()]
@@ -67,7 +67,7 @@ def _choice(voice: Voice, decision: Decision) -> list[Block]:
         for key, topic in scoring.topics().items():
             if key == "plane" or (key == "test" and scoring.searched):
                 blocks += [Heading(topic.title), *topic.blocks()]
-    grid = candidate_grid(voice, working, order[: lesson.MOST_ATTRIBUTES])
+    grid = candidate_grid(voice, working, order[: finer_steps.MOST_ATTRIBUTES])
     return [*blocks, Heading("The choice"), grid, *left_out(len(order) - len(grid.rows), "attribute", "attributes")]
 
 

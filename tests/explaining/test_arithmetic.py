@@ -10,7 +10,7 @@ from app.arithmetic.expressions import Equation, Name, Number, count, evaluate, 
 from app.arithmetic.notation import LATEX, MATHML, TEXT
 from app.services.conventions import RECIPES, missing_methods
 from app.services.pruning import Pruner
-from app.wording import cuts, lesson
+from app.wording import cuts, finer_steps
 from app.wording.scoring import Scoring
 from app.wording.sentences import verdict
 from app.wording.voice import Voice
@@ -55,9 +55,9 @@ def test_every_candidates_arithmetic_gives_the_numbers_of_the_api(settings):
     for step in {1, model.tree.step}:
         decision = model.decision_of(step)
         assert verdict(voice, decision).sentence.endswith(".")
-        for stage in lesson.stages(voice, decision):
+        for stage in finer_steps.stages(voice, decision):
             worked_out(stage.blocks())
-        for candidate in decision.working.candidates if lesson.was_searched(decision) else ():
+        for candidate in decision.working.candidates if finer_steps.was_searched(decision) else ():
             if not candidate.branching:
                 continue
             scoring, api = (

@@ -2,7 +2,7 @@ import pytest
 
 from app.services.overrides import Override, overridden
 from app.services.pruning import Pruner
-from app.wording import lesson
+from app.wording import finer_steps
 from app.wording.glossary import with_terms
 from app.wording.reasons import refusal
 from app.wording.sentences import verdict
@@ -95,7 +95,7 @@ def test_refusals_are_put_in_words():
 
 def test_a_chaid_lesson_goes_through_merging_tables_test_and_multiplier():
     model = planted("chaid-three-groups", algorithm="chaid")
-    stages = lesson.stages(Voice(model.study), model.decision_at(0))
+    stages = finer_steps.stages(Voice(model.study), model.decision_at(0))
     parts = [stage.title.partition(": ")[2] for stage in stages[1:]]
     assert parts == ["its values", "merging, round 1", "observed and expected", "the test", "the multiplier"]
     pairs, outcome = stages[2].blocks()

@@ -57,7 +57,7 @@ class Pane:
     @property
     def where(self) -> str:
         node = self.bench.node
-        step = "Undecided" if self.is_open else f"Step {self.decision.step}"
+        step = "Undecided" if self.is_open else f"Step {self.decision.step:,}"
         path = self.voice.path(self.tree, node, 2) if node else "Root"
         return f"{step} · {path} · {self.voice.counted(self.tree.nodes[node]['n'], 'row')}"
 

@@ -20,7 +20,7 @@ from app.tables import ColumnInfo, Kind, ReadOptions, Table
 from app.web.caller import Caller, Credentials
 from app.web.links import path_for
 from app.web.services import App
-from app.wording.choices import CHOICES
+from app.wording.choices import CHOICES, KNOWN_FOR
 
 router = APIRouter(prefix="/data/{dataset_id}")
 
@@ -67,7 +67,11 @@ class Previewed:
             view=self,
             about=about,
             target=target,
-            algorithms=[(name, choice.name) for name, choice in CHOICES["algorithm"].items() if name in able],
+            algorithms=[
+                (name, f"{choice.name}: {KNOWN_FOR[name]}")
+                for name, choice in CHOICES["algorithm"].items()
+                if name in able
+            ],
             algorithm=algorithm if algorithm in able else "cart",
             names=table.names[:FIRST_COLUMNS],
             rows=[(number, cells[:FIRST_COLUMNS]) for number, cells in zip(table.row_numbers, first, strict=False)],

@@ -4,7 +4,7 @@ const LARGEST = 1.15; // that fitting zooms in to
 const LEGIBLE = 0.72; // a step does not zoom out beyond this
 const FAR = 0.42; // small print is hidden
 const READABLE = 0.5; // below this, selecting a node zooms in on it
-const RECOGNISABLE = 0.15; // the least at which a tree's shape is worth showing
+const RECOGNISABLE = 0.1; // the least at which a tree's shape is worth showing
 const SLACK = 0.85; // when the room shrinks a little, so does the tree, rather than be cropped
 const EDGE = 10;
 const DRAG = 5;
@@ -65,8 +65,9 @@ class Camera {
 
   // All that is drawn if it can be read or, at the root of a tree with nothing folded, if its shape can be made out.
   openingScale() {
-    const least = chosen().ariaLevel !== "1" ? READABLE : document.querySelector("#tree .folded") ? FAR : RECOGNISABLE;
-    return this.fitScale() >= least ? this.fitScale() : LEGIBLE * magnified();
+    const fit = this.fitScale();
+    if (chosen().ariaLevel !== "1") return fit >= READABLE ? fit : LEGIBLE * magnified();
+    return fit >= (document.querySelector("#tree .folded") ? FAR : RECOGNISABLE) ? fit : READABLE * magnified();
   }
 
   // What is in view, in the picture's coordinates.

@@ -22,6 +22,15 @@ PRUNING = {
     "collapse": Choice("Collapse", "Cut subtrees that get no more training rows right than a leaf would."),
 }
 
+# Whoever brings a table from an exercise may know its measure, but not the algorithm's name.
+KNOWN_FOR = {
+    "id3": "entropy and information gain",
+    "c45": "gain ratio",
+    "cart": "Gini, or variance",
+    "chaid": "chi-square",
+    "stump": "one split",
+}
+
 CHOICES = {
     "algorithm": {
         "id3": Choice(NAMES["id3"], "A branch for each category, on the attribute with the most information gain."),

@@ -123,8 +123,47 @@ def test_a_finished_large_tree_and_its_score_can_be_read(new_page, width, height
     expect(page.locator("#score-change")).to_contain_text("▲")
     expect(page.locator("#score summary").get_by_text("baseline")).to_be_visible()
     settle(page)
-    assert page.locator("#n0 > text").first.bounding_box()["height"] >= 10
+    assert page.locator("#n0 > text").first.bounding_box()["height"] >= 8
     assert page.locator("#candidates thead").bounding_box()["height"] < 30  # no heading wraps
+
+
+def test_a_lecturer_overfits_and_prunes_without_leaving_present(page):
+    open_run(page, "noisy")
+    page.click("#present")
+    page.click("#finish")
+    expect(page.locator("#curve-validation")).to_be_visible()
+    page.click("#methods summary")
+    page.get_by_role("link", name="Reduced error").click()
+    expect(page.locator("#pruning")).to_contain_text("Press Next")
+    page.keyboard.press("PageDown")
+    expect(page.locator("#headline")).to_contain_text("Prune the split")
+    assert violations(page) == []
+
+
+def test_presenting_shows_the_arithmetic_and_the_class_names_whole(page):
+    open_run(page, "play-tennis", algorithm="id3")
+    page.click("#step")
+    page.click("#present")
+    expect(page.locator("#presenting")).to_be_visible()
+    expect(page.locator("#decision .equation").last).to_be_in_viewport(ratio=1)
+    open_run(page, "penguins")
+    page.click("#present")
+    expect(page.locator("#presenting")).to_be_visible()
+    assert page.locator(".legend .clip").evaluate_all("all => all.every((one) => one.scrollWidth <= one.clientWidth)")
+
+
+def test_on_a_phone_no_button_covers_a_small_tree_and_only_the_toolbar_stays_in_view(new_page):
+    page = new_page(viewport={"width": 390, "height": 800})
+    page.goto("/")
+    page.get_by_role("button", name="Entropy and ID3").click()
+    page.locator("#panel-right").scroll_into_view_if_needed()
+    expect(page.locator("#step")).to_be_in_viewport()
+    expect(page.locator(".lesson")).not_to_be_in_viewport()
+    open_run(page, "penguins")
+    for _ in range(2):
+        page.click("#step")
+    expect_step(page, 2)
+    expect(page.locator("#fold")).to_be_hidden()
 
 
 def test_settings_start_a_new_run_from_a_fork_of_anothers_upload(page, client):

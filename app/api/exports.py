@@ -23,18 +23,23 @@ CELLS_PER_NODE = 20  # writing a node out costs about as much as growing on so m
 
 
 @router.get("/{run_id}/export/{format}", response_class=Response)
-def export_run(
+async def export_run(
     app: App,
     caller: Caller,
+    wait: WhileConnected,
     run_id: str,
     name: Annotated[str, Path(alias="format", json_schema_extra={"enum": list(FORMATS)})],
     step: int | None = None,
 ) -> Response:
     """The tree as a file; with `step`, as it was after that step."""
-    chosen, run = format_named(name), app.runs.open(caller.owner, run_id)
-    model = run.model if step is None else run.model.at(step)
-    with Job().turn(CELLS_PER_NODE * model.nodes):
-        return download(chosen.write(model, run.row.name), run.row.name, chosen.suffix, chosen.media_type)
+
+    def written(job: Job) -> Response:
+        chosen, run = format_named(name), app.runs.open(caller.owner, run_id)
+        model = run.model if step is None else run.model.at(step)
+        with job.turn(CELLS_PER_NODE * model.nodes):
+            return download(chosen.write(model, run.row.name, job), run.row.name, chosen.suffix, chosen.media_type)
+
+    return await wait(written)
 
 
 @router.post("/{run_id}/score", response_class=Response)

@@ -11,7 +11,7 @@ from app.api.decisions import Decision
 from app.api.shapes import UNREVISED, Revised, Run
 from app.services import runs
 from app.services.jobs import Job
-from app.services.nodes import Nodes, nodes_of
+from app.services.nodes import Nodes, each_node
 from app.services.predicting import Prediction, predictions
 from app.services.pruning import Pruner
 from app.services.rules import rules_of
@@ -181,10 +181,14 @@ def rewind(app: App, caller: Caller, run_id: str, body: RewindRequest) -> Run:
 
 
 @router.get("/{run_id}/tree", response_model=Nodes)
-def get_tree(app: App, caller: Caller, run_id: str) -> Response:
+async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Response:
     """Flat: the root first, and parents before their children."""
-    model = app.runs.open(caller.owner, run_id, "outline").model
-    return Response(to_json(nodes_of(model)), media_type="application/json")
+
+    def listed(job: Job) -> bytes:
+        model = app.runs.open(caller.owner, run_id, "outline").model
+        return to_json({"nodes": job.through(each_node(model), "Listing the nodes")})
+
+    return Response(await wait(listed), media_type="application/json")
 
 
 @router.post("/{run_id}/predict")

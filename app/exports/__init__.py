@@ -1,10 +1,11 @@
-"""A tree as a file. A format is a function of the model and the run's name, and one line here."""
+"""A tree as a file. A format is a function of the model, the run's name and the job, and one line here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from app.errors import NotFound
 from app.exports import document, outline, picture, python, sql, worked
+from app.services.jobs import Job
 from app.services.model import Model
 
 TEXT = "text/plain"
@@ -17,7 +18,7 @@ class Format:
     purpose: str
     suffix: str
     media_type: str
-    write: Callable[[Model, str], str | bytes]
+    write: Callable[[Model, str, Job], str | bytes]
 
 
 FORMATS = {

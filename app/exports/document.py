@@ -6,21 +6,16 @@ from typing import Any
 from pydantic_core import to_json
 
 from app.exports.program import Program, Split
+from app.services.jobs import Job
 from app.services.model import Model
-from app.services.nodes import nodes_of
+from app.services.nodes import Node, each_node
 from engine.codes import SHARE, STAY
 
 VERSION = 1
 
 
-def write(model: Model, name: str) -> bytes:
-    program, study = Program(model), model.study
-    nodes: list[dict[str, Any]] = [dict(node) for node in nodes_of(model)["nodes"]]
-    for node in nodes:
-        if split := program.splits.get(node["id"]):
-            node["routing"] = _routing(program, split)
-        if not study.regression:
-            node["probabilities"] = dict(zip(study.classes, program.probabilities(node["id"]), strict=True))
+def write(model: Model, name: str, job: Job) -> bytes:
+    program, study = Program(model, job), model.study
     document = {
         "format": "treestep-tree",
         "version": VERSION,
@@ -32,9 +27,18 @@ def write(model: Model, name: str) -> bytes:
             for column in study.attributes
         ],
         "settings": study.settings.model_dump(exclude={"dataset", "validation_dataset"}),
-        "nodes": nodes,
+        "nodes": (_in_full(program, node) for node in job.through(each_node(model), "Writing")),
     }
     return to_json(document, inf_nan_mode="strings")
+
+
+def _in_full(program: Program, node: Node) -> dict[str, Any]:
+    full: dict[str, Any] = dict(node)
+    if split := program.splits.get(node["id"]):
+        full["routing"] = _routing(program, split)
+    if not program.study.regression:
+        full["probabilities"] = dict(zip(program.study.classes, program.probabilities(node["id"]), strict=True))
+    return full
 
 
 def _routing(program: Program, split: Split) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.services.conditions import Condition, split_conditions
+from app.services.jobs import Job
 from app.services.model import Model
 from app.services.rules import Clause, rules_of
 from app.services.study import Study
@@ -15,6 +16,7 @@ from engine.codes import State
 from engine.subtrees import preorder
 
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 MOST_INDENT = 40  # levels; past it the depth is written out, or a deep tree's text would grow with its square
 
 
@@ -29,21 +31,22 @@ class Line:
     tally: str
 
 
-def lines(model: Model) -> Iterator[Line]:
+def lines(model: Model, job: Job) -> Iterator[Line]:
     """Each node before those under it."""
     study, tree = model.study, model.tree
     order = preorder(tree.nodes, ~model.live)
     records = tree.nodes.take(order)
     branches: dict[int, tuple[int, Condition]] = {}
     fields = records[["id", "parent", "depth", "state", "attribute", "n", "prediction", "stats"]].tolist()
-    for node, parent, depth, state, attribute, n, prediction, stats in fields:
+    for node, parent, depth, state, attribute, n, prediction, stats in job.through(fields, "Writing"):
         if splits := state == State.SPLIT:
             conditions = split_conditions(study, tree.nodes[node], tree.routes)
             branches.update(zip(tree.children(node), ((attribute, each) for each in conditions), strict=True))
         tally = plural(n, "row")
         if not study.regression and n:
-            counts = zip(study.classes, tree.stats[stats].tolist(), strict=True)
-            tally += ": " + "; ".join(f"{label} {amount(weight)}" for label, weight in counts if weight)
+            counts = tree.stats[stats]
+            present = counts.nonzero()[0].tolist()
+            tally += ": " + "; ".join(f"{study.classes[label]} {amount(counts.item(label))}" for label in present)
         answer = study.target.spell(float(f"{prediction:.12g}"))
         name = study.attributes[attribute].name if splits else None
         yield Line(
@@ -56,16 +59,16 @@ def one_line(text: str) -> str:
     return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def text(model: Model, name: str) -> str:
+def text(model: Model, name: str, job: Job) -> str:
     found = [f"{name}: a decision tree for {model.study.target.name}", ""]
-    for line in lines(model):
+    for line in lines(model, job):
         indent = "|   " * min(line.depth - 1, MOST_INDENT) + f"[depth {line.depth}] " * (line.depth > MOST_INDENT + 1)
         condition = condition_sentence(model.study, *line.branch) if line.branch else "All rows"
         found.append(f"{indent}{condition}{'' if line.attribute else f' → {line.answer}'} ({line.tally})")
     return "\n".join(map(one_line, found)) + "\n"
 
 
-def rules(model: Model, name: str) -> str:
+def rules(model: Model, name: str, job: Job) -> str:
     study, listed = model.study, rules_of(model)
     measure, rows = (
         "RMSE" if study.regression else "accuracy",
@@ -83,7 +86,7 @@ def rules(model: Model, name: str) -> str:
         key = tuple(clause.nodes)
         return texts.get(key) or texts.setdefault(key, clause_text(study, clause))
 
-    for rule in listed:
+    for rule in job.through(listed, "Writing"):
         text = rule_text(study, rule.clauses, rule.prediction, worded)
         estimate = short(rule.estimate) if study.regression else percent(rule.estimate)
         found.append(f"{rule.number}. {text} ({amount(rule.rows)}, {estimate})")
@@ -91,13 +94,13 @@ def rules(model: Model, name: str) -> str:
     return "\n".join(map(one_line, found)) + "\n"
 
 
-def dot(model: Model, name: str) -> str:
+def dot(model: Model, name: str, job: Job) -> str:
     found = [
         f"digraph {_quoted(name)} {{",
         '  node [shape=box, fontname="sans-serif"];',
         '  edge [fontname="sans-serif"];',
     ]
-    for line in lines(model):
+    for line in lines(model, job):
         label = _quoted(f"{line.attribute or line.answer}\n{line.tally}")
         found.append(f"  {line.node} [label={label}{'' if line.attribute else ', style=rounded'}];")
         if line.branch:
@@ -110,5 +113,4 @@ def dot(model: Model, name: str) -> str:
 def _quoted(label: str) -> str:
     """Graphviz reads backslashes and HTML entities in a label, and no string of over 16 kB in one piece."""
     plain = "\n".join(map(one_line, label.split("\n")))
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
-    return " + ".join(f'"{plain[at : at + 2000].translate(escapes)}"' for at in range(0, len(plain) or 1, 2000))
+    return " + ".join(f'"{plain[at : at + 2000].translate(DOT_ESCAPES)}"' for at in range(0, len(plain) or 1, 2000))

@@ -11,6 +11,7 @@ from app.drawing.text import fitted
 from app.drawing.tree import MARGIN, draw_tree
 from app.errors import Unavailable
 from app.pages.rendering import templates
+from app.services.jobs import Job
 from app.services.model import Model
 from app.web.static import FOLDER
 
@@ -24,17 +25,18 @@ WAIT_SECONDS = 5
 _drawing = threading.BoundedSemaphore(2)  # even a small PNG takes a core for most of a second
 
 
-def svg(model: Model, name: str) -> str:
+def svg(model: Model, name: str, job: Job) -> str:
     return _drawn(model, name, MOST_SVG_NODES)[0]
 
 
-def png(model: Model, name: str) -> bytes:
+def png(model: Model, name: str, job: Job) -> bytes:
     text, width, height = _drawn(model, name, MOST_PNG_NODES)
     zoom = min(SHARPNESS, math.sqrt(MOST_PIXELS / width / height), LONGEST_SIDE / max(width, height))
     command = [sys.executable, "-P", str(Path(__file__).with_name("rasterise.py")), str(zoom), str(FONTS)]
     if not _drawing.acquire(timeout=WAIT_SECONDS):
         raise Unavailable("The server is busy drawing other pictures. Try again in a moment, or export SVG.")
     try:
+        job.report("Drawing")
         return subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
     finally:
         _drawing.release()

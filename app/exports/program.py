@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from app.services.jobs import Job
 from app.services.model import Model
 from app.tables import Column
 from engine.codes import SHARE, STAY, State
@@ -42,11 +43,11 @@ class Split:
 
 
 class Program:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, job: Job) -> None:
         self.study, self.tree = model.study, model.tree
         self.order: list[int] = preorder(model.tree.nodes, ~model.live).tolist()
         self.predictions = [self.study.label(value) for value in model.tree.nodes["prediction"].tolist()]
-        self.splits = dict(self._splits())
+        self.splits = dict(job.through(self._splits(), "Reading the tree"))
         used = {test.attribute for split in self.splits.values() for test in split.tests}
         self.columns = {attribute: self.study.attributes[attribute] for attribute in sorted(used)}
         self.blends = any(SHARE in split.fallbacks for split in self.splits.values())

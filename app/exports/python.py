@@ -5,6 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.exports.program import Program, Split, missing_texts
+from app.services.jobs import Job
 from app.services.model import Model
 from app.tables import Column, forms
 from engine.codes import SHARE, STAY
@@ -17,8 +18,8 @@ TEMPLATES = Environment(
 TEMPLATES.filters["repr"] = repr
 
 
-def write(model: Model, name: str) -> str:
-    program, study = Program(model), model.study
+def write(model: Model, name: str, job: Job) -> str:
+    program, study = Program(model, job), model.study
     columns = program.columns.values()
     missing = list(dict.fromkeys(tuple(missing_texts(column)) for column in columns))
     return TEMPLATES.get_template("python.j2").render(
@@ -28,7 +29,7 @@ def write(model: Model, name: str) -> str:
         missing=missing,
         columns={column.name: (missing.index(tuple(missing_texts(column))), _reading(column)) for column in columns},
         splits={node: _split(program, split) for node, split in program.splits.items()},
-        answers={node: _answer(program, node) for node in program.answering},
+        answers={node: _answer(program, node) for node in job.through(program.answering, "Writing")},
         has_labels=any(column.kind != "numeric" for column in columns),
         has_dates=any(column.form.date_order for column in columns),
         forms=forms,

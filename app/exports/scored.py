@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
 
 from app.errors import Refusal, TooLarge
 from app.exports.program import Program
-from app.services.conditions import condition_of
+from app.services.conditions import split_conditions
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.predicting import fallback_note
@@ -23,7 +24,7 @@ MOST_LABELS = 20  # named in one clause of a rule
 
 
 def scored(model: Model, content: bytes, filename: str, options: ReadOptions, limits: Limits, job: Job) -> bytes:
-    study, needed = model.study, Program(model).columns
+    study, needed = model.study, Program(model, job).columns
     job.report("Reading the file")
     table = _read(content, filename, options, limits, [column.name for column in needed.values()])
     if table.about.rows * len(study.classes) > limits.cells:
@@ -35,7 +36,7 @@ def scored(model: Model, content: bytes, filename: str, options: ReadOptions, li
     found = model.predict(values, probabilities=True)
 
     nodes, reached = np.unique(found.node, return_inverse=True)
-    rules = pl.Series("leaf_rule", _rules(model, nodes.tolist()), pl.String).gather(reached)
+    rules = pl.Series("leaf_rule", _rules(model, nodes.tolist(), job), pl.String).gather(reached)
     if rules.str.len_bytes().cast(pl.Int64).sum() > limits.unpacked_bytes:
         raise TooLarge("These rows' rules would make too large a file. Prune the tree, or score a part at a time.")
     prediction = pl.Series("prediction", found.value)
@@ -68,18 +69,20 @@ def _having(table: Table, needed: list[str]) -> Table:
     return table
 
 
-def _rules(model: Model, nodes: list[int]) -> list[str]:
+def _rules(model: Model, nodes: list[int], job: Job) -> list[str]:
     """The conditions that lead to each node, one for each attribute. Each is worded once for all that is under it."""
     study, tree = model.study, model.tree
     parents, attributes = tree.nodes["parent"].tolist(), tree.nodes["attribute"].tolist()
     known: dict[int, dict[int, tuple[Clause, str]]] = {0: {}}
-    for node in nodes:
+    conditions = cache(lambda parent: split_conditions(study, tree.nodes[parent], tree.routes))
+    first_child = tree.nodes["first_child"].tolist()
+    for node in job.through(nodes, "Wording the rules"):
         path = [node]
         while path[-1] not in known:
             path.append(parents[path[-1]])
         for child in path[-2::-1]:
             attribute, above = attributes[parents[child]], known[parents[child]]
-            condition = condition_of(study, tree, child)
+            condition = conditions(parents[child])[child - first_child[parents[child]]]
             clause = Clause(
                 attribute, both(above[attribute][0].condition, condition) if attribute in above else condition, []
             )

@@ -12,6 +12,7 @@ from app.exports import sql_walk
 from app.exports.program import Program, Split, Test
 from app.exports.sql_cells import UNREADABLE, cell
 from app.exports.sql_literals import Literals, name
+from app.services.jobs import Job
 from app.services.model import Model
 from app.tables.forms import spell_number
 
@@ -24,8 +25,8 @@ HEAD = """\
 """
 
 
-def write(model: Model, _: str) -> str:
-    program = Program(model)
+def write(model: Model, _: str, job: Job) -> str:
+    program = Program(model, job)
     with closing(sqlite3.connect(":memory:")) as database:
         query = Query(program, Literals(database))
         if not program.splits:

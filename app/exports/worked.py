@@ -51,11 +51,11 @@ WIDEST_COLUMN, LABEL_WIDTH, TABLE_WIDTH = 12, 23, 92  # in characters
 _TO_LATEX = str.maketrans(LATEX_SPECIAL)
 
 
-def markdown(model: Model, name: str, places: int = PLACES, job: Job | None = None) -> str:
+def markdown(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
     return "\n\n".join(_markdown(block, places) for block in solution(model, name, places, job)) + "\n"
 
 
-def latex(model: Model, name: str, places: int = PLACES, job: Job | None = None) -> str:
+def latex(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
     body = "\n\n".join(_latex(block, places) for block in solution(model, name, places, job))
     fallbacks = "".join(
         f"\\fallback{{{letter}}}{{{ord(letter):04X}}}\n" for letter in sorted(set(body)) if letter > "~"

@@ -53,7 +53,7 @@ async def worked_solution(visit: Visiting) -> Response:
         with job.turn(bench.study.training.data.values.size):
             if (kind := visit.place.get("format")) in WRITERS:
                 file = FORMATS[kind]
-                return download(WRITERS[kind](bench.model, name, places, job), name, file.suffix, file.media_type)
+                return download(WRITERS[kind](bench.model, name, job, places), name, file.suffix, file.media_type)
             blocks = solution(bench.model, name, places, job)
         return page(visit.request, "decision/solution.html", bench=bench, blocks=blocks, prose=Prose(places, False))
 
@@ -61,7 +61,7 @@ async def worked_solution(visit: Visiting) -> Response:
 
 
 async def finer_step(visit: Visit, by: int) -> Response | None:
-    """The next or the previous stage of a lesson. None if the press is to change the tree."""
+    """The next or the previous stage of a finer step. None if the press is to change the tree."""
     if not (visit.place.get("fine") and not visit.place.method if by > 0 else visit.place.number(STAGE)):
         return None
     bench = await run_in_threadpool(_staged, visit, by)

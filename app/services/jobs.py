@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -14,10 +14,12 @@ from anyio import to_thread
 from app.errors import Forbidden, Unavailable
 
 Result = TypeVar("Result")
+Item = TypeVar("Item")
 
 HEAVY_CELLS = 500_000  # smaller work is over in a moment, and never waits
 AT_ONCE, MOST_WAITING = 2, 12
 REPORT_SECONDS = 0.2
+ITEMS_PER_REPORT = 100
 CLICK_SECONDS = 0.03
 
 _turns = threading.BoundedSemaphore(AT_ONCE)
@@ -61,6 +63,13 @@ class Job:
         if self.stopped:
             raise Stopped
         self.progress = Progress(doing, share)
+
+    def through(self, items: Iterable[Item], doing: str) -> Iterator[Item]:
+        """For a long loop of small slices."""
+        for number, item in enumerate(items):
+            if number % ITEMS_PER_REPORT == 0:
+                self.report(doing)
+            yield item
 
     @contextmanager
     def turn(self, cells: int) -> Iterator[None]:

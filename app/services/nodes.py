@@ -1,6 +1,7 @@
 """A tree as a flat list of nodes in the user's own labels, for the API and the JSON export."""
 
-from typing import Annotated, Literal, NotRequired
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
 from pydantic import Field
@@ -10,6 +11,8 @@ from app.services.conditions import Condition, split_conditions
 from app.services.model import Model
 from engine.codes import State
 from engine.impurity import mean_of
+
+BATCH_FIGURES = 20_000
 
 
 class Node(TypedDict):
@@ -32,15 +35,14 @@ class Nodes(TypedDict):
 
 
 def nodes_of(model: Model) -> Nodes:
-    study, tree = model.study, model.tree
-    records, states = tree.nodes[model.live], [state.name.lower() for state in State]
-    stats = tree.stats[records["stats"]]
-    with np.errstate(invalid="ignore"):
-        figures = (mean_of(stats) if study.regression else stats).tolist()
-    fields = (records[field].tolist() for field in ("id", "parent", "depth", "state", "n", "prediction", "attribute"))
+    return Nodes(nodes=list(each_node(model)))
+
+
+def each_node(model: Model) -> Iterator[Node]:
+    """Parents before their children. `to_json` takes this as it is, and then holds only one node at a time."""
+    study, tree, states = model.study, model.tree, [state.name.lower() for state in State]
     tests: dict[int, Condition] = {}
-    nodes = []
-    for figure, number, parent, depth, state, n, prediction, attribute in zip(figures, *fields, strict=True):
+    for figure, number, parent, depth, state, n, prediction, attribute in _fields(model):
         node = Node(
             id=number,
             parent=parent if number else None,
@@ -59,5 +61,15 @@ def nodes_of(model: Model) -> Nodes:
             tests.update(
                 zip(tree.children(number), split_conditions(study, tree.nodes[number], tree.routes), strict=True)
             )
-        nodes.append(node)
-    return Nodes(nodes=nodes)
+        yield node
+
+
+def _fields(model: Model) -> Iterator[tuple[Any, ...]]:
+    tree, ids = model.tree, np.flatnonzero(model.live)
+    for batch in np.array_split(ids, 1 + len(ids) * tree.stats.shape[1] // BATCH_FIGURES):
+        records = tree.nodes.take(batch)
+        stats = tree.stats[records["stats"]]
+        with np.errstate(invalid="ignore"):
+            figures = (mean_of(stats) if model.study.regression else stats).tolist()
+        names = "id", "parent", "depth", "state", "n", "prediction", "attribute"
+        yield from zip(figures, *(records[name].tolist() for name in names), strict=True)

@@ -106,7 +106,8 @@ class Study:
         """Whether no row of the table lies between two thresholds. A `strict` test is `<`."""
         if attribute not in self._ordered:
             self._ordered[attribute] = np.sort(self.attributes[attribute].values)
-        return bool(np.ptp(self._ordered[attribute].searchsorted([one, other], "left" if strict else "right")) == 0)
+        below = self._ordered[attribute].searchsorted([one, other], "left" if strict else "right")
+        return bool(below[0] == below[1])
 
     def label(self, prediction: float) -> str | float:
         """A prediction as users know it."""

@@ -8,11 +8,12 @@ from contextlib import closing
 import pytest
 
 from app.exports import FORMATS
+from app.services.jobs import Job
 from app.services.predicting import predictions
 
 
 def exported(model, name):
-    return FORMATS[name].write(model, "A tree")
+    return FORMATS[name].write(model, "A tree", Job())
 
 
 def module(model):

@@ -10,6 +10,7 @@ import pydot
 import pytest
 
 from app.exports import FORMATS, picture
+from app.services.jobs import Job, Stopped
 from tests.clients import finished, upload
 from tests.exports.running import assert_agree, exported, own_rows
 from tests.files import EXAMPLE_FILES
@@ -203,3 +204,11 @@ def test_a_saved_run_opens_under_another_key(client, stranger):
     assert (opened.status_code, "owner_key" in opened.json()) == (201, True)
     assert stranger.get(f"/api/runs/{opened.json()['id']}/tree").json() == client.get(f"{run}/tree").json()
     assert "not a saved run" in client.post("/api/runs/open", files={"file": ("any", ODD)}).json()["detail"]
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "svg"])  # a picture has few nodes
+def test_an_export_stops_when_nobody_waits_for_it(name):
+    job = Job()
+    job.stopped = True
+    with pytest.raises(Stopped):
+        FORMATS[name].write(grown("iris"), "A tree", job)

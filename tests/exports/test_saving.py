@@ -274,7 +274,7 @@ def use(app, run):
         for step in range(1, model.tree.step + 1, 9):
             Decision.of(model.study, model.decision_of(step)).model_dump_json()
     for name in ("python", "sql", "rules", "json"):
-        FORMATS[name].write(model, "")
+        FORMATS[name].write(model, "", Job())
     model.at(min(model.tree.step, 3)).stepped().metric("validation")
     app.datasets.reread("eve", run.row.dataset, ReadOptions())
 

@@ -15,6 +15,7 @@ from app.wording import figures
 templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
     autoescape=True,  # whatever the file's suffix
+    auto_reload=False,
     bytecode_cache=jinja2.FileSystemBytecodeCache(),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

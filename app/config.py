@@ -7,6 +7,7 @@ from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, field_validato
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.tables import Limits
+from engine.entries import MAX_CLASSES, MAX_ROWS
 
 MB, GB = 10**6, 10**9
 
@@ -39,11 +40,11 @@ class Config(BaseSettings):
 
     max_upload_bytes: Size = ByteSize(Limits.bytes)
     max_unpacked_bytes: Size = ByteSize(Limits.unpacked_bytes)
-    max_rows: PositiveInt = Limits.rows
+    max_rows: int = Field(Limits.rows, ge=1, le=MAX_ROWS)
     max_columns: PositiveInt = Limits.columns
     max_cells: PositiveInt = Limits.cells
     max_categories: PositiveInt = Limits.categories
-    max_classes: int = Field(1000, ge=2, le=4096)
+    max_classes: int = Field(1000, ge=2, le=MAX_CLASSES)
     max_nodes: int = Field(2_000_000, ge=1, le=50_000_000)
     cache_bytes: Size = ByteSize(1 * GB)
 

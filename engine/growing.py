@@ -7,11 +7,14 @@ import numpy as np
 from engine.arrays import Bools, Ints
 from engine.codes import State
 from engine.draft import Draft
-from engine.rows import SortedRows, partition, rows_at, sort
+from engine.jit import THREADS
+from engine.rows import Division, SortedRows, partition, rows_at, sort
 from engine.rules import NO_LIMIT, Order
 from engine.splitting import Splits, decide
 from engine.training import Training
 from engine.tree import Tree
+
+LARGE_BYTES, BLOCKS = 64_000_000, 16
 
 
 def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | None = None) -> Iterator[range]:
@@ -30,7 +33,7 @@ def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | Non
     while len(draft.frontier) and tree.step < goal:
         if len(draft.undecided(draft.frontier[:1])):
             if parents and len(in_hand) and in_hand[0] <= draft.frontier[0] <= in_hand[-1]:
-                nodes, at = draft.undecided(in_hand), partition(parents[0], parents[1].division)
+                nodes, at = draft.undecided(in_hand), _handed_down(parents[0], parents[1].division)
                 at, parents = at._replace(rows=at.rows.only(nodes - in_hand[0])), None
             else:
                 nodes = draft.undecided(draft.frontier[: None if rules.order == Order.BEST_FIRST else goal - tree.step])
@@ -43,6 +46,18 @@ def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | Non
         before = tree.step
         draft.hand_out(goal - before)
         yield range(before + 1, tree.step + 1)
+
+
+def _handed_down(parents: SortedRows, division: Division) -> SortedRows:
+    """A partition that uses up the parents' entries: large ones are overwritten, a block of attributes at a time."""
+    old, width = parents.entries, len(division.rows.row)
+    if old.nbytes < LARGE_BYTES or width > old.shape[1]:
+        return partition(parents, division)
+    new = old.reshape(-1)[: len(old) * width].reshape(len(old), width)
+    block = THREADS * -(-len(old) // (BLOCKS * THREADS))
+    for first in range(0, len(old), block):
+        new[first : first + block] = partition(parents._replace(entries=old[first : first + block]), division).entries
+    return SortedRows(division.rows, new)
 
 
 def _draw(random: np.random.Generator, count: int, attributes: int, nodes: Ints) -> Bools | None:

@@ -170,3 +170,11 @@ def test_a_tree_past_the_limit_is_refused():
     with pytest.raises(TooLarge, match="20 nodes"):
         model.stepped()
     assert model.stepped(3).tree.steps["action"].tolist() == [Action.START] + [Action.SPLIT] * 3
+
+
+@pytest.mark.parametrize("settings", [{}, {"algorithm": "c45"}, {"convention": "rpart"}, {"order": "best_first"}])
+def test_overwriting_large_entries_changes_nothing(settings, monkeypatch):
+    usual = planted_at_random(1, rows=300, **settings).stepped().tree
+    monkeypatch.setattr("engine.growing.LARGE_BYTES", 0)
+    tree = planted_at_random(1, rows=300, **settings).stepped().tree
+    assert (tree.step, tree.agrees_with(usual)) == (usual.step, True)

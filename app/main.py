@@ -15,10 +15,10 @@ from app import api
 from app.config import Config
 from app.errors import Unavailable
 from app.pages.features import install_pages
-from app.pages.rendering import load_templates
 from app.services import Services
 from app.services.warming import warm_up
 from app.storage import Store
+from app.templating import load_templates
 from app.web.docs import DocumentedApp
 from app.web.shell import install_shell
 

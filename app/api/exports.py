@@ -1,6 +1,5 @@
 """Routes that take a tree out: as a file, as predictions for a file, or as a saved run."""
 
-from pathlib import PurePath
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Response, UploadFile
@@ -8,14 +7,11 @@ from fastapi import APIRouter, Path, Response, UploadFile
 from app.api.datasets import Options
 from app.api.shapes import Run
 from app.exports import FORMATS, format_named
-from app.exports.scored import scored
-from app.services import Services, saving
-from app.services.datasets import BYTES_PER_CELL
+from app.services import saving
 from app.services.jobs import Job
-from app.services.model import Model
-from app.tables import ReadOptions
 from app.web import App, Caller, WhileConnected
 from app.web.downloads import download
+from app.web.scored import scored_file
 
 router = APIRouter(prefix="/runs", tags=["Exports"])
 
@@ -62,10 +58,3 @@ async def open_saved_run(app: App, caller: Caller, wait: WhileConnected, file: U
     """Make a run and a data set of the caller's from a saved run."""
     owner = caller.ensure()
     return await wait(lambda job: Run.of(app.library.open_saved(owner, file.file.read(), job), caller.new_key))
-
-
-def scored_file(app: Services, model: Model, file: UploadFile, options: ReadOptions | None, job: Job) -> Response:
-    filename = file.filename or ""
-    with job.turn((file.size or 0) // BYTES_PER_CELL):
-        content = scored(model, file.file.read(), filename, options or ReadOptions(), app.config.limits, job)
-    return download(content, f"{PurePath(filename).stem} scored", ".csv", "text/csv")

@@ -7,7 +7,7 @@ from app.arithmetic.expressions import Number
 
 PLACES, MOST_PLACES = 3, 10
 PLAIN = 1e-5, 1e12  # beyond these, powers of ten
-LARGE = 1e4  # from here, each digit before the point past three takes one from after it
+LARGE = 1e3  # from here, each digit before the point past three takes one from after it
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -18,7 +18,7 @@ class Digits(NamedTuple):
     def __str__(self) -> str:
         power = "" if self.exponent is None else f" × 10{str(self.exponent).translate(SUPERSCRIPTS)}"
         whole, point, part = self.mantissa.partition(".")
-        grouped = f"{int(whole):,}{point}{part}" if len(whole) > 4 else self.mantissa
+        grouped = f"{int(whole):,}{point}{part}" if len(whole.lstrip("-")) > 3 else self.mantissa
         return grouped.replace("-", "−").replace("inf", "∞") + power
 
 

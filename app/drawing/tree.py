@@ -90,12 +90,13 @@ def draw_tree(
     most: int = MOST_NODES,
     ghosts: bool = True,
     levels: int | None = None,
+    impurities: bool = True,
 ) -> Picture:
     """About `most` nodes are drawn, and the rest folded away. `selected` and `focus` must be in the tree."""
     if not ghosts:
         folded = {*folded, *model.tree.having(State.PRUNED).tolist()}
     shown = shown_nodes(model.tree, selected, focus, folded, most, levels)
-    boxes = _Painter(model, shown).boxes()
+    boxes = _Painter(model, shown, impurities).boxes()
     lit = {node for mark in marks for node in mark.lit}
     for box, item in zip(boxes, shown, strict=True):
         if item.kind == "node":
@@ -109,8 +110,8 @@ def draw_tree(
 
 
 class _Painter:
-    def __init__(self, model: Model, shown: list[Shown]) -> None:
-        self.study, self.tree, self.shown = model.study, model.tree, shown
+    def __init__(self, model: Model, shown: list[Shown], impurities: bool) -> None:
+        self.study, self.tree, self.shown, self.impurities = model.study, model.tree, shown, impurities
         records = self.tree.nodes[[item.node for item in shown]]
         self.rows, self.states, self.predictions, self.attributes = (
             records[name].tolist() for name in ("n", "state", "prediction", "attribute")
@@ -147,7 +148,8 @@ class _Painter:
 
     def _details(self, node: int, rows: float, counts: list[float]) -> list[str]:
         """What a box's last line might say, the fullest first."""
-        sizes, spread = [plural(rows, "row")], spread_text(self.study, self.tree, node) if rows else ""
+        sizes = [plural(rows, "row")]
+        spread = spread_text(self.study, self.tree, node) if rows and self.impurities else ""
         if rows and not self.study.regression and len(counts) <= MOST_COUNTS:
             sizes.insert(0, " · ".join(map(amount, counts)))
         return [*(f"{size} | {spread}" for size in sizes if spread), *sizes]

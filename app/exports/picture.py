@@ -10,9 +10,9 @@ from pathlib import Path
 from app.drawing.text import fitted
 from app.drawing.tree import MARGIN, draw_tree
 from app.errors import Unavailable
-from app.pages.rendering import templates
 from app.services.jobs import Job
 from app.services.model import Model
+from app.templating import templates
 from app.web.static import FOLDER
 
 MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Response, UploadFile
 
-from app.api.exports import scored_file
 from app.exports import FORMATS, Format
 from app.pages.bench import OpenBench
 from app.pages.rendering import page
 from app.web import WhileConnected
+from app.web.scored import scored_file
 
 router = APIRouter(prefix="/runs/{run_id}")
 

@@ -36,8 +36,9 @@ from app.pages import (
     workbench,
 )
 from app.pages.parts import Features, Tab
-from app.pages.rendering import problem_page, templates
+from app.pages.rendering import problem_page
 from app.services.pruning import steered
+from app.templating import templates
 
 FEATURES = Features(
     routers=[
@@ -53,6 +54,7 @@ FEATURES = Features(
         honesty.router,
         studies.router,
         complexity.router,
+        rules.router,
         sharing.router,
         following.router,
         presenting.router,
@@ -85,6 +87,7 @@ FEATURES = Features(
     ],
     banners=[
         "classroom/banner.html",
+        "workbench/rules_banner.html",
         "evaluation/optimism.html",
         "workbench/path_banner.html",
     ],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.drawing.tree import Picture, draw_tree
+from app.drawing.tree import draw_tree
 from app.errors import Conflict
 from app.pages.bench import Visit, Visiting
 from app.pages.prose import Prose
@@ -120,7 +120,7 @@ def practise(visit: Visiting) -> Response:
         run=run,
         sheet=task and (Sheet(task, query, shown) if is_current else Sheet(task, {}, ())),
         is_stale=not is_current and visit.revision is not None,
-        picture=_picture(run.model, task),
+        picture=draw_tree(run.model, task.node if task else 0, most=MOST_NODES, impurities=not task),
         prose=Prose(defining=False),
     )
 
@@ -150,10 +150,3 @@ def practise_url(request: Request, run_id: str) -> str:
 
 def _to_practise(visit: Visit) -> Response:
     return redirect(visit.request, practise_url(visit.request, visit.run_id))
-
-
-def _picture(model: Model, task: Task | None) -> Picture:
-    picture = draw_tree(model, task.node if task else 0, most=MOST_NODES)
-    for box in picture.boxes if task else ():
-        box.detail = box.detail.partition(" | ")[0]  # what follows is the impurity
-    return picture

@@ -13,7 +13,7 @@ from app.pages.parts import features_of
 from app.wording.nodes import prediction_text
 from engine.codes import Action, State
 
-FEW_NODES, FEW_LEVELS = 17, 3  # of a tree too large to draw whole: as much as can be read without zooming
+FEW_NODES, FEW_LEVELS = 17, 2  # of a tree too large to draw whole: as much as can be read without zooming
 MANY_NODES = 300  # for a viewer who asks for more
 MOST_TICKS = 60
 RAMP_STEPS = 8

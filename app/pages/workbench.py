@@ -11,7 +11,7 @@ from app.pages.bench import Bench, Visit, Visiting, pruner_of
 from app.pages.explaining import finer_step
 from app.pages.following import followed
 from app.pages.parts import features_of
-from app.pages.rendering import page
+from app.pages.rendering import is_htmx, page
 from app.pages.replies import acted, changed, tab_content, workbench_reply
 from app.pages.watching import watched
 from app.services.jobs import Job
@@ -21,10 +21,12 @@ from engine.rules import NO_LIMIT
 
 router = APIRouter(prefix="/runs/{run_id}")
 
+SMALL_NODES = 12  # about as many as are in view at once
+
 
 @router.get("")
 async def workbench(visit: Visiting) -> Response:
-    return await watched(visit.request, lambda job: followed(visit) or workbench_reply(visit.open(job)))
+    return await watched(visit.request, lambda job: followed(visit) or workbench_reply(_opened(visit, job)))
 
 
 @router.get("/tabs/{key}")
@@ -78,6 +80,17 @@ async def prune_here(visit: Visiting, node: int) -> Response:
 @router.post("/nodes/{node}/restore")
 async def restore_here(visit: Visiting, node: int) -> Response:
     return await changed(visit, lambda model, job: model.restored_at(node))
+
+
+def _opened(visit: Visit, job: Job) -> Bench:
+    """A large finished tree opens at its root, as after Finish, unless the address says where the viewer was."""
+    bench = visit.open(job)
+    place, model = bench.place, bench.model
+    is_placed = place.method or any(at is not None for at in (place.node, place.step, place.focus, bench.path_tree))
+    if is_htmx(visit.request) or is_placed or model.nodes <= SMALL_NODES or model.is_growing:
+        return bench
+    has_cuts_left = bench.can_change and not model.is_done(job)
+    return bench if has_cuts_left else visit.bench(bench.run, place.but(node=0), job)
 
 
 async def _advance(visit: Visit, count: int, **place: object) -> Response:

@@ -1,17 +1,17 @@
 // The camera on the tree: it follows the selected node, and can be panned, zoomed and fitted.
 
 const LARGEST = 1.15; // that fitting zooms in to
-const LEGIBLE = 0.72; // a step does not zoom out beyond this
+const LEGIBLE = 0.84; // only the viewer zooms out beyond this: titles of 12 px, or 16 px when presenting at 1280x720
+const IN_HAND = 0.62; // enough on a phone, if that shows the tree whole
 const FAR = 0.42; // small print is hidden
-const READABLE = 0.5; // below this, selecting a node zooms in on it
 const RECOGNISABLE = 0.1; // the least at which a tree's shape is worth showing
-const SLACK = 0.85; // when the room shrinks a little, so does the tree, rather than be cropped
 const EDGE = 10;
 const DRAG = 5;
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const magnified = () => parseFloat(getComputedStyle(document.documentElement).fontSize) / 16; // when presenting
+const phone = matchMedia("(max-width: 40rem)");
 const still = matchMedia("(prefers-reduced-motion: reduce)");
 
 function bounds() {
@@ -22,7 +22,7 @@ function bounds() {
 const chosen = () => document.querySelector("#tree .chosen") ?? document.querySelector("#tree .node");
 const placeOf = (node) => node.getAttribute("transform").match(/-?[\d.]+/g).map(Number); // not where it is gliding
 
-// A node with its label above and, as far as there is room, its children below.
+// A node with its label above, clear of the overview map, and, as far as there is room, its children below.
 function surroundings(node, room) {
   const [x, y] = placeOf(node);
   let reach = 0;
@@ -30,7 +30,7 @@ function surroundings(node, room) {
     if (next.ariaLevel - node.ariaLevel === 1) reach = Math.max(reach, Math.abs(placeOf(next)[0] - x));
   }
   const width = Math.min(2 * reach + 220, room);
-  return { x: x - width / 2, y: y - 50, width, height: reach ? 260 : 140 };
+  return { x: x - width / 2, y: y - 85, width, height: reach ? 285 : 175 };
 }
 
 // The start of a window along one axis: moved as little as shows the part, and never off the whole.
@@ -42,12 +42,13 @@ function windowStart(start, size, whole, wholeSize, part, partSize) {
 
 class Camera {
   byHand = false; // the viewer has chosen the scale
+  fitted = false; // the viewer has asked to see all that is drawn, however small
 
   constructor() {
     this.viewport = byId("viewport");
     this.seen = this.situation();
     byId("tree").removeAttribute("viewBox");
-    const start = this.framing(this.openingScale(), chosen());
+    const start = this.framing(this.ownScale(), chosen());
     this.panzoom = Panzoom(byId("camera"), {
       ...start, canvas: true, minScale: 0.01, maxScale: 3, duration: 280, easing: "ease", cursor: "", touchAction: "",
     });
@@ -63,11 +64,10 @@ class Camera {
     return { step: Number(step), extent, node: chosen().id };
   }
 
-  // All that is drawn if it can be read or, at the root of a tree with nothing folded, if its shape can be made out.
-  openingScale() {
-    const fit = this.fitScale();
-    if (chosen().ariaLevel !== "1") return fit >= READABLE ? fit : LEGIBLE * magnified();
-    return fit >= (document.querySelector("#tree .folded") ? FAR : RECOGNISABLE) ? fit : READABLE * magnified();
+  // All that is drawn if it can be read, and otherwise as much as can be.
+  ownScale() {
+    const [fit, legible] = [this.fitScale(), LEGIBLE * magnified()];
+    return this.fitted || fit >= (phone.matches ? IN_HAND : legible) ? fit : legible;
   }
 
   // What is in view, in the picture's coordinates.
@@ -93,19 +93,17 @@ class Camera {
     const [before, now, scale] = [this.seen, this.situation(), this.panzoom.getScale()];
     const moved = now.node !== before.node || now.step !== before.step;
     this.seen = now;
-    if (now.extent !== before.extent || Math.abs(now.step - before.step) > 1) {
-      this.byHand = false;
-      return this.show(now.extent === before.extent ? this.openingScale() : Math.max(this.fitScale(), RECOGNISABLE));
-    }
+    if (now.extent !== before.extent || Math.abs(now.step - before.step) > 1) this.byHand = false;
+    if (now.extent !== before.extent) this.fitted = now.extent.endsWith("more") && this.fitScale() >= RECOGNISABLE; // Show all
+    else if (moved) this.fitted = false;
     if (this.byHand) return moved && this.show(scale);
-    if (!moved && this.fitScale() >= SLACK * scale) return this.show(this.fitScale(), chosen(), animate);
-    const least = scale >= LEGIBLE || (moved && scale < READABLE && this.fitScale() < READABLE) ? LEGIBLE * magnified() : scale;
-    this.show(Math.max(this.fitScale(), least), chosen(), animate);
+    this.show(this.ownScale(), chosen(), animate);
   }
 
   zoom(how) {
-    this.byHand = how !== "fit";
-    this.show(how === "fit" ? this.fitScale() : clamp(this.panzoom.getScale() * (how === "in" ? 1.4 : 1 / 1.4), 0.01, 3));
+    this.fitted = how === "fit";
+    this.byHand = !this.fitted;
+    this.show(this.fitted ? this.fitScale() : clamp(this.panzoom.getScale() * (how === "in" ? 1.4 : 1 / 1.4), 0.01, 3));
   }
 
   centreOn({ x, y }) {

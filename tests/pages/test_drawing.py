@@ -14,7 +14,7 @@ from app.drawing.marks import Marks, Tint
 from app.drawing.palette import paint
 from app.drawing.text import fitted, width_of, wrapped
 from app.drawing.tree import draw_tree
-from app.pages.rendering import templates
+from app.templating import templates
 from app.wording.figures import amount, fixed, short
 from engine.codes import State
 from tests.models import grown, planted, planted_at_random
@@ -154,3 +154,8 @@ def test_figures():
     assert [fixed(-0.0001), fixed(-1234.5, 1), fixed(None)] == ["0.000", "−1,234.5", "–"]
     assert [amount(value) for value in (100, 3.3846, 2.001, 1204.4)] == ["100", "3.38", "2", "1,204"]
     assert [short(value) for value in (1200, 123456.7, 0.00123456, 1e-30)] == ["1,200", "123,457", "0.001235", "1e−30"]
+
+
+def test_impurities_can_be_left_out():
+    model = planted("play-tennis", algorithm="id3")
+    assert draw_tree(model, impurities=False).boxes[0].detail == "5 · 9"

@@ -61,7 +61,7 @@ def test_after_finish_the_arrow_shows_the_whole_change(client):
     assert "since" not in client.post(address(page, "back")).headers["location"]
 
 
-def test_a_large_tree_shows_four_levels_and_two_more_under_the_selection(client):
+def test_a_large_tree_shows_three_levels_and_two_more_under_the_selection(client):
     def levels(query):
         return [int(level) for level in re.findall(r'aria-level="(\d+)"', client.get(f"{run}?{query}").text)]
 
@@ -69,7 +69,7 @@ def test_a_large_tree_shows_four_levels_and_two_more_under_the_selection(client)
     client.post(f"{run}/finish")
     nodes = client.get(f"/api{run}/tree").json()["nodes"]
     largest = max((node for node in nodes if node["depth"] == 3), key=lambda node: node["n"])
-    assert (len(levels("node=0")), max(levels("node=0"))) == (15, 4)
+    assert (len(levels("node=0")), max(levels("node=0"))) == (7, 3)
     assert max(levels(f"node={largest['id']}")) == 6
     assert len(levels("node=0&draw=more")) == len(nodes)
 

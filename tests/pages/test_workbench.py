@@ -17,6 +17,13 @@ def in_view(page, selector):
     return all(outer[at] <= inner[at] <= outer[at] + outer[size] - inner[size] for at, size in sides)
 
 
+def title_size(page):
+    """In pixels on the screen."""
+    settle(page)
+    title = page.locator("#tree .chosen > text").first
+    return title.evaluate("text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a")
+
+
 def test_upload_step_finish_prune_and_undo(page, live):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
@@ -123,8 +130,47 @@ def test_a_finished_large_tree_and_its_score_can_be_read(new_page, width, height
     expect(page.locator("#score-change")).to_contain_text("▲")
     expect(page.locator("#score summary").get_by_text("baseline")).to_be_visible()
     settle(page)
-    assert page.locator("#n0 > text").first.bounding_box()["height"] >= 8
+    assert page.locator("#n0 > text").first.bounding_box()["height"] >= 10
     assert page.locator("#candidates thead").bounding_box()["height"] < 30  # no heading wraps
+
+
+@pytest.mark.parametrize(
+    ("dataset", "algorithm", "whole"),
+    [
+        ("play-tennis", "id3", True),
+        ("contact-lenses", "id3", False),
+        ("penguins", "cart", False),
+        ("noisy", "cart", False),
+    ],
+)
+def test_titles_are_legible_in_the_workbench_and_in_present(new_page, dataset, algorithm, whole):
+    page = new_page(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
+    open_run(page, dataset, algorithm=algorithm, finish=True)
+    assert title_size(page) >= 11
+    page.click("#present")
+    expect(page.locator("#presenting")).to_be_visible()
+    assert title_size(page) >= 16
+    assert in_view(page, "#camera" if whole else "#tree .chosen .box")
+
+
+def test_a_finished_large_tree_opens_at_its_root_and_a_growing_one_at_its_step(page):
+    run = open_run(page, "noisy")
+    page.request.post(f"{run}/step", data={"count": 30})
+    page.reload()
+    expect(page.locator("#decision")).to_contain_text("Step 30 ·")
+    page.request.post(f"{run}/finish")
+    page.reload()
+    expect(page.locator("#n0")).to_have_attribute("aria-selected", "true")
+
+
+def test_the_rules_score_is_beside_the_trees_while_they_are_pruned(page):
+    open_run(page, "noisy", finish=True)
+    page.goto(f"{page.url}?method=rules")
+    tree, banner = page.inner_text("#score-now"), page.locator("#rules-score")
+    expect(banner).to_have_text(f"Validation accuracy: rules {tree}, tree {tree}")
+    page.click("#finish")
+    expect(banner).not_to_contain_text(f"rules {tree}")
+    expect(banner).to_contain_text(f"tree {tree}")
 
 
 def test_a_lecturer_overfits_and_prunes_without_leaving_present(page):
@@ -163,7 +209,8 @@ def test_on_a_phone_no_button_covers_a_small_tree_and_only_the_toolbar_stays_in_
     for _ in range(2):
         page.click("#step")
     expect_step(page, 2)
-    expect(page.locator("#fold")).to_be_hidden()
+    fold, viewport = (page.locator(one).bounding_box() for one in ("#fold", "#viewport"))
+    assert fold["y"] >= viewport["y"] + viewport["height"]
 
 
 def test_settings_start_a_new_run_from_a_fork_of_anothers_upload(page, client):

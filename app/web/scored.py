@@ -1,0 +1,20 @@
+"""An uploaded file, sent back with its predictions: for the API and the page alike."""
+
+from pathlib import PurePath
+
+from fastapi import Response, UploadFile
+
+from app.exports.scored import scored
+from app.services import Services
+from app.services.datasets import BYTES_PER_CELL
+from app.services.jobs import Job
+from app.services.model import Model
+from app.tables import ReadOptions
+from app.web.downloads import download
+
+
+def scored_file(app: Services, model: Model, file: UploadFile, options: ReadOptions | None, job: Job) -> Response:
+    filename = file.filename or ""
+    with job.turn((file.size or 0) // BYTES_PER_CELL):
+        content = scored(model, file.file.read(), filename, options or ReadOptions(), app.config.limits, job)
+    return download(content, f"{PurePath(filename).stem} scored", ".csv", "text/csv")

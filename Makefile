@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN = .venv/bin
 DECLARED = pyproject.toml constraints.txt package-lock.json hatch_build.py
 
-.PHONY: run test lint
+.PHONY: run test kernels lint
 
 run: .venv/.run
 	$(BIN)/treestep $(ARGS)
 
-test: .venv/.test
-	$(BIN)/pytest $(ARGS)
+test: kernels
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# Compiled once, before the test processes each need them.
+kernels: .venv/.test
+	$(BIN)/python -c "from app.services.warming import warm_up; warm_up()"
 
 lint: .venv/.test
 	$(BIN)/ruff check .

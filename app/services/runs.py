@@ -27,6 +27,7 @@ SNAPSHOT_EVERY = 200  # events; opening a run reads no more than this many
 TRIES = 64  # of a change that names no revision, when others keep getting in first
 
 Result = TypeVar("Result")
+Earlier = tuple[tuple[int, bool], ...]
 
 
 class NothingThere(Refusal):
@@ -39,6 +40,7 @@ class NothingThere(Refusal):
 class Run:
     row: RunRow
     model: Model
+    earlier: Earlier = ()  # the step and `done` before each of the last events that only added steps
 
     @property
     def nbytes(self) -> int:
@@ -126,7 +128,9 @@ class Runs:
                 return run
             start = 0 if run.row.head % SNAPSHOT_EVERY == 0 else min(run.model.tree.step, model.tree.step) + 1
             outcome = events.encode(model.tree, start, model.is_done())
-            return self._keep(self._store.runs.append(run.row, outcome, whole=start == 0), model)
+            row, was = self._store.runs.append(run.row, outcome, whole=start == 0), run.model.tree.step
+            earlier = (*run.earlier, (was, run.model.is_done())) if model.tree.step > was else ()
+            return self._keep(row, model, earlier[-SNAPSHOT_EVERY:])
 
         return self._attempt(owner, run_id, revision, commit)
 
@@ -152,6 +156,9 @@ class Runs:
             if not 1 <= run.row.head + by <= run.row.length:
                 raise NothingThere(otherwise)
             row = self._store.runs.move_head(run.row, run.row.head + by)
+            if by < 0 and run.earlier:  # a beginning of the log in hand: no need to read it again
+                step, done = run.earlier[-1]
+                return self._keep(row, run.model.becoming(run.model.tree.at(step), done), run.earlier[:-1])
             try:
                 return self._load(row)
             except Conflict:  # the move is stored, and someone has moved on since: it must not be made again
@@ -169,16 +176,16 @@ class Runs:
     def _load(self, row: RunRow) -> Run:
         kept: Run | None = self._cache.get(_key(row))
         if kept and kept.row.revision == row.revision:
-            return Run(row, kept.model)
+            return Run(row, kept.model, kept.earlier)
         tree, done = events.decode(self._store.runs.outcomes(row))
         if kept and tree.agrees_with(kept.model.tree):
             return self._keep(row, kept.model.becoming(tree, done))
         roles = np.frombuffer(zlib.decompress(self._store.runs.roles(row.id)), np.uint8)
         return self._keep(row, Model(self._study(Settings.model_validate(row.settings), roles), tree, done))
 
-    def _keep(self, row: RunRow, model: Model) -> Run:
+    def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:
         self._cache.fetch(_key(row)[:-1], lambda: model.study)
-        return self._cache.put(_key(row), Run(row, model))
+        return self._cache.put(_key(row), Run(row, model, earlier))
 
     def _study(self, settings: Settings, roles: Roles) -> Study:
         """Runs with the same settings, such as a class's forks, share one."""

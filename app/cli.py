@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import importlib
 import logging
 import logging.config
 import os
@@ -100,16 +101,13 @@ def compile_kernels() -> None:
     """Here rather than in each worker, so that it happens once and Ctrl+C can interrupt it."""
     from app.services.warming import warm_up
 
-    notice = threading.Timer(
-        3,
-        log.info,
-        ["Compiling the numeric kernels for this machine. It takes a minute or two, on the first start only."],
-    )
-    notice.start()
-    try:
-        warm_up()
-    finally:
-        notice.cancel()
+    kernels = threading.Thread(target=warm_up, daemon=True)  # if it fails, the app's own call says why
+    kernels.start()
+    importlib.import_module("app.main")  # meanwhile, since LLVM does not hold the GIL
+    kernels.join(3)
+    if kernels.is_alive():
+        log.info("Compiling the numeric kernels for this machine. It takes a minute or two, on the first start only.")
+        kernels.join()
 
 
 if __name__ == "__main__":

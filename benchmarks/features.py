@@ -1,7 +1,7 @@
 """Every feature through the page and the API, on tables of many shapes: python -m benchmarks.features [tables]
 
 Milliseconds for a round trip, with default settings (so tables of 1,000 rows or more hold 40% out). Clicks are the
-median of several; the rest are timed once. A job is hung up on after a minute.
+median of several; the rest are timed once. A job is hung up on after 20 s.
 """
 
 import sys
@@ -17,7 +17,7 @@ from app.tables import to_csv
 from benchmarks import tables
 from benchmarks.serving import new_run, served, timed
 
-PATIENCE, CLICKS = 60, 5
+PATIENCE, CLICKS = 20, 5
 HTMX = {"hx-request": "true"}
 
 
@@ -57,7 +57,7 @@ class Timer:
         try:
             seconds, reply = timed(self._request, method, path, headers=None if "/api" in path else HTMX, **options)
         except httpx.TimeoutException:
-            self.times[name] = "over a minute"
+            self.times[name] = f"over {PATIENCE} s"
             return None
         if reply.is_server_error:
             reply.raise_for_status()

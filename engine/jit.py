@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -18,7 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _config: Any = numba.config  # its settings are made at import, unseen by type checkers
 THREADS: int = min(_config.NUMBA_NUM_THREADS, 8)  # honours the CPU affinity and NUMBA_NUM_THREADS
 WORTH_A_THREAD = 40_000  # cells of work; below this, waking a thread costs more than it saves
-LONG_WORK = 4_000_000  # cells; from here on, the extra threads give way to other people's clicks
+LONG_WORK = 4_000_000  # cells; from here on, the work gives way to other people's clicks
+PATIENT = "patient-kernel"
 
 
 def _give_way() -> None:
@@ -27,7 +29,7 @@ def _give_way() -> None:
 
 
 _pool = ThreadPoolExecutor(os.cpu_count(), "kernel")
-_patient_pool = ThreadPoolExecutor(os.cpu_count(), "patient-kernel", _give_way)
+_patient_pool = ThreadPoolExecutor(os.cpu_count(), PATIENT, _give_way)
 
 
 @cache
@@ -77,8 +79,11 @@ def inlined(function: Function) -> Function:
 def in_parallel(task: Callable[..., object], cells: int, *arguments: object) -> None:
     """Call task(part, parts, *arguments) for each part. Parts must write to different places."""
     parts = THREADS if cells >= WORTH_A_THREAD else 1
-    pool = _pool if cells < LONG_WORK else _patient_pool
-    futures = [pool.submit(task, part, parts, *arguments) for part in range(1, parts)]
+    if cells >= LONG_WORK and not threading.current_thread().name.startswith(PATIENT):
+        for future in [_patient_pool.submit(task, part, parts, *arguments) for part in range(parts)]:
+            future.result()
+        return
+    futures = [_pool.submit(task, part, parts, *arguments) for part in range(1, parts)]
     task(0, parts, *arguments)
     for part, future in enumerate(futures, 1):
         if future.cancel():  # the pool is busy with somebody else's tree: do not queue behind it

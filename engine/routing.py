@@ -12,7 +12,7 @@ from engine.tree import Tree
 
 UNPLACED = -9
 FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
-ABREAST = 256
+ABREAST = 4096
 
 
 @inlined

@@ -6,6 +6,7 @@ It is made for a stand-in run and a blank request. So it can hold nothing of any
 import hashlib
 import secrets
 import threading
+import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -42,7 +43,7 @@ def alike(bench: Bench, part: str, make: Callable[[Bench], Response]) -> Respons
     anyones = replace(anyones, pulse=0, size=0, created=ANY_TIME, updated=ANY_TIME)
     stand_in = replace(bench, request=blank(request, htmx=True), run=Run(anyones, run.model))
     log = hashlib.sha256(events.encode(tree, 0, False)).digest()
-    key = part, bench.study, log, row.name, head, anyones.length, bench.place.query
+    key = part, weakref.ref(bench.study), log, row.name, head, anyones.length, bench.place.query
     body = _rendered(key, lambda: bytes(make(stand_in).body))
     return HTMLResponse(
         body.replace(ANY_ID.encode(), row.id.encode()).replace(b"%d" % ANY_REVISION, b"%d" % row.revision)

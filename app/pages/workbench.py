@@ -17,6 +17,7 @@ from app.pages.watching import watched
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.runs import NothingThere, Run
+from engine.codes import Reason
 from engine.rules import NO_LIMIT
 
 router = APIRouter(prefix="/runs/{run_id}")
@@ -83,11 +84,12 @@ async def restore_here(visit: Visiting, node: int) -> Response:
 
 
 def _opened(visit: Visit, job: Job) -> Bench:
-    """A large finished tree opens at its root, as after Finish, unless the address says where the viewer was."""
+    """A large finished tree opens at its root, as after Finish, unless the viewer was somewhere else."""
     bench = visit.open(job)
     place, model = bench.place, bench.model
     is_placed = place.method or any(at is not None for at in (place.node, place.step, place.focus, bench.path_tree))
-    if is_htmx(visit.request) or is_placed or model.nodes <= SMALL_NODES or model.is_growing:
+    was_edited = model.tree.steps[-1]["reason"] == Reason.BY_HAND
+    if is_htmx(visit.request) or is_placed or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
         return bench
     has_cuts_left = bench.can_change and not model.is_done(job)
     return bench if has_cuts_left else visit.bench(bench.run, place.but(node=0), job)

@@ -22,24 +22,24 @@ from engine.nodes import plant
 
 @cache
 def warm_up() -> None:
-    c45 = _finished(algorithm="c45")
+    c45 = _finished(algorithm="c45", min_leaf=1)
     for method in get_args(Method):
         c45.pruned((Pruner(method=method),))
     Candidates.of(c45)
-    _finished(algorithm="c45", validation=0).pruned((Pruner(method="rules"),))
+    _finished(algorithm="c45", min_leaf=1, validation=0).pruned((Pruner(method="rules"),))
     working = c45.working_at(0)
-    _ = working.swayed, working.average_gain, working.curve(1)
+    _ = working.swayed, working.average_gain, working.curve(2)
     predictions(c45, [{}])
     regions(c45, None, None)
     rmse_interval(c45.study.parts["train"].target + 1)
-    overridden(c45, 0, Override(attribute="Humidity", threshold=80.0))
+    overridden(c45, 0, Override(attribute="AnnualIncome", threshold=90.0))
     _finished(convention="rpart", min_split=2)
     _finished(algorithm="id3", alpha_split=0.9)
     _finished(algorithm="chaid").working_at(0).merges(0)
 
 
 def _finished(**settings: object) -> Model:
-    table, config = EXAMPLES["golf-unknown"].table(), Config()
+    table, config = EXAMPLES["loan-default"].table(), Config()
     in_force, roles = design(
         Settings.model_validate({"dataset": "", "validation": 0.1} | settings), table, False, config
     )

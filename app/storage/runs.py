@@ -4,6 +4,7 @@ An event's outcome is opaque here. A whole one stands alone; any other changes w
 """
 
 import json
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
@@ -18,6 +19,7 @@ from app.storage.quota import ROW_BYTES, Quota
 from app.storage.schema import events, new_id, now, runs, votes
 from app.storage.schema import roles as roles_table
 
+LARGE_BYTES = 8_000_000
 GONE = "This run has been deleted."
 
 
@@ -102,7 +104,7 @@ class Runs:
         outcome: bytes,
     ) -> RunRow:
         """A private run at revision 0, whose first event is this whole outcome."""
-        moment = now()
+        moment, outcome = now(), packed(outcome)
         size = 3 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + len(outcome)
         row = {"id": new_id(), "owner": owner, "name": name, "settings": settings, "size": size}
         row |= {"dataset": dataset, "validation_dataset": validation_dataset, "created": moment, "updated": moment}
@@ -154,7 +156,7 @@ class Runs:
             found = connection.scalars(OUTCOMES, {"run_id": run.id, "expected": run.revision, "head": run.head}).all()
             if not found:
                 raise _moved(connection, run)
-        return list(found)
+        return [zlib.decompress(outcome) for outcome in found]
 
     def history(self, run: RunRow) -> list[bytes]:
         """Every outcome, undone ones too, as of `run.revision`."""
@@ -163,11 +165,11 @@ class Runs:
             found = connection.scalars(query, {"run_id": run.id, "expected": run.revision}).all()
             if not found:
                 raise _moved(connection, run)
-        return list(found)
+        return [zlib.decompress(outcome) for outcome in found]
 
     def append(self, run: RunRow, outcome: bytes, whole: bool) -> RunRow:
         """Add an event after the head, in place of any that were undone."""
-        head = run.head + 1
+        head, outcome = run.head + 1, packed(outcome)
         added = ROW_BYTES + len(outcome)
         undone = {"run_id": run.id, "kept": run.head}
         with self._database.write() as connection:
@@ -233,6 +235,11 @@ def as_seen(run: RunRow) -> dict[str, object]:
 def _run(row: Sequence[Any]) -> RunRow:
     values: list[Any] = [*row[:-1], row[-1] and Question(**row[-1])]
     return RunRow(*values)
+
+
+def packed(outcome: bytes) -> bytes:
+    """A large one is compressed, since on SQLite everybody's steps wait while it is written."""
+    return zlib.compress(outcome, int(len(outcome) > LARGE_BYTES))
 
 
 def _advance(connection: Connection, run: RunRow, **values: int) -> RunRow:

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -61,15 +62,16 @@ def test_acknowledged_steps_survive_sigkill(open_store, database_url):
 def test_a_full_disk_is_a_clear_error_and_passes(open_store, tmp_path):
     store = open_store(f"sqlite:///{tmp_path}/t.db")
     run, pages = add_run(store), 1000  # past max_page_count, SQLite fails just as on a full disk
+    outcome = random.Random(0).randbytes(9_000_000)  # which does not compress
     event.listen(store.database._engine, "checkout", lambda raw, *_: raw.execute(f"PRAGMA max_page_count = {pages}"))
     with pytest.raises(Unavailable, match="disk is full"):
         add_dataset(store, source=bytes(9_000_000))
     with pytest.raises(Unavailable, match="disk is full"):
-        store.runs.append(run, bytes(9_000_000), True)
+        store.runs.append(run, outcome, True)
     assert store.runs.get(run.id) == run
     assert count(store, schema.chunks) == 0
     pages = 100_000
-    assert store.runs.append(run, bytes(9_000_000), True).head == 2
+    assert store.runs.append(run, outcome, True).head == 2
 
 
 def test_a_lost_connection_is_a_clear_error_and_passes(open_store, postgres, postgres_url):

@@ -1,4 +1,5 @@
 import random
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pytest
 from app.errors import Conflict, NotFound, Refusal
 from app.storage import schema
 from app.storage.quota import ROW_BYTES
+from app.storage.runs import packed
 from tests.storage.samples import add_run, count
 
 
@@ -24,7 +26,7 @@ def test_a_new_run_comes_back_as_it_was_added(store):
 def test_history_agrees_with_a_list(store):
     rng = random.Random(1)
     run = add_run(store)
-    empty_size = run.size - ROW_BYTES - len(b"root")
+    empty_size = run.size - ROW_BYTES - len(packed(b"root"))
     history, head = [(b"root", True)], 1
     for revision in range(1, 200):
         if rng.random() < 0.3:
@@ -37,7 +39,7 @@ def test_history_agrees_with_a_list(store):
             run = store.runs.append(run, *event)
         start = max(position for position in range(head) if history[position][1])
         assert (run.head, run.length, run.revision) == (head, len(history), revision)
-        assert run.size == empty_size + sum(ROW_BYTES + len(outcome) for outcome, _ in history)
+        assert run.size == empty_size + sum(ROW_BYTES + len(packed(outcome)) for outcome, _ in history)
         assert store.runs.get(run.id) == run
         assert store.runs.outcomes(run) == [outcome for outcome, _ in history[start:head]]
 
@@ -115,3 +117,9 @@ def test_simultaneous_steps_lose_and_double_nothing(open_store, database_url):
     outcomes = stores[0].runs.outcomes(stores[0].runs.get(run_id))
     assert len(outcomes) == 61
     assert [int(outcomes[position - 1]) for position in positions] == list(range(60))
+
+
+def test_a_large_outcome_is_stored_small_and_read_whole():
+    outcome = bytes(range(256)) * 40_000
+    assert len(packed(outcome)) < len(outcome) / 10
+    assert zlib.decompress(packed(outcome)) == outcome

@@ -41,6 +41,7 @@ def test_upload_step_finish_prune_and_undo(page, live):
     expect(nodes).to_have_count(3)
     page.click("#finish")
     expect(page.locator("#step")).to_be_disabled()
+    settle(page)  # a forced click does not wait for the tree to stop moving
     page.click("#n1 .box", force=True)
     expect(page).to_have_url(re.compile("node=1"))
     before, foretold = score.inner_text(), page.inner_text("#score-then")
@@ -227,6 +228,7 @@ def test_settings_start_a_new_run_from_a_fork_of_anothers_upload(page, client):
 
 def test_reload_and_the_browsers_back_keep_the_place(page):
     open_run(page, "play-tennis", algorithm="id3", finish=True)
+    settle(page)  # a forced click does not wait for the tree to stop moving
     page.click("#n1 .box", force=True)
     page.click("#focus")
     expect(page.get_by_role("treeitem")).to_have_count(3)

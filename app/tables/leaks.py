@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from app.errors import TooLarge
-from app.tables.model import Floats, Kind
+from app.tables.model import Finding, Floats, Kind, check, mend, quoted
 from app.tables.table import Table
 
 FEWEST_ROWS = 200  # in a smaller table a perfect attribute is usually the lesson
@@ -41,6 +41,19 @@ def likely_leaks(table: Table, target: str, kinds: Mapping[str, Kind] | None = N
         if all(_predicts(x[at], outcome.values[at], few, outcome.kind == "numeric") for at in (screen, rows)):
             leaks.append(name)
     return leaks
+
+
+def leak_findings(table: Table) -> list[Finding]:
+    return [
+        check(
+            "leak",
+            f"{quoted(name)} alone predicts {quoted(table.about.target)} perfectly. It may be a leak: "
+            "something known only after the outcome.",
+            mend("Leave it out", kinds={name: "ignore"}),
+            column=name,
+        )
+        for name in likely_leaks(table, table.about.target)
+    ]
 
 
 def _predicts(x: Floats, y: Floats, few_values: bool, regression: bool) -> bool:

@@ -2,7 +2,6 @@
 
 from app.tables.distribution import label_bars, number_bars
 from app.tables.draft import Draft
-from app.tables.leaks import likely_leaks
 from app.tables.model import (
     ColumnInfo,
     Finding,
@@ -12,7 +11,6 @@ from app.tables.model import (
     note,
     quoted,
 )
-from app.tables.table import Table
 
 EXERCISE_ROWS = 50  # a smaller table was probably typed, and means everything in it
 
@@ -78,16 +76,3 @@ def use_findings(draft: Draft, column: ColumnInfo, target: str) -> list[Finding]
     elif column.cannot_split:
         found.append(note("cannot_split", f"{name} cannot split: {column.cannot_split}.", column=column.name))
     return found
-
-
-def leak_findings(table: Table) -> list[Finding]:
-    return [
-        check(
-            "leak",
-            f"{quoted(name)} alone predicts {quoted(table.about.target)} perfectly. It may be a leak: "
-            "something known only after the outcome.",
-            mend("Leave it out", kinds={name: "ignore"}),
-            column=name,
-        )
-        for name in likely_leaks(table, table.about.target)
-    ]

@@ -8,13 +8,14 @@ from app.tables.cells import Cells
 from app.tables.draft import Draft
 from app.tables.kinds import read_columns
 from app.tables.layout import find_body
+from app.tables.leaks import leak_findings
 from app.tables.model import (
     About,
     Limits,
     ReadOptions,
     unknown_column,
 )
-from app.tables.preview import EXERCISE_ROWS, column_info, leak_findings, target_findings, use_findings
+from app.tables.preview import EXERCISE_ROWS, column_info, target_findings, use_findings
 from app.tables.sources import read_grid
 from app.tables.stored import Contents, Head, Reading
 from app.tables.table import Table, attribute_kinds

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from app.services.conditions import Condition, split_conditions
 from app.services.jobs import Job
 from app.services.model import Model
-from app.services.rules import Clause, rules_of
-from app.services.study import Study
+from app.services.rules import rules_of
 from app.wording.conditions import condition_sentence, condition_text
 from app.wording.figures import amount, percent, plural, short
 from app.wording.rules import clause_text, conclusion_text, rule_text
@@ -18,6 +18,7 @@ from engine.subtrees import preorder
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 MOST_INDENT = 40  # levels; past it the depth is written out, or a deep tree's text would grow with its square
+KEPT_CLAUSES = 10_000
 
 
 @dataclass(frozen=True)
@@ -79,13 +80,7 @@ def rules(model: Model, name: str, job: Job) -> str:
         f"{name}: rules for {study.target.name}. {order} In brackets: {rows} rows covered, estimated {measure}.",
         "",
     ]
-    texts: dict[tuple[int, ...], str] = {}
-
-    def worded(study: Study, clause: Clause) -> str:
-        """Once, though every rule under its nodes has it."""
-        key = tuple(clause.nodes)
-        return texts.get(key) or texts.setdefault(key, clause_text(study, clause))
-
+    worded = lru_cache(KEPT_CLAUSES)(clause_text)  # every rule under a node has its clause
     for rule in job.through(listed, "Writing"):
         text = rule_text(study, rule.clauses, rule.prediction, worded)
         estimate = short(rule.estimate) if study.regression else percent(rule.estimate)

@@ -48,7 +48,7 @@ def view(bench: Bench) -> RulePage:
     def line(rule: Rule) -> Line:
         return Line(
             rule,
-            [(clause.nodes[-1], clause_text(study, clause, MOST_LABELS)) for clause in rule.clauses],
+            [(clause.node, clause_text(study, clause, MOST_LABELS)) for clause in rule.clauses],
             [clause_text(study, clause, MOST_LABELS) for clause in rule.dropped],
             conclusion_text(study, rule.prediction),
             None if study.regression else int(bench.model.tree.nodes[rule.leaf]["prediction"]),

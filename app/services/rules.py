@@ -1,9 +1,8 @@
 """A model's rules: one for each leaf or, once they have been pruned, a sorted list with a default."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,18 +11,72 @@ from app.services.model import Model
 from app.services.predicting import Prediction, encode_rows
 from app.services.pruning import judge_of_rules
 from app.services.scores import Metric, baseline_loss, metric_of
-from app.services.study import Part
+from app.services.study import Part, Study
 from app.tables.column import Cell
 from engine.arrays import Floats
 from engine.pruning.rule_list import DEFAULT, RuleList
 from engine.scoring import row_losses
+from engine.tree import Tree
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Clause:
     attribute: int
     condition: Condition
-    nodes: list[int]  # those whose incoming conditions it stands for
+    node: int  # the deepest of those whose incoming conditions it stands for
+    earlier: "Clause | None" = field(default=None, repr=False)  # the clause on this attribute that it narrows
+
+    @property
+    def nodes(self) -> list[int]:
+        """All that it stands for, from the root down."""
+        nodes, clause = [self.node], self
+        while clause.earlier:
+            clause = clause.earlier
+            nodes.append(clause.node)
+        return nodes[::-1]
+
+
+class Paths:
+    """The clauses that lead to nodes. A path extends its parent's, so a deep tree costs no more than a wide one."""
+
+    def __init__(self, study: Study, tree: Tree) -> None:
+        self._study, self._tree, self._parents = study, tree, tree.nodes["parent"]
+        self._branches: dict[int, Clause] = {}
+        self._paths: dict[int, tuple[Clause, ...]] = {0: ()}
+
+    def to(self, node: int, without: Collection[int] = ()) -> list[Clause]:
+        """One clause for each attribute, leaving out the incoming conditions of the nodes `without`.
+
+        Paths share their Clause objects, so what is worked out from one, such as its text, can be cached.
+        """
+        below, first_left_out = [], min(without, default=math.inf)  # ids rise along a path
+        while node not in self._paths or node >= first_left_out:
+            below.append(node)
+            node = int(self._parents[node])
+        clauses = self._paths[node]
+        for node in reversed(below):
+            if node not in without:
+                clauses = _narrowed(clauses, self.branch(node))
+            if node < first_left_out:
+                self._paths[node] = clauses
+        return list(clauses)
+
+    def branch(self, node: int) -> Clause:
+        """A node's incoming condition alone."""
+        if node not in self._branches:
+            tree, parent = self._tree, int(self._parents[node])
+            split = tree.nodes[parent]
+            branches = zip(tree.children(parent), split_conditions(self._study, split, tree.routes), strict=True)
+            self._branches |= {child: Clause(int(split["attribute"]), test, child) for child, test in branches}
+        return self._branches[node]
+
+
+def _narrowed(clauses: tuple[Clause, ...], by: Clause) -> tuple[Clause, ...]:
+    for at, earlier in enumerate(clauses):
+        if earlier.attribute == by.attribute:
+            merged = Clause(by.attribute, both(earlier.condition, by.condition), by.node, earlier)
+            return *clauses[:at], merged, *clauses[at + 1 :]
+    return *clauses, by
 
 
 @dataclass(frozen=True)
@@ -95,38 +148,23 @@ class Rules:
         )
 
     def _rules(self, places: Iterable[int]) -> Iterator[Rule]:
-        parents, clauses_under = self._tree.nodes["parent"], cache(self._clauses_under)
-        clause_of = cache(lambda node: clauses_under(parents[node])[node])  # every rule under a node has its clause
-        return (self._rule(place, clause_of) for place in places)
+        paths = Paths(self._study, self._tree)
+        return (self._rule(place, paths) for place in places)
 
-    def _rule(self, place: int, clause_of: Callable[[int], Clause]) -> Rule:
+    def _rule(self, place: int, paths: Paths) -> Rule:
         found, leaf = self._list, int(self._list.order[place])
-        clauses: dict[int, Clause] = {}
-        for clause in map(clause_of, found.kept(leaf)):
-            earlier = clauses.get(clause.attribute)
-            clauses[clause.attribute] = (
-                Clause(clause.attribute, both(earlier.condition, clause.condition), earlier.nodes + clause.nodes)
-                if earlier
-                else clause
-            )
+        dropped = found.dropped(leaf)
         rows, errors = found.coverage[leaf].tolist()
         return Rule(
             number=place + 1,
             leaf=leaf,
-            clauses=list(clauses.values()),
-            dropped=[clause_of(node) for node in found.dropped(leaf)],
+            clauses=paths.to(leaf, without=set(dropped)),
+            dropped=[paths.branch(node) for node in dropped],
             prediction=self._study.label(self._tree.nodes[leaf]["prediction"]),
             rows=rows,
             errors=errors,
             estimate=float(found.judge.score(found.error[leaf])),
         )
-
-    def _clauses_under(self, parent: int) -> dict[int, Clause]:
-        split = self._tree.nodes[parent]
-        branches = zip(
-            self._tree.children(parent), split_conditions(self._study, split, self._tree.routes), strict=True
-        )
-        return {node: Clause(int(split["attribute"]), condition, [node]) for node, condition in branches}
 
 
 def rules_of(model: Model) -> Rules:

@@ -60,17 +60,17 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         gc.enable()
         sys.setswitchinterval(SWITCH_SECONDS)
         app.state.streams.end_on_signals()
-        sweeper = asyncio.create_task(keep_sweeping(store, config.expire_after_days))
+        sweeper = asyncio.create_task(keep_sweeping(app.state.services, config.expire_after_days))
         log.info("Treestep is ready at %s", config.url)
         yield
         sweeper.cancel()
 
 
-async def keep_sweeping(store: Store, expire_after_days: float | None) -> None:
+async def keep_sweeping(services: Services, expire_after_days: float | None) -> None:
     expire_after = timedelta(days=expire_after_days) if expire_after_days else None
     while True:
         with suppress(Unavailable):  # already logged, and the next sweep does the work
-            await asyncio.to_thread(store.sweep, expire_after)
+            await asyncio.to_thread(services.sweep, expire_after)
         await asyncio.sleep(SWEEP_SECONDS)
 
 

@@ -95,13 +95,13 @@ def reread_dataset(app: App, caller: Caller, dataset_id: str, body: Rereading) -
 def edit_dataset(app: App, caller: Caller, dataset_id: str, body: Edit) -> Dataset:
     """Change cells, and add or remove rows, into a new data set."""
     old = app.datasets.get(caller.owner, dataset_id)
-    return Dataset.of(app.datasets.edit(caller.ensure(), app.datasets.table(old.id), old.name, body), caller.new_key)
+    return Dataset.of(app.datasets.edit(caller.ensure(), app.datasets.table(old), old.name, body), caller.new_key)
 
 
 @router.get("/{dataset_id}/leaks")
 def dataset_leaks(app: App, caller: Caller, dataset_id: str, target: str | None = None) -> Leaks:
     """Likely leaks for any target. Those for the default target are also among the data set's findings."""
-    table = app.datasets.table(app.datasets.get(caller.owner, dataset_id).id)
+    table = app.datasets.table(app.datasets.get(caller.owner, dataset_id))
     return Leaks(target=target or table.about.target, leaks=likely_leaks(table, target or table.about.target))
 
 

@@ -69,22 +69,12 @@ class Staged:
         return {name: str(value) for name, value in place.items()}
 
     def enter(self, app: Services, owner: str) -> Run:
-        """The owner's run for this part of the lesson is made, or used again. Undo brings back what they did in it."""
-        name, goal = f"{self.stage.run} ({self.lesson.title})", self.model.tree
-        settings = self.model.study.settings.model_dump(mode="json")
-        used = [row.id for row in app.library.runs(owner) if (row.name, row.settings) == (name, settings)]
-
-        def towards(model: Model) -> Model:
-            """A change can only add steps or go back, so a tree that has strayed takes two."""
-            if not model.tree.agrees_with(goal):
-                return model.at(0)
-            return model.at(goal.step) if model.tree.step >= goal.step else model.becoming(goal)
-
-        for run_id in used[:1] * 2:
-            run = app.runs.change(owner, run_id, None, towards).after
-            if run.model.tree.step == goal.step and run.model.tree.agrees_with(goal):
-                return run
-        return app.runs.add(owner, name, self.model)
+        """The run that this part of the lesson made for the owner, or a new one. Undo brings back what they did."""
+        part, settings = f"{self.lesson.id}/{self.stage.run}", self.model.study.settings.model_dump(mode="json")
+        for row in app.library.runs(owner):
+            if row.lesson == part and row.settings == settings:  # the lesson's file may have changed
+                return app.runs.reset(owner, row.id, self.model.tree)
+        return app.runs.add(owner, f"{self.stage.run} ({self.lesson.title})", self.model, lesson=part)
 
     def _filled(self, text: str) -> str:
         return " ".join(texts.from_string(text).render(self.facts.names).split())

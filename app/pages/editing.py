@@ -6,7 +6,8 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.errors import Refusal
 from app.pages.bench import OpenBench
-from app.pages.rendering import page, redirect, to_workbench
+from app.pages.place import Place
+from app.pages.rendering import page, redirect
 from app.pages.watching import watched
 from app.services.datasets import CellEdit, Edit
 from app.services.jobs import Job
@@ -65,14 +66,14 @@ def _editor(request: Request, table: Table, action: str, **context: object) -> R
 
 @router.get("/data/{dataset_id}/edit")
 def editor_dialog(request: Request, app: App, caller: Caller, dataset_id: str) -> Response:
-    table = app.datasets.table(app.datasets.get(caller.owner, dataset_id).id)
+    table = app.datasets.table(app.datasets.get(caller.owner, dataset_id))
     return _editor(request, table, path_for(request, "save_edits", dataset_id=dataset_id), preview=None)
 
 
 @router.post("/data/{dataset_id}/edit")
 def save_edits(request: Request, app: App, caller: Caller, dataset_id: str, grid: Edited) -> Response:
     old = app.datasets.get(caller.owner, dataset_id)
-    table = app.datasets.table(old.id)
+    table = app.datasets.table(old)
     new = app.datasets.edit(caller.ensure(), table, old.name, grid.edit(table))
     return redirect(request, path_for(request, "preview", dataset_id=new.id))
 
@@ -91,6 +92,7 @@ async def rerun_edited(bench: OpenBench, caller: Caller, grid: Edited) -> Respon
 
     def rerun(job: Job) -> Response:
         run = bench.app.library.rerun(owner, bench.run.row.id, grid.edit(bench.study.table), job)
-        return to_workbench(bench.request, run.row.id)
+        pruning = Place.of({"method": bench.place.method})  # the one chosen from the menu stays chosen
+        return redirect(bench.request, pruning.on(path_for(bench.request, "workbench", run_id=run.row.id)))
 
     return await watched(bench.request, rerun)

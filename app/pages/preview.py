@@ -37,7 +37,7 @@ class Previewed:
 
     @property
     def table(self) -> Table:
-        return self.app.datasets.table(self.data.id)
+        return self.app.datasets.table(self.data)
 
     def url(self, route: str, **parameters: object) -> str:
         return path_for(self.request, route, dataset_id=self.data.id, **parameters)

@@ -57,8 +57,8 @@ class Order(Input):
     size: Literal["small", "medium", "large"] = Field("medium", description="8, 12 or 16 rows.")
     numeric: bool = Field(False, description="Whether one attribute is a number, which the tree then has to cut.")
 
-    def settings(self, dataset: str = "") -> Settings:
-        return Settings.model_validate({"dataset": dataset, "validation": 0} | ALGORITHMS[self.criterion])
+    def settings(self) -> Settings:
+        return Settings.model_validate({"dataset": "", "validation": 0} | ALGORITHMS[self.criterion])
 
 
 class Theme(BaseModel):
@@ -100,8 +100,7 @@ class Exercise:
 
     def start(self, app: Services, owner: str) -> Run:
         """A data set and a run of the student's own."""
-        dataset = app.datasets.add(owner, self.csv, f"{self.name}.csv", self.options)
-        return app.runs.create(owner, self.order.settings(dataset.id))
+        return app.library.start(owner, self.csv, f"{self.name}.csv", self.options, self.order.settings())
 
 
 @lru_cache(256)

@@ -1,5 +1,7 @@
 """What the application does, whichever route asks."""
 
+from datetime import timedelta
+
 from app.config import Config
 from app.services.cache import Cache
 from app.services.classroom import Classroom
@@ -20,3 +22,8 @@ class Services:
         self.library = Library(store, self.datasets, self.runs, config)
         self.classroom, self.live = Classroom(store, self.runs), Live(store)
         self.comparisons = Comparisons(cache)
+
+    def sweep(self, expire_after: timedelta | None = None) -> None:
+        """Finish what a kill or a full disk cut short, and expire what is idle if asked to."""
+        self.store.sweep(expire_after)
+        self.datasets.trim(self.store.datasets.ownerless())

@@ -10,7 +10,8 @@ import numpy as np
 from app.errors import Conflict, NotFound, Refusal
 from app.services.model import Model
 from app.services.overrides import Override, overridden
-from app.services.runs import TRIES, NothingThere, Run, Runs, at_revision, persistently
+from app.services.retrying import persistently
+from app.services.runs import TRIES, NothingThere, Run, Runs, at_revision
 from app.storage import Question, RunRow, Store
 from app.tables.model import listed, quoted
 from engine.codes import Reason, State

@@ -5,10 +5,9 @@ A change is worked out on a copy, outside any transaction, and stored only if th
 
 import json
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,15 +17,18 @@ from app.services import events, jobs, viewers
 from app.services.cache import Cache, Key
 from app.services.datasets import COMPANION, Datasets, is_id
 from app.services.model import Model
+from app.services.retrying import persistently
 from app.services.settings import Settings
 from app.services.study import Roles, Study, design
 from app.storage import RunRow, Store
+from app.storage.datasets import NewDataset
+from app.storage.runs import Event, Origin
 from engine.nodes import plant
+from engine.tree import Tree
 
 SNAPSHOT_EVERY = 200  # events; opening a run reads no more than this many
 TRIES = 64  # of a change that names no revision, when others keep getting in first
 
-Result = TypeVar("Result")
 Earlier = tuple[tuple[int, bool], ...]
 
 
@@ -73,26 +75,40 @@ class Runs:
 
     def create(self, owner: str, asked: Settings) -> Run:
         described = self._datasets.get(owner, asked.dataset)
-        example, table = described.example, self._datasets.table(asked.dataset)
-        if asked.validation_dataset:
-            self._datasets.get(owner, asked.validation_dataset)
-        elif example and example.validation() and asked.validation is None:
+        example, table = described.example, self._datasets.table(described)
+        if example and example.validation() and not asked.validation_dataset and asked.validation is None:
             asked = asked.model_copy(update={"validation_dataset": example.id + COMPANION})
         settings, roles = design(asked, table, whole=bool(example and example.whole), config=self._config)
+        self._datasets.check_validation(owner, settings)
         study = self._study(settings, roles)
         return self.add(owner, described.name, Model(study, plant(study.training)))
 
-    def add(self, owner: str, name: str, model: Model) -> Run:
+    def add(
+        self,
+        owner: str,
+        name: str,
+        model: Model,
+        new_datasets: Sequence[NewDataset] = (),
+        lesson: str | None = None,
+        origin: Origin | None = None,
+    ) -> Run:
         """A new run that starts from this model."""
-        settings = model.study.settings
+        study, settings = model.study, model.study.settings
+        columns = {settings.dataset: study.table.names}
+        if settings.validation_dataset and study.validation_table:
+            columns.setdefault(settings.validation_dataset, study.validation_table.names)
         row = self._store.runs.add(
             owner=owner,
             name=name,
             dataset=settings.dataset,
             validation_dataset=settings.validation_dataset,
             settings=settings.model_dump(mode="json"),
-            roles=zlib.compress(model.study.roles.tobytes(), 1),
+            roles=zlib.compress(study.roles.tobytes(), 1),
             outcome=events.encode(model.tree, 0, model.is_done()),
+            columns=columns,
+            new_datasets=new_datasets,
+            lesson=lesson,
+            origin=origin,
         )
         return self._keep(row, model)
 
@@ -121,18 +137,19 @@ class Runs:
 
     def change(self, owner: str | None, run_id: str, revision: int | None, edit: Callable[[Model], Model]) -> Change:
         """Store what `edit` makes of the model, as one undo step. It adds steps, or goes back to an earlier one."""
+        return self._attempt(owner, run_id, revision, lambda run: self._commit(run, edit(run.model)))
+
+    def reset(self, owner: str, run_id: str, tree: Tree) -> Run:
+        """To another tree on the same study. One that has strayed from it goes by way of the root: two undo steps."""
 
         def commit(run: Run) -> Run:
-            model = edit(run.model)
-            if model is run.model:
-                return run
-            start = 0 if run.row.head % SNAPSHOT_EVERY == 0 else min(run.model.tree.step, model.tree.step) + 1
-            outcome = events.encode(model.tree, start, model.is_done())
-            row, was = self._store.runs.append(run.row, outcome, whole=start == 0), run.model.tree.step
-            earlier = (*run.earlier, (was, run.model.is_done())) if model.tree.step > was else ()
-            return self._keep(row, model, earlier[-SNAPSHOT_EVERY:])
+            model = run.model
+            if not model.tree.agrees_with(tree):
+                root = model.at(0)
+                return self._commit(run, root, root.becoming(tree))
+            return self._commit(run, model.at(tree.step) if model.tree.step >= tree.step else model.becoming(tree))
 
-        return self._attempt(owner, run_id, revision, commit)
+        return self._attempt(owner, run_id, None, commit).after
 
     def undo(self, owner: str | None, run_id: str, revision: int | None) -> Run:
         return self._move_head(owner, run_id, revision, -1, "There is nothing to undo: the run is at its start.")
@@ -144,12 +161,24 @@ class Runs:
         row = at_revision(self.row(owner, run_id, to_change=True), revision)
         self._store.runs.delete(row.id)
         self._cache.drop(_key(row))
+        self._datasets.trim(filter(None, (row.dataset, row.validation_dataset)))
 
     def _row(self, owner: str | None, run_id: str, need: viewers.Need) -> RunRow:
         return viewers.admitted(self._store.runs.get(run_id) if is_id(run_id) else None, owner, need)
 
     def _read(self, owner: str | None, run_id: str, need: viewers.Need) -> Run:
         return persistently(lambda: self._load(self._row(owner, run_id, need)), TRIES)
+
+    def _commit(self, run: Run, *models: Model) -> Run:
+        """Store an event for each model in turn, all or none."""
+        before, earlier, new = run.model, run.earlier, list[Event]()
+        for model in models:
+            if model is not before:
+                was, is_snapshot = before.tree.step, (run.row.head + len(new)) % SNAPSHOT_EVERY == 0
+                start = 0 if is_snapshot else min(was, model.tree.step) + 1
+                new.append(Event(events.encode(model.tree, start, model.is_done()), is_snapshot))
+                before, earlier = model, (*earlier, (was, before.is_done())) if model.tree.step > was else ()
+        return self._keep(self._store.runs.extend(run.row, new), before, earlier[-SNAPSHOT_EVERY:]) if new else run
 
     def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
         def move(run: Run) -> Run:
@@ -192,8 +221,8 @@ class Runs:
         kept: Study | None = self._cache.get(_study_key(settings.model_dump(mode="json")))
         if kept and np.array_equal(kept.roles, roles):
             return kept
-        validation = self._datasets.table(settings.validation_dataset) if settings.validation_dataset else None
-        return Study(settings, self._datasets.table(settings.dataset), roles, validation, self._config)
+        table, validation = self._datasets.training_table(settings), self._datasets.validation_table(settings)
+        return Study(settings, table, roles, validation, self._config)
 
 
 def _study_key(settings: dict[str, Any]) -> Key:
@@ -208,10 +237,3 @@ def at_revision(row: RunRow, revision: int | None) -> RunRow:
     if revision not in (None, row.revision):
         raise Conflict(f"This run has changed meanwhile: it is at revision {row.revision}, not {revision}. Reload it.")
     return row
-
-
-def persistently(attempt: Callable[[], Result], tries: int) -> Result:
-    for _ in range(tries - 1):
-        with suppress(Conflict):
-            return attempt()
-    return attempt()

@@ -1,11 +1,13 @@
 """What someone other than its owner may do with a run. Every way of opening a run comes through here."""
 
 import threading
+from dataclasses import replace
 from typing import Literal
 
 from app.budget import Budget
 from app.errors import Forbidden, NotFound, Unavailable
 from app.services import jobs
+from app.services.datasets import is_bundled, used_columns
 from app.storage import RunRow
 
 # The outline is the tree as it stands, with its accuracy. All else can give an undecided node's scores away.
@@ -20,15 +22,21 @@ def is_sealed(row: RunRow) -> bool:
 
 
 def admitted(row: RunRow | None, caller: str | None, need: Need) -> RunRow:
+    """The run as the caller may know it. A viewer's settings name no column that is left out.
+
+    A run's table holds just the columns that its settings name. So neither a viewer's model nor a fork, which stores
+    these settings, has anything else to give away.
+    """
     if row is None or (row.owner != caller and not row.shared):
         raise NotFound("There is no such run of yours. Check its id and your key, or ask its owner to share it.")
-    if row.owner == caller or need == "outline":
+    if row.owner == caller:
         return row
     if need == "change":
         raise Forbidden("This run belongs to someone else. Fork it to get a copy that you can change.")
-    if is_sealed(row):
+    if need == "everything" and is_sealed(row):
         raise Forbidden("The room is voting on the next split. This opens again once the answer is revealed.")
-    return row
+    settings = row.settings if is_bundled(row.dataset) else row.settings | {"columns": used_columns(row.settings)}
+    return replace(row, settings=settings, origin=None)
 
 
 class Ration:

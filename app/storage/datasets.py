@@ -1,18 +1,20 @@
 """Uploaded data sets.
 
-The bytes are written and erased a chunk to a transaction, so that a large file never holds up other people's steps.
+A large one is written and erased a chunk to a transaction, so that it never holds up other people's steps.
 A row's state hides that work: it is WRITING until all chunks are there, and REMOVED before the first one goes.
 """
 
 import json
-from contextlib import suppress
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, or_, select, update
 
-from app.errors import NotFound, Unavailable
+from app.errors import Conflict, NotFound, Refusal
 from app.storage.database import Database
 from app.storage.quota import ROW_BYTES, Quota
 from app.storage.schema import chunks, datasets, new_id, now, runs
@@ -26,7 +28,7 @@ GONE = "This data set has been deleted. Upload it again."
 @dataclass(frozen=True, slots=True)
 class DatasetRow:
     id: str
-    owner: str | None  # None once its owner has deleted it: only the table is left, for others' forks
+    owner: str | None  # None once its owner has deleted it: only what others' forks use is left
     name: str
     about: dict[str, Any]
     filename: str
@@ -34,9 +36,30 @@ class DatasetRow:
     created: datetime
 
 
-ALL = select(*(datasets.c[field.name] for field in fields(DatasetRow))).where(datasets.c.state == READY)
+@dataclass(frozen=True, slots=True)
+class NewDataset:
+    """Not stored yet."""
+
+    owner: str
+    name: str
+    about: dict[str, Any]
+    filename: str
+    source: bytes
+    table: bytes
+    id: str = field(default_factory=new_id)
+
+
+ALL = select(*(datasets.c[column.name] for column in fields(DatasetRow))).where(datasets.c.state == READY)
 BY_ID = ALL.where(datasets.c.id == bindparam("id"))
-UNUSED = ~exists().where(or_(runs.c.dataset == datasets.c.id, runs.c.validation_dataset == datasets.c.id))
+OWNERLESS = datasets.c.owner.is_(None) & (datasets.c.state == READY)
+
+
+def on(dataset_id: str | ColumnElement[str]) -> ColumnElement[bool]:
+    """Whether a run trains or validates on the data set."""
+    return or_(runs.c.dataset == dataset_id, runs.c.validation_dataset == dataset_id)
+
+
+UNUSED = ~exists().where(on(datasets.c.id))
 
 
 class Datasets:
@@ -44,24 +67,41 @@ class Datasets:
         self._database = database
         self._quota = quota
 
-    def add(
-        self, *, owner: str, name: str, about: dict[str, Any], source: bytes, filename: str, table: bytes
-    ) -> DatasetRow:
-        dataset_id = new_id()
-        size = ROW_BYTES + len(name) + len(filename) + len(json.dumps(about)) + len(source) + len(table)
-        row = {"owner": owner, "name": name, "about": about, "filename": filename, "size": size, "created": now()}
-        with self._database.write() as connection:
-            connection.execute(insert(datasets), {"id": dataset_id, "state": WRITING, **row})
-            self._quota.check(connection, owner, size)
+    def add(self, new: NewDataset, in_place_of: str | None = None) -> DatasetRow:
+        """The data set whose place it takes is deleted at the same moment, unless its owner has a run on it."""
+        with self.adding([new]) as connection:
+            if in_place_of:
+                self._lock(connection, in_place_of)
+                if not connection.scalar(select(exists().where(runs.c.owner == new.owner, on(in_place_of)))):
+                    self._disown(connection, in_place_of)
+            row = DatasetRow(*connection.execute(BY_ID, {"id": new.id}).one())
+        if in_place_of:
+            self.release()
+        return row
+
+    @contextmanager
+    def adding(self, new: Sequence[NewDataset]) -> Iterator[Connection]:
+        """The transaction in which these come to exist: together with all else that it writes, or not at all."""
+        writes = [partial(self._begin, one) for one in new]
+        for one in new:
+            writes += [*_chunk_writes(one.id, "source", one.source), *_chunk_writes(one.id, "table", one.table)]
+        is_large = sum(len(one.source) + len(one.table) for one in new) > CHUNK_BYTES
+        ahead, last = (writes, []) if is_large else ([], writes)
+        these = datasets.c.id.in_([one.id for one in new])
         try:
-            self._write(dataset_id, "source", source)
-            self._write(dataset_id, "table", table)
+            for write in ahead:
+                with self._database.write() as connection:
+                    write(connection)
             with self._database.write() as connection:
-                connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(state=READY))
-                return DatasetRow(*connection.execute(BY_ID, {"id": dataset_id}).one())
-        except Unavailable:
-            with suppress(Unavailable):  # then the sweep does it
-                self._remove(datasets.c.id == dataset_id)
+                for write in last:
+                    write(connection)
+                if new:
+                    connection.execute(update(datasets).where(these).values(state=READY))
+                yield connection
+        except Refusal:
+            if ahead:
+                with suppress(Refusal):  # then the sweep does it
+                    self._remove(these)
             raise
 
     def get(self, dataset_id: str) -> DatasetRow | None:
@@ -74,6 +114,11 @@ class Datasets:
         query = ALL.where(datasets.c.owner == owner).order_by(datasets.c.created.desc())
         with self._database.read() as connection:
             return [DatasetRow(*row) for row in connection.execute(query)]
+
+    def ownerless(self) -> list[str]:
+        """The ids of deleted data sets that others' runs still use."""
+        with self._database.read() as connection:
+            return list(connection.scalars(select(datasets.c.id).where(OWNERLESS)))
 
     def source(self, dataset_id: str) -> bytes:
         """The file as it was uploaded."""
@@ -92,28 +137,40 @@ class Datasets:
 
     def delete(self, dataset_id: str) -> None:
         """Delete it with its owner's runs that train or validate on it. The table stays while others' runs need it."""
-        this = datasets.c.id == dataset_id
-        on_it = or_(runs.c.dataset == dataset_id, runs.c.validation_dataset == dataset_id)
-        table_bytes = select(func.sum(func.length(chunks.c.content))).where(
-            chunks.c.dataset == dataset_id, chunks.c.part == "table"
-        )
         with self._database.write() as connection:
-            owner = connection.scalar(select(datasets.c.owner).where(this).with_for_update())
-            if owner is None:
+            if (owner := self._lock(connection, dataset_id)) is None:
                 return
-            connection.execute(delete(runs).where(runs.c.owner == owner, on_it))
-            connection.execute(update(datasets).where(this).values(owner=None, size=table_bytes.scalar_subquery()))
+            connection.execute(delete(runs).where(runs.c.owner == owner, on(dataset_id)))
+            self._disown(connection, dataset_id)
         self.release()
 
-    def hold(self, connection: Connection, dataset_ids: list[str]) -> None:
-        """Keep these from being removed until the transaction, which adds a run on them, ends."""
-        states = select(datasets.c.state).where(datasets.c.id.in_(dataset_ids)).order_by(datasets.c.id)
-        if REMOVED in connection.scalars(states.with_for_update(read=True)).all():
-            raise NotFound(GONE)
+    def trim(self, dataset_id: str, about: dict[str, Any], table: bytes, for_runs: Collection[str]) -> None:
+        """Put a smaller table, which serves these runs, in place of all that is left of a deleted data set."""
+        trimmed = update(datasets).where(datasets.c.id == dataset_id, OWNERLESS)
+        with self._database.write() as connection:
+            if not connection.execute(trimmed.values(name="", filename="", about=about, size=len(table))).rowcount:
+                return
+            if not set(connection.scalars(select(runs.c.id).where(on(dataset_id)))).issubset(for_runs):
+                raise Conflict("Another run has just been made on this data set.")
+            connection.execute(delete(chunks).where(chunks.c.dataset == dataset_id))
+            for write in _chunk_writes(dataset_id, "table", table):
+                write(connection)
+        self.release()
+
+    def hold(self, connection: Connection, columns: Mapping[str, Collection[str]]) -> None:
+        """Keep these columns, by data set, from being erased until the transaction, which adds a run on them, ends."""
+        held = select(datasets.c.id, datasets.c.owner, datasets.c.state).where(datasets.c.id.in_(columns))
+        for row in connection.execute(held.order_by(datasets.c.id).with_for_update(read=True)).all():
+            if row.state == REMOVED:
+                raise NotFound(GONE)
+            if row.owner is None:
+                about = connection.execute(BY_ID, {"id": row.id}).one().about
+                if not {column["name"] for column in about["columns"]}.issuperset(columns[row.id]):
+                    raise NotFound(GONE)
 
     def release(self) -> None:
         """Erase all of deleted data sets that no run needs."""
-        self._remove(datasets.c.owner.is_(None) & (datasets.c.state == READY))
+        self._remove(OWNERLESS)
 
     def expire(self, cutoff: datetime) -> None:
         self._remove((datasets.c.created < cutoff) & (datasets.c.state == READY))
@@ -126,13 +183,25 @@ class Datasets:
         with self._database.write() as connection:
             connection.execute(delete(datasets).where(long_ago, datasets.c.state == REMOVED))
 
-    def _write(self, dataset_id: str, part: str, content: bytes) -> None:
-        for position, start in enumerate(range(0, len(content) or 1, CHUNK_BYTES)):
-            chunk = content[start : start + CHUNK_BYTES]
-            with self._database.write() as connection:
-                connection.execute(
-                    insert(chunks), {"dataset": dataset_id, "part": part, "position": position, "content": chunk}
-                )
+    def _begin(self, new: NewDataset, connection: Connection) -> None:
+        size = ROW_BYTES + sum(map(len, (new.name, new.filename, json.dumps(new.about), new.source, new.table)))
+        row = {"id": new.id, "owner": new.owner, "name": new.name, "about": new.about, "filename": new.filename}
+        connection.execute(insert(datasets), row | {"state": WRITING, "size": size, "created": now()})
+        self._quota.check(connection, new.owner, size)
+
+    def _lock(self, connection: Connection, dataset_id: str) -> str | None:
+        """Its owner. No run can be added on it until the transaction ends."""
+        owner: str | None = connection.scalar(
+            select(datasets.c.owner).where(datasets.c.id == dataset_id).with_for_update()
+        )
+        return owner
+
+    def _disown(self, connection: Connection, dataset_id: str) -> None:
+        table_bytes = select(func.sum(func.length(chunks.c.content))).where(
+            chunks.c.dataset == dataset_id, chunks.c.part == "table"
+        )
+        disowned = update(datasets).where(datasets.c.id == dataset_id, datasets.c.owner.is_not(None))
+        connection.execute(disowned.values(owner=None, size=table_bytes.scalar_subquery()))
 
     def _read(self, dataset_id: str, part: str, *conditions: ColumnElement[bool]) -> bytes:
         query = (
@@ -166,3 +235,13 @@ class Datasets:
         for key in keys:
             with self._database.write() as connection:
                 connection.execute(delete(chunks).filter_by(**key))
+
+
+def _chunk_writes(dataset_id: str, part: str, content: bytes) -> list[partial[None]]:
+    def write(position: int, connection: Connection) -> None:
+        chunk = content[position * CHUNK_BYTES : (position + 1) * CHUNK_BYTES]
+        connection.execute(
+            insert(chunks), {"dataset": dataset_id, "part": part, "position": position, "content": chunk}
+        )
+
+    return [partial(write, position) for position in range(-(-len(content) // CHUNK_BYTES) or 1)]

@@ -5,16 +5,16 @@ An event's outcome is opaque here. A whole one stands alone; any other changes w
 
 import json
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from app.errors import Conflict, NotFound, Refusal
 from app.storage.database import Database
-from app.storage.datasets import Datasets
+from app.storage.datasets import Datasets, NewDataset, on
 from app.storage.quota import ROW_BYTES, Quota
 from app.storage.schema import events, new_id, now, runs, votes
 from app.storage.schema import roles as roles_table
@@ -31,6 +31,19 @@ class Question:
     node: int
     options: list[int]  # attributes
     revealed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The run whose table was edited to make this one. None of its text is kept here, as it may be deleted."""
+
+    run: str
+    removed: list[int]  # its rows that the new table lacks; the others come first there, in order
+
+
+class Event(NamedTuple):
+    outcome: bytes
+    whole: bool
 
 
 class Mark(NamedTuple):
@@ -57,6 +70,8 @@ class RunRow:
     size: int  # stored bytes
     created: datetime
     updated: datetime
+    lesson: str | None
+    origin: Origin | None
     question: Question | None
 
     @property
@@ -102,19 +117,28 @@ class Runs:
         settings: dict[str, Any],
         roles: bytes,
         outcome: bytes,
+        later: Sequence[Event] = (),
+        head: int = 1,
+        columns: Mapping[str, Collection[str]] | None = None,
+        new_datasets: Sequence[NewDataset] = (),
+        lesson: str | None = None,
+        origin: Origin | None = None,
     ) -> RunRow:
-        """A private run at revision 0, whose first event is this whole outcome."""
-        moment, outcome = now(), packed(outcome)
-        size = 3 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + len(outcome)
-        row = {"id": new_id(), "owner": owner, "name": name, "settings": settings, "size": size}
+        """A private run at revision 0, whose first event is this whole outcome. It is stored with its `later` events
+        and its `new_datasets`, or nothing is. `columns` are those that it needs, by data set."""
+        moment, run_id = now(), new_id()
+        history = _event_rows(run_id, 1, [Event(outcome, whole=True), *later])
+        size = 2 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + _size(history)
+        row = {"id": run_id, "owner": owner, "name": name, "settings": settings, "size": size}
         row |= {"dataset": dataset, "validation_dataset": validation_dataset, "created": moment, "updated": moment}
-        row |= {"head": 1, "length": 1, "revision": 0, "code": None, "pulse": 0, "ballots": 0, "question": None}
-        with self._database.write() as connection:
-            self._datasets.hold(connection, [dataset, validation_dataset or dataset])
+        row |= {"head": head, "length": len(history), "revision": 0, "code": None, "pulse": 0, "ballots": 0}
+        row |= {"question": None, "lesson": lesson, "origin": origin and asdict(origin)}
+        with self._datasets.adding(new_datasets) as connection:
+            self._datasets.hold(connection, {dataset: (), validation_dataset or dataset: (), **(columns or {})})
             run = _run(connection.execute(ADD_RUN, row).one())
             self._quota.check(connection, owner, size)
-            connection.execute(ADD_ROLES, {"run": run.id, "content": roles})
-            connection.execute(ADD_EVENT, {"run": run.id, "position": 1, "whole": True, "outcome": outcome})
+            connection.execute(ADD_ROLES, {"run": run_id, "content": roles})
+            connection.execute(ADD_EVENT, history)
         return run
 
     def get(self, run_id: str) -> RunRow | None:
@@ -137,11 +161,11 @@ class Runs:
         with self._database.read() as connection:
             return {row[0]: Mark(*row[1:]) for row in connection.execute(MARKS, {"ids": list(run_ids)})}
 
-    def uses(self, owner: str, dataset_id: str) -> bool:
-        """Whether one of the owner's runs trains or validates on the data set."""
-        on_it = or_(runs.c.dataset == dataset_id, runs.c.validation_dataset == dataset_id)
+    def on(self, dataset_id: str, owner: str | None = None) -> list[RunRow]:
+        """Those that train or validate on the data set, oldest first: one owner's, or everybody's."""
+        query = select(*COLUMNS).where(on(dataset_id)).order_by(runs.c.created)
         with self._database.read() as connection:
-            return connection.scalar(select(runs.c.id).where(runs.c.owner == owner, on_it).limit(1)) is not None
+            return [_run(row) for row in connection.execute(query.filter_by(owner=owner) if owner else query)]
 
     def roles(self, run_id: str) -> bytes:
         with self._database.read() as connection:
@@ -168,9 +192,12 @@ class Runs:
         return [zlib.decompress(outcome) for outcome in found]
 
     def append(self, run: RunRow, outcome: bytes, whole: bool) -> RunRow:
-        """Add an event after the head, in place of any that were undone."""
-        head, outcome = run.head + 1, packed(outcome)
-        added = ROW_BYTES + len(outcome)
+        return self.extend(run, [Event(outcome, whole)])
+
+    def extend(self, run: RunRow, new: Sequence[Event]) -> RunRow:
+        """Add events after the head, in place of any that were undone."""
+        rows = _event_rows(run.id, run.head + 1, new)
+        head, added = run.head + len(rows), _size(rows)
         undone = {"run_id": run.id, "kept": run.head}
         with self._database.write() as connection:
             if run.length > run.head:
@@ -179,7 +206,7 @@ class Runs:
             self._quota.check(connection, run.owner, added)
             if run.length > run.head:
                 connection.execute(delete(events).where(UNDONE), undone)
-            connection.execute(ADD_EVENT, {"run": run.id, "position": head, "whole": whole, "outcome": outcome})
+            connection.execute(ADD_EVENT, rows)
         return changed
 
     def move_head(self, run: RunRow, head: int) -> RunRow:
@@ -233,8 +260,19 @@ def as_seen(run: RunRow) -> dict[str, object]:
 
 
 def _run(row: Sequence[Any]) -> RunRow:
-    values: list[Any] = [*row[:-1], row[-1] and Question(**row[-1])]
+    values: list[Any] = [*row[:-2], row[-2] and Origin(**row[-2]), row[-1] and Question(**row[-1])]
     return RunRow(*values)
+
+
+def _event_rows(run_id: str, first: int, new: Sequence[Event]) -> list[dict[str, Any]]:
+    return [
+        {"run": run_id, "position": position, "whole": event.whole, "outcome": packed(event.outcome)}
+        for position, event in enumerate(new, first)
+    ]
+
+
+def _size(event_rows: list[dict[str, Any]]) -> int:
+    return sum(ROW_BYTES + len(row["outcome"]) for row in event_rows)
 
 
 def packed(outcome: bytes) -> bytes:

@@ -75,7 +75,7 @@ datasets = Table(
     "datasets",
     metadata,
     Column("id", AnyText, primary_key=True),
-    Column("owner", Text, index=True),  # null once deleted, while others' forks still need the table
+    Column("owner", Text, index=True),  # null once deleted, while others' forks still need some columns
     Column("state", Text, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("created", Moment, nullable=False),
@@ -113,6 +113,8 @@ runs = Table(
     Column("name", AnyText, nullable=False),
     Column("settings", Json, nullable=False),
     Column("question", Json, nullable=False),
+    Column("lesson", Text),  # the part of a lesson that made it, and may set it to a stage
+    Column("origin", Json, nullable=False, server_default="null"),  # the run whose data was edited to make it
 )
 
 # Apart from runs, whose row is rewritten at every step.

@@ -1,9 +1,11 @@
 from sqlalchemy import func, select
 
+from app.storage.datasets import NewDataset
+
 
 def add_dataset(store, owner="ann", **changes):
-    fields = {"name": "Weather", "about": {"rows": 14}, "source": b"a,b\n", "filename": "w.csv", "table": b"table"}
-    return store.datasets.add(owner=owner, **fields | changes)
+    fields = {"name": "Weather", "about": {"columns": []}, "source": b"a,b\n", "filename": "w.csv", "table": b"table"}
+    return store.datasets.add(NewDataset(owner=owner, **fields | changes))
 
 
 def add_run(store, owner="ann", **changes):

@@ -23,7 +23,7 @@ def test_blobs_come_back_whole(store):
 def test_listing_and_renaming(store):
     first, second, _ = add_dataset(store), add_dataset(store), add_dataset(store, "bob")
     renamed = store.datasets.rename(first.id, "Tennis")
-    assert (renamed.name, renamed.about, renamed.filename) == ("Tennis", {"rows": 14}, "w.csv")
+    assert (renamed.name, renamed.about, renamed.filename) == ("Tennis", {"columns": []}, "w.csv")
     assert store.datasets.owned_by("ann") == [second, renamed]
     with pytest.raises(NotFound):
         store.datasets.rename("iris", "Mine")
@@ -123,7 +123,7 @@ def test_only_what_is_idle_expires_and_only_when_asked(store, monkeypatch):
 
 def test_an_interrupted_upload_is_never_seen_and_is_swept_away(store, monkeypatch):
     with pytest.raises(Exception, match="str"):
-        add_dataset(store, table="not bytes, so the writing stops after the source")
+        add_dataset(store, source=bytes(datasets.CHUNK_BYTES), table="not bytes, so writing stops after the source")
     store.sweep()
     assert store.datasets.owned_by("ann") == []
     assert count(store, schema.chunks) == 1

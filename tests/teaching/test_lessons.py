@@ -9,6 +9,7 @@ import pytest
 from app.lessons import LESSONS
 from app.lessons.staging import staged, texts
 from app.services.nodes import nodes_of
+from tests.clients import new_key, ok
 
 STAGES = [(name, number + 1) for name, lesson in LESSONS.items() for number in range(len(lesson.stages))]
 
@@ -71,3 +72,25 @@ def test_no_such_lesson_or_stage(client):
     run = client.post("/api/runs", json={"dataset": "iris"}).json()["id"]
     for query in "lesson=nothing", "lesson=entropy&stage=99", "lesson=entropy&stage=2":
         assert 'id="lesson"' not in client.get(f"/runs/{run}?{query}").raise_for_status().text
+
+
+def test_a_lesson_sets_only_the_run_that_it_made(client, live):
+    def entered(caller, number):
+        return ok(caller.post(f"/api/lessons/entropy/stages/{number}"))["run"]
+
+    lecturers = entered(client, 1)
+    ok(client.post(f"/api/runs/{lecturers['id']}/share"))
+    with live.client(new_key()) as student:
+        for caller in (student, client):
+            fork = ok(caller.post(f"/api/runs/{lecturers['id']}/fork"), 201)
+            namesake = ok(caller.post("/api/runs", json=lecturers["settings"]), 201)
+            others = [f"/api/runs/{run['id']}" for run in (fork, namesake)]
+            for other in others:
+                ok(caller.patch(other, json={"name": lecturers["name"]}))
+                ok(caller.post(f"{other}/nodes/0/split", json={"attribute": "Wind"}))
+            before = [ok(caller.get(other)) for other in others]
+            own = entered(caller, 2)["id"]
+            ok(caller.patch(f"/api/runs/{own}", json={"name": "Renamed"}))
+            assert entered(caller, 3)["id"] == own
+            assert [ok(caller.get(other)) for other in others] == before
+    assert own == lecturers["id"]

@@ -17,6 +17,7 @@ from app.services.saving.counts import recount
 from app.services.saving.log import Replay
 from app.services.settings import Input, Settings
 from app.services.study import Roles, Study, design
+from app.tables import Table
 from engine.sampling import Role
 
 VERSION = 1
@@ -42,14 +43,15 @@ class Saved:
     head: int
 
 
-def save(saved: Saved) -> bytes:
+def save(saved: Saved, validation: Table | None) -> bytes:
+    """`validation` is the study's validation table, with any further columns that are to be saved."""
     study = saved.study
     if len(saved.events) > MOST_EVENTS:
         raise Refusal(
             f"This run has more than {MOST_EVENTS:,} undo steps, which is the limit for saving. Fork it first."
         )
     # An id is all that protects a data set, and means nothing on another server.
-    ids = {"dataset": "data", "validation_dataset": "validation" if study.validation_table else None}
+    ids = {"dataset": "data", "validation_dataset": "validation" if validation else None}
     manifest = Manifest(
         format="treestep-run",
         version=VERSION,
@@ -61,7 +63,7 @@ def save(saved: Saved) -> bytes:
     )
     parts = {MANIFEST: manifest.model_dump_json().encode(), "roles": study.roles.tobytes()}
     parts |= {"events": b"".join(saved.events)} | table.dump(study.table, "data")
-    return pack(parts | (table.dump(study.validation_table, "validation") if study.validation_table else {}))
+    return pack(parts | (table.dump(validation, "validation") if validation else {}))
 
 
 def load(content: bytes, config: Config, job: Job) -> Saved:
@@ -100,8 +102,9 @@ def _study(saved: Settings, parts: Parts, config: Config) -> Study:
     roles: Roles = np.frombuffer(parts["roles"], np.uint8)
     require(len(roles) == len(drawn) and roles.max() <= max(Role), "its rows are not all assigned")
     require(np.array_equal(roles == Role.UNUSED, drawn == Role.UNUSED), "it uses a row that has no target")
-    require(np.array_equal(np.unique(roles), np.unique(drawn)), "its held-out rows do not fit its settings")
-    study = Study(settings, data, roles, validation, config)
+    fits = bool(saved.validation) == (Role.VALIDATION in roles) and (settings.test or Role.TEST not in roles)
+    require(fits and Role.TRAIN in roles, "its held-out rows do not fit its settings")
+    study = Study(settings.model_copy(update={"validation": saved.validation or 0.0}), data, roles, validation, config)
     trained = np.unique(study.parts["train"].target)
     require(study.regression or len(trained) == len(study.classes), "a class has no training row")
     return study

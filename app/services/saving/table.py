@@ -4,27 +4,18 @@ import numpy as np
 import polars as pl
 
 from app.services.saving.archive import Damaged, Parts, require
-from app.tables import Limits, Table, csv_options, to_csv
+from app.tables import Limits, Table, to_csv
 from app.tables.cells import Cells
 from app.tables.delimited import read_regular
 from app.tables.model import ColumnInfo, Floats
+from app.tables.narrowing import narrowed
 from app.tables.stored import Contents, Head, Reading
 
 
 def dump(table: Table, name: str) -> dict[str, bytes]:
     """The CSV becomes the new data set's file, so what was said of the old file goes."""
-    contents = table.contents
-    about = table.about.model_copy(
-        update={
-            "options": csv_options(table),
-            "header_row": 1,
-            "sheet": None,
-            "sheets": [],
-            "findings": [],
-            "notes": [],
-        }
-    )
-    head = contents.head.model_copy(update={"about": about, "tile_sizes": []})
+    contents = narrowed(table, table.names).contents
+    head = contents.head.model_copy(update={"tile_sizes": []})
     return {
         f"{name}.json": head.model_dump_json().encode(),
         f"{name}.csv": to_csv(table),

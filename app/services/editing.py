@@ -1,0 +1,54 @@
+"""A run carried over to an edited copy of its table, so that the edit is all that differs."""
+
+import numpy as np
+
+from app.services.datasets import Edit
+from app.services.jobs import Job
+from app.services.model import Model
+from app.services.procedure import procedure_of
+from app.services.study import Roles, Study, design
+from app.tables import Column, Table
+from engine.nodes import plant
+from engine.sampling import Role
+
+FIRST_ROW = 2  # of the edited table's CSV, after its header
+
+
+def rows_removed(old: Table, edit: Edit, new: Table) -> list[int]:
+    """The old rows that the new table lacks: those asked for, and any that reading left out, such as a blank one."""
+    written = np.delete(np.arange(old.about.rows), edit.removed)
+    read = new.row_numbers - FIRST_ROW
+    removed: list[int] = np.setdiff1d(np.arange(old.about.rows), written[read[read < len(written)]]).tolist()
+    return removed
+
+
+def study_after(old: Study, dataset_id: str, table: Table, removed: list[int]) -> Study:
+    """With the same settings, and each row in the role that it had."""
+    target = table.column(old.target.name, old.target.kind, old.settings.orders.get(old.target.name))
+    roles = _roles(np.delete(old.roles, removed), target)
+    shares = {  # none of a part whose last row has gone
+        "validation": old.settings.validation if Role.VALIDATION in roles else 0.0,
+        "test": old.settings.test if Role.TEST in roles else 0.0,
+    }
+    settings, _ = design(old.settings.model_copy(update={"dataset": dataset_id} | shares), table, False, old.config)
+    return Study(settings.model_copy(update=shares), table, roles, old.validation_table, old.config)
+
+
+def regrown(old: Model, study: Study, job: Job) -> Model:
+    """Grown and pruned as the old tree was, and no further."""
+    if old.is_growing:
+        root = Model(study, plant(study.training))
+        return root.stepped(old.tree.step, job) if old.tree.step else root
+    return procedure_of(old, job).carried_out(study, job)
+
+
+def _roles(kept: Roles, target: Column) -> Roles:
+    """New rows train, and so do those that had no target. As in any run, every class has a row that trains."""
+    roles = np.full(len(target.values), Role.TRAIN, np.uint8)
+    roles[: len(kept)] = np.where(kept == Role.UNUSED, Role.TRAIN, kept)
+    known = ~np.isnan(target.values)
+    roles[~known] = Role.UNUSED
+    classes = np.where(known, 0 if target.kind == "numeric" else target.values, -1)
+    for untrained in np.setdiff1d(classes[known], classes[roles == Role.TRAIN]):
+        roles[np.argmax(classes == untrained)] = Role.TRAIN
+    return roles

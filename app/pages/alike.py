@@ -35,12 +35,16 @@ def alike(bench: Bench, part: str, make: Callable[[Bench], Response]) -> Respons
     """What `make` gives for this bench. `part` names it."""
     request, run, row, tree = bench.request, bench.run, bench.run.row, bench.run.model.tree
     is_small = bench.study.table.about.rows * len(bench.study.table.names) <= MOST_CELLS
-    is_plain = is_htmx(request) and not row.shared and not any(name[:1] == "_" for name in request.query_params)
+    is_plain = (
+        is_htmx(request)
+        and not (row.shared or row.origin)
+        and not any(name[:1] == "_" for name in request.query_params)
+    )
     if not (is_plain and is_small and tree.nbytes <= MOST_TREE_BYTES):
         return make(bench)
     head = 1 + run.can_undo
     anyones = replace(row, id=ANY_ID, owner="", revision=ANY_REVISION, head=head, length=head + run.can_redo)
-    anyones = replace(anyones, pulse=0, size=0, created=ANY_TIME, updated=ANY_TIME)
+    anyones = replace(anyones, lesson=None, pulse=0, size=0, created=ANY_TIME, updated=ANY_TIME)
     stand_in = replace(bench, request=blank(request, htmx=True), run=Run(anyones, run.model))
     log = hashlib.sha256(events.encode(tree, 0, False)).digest()
     key = part, weakref.ref(bench.study), log, row.name, head, anyones.length, bench.place.query

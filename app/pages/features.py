@@ -5,6 +5,7 @@ from fastapi import FastAPI
 from app.lessons import LESSONS
 from app.pages import (
     auto,
+    changes,
     complexity,
     confusion,
     curves,
@@ -46,6 +47,7 @@ FEATURES = Features(
         upload.router,
         preview.router,
         editing.router,
+        changes.router,
         mine.router,
         exporting.router,
         workbench.router,
@@ -87,6 +89,7 @@ FEATURES = Features(
     ],
     banners=[
         "classroom/banner.html",
+        "data/edited_banner.html",
         "workbench/rules_banner.html",
         "evaluation/optimism.html",
         "workbench/path_banner.html",
@@ -99,6 +102,7 @@ FEATURES = Features(
 
 
 TEMPLATE_NAMES = {  # for the templates that no view of their own feature renders
+    "changes_of": changes.changes_of,
     "encodings": upload.ENCODINGS,
     "invitation_to": sharing.Invitation.of,
     "lessons": list(LESSONS.values()),

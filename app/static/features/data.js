@@ -2,7 +2,10 @@
 
 import { announce } from "../page.js";
 
-const preview = () => document.getElementById("preview");
+const byId = (id) => document.getElementById(id);
+const preview = () => byId("preview");
+const isEdited = (field) => (field.type === "checkbox" ? field.checked : field.value !== field.defaultValue);
+let lastEdited;
 
 // A change makes a new data set, which takes the old one's place in the history too.
 document.addEventListener("htmx:after:swap", () => {
@@ -15,7 +18,7 @@ document.addEventListener("htmx:after:swap", () => {
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   const form = ctx.sourceElement;
   if (!form?.matches?.("[data-rereads]")) return;
-  if (ctx.response?.status === 200) document.getElementById("dialog").close();
+  if (ctx.response?.status === 200) byId("dialog").close();
   else if (form.matches("[data-auto]")) form.reset(); // the choice was refused
 });
 
@@ -49,7 +52,9 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches(".editor [name=cell]")) target.classList.toggle("changed", target.value !== target.defaultValue);
+  if (!target.matches(".editor input")) return;
+  target.classList.toggle("changed", isEdited(target));
+  lastEdited = target;
 });
 
 document.addEventListener("keydown", (event) => {
@@ -58,6 +63,37 @@ document.addEventListener("keydown", (event) => {
   if (!cell || !row) return;
   event.preventDefault();
   cell.parentNode[row]?.cells[cell.cellIndex].querySelector("input")?.focus();
+});
+
+// Edits are never lost unasked.
+
+const hasEdits = () => [...document.querySelectorAll("#cell-editor:not([data-saved]) input")].some(isEdited);
+
+// A browser lets only some ways of closing a dialog be cancelled. After any other, it is opened again.
+function askBeforeClosing(event) {
+  const dialog = byId("dialog");
+  if (event.target !== dialog || !hasEdits()) return;
+  event.preventDefault();
+  if (!dialog.open) dialog.showModal();
+  byId("discarding").hidden = false;
+  byId("keep-editing").focus();
+}
+
+for (const type of ["cancel", "close"]) document.addEventListener(type, askBeforeClosing, { capture: true });
+addEventListener("beforeunload", (event) => hasEdits() && event.preventDefault());
+
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
+  if (ctx.sourceElement?.id === "cell-editor" && ctx.response.status === 200) ctx.sourceElement.dataset.saved = "";
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.id === "keep-editing") {
+    byId("discarding").hidden = true;
+    lastEdited?.focus();
+  } else if (target.id === "discard-edits") {
+    target.form.reset();
+    byId("dialog").close();
+  }
 });
 
 for (const time of document.querySelectorAll("time[data-local]")) {

@@ -94,13 +94,27 @@ class Training:
 
 def binned(values: Floats, bins: int, equal_width: bool) -> Floats:
     """Each value's bin, named by its upper end. Bins are (lower, upper], so equal values stay together."""
-    finite = np.sort(values[np.isfinite(values)])
-    if len(finite) == 0:
-        return values
-    if equal_width:
-        shares = np.arange(1, bins) / bins
-        ends = np.array([float(f"{end:.15g}") for end in finite[0] * (1 - shares) + finite[-1] * shares])
-    else:  # value v is in bin ceil(bins * share of values up to v)
-        distinct, counts = np.unique(finite, return_counts=True)
-        ends = distinct[:-1][np.diff(-(-bins * np.cumsum(counts) // len(finite))) > 0]
+    ends = _equal_width(values, bins) if equal_width else _equal_frequency(values, bins)
     return np.where(np.isnan(values), np.nan, np.append(ends, np.inf)[np.searchsorted(ends, values)])
+
+
+def _equal_width(values: Floats, bins: int) -> Floats:
+    finite, shares = values[np.isfinite(values)], np.arange(1, bins) / bins
+    if len(finite) == 0:
+        return finite
+    low, high = finite.min() * (1 - shares), finite.max() * shares
+    ends = np.where(abs(low + high) > 1e-14 * abs(high), low + high, 0.0)  # what cancels leaves only rounding
+    return np.array([float(f"{end:.15g}") for end in ends])
+
+
+def _equal_frequency(values: Floats, bins: int) -> Floats:
+    """A value's bin is ceil(bins * its mid-rank / rows), unless there are enough bins for one each.
+
+    By its last rank, a value that most rows have would share the top bin with all the rare ones above it.
+    """
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    ends: Floats = np.where(distinct[:-1] > -np.inf, distinct[:-1], np.nextafter(distinct[1:], -np.inf))  # finite
+    if len(distinct) <= bins:
+        return ends
+    number = -(-bins * (2 * np.cumsum(counts) - counts) // (2 * counts.sum()))
+    return ends[np.flatnonzero(np.diff(number))]

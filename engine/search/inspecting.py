@@ -1,5 +1,6 @@
 """What the search passes over on its way at one node: every threshold's gain, and every test of a merge."""
 
+import math
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,12 +18,15 @@ from engine.search.cuts import admissible, strike_out, threshold_between
 from engine.search.merging import (
     FIRST,
     FULLY_TRACED,
+    LOG_P_APART,
+    LOG_P_JOINED,
     MERGED,
     MERGED_FOR_SIZE,
     OUTCOME,
     ROUND,
     SECOND,
     STATISTIC,
+    TAKEN_BACK,
     merge_values,
 )
 from engine.search.sweep import new_scratch, score_cuts
@@ -48,11 +52,20 @@ class PairTest(NamedTuple):
     outcome: int  # KEPT_APART, MERGED, MERGED_FOR_SIZE, or TAKEN_BACK by exhaustive CHAID
 
 
+class Placing(NamedTuple):
+    """Of an ordered attribute's missing value."""
+
+    nearest: PairTest  # of the group most like it, against it
+    log_p_apart: float  # of the whole table
+    log_p_joined: float
+
+
 class Merges(NamedTuple):
     values: Floats  # the categories present, or the upper ends of the bins; NaN is the missing one
     table: Floats  # [value]: stats, which add up
     rounds: list[list[PairTest]]
     group: Ints  # of each value, in the end
+    placing: Placing | None  # what the last round came to, if it was for that
 
 
 def curve(at: SortedRows, stats: Floats, training: Training, attribute: int) -> Curve:
@@ -66,15 +79,24 @@ def merges(at: SortedRows, stats: Floats, training: Training, attribute: int) ->
     known = ranks != MISSING_RANK
     values = np.where(known, training.columns.levels[attribute, ranks * known], np.nan)
     members = kept = [[value] for value in range(len(values))]
-    rounds = []
-    for _, lines in groupby(trace[trace[:, OUTCOME] >= 0].tolist(), key=lambda line: line[ROUND]):
-        tests = [(int(line[FIRST]), int(line[SECOND]), line[STATISTIC:OUTCOME], int(line[OUTCOME])) for line in lines]
-        first, second, _, outcome = max(tests, key=lambda test: test[-1])
-        members = kept if outcome == MERGED_FOR_SIZE else members
-        rounds.append([PairTest(members[a], members[b], *figures, done) for a, b, figures, done in tests])  # type: ignore[call-arg]
+    rounds, placing = [], None
+    for _, group_of_lines in groupby(trace[trace[:, ROUND] >= 0].tolist(), key=lambda line: line[ROUND]):
+        lines = list(group_of_lines)
+        chosen = max(lines, key=lambda line: (line[OUTCOME], not math.isnan(line[LOG_P_APART])))
+        first, second, outcome = int(chosen[FIRST]), int(chosen[SECOND]), chosen[OUTCOME]
+        members = members if outcome == TAKEN_BACK else kept
+        rounds.append([_pair_test(line, members) for line in lines])
+        if not math.isnan(chosen[LOG_P_APART]):
+            placing = Placing(_pair_test(chosen, members), chosen[LOG_P_APART], chosen[LOG_P_JOINED])
         members = [*members[:first], sorted(members[first] + members[second]), *members[first + 1 :]]
         kept = members if outcome in (MERGED, MERGED_FOR_SIZE) else kept
-    return Merges(values, table, rounds, group)
+    return Merges(values, table, rounds, group, placing)
+
+
+def _pair_test(line: list[float], members: list[list[int]]) -> PairTest:
+    statistic, df, df_within, log_p = line[STATISTIC:OUTCOME]
+    first, second = members[int(line[FIRST])], members[int(line[SECOND])]
+    return PairTest(first, second, statistic, df, df_within, log_p, int(line[OUTCOME]))
 
 
 @kernel
@@ -85,7 +107,7 @@ def _merges(
     here = here if rules.missing == Missing.OWN_BRANCH else here[:n_known]
     values = tally_values(here, rows, columns.class_weight, describe(stats, rules, boolean(False)), rules.criterion)
     count = len(values.rank)
-    trace = np.full((2 * count + min(count, FULLY_TRACED) ** 3 // 2, OUTCOME + 1), -1.0)
+    trace = np.full((2 * count + min(count, FULLY_TRACED) ** 3 // 2, LOG_P_JOINED + 1), np.nan)
     floating = count > 0 and values.rank[-1] == MISSING_RANK
     return (
         values.rank,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, boolean, int64
 from engine.impurity import is_regression
 from engine.jit import helper, inlined, kernel
 from engine.rules import Bonferroni, Rules
@@ -12,66 +12,27 @@ from engine.search.cuts import SIZE_TOLERANCE
 from engine.search.values import Values, add
 from engine.significance import independence
 
-# A line of the trace: one test of two groups, each named by its first value.
-ROUND, FIRST, SECOND, STATISTIC, DF, DF_WITHIN, LOG_P, OUTCOME = range(8)
+# A line of the trace: one test of two groups, each named by its first value. The line that places a floating value
+# also has the whole table's log p with that value apart, and joined.
+ROUND, FIRST, SECOND, STATISTIC, DF, DF_WITHIN, LOG_P, OUTCOME, LOG_P_APART, LOG_P_JOINED = range(10)
 KEPT_APART, MERGED, MERGED_FOR_SIZE, TAKEN_BACK = range(4)
 FULLY_TRACED = 40  # with more groups than this, a round traces only its most similar pair
 
 
 @helper
 def merge_values(values: Values, ordered: bool, floating: bool, rules: Rules, trace: Floats) -> Ints:
-    """Each value's group, numbered from 0. A `floating` last value (missing) may join any group.
+    """Each value's group, numbered from 0. The pairwise tests are written to `trace`, if it has room.
 
-    The pairwise tests are written to `trace`, if it has room.
+    A `floating` last value (missing) may join any group of ordered values. As in SPSS, it is placed once they are made.
     """
-    count, regression = len(values.size), is_regression(rules.criterion)
-    stats, sizes, group = values.stats.copy(), values.size.copy(), np.arange(count)
-    log_p, pair = np.full((count, count), np.nan), np.empty((2, stats.shape[1]))
-    history, n_merges, line = np.empty((count, 3), np.int64), 0, 0
-    for_size, best_stage, best_log_p = False, 0, np.inf
-    round_number = 0
-    while count - n_merges > 1:
-        n_groups = count - n_merges
-        if rules.exhaustive and not for_size:
-            whole = independence(stats, regression)[3]
-            if whole < best_log_p - rules.tolerance * (1 - whole):
-                best_stage, best_log_p = n_merges, whole
-            if n_groups == 2:  # go back to the stage at which the groups differed most
-                stats, sizes, group = values.stats.copy(), values.size.copy(), np.arange(count)
-                for stage in range(n_merges):
-                    if stage < best_stage:
-                        _merge(stats, sizes, group, log_p, history[stage, 0], history[stage, 1])
-                    elif len(trace):
-                        trace[history[stage, 2], OUTCOME] = TAKEN_BACK
-                log_p[:] = np.nan
-                n_merges, for_size = best_stage, True
-                continue
-        small = _smallest(sizes, group, rules.min_leaf) if for_size else -1
-        if for_size and small < 0:
-            break
-        first, second = _most_similar(stats, group, log_p, pair, ordered, floating, small, rules)
-        alike = n_groups > 2 and (rules.exhaustive or log_p[first, second] > math.log(rules.alpha_merge))
-        for a in range(count if len(trace) else 0):
-            for b in range(a + 1, count):
-                chosen = a == first and b == second
-                if chosen or (n_groups <= FULLY_TRACED and _allowed(group, a, b, ordered, floating, small)):
-                    statistic, df, df_within, tail = _test(stats, a, b, pair, regression)
-                    outcome = KEPT_APART if not chosen else MERGED_FOR_SIZE if for_size else MERGED * alike
-                    for column, figure in enumerate((round_number, a, b)):
-                        trace[line, column] = figure
-                    for column, number in enumerate((statistic, df, df_within, tail, float(outcome))):
-                        trace[line, STATISTIC + column] = number
-                    history[n_merges, 2] = line if chosen else history[n_merges, 2]
-                    line += 1
-        round_number += 1
-        if alike or for_size:
-            _merge(stats, sizes, group, log_p, first, second)
-            history[n_merges, 0], history[n_merges, 1], n_merges = first, second, n_merges + 1
-        else:
-            for_size = True
+    stats, sizes, group = values.stats.copy(), values.size.copy(), np.arange(len(values.size))
+    fixed = len(group) - (ordered and floating)
+    line = _merge_alike(stats[:fixed], sizes[:fixed], group[:fixed], ordered, rules, trace)
+    if 0 < fixed < len(group):
+        _place_floating(stats, sizes, group, rules, trace, line)
 
     number = 0
-    for value in range(count):  # a group is named by its first value, which is renumbered before the rest
+    for value in range(len(group)):  # a group is named by its first value, which is renumbered before the rest
         if group[value] == value:
             group[value], number = number, number + 1
         else:
@@ -80,13 +41,75 @@ def merge_values(values: Values, ordered: bool, floating: bool, rules: Rules, tr
 
 
 @helper
+def _merge_alike(stats: Floats, sizes: Floats, group: Ints, ordered: bool, rules: Rules, trace: Floats) -> int:
+    """Merge in place, first the groups that do not differ and then the small ones. Returns the trace's next line."""
+    count, regression = len(group), is_regression(rules.criterion)
+    first_stats, first_sizes = stats.copy(), sizes.copy()
+    log_p, pair = np.full((count, count), np.nan), np.empty((2, stats.shape[1]))
+    history, n_merges, line = np.empty((count, 3), np.int64), 0, int64(0)
+    for_size, best_stage, best_log_p = False, 0, np.inf
+    while count - n_merges > 1:
+        n_groups = count - n_merges
+        if rules.exhaustive and not for_size:
+            whole = independence(stats, regression)[3]
+            if whole < best_log_p - rules.tolerance * (1 - whole):
+                best_stage, best_log_p = n_merges, whole
+            if n_groups == 2:  # go back to the stage at which the groups differed most
+                for value in range(count):
+                    stats[value], sizes[value], group[value] = 0.0, first_sizes[value], value
+                    add(stats[value], first_stats[value], 1.0)
+                for stage in range(n_merges):
+                    if stage < best_stage:
+                        _merge(stats, sizes, group, history[stage, 0], history[stage, 1])
+                    elif len(trace):
+                        trace[history[stage, 2], OUTCOME] = TAKEN_BACK
+                log_p[:] = np.nan
+                n_merges, for_size = best_stage, True
+                continue
+        small = _smallest(sizes, group, rules.min_leaf) if for_size else -1
+        if for_size and small < 0:
+            break
+        first, second = _most_similar(stats, group, log_p, pair, ordered, small, rules)
+        alike = n_groups > 2 and (rules.exhaustive or log_p[first, second] > math.log(rules.alpha_merge))
+        if len(trace):
+            chosen, line = _trace_round(stats, group, ordered, small, first, second, regression, trace, line)
+            trace[chosen, OUTCOME], history[n_merges, 2] = MERGED_FOR_SIZE if for_size else MERGED * alike, chosen
+        if alike or for_size:
+            _merge(stats, sizes, group, first, second)
+            log_p[first, :] = log_p[:, first] = np.nan
+            history[n_merges, 0], history[n_merges, 1], n_merges = first, second, n_merges + 1
+        else:
+            for_size = True
+    return line
+
+
+@helper
+def _place_floating(stats: Floats, sizes: Floats, group: Ints, rules: Rules, trace: Floats, line: int) -> None:
+    """The last value joins the group most like it, if that lowers the whole table's p or either is too small."""
+    count, last, regression = len(group), len(group) - 1, is_regression(rules.criterion)
+    log_p, pair, any_pair = np.full((count, count), np.nan), np.empty((2, stats.shape[1])), boolean(False)
+    nearest = _most_similar(stats, group, log_p, pair, any_pair, last, rules)[0]
+    together = stats[:last].copy()
+    add(together[nearest], stats[last], 1.0)
+    apart, joined = independence(stats, regression)[3], independence(together, regression)[3]
+    outcome = MERGED if joined < apart - rules.tolerance * (1 - apart) else KEPT_APART
+    if outcome == KEPT_APART and _smallest(sizes, group, rules.min_leaf) >= 0:
+        outcome = MERGED_FOR_SIZE
+    if len(trace):
+        chosen = _trace_round(stats, group, any_pair, last, nearest, last, regression, trace, line)[0]
+        trace[chosen, OUTCOME], trace[chosen, LOG_P_APART], trace[chosen, LOG_P_JOINED] = outcome, apart, joined
+    if outcome != KEPT_APART:
+        _merge(stats, sizes, group, nearest, last)
+
+
+@helper
 def _most_similar(
-    stats: Floats, group: Ints, log_p: Floats, pair: Floats, ordered: bool, floating: bool, small: int, rules: Rules
+    stats: Floats, group: Ints, log_p: Floats, pair: Floats, ordered: bool, one: int, rules: Rules
 ) -> tuple[int, int]:
     first, second, highest = -1, -1, -np.inf
     for a in range(len(group)):
         for b in range(a + 1, len(group) if group[a] == a else 0):
-            if _allowed(group, a, b, ordered, floating, small):
+            if _allowed(group, a, b, ordered, one):
                 if np.isnan(log_p[a, b]):
                     log_p[a, b] = _test(stats, a, b, pair, is_regression(rules.criterion))[3]
                 if log_p[a, b] > highest + rules.tolerance:
@@ -95,10 +118,41 @@ def _most_similar(
 
 
 @inlined
-def _allowed(group: Ints, a: int, b: int, ordered: bool, floating: bool, small: int) -> bool:
-    if group[a] != a or group[b] != b or (small >= 0 and a != small and b != small):
+def _allowed(group: Ints, a: int, b: int, ordered: bool, one: int) -> bool:
+    """Unless it is -1, `one` must be in the pair."""
+    if group[a] != a or group[b] != b or (one >= 0 and a != one and b != one):
         return False
-    return bool(not ordered or group[b - 1] == a or (floating and b == len(group) - 1))
+    return bool(not ordered or group[b - 1] == a)
+
+
+@helper
+def _trace_round(
+    stats: Floats,
+    group: Ints,
+    ordered: bool,
+    one: int,
+    first: int,
+    second: int,
+    regression: bool,
+    trace: Floats,
+    line: int,
+) -> tuple[int, int]:
+    """Write a round's tests from `line` on, as KEPT_APART. Returns the line of `first` and `second`, and the next."""
+    number, pair = trace[line - 1, ROUND] + 1 if line else 0.0, np.empty((2, stats.shape[1]))
+    n_groups, chosen = 0, line
+    for value in range(len(group)):
+        n_groups += group[value] == value
+    for a in range(len(group)):
+        for b in range(a + 1, len(group)):
+            if a == first and b == second:
+                chosen = line
+            elif n_groups > FULLY_TRACED or not _allowed(group, a, b, ordered, one):
+                continue
+            figures = (number, float(a), float(b), *_test(stats, a, b, pair, regression), float(KEPT_APART))
+            for column, figure in enumerate(figures):
+                trace[line, column] = figure
+            line += 1
+    return chosen, line
 
 
 @helper
@@ -109,12 +163,11 @@ def _test(stats: Floats, a: int, b: int, pair: Floats, regression: bool) -> tupl
 
 
 @helper
-def _merge(stats: Floats, sizes: Floats, group: Ints, log_p: Floats, first: int, second: int) -> None:
+def _merge(stats: Floats, sizes: Floats, group: Ints, first: int, second: int) -> None:
     add(stats[first], stats[second], 1.0)
     stats[second] = 0.0
     sizes[first] += sizes[second]
     for value in range(len(group)):
-        log_p[first, value] = log_p[value, first] = np.nan
         if group[value] == second:
             group[value] = first
 
@@ -134,7 +187,7 @@ def log_multiplier(c: int, r: int, ordered: bool, floating: bool, bonferroni: in
     """The Bonferroni multiplier for reducing c categories, the missing one included, to r groups."""
     if bonferroni == Bonferroni.NONE:
         return 0.0
-    if bonferroni == Bonferroni.PAIRS:  # the pairs compared in the first round
+    if bonferroni == Bonferroni.PAIRS:  # the pairs that may merge
         return math.log(c * (c - 1) / 2 if not ordered else 2 * c - 3 if floating else c - 1)
     if exhaustive:
         return math.log(c * (c - 1) / 2 if ordered else c * (c * c - 1) / 2)

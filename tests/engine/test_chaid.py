@@ -65,18 +65,28 @@ def merged(targets, ordered, regression, alpha, exhaustive):
     def test(groups):
         return significance([[y for value in group for y in targets[value]] for group in groups], regression)
 
-    stages = [[[value] for value in targets]]
-    while len(groups := stages[-1]) > 2:
-        pairs = [
-            (a, b) for a, b in combinations(range(len(groups)), 2) if not ordered or b == a + 1 or groups[b] == [None]
-        ]
+    def joined(groups, a, b):
+        return [group + groups[b] * (index == a) for index, group in enumerate(groups) if index != b]
+
+    def most_alike(groups, pairs):
         p = [test([groups[a], groups[b]])[1] for a, b in pairs]
-        a, b = next(pair for pair, value in zip(pairs, p, strict=True) if value > max(p) - 1e-10)
-        if max(p) <= alpha and not exhaustive:
+        return next(pair for pair, value in zip(pairs, p, strict=True) if value > max(p) - 1e-10), max(p)
+
+    stages = [[[value] for value in targets if not (ordered and value is None)]]
+    while len(groups := stages[-1]) > 2:
+        pair, p = most_alike(
+            groups, [(a, b) for a, b in combinations(range(len(groups)), 2) if not ordered or b == a + 1]
+        )
+        if p <= alpha and not exhaustive:
             break
-        stages.append([group + groups[b] * (index == a) for index, group in enumerate(groups) if index != b])
-    best = min(stages, key=lambda stage: test(stage)[1]) if exhaustive else stages[-1]
-    return best, test(best), len(stages) - 1
+        stages.append(joined(groups, *pair))
+    best, n_merges = min(stages, key=lambda stage: test(stage)[1]) if exhaustive else stages[-1], len(stages) - 1
+    if ordered:
+        apart = [*best, [None]]
+        pair, _ = most_alike(apart, [(a, len(best)) for a in range(len(best))])
+        best = min(apart, joined(apart, *pair), key=lambda groups: test(groups)[1])
+        n_merges += best is not apart
+    return best, test(best), n_merges
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -109,6 +119,37 @@ def test_a_small_group_joins_the_one_most_like_it():
     small = candidates(planted(text, algorithm="chaid", min_leaf=5))["group"]
     assert [branch.test["values"] for branch in small.branches] == [["a"], ["b", "c"]]
     assert [pair.outcome for pair in small.merges[-1]] == ["kept_apart", "merged_for_size"]
+
+
+def by_grade(counts, **settings):
+    """The candidate for rows of `yes` and `no` at each grade."""
+    text = "grade,y\n" + "".join(f"{grade},yes\n" * yes + f"{grade},no\n" * no for grade, (yes, no) in counts.items())
+    return candidates(planted(text, algorithm="chaid", columns={"grade": "ordinal"}, **settings))["grade"]
+
+
+@pytest.mark.parametrize(
+    ("missing", "min_leaf", "groups", "outcome", "multiplier"),
+    [
+        ((20, 20), 1, [["1", "2"], ["3"], [None]], "kept_apart", 5),  # C(2, 1) + 3 C(2, 2)
+        ((35, 5), 1, [["1", "2", None], ["3"]], "merged", 5),  # C(2, 0) + 2 C(2, 1)
+        ((1, 39), 1, [["1", "2"], ["3", None]], "merged", 5),
+        ((16, 14), 31, [["1", "2", None], ["3"]], "merged_for_size", 5),
+    ],
+)
+def test_the_missing_value_is_placed_last(missing, min_leaf, groups, outcome, multiplier):
+    found = by_grade({1: (35, 5), 2: (34, 6), 3: (2, 38), "": missing}, min_leaf=min_leaf)
+    assert ([branch.test["values"] for branch in found.branches], found.bonferroni) == (groups, multiplier)
+    *earlier, last = found.merges
+    assert not any(None in pair.first["values"] + pair.second["values"] for pairs in earlier for pair in pairs)
+    assert [pair.second["values"] for pair in last] == [[None], [None]]
+    assert {pair.outcome for pair in last} == {"kept_apart", outcome}
+
+
+@pytest.mark.parametrize("settings", [{"algorithm": "chaid"}, {"algorithm": "id3", "numeric": "equal_frequency"}])
+@pytest.mark.parametrize("rare", [np.ones(80), np.arange(1.0, 81), -np.arange(1.0, 81), np.full(80, np.inf)])
+def test_a_rare_value_that_decides_the_class_is_found(settings, rare):
+    text = "x,y\n" + "0,no\n" * 920 + "".join(f"{value},yes\n" for value in rare)
+    assert grown(text, columns={"x": "numeric"}, **settings).scores("train")[-1] == 1
 
 
 def test_default_sizes_scale_down():

@@ -1,5 +1,8 @@
 """Every node of seeded random trees, against a search that tries everything."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -114,6 +117,17 @@ def test_the_threshold_curve_peaks_at_the_candidate(missing):
             for threshold in curve.thresholds
         ]
         assert curve.gains.tolist() == pytest.approx(tried)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_bins_of_equal_frequency_go_by_mid_rank(seed):
+    random = np.random.default_rng(seed)
+    bins, shares = int(random.integers(2, 11)), random.dirichlet(np.full(random.integers(2, 25), 0.3))
+    values = random.choice(len(shares), 200, p=shares).astype(float)
+    number = [math.ceil(bins * Fraction(int((values < v).sum() + (values <= v).sum()), 400)) for v in values]
+    expected = np.unique(values if len(set(values)) <= bins else number, return_inverse=True)[1]
+    assert np.array_equal(np.unique(binned(values, bins, equal_width=False), return_inverse=True)[1], expected)
+    assert expected.any() == (len(set(values)) > 1)
 
 
 def test_bins():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from app.drawing.labels import MOST_LABELS, label_line
 from app.drawing.text import LETTER, clipped
 from app.services.sketches import TopNode
 from app.services.study import Study
@@ -52,10 +53,13 @@ def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
         label = study.classes.index(node.prediction) if isinstance(node.prediction, str) else None
         answer = node.prediction if isinstance(node.prediction, str) else short(node.prediction, 3)
         name, y, edge, test = node.attribute or answer + "?" * (not node.decided), TOP + LEVEL * level[node.id], "", ""
+        edge_text = ""
         if node.parent is not None and node.test:
             above, start, end = y - LEVEL, x[node.parent], x[node.id]
             edge = f"M{start:g} {above + 10}C{start:g} {above + 32} {end:g} {above + 16} {end:g} {y - 10}"
-            test = condition_text(study, study.attribute(str(nodes[node.parent].attribute)), node.test, 3)
+            attribute = study.attribute(str(nodes[node.parent].attribute))
+            test = condition_text(study, attribute, node.test, MOST_LABELS)
+            edge_text = label_line(study, attribute, node.test, room[node.id] * 1.1)
         text = clipped(name, room[node.id] - 5)
         return Box(
             node=node,
@@ -68,7 +72,7 @@ def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
             folded=bool(node.attribute) and not children[node.id],
             edge=edge,
             edge_width=round(1 + 6 * node.n / top[0].n, 1),
-            edge_text=clipped(test, room[node.id] * 1.1),
+            edge_text=edge_text,
         )
 
     return Sketch(width, TOP + LEVEL * max(level.values()) + 24, [box(node) for node in top])

@@ -39,15 +39,22 @@ def fitted(text: str, size: float, room: float) -> str:
     return f"{_start(text, size, room - width_of(end, size)).rstrip()}…{end.lstrip()}"
 
 
-def wrapped(text: str, size: float, room: float) -> list[str]:
-    """On one line or two."""
-    text = _plain(text)
-    if width_of(text, size) <= room:
-        return [text]
-    first = _start(text, size, room)
-    if (space := first.rfind(" ")) > len(first) // 3:
-        first = first[:space]
-    return [first, fitted(text[len(first) :].lstrip(), size, room)]
+def wrapped(text: str, size: float, room: float, most: int = 2) -> list[str]:
+    """On up to so many lines, of which the last is shortened if need be."""
+    *lines, last = broken(text, size, room, most)
+    return [*lines, fitted(last, size, room)]
+
+
+def broken(text: str, size: float, room: float, most: int) -> list[str]:
+    """On up to so many lines, of which the last holds all that is left."""
+    text, lines = _plain(text), list[str]()
+    while len(lines) < most - 1 and width_of(text, size) > room:
+        line = _start(text, size, room)
+        if (space := line.rfind(" ")) > len(line) // 3:
+            line = line[:space]
+        lines.append(line)
+        text = text[len(line) :].lstrip()
+    return [*lines, text]
 
 
 def clipped(text: str, room: float) -> str:

@@ -9,10 +9,11 @@ from app.drawing import bands
 from app.drawing.bands import Stroke
 from app.drawing.charts import Rect
 from app.drawing.folding import MOST_NODES, Shown, shown_nodes
+from app.drawing.labels import label_lines
 from app.drawing.layout import tidy
 from app.drawing.marks import Marks, Tint
 from app.drawing.palette import OTHERS, paint, ramp
-from app.drawing.text import fitted, width_of, wrapped
+from app.drawing.text import fitted, width_of
 from app.services.conditions import Condition, split_conditions
 from app.services.model import Model
 from app.wording.conditions import condition_text
@@ -25,7 +26,7 @@ NARROWEST, WIDEST, GHOST_WIDTH = 112, 184, 92
 GAP, PADDING, MARGIN = 14, 9, 12
 TITLE, DETAIL, LABEL = 14, 11, 12  # font sizes
 THINNEST, THICKEST = 1.5, 26  # of a band
-MOST_LABELS = 6  # of a group of categories on an edge
+MOST_LABELS = 40  # of a group of categories, in a description
 MOST_COUNTS = 5  # of classes in a box
 
 
@@ -199,8 +200,9 @@ class _Painter:
         if parent not in self.conditions:
             self.conditions[parent] = split_conditions(self.study, split, self.tree.routes)
         attribute = self.attributes[parent]
-        text = condition_text(self.study, attribute, self.conditions[parent][node - split["first_child"]], MOST_LABELS)
-        box.label = wrapped(text, LABEL, box.width - 6)
+        condition = self.conditions[parent][node - split["first_child"]]
+        text = condition_text(self.study, attribute, condition, MOST_LABELS)
+        box.label = label_lines(self.study, attribute, condition, LABEL, box.width - 6)
         box.label_width = round(max(width_of(line, LABEL) for line in box.label) + 14)
         box.description = f"{self.study.attributes[attribute].name} {text}: {box.description}"
 

@@ -44,7 +44,8 @@ def png(model: Model, name: str, job: Job) -> bytes:
 
 def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
     picture = draw_tree(model, most=most, ghosts=False)
-    classes = model.study.classes[:MOST_KEYS]
+    classes, others = model.study.classes[:MOST_KEYS], len(model.study.classes) - MOST_KEYS
+    classes += (f"and {others:,} more",) * (others > 0)
     left, top, width, height = picture.bounds
     width = max(width, KEY_WIDTH)
     across = min(int(width // KEY_WIDTH), KEYS_ACROSS)
@@ -55,6 +56,6 @@ def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
     ]
     height += math.ceil(len(classes) / across) * KEY_HEIGHT + MARGIN * bool(classes)
     text = templates.get_template("exports/tree.svg").render(
-        picture=picture, name=name, keys=keys, box=(left, top, width, height), key_size=KEY_SIZE
+        picture=picture, name=name, keys=keys, most_keys=MOST_KEYS, box=(left, top, width, height), key_size=KEY_SIZE
     )
     return NOT_XML.sub("\ufffd", text), width, height

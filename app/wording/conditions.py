@@ -1,9 +1,9 @@
 """Conditions as people read them."""
 
 import math
+import sys
+from decimal import Decimal
 from itertools import chain
-
-import numpy as np
 
 from app.services.conditions import Condition
 from app.services.study import Study
@@ -30,8 +30,8 @@ def condition_text(study: Study, attribute: int, condition: Condition, most: int
     if condition["op"] == "in":
         return _labels(study.attributes[attribute], condition["values"], most)
     threshold, below, above = condition["value"], "≤", ">"
-    if condition["op"] != "between" and _is_strict(study, threshold):
-        threshold, below, above = float(np.nextafter(threshold, math.inf)), "<", "≥"
+    if condition["op"] != "between" and is_strict(study, threshold):
+        threshold, below, above = math.nextafter(threshold, math.inf), "<", "≥"
     number = threshold_text(study, attribute, threshold, strict=below == "<")
     if condition["op"] == "between":
         text = f"> {threshold_text(study, attribute, condition['low'])}, ≤ {number}"
@@ -48,15 +48,23 @@ def condition_sentence(study: Study, attribute: int, condition: Condition, most:
     return f"{study.attributes[attribute].name} {verb}{condition_text(study, attribute, condition, most)}"
 
 
-def _is_strict(study: Study, threshold: float) -> bool:
+def is_strict(study: Study, threshold: float) -> bool:
     """Whether `<= threshold` stands for `<` the next float, as in rpart, or next to minus infinity."""
-    above = float(np.nextafter(threshold, math.inf))
-    shorter = len(repr(above)) - len(repr(threshold))
-    return shorter < -6 or (study.training.rules.rpart and shorter < 6)
+    longer = _digits(math.nextafter(threshold, math.inf)) - _digits(threshold)
+    return longer < -6 or (study.training.rules.rpart and longer < 6)
+
+
+def _digits(number: float) -> int:
+    """Significant ones. The floats beside 0, such as 5e-324, are as far from round as any."""
+    return 17 if 0 < abs(number) < sys.float_info.min else len(Decimal(str(number)).normalize().as_tuple().digits)
+
+
+def label_names(values: list[str | None]) -> list[str]:
+    return ["missing" if value is None else value for value in values]
 
 
 def _labels(column: Column, values: list[str | None], most: int | None) -> str:
-    names = ["missing" if value is None else value for value in values]
+    names = label_names(values)
     if most is None or len(names) <= most:
         return ", ".join(names) or "nothing"
     if column.kind == "ordinal" and None not in values and _is_run(column, names):

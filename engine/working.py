@@ -4,12 +4,13 @@ Losing candidates are not stored. They are found again from the node's rows, by 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Records
+from engine.arrays import Bools, Floats, Record, Records
 from engine.candidates import Branching, Candidate
 from engine.codes import STAY, Reason
 from engine.data import Kind
@@ -24,7 +25,7 @@ from engine.search.attributes import search
 from engine.search.choosing import average_gain, averaged, choose, score_tolerance
 from engine.search.inspecting import Curve, Merges, curve, merges
 from engine.search.proposing import open_splits, propose, write_test
-from engine.splitting import carry_out, with_stand_ins
+from engine.splitting import Splits, carry_out, with_stand_ins
 from engine.training import Training
 from engine.tree import ROUTE, Tree, tests_of
 
@@ -36,6 +37,7 @@ GUARDS: dict[Reason, dict[str, Any]] = {
 }
 UNGUARDED = {name: value for off in GUARDS.values() for name, value in off.items()}
 ANY_SPLIT: dict[str, Any] = UNGUARDED | {"min_leaf": 0, "least_gap": 0, "boundaries_only": False, "needs_gain": True}
+AFTER_SEARCH = Reason.BEST, Reason.NO_CANDIDATE, Reason.NO_GAIN, Reason.MIN_GAIN, Reason.NOT_SIGNIFICANT
 
 
 class NoSplit(Exception):
@@ -43,10 +45,14 @@ class NoSplit(Exception):
 
 
 class Swayed(NamedTuple):
-    """Without these rules, another attribute would have won."""
+    """Without C4.5's extra rules, another attribute would have won."""
 
-    rules: list[Reason]
-    attribute: int
+    rules: list[Reason]  # those that are each enough to prevent it, or else all
+    winner: Candidate  # as it would have been, which may be another split than the attribute's candidate
+
+    @property
+    def attribute(self) -> int:
+        return self.winner.attribute
 
 
 class Working:
@@ -55,7 +61,7 @@ class Working:
         self.stats = tree.stats_of(node)
         self.rows = rows_at(tree, training, np.array([node]))
         self._at = sort(self.rows, training)
-        self._found, best = self._search(self.rules)
+        self._found, best, self._reason = self._search(self.rules)
         self.best = best if best >= 0 else None  # the best attribute, whether or not it was good enough
         self._made: dict[int, Candidate] = {}
 
@@ -69,6 +75,13 @@ class Working:
         )
         tied &= tied.sum() > 1
         return tied
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """Attributes from best to worst; those that could not compete come last."""
+        found = self.found
+        order = np.lexsort((-np.where(self.tied, np.inf, found["score"]), found["refusal"] != Reason.NONE)).tolist()
+        return sorted(order, key=lambda attribute: attribute != self.best)
 
     @property
     def found(self) -> Records:
@@ -97,10 +110,9 @@ class Working:
         if not split["n_children"][0]:
             return None
         if split["reason"][0] == Reason.BEST:
-            attribute = int(split["attribute"][0])
-            found, test = self.candidates_for([attribute])[0], tests_of(split[0], self.tree.routes)[0]
+            [found] = self.candidates_for([int(split["attribute"][0])])
             # The stored split is the truth, should an older engine have found another.
-            if found.branching and np.array_equal(found.branching.routes[: len(test)], test):
+            if found.branching and _is_same(found.branching, split[0], self.tree.routes):
                 return found
         first = int(split["first_route"][0])
         split["first_route"] = 0
@@ -108,6 +120,44 @@ class Working:
             split["n_routes"], split["missing"] = self.tree.routes[first]["length"], STAY
         routes = self.tree.routes[first : first + split["n_routes"][0]].copy()
         return Candidate(int(split["attribute"][0]), self._branching(split, routes))
+
+    def was_found(self, candidate: Candidate) -> bool:
+        """Whether it is the search's own, and so has merges, a multiplier or a penalty."""
+        return candidate is self.candidates_for([candidate.attribute])[0]
+
+    @cached_property
+    def reason(self) -> Reason:
+        """What the search comes to: BEST, or why the best is not good enough."""
+        if self._reason == Reason.BEST and self.tested_log_p is not None:
+            return Reason.BEST if self.tested_log_p <= np.log(self.rules.alpha_split) else Reason.NOT_SIGNIFICANT
+        return self._reason
+
+    @cached_property
+    def outdated(self) -> bool:
+        """Whether the tree has here an older engine's decision, which the search no longer comes to."""
+        stored = Reason(self.tree.nodes[self.node]["reason"])
+        if stored == self.reason == Reason.BEST:
+            return self.applied is not self.candidates_for([self.best or 0])[0]
+        return stored in AFTER_SEARCH and stored != self.reason
+
+    @cached_property
+    def tested_log_p(self) -> float | None:
+        """The best candidate's, which `alpha_split` is compared with."""
+        if self.best is None or self.rules.alpha_split == 1:
+            return None
+        [best] = self.candidates_for([self.best])
+        return min(self.tested(best).significance.log_p + best.log_multiplier, 0.0)
+
+    def tested(self, candidate: Candidate) -> Branching:
+        """Outside CHAID a split is tested once it is made, so with the rows that took no part in its score."""
+        assert candidate.branching
+        if not candidate.branching.unplaced or self.rules.nominal_search == Search.MERGE:
+            return candidate.branching
+        made = self._carried_out(candidate.branching)
+        rows = made.division.rows
+        as_one = rows._replace(start=rows.start[:1], end=rows.end[-1:])
+        placed = summarise(as_one, self.training.class_weight, self.rules.criterion)[1][0]
+        return replace(candidate.branching, sizes=made.children["n"], table=made.stats, placed=placed, unplaced=0.0)
 
     @property
     def average_gain(self) -> float | None:
@@ -119,15 +169,16 @@ class Working:
     def swayed(self) -> Swayed | None:
         if not self.rules.average_gain:
             return None
-        plain = self._search(self.rules._replace(**UNGUARDED).plain())
-        if plain[1] in (-1, self.best) or plain[0][plain[1], 0]["score"] <= self.rules.tolerance:
+        plain = self.training.resampled(self.training.size, self.rules._replace(**UNGUARDED))
+        found, winner, _ = self._search(plain.rules)
+        if winner in (-1, self.best) or found[winner, 0]["score"] <= self.rules.tolerance:
             return None
         alone = {
             rule: self.rules._replace(**UNGUARDED | {name: getattr(self.rules, name) for name in off})
             for rule, off in GUARDS.items()
         }
-        enough = [rule for rule, rules in alone.items() if self._search(rules.plain())[1] != plain[1]]
-        return Swayed(enough or list(GUARDS), plain[1])
+        enough = [rule for rule, rules in alone.items() if self._search(rules.plain())[1] != winner]
+        return Swayed(enough or list(GUARDS), self._candidate(winner, found, plain))
 
     def curve(self, attribute: int) -> Curve:
         return curve(self._at, self.stats, self.training, attribute)
@@ -163,16 +214,20 @@ class Working:
     def apply(self, candidate: Candidate, tree: Tree) -> None:
         """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
         assert candidate.branching
-        split, routes = np.array([candidate.branching.split]), candidate.branching.routes
-        split["reason"], split["gain"] = Reason.BY_HAND, candidate.branching.fall(self.rules.criterion).gain
-        split["n_routes"] = routes[0]["length"]
         draft = Draft(tree, self.training, np.array([self.node]))
-        draft.add(np.array([0]), carry_out(self._at, split, routes[: routes[0]["length"]], self.training))
+        draft.add(np.array([0]), self._carried_out(candidate.branching))
         draft.hand_out(1)
 
-    def _search(self, rules: Rules) -> tuple[Records, int]:
+    def _carried_out(self, branching: Branching) -> Splits:
+        split, test = np.array([branching.split]), branching.routes[: branching.routes[0]["length"]]
+        split["reason"], split["gain"] = Reason.BY_HAND, branching.fall(self.rules.criterion).gain
+        split["n_routes"] = len(test)
+        return carry_out(self._at, split, test, self.training)
+
+    def _search(self, rules: Rules) -> tuple[Records, int, Reason]:
         found = search(self._at, self.stats[None], self.training, rules)
-        return found, int(choose(found, self.stats[None], self.training, rules)[0][0])
+        [best], [reason] = choose(found, self.stats[None], self.training, rules)
+        return found, int(best), Reason(reason)
 
     def _candidate(self, attribute: int, all_found: Records, training: Training, tied: bool = False) -> Candidate:
         found, searched = all_found[attribute, 0], training.columns.search[attribute]
@@ -249,3 +304,9 @@ class Working:
         return Branching(
             criterion, numeric, split[0], routes, children["n"], table, together, unplaced, training.class_weight
         )
+
+
+def _is_same(branching: Branching, split: Record, routes: Records) -> bool:
+    test, own = tests_of(split, routes)[0], branching.split
+    missing = [int(each["missing"]) if each["tests_missing"] else None for each in (split, own)]
+    return np.array_equal(branching.routes[: len(test)], test) and missing[0] == missing[1]

@@ -1,6 +1,7 @@
 """The score at every threshold of an attribute, over a strip of the node's rows."""
 
 import json
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,9 +11,9 @@ import numpy as np
 from app.drawing.charts import Frame, Scale, Tick, extent, spaced
 from app.drawing.palette import paint, ramp
 from app.tables import Column
-from app.wording.conditions import threshold_text
+from app.wording.conditions import is_strict, threshold_text
 from app.wording.figures import short
-from app.wording.voice import Voice
+from app.wording.voice import Voice, joined
 from engine.arrays import Bools, Floats, Ints
 from engine.candidates import Candidate
 from engine.search.choosing import score_tolerance
@@ -20,6 +21,7 @@ from engine.working import Working
 
 WIDTH, CURVE, LEFT = 460, 88, 62
 MOST_POINTS, MOST_DOTS, MOST_LANES, SHADES = 160, 320, 24, 6
+MOST_TIED = 6
 
 
 class Stop(NamedTuple):
@@ -48,7 +50,7 @@ class ThresholdChart:
     ticks: list[Tick]
     height: float
     rows: int
-    tied: list[str]  # the thresholds that share the best score, if several do
+    tied: str  # the thresholds that share the best score, if several do
 
     @property
     def data(self) -> str:
@@ -70,7 +72,9 @@ def threshold_chart(voice: Voice, working: Working, candidate: Candidate) -> Thr
     def spell(threshold: float) -> str:
         if column.is_date:
             return threshold_text(voice.study, attribute, threshold)
-        return column.spell(float(f"{threshold:.15g}") if voice.rules.rpart else threshold)
+        if voice.rules.rpart and is_strict(voice.study, threshold):
+            return column.spell(float(f"{math.nextafter(threshold, math.inf):.15g}"))
+        return column.spell(threshold)
 
     top = float(gains.max()) * 1.08 or 1.0
     frame = Frame.of(extent(values, thresholds, pad=0.02), (0, top), WIDTH, CURVE, left=LEFT, top=20, bottom=2, right=6)
@@ -96,7 +100,7 @@ def threshold_chart(voice: Voice, working: Working, candidate: Candidate) -> Thr
         _ticks(column, values, frame.x),
         bottom + 18,
         len(values),
-        [spell(cut) for cut in level[:6].tolist()] if len(level) > 1 and best > 0 else [],
+        joined(map(spell, level.tolist()), MOST_TIED) if len(level) > 1 and best > 0 else "",
     )
 
 

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.wording.candidates import other_scores, ranking, remark
+from app.services.conditions import split_conditions
+from app.wording.candidates import other_scores, remark
 from app.wording.voice import Voice, capital
-from engine.candidates import Candidate
+from engine.candidates import Branching, Candidate
 from engine.codes import Reason, State
 from engine.decisions import Decision
 
 PAGE, MOST_UNPAGED = 6, 8
 MOST_TIED = 4  # that get a button beside the sentence
+ONE_LINE = 24  # letters of a test that its row is sure to show
 SHORT = {"Information gain": "Info gain", "Split information": "Split info", "Weighted Gini": "Gini after"}
 
 
@@ -47,7 +49,7 @@ class CandidateTable:
     @cached_property
     def order(self) -> list[int]:
         """A split chosen by hand comes first, however it scores."""
-        return sorted(ranking(self.working), key=lambda attribute: attribute != self.chosen)
+        return sorted(self.working.ranking, key=lambda attribute: attribute != self.chosen)
 
     @property
     def tied(self) -> list[int]:
@@ -78,7 +80,7 @@ class CandidateTable:
         return Row(
             candidate.attribute,
             voice.name(candidate.attribute),
-            voice.test(split) if split else "",
+            _test(voice, split) if split else "",
             remark(voice, self.working, candidate),
             share,
             scores,
@@ -87,3 +89,12 @@ class CandidateTable:
             refused=candidate.refusal != Reason.NONE,
             usable=candidate.refusal != Reason.ONE_VALUE,
         )
+
+
+def _test(voice: Voice, split: Branching) -> str:
+    """The row cuts off a long list of categories, so it starts with their number."""
+    test = voice.test(split)
+    if len(test) <= ONE_LINE or split.numeric:
+        return test
+    count = sum(len(condition["values"]) for condition in split_conditions(voice.study, split.split, split.routes))
+    return f"{voice.counted(count, 'value')}: {test}"

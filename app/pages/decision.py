@@ -158,8 +158,7 @@ class Pane:
     def scoring(self) -> Scoring | None:
         if not self.shows_candidates or not self.candidate.branching:
             return None
-        searched = self.candidate is self.decision.working.candidates_for([self.candidate.attribute])[0]
-        return Scoring(self.voice, self.decision.working, self.candidate, searched)
+        return Scoring(self.voice, self.decision.working, self.candidate)
 
     @property
     def cut_arithmetic(self) -> list[Block]:

@@ -2,24 +2,14 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from app.wording.passages import Grid
 from app.wording.reasons import refusal
 from app.wording.voice import Voice, capital
 from engine.candidates import Branching, Candidate
-from engine.codes import Reason
-from engine.rules import Criterion
+from engine.rules import Bonferroni, Criterion
 from engine.working import Working
 
 Score = Callable[[Candidate, Branching], str]
-
-
-def ranking(working: Working) -> list[int]:
-    """Attributes from best to worst; those that could not compete come last."""
-    found = working.found
-    order = np.lexsort((-np.where(working.tied, np.inf, found["score"]), found["refusal"] != Reason.NONE)).tolist()
-    return sorted(order, key=lambda attribute: attribute != working.best)
 
 
 def other_scores(voice: Voice) -> dict[str, Score]:
@@ -50,6 +40,11 @@ def other_scores(voice: Voice) -> dict[str, Score]:
 
 
 def remark(voice: Voice, working: Working, candidate: Candidate) -> str:
+    if not working.was_found(candidate):
+        if voice.chaid and voice.rules.bonferroni != Bonferroni.NONE:
+            return "This p is not adjusted, since the search did not make these groups."
+        if voice.rules.threshold_penalty and candidate.branching and candidate.branching.threshold is not None:
+            return "It pays no threshold penalty, since the search did not choose it."
     heuristic = candidate.branching and candidate.branching.split["heuristic"]
     return refusal(voice, working, candidate) or ("Found by a heuristic search." if heuristic else "")
 

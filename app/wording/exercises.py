@@ -2,7 +2,7 @@
 
 from app.practice.exercises import Exercise
 from app.services.model import Model
-from app.wording.candidates import candidate_grid, ranking
+from app.wording.candidates import candidate_grid
 from app.wording.passages import Block, Heading
 from app.wording.scoring import node_impurity
 from app.wording.sentences import verdict
@@ -37,7 +37,7 @@ def answer_key(model: Model) -> list[Block]:
     for node in model.tree.having(State.SPLIT).tolist():
         decision = model.decision_at(node)
         working = decision.working
-        able = [attribute for attribute in ranking(working) if working.candidates[attribute].branching]
+        able = [attribute for attribute in working.ranking if working.candidates[attribute].branching]
         blocks += [
             Heading(f"{capital(voice.where(model.tree, node))}: {voice.tally(working.stats)}", 2),
             *node_impurity(voice, working),

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from app.wording import significance
-from app.wording.candidates import ranking, remark
+from app.wording.candidates import remark
 from app.wording.passages import Block, Topic
 from app.wording.scoring import Scoring, average_gain, node_impurity
 from app.wording.sentences import undecided
@@ -35,7 +35,7 @@ def stages(voice: Voice, decision: Decision) -> list[Stage]:
         return []
     title = "The node's rows" if voice.chaid else f"The node's {voice.impurity_name}"
     found, scored = [Stage(title, partial(_node, voice, decision), [])], list[int]()
-    for attribute in sorted(ranking(working)[:MOST_ATTRIBUTES]) if was_searched(decision) else ():
+    for attribute in sorted(working.ranking[:MOST_ATTRIBUTES]) if was_searched(decision) else ():
         if working.found[attribute]["refusal"] == Reason.ONE_VALUE:
             continue
         name = voice.name(attribute)

@@ -4,7 +4,7 @@ from app.practice.figures import Slip
 from app.practice.marking import Fault, Mark
 from app.practice.splits import gain_of
 from app.practice.task import CHOICE, Answers, Choice, Question, Task
-from app.wording.candidates import candidate_grid, ranking
+from app.wording.candidates import candidate_grid
 from app.wording.passages import Block, Grid
 from app.wording.reasons import refusal
 from app.wording.scoring import Scoring, is_cut, node_impurity
@@ -108,7 +108,7 @@ def counts(voice: Voice, candidate: Candidate) -> Grid:
 def working(voice: Voice, task: Task, question: Question, answers: Answers) -> list[Block]:
     """The questions about one attribute share theirs."""
     if question == CHOICE:
-        said, order = verdict(voice, task.decision), [number for number in ranking(task.working) if number in task.best]
+        said, order = verdict(voice, task.decision), [number for number in task.working.ranking if number in task.best]
         grid = [candidate_grid(voice, task.working, order)] if order else []
         return [f"{said.headline}. {' '.join(filter(None, said[1:]))}", *grid]
     if question.attribute is None:

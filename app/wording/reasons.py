@@ -1,25 +1,29 @@
 """Why growth stopped at a node, and why an attribute could not compete."""
 
-from app.wording.voice import Voice
+import math
+
+import numpy as np
+
+from app.arithmetic.expressions import count, figure
+from app.wording.voice import Voice, competes
 from engine.candidates import Candidate
 from engine.codes import Reason
 from engine.impurity import total_impurity
 from engine.nodes import risk_measure
+from engine.rules import Search
 from engine.working import Working
 
-GUARDS = {
-    Reason.AVERAGE_GAIN: "the average gain rule",
-    Reason.THRESHOLD_PENALTY: "the threshold penalty",
-    Reason.MIN_LEAF: "the minimum branch size",
-}
+MOST_TESTED = 6  # of the best candidates, in looking for one that would have been significant
 
 
 def refusal(voice: Voice, working: Working, candidate: Candidate) -> str:
     match candidate.refusal:
+        case Reason.ONE_VALUE if voice.is_binned(candidate.attribute):
+            return "No two rows here are in different bins."
         case Reason.ONE_VALUE:
             return "No two rows here have different values."
         case Reason.MIN_LEAF:
-            return _too_small(voice)
+            return _too_small(voice) + _too_close(voice, working, candidate.attribute)
         case Reason.THRESHOLD_PENALTY:
             return f"The threshold penalty, {voice.figure(candidate.penalty)}, takes all its gain."
         case Reason.AVERAGE_GAIN if working.average_gain is None:
@@ -48,6 +52,7 @@ def stop(voice: Voice, working: Working, reason: Reason) -> str:
         case Reason.MAX_DEPTH:
             return f"Growth stops here because the node is at the depth limit, {rules.max_depth}."
         case Reason.MIN_SPLIT:
+            rows = voice.apart(count(node["n"]), rules.min_split).counted(node["n"], "row")
             return (
                 f"Growth stops here because a split needs {voice.counted(rules.min_split, 'row')}, and it has {rows}."
             )
@@ -62,29 +67,61 @@ def stop(voice: Voice, working: Working, reason: Reason) -> str:
             )
         case Reason.PESSIMISTIC:
             return f"Raising a subtree sent other rows here: the leaf now has {rows}."
+    return after_search(voice, working)
+
+
+def after_search(voice: Voice, working: Working) -> str:
+    """Why the search makes no split."""
     if working.best is None:
-        if (working.found["refusal"] == Reason.ONE_VALUE).all():
-            return f"No attribute tells these {rows} apart, so they cannot be split."
-        return "No attribute offers a split that the rules allow."
-    return _not_good_enough(voice, working.candidates_for([working.best])[0], reason)
+        if (working.found["refusal"] != Reason.ONE_VALUE).any():
+            return "No attribute offers a split that the rules allow."
+        rows = voice.counted(working.tree.nodes[working.node]["n"], "row")
+        bins = " once numbers are in bins" * any(map(voice.is_binned, range(len(working.found))))
+        return f"No attribute tells these {rows} apart{bins}, so they cannot be split."
+    [best] = working.candidates_for([working.best])
+    if working.reason == Reason.NOT_SIGNIFICANT:
+        return _not_significant(voice, working, best)
+    if working.reason == Reason.MIN_GAIN:
+        return _too_little_gain(voice, best)
+    return f"{no_split(voice, working)} lowers the {voice.impurity_name}, so growth stops here."
 
 
-def _not_good_enough(voice: Voice, best: Candidate, reason: Reason) -> str:
+def no_split(voice: Voice, working: Working) -> str:
+    """The subject of a claim about every split, which holds only for those that were searched."""
+    refused = not np.isin(working.found["refusal"], (Reason.NONE, Reason.ONE_VALUE)).all()
+    limited = refused or voice.rules.min_leaf > 1 or voice.rules.numeric_search != Search.CUT
+    return "No split that the rules allow" if limited else "No split"
+
+
+def _not_significant(voice: Voice, working: Working, best: Candidate) -> str:
     assert best.branching
-    rules, name = voice.rules, voice.name(best.attribute)
-    if reason == Reason.NOT_SIGNIFICANT:
-        p = f"adjusted p {voice.score(best)}" if voice.chaid else f"p-value {voice.p(best.adjusted_log_p)}"
-        unplaced = " on the rows whose value is known" * bool(best.branching.unplaced and not voice.chaid)
-        return (
-            f"No split passes the significance level of {voice.given(rules.alpha_split)}: "
-            f"the best, {name}, has {p}{unplaced}."
-        )
-    if reason == Reason.MIN_GAIN:
-        return (
-            f"The best split, on {name}, gains {voice.figure(best.branching.fall(voice.measure).gain)}, "
-            f"less than the {voice.given(rules.min_gain)} that a split must gain."
-        )
-    return f"No split lowers the {voice.impurity_name}, so growth stops here."
+    assert working.tested_log_p is not None
+    alpha, name = voice.rules.alpha_split, voice.name(best.attribute)
+    p, level = voice.p_against(working.tested_log_p, alpha), voice.given(alpha)
+    if voice.chaid:
+        return f"No split passes the significance level of {level}: the best, {name}, has adjusted p {p}."
+    sent = " once the rows that lack a value are sent down" * bool(best.branching.unplaced)
+    said = f"The best split, on {name}, has p-value {p}{sent}, above the significance level of {level}."
+    for other in filter(competes, working.candidates_for(working.ranking[1:MOST_TESTED])):
+        if (log_p := working.tested(other).significance.log_p) <= math.log(alpha):
+            return (
+                f"{said} {voice.name(other.attribute)} would pass, with {voice.p_against(log_p, alpha)}, "
+                f"but only the best by {voice.score_name} is tested."
+            )
+    return said
+
+
+def _too_little_gain(voice: Voice, best: Candidate) -> str:
+    assert best.branching
+    least, gain = voice.rules.min_gain, best.branching.fall(voice.measure).gain
+    by, what = "", ""
+    if voice.chaid or voice.by_ratio:  # another may then gain more
+        by, what = f" by {voice.score_name}", f" in {voice.impurity_name}"
+    return (
+        f"The best split{by}, on {voice.name(best.attribute)}, gains {voice.apart(figure(gain), least).figure(gain)}"
+        f"{what}{' before the threshold penalty' * bool(best.penalty)}, "
+        f"less than the {voice.given(least)} that a split must gain."
+    )
 
 
 def _too_small(voice: Voice) -> str:
@@ -96,3 +133,10 @@ def _too_small(voice: Voice) -> str:
         return f"No split of it gives two branches at least {least}."
     where = " between different classes" * rules.boundaries_only
     return f"No split of it{where} leaves at least {least} in every branch."
+
+
+def _too_close(voice: Voice, working: Working, attribute: int) -> str:
+    gap, values = voice.rules.least_gap, working.training.data.values[attribute, working.rows.row]
+    if gap and (np.diff(np.unique(values[np.isfinite(values)])) <= gap).any():
+        return f" Values within {voice.given(gap)} of each other count as one."
+    return ""

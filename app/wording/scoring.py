@@ -35,10 +35,10 @@ def node_impurity(voice: Voice, working: Working) -> list[Block]:
 
 
 class Scoring:
-    def __init__(self, voice: Voice, working: Working, candidate: Candidate, searched: bool = True) -> None:
-        """One that was not `searched` for was made by hand, and has no merges or multiplier."""
+    def __init__(self, voice: Voice, working: Working, candidate: Candidate) -> None:
         assert candidate.branching
-        self.voice, self.working, self.candidate, self.searched = voice, working, candidate, searched
+        self.voice, self.working, self.candidate = voice, working, candidate
+        self.searched = working.was_found(candidate)
         self.split, self.name = candidate.branching, voice.name(candidate.attribute)
 
     def summary(self) -> list[Block]:
@@ -105,7 +105,9 @@ class Scoring:
         ]
 
     def significance(self) -> list[Block]:
-        return [*self._tables(), *significance.test(self.voice, self.split)]
+        split, sent = self.working.tested(self.candidate), "Rows that lack a value count where they are sent."
+        tables = significance.tables(self.voice, split)
+        return [*[sent] * (split is not self.split), *tables, *significance.test(self.voice, split)]
 
     def _before(self, measure: Criterion) -> Block:
         if self.split.unplaced:

@@ -1,14 +1,11 @@
 """One plain sentence for every decision: what was chosen and why, or why growth stopped."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from app.arithmetic.digits import MOST_PLACES
 from app.wording import cuts
-from app.wording.candidates import ranking
-from app.wording.reasons import GUARDS, stop
+from app.wording.reasons import after_search, no_split, stop
 from app.wording.voice import Voice, competes, joined
 from engine.candidates import Candidate
 from engine.codes import Action, Reason
@@ -30,7 +27,8 @@ def verdict(voice: Voice, decision: Decision) -> Verdict:
     working = decision.working
     if decision.action == Action.LEAF:
         answer = voice.answer(working.tree.nodes[working.node]["prediction"])
-        return Verdict(f"Leaf: {answer}", stop(voice, working, decision.reason), remark=_answer(voice, decision))
+        why = _outdated(voice, working) if working.outdated else stop(voice, working, decision.reason)
+        return Verdict(f"Leaf: {answer}", why, remark=_answer(voice, decision))
     if decision.action != Action.SPLIT:
         return Verdict(*cuts.said(voice, decision))
     chosen = working.applied or working.candidates_for([working.best or 0])[0]
@@ -41,7 +39,9 @@ def verdict(voice: Voice, decision: Decision) -> Verdict:
         return Verdict(headline, "Raising a subtree sent other rows through this test, which was chosen earlier.")
     if decision.reason == Reason.BY_HAND:
         return Verdict(headline, f"This split was chosen by hand. {tried(voice, working, chosen)}")
-    sentence = _why_best(voice, chosen) + ("" if chosen.tied else _runner_up(voice, working, chosen))
+    if working.outdated:
+        return Verdict(headline, _outdated(voice, working))
+    sentence = _why_best(voice, working, chosen) + ("" if chosen.tied else _runner_up(voice, working, chosen))
     return Verdict(headline, sentence, _tie(voice, working, chosen), _fine_print(voice, working, chosen))
 
 
@@ -69,36 +69,49 @@ def tried(voice: Voice, working: Working, own: Candidate) -> str:
         return f"{score}; the rules allow no split here."
     [best] = working.candidates_for([working.best])
     has = f"adjusted p {voice.score(best)}" if voice.chaid else voice.score(best)
-    return f"{score}; the best that the rules allow, on {voice.name(best.attribute)}, has {has}."
+    charged = " after its threshold penalty" * bool(best.penalty)
+    return f"{score}; the best candidate, on {voice.name(best.attribute)}, has {has}{charged}."
 
 
-def _why_best(voice: Voice, chosen: Candidate) -> str:
+def _outdated(voice: Voice, working: Working) -> str:
+    """A stored tree keeps its decisions, while the candidates beside it are found afresh."""
+    said = "An earlier version of Treestep decided this node, by other rules. The candidates are today's"
+    if working.reason != Reason.BEST:
+        return f"{said}, and make a leaf. {after_search(voice, working)}"
+    [best] = working.candidates_for(working.ranking[:1])
+    again = working.applied and working.applied.attribute == best.attribute
+    split = f"{'another' if again else 'a'} split on {voice.name(best.attribute)}"
+    return f"{said}: the best is {split}, whose {voice.score_name} is {voice.score(best)}."
+
+
+def _why_best(voice: Voice, working: Working, chosen: Candidate) -> str:
     assert chosen.branching
     fall, score, name = chosen.branching.fall(voice.measure), voice.score(chosen), voice.impurity_name
     if voice.chaid:
-        level = voice.given(voice.rules.alpha_split)
-        return f"Its groups differ most significantly: the adjusted p is {score}, within the {level} required."
+        p, level = voice.p_against(chosen.adjusted_log_p, voice.rules.alpha_split), voice.given(voice.rules.alpha_split)
+        return f"Its groups differ most significantly: the adjusted p is {p}, within the {level} required."
     if not fall.gain:
-        return f"No split lowers the {name} here. One is made anyway, since the next may then help, as in XOR."
+        made = "One is made anyway, since the next may then help, as in XOR."
+        return f"{no_split(voice, working)} lowers the {name} here. {made}"
+    among = ", among attributes with at least average gain" * voice.rules.average_gain
+    if (working.found["score"][working.found["refusal"] == Reason.MIN_LEAF] >= chosen.score).any():
+        among = ", among the splits that the rules allow"
     if voice.by_ratio:
-        among = ", among attributes with at least average gain" * voice.rules.average_gain
         return f"It has the highest gain ratio, {score}{among}."
     if chosen.branching.unplaced:  # the gain is then not the plain difference
-        return f"It has the highest {voice.score_name}, {score}, allowing for missing values."
+        return f"It has the highest {voice.score_name}, {score}{among}, allowing for missing values."
     change = f"from {voice.figure(fall.before)} to {voice.figure(fall.after)}"
     if voice.measure == Criterion.ENTROPY:
-        return f"It has the highest information gain, {score}: entropy falls {change}."
-    return f"It lowers the {name} the most, by {score}: {change}."
+        return f"It has the highest information gain, {score}{among}: entropy falls {change}."
+    return f"It lowers the {name} the most, by {score}{among}: {change}."
 
 
 def _runner_up(voice: Voice, working: Working, chosen: Candidate) -> str:
-    second = working.candidates_for(ranking(working)[1:2])
+    second = working.candidates_for(working.ranking[1:2])
     if not second or not competes(second[0]):
         return " No other attribute could compete." * bool(second)
-    name, finer = voice.name(second[0].attribute), voice
-    while finer.score(second[0]) == finer.score(chosen) and finer.places < MOST_PLACES:
-        finer = replace(finer, places=finer.places + 1)
-    if finer is voice:
+    name, finer = voice.name(second[0].attribute), voice.apart(voice.score_of(second[0]), voice.score_of(chosen).value)
+    if finer == voice:
         return f" The runner-up, {name}, has {voice.score(second[0])}."
     return f" The runner-up, {name}, falls just short: {finer.score(second[0])} against {finer.score(chosen)}."
 
@@ -113,12 +126,30 @@ def _tie(voice: Voice, working: Working, chosen: Candidate) -> str:
 
 
 def _fine_print(voice: Voice, working: Working, chosen: Candidate) -> str:
-    if swayed := working.swayed:
-        rules = joined(GUARDS[rule] for rule in swayed.rules)
-        return f"On gain ratio alone, {voice.name(swayed.attribute)} would have won. It loses through {rules}."
+    if working.swayed:
+        return _swayed(voice, working, chosen, working.swayed.winner)
     if chosen.branching and chosen.branching.split["heuristic"]:
         return "It has too many values to try every division, so these groups come from a heuristic search."
     return ""
+
+
+def _swayed(voice: Voice, working: Working, chosen: Candidate, rival: Candidate) -> str:
+    """The rival's own split and score, and then what the rules made of them, which is what the table has."""
+    assert rival.branching
+    [listed], name = working.candidates_for([rival.attribute]), voice.name(rival.attribute)
+    split = name if rival.branching.threshold is None else f"{name} {voice.test(rival.branching)}"
+    said = f"Without C4.5's extra rules, {split} would have had the highest gain ratio, {voice.score(rival)}."
+    if not listed.branching or listed.refusal == Reason.MIN_LEAF:
+        return f"{said} But that split leaves too few rows in a branch."
+    if not np.array_equal(listed.branching.sizes, rival.branching.sizes):
+        instead = voice.test(listed.branching)
+        return f"{said} But that split leaves too few rows in a branch, so the candidate is {instead} instead."
+    below = "its gain is below the average gain" * (listed.refusal == Reason.AVERAGE_GAIN)
+    if listed.penalty:
+        return f"{said} But the threshold penalty lowers that to {voice.score(listed)}{', and ' * bool(below)}{below}."
+    if below:
+        return f"{said} But {below}."
+    return f"{said} But the minimum branch size gives {voice.name(chosen.attribute)} a threshold that beats it."
 
 
 def _answer(voice: Voice, decision: Decision) -> str:

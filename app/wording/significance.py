@@ -4,6 +4,7 @@ import math
 from itertools import chain
 
 from app.arithmetic import significance as formulas
+from app.arithmetic.expressions import Number
 from app.services.conditions import group_condition
 from app.wording.conditions import condition_text
 from app.wording.passages import Block, Grid
@@ -12,7 +13,7 @@ from app.wording.voice import MOST_LABELS, Voice
 from engine.candidates import Branching, Candidate
 from engine.data import Kind
 from engine.rules import Bonferroni, Criterion
-from engine.search.inspecting import Merges, PairTest
+from engine.search.inspecting import Merges, PairTest, Placing
 from engine.search.merging import KEPT_APART, MERGED, MERGED_FOR_SIZE
 from engine.working import Working
 
@@ -65,7 +66,9 @@ def merges(voice: Voice, working: Working, attribute: int) -> list[Block]:
 
 def values(voice: Voice, attribute: int, found: Merges) -> list[Block]:
     names = [_group(voice, attribute, found, [value]) for value in range(min(len(found.values), MOST_BRANCHES))]
-    return [stats_grid(voice, f"The values of {voice.name(attribute)}", names, found.table, "Value")]
+    order = "The known values are merged first, and the missing one is placed last."
+    grid = stats_grid(voice, f"The values of {voice.name(attribute)}", names, found.table, "Value")
+    return [grid, order] if found.placing else [grid]
 
 
 def merge_round(voice: Voice, attribute: int, found: Merges, number: int) -> list[Block]:
@@ -81,22 +84,36 @@ def merge_round(voice: Voice, attribute: int, found: Merges, number: int) -> lis
         len(tests) > MOST_PAIRS
     )
     head = ["Group", "Against", "F" if voice.study.regression else "Chi-square", "df", "p-value"]
-    return [Grid(caption, head, rows, labels=2), _outcome(voice, tests[0], "{{{}}} and {{{}}}".format(*pairs[0]))]
+    grid = Grid(caption, head, rows, labels=2)
+    if found.placing and number == len(found.rounds) - 1:
+        return [grid, _placed(voice, found.placing, _group(voice, attribute, found, found.placing.nearest.first))]
+    return [grid, _outcome(voice, tests[0], "{{{}}} and {{{}}}".format(*pairs[0]), bool(found.placing))]
 
 
-def _outcome(voice: Voice, pair: PairTest, names: str) -> str:
-    p, level = voice.p(pair.log_p), voice.given(voice.rules.alpha_merge)
+def _outcome(voice: Voice, pair: PairTest, names: str, known_only: bool) -> str:
+    rules = voice.rules
+    p, level = voice.p_against(pair.log_p, rules.alpha_merge), voice.given(rules.alpha_merge)
     if pair.outcome == MERGED_FOR_SIZE:
-        return f"{names} merge, because one has fewer than {voice.counted(voice.rules.min_leaf, 'row')}."
+        return f"{names} merge, because one has fewer than {voice.counted(rules.min_leaf, 'row')}."
     if pair.outcome == MERGED:
-        return (
-            f"{names} are the most alike, with p = {p}{f', above {level}' * (not voice.rules.exhaustive)}: they merge."
-        )
+        return f"{names} are the most alike, with p = {p}{f', above {level}' * (not rules.exhaustive)}: they merge."
     if pair.outcome != KEPT_APART:
         return f"{names} are the most alike, but the groups differed more before this merge, so it is taken back."
-    if pair.log_p > math.log(voice.rules.alpha_merge):
-        return "Only two groups are left, so merging stops."
+    if pair.log_p > math.log(rules.alpha_merge):
+        return f"Only two groups{' of known values' * known_only} are left, so they stay apart unless one is too small."
     return f"Even the most alike, {names}, differ with p = {p}, within {level}: merging stops."
+
+
+def _placed(voice: Voice, placing: Placing, name: str) -> str:
+    nearest, apart, joined = placing
+    finer = voice.apart(Number(apart, "log"), joined)
+    said = (
+        f"The missing value is most like {{{name}}}. "
+        f"The whole table has p = {finer.p(joined)} with the two joined, and p = {finer.p(apart)} with them apart"
+    )
+    if nearest.outcome == MERGED_FOR_SIZE:
+        return f"{said}. They merge anyway, because one has fewer than {voice.counted(voice.rules.min_leaf, 'row')}."
+    return f"{said}: they {'merge' if nearest.outcome == MERGED else 'stay apart'}."
 
 
 def _group(voice: Voice, attribute: int, found: Merges, members: list[int]) -> str:

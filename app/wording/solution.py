@@ -5,7 +5,7 @@ from app.services.jobs import Job
 from app.services.model import Model
 from app.services.study import Part
 from app.wording import cuts, finer_steps
-from app.wording.candidates import candidate_grid, ranking
+from app.wording.candidates import candidate_grid
 from app.wording.passages import Block, Grid, Heading
 from app.wording.scores import PART_NAMES, score_name
 from app.wording.scoring import Scoring
@@ -59,11 +59,12 @@ def _step(voice: Voice, decision: Decision) -> list[Block]:
 
 def _choice(voice: Voice, decision: Decision) -> list[Block]:
     working, blocks = decision.working, list[Block]()
-    order = ranking(working)
+    order = working.ranking
     if (applied := working.applied) and applied.branching:
-        scoring = Scoring(voice, working, applied, searched=decision.reason != Reason.BY_HAND)
+        scoring = Scoring(voice, working, applied)
         if not scoring.searched:
-            blocks += [Heading("The split chosen by hand"), *scoring.in_full()]
+            by = "by hand" if decision.reason == Reason.BY_HAND else "by the earlier version"
+            blocks += [Heading(f"The split chosen {by}"), *scoring.in_full()]
         for key, topic in scoring.topics().items():
             if key == "plane" or (key == "test" and scoring.searched):
                 blocks += [Heading(topic.title), *topic.blocks()]

@@ -1,10 +1,11 @@
 """A run's names and numbers as an explanation says them, to a chosen number of decimal places."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from app.arithmetic.digits import PLACES, digits
+from app.arithmetic.digits import MOST_PLACES, PLACES, digits
 from app.arithmetic.expressions import Number, count, figure, given
 from app.arithmetic.impurity import measure_of
 from app.services.conditions import condition_of, split_conditions
@@ -83,6 +84,15 @@ class Voice:
     def number(self, number: Number) -> str:
         return str(digits(number, self.places))
 
+    def apart(self, number: Number, other: float) -> "Voice":
+        """With enough places to tell two numbers apart, so that rounding cannot belie a comparison of them."""
+        finer = (replace(self, places=places) for places in range(self.places, MOST_PLACES + 1))
+        rival = Number(other, number.style)
+        return next((voice for voice in finer if voice.number(number) != voice.number(rival)), self)
+
+    def p_against(self, log_p: float, level: float) -> str:
+        return self.apart(Number(log_p, "log"), math.log(level)).p(log_p)
+
     def figure(self, value: float) -> str:
         return self.number(figure(value))
 
@@ -111,6 +121,9 @@ class Voice:
         return joined(
             (f"{self.count(stats[label])} {self.study.classes[label]}" for label in present), most, "other classes"
         )
+
+    def is_binned(self, attribute: int) -> bool:
+        return self.study.attributes[attribute].kind == "numeric" and self.rules.numeric_search != Search.CUT
 
     def branches(self, branching: Branching, most: int | None = None) -> list[str]:
         """The condition on each, or on the first so many."""

@@ -90,7 +90,7 @@ def test_awkward_tables_are_explained(client, file):
 @pytest.mark.parametrize(
     ("place", "words"),
     [
-        ({"node_attribute": 2, "node_cut": "80"}, "Its Gini gain is 0.077; the best that the rules allow"),
+        ({"node_attribute": 2, "node_cut": "80"}, "Its Gini gain is 0.077; the best candidate"),
         ({"node_attribute": 2, "node_cut": "soon"}, "needs a number, not “soon”"),
         ({"node_attribute": 2, "node_cut": "1e9"}, "sends all the node's rows the same way"),
         ({"node_attribute": 1, "node_cut": "3"}, "is nominal: give it groups alone"),

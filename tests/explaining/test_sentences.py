@@ -1,11 +1,14 @@
 import pytest
 
+from app.drawing.thresholds import threshold_chart
 from app.services.overrides import Override, overridden
 from app.services.pruning import Pruner
 from app.wording import finer_steps
 from app.wording.glossary import with_terms
+from app.wording.passages import Grid, Heading
 from app.wording.reasons import refusal
 from app.wording.sentences import verdict
+from app.wording.solution import solution
 from app.wording.voice import Voice
 from engine.codes import Action
 from tests.models import find, grown, planted, planted_at_random
@@ -24,7 +27,14 @@ def said(model, node=0):
             "0.247: entropy falls from 0.940 to 0.694. The runner-up, Humidity, has 0.152.",
         ),
         ("loan-default", {}, "It ties with AnnualIncome, at 0.120. The earliest column wins a tie."),
-        ("golf", {"algorithm": "c45"}, "On gain ratio alone, Temperature would have won."),
+        (
+            "golf",
+            {"algorithm": "c45"},
+            (
+                "Temperature ≤ 83 would have had the highest gain ratio, 0.305. But that split leaves too few rows in "
+                "a branch, so the candidate is ≤ 70 instead."
+            ),
+        ),
         ("temperature", {"algorithm": "id3"}, "Split on Temperature at 54 "),
         ("hours-played", {"algorithm": "id3"}, "standard deviation the most, by 1.662: from 9.321 to 7.659."),
         ("chaid-three-groups", {"algorithm": "chaid"}, "the adjusted p is 0.000045, within the 0.05 required"),
@@ -41,7 +51,14 @@ def said(model, node=0):
         ("play-tennis", {"min_split": 15}, "a split needs 15 rows, and it has 14 rows."),
         ("play-tennis", {"min_leaf": 8}, "No attribute offers a split that the rules allow."),
         ("play-tennis", {"min_gain": 0.2}, "on Outlook, gains 0.102, less than the 0.2"),
-        ("play-tennis", {"algorithm": "id3", "alpha_split": 0.05}, "the best, Outlook, has p-value 0.170."),
+        (
+            "play-tennis",
+            {"algorithm": "id3", "alpha_split": 0.1},
+            (
+                "The best split, on Outlook, has p-value 0.170, above the significance level of 0.1. "
+                "Humidity would pass, with 0.094, but only the best by information gain is tested."
+            ),
+        ),
         (
             "play-tennis",
             {"convention": "rpart", "min_split": 2, "cp": 1},
@@ -61,9 +78,7 @@ def test_a_five_way_tie_and_an_empty_branch_are_named():
 
 def test_edits_by_hand_are_explained():
     model = overridden(planted("play-tennis", algorithm="id3"), 0, Override(attribute="Wind"))
-    assert "by hand. Its information gain is 0.048; the best that the rules allow, on Outlook, has 0.247." in said(
-        model
-    )
+    assert "by hand. Its information gain is 0.048; the best candidate, on Outlook, has 0.247." in said(model)
     assert "Prune the split on Wind It was pruned by hand" in said(model.pruned_at(0))
     assert "Restore the split on Wind" in said(model.pruned_at(0).restored_at(0))
 
@@ -93,6 +108,15 @@ def test_refusals_are_put_in_words():
     assert refusal(voice, sunny, sunny.candidates[0]) == "No two rows here have different values."
 
 
+def test_values_that_are_too_close_or_in_one_bin_are_not_called_equal():
+    text, columns = "x,y\n" + "1,a\n1.000001,b\n" * 4, {"x": "numeric"}
+    model = planted(text, algorithm="c45", columns=columns)
+    working = model.working_at(0)
+    assert "within 1 × 10⁻⁵ of each other" in refusal(Voice(model.study), working, working.candidates[0])
+    model = grown(text + "9,c", algorithm="id3", numeric="equal_width", columns=columns)
+    assert "No attribute tells these 8 rows apart once numbers are in bins" in said(model, 1)
+
+
 def test_a_chaid_lesson_goes_through_merging_tables_test_and_multiplier():
     model = planted("chaid-three-groups", algorithm="chaid")
     stages = finer_steps.stages(Voice(model.study), model.decision_at(0))
@@ -108,3 +132,31 @@ def test_the_longest_term_is_the_one_defined():
         "variance reduction",
         "entropy",
     ]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "settings", "tests"),
+    [
+        (0, 1, {"algorithm": "chaid"}, ["≤ 0", "> 0"]),
+        (0, 1, {"algorithm": "c45"}, ["≤ 0", "> 0"]),
+        (-0.7, 1.4, {"algorithm": "id3", "numeric": "equal_width"}, ["≤ 0", "> 0"]),
+        (-1, 1, {"convention": "rpart"}, ["< 0", "≥ 0"]),
+        (1, 2, {"convention": "rpart"}, ["< 1.5", "≥ 1.5"]),
+        ("-inf", 0, {}, ["< 0", "≥ 0"]),
+        ("-inf", 0, {"algorithm": "chaid"}, ["< 0", "≥ 0"]),
+    ],
+)
+def test_thresholds_and_bin_edges_are_spelled_as_one_would_write_them(low, high, settings, tests):
+    model = grown("x,y\n" + f"{low},a\n{high},b\n" * 20, columns={"x": "numeric"}, **settings)
+    voice, working = Voice(model.study), model.working_at(0)
+    assert voice.branches(working.applied.branching) == tests
+    assert "e-324" not in str([block for block in solution(model, "", 3) if isinstance(block, str | Grid | Heading)])
+
+
+def test_a_threshold_of_0_under_rpart_is_0_in_the_chart_and_by_hand():
+    model = planted("x,y\n" + "-1,a\n1,b\n" * 20, columns={"x": "numeric"}, convention="rpart")
+    voice, working = Voice(model.study), model.working_at(0)
+    for candidate in (working.candidates[0], by_hand := working.trial(0, 0.0)):
+        chart = threshold_chart(voice, working, candidate)
+        assert [stop.value for stop in (*chart.stops, chart.at)] == ["0", "0"]
+    assert voice.branches(by_hand.branching) == ["≤ 0", "> 0"]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,10 @@ from app.drawing.palette import SHAPES, paint, ramp
 from app.drawing.text import LETTER, clipped
 from app.services.regions import Axis, Regions
 from app.services.study import Study
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 
 SHADES = 12  # of a numeric target
-JITTER = 0.6  # of a category's cell
+JITTER = 0.6  # of a category's cell, or of the least gap between two numbers
 LINE_HEIGHT = 11
 FEW_LABELS = 8  # across, which are all shown even if cut short
 UNKNOWN_CLASS = "#8c8c8c"
@@ -98,15 +99,36 @@ def _borders(cells: Floats | Ints, xs: Floats, ys: Floats) -> str:
 
 
 def _points(study: Study, found: Regions, frame: Frame) -> list[Ink]:
-    """Those outside the selected node come first, to lie underneath."""
-    shake = np.random.default_rng(0).uniform(-JITTER / 2, JITTER / 2, (2, len(found.point_x)))
-    x, y = found.point_x + shake[0] * bool(found.x.labels), found.point_y + shake[1] * bool(found.y.labels)
-    shades, inks = _shades(study, found.point_target), []
-    for inside in (False, True):
-        for shade in np.unique(shades[found.at_node == inside]).tolist():
-            some, shape = (shades == shade) & (found.at_node == inside), paint(0 if study.regression else shade).shape
-            inks.append(Ink(small_marks(frame, x[some], y[some], shape), _colour(study, shade), not inside))
+    """In a shuffled order, so that where they overlap each class is on top as often as it is there.
+
+    Those outside the selected node come first, to lie underneath.
+    """
+    random, shades = np.random.default_rng(0), _shades(study, found.point_target)
+    shared = _repeats(found.point_x, found.point_y) > 1
+    x, y = _spread(found.x, found.point_x, shared, random), _spread(found.y, found.point_y, shared, random)
+    piled = _repeats(frame.x.all(x), frame.y.all(y), shades)  # a pile shows its most common class
+    order, inks = np.lexsort((random.random(len(x)), piled, found.at_node)).tolist(), []
+    for (shade, inside), run in groupby(order, lambda at: (int(shades[at]), found.at_node[at])):
+        some, shape = list(run), paint(0 if study.regression else shade).shape
+        inks.append(Ink(small_marks(frame, x[some], y[some], shape), _colour(study, shade), not inside))
     return inks
+
+
+def _repeats(*columns: Floats | Ints) -> Ints:
+    """For each point, how many have the same values."""
+    _, which, counts = np.unique(np.column_stack(columns), axis=0, return_inverse=True, return_counts=True)
+    return counts[which]
+
+
+def _spread(axis: Axis, places: Floats, shared: Bools, random: np.random.Generator) -> Floats:
+    """Categories are jittered. So are numbers that share a spot, but never past a threshold or near another value."""
+    if axis.labels:
+        return places + random.uniform(-JITTER / 2, JITTER / 2, len(places))
+    gaps = np.diff(np.unique(places))
+    reach = shared * JITTER / 2 * (gaps.min() if len(gaps) else 0)
+    cell = np.searchsorted(axis.edges, places).clip(1, len(axis.edges) - 1)
+    low, high = np.maximum(places - reach, axis.edges[cell - 1]), np.minimum(places + reach, axis.edges[cell])
+    return np.where(shared, low + random.random(len(places)) * (high - low), places)
 
 
 def small_marks(frame: Frame, xs: Floats, ys: Floats, shape: str = SHAPES[0]) -> str:

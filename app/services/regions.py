@@ -36,6 +36,11 @@ class Axis:
     def labels(self) -> list[str] | None:
         return None if self.column.kind == "numeric" else [self.column.spell(value) for value in self.values]
 
+    @property
+    def left_out(self) -> int:
+        """How many categories have no cell."""
+        return max(len(self.column.labels) - len(self.values), 0)
+
     def place(self, values: Floats) -> Floats:
         """Where values lie along it; NaN for those that it has no place for."""
         if self.column.kind == "numeric":

@@ -5,7 +5,7 @@ An empty field is its default. So whatever was not set on purpose follows a chan
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -53,6 +53,10 @@ LABELS = {name: label for group in GROUPS.values() for name, label in group.item
 HELD_OUT = tuple(GROUPS["Held-out rows"])
 FOLLOWING = [name for name in LABELS if name not in ("algorithm", "class_weight", *HELD_OUT)]  # the algorithm
 NO_LIMIT = "none"  # typed for a limit that the convention would otherwise set
+SIZES = {  # their defaults in words, for when those follow the training rows: the usual one, and rpart's
+    "min_split": ("2 × rows in a leaf", "3 × rows in a leaf"),
+    "min_leaf": (f"{1 / conventions.ROWS_PER_MIN_LEAF:.0%}, at most {conventions.SPSS_MIN_LEAF}", "rows to split ÷ 3"),
+}
 
 Typed = Mapping[str, str]
 
@@ -92,32 +96,50 @@ def typed_from(settings: Settings, task: Task) -> dict[str, str]:
 
 
 def fields_of(typed: Typed, task: Task, datasets: Sequence[tuple[str, str]]) -> dict[str, Field]:
-    """Those that apply. A choice that is no longer on offer falls back to its default."""
-    fields: dict[str, Field] = {}
+    """Those that apply, each showing what a run would use. A choice that is no longer on offer falls back."""
+    menus: dict[str, Field] = {}
     kept: dict[str, str] = {}
-    for name, label in LABELS.items():
-        partner = {"min_split": "min_leaf"}.get(name)  # a later field that this one's default follows
-        usual = _leniently(kept | ({partner: typed.get(partner, "")} if partner else {}), task)
+    for name, label in LABELS.items():  # what applies and is on offer follows from the fields before it
+        usual, value = _leniently(kept, task), typed.get(name, "").strip()
         if not _applies(name, usual, task):
             continue
-        value, default, offered = typed.get(name, "").strip(), _text(getattr(usual, name)), _offered(name, usual, task)
-        options: list[tuple[str, str]] | None
         if name == "validation_dataset":
-            options, chosen = [("", "None"), *datasets], None
-        elif offered is None:
-            options = chosen = None
-            default = "automatic" if name in ("validation", "test") else default or NO_LIMIT
-        else:
-            default = default or "none"
-            value = value if value in offered and (value != default or name == "algorithm") else ""
-            options = [
-                ("" if key == default and name != "algorithm" else key, CHOICES[name][key].name) for key in offered
-            ]
-            options = options if default in offered else [("", "Not used"), *options]
-            chosen = CHOICES[name].get(value or default)
-        kept[name] = value
-        fields[name] = Field(name, label, _help(name, default), value, default, options, chosen)
-    return fields
+            value = value if value in dict(datasets) else ""
+            menus[name] = Field(name, label, _help(name, ""), value, "", [("", "None"), *datasets], None)
+        elif (offered := _offered(name, usual, task)) is not None:
+            menus[name] = _menu(name, value, _text(getattr(usual, name)) or "none", offered)
+        kept[name] = menus[name].value if name in menus else value
+    return {name: menus.get(name) or _entry(name, kept, task) for name in kept}
+
+
+def _menu(name: str, value: str, default: str, offered: Sequence[str]) -> Field:
+    own = "" if name != "algorithm" else default  # the algorithm follows nothing, so it is always named
+    value = value if value in offered and value != default else own
+    options = [(own if key == default else key, CHOICES[name][key].name) for key in offered]
+    options = options if default in offered else [("", "Not used"), *options]
+    return Field(name, LABELS[name], _help(name, default), value, default, options, CHOICES[name].get(value or default))
+
+
+def _entry(name: str, kept: Typed, task: Task) -> Field:
+    """Its default may follow a later field, as min_split's does min_leaf, and cp's does ccp_alpha."""
+    usual = _leniently(others := {**kept, name: ""}, task)
+    default = "automatic" if name in ("validation", "test") else _text(getattr(usual, name)) or NO_LIMIT
+    if name in SIZES:  # the number of training rows is not known until the run starts
+        few, many = (getattr(_leniently(others, replace(task, training_rows=rows)), name) for rows in (1, 10**9))
+        default = default if few == many else SIZES[name][usual.convention == "rpart"]
+    return Field(name, LABELS[name], _help(name, default), kept[name], default, None, None)
+
+
+def check_offered(typed: Typed, fields: Mapping[str, Field]) -> None:
+    """A form can be sent before it has caught up with a change. What it showed is then not quietly replaced."""
+    for name, field in fields.items():
+        value = typed.get(name, "").strip()
+        if field.options and value not in ("", field.value, field.default):
+            choice = CHOICES.get(name, {}).get(value)
+            raise Refusal(
+                f"{field.label}: {choice.name if choice else 'that choice'} does not go with the other settings. "
+                "Check the form, and start again."
+            )
 
 
 def settings_from(typed: Typed, dataset: str, **more: Any) -> Settings:

@@ -1,10 +1,12 @@
 """The settings form."""
 
+from random import Random
+
 import pytest
 
 from app.errors import Refusal
 from app.examples import EXAMPLES
-from app.pages.settings_form import LABELS, Task, fields_of, settings_from, typed_from
+from app.pages.settings_form import LABELS, SIZES, Task, check_offered, fields_of, settings_from, typed_from
 from app.services.conventions import RECIPES, with_defaults
 from app.services.settings import Settings
 from app.wording.choices import CHOICES
@@ -47,6 +49,60 @@ def test_applying_an_untouched_form_gives_the_same_settings(task, more):
             before = with_defaults(asked, task.regression, 400)
             typed = {name: field.value for name, field in fields_of(typed_from(before, task), task, []).items()}
             assert dict(with_defaults(settings_from(typed, "x"), task.regression, 400)) == dict(before)
+
+
+TYPED = {"max_depth": ["2", "none"], "min_split": ["9", "0.1"], "min_leaf": ["4", "0.05"], "cp": ["0.1", "none"]}
+TYPED |= {"ccp_alpha": ["0.02"], "bins": ["4"], "min_gain": ["0.1", "none"], "alpha_split": ["0.2"]}
+
+
+def as_sent(form):
+    """A browser sends a menu's first option if none is selected."""
+    return {
+        name: field.value if not field.options or field.value in dict(field.options) else field.options[0][0]
+        for name, field in form.items()
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
+    random, task = Random(seed), CLASSES
+    form = fields()
+    for _ in range(25):
+        typed = as_sent(form)
+        name = random.choice(
+            ["target", "algorithm", "convention", "pruning", random.choice([*form]), *TYPED][: 8 + seed % 2 * 5]
+        )
+        if name == "target":
+            task = NUMBERS if task is CLASSES else CLASSES
+        elif name in form:
+            typed[name] = random.choice(
+                [*dict(form[name].options)] if form[name].options else ["", *TYPED.get(name, [])]
+            )
+        form = fields_of(typed, task, [])
+        check_offered(sent := as_sent(form), form)
+        if sent.get("cp", "none") not in ("", "none") and sent["ccp_alpha"]:
+            continue  # refused
+        rows = random.choice([30, 400, 5000])  # the held-out rows and the target may have changed too
+        used = with_defaults(settings_from(sent | {"validation": "0.3"}, "x"), task.regression, rows)
+        for name in form.keys() - {"validation", "validation_dataset", "test", "class_weight"}:
+            field, value = form[name], getattr(used, name)
+            if field.options:
+                due = "Not used" if value is None else CHOICES[name][str(value).lower()].name
+                assert dict(field.options)[sent[name]] == due, (name, sent)
+            elif (shown := field.value or field.default) not in SIZES.get(name, ()):
+                assert (None if shown == "none" else float(shown)) == value, (name, sent)
+
+
+def test_an_algorithm_that_cannot_take_the_target_gives_way_to_the_default():
+    form = fields(NUMBERS, algorithm="c45")
+    assert [form[name].chosen.name for name in ("algorithm", "criterion")] == ["CART", "Variance"]
+    assert as_sent(form)["algorithm"] == "cart"
+    with pytest.raises(Refusal, match=r"Algorithm: C4\.5 does not go with the other settings"):
+        check_offered({"algorithm": "c45"}, form)
+
+
+def test_a_validation_data_set_that_is_no_longer_offered_is_dropped():
+    assert fields(validation_dataset="gone")["validation_dataset"].value == ""
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_kinds_orders_weights_and_hold_out_reach_the_new_run(client):
 
 
 def test_a_numeric_target_makes_a_regression(client):
-    assert applied(client, "iris", target="0", algorithm="c45")["criterion"] == "variance"
+    assert applied(client, "iris", target="0", algorithm="cart")["criterion"] == "variance"
 
 
 def test_without_javascript_a_refusal_keeps_what_was_typed(client):

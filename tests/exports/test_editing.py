@@ -68,8 +68,8 @@ def test_a_row_moves_only_for_its_target(app):
     assert changes(old, new).now_training == [new_class + 1, 61]
 
 
-def test_a_row_that_is_emptied_shifts_no_others_role(app):
-    old = started(app, validation=0.3)
+def test_neither_an_emptied_row_nor_a_line_break_shifts_the_others_roles(app):
+    old = started(app, LETTERS.replace("\n2.5,r", '\n2.5,"two\nlines"'), validation=0.3)
     new = rerun(app, old, *((5, column, "") for column in ("x", "kind", "y")))
     used = new.model.study.roles[new.model.study.roles != Role.UNUSED]
     assert np.array_equal(used, np.delete(old.model.study.roles, 5))
@@ -142,7 +142,9 @@ def test_closing_the_editor_asks_first_and_the_new_run_shows_what_changed(page):
     page.get_by_label("PlayTennis, row 7", exact=True).fill("No")
     page.click("#save-edits")
 
-    expect(page.locator("#edited")).to_contain_text("2 cells changed since the old run. The tree differs at 1 node.")
+    expect(page.locator("#edited")).to_contain_text(
+        "2 cells changed since the old run. The tree went from 5 leaves to 10."
+    )
     expect(page.locator("#old-run")).to_have_attribute("href", old)
     assert asked == ["beforeunload"]
     page.click("#to-changes")

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from app.errors import Forbidden, Refusal
 from app.pages.bench import Bench, OpenBench
 from app.pages.rendering import is_htmx, page, to_workbench
-from app.pages.settings_form import GROUPS, Field, Task, Typed, fields_of, settings_from, typed_from
+from app.pages.settings_form import GROUPS, Field, Task, Typed, check_offered, fields_of, settings_from, typed_from
 from app.services.datasets import COMPANION
 from app.services.settings import Settings
 from app.tables.model import ColumnInfo, Kind
@@ -66,6 +66,7 @@ class Sheet:
         return [(label, self.typed.get(f"weight-{self.target_at}-{at}", "")) for at, label in enumerate(labels)]
 
     def settings(self) -> Settings:
+        check_offered(self.typed, self.fields)
         typed = {name: field.value for name, field in self.fields.items()}
         if typed["validation_dataset"] or (self._has_companion and not typed["validation"]):
             typed["validation"] = "0"  # or the made-up rows would come back, as the default

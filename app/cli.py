@@ -7,6 +7,7 @@ import logging
 import logging.config
 import os
 import socket
+import sqlite3
 import sys
 import threading
 from contextlib import suppress
@@ -93,7 +94,7 @@ def check_database(config: Config) -> None:
         Store(config.database_url).close()
     except ModuleNotFoundError as error:
         sys.exit(f"The database driver {error.name} is missing. For PostgreSQL, install Treestep's postgres extra.")
-    except (Refusal, ArgumentError, OSError) as error:
+    except (Refusal, ArgumentError, OSError, sqlite3.DatabaseError) as error:
         sys.exit(f"Cannot open the database; check TREESTEP_DATABASE_URL. {error}")
 
 

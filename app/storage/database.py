@@ -1,18 +1,16 @@
-"""Connections, transactions and migrations: all that differs between SQLite and PostgreSQL."""
+"""Connections, transactions and migrations, alike on SQLite and PostgreSQL."""
 
 import logging
 import sqlite3
-import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from contextlib import contextmanager
 
 import alembic.command
 import alembic.config
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, exc, func, make_url, select
 
 from app.errors import Unavailable
+from app.storage.sqlite import SqliteFile, is_disk_error
 
 log = logging.getLogger("treestep")
 
@@ -24,32 +22,36 @@ POSTGRES_DISK_FULL = "53100"
 class Database:
     def __init__(self, url: str) -> None:
         address = make_url(url)
-        self._is_sqlite = address.get_backend_name() == "sqlite"
-        self._engine = _sqlite_engine(address) if self._is_sqlite else _postgres_engine(address)
-        # SQLite's writers poll for their turn with ever longer sleeps. Threads queue on this lock instead.
-        self._turn = threading.Lock() if self._is_sqlite else nullcontext()
+        with _refusing():
+            self._sqlite = SqliteFile(address, PATIENCE) if address.get_backend_name() == "sqlite" else None
+        self._engine = self._sqlite.engine if self._sqlite else _postgres_engine(address)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection outside any transaction: each statement sees one consistent state."""
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            raise _unavailable(getattr(error, "orig", error)) from error
+        with _refusing(), self._engine.connect() as connection:
+            yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction, committed when the block ends without an exception."""
-        with self._turn, self.read() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
+    def write(self, deleting: bool = False) -> Iterator[Connection]:
+        """A transaction, committed when the block ends without an exception.
+
+        One that is only `deleting` works on a full disk too. Call `reclaim` after the last of them.
+        """
+        with _refusing(), self._sqlite.transaction(deleting) if self._sqlite else self._transaction() as connection:
             yield connection
             connection.commit()
 
+    def reclaim(self) -> None:
+        """Erase what was deleted, and give its room back to the disk. PostgreSQL's autovacuum takes its own time."""
+        if self._sqlite:
+            with _refusing():
+                self._sqlite.reclaim()
+
     def migrate(self) -> None:
         """Upgrade the schema under a lock, so that processes may start together."""
-        with self.write() as connection:
-            if not self._is_sqlite:
+        with self.write(deleting=True) as connection:  # on a full disk, it stands between the users and deleting
+            if not self._sqlite:
                 connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
             config = alembic.config.Config(attributes={"connection": connection})
             config.set_main_option("script_location", "app.storage:migrations")
@@ -60,37 +62,15 @@ class Database:
             connection.exec_driver_sql("SELECT 1")
 
     def close(self) -> None:
+        if self._sqlite:
+            self._sqlite.close()
         self._engine.dispose()
 
-
-def _sqlite_engine(address: URL) -> Engine:
-    if not address.database or address.database == ":memory:":
-        raise Unavailable("An SQLite database needs a file, as in sqlite:////var/lib/treestep/treestep.db.")
-    Path(address.database).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    engine = create_engine(
-        address, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=0, connect_args={"timeout": PATIENCE}
-    )
-    event.listen(engine, "connect", _prepare_sqlite)
-    return engine
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # When two processes switch a new file to WAL together, SQLite fails one at once rather than make it wait.
-    deadline = time.monotonic() + PATIENCE
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-    connection.executescript("""
-        PRAGMA synchronous = NORMAL;  -- a commit outlives the process; a power cut can undo the last ones
-        PRAGMA foreign_keys = ON;
-        PRAGMA secure_delete = ON;
-        PRAGMA journal_size_limit = 67108864;
-    """)
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
 
 
 def _postgres_engine(address: URL) -> Engine:
@@ -107,14 +87,19 @@ def _postgres_engine(address: URL) -> Engine:
     )
 
 
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, sqlite3.OperationalError) as error:
+        raise _unavailable(getattr(error, "orig", error)) from error
+
+
 def _unavailable(cause: BaseException) -> Unavailable:
     log.error("Database: %s", str(cause).partition("\n")[0])  # later lines can quote rows
-    sqlite_code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
-    if sqlite_code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or (
-        getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL
-    ):
+    if is_disk_error(cause) or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL:
         return Unavailable(
             "The server's disk is full or failing, so this was not saved. Earlier work is safe. "
-            "Ask whoever runs the server to free some space, then try again."
+            "Delete data sets or runs that you no longer need, or ask whoever runs the server to free some space."
         )
     return Unavailable("The database cannot be reached just now. Earlier work is safe. Try again in a moment.")

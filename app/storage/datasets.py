@@ -137,7 +137,7 @@ class Datasets:
 
     def delete(self, dataset_id: str) -> None:
         """Delete it with its owner's runs that train or validate on it. The table stays while others' runs need it."""
-        with self._database.write() as connection:
+        with self._database.write(deleting=True) as connection:
             if (owner := self._lock(connection, dataset_id)) is None:
                 return
             connection.execute(delete(runs).where(runs.c.owner == owner, on(dataset_id)))
@@ -180,7 +180,7 @@ class Datasets:
         self._remove(long_ago & (datasets.c.state == WRITING))
         self.release()
         # A removed row stays a while, so that a fork in flight finds it gone rather than takes it for an example.
-        with self._database.write() as connection:
+        with self._database.write(deleting=True) as connection:
             connection.execute(delete(datasets).where(long_ago, datasets.c.state == REMOVED))
 
     def _begin(self, new: NewDataset, connection: Connection) -> None:
@@ -221,7 +221,7 @@ class Datasets:
         blank = update(datasets).values(
             state=REMOVED, owner=None, name="", filename="", about={}, size=0, created=now()
         )
-        with self._database.write() as connection:
+        with self._database.write(deleting=True) as connection:
             # Lock first: the update then sees any run that was being added meanwhile.
             found = select(datasets.c.id).where(condition, UNUSED).order_by(datasets.c.id).with_for_update()
             for dataset_id in connection.scalars(found).all():
@@ -233,8 +233,9 @@ class Datasets:
             ).mappings()
             keys = unneeded.all()
         for key in keys:
-            with self._database.write() as connection:
+            with self._database.write(deleting=True) as connection:
                 connection.execute(delete(chunks).filter_by(**key))
+        self._database.reclaim()
 
 
 def _chunk_writes(dataset_id: str, part: str, content: bytes) -> list[partial[None]]:

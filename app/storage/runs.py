@@ -237,12 +237,12 @@ class Runs:
         return _run(row)
 
     def delete(self, run_id: str) -> None:
-        with self._database.write() as connection:
+        with self._database.write(deleting=True) as connection:
             connection.execute(delete(runs).where(THIS), {"run_id": run_id})
         self._datasets.release()
 
     def expire(self, cutoff: datetime) -> None:
-        with self._database.write() as connection:
+        with self._database.write(deleting=True) as connection:
             connection.execute(delete(runs).where(runs.c.updated < cutoff))
 
     def _set(self, run_id: str, **values: object) -> RunRow:

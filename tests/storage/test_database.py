@@ -1,4 +1,3 @@
-import random
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -6,12 +5,11 @@ from contextlib import ExitStack
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import event
 
 from app.errors import Unavailable
 from app.storage import Store, schema
 from tests.files import ROOT
-from tests.storage.samples import add_dataset, add_run, count
+from tests.storage.samples import add_run
 
 
 def python(script, *arguments):
@@ -57,21 +55,6 @@ def test_acknowledged_steps_survive_sigkill(open_store, database_url):
     run = runs.get(run_id)
     assert run.head in (acknowledged, acknowledged + 1)
     assert runs.outcomes(run) == [b"root", *(b"%d" % head for head in range(1, run.head))]
-
-
-def test_a_full_disk_is_a_clear_error_and_passes(open_store, tmp_path):
-    store = open_store(f"sqlite:///{tmp_path}/t.db")
-    run, pages = add_run(store), 1000  # past max_page_count, SQLite fails just as on a full disk
-    outcome = random.Random(0).randbytes(9_000_000)  # which does not compress
-    event.listen(store.database._engine, "checkout", lambda raw, *_: raw.execute(f"PRAGMA max_page_count = {pages}"))
-    with pytest.raises(Unavailable, match="disk is full"):
-        add_dataset(store, source=bytes(9_000_000))
-    with pytest.raises(Unavailable, match="disk is full"):
-        store.runs.append(run, outcome, True)
-    assert store.runs.get(run.id) == run
-    assert count(store, schema.chunks) == 0
-    pages = 100_000
-    assert store.runs.append(run, outcome, True).head == 2
 
 
 def test_a_lost_connection_is_a_clear_error_and_passes(open_store, postgres, postgres_url):

@@ -25,6 +25,7 @@ from app.web.shell import install_shell
 log = logging.getLogger("treestep")
 
 SWEEP_SECONDS = 3600
+OPEN_FILES = 65_536, 10_240  # the second is the most that some versions of macOS grant
 SWITCH_SECONDS = 0.0005  # a click gives up the GIL at each query, and by default waits 5 ms to get it back
 
 
@@ -50,6 +51,7 @@ def create_app(config: Config | None = None) -> FastAPI:
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     config: Config = app.state.config
+    allow_open_files()
     store = Store(config.database_url, max_owner_bytes=config.max_owner_bytes, max_total_bytes=config.max_total_bytes)
     with closing(store):
         app.state.store = store
@@ -64,6 +66,21 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         log.info("Treestep is ready at %s", config.url)
         yield
         sweeper.cancel()
+
+
+def allow_open_files() -> None:
+    """Every connection is an open file, and the usual soft limits, 256 and 1,024, are too few for a class."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in OPEN_FILES:
+        with suppress(ValueError, OSError):
+            granted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            if soft != resource.RLIM_INFINITY and soft < granted:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (granted, hard))
+            return
 
 
 async def keep_sweeping(services: Services, expire_after_days: float | None) -> None:

@@ -1,11 +1,14 @@
 """A branch's condition in the room that it has. A name may be shortened, but a category that is left out is counted."""
 
+import re
+
 from app.drawing.text import LETTER, broken, clipped, fitted, width_of, wrapped
 from app.services.conditions import Condition
 from app.services.study import Study
 from app.wording.conditions import condition_text, label_names
 
 MOST_LABELS = 6
+TORN_COUNT = re.compile(r"([\d,]+ )?more")  # "and 2 more" reads best on one line
 
 
 def label_lines(study: Study, attribute: int, condition: Condition, size: float, room: float) -> list[str]:
@@ -15,7 +18,7 @@ def label_lines(study: Study, attribute: int, condition: Condition, size: float,
         return wrapped(condition_text(study, attribute, condition), size, room, 2 if names else 3)
     for most in range(min(len(names), MOST_LABELS), 1, -1):
         lines = broken(condition_text(study, attribute, condition, most), size, room, 2)
-        if width_of(lines[-1], size) <= room:
+        if width_of(lines[-1], size) <= room and not TORN_COUNT.fullmatch(lines[-1]):
             return lines
     both = [f"{names[0]},", names[1]] if len(names) == 2 else [names[0], f"and {len(names) - 1:,} more"]
     return [fitted(line, size, room) for line in both]

@@ -99,9 +99,10 @@ def _outcome(voice: Voice, pair: PairTest, names: str, known_only: bool) -> str:
         return f"{names} are the most alike, with p = {p}{f', above {level}' * (not rules.exhaustive)}: they merge."
     if pair.outcome != KEPT_APART:
         return f"{names} are the most alike, but the groups differed more before this merge, so it is taken back."
+    known = " of known values" * known_only
     if pair.log_p > math.log(rules.alpha_merge):
-        return f"Only two groups{' of known values' * known_only} are left, so they stay apart unless one is too small."
-    return f"Even the most alike, {names}, differ with p = {p}, within {level}: merging stops."
+        return f"Only two groups{known} are left, so they stay apart unless one is too small."
+    return f"Even the most alike, {names}, differ with p = {p}, within {level}: merging{known} stops."
 
 
 def _placed(voice: Voice, placing: Placing, name: str) -> str:

@@ -1,6 +1,7 @@
 """A tree drawn small: its ends evenly spaced, each parent over its children, and labels cut to the room they have."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 from app.drawing.labels import MOST_LABELS, label_line
@@ -9,6 +10,7 @@ from app.services.sketches import TopNode
 from app.services.study import Study
 from app.wording.conditions import condition_text
 from app.wording.figures import plural, short
+from app.wording.nodes import prediction_text
 
 LEVEL, TOP = 58, 14
 WIDEST = 170
@@ -51,7 +53,8 @@ def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
 
     def box(node: TopNode) -> Box:
         label = study.classes.index(node.prediction) if isinstance(node.prediction, str) else None
-        answer = node.prediction if isinstance(node.prediction, str) else short(node.prediction, 3)
+        answer = node.prediction
+        answer = answer if isinstance(answer, str) else prediction_text(study, answer, partial(short, digits=3))
         name, y, edge, test = node.attribute or answer + "?" * (not node.decided), TOP + LEVEL * level[node.id], "", ""
         edge_text = ""
         if node.parent is not None and node.test:

@@ -1,5 +1,7 @@
 """What the picture of a tree says about a node, and what a screen reader is told about a step."""
 
+from collections.abc import Callable
+
 from app.services.model import Model
 from app.services.study import Study
 from app.wording.figures import amount, fixed, plural, short
@@ -18,10 +20,11 @@ ROLES = {
 MOST_CLASSES = 4  # named in a node's description
 
 
-def prediction_text(study: Study, prediction: float) -> str:
+def prediction_text(study: Study, prediction: float, number: Callable[[float], str] = short) -> str:
+    """A class, a date, or else a `number`."""
     if not study.regression:
         return study.classes[int(prediction)]
-    return study.target.spell(round(prediction)) if study.target.is_date else short(prediction)
+    return study.target.spell(round(prediction)) if study.target.is_date else number(prediction)
 
 
 def spread_text(study: Study, tree: Tree, node: int) -> str:

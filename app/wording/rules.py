@@ -6,6 +6,7 @@ from app.services.conditions import Condition
 from app.services.rules import Clause
 from app.services.study import Study
 from app.wording.conditions import condition_sentence, condition_text
+from app.wording.nodes import prediction_text
 
 
 def clause_text(study: Study, clause: Clause, most: int | None = None) -> str:
@@ -33,4 +34,5 @@ def rule_text(
 
 
 def conclusion_text(study: Study, prediction: str | float) -> str:
-    return f"{study.target.name} is {prediction if isinstance(prediction, str) else f'{prediction:.6g}'}"
+    answer = prediction if isinstance(prediction, str) else prediction_text(study, prediction, "{:.6g}".format)
+    return f"{study.target.name} is {answer}"

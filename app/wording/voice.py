@@ -11,6 +11,7 @@ from app.arithmetic.impurity import measure_of
 from app.services.conditions import condition_of, split_conditions
 from app.services.study import Study
 from app.wording.conditions import condition_sentence, condition_text
+from app.wording.nodes import prediction_text
 from engine.arrays import Floats
 from engine.candidates import Branching, Candidate
 from engine.codes import Reason
@@ -113,7 +114,7 @@ class Voice:
         return self.study.attributes[attribute].name
 
     def answer(self, prediction: float) -> str:
-        return self.figure(prediction) if self.study.regression else self.study.classes[int(prediction)]
+        return prediction_text(self.study, prediction, self.figure)
 
     def tally(self, stats: Floats, most: int = MOST_LABELS) -> str:
         """The classes present, such as "9 Yes and 5 No"."""

@@ -7,6 +7,7 @@ from app.wording import finer_steps
 from app.wording.glossary import with_terms
 from app.wording.passages import Grid, Heading
 from app.wording.reasons import refusal
+from app.wording.rules import conclusion_text
 from app.wording.sentences import verdict
 from app.wording.solution import solution
 from app.wording.voice import Voice
@@ -160,3 +161,11 @@ def test_a_threshold_of_0_under_rpart_is_0_in_the_chart_and_by_hand():
         chart = threshold_chart(voice, working, candidate)
         assert [stop.value for stop in (*chart.stops, chart.at)] == ["0", "0"]
     assert voice.branches(by_hand.branching) == ["≤ 0", "> 0"]
+
+
+def test_a_date_target_is_answered_as_a_date():
+    model = grown(
+        "x,day\n" + "a,2022-10-20\nb,2023-01-05\n" * 3, columns={"x": "nominal", "day": "numeric"}, target="day"
+    )
+    assert said(model, 1) == "Leaf: 2022-10-20 The node is pure: all 3 rows have the value 2022-10-20."
+    assert conclusion_text(model.study, 19285.2) == "day is 2022-10-20"

@@ -138,6 +138,11 @@ def test_a_numeric_target_makes_a_regression(client):
     assert applied(client, "iris", target="0", algorithm="cart")["criterion"] == "variance"
 
 
+def test_a_form_sent_before_it_caught_up_is_not_run_as_something_else(client):
+    reply = applied(client, "iris", target="0", algorithm="c45")
+    assert (reply.status_code, "C4.5 does not go with the other settings" in reply.text) == (422, True)
+
+
 def test_without_javascript_a_refusal_keeps_what_was_typed(client):
     reply = applied(client, "iris", algorithm="id3", max_depth="-3")
     assert reply.status_code == 422

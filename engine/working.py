@@ -195,7 +195,7 @@ class Working:
         """
         if threshold is not None:
             tries = [
-                self._given(attribute, [threshold, np.inf], [0, 1], False, side)
+                self.given(attribute, [threshold, np.inf], [0, 1], False, side)
                 for side in self._missing_sides(attribute)
             ]
             candidate = max(
@@ -271,9 +271,10 @@ class Working:
             raise NoSplit
         if missing < 0 and self._missing_sides(attribute) != [-1]:
             missing = max(branch.values()) + 1
-        return self._given(attribute, sorted(branch), [branch[value] for value in sorted(branch)], True, missing)
+        return self.given(attribute, sorted(branch), [branch[value] for value in sorted(branch)], True, missing)
 
-    def _given(self, attribute: int, values: list[float], taken: list[int], exact: bool, missing: int) -> Candidate:
+    def given(self, attribute: int, values: list[float], taken: list[int], exact: bool, missing: int) -> Candidate:
+        """The split with this very test, whether or not it divides the rows."""
         split, routes = self.tree.nodes[self.node : self.node + 1].copy(), np.empty(len(values), ROUTE)
         open_splits(split, np.array([attribute]), self.rules)
         split["n_routes"] = write_test(routes, 0, attribute, np.array(values, float), np.array(taken), exact, 0.0)

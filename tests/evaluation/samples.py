@@ -14,3 +14,13 @@ def smooth(regression=False, rows=600, columns=4, seed=0):
 def arrays(model, part):
     data = model.study.parts[part]
     return data.attributes.T, data.target
+
+
+def coin_tosses(count, seed=0):
+    """Rows of three numbers, and a class that has nothing to do with them."""
+    random = np.random.default_rng(seed)
+    return [(*random.uniform(0, 100, 3).round(1), random.choice(["heads", "tails"])) for _ in range(count)]
+
+
+def as_csv(header, rows):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)])

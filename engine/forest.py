@@ -6,16 +6,26 @@ from engine.arrays import Floats, Ints
 from engine.data import Dataset
 from engine.routing import predict
 from engine.rules import NO_LIMIT
+from engine.sampling import grouped
 from engine.scoring import row_losses
 from engine.training import Training
 from engine.tree import Tree
 
 
-def bootstrap(training: Training, seed: int, number: int, attributes_per_node: int = NO_LIMIT) -> Training:
-    """As many rows as there are, drawn with replacement. Each number gives its own sample."""
-    random, n = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,))), len(training.data)
-    usable = np.flatnonzero(training.size)
-    size = np.bincount(random.choice(usable, len(usable)), minlength=n).astype(np.float64)
+def bootstrap(
+    training: Training, seed: int, number: int, attributes_per_node: int = NO_LIMIT, groups: Ints | None = None
+) -> Training:
+    """As many rows as there are, drawn with replacement. Each number gives its own sample.
+
+    The rows of one of the `groups` are drawn as one, so that none is out of the bag while another is in it.
+    """
+    random, rows = (
+        np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,))),
+        np.arange(len(training.data)),
+    )
+    first, group = (rows, rows) if groups is None else grouped(groups)
+    usable = np.flatnonzero(training.size[first])
+    size = np.bincount(random.choice(usable, len(usable)), minlength=len(first))[group].astype(np.float64)
     rules = training.rules._replace(attributes_per_node=attributes_per_node)
     return training.resampled(size, rules, int(random.integers(2**32)))
 

@@ -28,12 +28,22 @@ def shuffled_by_stratum(target: Floats, regression: bool, seed: int) -> Ints:
     return shuffled[np.argsort(strata[shuffled].astype(np.int16), kind="stable")]
 
 
-def hold_out(target: Floats, regression: bool, validation: float, test: float, seed: int) -> NDArray[np.uint8]:
-    """Each row's Role.
+def grouped(groups: Ints) -> tuple[Ints, Ints]:
+    """The first row of each group, and each row's group as a position among those."""
+    return np.unique(groups, return_index=True, return_inverse=True)[1:]
+
+
+def hold_out(
+    target: Floats, regression: bool, validation: float, test: float, seed: int, groups: Ints | None = None
+) -> NDArray[np.uint8]:
+    """Each row's Role. The rows of one of the `groups` count as one, and share theirs.
 
     The first row of every class trains. So a rare class is never unknown to the tree, and the order
     of the classes, which settles ties, owes nothing to held-out rows.
     """
+    if groups is not None:
+        first, group = grouped(groups)
+        return hold_out(target[first], regression, validation, test, seed)[group]
     roles, usable = np.full(len(target), Role.UNUSED, np.uint8), np.flatnonzero(~np.isnan(target))
     roles[usable] = Role.TRAIN
     if not validation and not test:

@@ -15,7 +15,7 @@ from app.services.study import PARTS, Study
 from app.web import App, Caller, WhileConnected
 from app.wording.rules import rule_text
 from engine.codes import State
-from engine.pruning.tuning import Setting
+from engine.pruning.tuning import Setting, Tuning
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
 
@@ -183,7 +183,12 @@ def keep_path_tree(app: App, caller: Caller, run_id: str, body: KeepRequest) -> 
 @router.get("/prune/auto")
 async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Trials:
     """What the method `auto` tries, and which it takes."""
-    found = await wait(lambda job: complexity.tuning(app.runs.open(caller.owner, run_id).model.study, job))
+
+    def tried(job: Job) -> Tuning | None:
+        model = app.runs.open(caller.owner, run_id).model
+        return complexity.tuning(model.study, model.tree, job)
+
+    found = await wait(tried)
     if found is None:
         return Trials(trials=[], chosen=None, repeats=0)
     trials = [

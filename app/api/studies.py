@@ -35,6 +35,7 @@ class CompareRequest(Input):
 
 class Compared(BaseModel):
     settings: Settings
+    edited: bool = Field(description="Whether it repeats edits made by hand in the run's tree.")
     step: int
     last_step: int
     nodes: int
@@ -54,6 +55,7 @@ class Difference(BaseModel):
 class Comparison(BaseModel):
     variants: list[Compared]
     first_difference: Difference | None = Field(description="Null if all divide the training rows alike.")
+    notes: list[str]
 
 
 @router.post("/cross-validation")
@@ -68,8 +70,8 @@ async def cross_validate(
 async def trace_learning_curve(
     app: App, caller: Caller, wait: WhileConnected, run_id: str, body: CurvePlan = CURVE
 ) -> LearningCurve:
-    """The settings' cross-validated score against the number of training rows."""
-    return await wait(lambda job: learning_curve(app.runs.open(caller.owner, run_id).model.study, body, job))
+    """The cross-validated score of the settings and edits by hand, against the number of training rows."""
+    return await wait(lambda job: learning_curve(app.runs.open(caller.owner, run_id).model, body, job))
 
 
 @router.post("/bootstrap")
@@ -77,7 +79,7 @@ async def bootstrap_trees(
     app: App, caller: Caller, wait: WhileConnected, run_id: str, body: InstabilityPlan = SAMPLES
 ) -> Instability:
     """How the tree varies over bootstrap samples of the training rows."""
-    return await wait(lambda job: instability(app.runs.open(caller.owner, run_id).model.study, body, job))
+    return await wait(lambda job: instability(app.runs.open(caller.owner, run_id).model, body, job))
 
 
 @router.post("/forest")
@@ -88,13 +90,14 @@ async def grow_forest(app: App, caller: Caller, wait: WhileConnected, run_id: st
 
 @router.post("/compare")
 async def compare(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: CompareRequest) -> Comparison:
-    """Grow several variants on this run's split. `{}` is the run's own settings."""
+    """Grow several variants on this run's split. `{}` is the run's own settings and edits by hand."""
 
     def work(job: Job) -> Comparison:
-        found = app.comparisons.of(app.runs.open(caller.owner, run_id).model.study, body.variants, job)
+        found = app.comparisons.of(app.runs.open(caller.owner, run_id).model, body.variants, job)
         variants = [
             Compared(
                 settings=model.study.settings,
+                edited=bool(edits),
                 step=model.tree.step,
                 last_step=finished.tree.step,
                 nodes=model.nodes,
@@ -104,15 +107,15 @@ async def compare(app: App, caller: Caller, wait: WhileConnected, run_id: str, b
                 decision=Decision.of(model.study, model.decision_of(model.tree.step)) if model.tree.step else None,
                 tree=nodes_of(model)["nodes"] if body.trees else None,
             )
-            for model, finished in zip(found.at(body.step), found.finished, strict=True)
+            for model, finished, edits in zip(found.at(body.step), found.finished, found.edits, strict=True)
         ]
         if (first := found.difference) is None:
-            return Comparison(variants=variants, first_difference=None)
+            return Comparison(variants=variants, first_difference=None, notes=found.notes)
         decisions = [
             Decision.of(model.study, model.decision_of(step))
             for model, step in zip(found.finished, first.steps, strict=True)
         ]
         difference = Difference(pruning=first.pruning, steps=first.steps, decisions=decisions)
-        return Comparison(variants=variants, first_difference=difference)
+        return Comparison(variants=variants, first_difference=difference, notes=found.notes)
 
     return await wait(work)

@@ -27,7 +27,7 @@ class Trials:
 
 
 def view(bench: Bench) -> Trials | None:
-    if (found := complexity.tuning(bench.study, bench.job)) is None:
+    if (found := complexity.tuning(bench.study, bench.model.tree, bench.job)) is None:
         return None
     study = bench.study
     errors = errors_of(study, found.estimates.error)

@@ -11,8 +11,8 @@ from app.pages.bench import Bench, OpenBench
 from app.pages.rendering import page
 from app.services.changes import TableChanges, table_changes, tree_changes
 from app.services.conditions import condition_of, split_conditions
-from app.services.editing import regrown
 from app.services.model import Model
+from app.services.procedure import repeated
 from app.services.runs import Run
 from app.wording.conditions import condition_sentence, condition_text
 from app.wording.figures import plural
@@ -54,7 +54,7 @@ class Changes:
     def is_repeatable(self) -> bool:
         """Whether the way in which the new tree was made gives the old tree on the old rows."""
         old = self.old.model
-        return old.remembered("repeatable", lambda: not tree_changes(old, regrown(old, old.study, self.bench.job)))
+        return old.remembered("repeatable", lambda: not tree_changes(old, repeated(old, old.study, self.bench.job)))
 
     def nodes(self, most: int) -> list[NodeChange]:
         old, new = self.old.model, self.bench.run.model

@@ -13,6 +13,7 @@ from app.pages.resampling import asked
 from app.services.comparing import MOST_VARIANTS, Comparison, Variant
 from app.services.conditions import split_conditions
 from app.services.conventions import NAMES, RECIPES
+from app.services.edits import Edits
 from app.services.model import Model
 from app.services.settings import CriterionName, Pruning, Settings
 from app.services.sketches import top_of
@@ -59,6 +60,7 @@ class CompareView:
     parting: int | None  # the step by which all have taken the first decision that they differ in
     pruning: bool
     where: str
+    notes: list[str]
 
 
 def form(bench: Bench) -> Form:
@@ -70,7 +72,10 @@ def form(bench: Bench) -> Form:
             {name: bench.request.query_params.get(f"_{number}{name}", "") for name in FIELDS} | {"recipe": recipe}
             for number, recipe in enumerate(_recipes(bench))
         ],
-        recipes=[(OWN, "This run’s settings"), *((".".join(key), _name(*key)) for key in fit if fit[key])],
+        recipes=[
+            (OWN, "This run’s settings" + " and edits" * bool(Edits.of(bench.model.tree))),
+            *((".".join(key), _name(*key)) for key in fit if fit[key]),
+        ],
         criteria=_options(criteria, CHOICES["criterion"]),
         prunings=_options([name for name in get_args(Pruning) if name != "pessimistic" or not regression], PRUNING),
     )
@@ -80,7 +85,7 @@ def view(bench: Bench) -> CompareView:
     variants = [_variant(bench, number, recipe) for number, recipe in enumerate(_recipes(bench)) if recipe]
     if len(variants) < 2:
         raise Refusal("Choose at least two trees to compare.")
-    found = bench.app.comparisons.of(bench.study, variants, bench.job)
+    found = bench.app.comparisons.of(bench.model, variants, bench.job)
     wanted = Place(bench.request.query_params).number("_at")
     step, first = found.last_step if wanted is None else min(wanted, found.last_step), found.difference
     return CompareView(
@@ -90,6 +95,7 @@ def view(bench: Bench) -> CompareView:
         parting=max(first.steps) if first else None,
         pruning=bool(first and first.pruning),
         where=_where(found.finished[0].at(first.steps[0]), first.nodes[0]) if first else "",
+        notes=found.notes,
     )
 
 
@@ -115,7 +121,7 @@ def _side(found: Comparison, number: int, model: Model, variant: BaseModel) -> S
     differing = node if node is not None and model.live[node] else None
     top = top_of(model.study, tree, SKETCH_ENDS, show=[node for node in (current, differing) if node is not None])
     return Side(
-        title=_title(model.study.settings, variant),
+        title=_title(model.study.settings, variant, found.edits[number]),
         model=model,
         done=done,
         drawing=sketch(model.study, top, SKETCH_WIDTH),
@@ -138,17 +144,19 @@ def _deed(model: Model, node: int) -> str:
     attribute, tests = int(record["attribute"]), split_conditions(study, record, tree.routes)
     branches = " | ".join(condition_text(study, attribute, test, 3) for test in tests[:MOST_BRANCHES])
     verb = "raises the split" if tree.steps["action"][-1] == Action.RAISE else "splits"
-    return f"{verb} on {study.attributes[attribute].name}: {branches}{' | …' * (len(tests) > MOST_BRANCHES)}"
+    more = f" | {len(tests) - MOST_BRANCHES:,} more" * (len(tests) > MOST_BRANCHES)
+    return f"{verb} on {study.attributes[attribute].name}: {branches}{more}"
 
 
 def _where(model: Model, node: int) -> str:
     return Voice(model.study).where(model.tree, node)
 
 
-def _title(settings: Settings, variant: BaseModel) -> str:
+def _title(settings: Settings, variant: BaseModel, edits: Edits) -> str:
     limits = {"max_depth": f"depth ≤ {settings.max_depth}", "min_leaf": f"leaves ≥ {settings.min_leaf} rows"}
     words = [summary(settings), *(text for name, text in limits.items() if name in variant.model_fields_set)]
-    return " · ".join(words + [PRUNING[str(settings.pruning)].name] * (settings.pruning != "none"))
+    words += [PRUNING[str(settings.pruning)].name] * (settings.pruning != "none")
+    return " · ".join(words + [str(edits)] * bool(edits))
 
 
 def _name(algorithm: str, convention: str) -> str:

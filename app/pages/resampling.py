@@ -82,7 +82,7 @@ def folds_view(bench: Bench) -> Charted[CrossValidation]:
 
 
 def curve_view(bench: Bench) -> Charted[LearningCurve]:
-    found = learning_curve(bench.study, curve_plan(bench), bench.job)
+    found = learning_curve(bench.model, curve_plan(bench), bench.job)
     rows, train, held_out, error = np.array([(p.rows, p.train, p.held_out, p.held_out_se) for p in found.points]).T
     low, high = (held_out - error).clip(min=0), held_out + error
     chart = _chart(bench, found, (0, rows[-1]), [train, low, high])
@@ -94,7 +94,7 @@ def curve_view(bench: Bench) -> Charted[LearningCurve]:
 
 
 def bootstrap_view(bench: Bench) -> tuple[Instability, list[Sketch]]:
-    found = instability(bench.study, bootstrap_plan(bench), bench.job)
+    found = instability(bench.model, bootstrap_plan(bench), bench.job)
     return found, [sketch(bench.study, tree.top, SKETCH_WIDTH) for tree in found.trees]
 
 

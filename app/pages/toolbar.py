@@ -102,7 +102,7 @@ def _score(bench: Bench) -> Score:
         _change(model, since),
         since,
         bench.app.datasets.made_up_note(study.settings.validation_dataset),
-        steered(model),
+        bool(study.overlap) or steered(model),
     )
 
 

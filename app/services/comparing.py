@@ -1,22 +1,26 @@
 """Several algorithms or settings on a run's very own split."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, create_model
 
 from app.errors import Refusal
 from app.services.cache import Cache
+from app.services.edits import Edits
 from app.services.jobs import Job
 from app.services.model import Model
+from app.services.procedure import Procedure, same_leaves
+from app.services.pruning import after_growth, check_pruners
 from app.services.settings import Input, Settings, Strength
 from app.services.stages import stage
 from app.services.study import Study, design
 from engine.codes import Action
 from engine.differences import first_difference
-from engine.nodes import plant
 
 MOST_VARIANTS = 4
 SHARED = {"dataset", "target", "columns", "orders", "validation", "validation_dataset", "test", "seed"}
@@ -24,7 +28,8 @@ SHARED = {"dataset", "target", "columns", "orders", "validation", "validation_da
 Variant: type[BaseModel] = create_model(
     "Variant",
     __base__=Input,
-    __doc__="Changes to the run's settings. With an `algorithm` or `convention`, it starts from that one's defaults.",
+    __doc__="Changes to the run's settings, which keep its edits by hand. "
+    "With an `algorithm` or `convention`, it starts from that one's defaults and has no edits.",
     **{name: (field.annotation, field) for name, field in Settings.model_fields.items() if name not in SHARED},  # type: ignore[call-overload]
 )
 
@@ -39,7 +44,9 @@ class Difference:
 @dataclass(frozen=True)
 class Comparison:
     finished: list[Model]
+    edits: list[Edits]  # that each repeats
     difference: Difference | None
+    notes: list[str]
 
     @property
     def last_step(self) -> int:
@@ -65,26 +72,55 @@ class Comparisons:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
 
-    def of(self, study: Study, variants: Sequence[BaseModel], job: Job) -> Comparison:
+    def of(self, model: Model, variants: Sequence[BaseModel], job: Job) -> Comparison:
+        study, own = model.study, Edits.of(model.tree)
         settings = [_in_force(study, variant, number) for number, variant in enumerate(variants, 1)]
-        finished = []
-        for number, one in enumerate(settings):
-            key = one.dataset, f"compared {json.dumps(one.model_dump(mode='json'), sort_keys=True)}"
+        edits = [_inherited(own, variant.model_dump(exclude_unset=True)) for variant in variants]
+        names, finished = [], []
+        for number, (one, its) in enumerate(zip(settings, edits, strict=True)):
+            name = json.dumps([one.model_dump(mode="json"), its.splits, its.cuts, its.cuts_first], sort_keys=True)
+            names.append(sha256(name.encode()).hexdigest())
+            key = one.dataset, f"compared {names[-1]}"
             kept: _Finished | None = self._cache.get(key)
             if kept is None or not np.array_equal(kept.model.study.roles, study.roles):
                 with stage(job, study, "Growing tree", number, len(settings)) as inner:
-                    other = Study(one, study.table, study.roles, study.validation_table, study.config)
-                    kept = self._cache.put(key, _Finished(Model(other, plant(other.training)).stepped(job=inner)))
+                    kept = self._cache.put(key, _Finished(_finished(study, one, its, inner)))
             finished.append(kept.model)
-        rivals = "difference", *(one.model_dump_json() for one in settings)
-        return Comparison(finished, finished[0].remembered(rivals, lambda: _difference(finished)))
+        difference = finished[0].remembered(("difference", *names), lambda: _difference(finished))
+        return Comparison(finished, edits, difference, _notes(model, variants, finished))
+
+
+def _starts_afresh(changes: Mapping[str, Any]) -> bool:
+    return bool(changes.get("algorithm") or changes.get("convention"))
+
+
+def _inherited(edits: Edits, changes: Mapping[str, Any]) -> Edits:
+    if _starts_afresh(changes):
+        return Edits()
+    return edits if (depth := changes.get("max_depth")) is None else edits.within(depth)
+
+
+def _finished(study: Study, settings: Settings, edits: Edits, job: Job) -> Model:
+    other = Study(settings, study.table, study.roles, study.validation_table, study.config)
+    pruners = after_growth(settings)
+    check_pruners(other, pruners)
+    return Procedure(edits, (pruners,)).carried_out(other, job)
+
+
+def _notes(model: Model, variants: Sequence[BaseModel], finished: list[Model]) -> list[str]:
+    notes = [model.study.overlap] if model.study.overlap else []
+    unchanged = [number for number, variant in enumerate(variants) if not variant.model_fields_set]
+    if unchanged and model.tree.step and not same_leaves(finished[unchanged[0]], model):
+        why = "is not fully grown" if model.is_growing else "was pruned otherwise than its settings say"
+        notes.append(f"Tree {unchanged[0] + 1} is not this run's tree, which {why}.")
+    return notes
 
 
 def _in_force(study: Study, variant: BaseModel, number: int) -> Settings:
     changes = variant.model_dump(exclude_unset=True)
     if not changes:
         return study.settings
-    if changes.get("algorithm") or changes.get("convention"):
+    if _starts_afresh(changes):
         base = study.settings.model_dump(include=SHARED | {"order"})
     else:
         base = study.settings.model_dump()

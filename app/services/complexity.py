@@ -1,6 +1,7 @@
 """How complex a tree should be: its cost-complexity path, and cross-validation inside the training rows."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -9,23 +10,26 @@ from app.services.jobs import Job
 from app.services.settings import Strength
 from app.services.study import Study
 from engine.codes import Action, Reason, State
+from engine.edits import hand_splits
 from engine.pruning import Tick
 from engine.pruning.complexity import weakest_links
 from engine.pruning.tuning import Tuning, tune
-from engine.pruning.validating import FOLDS, Estimates, FoldPath, Path, costs, grown_folds
+from engine.pruning.validating import FOLDS, Estimates, Folding, FoldPath, Path, costs, grown_folds
 from engine.tree import Tree
 
 Value = TypeVar("Value")
 
 
-def cross_validated(study: Study, key: Hashable, job: Job, work: Callable[[Tick], Value]) -> Value:
-    """Folds owe nothing to the run's own tree, so work on them is done once for a study, and lasts as long."""
+def cross_validated(study: Study, tree: Tree, key: Hashable, job: Job, work: Callable[[Folding, Tick], Value]) -> Value:
+    """Folds owe the run's own tree only its splits by hand. So work on them is kept with the study."""
+    splits = hand_splits(tree)
 
     def in_turn() -> Value:
+        folding = Folding(study.settings.seed or 0, study.groups(study.rows["train"]), splits)
         with job.turn(FOLDS * study.training.data.values.size):
-            return work(lambda share: job.report("Cross-validating", share))
+            return work(folding, lambda share: job.report("Cross-validating", share))
 
-    return study.memo.fetch(key, in_turn)
+    return study.memo.fetch((key, splits), in_turn)
 
 
 def by_impurity(study: Study, strength: Strength) -> bool:
@@ -43,22 +47,20 @@ def path_of(study: Study, tree: Tree, impurity: bool, strength: Strength) -> Pat
 def estimates(study: Study, tree: Tree, path: Path, impurity: bool, job: Job) -> Estimates | None:
     """For each tree on the path. None if there are too few rows for folds."""
 
-    def work(tick: Tick) -> list[FoldPath]:
+    def work(folding: Folding, tick: Tick) -> list[FoldPath]:
         cost = costs(study.training)
-        return [
-            FoldPath.of(fold, impurity, cost) for fold in grown_folds(study.training, study.settings.seed or 0, tick)
-        ]
+        return [FoldPath.of(fold, impurity, cost) for fold in grown_folds(study.training, folding, tick)]
 
-    if not (folds := cross_validated(study, ("paths", impurity), job, work)):
+    if not (folds := cross_validated(study, tree, ("paths", impurity), job, work)):
         return None
     # A tree that is unfinished or already cut must not be credited with what the folds' full trees can do.
     alpha, most = path.typical_alpha(study.training.rules.rpart), np.inf if _is_full(tree) else len(tree.leaves())
     return Estimates.of(np.array([fold.at(alpha, most) for fold in folds]), sum(fold.rows for fold in folds))
 
 
-def tuning(study: Study, job: Job) -> Tuning | None:
+def tuning(study: Study, tree: Tree, job: Job) -> Tuning | None:
     """What "Find a good tree" tries, and which it takes."""
-    return cross_validated(study, "tuning", job, lambda tick: tune(study.training, study.settings.seed or 0, tick))
+    return cross_validated(study, tree, "tuning", job, partial(tune, study.training))
 
 
 def _is_full(tree: Tree) -> bool:

@@ -9,11 +9,11 @@ from app.errors import NotFound
 from app.services import complexity
 from app.services.jobs import Job
 from app.services.model import Model
-from app.services.pruning import FROM_PATH
 from app.services.settings import Strength
 from app.services.study import Part
 from engine.arrays import Floats
 from engine.codes import Action, Reason, State
+from engine.edits import FROM_PATH
 from engine.pruning.complexity import cut_links
 from engine.pruning.nested import ERRORS, LEAVES
 from engine.pruning.reduced_error import tallies

@@ -3,12 +3,8 @@
 import numpy as np
 
 from app.services.datasets import Edit
-from app.services.jobs import Job
-from app.services.model import Model
-from app.services.procedure import procedure_of
 from app.services.study import Roles, Study, design
 from app.tables import Column, Table
-from engine.nodes import plant
 from engine.sampling import Role
 
 FIRST_ROW = 2  # of the edited table's CSV, after its header
@@ -32,14 +28,6 @@ def study_after(old: Study, dataset_id: str, table: Table, removed: list[int]) -
     }
     settings, _ = design(old.settings.model_copy(update={"dataset": dataset_id} | shares), table, False, old.config)
     return Study(settings.model_copy(update=shares), table, roles, old.validation_table, old.config)
-
-
-def regrown(old: Model, study: Study, job: Job) -> Model:
-    """Grown and pruned as the old tree was, and no further."""
-    if old.is_growing:
-        root = Model(study, plant(study.training))
-        return root.stepped(old.tree.step, job) if old.tree.step else root
-    return procedure_of(old, job).carried_out(study, job)
 
 
 def _roles(kept: Roles, target: Column) -> Roles:

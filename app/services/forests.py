@@ -10,6 +10,7 @@ from pydantic import Field
 
 from app.errors import Refusal
 from app.services.confusion import sample
+from app.services.edits import Edits
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.scores import Metric, score_of
@@ -55,6 +56,7 @@ class Instability:
     samples: int
     roots: Annotated[list[Root], Field(description="How often each attribute took the root, most often first.")]
     trees: list[BootstrapTree]
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -74,16 +76,18 @@ class Forest:
     validation_rows: Annotated[int, Field(description="All of them, or with very many classes a seeded sample.")]
     curve: Annotated[list[ForestPoint], Field(description="After each tree. The last is the whole forest.")]
     single_tree: Annotated[Metric | None, Field(description="The run's tree as it is now, on the validation rows.")]
+    notes: list[str]
 
 
-def instability(study: Study, plan: InstabilityPlan, job: Job) -> Instability:
+def instability(model: Model, plan: InstabilityPlan, job: Job) -> Instability:
     """Grow the root of every bootstrap sample, and the first few trees in full, without pruning."""
-    samples, drawn = plan.samples, plan.trees
+    study, samples, drawn = model.study, plan.samples, plan.trees
+    groups = study.groups(study.rows["train"])
     roots: Counter[str | None] = Counter()
     trees, validation = [], _scored(study.parts["validation"])
     for number in range(samples):
         with stage(job, study, "Bootstrap sample", number, samples) as inner:
-            training = bootstrap(study.training, study.settings.seed or 0, number)
+            training = bootstrap(study.training, study.settings.seed or 0, number, groups=groups)
             tree = grown(study, training, inner, NO_LIMIT if number < drawn else 1)
             top = top_of(study, tree, SKETCH_ENDS, SKETCH_LEVELS)
             roots[top[0].attribute] += 1
@@ -91,7 +95,7 @@ def instability(study: Study, plan: InstabilityPlan, job: Job) -> Instability:
                 votes = Votes(validation)
                 votes.add(tree)
                 trees.append(BootstrapTree(len(tree.leaves()), _score(study, votes)[0], top))
-    return Instability(samples, [Root(*root) for root in roots.most_common()], trees)
+    return Instability(samples, [Root(*root) for root in roots.most_common()], trees, _notes(model))
 
 
 def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
@@ -103,16 +107,26 @@ def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
     train = study.parts["train"]
     scored = sample(len(train), MOST_VOTES // max(train.n_classes, 1))
     out_of_bag, validation = Votes(_scored(train)), Votes(_scored(study.parts["validation"]))
-    curve, leaves = [], 0
+    curve, leaves, groups = [], 0, study.groups(study.rows["train"])
     for number in range(size):
         with stage(job, study, "Growing tree", number, size) as inner:
-            training = bootstrap(study.training, study.settings.seed or 0, number, drawn)
+            training = bootstrap(study.training, study.settings.seed or 0, number, drawn, groups)
             tree = grown(study, training, inner)
             out_of_bag.add(tree, np.flatnonzero(training.size[scored] == 0))
             validation.add(tree)
             leaves += len(tree.leaves())
             curve.append(ForestPoint(number + 1, *_score(study, out_of_bag), _score(study, validation)[0]))
-    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"))
+    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"), _notes(model))
+
+
+def _notes(model: Model) -> list[str]:
+    study, edits = model.study, Edits.of(model.tree)
+    notes = {
+        f"The samples' trees are the algorithm's own, without the {edits} in this run's tree.": edits,
+        str(study.overlap): study.overlap,
+        "Copies of a row are drawn together.": study.copies is not None,
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def _scored(data: Dataset) -> Dataset:

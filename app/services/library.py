@@ -8,9 +8,10 @@ import zlib
 from app.config import Config
 from app.services import events, saving
 from app.services.datasets import BYTES_PER_CELL, Datasets, Edit, edited_file, given_name, new_dataset, tidy_name
-from app.services.editing import regrown, rows_removed, study_after
+from app.services.editing import rows_removed, study_after
 from app.services.jobs import Job
 from app.services.model import Model
+from app.services.procedure import repeated
 from app.services.runs import Run, Runs
 from app.services.settings import Settings
 from app.services.study import Study, design
@@ -44,7 +45,7 @@ class Library:
         was = old.model.study
         new, table = self._datasets.read(owner, *edited_file(was.table, self._datasets.name(owner, old.row), edit))
         removed = rows_removed(was.table, edit, table)
-        model = regrown(old.model, study_after(was, new.id, table, removed), job)
+        model = repeated(old.model, study_after(was, new.id, table, removed), job)
         model.is_done(job)  # here, where it can be stopped
         return self._runs.add(owner, new.name, model, [new], origin=Origin(old.row.id, removed))
 

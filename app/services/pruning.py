@@ -31,7 +31,6 @@ Method = Literal["reduced_error", "pessimistic", "cost_complexity", "rules", "ti
 
 CONFIDENCE = 0.25
 MOST_RULE_CHECKS = 20_000_000_000
-FROM_PATH = 1  # the `other` of a step by hand that took the tree to one on its cost-complexity path
 
 
 class Pruner(Strength):
@@ -91,13 +90,17 @@ def judge_of_rules(study: Study) -> Judge:
     return Judge(train, Confidence.of(study.settings.confidence or CONFIDENCE))
 
 
-def plan(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
-    """The tree with all the cuts that these pruners still have to make."""
+def check_pruners(study: Study, pruners: Pruners) -> None:
     for pruner in pruners:
         if why := obstacle(study, pruner.method):
             raise Refusal(why)
         if pruner.cp is not None and pruner.ccp_alpha is not None:
             raise Refusal("cp and ccp_alpha are two scales for one strength. Give only one.")
+
+
+def plan(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
+    """The tree with all the cuts that these pruners still have to make."""
+    check_pruners(study, pruners)
     reasons = tree.steps["reason"]
     first = int(np.flatnonzero(~np.isin(reasons, _reasons(pruners)))[-1])
     for base in first + np.flatnonzero(np.diff(reasons[first:])):  # wherever the latest cuts may have begun
@@ -134,7 +137,7 @@ def _pruned(study: Study, tree: Tree, pruners: Pruners, job: Job) -> Tree:
                 _check_rule_work(tree, judge := judge_of_rules(study))
                 prune_rules(tree, judge, lambda share: job.report("Pruning the rules", share))
             case "auto":
-                if found := complexity.tuning(study, job):
+                if found := complexity.tuning(study, tree, job):
                     prune_as_tried(tree, study.training, found.trials[found.chosen], tick)
     return tree
 

@@ -16,6 +16,7 @@ from app.services.scores import Metric, baseline_loss, metric_of, score_of
 from app.services.settings import Input
 from app.services.stages import stage
 from app.services.study import Part, Study
+from app.tables.model import counted
 from engine.arrays import Floats, Ints
 from engine.folds import folds
 from engine.sampling import Role, hold_out, shuffled_by_stratum
@@ -23,12 +24,16 @@ from engine.scoring import row_losses
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
 MOST_INNER_SHARE = 0.5  # of a fold's rows that stand in for a validation file
+FEW_SPLITS, ROWS_PER_SPLIT = 4, 100  # folds may share this many of the algorithm's splits, or one for so many rows
+
+Caveat = Annotated[str | None, Field(description="Why these are not the figures of the run's tree, if they are not.")]
 
 
 class FoldPlan(Input):
     folds: int = Field(10, ge=2, le=100)
     whole_procedure: bool = Field(
-        False, description="Besides the settings, repeat in each fold every pruning method applied to the tree."
+        False,
+        description="Besides the settings and the edits by hand, repeat in each fold all other pruning of the tree.",
     )
 
 
@@ -54,7 +59,8 @@ class CrossValidation:
     sd: float
     folds: list[Fold]
     pruning: Annotated[list[str], Field(description="The methods repeated inside each fold.")]
-    notes: Annotated[list[str], Field(description="Among them, what could not be repeated.")]
+    caveat: Caveat
+    notes: Annotated[list[str], Field(description="The caveat is the first.")]
 
 
 @dataclass(frozen=True)
@@ -72,13 +78,14 @@ class CurvePoint:
 class LearningCurve:
     folds: int
     points: list[CurvePoint]
+    caveat: Caveat
     notes: list[str]
 
 
 def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     study, k = model.study, plan.folds
     pool, fold, count = _folded(study, k)
-    procedure = procedure_of(model, job) if plan.whole_procedure else Procedure.of_settings(study)
+    procedure = _repeatable(model, plan.whole_procedure, job)
     found, losses, baseline = [], np.empty(len(pool)), 0.0
     rule_losses = np.empty(len(pool)) if "rules" in procedure.methods else None
     for number in range(count):
@@ -97,14 +104,16 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
         sd=float(scores.std(ddof=1)),
         folds=found,
         pruning=procedure.methods,
-        notes=[*procedure.caveats, *_notes(study, procedure, k, count)],
+        caveat=procedure.caveat,
+        notes=_notes(study, procedure, k, count),
     )
 
 
-def learning_curve(study: Study, plan: CurvePlan, job: Job) -> LearningCurve:
-    """Cross-validation of the settings on more and more of each fold's training rows, each set within the next."""
+def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
+    """Cross-validation on more and more of each fold's training rows, each set within the next."""
+    study = model.study
     pool, fold, count = _folded(study, plan.folds)
-    procedure, fewest = Procedure.of_settings(study), len(pool) - int(np.bincount(fold).max())
+    procedure, fewest = _repeatable(model, False, job), len(pool) - int(np.bincount(fold).max())
     shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
     figures = np.empty((len(shares), count, 4))
     for number in range(count):
@@ -119,15 +128,27 @@ def learning_curve(study: Study, plan: CurvePlan, job: Job) -> LearningCurve:
         CurvePoint(rows, train, held_out, error, leaves)
         for (rows, train, held_out, leaves), error in zip(figures.mean(axis=1).tolist(), errors, strict=True)
     ]
-    return LearningCurve(count, points, _notes(study, procedure, plan.folds, count))
+    return LearningCurve(count, points, procedure.caveat, _notes(study, procedure, plan.folds, count))
+
+
+def _repeatable(model: Model, whole: bool, job: Job) -> Procedure:
+    """Splits that every fold is given were chosen with its held-out rows in sight. Many would flatter the figure."""
+    procedure = procedure_of(model, job, whole)
+    if (above := procedure.edits.splits_above) > max(FEW_SPLITS, len(model.study.parts["train"]) // ROWS_PER_SPLIT):
+        raise Refusal(
+            f"The splits made by hand lie too deep to repeat. Each fold would have to be given the {above:,} splits "
+            "above them, which were chosen on its own held-out rows. Undo them, or judge this tree by held-out rows."
+        )
+    return procedure
 
 
 def _folded(study: Study, k: int) -> tuple[Ints, Ints, int]:
     """The table's training and validation rows, the fold of each, and the number of folds."""
     pool = np.flatnonzero(np.isin(study.roles, (Role.TRAIN, Role.VALIDATION)))
-    if len(pool) < 2:
+    fold = folds(study.target.values[pool], study.regression, k, study.settings.seed or 0, study.groups(pool))
+    if not fold.any():
         raise Refusal("One row cannot be both learned from and held out. Use a table with at least two.")
-    return pool, folds(study.target.values[pool], study.regression, k, study.settings.seed or 0), min(k, len(pool))
+    return pool, fold, int(fold.max()) + 1
 
 
 def _stratified_order(study: Study, rows: Ints) -> Ints:
@@ -142,8 +163,8 @@ def _fitted(study: Study, procedure: Procedure, rows: Ints, held_out: Ints, job:
     roles = np.full(len(study.roles), Role.UNUSED, np.uint8)
     roles[rows], roles[held_out] = Role.TRAIN, Role.TEST
     if procedure.needs_validation:
-        target = study.target.values[rows]
-        roles[rows] = hold_out(target, study.regression, _inner_share(study), 0, study.settings.seed or 0)
+        target, seed = study.target.values[rows], study.settings.seed or 0
+        roles[rows] = hold_out(target, study.regression, _inner_share(study), 0, seed, study.groups(rows))
     return procedure.carried_out(Study(study.settings, study.table, roles, None, study.config), job)
 
 
@@ -163,8 +184,13 @@ def _score(model: Model, part: Part) -> float:
 
 
 def _notes(study: Study, procedure: Procedure, asked: int, count: int) -> list[str]:
+    edits, copied = procedure.edits, study.copies is not None
+    above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
     notes = {
-        f"There are only {count} rows, so each is a fold of its own.": count < asked,
+        str(procedure.caveat): procedure.caveat,
+        f"Each fold repeats the {edits}{above}. Whoever chose them had its rows in sight, which may flatter it.": edits,
+        "Copies of a row share a fold.": copied,
+        f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
         f"Each fold sets {_inner_share(study):.0%} of its own training rows aside to prune by.": (
             procedure.needs_validation and _inner_share(study)
         ),

@@ -81,6 +81,7 @@ class Runs:
         settings, roles = design(asked, table, whole=bool(example and example.whole), config=self._config)
         self._datasets.check_validation(owner, settings)
         study = self._study(settings, roles)
+        study.check_validation_classes()
         return self.add(owner, described.name, Model(study, plant(study.training)))
 
     def add(

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from app.services.jobs import HEAVY_CELLS, Job
 from app.services.model import refusing_large_trees
 from app.services.study import Study
+from engine.edits import Split, plant_with
 from engine.growing import grow
-from engine.nodes import plant
 from engine.rules import NO_LIMIT
 from engine.training import Training
 from engine.tree import Tree
@@ -39,9 +39,10 @@ def stage(job: Job, study: Study, doing: str, number: int, count: int) -> Iterat
         yield Stage(job)
 
 
-def grown(study: Study, training: Training, job: Job, limit: int = NO_LIMIT) -> Tree:
-    tree = plant(training)
+def grown(study: Study, training: Training, job: Job, limit: int = NO_LIMIT, splits: tuple[Split, ...] = ()) -> Tree:
+    """It begins with the `splits`, which count toward the `limit` on decisions."""
     with refusing_large_trees(study):
-        for _ in grow(tree, training, limit):
+        tree = plant_with(splits, training)
+        for _ in grow(tree, training, limit - tree.step):
             job.report("Growing")
     return tree

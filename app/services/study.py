@@ -10,10 +10,12 @@ from app.config import Config
 from app.errors import Refusal, TooLarge
 from app.services.conventions import rules_for, with_defaults
 from app.services.memo import Memo
+from app.services.notes import notes_on, overlap_of, unknown_classes
 from app.services.settings import Settings
 from app.tables import Column, Table
-from app.tables.model import counted, listed, quoted, unknown_column
+from app.tables.model import listed, quoted, unknown_column
 from engine.arrays import Floats, Ints
+from engine.copies import copy_groups
 from engine.data import Dataset, Kind
 from engine.sampling import Role, hold_out
 from engine.training import Training
@@ -46,8 +48,8 @@ class Study:
 
         self.rows: dict[Part, Ints] = {part: np.flatnonzero(roles == role) for part, role in PARTS.items()}
         """Each part's rows in `table`; the validation rows are in `validation_table`, if there is one."""
-        values = [column.values for column in (*self.attributes, self.target)]
-        self.parts = {part: self._dataset(values, rows) for part, rows in self.rows.items()}
+        self.values = [column.values for column in (*self.attributes, self.target)]
+        self.parts = {part: self._dataset(self.values, rows) for part, rows in self.rows.items()}
         if validation is not None:
             values = [validation.encoded(column) for column in (*self.attributes, self.target)]
             self.rows["validation"] = np.flatnonzero(np.isfinite(values[-1]))
@@ -70,16 +72,34 @@ class Study:
 
     @cached_property
     def notes(self) -> list[str]:
-        notes = []
-        if dropped := int((self.roles == Role.UNUSED).sum()):
-            notes.append(f"Left out: {counted(dropped, 'row')} with no {quoted(self.target.name)}.")
-        if not self.regression and (self.settings.validation or self.settings.test):
-            held = self.target.values[np.isin(self.roles, (Role.VALIDATION, Role.TEST))].astype(np.int64)
-            if rare := [
-                self.classes[label] for label in np.flatnonzero(np.bincount(held, minlength=len(self.classes)) == 0)
-            ]:
-                notes.append(f"Too rare to hold out, so only in training: {listed(rare)}.")
-        return notes
+        return notes_on(self)
+
+    @cached_property
+    def overlap(self) -> str | None:
+        """The note that held-out rows are training rows too, if they are."""
+        return overlap_of(self)
+
+    @property
+    def copies(self) -> Ints | None:
+        """For each row of the table, the first of which it is a copy. None unless the table has copies."""
+        return self.memo.fetch("copies", lambda: copy_groups(self.values))
+
+    def groups(self, rows: Ints) -> Ints | None:
+        """Which of these rows of the table must stay together."""
+        return None if (copies := self.copies) is None else copies[rows]
+
+    def check_validation_classes(self) -> None:
+        """Refuse a validation file of which no row can be predicted rightly."""
+        if self.validation_table is None or (len(target := self.parts["validation"].target) and self.regression):
+            return
+        if not (target >= 0).any():
+            name, classes = quoted(self.target.name), unknown_classes(self)[0]
+            raise Refusal(
+                f"The validation file's classes of {name} are {listed(classes)}, but the training file's are "
+                f"{listed(self.classes)}. Spell them alike, or choose another file."
+                if classes
+                else f"{name} is empty in every row of the validation file. Choose another file."
+            )
 
     @property
     def judged_on(self) -> Part:
@@ -147,7 +167,8 @@ def design(asked: Settings, table: Table, whole: bool, config: Config) -> tuple[
 
     rows, regression = int(np.count_nonzero(~np.isnan(target.values))), target.kind == "numeric"
     chosen: dict[str, Any] = _held_out(asked, 0 if whole else rows)
-    roles = hold_out(target.values, regression, chosen["validation"], chosen["test"], asked.seed or 0)
+    copies = copy_groups([column.values for column in (*columns.values(), target)]) if any(chosen.values()) else None
+    roles = hold_out(target.values, regression, chosen["validation"], chosen["test"], asked.seed or 0, copies)
     if not asked.validation_dataset and not (roles == Role.VALIDATION).any():
         chosen["validation"] = 0.0
     chosen |= {"target": name, "columns": {other: kinds[other] for other in table.names}}

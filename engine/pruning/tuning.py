@@ -17,7 +17,7 @@ from engine.pruning.collapse import collapse
 from engine.pruning.complexity import Links, cut_links, weakest_links
 from engine.pruning.nested import LEAVES, score_stages
 from engine.pruning.pessimistic import prune_pessimistically
-from engine.pruning.validating import FOLDS, Estimates, Path, costs, grown, grown_folds
+from engine.pruning.validating import FOLDS, Estimates, Folding, Path, costs, grown, grown_folds
 from engine.search.cuts import SIZE_TOLERANCE
 from engine.subtrees import topmost
 from engine.training import Training
@@ -53,9 +53,9 @@ class Tuning(NamedTuple):
         return int(self.ranking[0])
 
 
-def tune(training: Training, seed: int, tick: Tick) -> Tuning | None:
+def tune(training: Training, folding: Folding, tick: Tick) -> Tuning | None:
     """None if there are too few rows for folds."""
-    tree, cost = grown(training, lambda: tick(0)), costs(training)
+    tree, cost = grown(training, folding.splits, lambda: tick(0)), costs(training)
     trials, repeats = _trials(tree, training), REPEATS if len(training.data) <= FEW_ROWS else 1
     scores: list[Floats] = []
     rows = 0
@@ -63,7 +63,7 @@ def tune(training: Training, seed: int, tick: Tick) -> Tuning | None:
     def within_fold(_: float) -> None:
         tick(len(scores) / (FOLDS * repeats))
 
-    for fold in grown_folds(training, seed, tick, repeats):
+    for fold in grown_folds(training, folding, tick, repeats):
         scores.append(_scores(fold.tree, fold.training, trials, fold.held, cost, within_fold))
         rows += len(fold.held)
     if not scores:

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data import Dataset
+from engine.edits import Split, plant_with
 from engine.folds import folds
 from engine.growing import grow
 from engine.impurity import impurity
@@ -15,6 +16,7 @@ from engine.nodes import plant, risk_measure
 from engine.pruning import Tick
 from engine.pruning.complexity import SAME_ALPHA, Links, weakest_links
 from engine.pruning.nested import ERRORS, LEAVES, NORM, score_stages
+from engine.sampling import grouped
 from engine.training import Training
 from engine.tree import Tree
 
@@ -28,23 +30,33 @@ class Fold(NamedTuple):
     held: Dataset
 
 
-def grown_folds(training: Training, seed: int, tick: Tick, repeats: int = 1) -> Iterator[Fold]:
+class Folding(NamedTuple):
+    """What folds need besides the training rows."""
+
+    seed: int = 0
+    groups: Ints | None = None  # the rows of one share a fold
+    splits: tuple[Split, ...] = ()  # every fold's tree begins with them
+
+
+def grown_folds(training: Training, folding: Folding, tick: Tick, repeats: int = 1) -> Iterator[Fold]:
     """The same rules on nine tenths of the rows, for each tenth. Under rpart's, row i is in fold i mod 10 at first."""
     data, rules, rows = training.data, training.rules, np.flatnonzero(training.size)
-    least_risk = rules.cp * _root_risk(training)
+    least_risk, groups = rules.cp * _root_risk(training), None if folding.groups is None else folding.groups[rows]
     for repeat in range(repeats):
-        in_turn = rules.rpart and not repeat
-        fold = rows % FOLDS if in_turn else folds(data.target[rows], not data.n_classes, FOLDS, seed + repeat)
+        if rules.rpart and not repeat:
+            fold = (rows if groups is None else grouped(groups)[1]) % FOLDS
+        else:
+            fold = folds(data.target[rows], not data.n_classes, FOLDS, folding.seed + repeat, groups)
         for number in np.unique(fold) if np.ptp(fold) else ():
             inner = Training(data.take(rows[fold != number]), rules, training.class_weight)
             if least_risk and (risk := _root_risk(inner)):  # rpart keeps alpha, not cp
                 inner = Training(inner.data, rules._replace(cp=least_risk / risk), training.class_weight)
-            tree = grown(inner, partial(tick, (repeat + number / FOLDS) / repeats))
+            tree = grown(inner, folding.splits, partial(tick, (repeat + number / FOLDS) / repeats))
             yield Fold(tree, inner, data.take(rows[fold == number]))
 
 
-def grown(training: Training, tick: Callable[[], None]) -> Tree:
-    tree = plant(training)
+def grown(training: Training, splits: tuple[Split, ...], tick: Callable[[], None]) -> Tree:
+    tree = plant_with(splits, training)
     for _ in grow(tree, training):
         tick()
     return tree

@@ -19,6 +19,7 @@ from app.services.forests import ForestPlan, InstabilityPlan, forest, instabilit
 from app.services.importance import importances
 from app.services.jobs import Job, Stopped
 from app.services.model import Model
+from app.services.procedure import NOT_PRUNED
 from app.services.pruning import Pruner
 from app.services.regions import regions
 from app.services.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
@@ -26,6 +27,7 @@ from app.services.rows import RowQuery, rows_at
 from app.services.stages import stage
 from app.services.study import Study
 from app.tables import read_table
+from engine.codes import State
 from engine.folds import folds
 from engine.forest import bootstrap
 from engine.nodes import plant
@@ -37,7 +39,7 @@ WHOLE = FoldPlan(whole_procedure=True)
 
 
 def compared(model, *variants):
-    return Comparisons(Cache(10**8)).of(model.study, [Variant(**variant) for variant in variants], Job())
+    return Comparisons(Cache(10**8)).of(model, [Variant(**variant) for variant in variants], Job())
 
 
 def everything(model):
@@ -49,8 +51,8 @@ def everything(model):
         rows_at(model, RowQuery(wrong=True)),
         regions(model, None, None).grid.prediction.tolist(),
         cross_validation(model, FoldPlan(folds=3, whole_procedure=True), Job()),
-        learning_curve(study, CurvePlan(folds=2), Job()),
-        instability(study, InstabilityPlan(samples=4, trees=2), Job()),
+        learning_curve(model, CurvePlan(folds=2), Job()),
+        instability(model, InstabilityPlan(samples=4, trees=2), Job()),
         forest(model, ForestPlan(trees=3), Job()),
         [shape(one) for one in compared(model, {}, {"algorithm": "stump"}).finished],
     ]
@@ -79,7 +81,8 @@ def test_the_whole_procedure_repeats_pruning_inside_each_fold():
     pruned = full.pruned((Pruner(method="reduced_error"),))
     plain, whole = cross_validation(pruned, FoldPlan(), Job()), cross_validation(pruned, WHOLE, Job())
     assert (plain.pruning, whole.pruning) == ([], ["reduced_error"])
-    assert plain == cross_validation(full, WHOLE, Job())
+    assert plain.folds == cross_validation(full, WHOLE, Job()).folds
+    assert (plain.caveat, whole.caveat) == (NOT_PRUNED, None)
     assert max(fold.leaves for fold in whole.folds) < min(fold.leaves for fold in plain.folds)
     assert whole.notes == ["Each fold sets 30% of its own training rows aside to prune by."]
 
@@ -107,7 +110,10 @@ def test_pruning_cannot_flatter_the_whole_procedure_on_pure_noise():
 def test_what_cannot_be_repeated_is_named():
     full = grown("noisy", validation=0.3)
     for model, words in (
-        (full.pruned_at(1), "Edits by hand cannot be repeated"),
+        (
+            (cut := full.pruned((Pruner(method="reduced_error"),))).restored_at(cut.tree.having(State.PRUNED)[0]),
+            "restored",
+        ),
         (full.at(3), "not fully grown"),
         (full.pruned((Pruner(method="pessimistic"),), 1), "stopped early"),
     ):
@@ -116,7 +122,7 @@ def test_what_cannot_be_repeated_is_named():
 
 def test_the_learning_curve_rises_to_the_cross_validated_score():
     model = planted(smooth(), max_depth=4)
-    points = learning_curve(model.study, CurvePlan(), Job()).points
+    points = learning_curve(model, CurvePlan(), Job()).points
     assert [point.rows for point in points] == [24, 48, 96, 168, 240, 312, 384, 480]
     assert points[-1].held_out == pytest.approx(cross_validation(model, FoldPlan(folds=5), Job()).mean)
     assert points[0].held_out < points[-1].held_out < points[-1].train < points[0].train
@@ -142,7 +148,7 @@ def test_bootstrap_roots_are_scikit_learns_on_the_same_samples():
     random = np.random.default_rng(0)  # noise, so that the root is up for grabs
     text = "x0,x1,x2,y\n" + "\n".join(",".join(map(str, row)) for row in random.normal(size=(60, 4)).round(4))
     model = planted(text, convention="sklearn", min_leaf=10)
-    found = instability(model.study, InstabilityPlan(samples=12, trees=12), Job())
+    found = instability(model, InstabilityPlan(samples=12, trees=12), Job())
     for number, tree in enumerate(found.trees):
         size = bootstrap(model.study.training, 0, number).size
         theirs = DecisionTreeRegressor(max_depth=1, min_samples_leaf=10, random_state=0)

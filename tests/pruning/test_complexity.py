@@ -13,7 +13,7 @@ from engine.codes import Reason, State
 from engine.pruning import unwatched
 from engine.pruning.complexity import cut_links, weakest_links
 from engine.pruning.tuning import prune_as_tried
-from engine.pruning.validating import costs, grown_folds
+from engine.pruning.validating import Folding, costs, grown_folds
 from engine.routing import predict
 from engine.scoring import row_losses
 from tests.models import grown, planted_at_random
@@ -121,7 +121,7 @@ def test_the_paths_figures_are_those_of_its_trees(overgrown):
 def test_cross_validation_against_pruning_each_fold(settings):
     model = planted_at_random(4, min_leaf=3, **settings).stepped()
     found, training = Candidates.of(model), model.study.training
-    folds, estimates = list(grown_folds(training, 0, unwatched)), found.cross_validated(Job())
+    folds, estimates = list(grown_folds(training, Folding(), unwatched)), found.cross_validated(Job())
     for index, alpha in enumerate(found.path.typical_alpha(rpart=False)):
         each = []
         for fold in folds:
@@ -160,8 +160,8 @@ def test_the_targets_unit_changes_no_choice(unit):
 @pytest.mark.parametrize("settings", [{"algorithm": "c45", "min_leaf": 1}, {"classes": 0, "min_leaf": 3}])
 def test_autos_trials_are_what_they_would_do(settings):
     start = planted_at_random(6, rows=50, pruning="auto", **settings)
-    training, found = start.study.training, complexity.tuning(start.study, Job())
-    folds = list(grown_folds(training, 0, unwatched, found.repeats))
+    training, found = start.study.training, complexity.tuning(start.study, start.tree, Job())
+    folds = list(grown_folds(training, Folding(), unwatched, found.repeats))
     assert {trial.setting for trial in found.trials} >= {"cp", "max_depth", "min_split"}
     for index in {*range(0, len(found.trials), 3), found.chosen}:
         each = []

@@ -14,6 +14,7 @@ from engine.impurity import weight_of
 from engine.jit import helper, kernel
 from engine.nodes import stop_early
 from engine.rules import Order, Rules
+from engine.sparse import SparseRows
 from engine.splitting import Splits
 from engine.training import Training
 from engine.tree import NODE, STEP, Tree, unsplit
@@ -25,13 +26,11 @@ class Draft:
     def __init__(self, tree: Tree, training: Training, nodes: Ints) -> None:
         self.tree, self.rules = tree, training.rules
         records = tree.nodes.take(nodes)
-        self.nodes, self.stats, self.routes = (
-            Growing(records),
-            Growing(tree.stats[records["stats"]]),
-            Growing(tree.routes[:0]),
-        )
+        stats = tree.stats[records["stats"]]
+        stop_early(records, stats, tree.stats[0], self.rules)
+        self.nodes, self.stats, self.routes = Growing(records), SparseRows(stats), Growing(tree.routes[:0])
+        self.weights = Growing(_weights(stats, self.rules.criterion))
         self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided
-        stop_early(self.nodes.array, self.stats.array, tree.stats[0], self.rules)
 
     def add(self, decided: Ints, splits: Splits) -> Ints:
         """Take in decisions. Returns the draft's numbers for their children."""
@@ -43,6 +42,7 @@ class Draft:
         self.nodes.array.put(decided, placed)
         self.nodes.extend(splits.children)
         self.stats.extend(splits.stats)
+        self.weights.extend(_weights(splits.stats, self.rules.criterion))
         self.routes.extend(splits.routes)
         return children
 
@@ -54,30 +54,38 @@ class Draft:
         tree = self.tree
         ends = len(tree.nodes), len(tree.stats), len(tree.routes)
         taken, steps, records, self.frontier = _hand_out(
-            self.nodes.array, self.stats.array, self.frontier, self.rules, limit, *ends
+            self.nodes.array, self.weights.array, self.frontier, self.rules, limit, *ends
         )
         if len(taken):
             nodes = self.nodes.array
             children = stretches(nodes["first_child"][taken], steps["stats_end"])
             routes = stretches(nodes["first_route"][taken], steps["routes_end"])
-            tree.write(steps, records, self.stats.array[children], self.routes.array.take(routes))
+            tree.write(steps, records, self.stats.take(children), self.routes.array.take(routes))
+
+
+@kernel
+def _weights(stats: Floats, criterion: int) -> Floats:
+    weights = np.empty(len(stats))
+    for at in range(len(stats)):
+        weights[at] = weight_of(stats[at], criterion)
+    return weights
 
 
 @helper
-def _turn(nodes: Records, stats: Floats, at: int, rules: Rules) -> tuple[float, int, int]:
+def _turn(nodes: Records, weights: Floats, at: int, rules: Rules) -> tuple[float, int, int]:
     """Sorts the frontier. Siblings go from first to last."""
     node = nodes[at]
     if rules.order != Order.BEST_FIRST:
         key = float(node.depth if rules.order == Order.BREADTH_FIRST else -node.depth)
     else:  # the best is known only once all are decided
-        key = -np.inf if node.state == State.OPEN else -node.gain * weight_of(stats[at], rules.criterion)
+        key = -np.inf if node.state == State.OPEN else -node.gain * weights[at]
     return key, int64(node.id), at
 
 
 @kernel
 def _hand_out(
     nodes: Records,
-    stats: Floats,
+    weights: Floats,
     frontier: Ints,
     rules: Rules,
     limit: int,
@@ -85,7 +93,7 @@ def _hand_out(
     next_stats: int,
     next_route: int,
 ) -> tuple[Ints, Records, Records, Ints]:
-    queue = [_turn(nodes, stats, at, rules) for at in frontier]
+    queue = [_turn(nodes, weights, at, rules) for at in frontier]
     heapq.heapify(queue)
     taken, steps = np.empty(min(limit, len(nodes)), np.int64), np.zeros(min(limit, len(nodes)), STEP)
     records, count, written = np.empty(len(nodes) + len(taken), NODE), 0, 0
@@ -108,7 +116,7 @@ def _hand_out(
             records[written].state, records[written].reason = State.OPEN, Reason.NONE
             unsplit(records[written])
             written, next_id, next_stats = written + 1, next_id + 1, next_stats + 1
-            heapq.heappush(queue, _turn(nodes, stats, int64(index), rules))
+            heapq.heappush(queue, _turn(nodes, weights, int64(index), rules))
     waiting = np.empty(len(queue), np.int64)
     for i in range(len(waiting)):
         waiting[i] = heapq.heappop(queue)[2]

@@ -15,6 +15,7 @@ from engine.training import Training
 from engine.tree import Tree
 
 LARGE_BYTES, BLOCKS = 64_000_000, 16
+MANY_STATS = 2_000_000  # nodes times classes
 
 
 def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | None = None) -> Iterator[range]:
@@ -29,10 +30,11 @@ def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | Non
     room, goal = rules.max_nodes - int(tree.live().sum()) + len(draft.nodes), tree.step + limit
     in_hand = np.zeros(0, np.int64)  # the children of the last decisions, whose rows are a partition away
     parents: tuple[SortedRows, Splits] | None = None
+    held, at_once = False, MANY_STATS // draft.stats.width + 1
     draft.hand_out(0)
     while len(draft.frontier) and tree.step < goal:
-        if len(draft.undecided(draft.frontier[:1])):
-            if parents and len(in_hand) and in_hand[0] <= draft.frontier[0] <= in_hand[-1]:
+        if held or len(draft.undecided(draft.frontier[:1])):
+            if parents and (held or (len(in_hand) and in_hand[0] <= draft.frontier[0] <= in_hand[-1])):
                 nodes, at = draft.undecided(in_hand), _handed_down(parents[0], parents[1].division)
                 at, parents = at._replace(rows=at.rows.only(nodes - in_hand[0])), None
             else:
@@ -40,11 +42,14 @@ def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | Non
                 at = sort(rows_at(tree, training, draft.nodes.array["id"][nodes]), training)
             drawn = _draw(random, rules.attributes_per_node, len(at.entries), nodes)
             splits = decide(
-                at, draft.nodes.array.take(nodes), draft.stats.array[nodes], training, room - len(draft.nodes), drawn
+                at, draft.nodes.array.take(nodes), draft.stats.take(nodes), training, room - len(draft.nodes), drawn
             )
             in_hand, parents = draft.add(nodes, splits), (at, splits)
         before = tree.step
-        draft.hand_out(goal - before)
+        # The tree's stats are dense and the draft's sparse, so a large tree stays a draft until it is known to fit.
+        held = at_once < len(draft.nodes) <= goal - before and len(draft.undecided(in_hand)) > 0
+        if not held:
+            draft.hand_out(min(goal - before, at_once))
         yield range(before + 1, tree.step + 1)
 
 

@@ -113,7 +113,8 @@ class Model:
 
     def decision_at(self, node: int) -> Decision:
         self.check_node(node)
-        return explain_node(self.tree, self.study.training, node)
+        with refusing_large_trees(self.study):  # at an undecided node, it grows a step ahead
+            return explain_node(self.tree, self.study.training, node)
 
     def working_at(self, node: int) -> Working:
         self.check_node(node)
@@ -197,8 +198,8 @@ class Model:
     def _grown(self, count: int, job: Job, node: int | None) -> Tree:
         tree = self.tree.copy()
         with refusing_large_trees(self.study):
-            for _ in grow(tree, self.study.training, count, node):
-                job.report(f"Growing: {len(tree.nodes):,} nodes")
+            for steps in grow(tree, self.study.training, count, node):
+                job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
         return tree
 
 

@@ -17,6 +17,7 @@ from engine.tree import tests_of
 from engine.working import Working
 
 ACTIONS: dict[Action, Any] = {action: action.name.lower() for action in Action} | {Action.RESTORE: "split"}
+MOST_COUNTS = 1_000_000
 OUTCOMES: list[Any] = ["kept_apart", "merged", "merged_for_size", "taken_back"]
 FIGURES = {  # what each pruner's figures are
     Reason.COLLAPSE: ("leaf_errors", "subtree_errors"),
@@ -32,7 +33,10 @@ FIGURES = {  # what each pruner's figures are
 class Branch(BaseModel):
     test: Condition
     n: float
-    counts: dict[str, float] | None = Field(examples=[{"No": 3, "Yes": 2}])
+    counts: dict[str, float] | None = Field(
+        description="Classes with no rows are left out if branches, classes and attributes multiply to over a million.",
+        examples=[{"No": 3, "Yes": 2}],
+    )
     mean: float | None
     impurity: float = Field(description="By the run's criterion.")
     expected: dict[str, float] | None = Field(description="CHAID: the counts if the attribute told nothing.")
@@ -86,8 +90,13 @@ class Surrogate(BaseModel):
 
 
 class Swayed(BaseModel):
-    rules: list[str] = Field(examples=[["average_gain", "min_leaf"]])
-    attribute: str = Field(description="What would have won without them.")
+    rules: list[str] = Field(
+        description="Those that are each enough to change the winner, or else all.",
+        examples=[["average_gain", "min_leaf"]],
+    )
+    attribute: str = Field(description="What would have won without any of the extra rules.")
+    threshold: float | None = Field(description="Its threshold then, which may differ from its candidate's.")
+    gain_ratio: float = Field(description="Its gain ratio then.")
 
 
 class HalfSpace(BaseModel):
@@ -113,6 +122,11 @@ class Decision(BaseModel):
     split: Candidate | None = Field(description="The split at the node, which may have been made by hand.")
     surrogates: list[Surrogate]
     average_gain: float | None
+    tested_p_value: float | None = Field(
+        description="The best candidate's p that alpha_split is compared with. "
+        "Outside CHAID, it counts the rows with a missing value in the branches that they are sent down."
+    )
+    outdated: bool = Field(description="An earlier version decided this node, and the candidates now lead elsewhere.")
     swayed: Swayed | None = Field(description="Set when one of C4.5's extra rules changed the winner.")
     half_space: HalfSpace | None = Field(description="A threshold between two classes, as a linear classifier.")
     figures: dict[str, float | None] = Field(description="The numbers behind a cut.")
@@ -121,7 +135,7 @@ class Decision(BaseModel):
     @classmethod
     def of(cls, study: Study, decision: decisions.Decision) -> "Decision":
         working, names = decision.working, [column.name for column in study.attributes]
-        stats, applied, swayed = working.stats, working.applied, working.swayed
+        stats, applied = working.stats, working.applied
         shown = {id(candidate): candidate_of(study, working, candidate) for candidate in working.candidates}
         cut = FIGURES.get(decision.reason, ()) if decision.action >= Action.PRUNE else ()
         plane = applied.half_space if applied else None
@@ -139,8 +153,9 @@ class Decision(BaseModel):
             split=shown.get(id(applied)) or candidate_of(study, working, applied, searched=False) if applied else None,
             surrogates=_surrogates(study, working),
             average_gain=working.average_gain,
-            swayed=swayed
-            and Swayed(rules=[rule.name.lower() for rule in swayed.rules], attribute=names[swayed.attribute]),
+            tested_p_value=None if working.tested_log_p is None else math.exp(working.tested_log_p),
+            outdated=working.outdated,
+            swayed=_swayed(study, working),
             half_space=plane
             and HalfSpace(
                 v=plane.v, b=plane.b, positive=study.classes[plane.positive], negative=study.classes[plane.negative]
@@ -164,11 +179,12 @@ def candidate_of(study: Study, working: Working, candidate: candidates.Candidate
         branching.fall(branching.criterion),
         branching.significance,
     )
+    sparse = branching.table.size * len(study.attributes) > MOST_COUNTS
     shown.branches = [
         Branch(
             test=condition,
             n=n,
-            counts=_by_class(study, stats),
+            counts=_by_class(study, stats, sparse),
             mean=float(mean_of(stats)) if study.regression and n else None,
             impurity=mixed,
             expected=_by_class(study, expected) if chaid else None,
@@ -205,12 +221,29 @@ def candidate_of(study: Study, working: Working, candidate: candidates.Candidate
     return shown
 
 
-def _by_class(study: Study, stats: Floats) -> dict[str, float] | None:
-    return None if study.regression else dict(zip(study.classes, stats.tolist(), strict=True))
+def _by_class(study: Study, stats: Floats, sparse: bool = False) -> dict[str, float] | None:
+    if study.regression:
+        return None
+    if sparse:
+        return {study.classes[label]: stats.item(label) for label in stats.nonzero()[0].tolist()}
+    return dict(zip(study.classes, stats.tolist(), strict=True))
 
 
 def _finite(figure: float) -> float | None:
     return figure if math.isfinite(figure) else None
+
+
+def _swayed(study: Study, working: Working) -> Swayed | None:
+    if not working.swayed:
+        return None
+    rules, winner = working.swayed
+    assert winner.branching
+    return Swayed(
+        rules=[rule.name.lower() for rule in rules],
+        attribute=study.attributes[winner.attribute].name,
+        threshold=winner.branching.threshold,
+        gain_ratio=winner.gain_ratio,
+    )
 
 
 def _surrogates(study: Study, working: Working) -> list[Surrogate]:

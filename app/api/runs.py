@@ -1,23 +1,25 @@
 """Routes for whole runs."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic_core import to_json
 
 from app.api.decisions import Decision
 from app.api.shapes import UNREVISED, Revised, Run
 from app.services import runs
 from app.services.jobs import Job
 from app.services.nodes import Nodes, each_node
-from app.services.predicting import Prediction, predictions
+from app.services.predicting import Prediction, encoded_batches, predictions_of
 from app.services.pruning import Pruner
 from app.services.rules import rules_of
 from app.services.settings import Input, Settings
 from app.tables.column import Cell
 from app.web import App, Caller, WhileConnected
+from app.web.chunked import chunked_json
 from engine.rules import NO_LIMIT
 
 router = APIRouter(prefix="/runs", tags=["Runs"])
@@ -44,16 +46,17 @@ class Stepped(BaseModel):
     steps: list[Decision] = Field(description="None once the run is done.")
     run: Run
 
-    @classmethod
-    def of(cls, change: runs.Change, job: Job) -> "Stepped":
-        model, steps = change.after.model, []
-        if len(change.steps) == 1:  # forks share their models
-            latest = model.remembered(Decision, lambda: Decision.of(model.study, model.decision_of(model.tree.step)))
-            return cls(steps=[latest], run=Run.of(change.after))
-        for step in change.steps:
-            job.report("Writing out decisions")
-            steps.append(Decision.of(model.study, model.decision_of(step)))
-        return cls(steps=steps, run=Run.of(change.after))
+
+def _stepped(change: runs.Change) -> Response:
+    model = change.after.model
+
+    def decision(step: int) -> Decision:
+        return Decision.of(model.study, model.decision_of(step))
+
+    steps: Iterator[Decision] = map(decision, change.steps)
+    if len(change.steps) == 1:  # forks share their models
+        steps = iter([model.remembered(Decision, lambda: decision(model.tree.step))])
+    return chunked_json(steps=steps, run=Run.of(change.after))
 
 
 class RewindRequest(Revised):
@@ -97,15 +100,15 @@ def delete_run(app: App, caller: Caller, run_id: str, revision: int | None = Non
     app.runs.delete(caller.owner, run_id, revision)
 
 
-@router.post("/{run_id}/step")
-async def step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: StepRequest = ONE_STEP) -> Stepped:
+@router.post("/{run_id}/step", response_model=Stepped)
+async def step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: StepRequest = ONE_STEP) -> Response:
     """Make the next decisions, of growth and then of the settings' pruning, as one undo step."""
 
-    def work(job: Job) -> Stepped:
+    def work(job: Job) -> Response:
         change = app.runs.change(
             caller.owner, run_id, body.revision, lambda model: model.stepped(body.count, job, body.node)
         )
-        return Stepped.of(change, job)
+        return _stepped(change)
 
     return await wait(work)
 
@@ -151,15 +154,15 @@ async def prune(app: App, caller: Caller, wait: WhileConnected, run_id: str, bod
     return await wait(work)
 
 
-@router.post("/{run_id}/prune/step")
-async def prune_step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneStepRequest) -> Stepped:
+@router.post("/{run_id}/prune/step", response_model=Stepped)
+async def prune_step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneStepRequest) -> Response:
     """Make one method's next cuts."""
 
-    def work(job: Job) -> Stepped:
+    def work(job: Job) -> Response:
         change = app.runs.change(
             caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, body.count, job)
         )
-        return Stepped.of(change, job)
+        return _stepped(change)
 
     return await wait(work)
 
@@ -184,18 +187,12 @@ def rewind(app: App, caller: Caller, run_id: str, body: RewindRequest) -> Run:
 async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Response:
     """Flat: the root first, and parents before their children."""
 
-    def listed(job: Job) -> bytes:
-        model = app.runs.open(caller.owner, run_id, "outline").model
-        return to_json({"nodes": job.through(each_node(model), "Listing the nodes")})
-
-    return Response(await wait(listed), media_type="application/json")
+    return await wait(lambda _: chunked_json(nodes=each_node(app.runs.open(caller.owner, run_id, "outline").model)))
 
 
-@router.post("/{run_id}/predict")
-def predict(app: App, caller: Caller, run_id: str, body: PredictRequest) -> Predictions:
+@router.post("/{run_id}/predict", response_model=Predictions)
+def predict(app: App, caller: Caller, run_id: str, body: PredictRequest) -> Response:
     """`path` lists the nodes from the root to where the row ended or was shared out. `notes` name any fallback."""
     model = app.runs.open(caller.owner, run_id).model
-    by_rules = body.using == "rules"
-    return Predictions(
-        predictions=rules_of(model).predictions(body.rows) if by_rules else predictions(model, body.rows)
-    )
+    of_batch = rules_of(model).predictions_of if body.using == "rules" else partial(predictions_of, model)
+    return chunked_json(predictions=chain.from_iterable(map(of_batch, encoded_batches(model, body.rows))))

@@ -1,6 +1,6 @@
 """A tree as a file. A format is a function of the model, the run's name and the job, and one line here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from app.errors import NotFound
@@ -18,7 +18,7 @@ class Format:
     purpose: str
     suffix: str
     media_type: str
-    write: Callable[[Model, str, Job], str | bytes]
+    write: Callable[[Model, str, Job], str | bytes | Iterator[str]]  # an iterator is drawn from as the file is sent
 
 
 FORMATS = {

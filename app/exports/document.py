@@ -1,20 +1,20 @@
 """The tree as JSON: the nodes as the API gives them, and with each split all that it takes to route a row."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
-
-from pydantic_core import to_json
 
 from app.exports.program import Program, Split
 from app.services.jobs import Job
 from app.services.model import Model
 from app.services.nodes import Node, each_node
+from app.web.chunked import json_pieces
 from engine.codes import SHARE, STAY
 
 VERSION = 1
 
 
-def write(model: Model, name: str, job: Job) -> bytes:
+def write(model: Model, name: str, job: Job) -> Iterator[str]:
     program, study = Program(model, job), model.study
     document = {
         "format": "treestep-tree",
@@ -27,9 +27,9 @@ def write(model: Model, name: str, job: Job) -> bytes:
             for column in study.attributes
         ],
         "settings": study.settings.model_dump(exclude={"dataset", "validation_dataset"}),
-        "nodes": (_in_full(program, node) for node in job.through(each_node(model), "Writing")),
+        "nodes": (_in_full(program, node) for node in each_node(model)),
     }
-    return to_json(document, inf_nan_mode="strings")
+    return json_pieces(document, inf_nan="strings")
 
 
 def _in_full(program: Program, node: Node) -> dict[str, Any]:

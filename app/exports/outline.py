@@ -32,14 +32,14 @@ class Line:
     tally: str
 
 
-def lines(model: Model, job: Job) -> Iterator[Line]:
+def lines(model: Model) -> Iterator[Line]:
     """Each node before those under it."""
     study, tree = model.study, model.tree
     order = preorder(tree.nodes, ~model.live)
     records = tree.nodes.take(order)
     branches: dict[int, tuple[int, Condition]] = {}
     fields = records[["id", "parent", "depth", "state", "attribute", "n", "prediction", "stats"]].tolist()
-    for node, parent, depth, state, attribute, n, prediction, stats in job.through(fields, "Writing"):
+    for node, parent, depth, state, attribute, n, prediction, stats in fields:
         if splits := state == State.SPLIT:
             conditions = split_conditions(study, tree.nodes[node], tree.routes)
             branches.update(zip(tree.children(node), ((attribute, each) for each in conditions), strict=True))
@@ -60,49 +60,41 @@ def one_line(text: str) -> str:
     return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def text(model: Model, name: str, job: Job) -> str:
-    found = [f"{name}: a decision tree for {model.study.target.name}", ""]
-    for line in lines(model, job):
+def text(model: Model, name: str, job: Job) -> Iterator[str]:
+    yield one_line(f"{name}: a decision tree for {model.study.target.name}") + "\n\n"
+    for line in lines(model):
         indent = "|   " * min(line.depth - 1, MOST_INDENT) + f"[depth {line.depth}] " * (line.depth > MOST_INDENT + 1)
         condition = condition_sentence(model.study, *line.branch) if line.branch else "All rows"
-        found.append(f"{indent}{condition}{'' if line.attribute else f' → {line.answer}'} ({line.tally})")
-    return "\n".join(map(one_line, found)) + "\n"
+        yield one_line(f"{indent}{condition}{'' if line.attribute else f' → {line.answer}'} ({line.tally})") + "\n"
 
 
-def rules(model: Model, name: str, job: Job) -> str:
+def rules(model: Model, name: str, job: Job) -> Iterator[str]:
     study, listed = model.study, rules_of(model)
     measure, rows = (
         "RMSE" if study.regression else "accuracy",
         {"train": "training"}.get(listed.judged_on, listed.judged_on),
     )
     order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
-    found = [
-        f"{name}: rules for {study.target.name}. {order} In brackets: {rows} rows covered, estimated {measure}.",
-        "",
-    ]
+    brackets = f"In brackets: {rows} rows covered, estimated {measure}."
+    yield one_line(f"{name}: rules for {study.target.name}. {order} {brackets}") + "\n\n"
     worded = lru_cache(KEPT_CLAUSES)(clause_text)  # every rule under a node has its clause
-    for rule in job.through(listed, "Writing"):
+    for rule in listed:
         text = rule_text(study, rule.clauses, rule.prediction, worded)
         estimate = short(rule.estimate) if study.regression else percent(rule.estimate)
-        found.append(f"{rule.number}. {text} ({amount(rule.rows)}, {estimate})")
-    found += [f"Otherwise: {conclusion_text(study, listed.default)}."] * listed.is_pruned
-    return "\n".join(map(one_line, found)) + "\n"
+        yield one_line(f"{rule.number}. {text} ({amount(rule.rows)}, {estimate})") + "\n"
+    if listed.is_pruned:
+        yield one_line(f"Otherwise: {conclusion_text(study, listed.default)}.") + "\n"
 
 
-def dot(model: Model, name: str, job: Job) -> str:
-    found = [
-        f"digraph {_quoted(name)} {{",
-        '  node [shape=box, fontname="sans-serif"];',
-        '  edge [fontname="sans-serif"];',
-    ]
-    for line in lines(model, job):
+def dot(model: Model, name: str, job: Job) -> Iterator[str]:
+    yield f"digraph {_quoted(name)} {{\n"
+    yield '  node [shape=box, fontname="sans-serif"];\n  edge [fontname="sans-serif"];\n'
+    for line in lines(model):
         label = _quoted(f"{line.attribute or line.answer}\n{line.tally}")
-        found.append(f"  {line.node} [label={label}{'' if line.attribute else ', style=rounded'}];")
+        yield f"  {line.node} [label={label}{'' if line.attribute else ', style=rounded'}];\n"
         if line.branch:
-            found.append(
-                f"  {line.parent} -> {line.node} [label={_quoted(condition_text(model.study, *line.branch))}];"
-            )
-    return "\n".join([*found, "}\n"])
+            yield f"  {line.parent} -> {line.node} [label={_quoted(condition_text(model.study, *line.branch))}];\n"
+    yield "}\n"
 
 
 def _quoted(label: str) -> str:

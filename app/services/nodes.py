@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from app.errors import TooLarge
 from app.services.conditions import Condition, split_conditions
 from app.services.model import Model
 from engine.codes import State
 from engine.impurity import mean_of
 
-BATCH_FIGURES = 20_000
+BATCH_FIGURES, MOST_FIGURES = 20_000, 2_000_000
 
 
 class Node(TypedDict):
@@ -35,11 +36,17 @@ class Nodes(TypedDict):
 
 
 def nodes_of(model: Model) -> Nodes:
+    """All at once, to go inside another reply."""
+    if model.nodes * len(model.study.classes) > MOST_FIGURES:
+        raise TooLarge(
+            f"A tree of {model.nodes:,} nodes and {len(model.study.classes):,} classes is too large to include. "
+            "Ask without the trees, or grow it as a run of its own and get its /tree."
+        )
     return Nodes(nodes=list(each_node(model)))
 
 
 def each_node(model: Model) -> Iterator[Node]:
-    """Parents before their children. `to_json` takes this as it is, and then holds only one node at a time."""
+    """Parents before their children."""
     study, tree, states = model.study, model.tree, [state.name.lower() for state in State]
     tests: dict[int, Condition] = {}
     for figure, number, parent, depth, state, n, prediction, attribute in _fields(model):

@@ -1,17 +1,19 @@
 """Predictions for rows that are typed or sent as JSON, each with the way that it took."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from app.errors import TooLarge
 from app.services.model import Model
-from app.services.study import Study
 from app.tables.column import Cell
 from app.tables.model import quoted, unknown_column
 from engine.arrays import Floats
 from engine.codes import State
 from engine.detours import Detour, detours
+
+BATCH_FIGURES = 200_000
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,35 @@ class Prediction:
     notes: list[str]
 
 
-def encode_rows(study: Study, rows: Sequence[Mapping[str, Cell]]) -> Floats:
-    """An absent column is missing. An unknown one is refused, since a misspelt name would pass for that."""
-    if unknown := {name for row in rows for name in row}.difference(study.table.names):
+def encoded_batches(model: Model, rows: Sequence[Mapping[str, Cell]]) -> Iterator[Floats]:
+    """Batches whose predictions take little memory. Every row is checked at once, before the first is drawn.
+
+    An absent column is missing. An unknown one is refused, since a misspelt name would pass for that.
+    """
+    study, named = model.study, {name for row in rows for name in row}
+    if unknown := named.difference(study.table.names):
         raise unknown_column(min(unknown), [column.name for column in study.attributes])
-    return np.array([column.encode([row.get(column.name) for row in rows]) for column in study.attributes])
+    if len(named) * len(rows) > study.config.max_cells:
+        raise TooLarge(f"These rows make a table of over {study.config.max_cells:,} cells. Send fewer at a time.")
+    given = {
+        attribute: column.encode([row.get(column.name) for row in rows])
+        for attribute, column in enumerate(study.attributes)
+        if column.name in named
+    }
+    per_row = len(study.attributes) + len(study.classes) + int(model.tree.nodes["depth"].max())  # for its path
+    size = max(BATCH_FIGURES // per_row, 1)
+
+    def batch(start: int) -> Floats:
+        values = np.full((len(study.attributes), min(size, len(rows) - start)), np.nan)
+        for attribute, column in given.items():
+            values[attribute] = column[start : start + size]
+        return values
+
+    return map(batch, range(0, len(rows), size))
 
 
 def predictions(model: Model, rows: Sequence[Mapping[str, Cell]]) -> list[Prediction]:
-    return predictions_of(model, encode_rows(model.study, rows)) if rows else []
+    return [found for values in encoded_batches(model, rows) for found in predictions_of(model, values)]
 
 
 def predictions_of(model: Model, values: Floats) -> list[Prediction]:

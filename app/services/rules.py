@@ -1,18 +1,17 @@
 """A model's rules: one for each leaf or, once they have been pruned, a sorted list with a default."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from app.services.conditions import Condition, interval, split_conditions
 from app.services.model import Model
-from app.services.predicting import Prediction, encode_rows
+from app.services.predicting import Prediction
 from app.services.pruning import judge_of_rules
 from app.services.scores import Metric, baseline_loss, metric_of
 from app.services.study import Part, Study
-from app.tables.column import Cell
 from engine.arrays import Floats
 from engine.pruning.rule_list import DEFAULT, RuleList
 from engine.scoring import row_losses
@@ -127,9 +126,9 @@ class Rules:
         data = self._study.parts[part]
         return row_losses(self._list.answers(self._list.first_match(data.attributes)), data.target, data.n_classes)
 
-    def predictions(self, rows: Sequence[Mapping[str, Cell]]) -> list[Prediction]:
+    def predictions_of(self, values: Floats) -> list[Prediction]:
         """A path leads to the leaf that the rule came from, whose training rows give the probabilities."""
-        leaves = self._list.first_match(encode_rows(self._study, rows)).tolist() if rows else []
+        leaves = self._list.first_match(values).tolist()
         made = {leaf: self._prediction(leaf) for leaf in set(leaves)}
         return [made[leaf] for leaf in leaves]
 

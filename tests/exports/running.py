@@ -13,7 +13,8 @@ from app.services.predicting import predictions
 
 
 def exported(model, name):
-    return FORMATS[name].write(model, "A tree", Job())
+    content = FORMATS[name].write(model, "A tree", Job())
+    return content if isinstance(content, str | bytes) else "".join(content)
 
 
 def module(model):

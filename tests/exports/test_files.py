@@ -206,7 +206,7 @@ def test_a_saved_run_opens_under_another_key(client, stranger):
     assert "not a saved run" in client.post("/api/runs/open", files={"file": ("any", ODD)}).json()["detail"]
 
 
-@pytest.mark.parametrize("name", [name for name in FORMATS if name != "svg"])  # a picture has few nodes
+@pytest.mark.parametrize("name", sorted(FORMATS.keys() - {"svg", "text", "rules", "dot"}))  # small, or streamed
 def test_an_export_stops_when_nobody_waits_for_it(name):
     job = Job()
     job.stopped = True

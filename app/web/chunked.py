@@ -1,0 +1,63 @@
+"""Replies that are made as they are sent, because their size is a product, such as nodes times classes."""
+
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping
+from typing import Literal
+
+from anyio import CapacityLimiter, to_thread
+from pydantic_core import to_json
+from starlette.responses import Response, StreamingResponse
+
+from app.services.jobs import AT_ONCE, REPORT_SECONDS
+
+CHUNK_CHARACTERS = 250_000
+
+_writers = CapacityLimiter(AT_ONCE)  # held while a chunk is made, never while a slow reader takes it
+
+
+def chunked(pieces: Iterator[str], media_type: str, headers: Mapping[str, str] | None = None) -> Response:
+    """A short reply is sent whole. A longer one stops when its reader hangs up, and can no longer be refused."""
+    first, more = _chunk(pieces)
+
+    async def chunks(more: bool) -> AsyncIterator[bytes]:
+        yield first
+        while more:
+            chunk, more = await to_thread.run_sync(_chunk, pieces, limiter=_writers)
+            yield chunk
+
+    return (
+        StreamingResponse(chunks(more), 200, headers, media_type) if more else Response(first, 200, headers, media_type)
+    )
+
+
+def chunked_json(**fields: object) -> Response:
+    return chunked(json_pieces(fields), "application/json")
+
+
+def json_pieces(fields: Mapping[str, object], inf_nan: Literal["null", "strings"] = "null") -> Iterator[str]:
+    """A JSON object. A field that is an iterator becomes an array, an item at a time."""
+
+    def written(value: object) -> str:
+        return to_json(value, inf_nan_mode=inf_nan).decode()
+
+    yield "{"
+    for place, (name, value) in enumerate(fields.items()):
+        yield f"{',' * bool(place)}{written(name)}:"
+        if isinstance(value, Iterator):
+            yield "["
+            yield from ("," * bool(number) + written(item) for number, item in enumerate(value))
+            yield "]"
+        else:
+            yield written(value)
+    yield "}"
+
+
+def _chunk(pieces: Iterator[str]) -> tuple[bytes, bool]:
+    """And whether more may follow."""
+    taken, size, deadline = [], 0, time.monotonic() + REPORT_SECONDS
+    for piece in pieces:
+        taken.append(piece)
+        size += len(piece)
+        if size > CHUNK_CHARACTERS or time.monotonic() > deadline:
+            return "".join(taken).encode(), True
+    return "".join(taken).encode(), False

@@ -187,6 +187,17 @@ def test_deleting_leaves_only_what_forks_use(app):
     assert "Outlook" not in stored_text(app.store)
 
 
+def test_the_sqlite_file_keeps_nothing_else_either(tmp_path):
+    with closing(Store(f"sqlite:///{tmp_path / 'treestep.db'}")) as store:
+        app = Services(store, Config())
+        run = shared_by_ann(app)
+        app.runs.fork("bob", run.id)
+        app.datasets.delete("ann", run.dataset)
+        stored = unpacked(b"".join(file.read_bytes() for file in tmp_path.iterdir()))
+    assert "Outlook" in stored
+    assert not MARKER.search(stored)
+
+
 def test_a_full_disk_does_not_stop_deleting_and_the_sweep_finishes(app, monkeypatch):
     def refuse(*_):
         raise Unavailable

@@ -11,6 +11,7 @@ from app.services import Services
 from app.services.changes import CellChange, table_changes, tree_changes
 from app.services.datasets import CellEdit, Edit
 from app.services.jobs import Job
+from app.services.overrides import Override, overridden
 from app.services.pruning import Pruner
 from app.services.settings import Settings
 from app.storage import Store
@@ -89,6 +90,14 @@ def test_pruning_from_the_menu_is_kept(app, method):
     new = rerun(app, old, (row, study.target.name, study.target.spell(study.target.values[row])))
     assert (new.model.leaves, tree_changes(old.model, new.model)) == (old.model.leaves, [])
     assert old.model.leaves < old.model.at(0).stepped().leaves
+
+
+@pytest.mark.parametrize("more", [1, 3, 1000])
+def test_a_split_by_hand_is_kept_and_the_tree_goes_as_far(app, more):
+    by_hand = Override(attribute="kind", groups=[["p"], ["q", "r"]])
+    old = started(app, LETTERS, lambda model: overridden(model, 0, by_hand).stepped(more), validation=0)
+    new = rerun(app, old, removed=[0], added=[["0.5", "p", "b"]])  # the same rows, but the labels get other codes
+    assert (tree_changes(old.model, new.model), new.model.tree.step) == ([], old.model.tree.step)
 
 
 def test_trees_are_compared_by_labels_and_not_by_their_codes(app):

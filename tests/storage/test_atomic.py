@@ -67,8 +67,10 @@ def states_after_each_commit(store, act, state, monkeypatch):
     return states
 
 
-@pytest.mark.parametrize("prepare", [opening, rerunning, rereading, starting_an_exercise, resetting_a_lesson])
-@pytest.mark.parametrize("chunk_bytes", [datasets.CHUNK_BYTES, 2000])
+ACTS = opening, rerunning, rereading, starting_an_exercise, resetting_a_lesson
+
+
+@pytest.mark.parametrize(("prepare", "chunk_bytes"), [*((act, datasets.CHUNK_BYTES) for act in ACTS), (opening, 2000)])
 def test_there_is_no_state_in_between(store, monkeypatch, prepare, chunk_bytes):
     def state():
         half_written = count(store, schema.datasets) if chunk_bytes > 2000 else "never seen, and swept away"

@@ -12,7 +12,6 @@ from app.api.decisions import Decision
 from app.api.shapes import Run
 from app.config import Config
 from app.errors import Refusal, TooLarge
-from app.exports import FORMATS
 from app.services import Services, events
 from app.services.conventions import missing_methods
 from app.services.jobs import Job
@@ -25,6 +24,7 @@ from app.storage import Store
 from app.tables import ReadOptions
 from engine.codes import Action, State
 from engine.tree import NODE, ROUTE, STEP
+from tests.exports.running import exported
 from tests.models import random_table
 
 RECIPES = [
@@ -274,7 +274,7 @@ def use(app, run):
         for step in range(1, model.tree.step + 1, 9):
             Decision.of(model.study, model.decision_of(step)).model_dump_json()
     for name in ("python", "sql", "rules", "json"):
-        FORMATS[name].write(model, "", Job())
+        exported(model, name)
     model.at(min(model.tree.step, 3)).stepped().metric("validation")
     app.datasets.reread("eve", run.row.dataset, ReadOptions())
 

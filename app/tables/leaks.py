@@ -12,13 +12,13 @@ from app.tables.table import Table
 
 FEWEST_ROWS = 200  # in a smaller table a perfect attribute is usually the lesson
 FEWEST_ROWS_PER_RULE = 10  # any column of distinct values "predicts" by rote
-SCREEN_ROWS = 500
+SCREEN_ROWS, SAMPLE_ROWS = 500, 50_000
 
 # The most that a leak leaves of the errors of knowing nothing. Honest attributes seldom come so close.
 BY_VALUE = 0.08
 BY_BLANKS = 0.2  # that a cell was filled in at all tends to follow from the outcome
 OF_VARIANCE = 0.005  # of a numeric target's ranks
-ON_SCREEN = 0.4
+ON_SCREEN = 0.4  # beyond this, the other rows are not worth a look
 FEWEST_ERRORS = 20  # of knowing nothing; fewer can be put right by luck
 
 
@@ -37,7 +37,7 @@ def likely_leaks(table: Table, target: str, kinds: Mapping[str, Kind] | None = N
         return []
     regression = outcome.kind == "numeric"
     y = _ranks(outcome.values[rows]) if regression else outcome.values[rows]
-    screen, leaks = _screen(y), []
+    screen, sample, leaks = _screen(y), slice(None, None, max(len(y) // SAMPLE_ROWS, 1)), []
     for name, kind in attributes.items():
         info = table.info(name)
         if kind == "ignore" or info.cannot_split:
@@ -47,7 +47,10 @@ def likely_leaks(table: Table, target: str, kinds: Mapping[str, Kind] | None = N
         if kind != "numeric" and not few:
             x = np.where(np.isnan(x), np.nan, 0)  # all that so many labels tell is whether there is one
         few |= kind != "numeric"
-        if _might_predict(x[rows[screen]], y[screen], few, regression) and _predicts(x[rows], y, few, regression):
+        tried = x[rows[screen]], y[screen], few, regression
+        if (_is_strong(*tried) and _is_nearly_exact(x[rows[sample]], y[sample], few, regression)) or (
+            _is_exact(*tried) and _is_exact(x[rows], y, few, regression)
+        ):
             leaks.append(name)
     return leaks
 
@@ -73,21 +76,19 @@ def _screen(y: Floats) -> Ints:
     return np.concatenate([part[:: max(2 * len(part) // SCREEN_ROWS, 1)] for part in parts])
 
 
-def _might_predict(x: Floats, y: Floats, few_values: bool, regression: bool) -> bool:
+def _is_strong(x: Floats, y: Floats, few_values: bool, regression: bool) -> bool:
     errors = _errors(_rules(x, few_values), y, regression)
-    return errors <= ON_SCREEN * _errors(np.zeros(len(y)), y, regression) or _is_exact(x, y, few_values, regression)
+    return errors <= ON_SCREEN * _errors(np.zeros(len(y)), y, regression)
 
 
-def _predicts(x: Floats, y: Floats, few_values: bool, regression: bool) -> bool:
+def _is_nearly_exact(x: Floats, y: Floats, few_values: bool, regression: bool) -> bool:
     """Errors are weighed against those of knowing nothing, which a lopsided target has few of anyway."""
     baseline, by_value, by_blanks = (
         _errors(rules, y, regression) for rules in (np.zeros(len(y)), _rules(x, few_values), np.isnan(x))
     )
     if regression:
-        nearly = by_value <= OF_VARIANCE * baseline
-    else:
-        nearly = baseline >= FEWEST_ERRORS and (by_value <= BY_VALUE * baseline or by_blanks <= BY_BLANKS * baseline)
-    return nearly or _is_exact(x, y, few_values, regression)
+        return by_value < OF_VARIANCE * baseline
+    return baseline >= FEWEST_ERRORS and (by_value <= BY_VALUE * baseline or by_blanks <= BY_BLANKS * baseline)
 
 
 def _rules(x: Floats, few_values: bool) -> Floats:

@@ -17,7 +17,8 @@ Bits = NDArray[np.uint64]
 LEAST_SHARE, FEWEST_COPIES = 0.01, 5  # fewer copies move no score
 FEWEST_DISTINCT = 10  # fewer rows may all occur equally often by chance
 PROBES, MOST_CELLS = 100, 400_000  # so many repeated rows are each compared with so much of the table
-MARGIN, WIDE_MARGIN = 4, 10  # repeats that are this many times commoner than chance makes them are copies
+MARGIN = 4  # repeats that are this many times commoner than chance makes them are copies
+WIDE_MARGIN = 10  # among related attributes, where chance is harder to tell
 USUAL = 0.6  # to share a value that so many rows have is no coincidence
 UNRELATED = 0.05  # the most that agreeing in one column correlates with agreeing in another
 LARGE = 10  # among copies, a row that is this many times commoner than they is common by nature
@@ -64,12 +65,13 @@ def overlaps(table: Bits, others: Bits) -> bool:
 def _times_copied(attributes: Sequence[Floats], rows: Ints, counts: Ints) -> float | None:
     """How often a copied row usually occurs, if there are any. Each of the distinct `rows` has its count."""
     few_patterns = len(counts) ** 2 <= 4 * counts.sum()  # such as the Titanic's
+    repeated = rows[counts > 1]
     commonest = int(np.bincount(counts).argmax())
     # Chance does not give most rows one and the same count. Pasting does.
     pasted = commonest > 1 and len(counts) >= FEWEST_DISTINCT and np.mean(counts == commonest) > 0.7
 
     random = np.random.default_rng(0)
-    near = _neighbourhood(attributes, rows, random.choice(rows[counts > 1]))
+    near = _neighbourhood(attributes, rows, random.choice(repeated))
     values, counts = np.array([_bits(column[rows[near]]) for column in attributes]), counts[near]
     shares = np.array([_shares(column) for column in values])
     if pasted and np.mean(len(counts) * shares.prod(axis=0)) < 0.5:  # unless they are just every combination of values
@@ -80,7 +82,8 @@ def _times_copied(attributes: Sequence[Floats], rows: Ints, counts: Ints) -> flo
     unrelated = _are_unrelated(values, random)
     explained = _chances(values, shares, probes, unrelated) * (MARGIN if unrelated else WIDE_MARGIN)
     copied = counts[probes[explained < 1 - 1 / counts.mean()]]
-    return float(np.median(copied)) if len(copied) > max(len(probes) / 2, 2) else None
+    share = len(copied) / len(probes)
+    return float(np.median(copied)) if share > 0.5 and share * len(repeated) > 2 else None  # not just an all-zero row
 
 
 def _neighbourhood(attributes: Sequence[Floats], rows: Ints, centre: int) -> Ints:

@@ -87,7 +87,9 @@ class Comparisons:
                     kept = self._cache.put(key, _Finished(_finished(study, one, its, inner)))
             finished.append(kept.model)
         difference = finished[0].remembered(("difference", *names), lambda: _difference(finished))
-        return Comparison(finished, edits, difference, _notes(model, variants, finished))
+        return Comparison(
+            finished, edits, difference, _notes(model, variants, finished, Edits() if any(edits) else own)
+        )
 
 
 def _starts_afresh(changes: Mapping[str, Any]) -> bool:
@@ -107,8 +109,10 @@ def _finished(study: Study, settings: Settings, edits: Edits, job: Job) -> Model
     return Procedure(edits, (pruners,)).carried_out(other, job)
 
 
-def _notes(model: Model, variants: Sequence[BaseModel], finished: list[Model]) -> list[str]:
+def _notes(model: Model, variants: Sequence[BaseModel], finished: list[Model], left_out: Edits) -> list[str]:
     notes = [model.study.overlap] if model.study.overlap else []
+    if left_out:
+        notes.append(f"These trees are the algorithms' own, without the {left_out} in this run's tree.")
     unchanged = [number for number, variant in enumerate(variants) if not variant.model_fields_set]
     if unchanged and model.tree.step and not same_leaves(finished[unchanged[0]], model):
         why = "is not fully grown" if model.is_growing else "was pruned otherwise than its settings say"

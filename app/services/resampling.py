@@ -137,7 +137,7 @@ def _repeatable(model: Model, whole: bool, job: Job) -> Procedure:
     if (above := procedure.edits.splits_above) > max(FEW_SPLITS, len(model.study.parts["train"]) // ROWS_PER_SPLIT):
         raise Refusal(
             f"The splits made by hand lie too deep to repeat. Each fold would have to be given the {above:,} splits "
-            "above them, which were chosen on its own held-out rows. Undo them, or judge this tree by held-out rows."
+            "above them, which were chosen with its rows in sight. Undo them, or judge this tree by test rows."
         )
     return procedure
 
@@ -188,7 +188,7 @@ def _notes(study: Study, procedure: Procedure, asked: int, count: int) -> list[s
     above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
     notes = {
         str(procedure.caveat): procedure.caveat,
-        f"Each fold repeats the {edits}{above}. Whoever chose them had its rows in sight, which may flatter it.": edits,
+        f"Each fold repeats the {edits}{above}. Choices made with its rows in sight may flatter its score.": edits,
         "Copies of a row share a fold.": copied,
         f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
         f"Each fold sets {_inner_share(study):.0%} of its own training rows aside to prune by.": (

@@ -45,13 +45,15 @@ def test_copies_are_found(table, how):
 
 
 def test_copies_are_found_in_a_large_table_from_a_part_of_it():
-    values = np.random.default_rng(0).random((21, 60_000))
-    assert np.array_equal(copy_groups(list(values[:, np.r_[:60_000, :5000]])), np.r_[:60_000, :5000])
+    values = np.random.default_rng(0).random((101, 40_000))
+    for rows in np.r_[:40_000, :5000], np.r_[:40_000, np.arange(2000) % 10]:
+        assert np.array_equal(copy_groups(list(values[:, rows])), rows)
 
 
 def test_a_row_that_is_common_by_nature_is_no_copy_even_among_copies():
     values = np.hstack([np.tile(tables()["numbers"], 2), np.zeros((5, 100))])
     assert np.array_equal(copy_groups(list(values)), np.r_[ROWS, ROWS, 400:500])
+    assert copy_groups(list(values[:, 200:])) is None
 
 
 def natural(rows):

@@ -75,6 +75,7 @@ def test_figures_that_are_not_the_trees_say_so(bad_stump):
         forest(bad_stump, ForestPlan(trees=1), Job()),
     ):
         assert "without the 1 split made by hand" in found.notes[0]
+    assert "without the 1 split" in compared(bad_stump, {"algorithm": "stump"}, {"algorithm": "id3"}).notes[0]
     full = grown("noisy", min_leaf=5)
     for model, caveat in (full.at(3), UNFINISHED), (full.pruned((Pruner(method="pessimistic"),)), NOT_PRUNED):
         assert cross_validation(model, FoldPlan(folds=2), Job()).caveat == caveat

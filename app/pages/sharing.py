@@ -6,12 +6,12 @@ from typing import Annotated
 import segno
 from fastapi import APIRouter, Form, Request, Response
 
-from app.errors import NotFound
+from app.errors import NotFound, Refusal
 from app.pages.bench import Bench, Visit, Visiting
 from app.pages.rendering import page, redirect, to_workbench
 from app.services.classroom import spelled
 from app.web import App, Caller, path_for
-from app.web.reach import Reach, reach_of
+from app.web.reach import CHOICE, Reach, reach_of
 
 router = APIRouter()
 
@@ -62,6 +62,16 @@ def start_sharing(visit: Visiting) -> Response:
 def stop_sharing(visit: Visiting) -> Response:
     visit.app.classroom.withdraw(visit.owner, visit.run_id)
     return _to_dialog(visit)
+
+
+@router.post("/runs/{run_id}/share/address")
+def choose_address(visit: Visiting, address: Annotated[str, Form()]) -> Response:
+    visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
+    if address not in reach_of(visit.request, visit.app.config).choices:
+        raise Refusal("This computer no longer has that address. Close this, and open it again to see those it has.")
+    response = _to_dialog(visit)
+    response.set_cookie(CHOICE, address, path=visit.app.config.root_path or "/", httponly=True)
+    return response
 
 
 @router.get("/join")

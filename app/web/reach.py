@@ -1,21 +1,22 @@
 """The address at which other people's phones find this server."""
 
 import ipaddress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import ifaddr
 from starlette.requests import Request
 
 from app.config import Config
+from app.web.addresses import own_addresses
 
-HOME, CONTAINERS = ipaddress.ip_network("192.168.0.0/16"), ipaddress.ip_network("172.16.0.0/12")
+CHOICE = "treestep_address"  # a cookie, so that it holds for all of a lecturer's runs
 
 
 @dataclass(frozen=True)
 class Reach:
     base: str  # up to and including any path prefix, without a final slash
     local_only: bool = False
-    guessed: bool = False  # from this machine's network adapters
+    address: str | None = None  # if it is one of this machine's own
+    choices: dict[str, str] = field(default_factory=dict)  # all of those, with their adapters' names
 
 
 def reach_of(request: Request, config: Config) -> Reach:
@@ -26,18 +27,13 @@ def reach_of(request: Request, config: Config) -> Reach:
     in_use = f"{url.scheme}://{url.netloc}{prefix}"
     if not _is_this_machine(url.hostname or ""):
         return Reach(in_use)
-    addresses = own_addresses() if config.host in ("0.0.0.0", "::") else [config.host]
-    if not addresses or _is_this_machine(addresses[0]):
+    choices = own_addresses() if config.host in ("0.0.0.0", "::") else {config.host: ""}
+    chosen = request.cookies.get(CHOICE)  # it lapses when the laptop moves to another network
+    address = chosen if chosen in choices else next(iter(choices), None)
+    if address is None or _is_this_machine(address):
         return Reach(in_use, local_only=True)
-    host = f"[{addresses[0]}]" if ":" in addresses[0] else addresses[0]
-    return Reach(f"http://{host}:{config.port}{prefix}", guessed=True)
-
-
-def own_addresses() -> list[str]:
-    """IPv4, the likeliest to be on the room's network first."""
-    found = [ipaddress.ip_address(ip.ip) for one in ifaddr.get_adapters() for ip in one.ips if isinstance(ip.ip, str)]
-    usable = [address for address in found if not (address.is_loopback or address.is_link_local)]
-    return [str(address) for address in sorted(usable, key=lambda one: (one in CONTAINERS, one not in HOME))]
+    host = f"[{address}]" if ":" in address else address
+    return Reach(f"http://{host}:{config.port}{prefix}", address=address, choices=choices)
 
 
 def _is_this_machine(host: str) -> bool:

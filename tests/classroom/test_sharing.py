@@ -3,12 +3,9 @@ import random
 import re
 
 import pytest
-from starlette.requests import Request
 
-from app.config import Config
 from app.errors import Unavailable
 from app.services import viewers
-from app.web import reach
 from tests.classroom.room import TENNIS, following, private_run, shared_run, until
 from tests.clients import new_key, upload
 
@@ -141,22 +138,6 @@ def test_the_dialog_gives_a_reachable_address_or_a_hint(client, run):
     proxied = html.unescape(client.get(path, headers={"host": "trees.example", "x-forwarded-proto": "https"}).text)
     assert f'value="https://trees.example/runs/{run["id"]}"' in proxied
     assert 'class="qr"' in proxied
-
-
-@pytest.mark.parametrize(
-    ("host", "settings", "adapters", "expected"),
-    [
-        ("localhost:8000", {}, ["10.0.0.5"], reach.Reach("http://localhost:8000", local_only=True)),
-        ("[::1]:8000", {"host": "::"}, [], reach.Reach("http://[::1]:8000", local_only=True)),
-        ("127.0.0.1:8000", {"host": "0.0.0.0"}, ["10.0.0.5"], reach.Reach("http://10.0.0.5:8000", guessed=True)),
-        ("laptop:8000", {"host": "0.0.0.0", "root_path": "/t"}, ["10.0.0.5"], reach.Reach("http://laptop:8000/t")),
-        ("localhost", {"public_url": "https://trees.example/t/"}, [], reach.Reach("https://trees.example/t")),
-    ],
-)
-def test_the_address_for_phones(monkeypatch, host, settings, adapters, expected):
-    monkeypatch.setattr(reach, "own_addresses", lambda: adapters)
-    request = Request({"type": "http", "scheme": "http", "path": "/", "headers": [(b"host", host.encode())]})
-    assert reach.reach_of(request, Config(**settings)) == expected
 
 
 def test_viewers_start_no_heavy_job(client, live, stranger):

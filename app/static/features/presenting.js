@@ -32,10 +32,13 @@ function onTally({ state, html }) {
 document.addEventListener("treestep:shown", followTally);
 followTally();
 
-// The workbench behind the share dialog shows whether the run is shared.
+// The workbench behind the share dialog shows whether the run is shared, and at which address.
+let shownAddress;
 new MutationObserver(() => {
-  const shared = byId("share-state")?.dataset.shared;
-  if (shared && byId("share") && shared !== String(byId("share").hasAttribute("aria-current"))) go();
+  const { shared, join } = byId("share-state")?.dataset ?? {};
+  const moved = shownAddress && join && join !== shownAddress;
+  shownAddress = join;
+  if (shared && byId("share") && (moved || shared !== String(byId("share").hasAttribute("aria-current")))) go();
 }).observe(dialog, { childList: true });
 
 document.addEventListener("click", async ({ target }) => {

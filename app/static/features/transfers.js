@@ -45,7 +45,22 @@ function transfer(element, url, body, prepare = () => {}) {
   }).finally(() => (element.ariaBusy = null));
 }
 
+// What was typed under "How to read it" for one table must not be applied to the next.
+const lastSent = new WeakMap();
+
+function forgetOptionsOfAnother(form) {
+  const file = form.elements.file.files[0];
+  const table = file ? [file.name, file.size, file.lastModified].join() : "pasted";
+  if ((lastSent.get(form) ?? table) !== table) forgetOptions(form);
+  lastSent.set(form, table);
+}
+
+function forgetOptions(form) {
+  for (const field of form.querySelectorAll("details [name]")) field.value = "";
+}
+
 async function upload(form) {
+  forgetOptionsOfAnother(form);
   const sending = form.querySelector(".sending");
   const [status, bar, stop] = sending.children;
   const input = form.elements.file;
@@ -66,7 +81,12 @@ async function upload(form) {
   if (refused && options) {
     options.open = true;
     options.querySelector("button").textContent = `Read ${name} this way`;
-  } else input.value = "";
+  } else {
+    input.value = "";
+    forgetOptions(form);
+    lastSent.delete(form);
+    if (options) options.querySelector("button").textContent = "Read it this way";
+  }
 }
 
 document.addEventListener("submit", (event) => {

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Response, UploadFile
+from fastapi import APIRouter, Path, Query, Response, UploadFile
 
 from app.api.datasets import Options
 from app.api.shapes import Run
 from app.exports import FORMATS, format_named
+from app.exports.scored import Format
 from app.services import saving
 from app.services.jobs import Job
 from app.web import App, Caller, WhileConnected
@@ -40,10 +41,16 @@ async def export_run(
 
 @router.post("/{run_id}/score", response_class=Response)
 async def score_file(
-    app: App, caller: Caller, wait: WhileConnected, run_id: str, file: UploadFile, options: Options = None
+    app: App,
+    caller: Caller,
+    wait: WhileConnected,
+    run_id: str,
+    file: UploadFile,
+    options: Options = None,
+    to: Annotated[Format, Query(alias="format", description="Plain CSV, or the same form as the file.")] = "csv",
 ) -> Response:
-    """The file's rows as CSV, each with its prediction, probabilities and leaf rule. Columns are matched by name."""
-    return await wait(lambda job: scored_file(app, app.runs.open(caller.owner, run_id).model, file, options, job))
+    """Every row of the file, with its prediction, probabilities and leaf rule. Columns are matched by name."""
+    return await wait(lambda job: scored_file(app, app.runs.open(caller.owner, run_id).model, file, options, to, job))
 
 
 @router.get("/{run_id}/save", response_class=Response)

@@ -1,13 +1,16 @@
 """The tree as a Python module: flat tables, and a loop that walks them. python.j2 is its text."""
 
+import re
 from typing import Any
 
+import numpy as np
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.exports.program import Program, Split, missing_texts
 from app.services.jobs import Job
 from app.services.model import Model
-from app.tables import Column, forms
+from app.tables import Column, dates, forms, numerals
 from engine.codes import SHARE, STAY
 from engine.impurity import CLASS_TOLERANCE
 
@@ -17,32 +20,57 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters["repr"] = repr
 
+# What pandas reads as NaN, though it may be a label.
+NAN_IN_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "#NA"}
+
 
 def write(model: Model, name: str, job: Job) -> str:
     program, study = Program(model, job), model.study
     columns = program.columns.values()
+    readings = {column.name: _reading(column) for column in columns}
     missing = list(dict.fromkeys(tuple(missing_texts(column)) for column in columns))
     return TEMPLATES.get_template("python.j2").render(
         name=name,
         target=study.target.name,
         classes=list(study.classes),
         missing=missing,
-        columns={column.name: (missing.index(tuple(missing_texts(column))), _reading(column)) for column in columns},
+        columns={
+            column.name: (missing.index(tuple(missing_texts(column))), readings[column.name]) for column in columns
+        },
         splits={node: _split(program, split) for node, split in program.splits.items()},
         answers={node: _answer(program, node) for node in job.through(program.answering, "Writing")},
         has_labels=any(column.kind != "numeric" for column in columns),
-        has_dates=any(column.form.date_order for column in columns),
+        has_dates=any(column.form.holds != "number" for column in columns),
+        has_doubts=any("nan" in readings[column.name] or _has_equal_labels(column) for column in columns),
+        predicts=study.target.form.holds if study.regression else "class",
         forms=forms,
+        dates=dates,
+        numerals=numerals,
+        respellings=_in_python(numerals.RESPELLINGS),
         tolerance=CLASS_TOLERANCE,
     )
 
 
 def _reading(column: Column) -> dict[str, Any]:
     """Only what differs from the defaults of the module's Column."""
-    form = column.form.model_dump(exclude_defaults=True, exclude={"markers"})
-    labels = {"labels": column.labels} if column.kind != "numeric" else {}
-    marked = {"marked": column.marked.tolist()} if not labels and len(column.marked) else {}
-    return {"kind": column.kind, **labels, **form, **marked}
+    form = column.form.model_dump(exclude_defaults=True, exclude={"markers", "unit", "abbreviated"})
+    if column.form.unit or column.form.abbreviated:
+        form["respellings"] = _in_python(numerals.respellings(column.form.unit, column.form.abbreviated))
+    if column.kind == "numeric":
+        return {"kind": column.kind, **form} | ({"marked": column.marked.tolist()} if len(column.marked) else {})
+    if lost := [label for label in column.labels if label in NAN_IN_PANDAS]:
+        form["nan"] = lost + [""] * bool(np.isnan(column.values).any())
+    return {"kind": column.kind, "labels": column.labels, **form}
+
+
+def _has_equal_labels(column: Column) -> bool:
+    """As numbers, that is: 1.1 and 1.10."""
+    amounts = numerals.plain_numbers(pl.Series(column.labels, dtype=pl.String))
+    return bool(len(np.unique(amounts, equal_nan=False)) < len(amounts))
+
+
+def _in_python(respellings: list[numerals.Respelling]) -> list[numerals.Respelling]:
+    return [(pattern, re.sub(r"\$\{(\d)\}", r"\\g<\1>", new)) for pattern, new in respellings]
 
 
 def _split(program: Program, split: Split) -> tuple[object, ...]:

@@ -14,7 +14,7 @@ from app.exports.sql_cells import UNREADABLE, cell
 from app.exports.sql_literals import Literals, name
 from app.services.jobs import Job
 from app.services.model import Model
-from app.tables.forms import spell_number
+from app.tables.numerals import spell_number
 
 MOST_LINES, MOST_DEPTH = 200, 30  # of a CASE
 
@@ -30,13 +30,14 @@ def write(model: Model, _: str, job: Job) -> str:
     with closing(sqlite3.connect(":memory:")) as database:
         query = Query(program, Literals(database))
         if not program.splits:
-            return f"{HEAD}SELECT {query.literal.real(program.predictions[0])} AS prediction, data.* FROM data\n"
+            answer = query.spelled(query.literal.real(program.predictions[0]))
+            return f"{HEAD}SELECT {answer} AS prediction, data.* FROM data\n"
         depth = model.tree.nodes["depth"][model.live].max()
         if program.blends or len(program.answering) > MOST_LINES or depth > MOST_DEPTH:
             tables, answer = sql_walk.walk(program, query.literal, query.names, query.threshold)
         else:
             tables, answer = [], query.case()
-        prediction = f"(\n{query.cells()}\n{query.unless_unreadable(answer)}\n)"
+        prediction = f"(\n{query.cells()}\n{query.unless_unreadable(query.spelled(answer))}\n)"
         tables = query.literal.tables() + tables
         return (
             HEAD
@@ -56,8 +57,20 @@ class Query:
             f"    {cell(column, table.text(column.name), self.literal)} AS {self.names[attribute]}"
             for attribute, column in self.program.columns.items()
         ]
-        comment = "  -- The row's cells. Ordinal labels become ranks from 0, and dates days since 1970."
+        comment = "  -- The row's cells. Ordinal labels become ranks from 0, dates days since 1970, and times hours."
         return f"{comment}\n  WITH cells AS MATERIALIZED (SELECT\n" + ",\n".join(lines) + "\n  )"
+
+    def spelled(self, answer: str) -> str:
+        """A predicted date or time as text, without the zeros at its end."""
+        target = self.program.study.target
+        if not target.round_steps:
+            return answer
+        if target.is_date:
+            text = f"strftime('%Y-%m-%d %H:%M:%f', 2440587.5 + round(({answer}) * 86400000) / 86400000)"
+        else:
+            parts = "printf('%02d:%02d:%06.3f', ms / 3600000, ms / 60000 % 60, ms % 60000 / 1000.0)"
+            text = f"(SELECT {parts} FROM (SELECT CAST(round(({answer}) * 3600000) AS INTEGER) AS ms))"
+        return f"replace(replace(replace({text}, ' 00:00:00.000', ''), ':00.000', ''), '.000', '')"
 
     def unless_unreadable(self, answer: str) -> str:
         numeric = [self.names[key] for key, column in self.program.columns.items() if column.kind == "numeric"]

@@ -11,11 +11,15 @@ import polars as pl
 from app.exports.program import missing_texts
 from app.exports.sql_literals import Literals, name, string
 from app.tables import Column
-from app.tables.forms import CENTURY_PIVOT, GROUPED, MONTHS, spell_number, without
+from app.tables.dates import CENTURY_PIVOT, MONTHS
+from app.tables.numerals import GROUPED, spell_number
+from app.tables.series import distinct, without
 
 UNREADABLE = "'unreadable'"
 DIGITS, LETTERS = "0123456789", "abcdefghijklmnopqrstuvwxyz"
 ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?Z?)?$"
+PLAIN_TIME = "^[0-9]{1,3}:[0-9]{2}(?::[0-9]{2})?$"
+SIGNS = [("(", "-"), (")", ""), ("K", "e3"), ("k", "e3"), ("M", "e6"), ("m", "e6"), ("bn", "e9"), ("B", "e9")]
 BLANKS = "char(32, 9, 10, 13, 160)"
 
 
@@ -23,10 +27,12 @@ def cell(column: Column, texts: pl.Series, literal: Literals) -> str:
     """`texts` are the column's cells in the training file."""
     raw = f"data.{name(column.name)}"
     if column.kind == "numeric":
-        odd, general = (_date if column.is_date else _number)(column, texts.drop_nulls(), raw, literal)
+        odd, general = {"number": _number, "date": _date, "time": _time}[column.form.holds](
+            column, texts.drop_nulls(), raw, literal
+        )
     else:
         odd, general = _spellings(column, texts), _label(column, raw, literal)
-    odd += texts.filter(texts.is_in(list(column.form.replace))).unique(maintain_order=True).to_list()
+    odd += distinct(texts.filter(texts.is_in(list(column.form.replace))))
     tables = [*literal.tables(), f"data({name(column.name)}) AS (VALUES (?))"]
     probe = f"WITH {', '.join(tables)} SELECT {general} FROM data"
     values = column.encode(odd)
@@ -66,7 +72,7 @@ def _label(column: Column, raw: str, literal: Literals) -> str:
 
 def _spellings(column: Column, texts: pl.Series) -> list[str]:
     """Those of the file, and those that a database gives: 3.0 for 3, and letters beyond ASCII in another case."""
-    found: list[str] = texts.drop_nulls().unique(maintain_order=True).to_list()
+    found = distinct(texts)
     for label in column.labels:
         found += [] if label.isascii() else [label.lower(), label.upper(), label.title()]
     numbers = column.form.parse(pl.Series(column.labels, dtype=pl.String)).tolist()
@@ -83,19 +89,27 @@ def _number(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tu
         texts = texts.filter(~texts.cast(pl.Float64, strict=False).is_finite().fill_null(False))
     texts = without(texts, missing_texts(column)).drop_nulls()
     # Comparing a cell with its cast tells whether all of it is a number.
-    cases = [f"WHEN CAST({raw} AS NUMERIC) = {raw} THEN CAST({raw} AS REAL)"]
+    plain = f"CAST({raw} AS NUMERIC) = {raw} THEN CAST({raw} AS REAL)"
+    cases = [f"WHEN {plain}"]
     marks = [
         mark
         for mark in (form.unit, " ", "'", "\xa0", "\u202f")
         if mark and texts.str.contains(mark, literal=True).any()
     ]
     marks += ["."] if form.points_group else [","] if form.decimal == "." and texts.str.contains(",").any() else []
-    if marks or form.decimal == ",":
+    signs = [
+        (old, new)
+        for old, new in SIGNS[: None if form.abbreviated else 2]
+        if texts.str.contains(old, literal=True).any()
+    ]
+    if marks or signs or form.decimal == ",":
         tidy = raw
-        for old, new in [*((mark, "") for mark in marks), *[(",", ".")] * (form.decimal == ",")]:
+        for old, new in [*((mark, "") for mark in marks), *signs, *[(",", ".")] * (form.decimal == ",")]:
             tidy = f"replace({tidy}, {string(old)}, {string(new)})"
         case = f"WHEN typeof({raw}) = 'text' AND CAST({tidy} AS NUMERIC) = {tidy} THEN CAST({tidy} AS REAL)"
         cases.insert(0 if form.points_group else 1, case)
+    if form.points_group:  # but 39.1 is plain enough
+        cases.insert(0, f"WHEN {raw} NOT GLOB '*[1-9]*.[0-9][0-9][0-9]' AND {plain}")
     if len(column.marked):
         cases.insert(
             0, f"WHEN CAST({raw} AS NUMERIC) = {raw} AND {raw} + 0 IN {literal.listed(column.marked)} THEN NULL"
@@ -103,7 +117,7 @@ def _number(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tu
     bare = texts.str.replace(f" ?{pl.escape_regex(form.unit)} ?", "") if form.unit else texts
     usual = bare.str.contains(f"^[+-]?[0-9]+(?:[{form.decimal}][0-9]+)?$|{GROUPED[form.decimal]}")
     odd = texts.filter(~usual | texts.str.contains(r"\.") & (form.decimal == "," and not form.points_group))
-    return odd.unique(maintain_order=True).to_list(), f"CASE {' '.join(cases)} {_otherwise(column, raw, literal)} END"
+    return distinct(odd), f"CASE {' '.join(cases)} {_otherwise(column, raw, literal)} END"
 
 
 def _date(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tuple[list[str], str]:
@@ -113,8 +127,23 @@ def _date(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tupl
     if len(odd) or column.form.date_order != "ymd":
         moment = f"coalesce({moment}, {_spelled_date(text, column.form.date_order == 'mdy')})"
     days = f"round(({moment} - 2440587.5) * 86400000) / 1000 / 86400"
-    unless_missing = f"CASE WHEN {text} NOT IN {literal.missing(missing_texts(column))}"
-    return odd.unique(maintain_order=True).to_list(), f"{unless_missing} THEN coalesce({days}, {UNREADABLE}) END"
+    return distinct(odd), _unless_missing(column, raw, days, literal)
+
+
+def _time(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tuple[list[str], str]:
+    odd = without(texts.filter(~texts.str.contains(PLAIN_TIME)), missing_texts(column)).drop_nulls()
+    hours = (
+        "(SELECT ((CASE WHEN a LIKE '%m' THEN a % 12 + 12 * (a LIKE '%pm') ELSE CAST(a AS INTEGER) END * 60"
+        " + substr(b, 1, 2)) * 60 + CASE WHEN b GLOB '??:*' THEN CAST(substr(b, 4) AS REAL) ELSE 0 END) / 3600.0"
+        f" FROM (SELECT a, substr(a, instr(a, ':') + 1) AS b FROM (SELECT {_trimmed(raw)} AS a))"
+        " WHERE a GLOB '[0-9]*:[0-5][0-9]*' AND instr(a, ':') < 5)"
+    )
+    return distinct(odd), _unless_missing(column, raw, hours, literal)
+
+
+def _unless_missing(column: Column, raw: str, value: str, literal: Literals) -> str:
+    known = f"{_trimmed(raw)} NOT IN {literal.missing(missing_texts(column))}"
+    return f"CASE WHEN {known} THEN coalesce({value}, {UNREADABLE}) END"
 
 
 def _spelled_date(text: str, month_first: bool) -> str:

@@ -21,4 +21,4 @@ def export_dialog(bench: OpenBench) -> Response:
 
 @router.post("/score")
 async def score_upload(bench: OpenBench, wait: WhileConnected, file: UploadFile) -> Response:
-    return await wait(lambda job: scored_file(bench.app, bench.model, file, None, job))
+    return await wait(lambda job: scored_file(bench.app, bench.model, file, None, "same", job))

@@ -103,7 +103,6 @@ FEATURES = Features(
 
 TEMPLATE_NAMES = {  # for the templates that no view of their own feature renders
     "changes_of": changes.changes_of,
-    "encodings": upload.ENCODINGS,
     "invitation_to": sharing.Invitation.of,
     "lessons": list(LESSONS.values()),
     "parts_offered": views.parts_offered,

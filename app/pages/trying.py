@@ -114,7 +114,7 @@ def _example(bench: Bench) -> Floats:
 
 
 def _spell(column: Column, value: float) -> str | None:
-    return None if np.isnan(value) else UNSEEN if column.kind != "numeric" and value < 0 else column.spell(value)
+    return None if np.isnan(value) else UNSEEN if column.kind != "numeric" and value < 0 else column.as_cell(value)
 
 
 def _entry(bench: Bench, attribute: int) -> Entry:

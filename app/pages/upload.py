@@ -1,7 +1,7 @@
 """Bringing in a file or pasted text: a table to preview, or a saved run to open."""
 
 import re
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
@@ -16,7 +16,6 @@ from app.web import App, Caller, WhileConnected, path_for
 router = APIRouter(prefix="/data")
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-ENCODINGS = get_args(Encoding)[1:]
 
 
 async def _reading(

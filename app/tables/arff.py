@@ -83,6 +83,7 @@ def _row(number: int, line: str, zeros: list[str | None] | None, width: int) -> 
     if "{" in tokens[1:]:
         raise Refusal(f"Line {number} gives its row a weight, which cannot be read. Remove the weight in braces.")
     if zeros is None:
+        tokens = tokens[:-1] if tokens[width:] == [""] else tokens  # Weka allows a comma at the end
         if len(tokens) != width:
             raise Refusal(f"Line {number} has {len(tokens)} values for {width} attributes. Write ? for a missing one.")
         return [_unquote(token) for token in tokens]

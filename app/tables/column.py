@@ -1,6 +1,7 @@
 """One column as the engine takes it, and the way from new cells to its values and back."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,12 +10,14 @@ import numpy as np
 import polars as pl
 
 from app.errors import Refusal
-from app.tables.forms import SPACES, Form, factorize, plain_numbers, spell_date, spell_number
-from app.tables.header import is_quantity
-from app.tables.model import Floats, Ints, Kind, quoted
+from app.tables.forms import SPACES, Form, is_quantity
+from app.tables.model import Floats, Kind, quoted
+from app.tables.numerals import plain_numbers, spell_number
+from app.tables.series import factorize
 
 Cell = str | float | bool | None
 UNSEEN = -1.0
+WANTED = {"number": "a number", "date": "a date such as 2024-03-16", "time": "a time such as 08:30"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,35 +35,45 @@ class Column:
     def is_date(self) -> bool:
         return self.kind == "numeric" and self.form.date_order is not None
 
+    @property
+    def round_steps(self) -> tuple[int, ...]:
+        """The parts of its unit that people round to, coarsest first: days, or minutes and seconds."""
+        return (1,) if self.is_date else (60, 3600) if self.kind == "numeric" and self.form.is_time else ()
+
     def spell(self, value: float) -> str:
-        """A label, a date, or the shortest text that reads back as this number. Missing or unseen is "?"."""
+        """A label, a date, a time, or the shortest text that reads back as this number. Missing or unseen is "?"."""
         if math.isnan(value) or (self.kind != "numeric" and value < 0):
             return "?"
         if self.kind != "numeric":
             return self.labels[int(value)]
-        return spell_date(value) if self.is_date else spell_number(value)
+        return self.form.spell(value)
+
+    def as_cell(self, value: float) -> str:
+        """With the column's own decimal mark, so that `encode` cannot take 1.234 for a thousand."""
+        text = self.spell(value)
+        return text.replace(".", self.form.decimal) if self.kind == "numeric" and not self.round_steps else text
 
     def encode(self, cells: Sequence[Cell]) -> Floats:
         """New cells, from JSON or a form. An unseen label is -1 if the column is nominal and NaN if ordinal."""
         texts = pl.Series([self._text(cell) for cell in cells], dtype=pl.String)
-        return self.encode_text(texts.str.strip_chars(SPACES))
-
-    def encode_text(self, cells: pl.Series, row_numbers: Ints | None = None) -> Floats:
-        """Stripped cells, read as this column's own were."""
-        cells = self.form.tidy(cells)
+        tidy = self.form.tidy(texts.str.strip_chars(SPACES))
+        values = self.values_of(tidy)
         if self.kind != "numeric":
-            distinct, codes = factorize(cells)
-            return np.append(self._codes(distinct), np.nan)[codes]
-        values = self._parse(cells)
-        strays = np.flatnonzero(np.isnan(values) & cells.is_not_null().to_numpy())
-        if len(strays):
-            at = int(strays[0])
-            where = f" in row {row_numbers[at]}" if row_numbers is not None else f" in row {at + 1}" * (len(cells) > 1)
-            wanted = "a date such as 2024-03-16" if self.is_date else "a number"
-            raise Refusal(
-                f"{quoted(self.name)} needs {wanted}, not {quoted(cells[at])}{where}. Leave it blank if unknown."
-            )
+            return values
+        for at in np.flatnonzero(np.isnan(values) & tidy.is_not_null().to_numpy())[:1].tolist():
+            raise Refusal(self.complaint(tidy[at], f" in row {at + 1}" * (len(tidy) > 1)))
         return self.without_markers(values)
+
+    def values_of(self, cells: pl.Series) -> Floats:
+        """Tidy cells, read as this column's own were. One that is no number is NaN."""
+        if self.kind == "numeric":
+            return self._parse(cells)
+        distinct, codes = factorize(cells)
+        return np.append(self._codes(distinct), np.nan)[codes]
+
+    def complaint(self, cell: str, where: str = "") -> str:
+        wanted = WANTED[self.form.holds]
+        return f"{quoted(self.name)} needs {wanted}, not {quoted(cell)}{where}. Leave it blank if unknown."
 
     def without_markers(self, values: Floats) -> Floats:
         """Numbers such as -999 that were declared missing become NaN."""
@@ -73,7 +86,7 @@ class Column:
 
     def _parse(self, cells: pl.Series) -> Floats:
         values = self.form.parse(cells)
-        if self.form.decimal == "." or self.is_date:
+        if self.form.decimal == "." or self.form.holds != "number":
             return values
         # 39.1 is plain enough in any column. So is 1.234, unless this column's points mark thousands.
         first, second = (values, plain_numbers(cells)) if self.form.points_group else (plain_numbers(cells), values)
@@ -99,17 +112,20 @@ class Column:
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
-        return {self.form.key(label): code for code, label in reversed(list(enumerate(self.labels)))}
+        """Also with and without a closing full stop, which ends each line of some files."""
+        keys = {self.form.key(label): code for code, label in reversed(list(enumerate(self.labels)))}
+        return {key[:-1] if key.endswith(".") else f"{key}.": code for key, code in keys.items()} | keys
 
     @cached_property
     def _by_value(self) -> dict[float, int]:
-        """The labels that are numbers or dates, so that 3.0 finds "3". Codes such as 00501 are not numbers."""
+        """The labels that are numbers or dates: 3.0 finds "3", and 501 finds "00501" unless "0501" is one too."""
         values = self._values(pl.Series(self.labels, dtype=pl.String))
-        return {value: code for code, value in reversed(list(enumerate(values))) if not math.isnan(value)}
+        counts = Counter(values)
+        return {value: code for code, value in enumerate(values) if not math.isnan(value) and counts[value] == 1}
 
     def _values(self, labels: pl.Series) -> list[float]:
-        codes = labels.str.contains("^0[0-9]+$|^-?[0-9]{16,}$").to_numpy()
-        return list(np.where(codes, np.nan, self._parse(labels)).tolist())
+        too_long = labels.str.contains("^-?[0-9]{16,}$").to_numpy()
+        return list(np.where(too_long, np.nan, self._parse(labels)).tolist())
 
     def _codes(self, labels: pl.Series) -> list[float]:
         found = [self._by_label.get(text, self._by_key.get(self.form.key(text))) for text in labels.to_list()]

@@ -3,19 +3,24 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from app.errors import Refusal
+from app.tables.forms import is_quantity
 from app.tables.grid import SPARE_ROWS, Grid, gather
+from app.tables.header import YES_OR_NO
 from app.tables.model import Ints, Limits, ReadOptions
 
 SEPARATORS = ",;\t|"
 SAMPLE = 6000  # characters, for detecting the dialect
 SEP_LINE = re.compile(r'"?sep=([,;\t| ])"?[,;\t]*\n', re.IGNORECASE)
 NOT_TABLE_LINE = re.compile(r"^(?:(?:```|#).*|[-=+:| ]+)\n", re.MULTILINE)
+WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
+FEW_LABELS = 6
 CHUNK = 1 << 20  # bytes
 LONGEST_CELL = csv.field_size_limit()
 LONG_CELL = f"a cell of more than {LONGEST_CELL // 1024} kB"
@@ -27,9 +32,11 @@ def read_delimited(text: str, options: ReadOptions, limits: Limits) -> Grid:
     if hint := SEP_LINE.match(text):
         given, text = given or hint[1], text[hint.end() - 1 :]  # an empty line keeps the row numbers
     separator, quote, escape = _dialect(text, given)
-    if separator == " ":
+    if separator == " " or (separator == "\t" and not given and _is_aligned(_sample(text))):
         limits.check_shape(text.count("\n"), 1, SPARE_ROWS)
         text, separator = _spaced(text)
+        if separator == " " and not given and _is_one_column(_sample(text)):
+            separator = "\t"
     if not _quoted_by_the_book(text, separator, quote):
         text = re.sub(f"{quote} +(?=[{separator}\n])", quote, text)
     elif separator != " ":
@@ -37,15 +44,20 @@ def read_delimited(text: str, options: ReadOptions, limits: Limits) -> Grid:
     return Grid(*gather(_rows(text, separator, quote, escape), limits), separator=separator)
 
 
+def _sample(text: str) -> list[str]:
+    """The first lines that may belong to the table."""
+    head = text[: 20 * SAMPLE].lstrip("\n")
+    end = head.find("\n", max(SAMPLE, 2 * head.find("\n")))
+    head = head[:end] if end > 0 else head
+    return [line for line in (NOT_TABLE_LINE.sub("", head) or head).split("\n") if line.strip()]
+
+
 def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
     """The separator, the quote and the escape character."""
     from clevercsv import Detector  # slow to import
 
-    head = text[: 20 * SAMPLE].lstrip("\n")
-    end = head.find("\n", max(SAMPLE, 2 * head.find("\n")))
-    head = head[:end] if end > 0 else head
-    sample = NOT_TABLE_LINE.sub("", head) or head
-    lines = [line for line in sample.split("\n") if line.strip()]
+    lines = _sample(text)
+    sample = "\n".join(lines)
     present = [separator] if separator else [s for s in SEPARATORS if _may_separate(s, lines)]
     if not present:
         return next((s for s in SEPARATORS if lines and s in lines[0]), " "), '"', None
@@ -66,13 +78,36 @@ def _may_separate(mark: str, lines: list[str]) -> bool:
     return 2 * count > len(lines) or (count > 2 and all(mark in line for line in lines[-count:]))
 
 
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether tabs only line the columns up, by twos or along with runs of spaces."""
+    bare = [re.sub('"[^"]*"', "x", line).strip() for line in lines]
+    is_even = any(len({len(split(line)) for line in bare}) == 1 for split in (WIDE_GAP.split, str.split))
+    has_runs = 2 * sum(re.search(r"\S  +\S", line) is not None for line in bare) > len(bare)
+    return is_even and (
+        has_runs or (any("\t\t" in line for line in bare) and len({line.count("\t") for line in bare}) > 1)
+    )
+
+
 def _spaced(text: str) -> tuple[str, str]:
     """Text copied from a page: columns are set apart by wide gaps if every line has them, else by any space."""
     lines = [line.strip() for line in text.split("\n")]
-    gaps = {len(re.findall("  +", line)) for line in lines if line}
+    gaps = {len(WIDE_GAP.findall(line)) for line in lines if line}
     if len(gaps) == 1 and gaps != {0}:
-        return re.sub("  +", "\t", "\n".join(lines)), "\t"
-    return "\n".join(lines), " "
+        return WIDE_GAP.sub("\t", "\n".join(lines)), "\t"
+    return "\n".join(lines).replace("\t", " "), " "
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Names or sentences have spaces too. A table has many columns, one of numbers, or a last one of a few labels."""
+    rows = [re.findall(r'"[^"]*"|\S+', line) for line in lines[1:]]
+    [(width, count)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
+    if re.fullmatch(r"(?:\w+ )?names?", lines[0] if rows else "", re.IGNORECASE) or 3 * count < 2 * len(rows):
+        return True
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    if not 1 < width < 5 or any(2 * sum(map(is_quantity, column)) > count for column in columns):
+        return False
+    last = {cell.lower() for cell in columns[-1]}
+    return not (last & YES_OR_NO or len(last) <= min(FEW_LABELS, max(2 * count // 3, 2)))
 
 
 def _quoted_by_the_book(text: str, separator: str, quote: str) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.tables.forms import spell_date, spell_number
+from app.tables.forms import Form
 from app.tables.model import Bar, Floats
 
 MOST_BARS = 10
@@ -20,9 +20,9 @@ def label_bars(codes: Floats, labels: list[str]) -> list[Bar]:
     return bars
 
 
-def number_bars(values: Floats, distinct: int, is_date: bool) -> list[Bar]:
+def number_bars(values: Floats, distinct: int, form: Form) -> list[Bar]:
     """One bar for each of a few values, or else ranges of equal width, the outer ones taking any infinities."""
-    spell = spell_date if is_date else spell_number
+    spell = form.spell
     values = np.sort(values[~np.isnan(values)])
     if distinct <= MOST_BARS:
         each, counts = np.unique(values, return_counts=True)
@@ -31,8 +31,9 @@ def number_bars(values: Floats, distinct: int, is_date: bool) -> list[Bar]:
     shares = np.linspace(0, 1, MOST_BARS + 1)
     edges = np.maximum.accumulate(low * (1 - shares) + high * shares)  # high - low can overflow
     counts = np.diff([0, *np.searchsorted(values, edges[1:-1]), len(values)])
-    if is_date:
-        names = [spell(np.floor(edge) if high - low >= MOST_BARS else edge) for edge in edges]
+    if form.holds != "number":
+        steps = 60 if form.is_time else 1  # whole minutes or days
+        names = [spell(np.floor(edge * steps) / steps if (high - low) * steps >= MOST_BARS else edge) for edge in edges]
     else:
         rounded = ([spell(float(f"{edge:.{digits}g}")) for edge in edges] for digits in range(3, 18))
         names = next((names for names in rounded if len(set(names)) == len(edges)), list(map(spell, edges)))

@@ -1,24 +1,17 @@
 """A column while it is being read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, SupportsIndex
 
 import numpy as np
 import polars as pl
 
-from app.tables.forms import ALWAYS_MISSING, SPACES, Form, is_whole
+from app.tables.forms import ALWAYS_MISSING, SPACES, Form, is_quantity
 from app.tables.labels import group_numbers
-from app.tables.model import (
-    Finding,
-    Floats,
-    Ints,
-    Kind,
-    Mend,
-    ReadOptions,
-    check,
-    note,
-    quoted,
-)
+from app.tables.model import Finding, Floats, Ints, Kind, Mend, ReadOptions, check, mend, note, quoted
+from app.tables.numerals import is_whole
+from app.tables.stored import Reading
 
 FEW_VALUES = 10  # so few whole numbers are more likely classes than amounts
 
@@ -26,15 +19,20 @@ FEW_VALUES = 10  # so few whole numbers are more likely classes than amounts
 @dataclass
 class Draft:
     name: str
-    raw: pl.Series
-    cells: pl.Series  # null where missing
-    form: Form
+    raw: pl.Series  # the text that is stored
     row_numbers: Ints
     options: ReadOptions
+    separator: str | None = None
+    form: Form = field(init=False)
+    cells: pl.Series = field(init=False)  # null where missing
     values: Floats = field(default_factory=lambda: np.empty(0))
+    levels: Floats = field(default_factory=lambda: np.empty(0))  # the distinct numbers, in order
     labels: list[str] | None = None  # None for numbers and dates
     kind: Kind = "numeric"
     distinct: int = 0
+    is_text: bool = False  # it looked like numbers, but is not
+    markers_met: list[str] = field(default_factory=list)  # the usual ones that its numbers have among them
+    strays_met: list[str] = field(default_factory=list)  # the other texts among them that are no values
     left_out: str | None = None
     is_identifier: bool = False
     can_be_included: bool = True
@@ -42,17 +40,26 @@ class Draft:
     unsure: bool = False  # whether its decimal mark or date order is a guess
     findings: list[Finding] = field(default_factory=list)
 
-    @classmethod
-    def start(cls, name: str, raw: pl.Series, row_numbers: Ints, options: ReadOptions) -> "Draft":
-        given = (marker.strip(SPACES) for marker in options.missing + options.missing_in.get(name, []))
-        markers = ALWAYS_MISSING.union(given).difference(options.not_missing.get(name, []))
-        replace = {old.strip(SPACES): new.strip(SPACES) for old, new in options.replace.get(name, {}).items()}
-        form = Form(markers=sorted(markers), replace=replace)
-        return cls(name, raw, form.tidy(raw), form, row_numbers, options)
+    def __post_init__(self) -> None:
+        if self.name in self.options.fill_down:
+            self.raw = self.raw.fill_null(strategy="forward")
+        self._start()
+
+    def _start(self) -> None:
+        markers = ALWAYS_MISSING.union(self.given_markers).difference(self.never_missing)
+        replace = self.options.replace.get(self.name, {})
+        self.form = Form(
+            markers=sorted(markers), replace={old.strip(SPACES): new.strip(SPACES) for old, new in replace.items()}
+        )
+        self.cells = self.form.tidy(self.raw)
 
     @property
     def given_kind(self) -> Kind | None:
         return self.options.kinds.get(self.name)
+
+    @property
+    def given_markers(self) -> list[str]:
+        return [marker.strip(SPACES) for marker in self.options.missing + self.options.missing_in.get(self.name, [])]
 
     @property
     def never_missing(self) -> list[str]:
@@ -62,6 +69,53 @@ class Draft:
         """A cell's row in the file, and its text."""
         return int(self.row_numbers[index]), self.cells[int(index)]
 
+    def first(self, pattern: str) -> int | None:
+        """The index of the first cell that has this pattern in it."""
+        found = self.cells.str.contains(pattern)
+        return found.arg_max() if found.any() else None
+
+    def strays(self) -> Ints:
+        """The cells that are neither missing nor values."""
+        gaps = np.isnan(self.values)
+        if np.count_nonzero(gaps) == self.cells.null_count():
+            return np.empty(0, np.int64)
+        return np.flatnonzero(gaps & self.cells.is_not_null().to_numpy())
+
+    # What the rules for cells do to it
+
+    def set_form(self, **change: Any) -> None:
+        self.form = self.form.model_copy(update=change)
+
+    def add_markers(self, markers: Iterable[str]) -> None:
+        self.set_form(markers=sorted({*markers, *self.form.markers}))
+
+    def set_values(self, values: Floats) -> None:
+        self.values, self.levels = values, np.unique(values[~np.isnan(values)])
+        self.distinct = len(self.levels)
+
+    def take_as_missing(self, texts: list[str]) -> None:
+        """-999 also stands for -999.0."""
+        self.add_markers(texts)
+        marked = np.isin(self.values, self.form.parse(pl.Series(list(filter(is_quantity, texts)), dtype=pl.String)))
+        self.cells = self.cells.set(pl.Series(marked) | self.cells.is_in(texts).fill_null(False), None)
+        self.set_values(np.where(marked, np.nan, self.values))
+
+    def respell(self, spellings: dict[str, str]) -> None:
+        """Read these cells as other text, here and in new rows."""
+        self.set_form(replace=spellings | self.form.replace)
+        changed = self.raw.is_in(list(spellings)).fill_null(False)
+        self.cells = self.form.tidy(self.raw).zip_with(changed, self.cells)
+        self.set_values(np.where(changed.to_numpy(), self.form.parse(self.cells), self.values))
+
+    def take_as_codes(self) -> None:
+        self.kind = "nominal"
+        self.distinct = len(self.spelled()[1])
+
+    def take_as_text(self) -> None:
+        """Forget all that was made of it as numbers."""
+        self.is_text, self.unsure, self.findings = True, False, []
+        self._start()
+
     def refuse_numeric(self, index: SupportsIndex) -> None:
         row, cell = self.cell(index)
         self.not_numeric = (
@@ -69,17 +123,16 @@ class Draft:
             "Correct the cell, take that text as missing, or make the column nominal."
         )
 
-    def set_form(self, **change: Any) -> None:
-        self.form = self.form.model_copy(update=change)
-
-    def add_markers(self, markers: set[str]) -> None:
-        self.set_form(markers=sorted(markers.union(self.form.markers)))
-
     def note(self, code: str, message: str, *mends: Mend, row: int | None = None) -> None:
         self.findings.append(note(code, message, *mends, column=self.name, row=row))
 
     def check(self, code: str, message: str, *mends: Mend, row: int | None = None) -> None:
         self.findings.append(check(code, message, *mends, column=self.name, row=row))
+
+    def as_kind(self, label: str, kind: Kind) -> Mend:
+        return mend(label, kinds={self.name: kind})
+
+    # What comes of it
 
     def spelled(self) -> tuple[Floats, list[str]]:
         """The codes and labels of a column of numbers."""
@@ -87,7 +140,20 @@ class Draft:
         return labels.codes, labels.names
 
     def target_kind(self) -> Kind:
-        if self.kind != "numeric" or self.form.date_order or self.distinct > FEW_VALUES:
+        if self.kind != "numeric" or self.form.holds != "number" or self.distinct > FEW_VALUES:
             return self.kind
         repeats = self.distinct <= 2 or 2 * self.distinct <= self.cells.count()
         return "nominal" if repeats and is_whole(self.values) else "numeric"
+
+    def reading(self) -> Reading:
+        given = self.given_kind
+        return Reading(
+            form=self.form,
+            labels=self.labels,
+            order=self.options.orders.get(self.name, []),
+            attribute_kind=given or ("ignore" if self.left_out else self.kind),
+            target_kind=given if given and given != "ignore" else self.target_kind(),
+            last_resort=self.is_identifier and not given and self.can_be_included,
+            not_numeric=self.not_numeric,
+            unsure=self.unsure,
+        )

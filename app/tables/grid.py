@@ -23,6 +23,20 @@ class Grid:
     sheets: list[str] = field(default_factory=list)
     declared: ReadOptions = field(default_factory=ReadOptions)  # what the format itself says
     findings: list[Finding] = field(default_factory=list)
+    first_column: int = 0  # of a sheet, from 0: the empty ones before it are not in `cells`
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the format itself gives the names, in the first row."""
+        return self.row_numbers is not None
+
+    @property
+    def numbers(self) -> Ints:
+        return np.arange(1, self.cells.height + 1) if self.row_numbers is None else self.row_numbers
+
+    @property
+    def row_widths(self) -> Ints:
+        return np.full(self.cells.height, self.cells.width) if self.widths is None else self.widths
 
 
 def gather(rows: Iterable[Sequence[str | None]], limits: Limits) -> tuple[pl.DataFrame, Ints]:

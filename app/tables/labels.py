@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from app.tables.forms import factorize, folded
+from app.tables.forms import folded
 from app.tables.model import DecimalMark, Floats
+from app.tables.series import factorize
 
 # Too short for their case to be told from a slip, unless they are one of these.
 SHORT_WORDS = {"y", "n", "no", "m", "f", "t", "ok", "on", "up", "ja", "si", "hi", "lo"}

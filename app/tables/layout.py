@@ -1,81 +1,77 @@
 """Find the table in a grid: its header, its names, and the rows that are not data."""
 
-import re
-import unicodedata
-from dataclasses import dataclass
-from itertools import chain, count
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from app.errors import Refusal
 from app.tables.forms import SPACES
 from app.tables.grid import Grid
 from app.tables.header import HEAD_ROWS, Start, find_start
-from app.tables.model import Finding, Ints, ReadOptions, check, counted, listed, mend, note, quoted
-from app.tables.odd_rows import odd_rows
+from app.tables.model import Bools, Finding, Ints, ReadOptions, check, counted, listed, mend, note, quoted
+from app.tables.names import joinings, tidy_names
+from app.tables.row_rules import RowRule, Rows, declared, not_data
 
 DECORATION = r"^(?:```.*|[:+| ]*[-=]{2,}[-=+:| ]*|:-:?|-:)$"  # a code fence, or the rule under a header
 NO_DATA = "The table has a header but no rows of data. Add at least one row below the column names."
+TOO_LONG = "Put quotes around a cell that holds the separator, or remove the extra cells."
 
 
 @dataclass
 class Body:
-    names: list[str]  # apart from the cells, since polars takes a name such as * or ^a$ for a pattern
-    cells: list[pl.Series]  # stripped, and null where blank
+    """The rows of data. It starts as all of a grid, and loses what turns out to be something else."""
+
+    frame: pl.DataFrame  # stripped, and null where blank
     row_numbers: Ints
-    header_row: int
-    unnamed: set[str]
-    findings: list[Finding]
+    widths: Ints
+    header_row: int = 0
+    names: list[str] = field(default_factory=list)  # apart, since polars takes a name such as * for a pattern
+    unnamed: set[str] = field(default_factory=set)
+    left_out: dict[int, str] = field(default_factory=dict)  # by row number, what to say after "The row"
+    declared: ReadOptions = field(default_factory=ReadOptions)  # what the file says of its columns
+    findings: list[Finding] = field(default_factory=list)
+
+    def keep(self, rows: Bools | slice) -> None:
+        self.frame = self.frame[rows] if isinstance(rows, slice) else self.frame.filter(pl.Series(rows))
+        self.row_numbers, self.widths = self.row_numbers[rows], self.widths[rows]
+
+    def leave_out(self, reasons: dict[int, str]) -> None:
+        self.left_out |= reasons
+        if reasons:
+            self.keep(~np.isin(self.row_numbers, list(reasons)))
 
 
-def find_body(grid: Grid, options: ReadOptions, named: bool, fewest_columns: int = 2) -> Body:
-    """`named` says that the format itself gives the names, in the grid's first row. The grid's cells are tidied."""
-    frame = grid.cells = grid.cells.select(pl.all().str.strip_chars(SPACES).replace("", None))  # a copy would be large
-    numbers = np.arange(1, frame.height + 1) if grid.row_numbers is None else grid.row_numbers
-    kept = ~(_holds_nothing(frame) | np.isin(numbers, options.drop_rows))
-    if not kept.any():
+def find_body(grid: Grid, options: ReadOptions, long_rows_refused: bool = True) -> Body:
+    """The grid's cells are tidied in place, since a copy would be large."""
+    written = grid.cells.head(HEAD_ROWS)
+    grid.cells = grid.cells.select(pl.all().str.strip_chars(SPACES).replace("", None))
+    body = Body(grid.cells, grid.numbers, grid.row_widths, declared=grid.declared)
+    if (nothing := holds_nothing(body.frame)).any():
+        body.keep(~nothing)
+    _drop_rows(body, options.drop_rows)
+    if body.frame.is_empty():
         raise Refusal("The table is empty. It needs a row of column names and at least one row of data.")
-    widths = np.full(frame.height, frame.width) if grid.widths is None else grid.widths
-    if not kept.all():
-        frame, numbers, widths = frame.filter(pl.Series(kept)), numbers[kept], widths[kept]
-
-    found = Start(0, True) if named else _start(frame, numbers, options.header_row)
-    findings = [] if options.header_row is not None else _header_findings(frame, numbers, found)
-    start, has_header, _ = found
-    header_row = int(numbers[start]) if has_header else 0
-    header = list(frame.row(start)) if has_header else [None] * frame.width
-    width = int(widths[start] if has_header else np.median(widths[start:]))
-    first = start + has_header
-    frame, numbers, widths = frame[first:], numbers[first:], widths[first:]
-    if frame.is_empty():
+    header, width = _take_header(body, grid, options, written)
+    described = {} if grid.is_named or options.keep_all_rows else _apply_row_rules(body, header, options.keep_rows)
+    _check_long_rows(body, width, refused=long_rows_refused or width == 1)
+    if body.frame.is_empty():
         raise Refusal(NO_DATA)
-    if has_header and _has_row_names(frame, widths, width):
-        header, width = [None, *header[:-1]], width + 1
 
-    for rows, finding in () if named else odd_rows(frame, header, numbers, options.keep_rows):
-        kept = ~np.isin(numbers, rows)
-        frame, numbers, widths = frame.filter(pl.Series(kept)), numbers[kept], widths[kept]
-        findings.append(finding)
-    if frame.is_empty():
-        raise Refusal(NO_DATA)
-    _refuse_long_rows(frame, numbers, widths, width)
-    used = [i for i, cells in enumerate(frame.get_columns()) if header[i] or cells.null_count() < frame.height]
-    if len(used) < fewest_columns:
-        raise Refusal(
-            "The table has only one column, and a tree needs a target and an attribute. "
-            "Set columns apart with commas, semicolons or tabs."
-        )
-    findings += _short_rows(numbers, widths, used[-1] + 1)
-    names, renamed = _names([header[i] for i in used])
-    if has_header and renamed:
-        findings.append(note("names", f"Blank or repeated column names became {listed(renamed)}."))
-    unnamed = {name for name, i in zip(names, used, strict=True) if has_header and not header[i]}
-    return Body(names, [frame.to_series(i) for i in used], numbers, header_row, unnamed, findings)
+    used = [i for i, cells in enumerate(body.frame) if header[i] or cells.null_count() < len(cells)]
+    body.findings += _short_rows(body, used[-1] + 1)
+    body.frame = body.frame[:, used]
+    body.names, renamed = tidy_names([header[i] for i in used])
+    if any(header):
+        body.unnamed = {name for name, i in zip(body.names, used, strict=True) if not header[i]}
+        body.findings += [note("names", f"Blank or repeated column names became {listed(renamed)}.")] * bool(renamed)
+    if "types" in described:
+        types, roles = ([described.get(code, {}).get(i) for i in used] for code in ("types", "roles"))
+        body.declared = declared(body.names, types, roles)
+    return body
 
 
-def _holds_nothing(frame: pl.DataFrame) -> NDArray[np.bool_]:
+def holds_nothing(frame: pl.DataFrame) -> Bools:
     """Which rows are empty or mere decoration. Each column is asked only about the rows still in doubt."""
     doubt = np.arange(frame.height)
     for cells in frame.get_columns():
@@ -87,18 +83,50 @@ def _holds_nothing(frame: pl.DataFrame) -> NDArray[np.bool_]:
     return nothing
 
 
-def _start(frame: pl.DataFrame, numbers: Ints, header_row: int | None) -> Start:
+def _drop_rows(body: Body, asked: list[int]) -> None:
+    if rows := np.intersect1d(body.row_numbers, asked).astype(int).tolist() if asked else []:
+        body.leave_out(dict.fromkeys(rows, "was left out, as asked"))
+        body.findings.append(note("dropped", f"Row {rows[0]}{_more(rows)} was left out, as asked.", row=rows[0]))
+
+
+def _take_header(body: Body, grid: Grid, options: ReadOptions, written: pl.DataFrame) -> tuple[list[str | None], int]:
+    """The header's cells, one for each of the frame's columns, and how many columns the table has."""
+    start = Start(0, True) if grid.is_named else _start(body, options.header_row, written)
+    is_wordy = start.is_header and grid.separator == " " and _has_more_words(body, start.at)
+    if options.header_row is None:
+        body.findings += _header_findings(body, start._replace(sure=start.sure or is_wordy))
+    header: list[str | None] = list(body.frame.row(start.at)) if start.is_header else []
+    width = int(body.widths[start.at] if header else np.median(body.widths[start.at :]))
+    body.header_row = int(body.row_numbers[start.at]) if header else 0
+    body.keep(slice(start.at + start.is_header, None))
+    if body.frame.is_empty():
+        raise Refusal(NO_DATA)
+    if options.names:
+        header, width = list(options.names), len(options.names)
+        if width > body.frame.width:
+            raise Refusal(f"{counted(width, 'name')} were given for {counted(body.frame.width, 'column')}.")
+    elif header and _has_row_names(body, width):
+        header, width = [None, *header[:-1]], width + 1
+    elif is_wordy:
+        body.findings.append(_wordy_header(body, list(filter(None, header))))
+        header, width = [], int(body.widths.max())
+    return header + [None] * (body.frame.width - len(header)), width
+
+
+def _start(body: Body, header_row: int | None, written: pl.DataFrame) -> Start:
     if header_row is None:
-        return find_start(frame.head(HEAD_ROWS).rows())
-    if header_row and header_row not in numbers:
+        seconds = dict(enumerate(written.to_series(min(1, written.width - 1)), 1))
+        spaced = [(seconds.get(number) or "").startswith(" ") for number in body.row_numbers[:HEAD_ROWS]]
+        return find_start(body.frame.head(HEAD_ROWS).rows(), spaced)
+    if header_row and header_row not in body.row_numbers:
         raise Refusal(f"Row {header_row} is empty or left out, so it cannot be the header. Choose a row with names.")
-    return Start(int(np.searchsorted(numbers, header_row)), header_row > 0)
+    return Start(int(np.searchsorted(body.row_numbers, header_row)), header_row > 0)
 
 
-def _header_findings(frame: pl.DataFrame, numbers: Ints, start: Start) -> list[Finding]:
-    findings, top, row = [], int(numbers[0]), int(numbers[start.at])
+def _header_findings(body: Body, start: Start) -> list[Finding]:
+    findings, top, row = [], int(body.row_numbers[0]), int(body.row_numbers[start.at])
     if start.at:
-        title = quoted(next(filter(None, frame.row(0))))
+        title = quoted(next(filter(None, body.frame.row(0))))
         message = f"The table starts at row {row}. Left out above it: {counted(start.at, 'row')}, beginning {title}."
         mends = [mend(f"Use row {top} as the header", header_row=top)]
         mends += [] if start.is_header else [mend(f"Read row {top} as data", header_row=0)]
@@ -107,15 +135,17 @@ def _header_findings(frame: pl.DataFrame, numbers: Ints, start: Start) -> list[F
         message = f"Row {row} looks like data, not column names, so the columns are numbered."
         findings.append(check("no_header", message, mend(f"Use row {row} as the header", header_row=row), row=row))
     elif not start.sure:
-        message = f"Row {row} was taken as the column names, though some of it looks like data."
-        titles = numbers[: start.at].tolist()
-        findings.append(check("header", message, mend("Read it as data", header_row=0, drop_rows=titles), row=row))
+        cells = listed(filter(None, body.frame.row(start.at)), 3)
+        message = f"Row {row} ({cells}) was taken as the header, but it may be data."
+        as_data = mend("Read it as data", header_row=0, drop_rows=body.row_numbers[: start.at].tolist())
+        findings.append(check("header", message, as_data, mend("It is the header", header_row=row), row=row))
     return findings
 
 
-def _has_row_names(frame: pl.DataFrame, widths: Ints, header_width: int) -> bool:
+def _has_row_names(body: Body, header_width: int) -> bool:
     """R's write.table gives the column of row names no place in the header."""
-    if header_width < 2 or frame.width != header_width + 1 or (widths != frame.width).any():
+    frame = body.frame
+    if header_width < 2 or frame.width != header_width + 1 or (body.widths != frame.width).any():
         return False
     names = frame.to_series(0)
     if frame.to_series(header_width).null_count() == frame.height or names.n_unique() < frame.height:
@@ -124,18 +154,55 @@ def _has_row_names(frame: pl.DataFrame, widths: Ints, header_width: int) -> bool
     return serial.null_count() == frame.height or serial.to_list() == list(range(1, frame.height + 1))
 
 
-def _refuse_long_rows(frame: pl.DataFrame, numbers: Ints, widths: Ints, width: int) -> None:
-    beyond = [cells.is_not_null().arg_max() or 0 for cells in frame.get_columns()[width:] if cells.count()]
-    if beyond:
-        at = min(beyond)
-        raise Refusal(
-            f"Row {numbers[at]} has {widths[at]} cells, but the table has {counted(width, 'column')}. "
-            "Put quotes around a cell that holds the separator, or remove the extra cells."
-        )
+def _has_more_words(body: Body, at: int) -> bool:
+    return bool(1 < body.widths[at + 1 :].max(initial=0) < body.widths[at])
 
 
-def _short_rows(numbers: Ints, widths: Ints, width: int) -> list[Finding]:
-    short = numbers[widths < width].tolist()
+def _wordy_header(body: Body, words: list[str]) -> Finding:
+    """Where spaces set the columns apart, nothing shows which words make one name."""
+    width, below = int(body.widths.max()), int(body.row_numbers[0])
+    message = (
+        f"The header in row {body.header_row} has {len(words)} words, but the rows have {width} cells, so the columns "
+        "are numbered. Which words belong together? A name of several words can also be put in quotes."
+    )
+    mends = [mend(" | ".join(names)[:120], names=names) for names in joinings(words, width)]
+    return check("header_words", message, *mends, mend(f"Use row {below} as the header", header_row=below))
+
+
+def _apply_row_rules(body: Body, header: list[str | None], kept: list[int]) -> dict[str, dict[int, str]]:
+    """Leave out what is not data. Gives the first such row of each code."""
+    rows, by_rule, keep = Rows(body.frame, header), dict[RowRule, list[int]](), set(kept)
+    for at, rule in not_data(rows).items():
+        if body.row_numbers[at] not in keep:
+            by_rule.setdefault(rule, []).append(at)
+    reasons: dict[int, str] = {}
+    for rule, indices in by_rule.items():
+        numbers, cells = body.row_numbers[indices].tolist(), listed(filter(None, rows[indices[0]]), 3)
+        reasons |= dict.fromkeys(numbers, rule.what)
+        message = f"Row {numbers[0]} {rule.what} ({cells}), and was left out{_more(numbers).removesuffix(',')}."
+        body.findings.append(note(rule.code, message, mend("Keep it as data", keep_rows=numbers), row=numbers[0]))
+    body.leave_out(reasons)
+    return {rule.code: rows.filled(indices[0]) for rule, indices in by_rule.items()}
+
+
+def _more(rows: list[int]) -> str:
+    return f", with {len(rows) - 1:,} more," if rows[1:] else ""
+
+
+def _check_long_rows(body: Body, width: int, refused: bool) -> None:
+    if width >= body.frame.width:
+        return
+    reasons = {}
+    for at in body.frame[:, width:].select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true():
+        reason = f"has {body.widths[at]} cells, but the table has {counted(width, 'column')}"
+        if refused:
+            raise Refusal(f"Row {body.row_numbers[at]} {reason}. {TOO_LONG}")
+        reasons[int(body.row_numbers[at])] = reason
+    body.leave_out(reasons)
+
+
+def _short_rows(body: Body, width: int) -> list[Finding]:
+    short = body.row_numbers[body.widths < width].tolist()
     if not short:
         return []
     message = (
@@ -144,21 +211,6 @@ def _short_rows(numbers: Ints, widths: Ints, width: int) -> list[Finding]:
         + ". The last cells were taken as missing."
     )
     mends = [mend("Leave out the short rows", drop_rows=short)] if len(short) <= 1000 else []
-    if len(short) == len(numbers):  # what was taken for the header may be a title
+    if len(short) == len(body.row_numbers):  # what was taken for the header may be a title
         mends = [mend(f"Use row {short[0]} as the header", header_row=short[0])]
     return [check("short_rows", message, *mends, row=short[0])]
-
-
-def _names(header: list[str | None]) -> tuple[list[str], list[str]]:
-    """A name of its own for each column, and those that had to be made up."""
-    written = [re.sub(r"\s+", " ", unicodedata.normalize("NFC", cell or "")).strip() for cell in header]
-    taken, names, renamed = set(written), dict[str, None](), []
-    for position, own in enumerate(written, 1):
-        name = own
-        if not own or own in names:
-            stem = own or f"column {position}"
-            name = next(new for new in chain([stem], (f"{stem} ({n})" for n in count(2))) if new not in taken)
-            taken.add(name)
-            renamed.append(name)
-        names[name] = None
-    return list(names), renamed

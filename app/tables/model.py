@@ -1,5 +1,6 @@
 """What a caller may ask of the reader, and what it is told back."""
 
+import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -8,21 +9,30 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from app.errors import Refusal, TooLarge
 
 Kind = Literal["numeric", "nominal", "ordinal", "ignore"]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
-# What spreadsheets save in. Left to choose among every encoding, the detector takes a lone é for Thai.
-Encoding = Literal[
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
-    "cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030",
-]  # fmt: skip
+Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 RowNumber = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+def _text_codec(name: str) -> str:
+    try:
+        "a".encode(name)
+        if codecs.lookup(name).name not in ("idna", "punycode"):  # these are for host names, and slow on more
+            return name
+    except (LookupError, ValueError):
+        pass
+    raise ValueError(f"{quoted(name)} is not an encoding of text. Use a name such as utf-8, cp1252 or shift_jis")
+
+
+Encoding = Annotated[str, Field(max_length=40), AfterValidator(_text_codec)]
 
 
 class Model(BaseModel):
@@ -33,17 +43,21 @@ class ReadOptions(Model):
     """How to read a file. What is not given is detected. Rows are numbered from 1, as a spreadsheet shows them."""
 
     sheet: str | None = Field(None, max_length=200, description="The sheet of a workbook.")
-    encoding: Encoding | None = None
+    encoding: Encoding | None = Field(None, description="Any of Python's text codecs.", examples=["cp1254"])
     separator: Literal[",", ";", "\t", "|", " "] | None = None
     header_row: int | None = Field(None, ge=0, lt=2**31, description="The row of column names; 0 if there is none.")
+    names: list[str] = Field([], max_length=20_000, description="The columns' names, in place of the header's.")
     drop_rows: list[RowNumber] = Field([], description="Rows to leave out.")
     keep_rows: list[RowNumber] = Field([], description="Rows to keep though they look like totals, units or notes.")
+    keep_all_rows: bool = Field(False, description="Take every row under the header as data.")
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: list[str] = Field([], description="Further texts that mean missing, in every column.")
     missing_in: dict[str, list[str]] = Field({}, description="Further texts that mean missing, by column.")
     not_missing: dict[str, list[str]] = Field({}, description="Texts such as NA or ? that are labels, by column.")
     strays_missing: list[str] = Field([], description="Numeric or date columns in which any other text is missing.")
+    fill_down: list[str] = Field([], description="Columns in which a blank repeats the cell above it.")
+    swap_dates: dict[str, bool] = Field({}, description="Whether to swap back the dates that a spreadsheet converted.")
     replace: dict[str, dict[str, str]] = Field({}, description="Cells to respell, by column: {old: new}.")
     case: dict[str, Literal["merge", "apart"]] = Field({}, description="For labels that differ in case or spacing.")
     kinds: dict[str, Kind] = {}
@@ -53,8 +67,8 @@ class ReadOptions(Model):
     def merged(self, change: Mapping[str, Any]) -> "ReadOptions":
         """These options after a mend. Lists and mappings are added to; other values are replaced."""
         kept = self.model_dump()
-        if change.keys() & {"sheet", "encoding", "separator", "header_row"}:  # the columns get other names
-            kept = self.model_dump(exclude={"target", *BY_COLUMN})
+        if change.keys() & {"sheet", "encoding", "separator", "header_row", "names"}:  # the columns get other names
+            kept = self.model_dump(exclude={"target", "names", *BY_COLUMN})
         return ReadOptions.model_validate(_merge(kept, change))
 
     def named_columns(self) -> list[str]:
@@ -62,7 +76,17 @@ class ReadOptions(Model):
         return names if self.target is None else [*names, self.target]
 
 
-BY_COLUMN = ("missing_in", "not_missing", "strays_missing", "replace", "case", "kinds", "orders")
+BY_COLUMN = (
+    "missing_in",
+    "not_missing",
+    "strays_missing",
+    "fill_down",
+    "swap_dates",
+    "replace",
+    "case",
+    "kinds",
+    "orders",
+)
 
 
 def _merge(old: Any, new: Any) -> Any:
@@ -81,7 +105,6 @@ class Limits:
     cells: int = 50_000_000
     categories: int = 10_000
     unpacked_bytes: int = 1_000_000_000
-    fewest_columns: int = 2  # a target and an attribute
 
     def check_shape(self, rows: int, columns: int, spare_rows: int = 0) -> None:
         """Refuse a table past the limits. Spare rows allow for a header and titles not yet told from the data."""

@@ -12,6 +12,8 @@ from app.tables.model import (
     quoted,
 )
 
+IGNORED = "it was set to be ignored"
+SAY_SO = ("strays", "frequencies")  # findings that tell why their column is left out
 EXERCISE_ROWS = 50  # a smaller table was probably typed, and means everything in it
 
 
@@ -25,7 +27,7 @@ def column_info(draft: Draft) -> ColumnInfo:
     elif draft.kind == "nominal":
         bars = label_bars(*draft.spelled())
     else:
-        bars = number_bars(draft.values, draft.distinct, draft.form.date_order is not None)
+        bars = number_bars(draft.values, draft.distinct, draft.form)
     constant = "every row has the same value" if draft.distinct == 1 and not missing else None
     return ColumnInfo(
         name=draft.name,
@@ -37,7 +39,7 @@ def column_info(draft: Draft) -> ColumnInfo:
         missing_markers=markers,
         distinct=draft.distinct,
         distribution=bars,
-        left_out="it was set to be ignored" if given == "ignore" else draft.left_out,
+        left_out=IGNORED if given == "ignore" else draft.left_out,
         cannot_split=constant if draft.distinct else "it has no values",
     )
 
@@ -65,7 +67,7 @@ def use_findings(draft: Draft, column: ColumnInfo, target: str) -> list[Finding]
             found.append(
                 note("classes", message, mend("Predict it as a number", kinds={target: "numeric"}), column=target)
             )
-    elif column.left_out and not draft.given_kind and not any(f.code == "strays" for f in draft.findings):
+    elif column.left_out and not draft.given_kind and not any(f.code in SAY_SO for f in draft.findings):
         mends = [mend("Include it", kinds={column.name: column.natural_kind})] if draft.can_be_included else []
         found.append(note("left_out", f"{name} is left out: {column.left_out}.", *mends, column=column.name))
     elif column.kind == "nominal" and 2 * column.distinct > max(len(draft.raw), EXERCISE_ROWS) and not draft.given_kind:

@@ -1,4 +1,4 @@
-"""Which columns hold numbers or dates, and in which form.
+"""Which columns hold numbers, dates or times, and in which form.
 
 A column is read in every form that fits it. Where two fit and disagree (1,234 or 01/02/2024), the rest of the file
 decides.
@@ -13,16 +13,28 @@ from typing import get_args
 import numpy as np
 import polars as pl
 
-from app.tables.forms import DATE, GROUPED, MISSING_AMONG_NUMBERS, NARROW, WITH_UNIT, Form, narrowed, plain_numbers
-from app.tables.header import is_quantity
+from app.tables.dates import DATE, TIME
+from app.tables.forms import MISSING_AMONG_NUMBERS, Form, is_quantity
 from app.tables.model import DateOrder, DecimalMark, Floats
+from app.tables.numerals import (
+    CURRENCY,
+    GROUPED,
+    NARROW,
+    WITH_UNIT,
+    narrowed,
+    numbers,
+    plain_numbers,
+    respelled,
+    respellings,
+)
+from app.tables.series import distinct
 
 PROBE = 40  # cells looked at before a whole column is parsed
 FEW_WORDS = 3  # so few words among numbers, however often they occur, may be markers
 TO_NARROW = str.maketrans(NARROW)
-LOOKS_LIKE_DATE = re.compile(DATE, re.IGNORECASE)
 PLAIN = re.compile("[-+.,0-9eE]+")
 ORDER_MATTERS = r"^[0-9]{1,2}[-/. ]+[0-9]"
+ABBREVIATED = r"[0-9][kKM]\b"
 
 
 @dataclass
@@ -31,47 +43,30 @@ class Quantities:
 
     readings: dict[str, Floats]  # by decimal mark or date order
     cells: pl.Series  # null where missing
-    is_date: bool = False
-    unit: str = ""
+    form: Form = field(default_factory=Form)  # but for the decimal mark or date order
     settles: str | None = None  # the decimal mark or date order that this column proves the file to use
     markers: list[str] = field(default_factory=list)  # those found among its numbers
 
 
 def read_quantities(cells: pl.Series, labels: Iterable[str]) -> Quantities | None:
-    """None unless a good part of the cells are numbers or dates. `labels` are never taken as missing."""
+    """None unless a good part of the cells are numbers, dates or times. `labels` are never taken as missing."""
     probe = _probe(cells)
     if not any(_may_be_quantity(cell) or cell in MISSING_AMONG_NUMBERS for cell in probe):
         return None
     if plain := _plain(cells, probe):
         return plain
     marked = cells.is_in(sorted(MISSING_AMONG_NUMBERS.difference(labels))).fill_null(False)
-    found = cells.filter(marked).unique(maintain_order=True).to_list()
-    if found:
+    if markers := distinct(cells.filter(marked)):
         cells = cells.set(marked, None)
         probe = _probe(cells)
         if plain := _plain(cells, probe):
-            return replace(plain, markers=found)
-    words = [cell for cell in probe if not _may_be_quantity(cell)]
+            return replace(plain, markers=markers)
+    # A list such as (1), (2), (3) has no debts in it.
+    words = [cell for cell in probe if not _may_be_quantity(cell) or re.fullmatch(r"\(\d\d?\)", cell)]
     if len(words) == len(probe) or (3 * len(words) >= 2 * len(probe) and len(set(words)) > FEW_WORDS):
         return None
-
-    probe = [cell for cell in probe if cell not in words]
-    is_date = 2 * sum(LOOKS_LIKE_DATE.match(cell) is not None for cell in probe) > len(probe)
-    unit = "" if is_date else _common_unit(probe)
-    if is_date and not cells.str.contains(ORDER_MATTERS).any():
-        return Quantities({"ymd": Form(date_order="ymd").parse(cells)}, cells, is_date, markers=found)
-    readings: dict[str, Floats] = {}
-    if is_date:
-        readings |= {order: Form(date_order=order).parse(cells) for order in get_args(DateOrder)}
-    else:
-        written = _with_unit(cells, unit)
-        readings |= {mark: Form(decimal=mark, unit=unit).parse(written) for mark in get_args(DecimalMark)}
-    (first, one), (second, other) = readings.items()
-    lead = int(np.isnan(other).sum() - np.isnan(one).sum())
-    settles = None if lead == 0 else first if lead > 0 else second
-    if settles or np.array_equal(one, other, equal_nan=True):
-        readings = {settles or first: readings[settles or first]}
-    return Quantities(readings, cells, is_date, unit, settles, found)
+    form = _form([cell for cell in probe if cell not in words])
+    return _likeliest(Quantities(_readings(cells, form), cells, form, markers=markers))
 
 
 def _probe(cells: pl.Series) -> list[str]:
@@ -100,15 +95,38 @@ def _may_be_quantity(cell: str) -> bool:
     return is_quantity(cell) or (len(cell) < 60 and WITH_UNIT.fullmatch(cell) is not None)
 
 
-def _common_unit(probe: list[str]) -> str:
+def _form(probe: list[str]) -> Form:
+    """What most of the cells are."""
+    for pattern, form in ((DATE, Form(date_order="ymd")), (TIME, Form(is_time=True))):
+        if 2 * sum(re.match(pattern, cell.lower()) is not None for cell in probe) > len(probe):
+            return form
     matches = (WITH_UNIT.fullmatch(cell) for cell in probe if len(cell) < 60)
     units = Counter(match[match.lastindex or 0] for match in matches if match)
-    return next((unit for unit, count in units.most_common(1) if 2 * count > len(probe)), "")
+    unit = next((unit for unit, count in units.most_common(1) if 2 * count > len(probe)), "")
+    abbreviated = any(re.search(ABBREVIATED, cell) for cell in probe) or {"K", "M"} <= units.keys()
+    unit = "" if abbreviated and unit in ("K", "M", "m") else unit
+    return Form(unit=unit, abbreviated=abbreviated or re.fullmatch(CURRENCY, unit) is not None)
 
 
-def _with_unit(cells: pl.Series, unit: str) -> pl.Series:
-    """Among percentages, a bare 0.5 may be a half or a two-hundredth, so it is no number."""
-    if not unit:
-        return cells
-    bare = ~narrowed(cells).str.contains(unit, literal=True) & (cells != "0")
-    return cells.set(bare.fill_null(False), None)
+def _readings(cells: pl.Series, form: Form) -> dict[str, Floats]:
+    if form.is_time:
+        return {".": form.parse(cells)}
+    if form.date_order:
+        orders = get_args(DateOrder) if cells.str.contains(ORDER_MATTERS).any() else ("ymd",)
+        return {order: Form(date_order=order).parse(cells) for order in orders}
+    if form.unit:  # among percentages, a bare 0.5 may be a half or a two-hundredth, so it is no number
+        bare = ~narrowed(cells).str.contains(form.unit, literal=True) & (cells != "0")
+        cells = cells.set(bare.fill_null(False), None)
+    cells = respelled(cells, respellings(form.unit, form.abbreviated))
+    return {mark: numbers(cells, mark) for mark in get_args(DecimalMark)}
+
+
+def _likeliest(found: Quantities) -> Quantities:
+    if len(found.readings) == 1:
+        return found
+    (first, one), (second, other) = found.readings.items()
+    lead = int(np.isnan(other).sum() - np.isnan(one).sum())
+    settles = None if lead == 0 else first if lead > 0 else second
+    if settles or np.array_equal(one, other, equal_nan=True):
+        return replace(found, readings={settles or first: found.readings[settles or first]}, settles=settles)
+    return found

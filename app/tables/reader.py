@@ -6,8 +6,8 @@ from dataclasses import replace
 from app.errors import Refusal
 from app.tables.cells import Cells
 from app.tables.draft import Draft
-from app.tables.kinds import read_columns
-from app.tables.layout import find_body
+from app.tables.kinds import judge_uses, read_columns
+from app.tables.layout import Body, find_body
 from app.tables.leaks import leak_findings
 from app.tables.model import (
     About,
@@ -17,7 +17,7 @@ from app.tables.model import (
 )
 from app.tables.preview import EXERCISE_ROWS, column_info, target_findings, use_findings
 from app.tables.sources import read_grid
-from app.tables.stored import Contents, Head, Reading
+from app.tables.stored import Contents, Head
 from app.tables.table import Table, attribute_kinds
 
 DETECT_ALL, DEFAULT_LIMITS = ReadOptions(), Limits()
@@ -28,25 +28,30 @@ def read_table(
 ) -> Table:
     """Read a file or pasted text. Its kind is told from its content; `filename` is only for messages."""
     grid = read_grid(content, filename, options, limits)
-    body = find_body(grid, options, grid.row_numbers is not None, limits.fewest_columns)
+    body = find_body(grid, options)
     names = body.names
-    limits.check_shape(len(body.row_numbers), len(names))
-    for name in set(options.named_columns()).difference(names):
-        raise unknown_column(name, names)
-    rules = _with_declared(options, grid.declared)
+    if len(names) < 2:
+        raise Refusal(
+            "The table has only one column, and a tree needs a target and an attribute. Set columns apart with commas, "
+            "semicolons or tabs, or choose the space as the separator."
+        )
+    rules = in_force(options, body, limits)
     with ThreadPoolExecutor(1) as pool:  # compressing needs no GIL, and typing leaves a core idle
-        packing = pool.submit(Cells.pack, body.cells)
+        packing = pool.submit(Cells.pack, body.frame.get_columns())
         drafts = read_columns(body, rules, limits, grid.separator)
+        judge_uses(drafts, body, limits)
         columns = [column_info(draft) for draft in drafts]
+    is_rewritten = rules.fill_down or any(found.code == "swapped" for draft in drafts for found in draft.findings)
+    cells = Cells.pack([draft.raw for draft in drafts]) if is_rewritten else packing.result()
 
-    readings = [_reading(draft) for draft in drafts]
-    target = options.target or _default_target(drafts)
+    readings = [draft.reading() for draft in drafts]
+    target = rules.target or _default_target(drafts)
     kinds = attribute_kinds(columns, readings, target, {}) | {target: readings[names.index(target)].target_kind}
     columns = [
         c.model_copy(update={"kind": kinds[c.name], "left_out": c.left_out if kinds[c.name] == "ignore" else None})
         for c in columns
     ]
-    findings = grid.findings + body.findings + ([] if options.target else target_findings(drafts, target))
+    findings = grid.findings + body.findings + ([] if rules.target else target_findings(drafts, target))
     for draft, column in zip(drafts, columns, strict=True):
         findings += draft.findings + use_findings(draft, column, target)
     about = About(
@@ -60,7 +65,6 @@ def read_table(
         sheet=grid.sheet,
         sheets=grid.sheets,
     )
-    cells = packing.result()
     head = Head(
         about=about, readings=readings, most_categories=limits.categories, tile_sizes=list(map(len, cells.tiles))
     )
@@ -75,8 +79,12 @@ def read_table(
     return Table(replace(contents, head=head.model_copy(update={"about": about})))
 
 
-def _with_declared(options: ReadOptions, declared: ReadOptions) -> ReadOptions:
-    """The user's options over the file's own. An order that the user gives makes its column ordinal."""
+def in_force(options: ReadOptions, body: Body, limits: Limits) -> ReadOptions:
+    """The user's options over the file's own, if they and the limits fit. A given order makes its column ordinal."""
+    limits.check_shape(len(body.row_numbers), len(body.names))
+    for name in set(options.named_columns()).difference(body.names):
+        raise unknown_column(name, body.names)
+    declared = body.declared
     return options.model_copy(
         update={
             "kinds": declared.kinds | dict.fromkeys(options.orders, "ordinal") | options.kinds,
@@ -87,6 +95,7 @@ def _with_declared(options: ReadOptions, declared: ReadOptions) -> ReadOptions:
                 for name, labels in declared.not_missing.items()
             }
             | options.not_missing,
+            "target": options.target or declared.target,
             "decimal": options.decimal or declared.decimal,
             "date_order": options.date_order or declared.date_order,
         }
@@ -101,17 +110,3 @@ def _default_target(drafts: list[Draft]) -> str:
     usable = [draft for draft in usable if not draft.is_identifier or draft.given_kind] or usable
     # In an export, a last column of one value is bookkeeping. In an exercise, it is the point.
     return ([draft for draft in usable if draft.distinct > 1 or len(draft.raw) < EXERCISE_ROWS] or usable)[-1].name
-
-
-def _reading(draft: Draft) -> Reading:
-    given = draft.given_kind
-    return Reading(
-        form=draft.form,
-        labels=draft.labels,
-        order=draft.options.orders.get(draft.name, []),
-        attribute_kind=given or ("ignore" if draft.left_out else draft.kind),
-        target_kind=given if given and given != "ignore" else draft.target_kind(),
-        last_resort=draft.is_identifier and not given and draft.can_be_included,
-        not_numeric=draft.not_numeric,
-        unsure=draft.unsure,
-    )

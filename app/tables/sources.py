@@ -1,18 +1,16 @@
 """Tell what kind of file this is, and hand it to its reader."""
 
-import codecs
 import re
-from typing import get_args
 
 from app.errors import Refusal, TooLarge
 from app.tables.arff import IS_ARFF, read_arff
 from app.tables.delimited import read_delimited
 from app.tables.grid import Grid
-from app.tables.model import Encoding, Finding, Limits, ReadOptions, check, mend, quoted
+from app.tables.model import Finding, Limits, ReadOptions, check, mend, quoted
 from app.tables.workbook import IS_WORKBOOK, read_workbook
 
 WHAT_IS_READ = "Use a CSV, TSV, Excel or ARFF file."
-CODE_PAGES = {"cp1252": "Western European", "cp1250": "Central European", "cp1251": "Cyrillic"}
+CELL_END = rb'[\r\n,;\t"]'
 BINARY_FORMATS = {
     "image": "an image",
     "audio": "a sound file",
@@ -51,20 +49,27 @@ def read_grid(content: bytes, filename: str, options: ReadOptions, limits: Limit
 def _decode(content: bytes, name: str, given: str | None) -> tuple[str, list[Finding]]:
     import chardet  # slow to import
 
-    examined = 4096 if content.isascii() else len(content)
-    found = chardet.detect(content, max_bytes=examined, include_encodings=get_args(Encoding))
-    encoding = given or found["encoding"]
+    likeliest, *others = chardet.detect_all(
+        content, True, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) or 1, prefer_superset=True
+    )
+    encoding = given or likeliest["encoding"]
     if encoding is None:
-        known = (what for key, what in BINARY_FORMATS.items() if key in (found["mime_type"] or ""))
+        known = (what for key, what in BINARY_FORMATS.items() if key in (likeliest["mime_type"] or ""))
         raise Refusal(f"{name} is {next(known, 'binary data or has control characters')}, not a table. {WHAT_IS_READ}")
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
+        if given:
+            text.encode()  # UTF-7 and the escape codecs can spell half a surrogate pair
     except UnicodeError:
         raise Refusal(f"{name} is not valid {encoding} text. Save it again as CSV in UTF-8.") from None
-    codec = codecs.lookup(encoding).name
-    if given or codec.startswith("utf") or not (odd := re.search(r"[^\x00-\x7f]", text)):
+    if given or encoding.lower().startswith("utf") or text.isascii():
         return text, []
-    word = re.findall(r"\w*[^\x00-\x7f]\w*", text[max(odd.start() - 20, 0) : odd.start() + 20])[0]
-    message = f"The file is not in UTF-8 and was read as {encoding}. Check that {quoted(word)} is spelled right."
-    mends = (mend(f"Read it as {label}", encoding=other) for other, label in CODE_PAGES.items() if other != codec)
+    at = odd.start() if (odd := re.search(rb"[\x1b\x80-\xff]", content)) else 0
+    sample = re.split(CELL_END, content[:at][-20:])[-1] + re.split(CELL_END, content[at : at + 20])[0]
+    readings = {sample.decode(encoding, "ignore"): encoding}
+    for other in filter(None, (found["encoding"] for found in others)):
+        readings.setdefault(sample.decode(other, "ignore"), other)
+    (word, _), *rest = readings.items()
+    message = f"The file is not in UTF-8, and its encoding was taken as {encoding}. Is {quoted(word)} spelled right?"
+    mends = (mend(f"Read it as {quoted(spelled)} ({other})", encoding=other) for spelled, other in rest[:3])
     return text, [check("encoding", message, *mends)]

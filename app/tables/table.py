@@ -10,9 +10,10 @@ import polars as pl
 from app.errors import Refusal, TooLarge
 from app.tables import stored
 from app.tables.column import Column
-from app.tables.forms import folded
 from app.tables.labels import group_numbers
+from app.tables.matching import Matched, matched
 from app.tables.model import About, ColumnInfo, Floats, Ints, Kind, listed, quoted, unknown_column
+from app.tables.names import match_names
 from app.tables.stored import Contents, Reading
 
 
@@ -91,28 +92,22 @@ class Table:
         return cached[1]
 
     def encoded(self, like: Column) -> Floats:
-        """This table's column of the same name, in the values of another table's. For validating and scoring."""
+        """This table's column of the same name, in the values of another table's. For validating."""
+        found = self.matched(like)
+        for at in np.flatnonzero(found.unreadable)[:1].tolist():
+            raise Refusal(like.complaint(found.cells[at], f" in row {self.row_numbers[at]}"))
+        return found.values
+
+    def matched(self, like: Column) -> Matched:
         name = self.match(like.name)
         if name is None:
             raise unknown_column(like.name, self.names)
-        reading, values = self.reading(name), self._contents.values[self.position(name)]
-        same_form = reading.labels is None and (reading.form.date_order is not None) == like.is_date
-        if like.kind == "numeric" and same_form and not reading.unsure and not like.form.replace:
-            if reading.form.unit and like.form.unit and reading.form.unit != like.form.unit:
-                units = quoted(reading.form.unit), quoted(like.form.unit)
-                raise Refusal(f"{quoted(name)} is in {units[0]} here, but the tree has it in {units[1]}. Convert it.")
-            return like.without_markers(values)
-        cells = self._text(name)
-        # What this file takes as missing is missing, unless the other has it as a label.
-        missing = pl.Series(np.isnan(values)) & ~cells.is_in(list(like.labels)).fill_null(False)
-        return like.encode_text(cells.set(missing, None), self.row_numbers)
+        values, told = self._contents.values[self.position(name)], self.about.options.decimal is not None
+        return matched(like, self.reading(name), values, self.text(name), np.isnan(values), told)
 
     def match(self, name: str) -> str | None:
         """The column of this name, or else the only one that differs from it in case, spacing or underscores."""
-        if name in self._index:
-            return name
-        alike = [other for other in self._index if folded(other.replace("_", " ")) == folded(name.replace("_", " "))]
-        return alike[0] if len(alike) == 1 else None
+        return name if name in self._index else match_names([name], self._index).get(name)
 
     def cells(self, rows: Sequence[int]) -> list[list[str | None]]:
         """Rows, by index from 0, as the file spells them. What is missing is None."""

@@ -3,8 +3,7 @@
 import numpy as np
 
 from app.tables.draft import Draft
-from app.tables.forms import NOT_AVAILABLE, folded
-from app.tables.header import is_quantity
+from app.tables.forms import NOT_AVAILABLE, folded, is_quantity
 from app.tables.labels import Labels, case_may_matter, group, near_duplicates
 from app.tables.model import (
     Limits,
@@ -42,6 +41,7 @@ def take_as_labels(draft: Draft, used_among_numbers: set[str], limits: Limits) -
         message = f"Kept as labels in {name}, not taken as missing: {listed(doubtful)}."
         draft.note("marker_kept", message, mend("Take as missing", missing_in={draft.name: doubtful}))
     _report_near_duplicates(draft, labels)
+    _report_groups(draft)
 
 
 def _settle_case(draft: Draft) -> Labels:
@@ -72,3 +72,13 @@ def _report_near_duplicates(draft: Draft, labels: Labels) -> None:
         message = f"In {quoted(draft.name)}, {quoted(cell)} (row {row}) is a category apart from {quoted(usual)}."
         respell = mend(f"Read it as {quoted(usual)}", replace={draft.name: dict.fromkeys(rare, usual)})
         draft.check("near_duplicate", message, respell, row=row)
+
+
+def _report_groups(draft: Draft) -> None:
+    """Each label once, over a run of blanks: what is left of merged cells in a CSV or an OpenDocument file."""
+    if not 2 <= draft.distinct == draft.raw.count() <= len(draft.raw) // 2 or draft.raw[0] is None:
+        return
+    runs = np.diff(np.flatnonzero(draft.raw.is_not_null().to_numpy()), append=len(draft.raw))
+    if max(2, runs.max() / 10) <= np.quantile(runs, 0.5, method="lower"):
+        message = f"{quoted(draft.name)} has each label once, above blanks, as merged cells do. The blanks are missing."
+        draft.check("merged", message, mend("Fill each blank from above", fill_down=[draft.name]))

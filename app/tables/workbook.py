@@ -9,6 +9,8 @@ import zipfile
 from pathlib import Path
 
 from app.errors import Refusal, TooLarge
+from app.tables import xlsx
+from app.tables.convert_sheet import TOO_MUCH_TEXT
 from app.tables.delimited import read_regular
 from app.tables.grid import SPARE_ROWS, Grid
 from app.tables.model import Limits, ReadOptions, listed, mend, note, quoted
@@ -28,7 +30,7 @@ MOST_SECONDS = 300
 def read_workbook(content: bytes, name: str, options: ReadOptions, limits: Limits) -> Grid:
     if content.startswith(b"PK"):
         _check_archive(content, name, limits)
-    line, _, data = _convert(content, name, options.sheet, limits).partition(b"\n")
+    line, _, data = _convert(content, name, "csv", options.sheet, limits).partition(b"\n")
     found = json.loads(line)
     if "locked" in found:
         raise Refusal(f"{name} is protected by a password. Save a copy without one.")
@@ -37,42 +39,58 @@ def read_workbook(content: bytes, name: str, options: ReadOptions, limits: Limit
         raise Refusal(f"{name} has no sheet named {quoted(options.sheet)}. Its sheets are {listed(sheets, 12)}.")
     if "sheet" not in found:
         where = "any sheet" if options.sheet is None else quoted(options.sheet)
-        raise Refusal(f"{name} has no table on {where}. It needs a header, a row of data and two columns.")
+        raise Refusal(f"{name} has no table on {where}. It needs a header and a row of data.")
     rows, columns = found["shape"]
     limits.check_shape(rows, columns, SPARE_ROWS)
-    grid = Grid(read_regular(data, ",", '"', limits)[0], sheet=found["sheet"], sheets=sheets)
+    grid = Grid(
+        read_regular(data, ",", '"', limits)[0], sheet=found["sheet"], sheets=sheets, first_column=found["left"]
+    )
     if len(sheets) > 1 and options.sheet is None:
         mends = [mend(f"Read {quoted(other)}", sheet=other) for other in sheets[:9] if other != grid.sheet]
         grid.findings.append(note("sheet", f"Of {len(sheets)} sheets, {quoted(found['sheet'])} was read.", *mends))
     return grid
 
 
+def as_xlsx(content: bytes, sheet: str, limits: Limits) -> bytes:
+    """A workbook that has been read: itself if it is xlsx, or else the values of one sheet."""
+    if content.startswith(b"PK") and xlsx.BOOK in zipfile.ZipFile(io.BytesIO(content)).namelist():
+        return content
+    return _convert(content, "The workbook", "xlsx", sheet, limits).partition(b"\n")[2]
+
+
 def _check_archive(content: bytes, name: str, limits: Limits) -> None:
     try:
-        sizes = {part.filename: part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()}
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        parts, size = archive.namelist(), sum(part.file_size for part in archive.infolist())
+        if WORKBOOK_PARTS.isdisjoint(parts):
+            what = next((what for part, what in OTHER_ARCHIVES.items() if part in parts), "a zip archive")
+            raise Refusal(f"{name} is {what}, which cannot be read. Use the table itself, as .xlsx or CSV.")
+        if size > limits.unpacked_bytes or xlsx.shares_more_text_than(archive, limits.unpacked_bytes):
+            raise _too_much_text(name, limits)
+    except xlsx.ZIP_ERRORS:
         raise Refusal(f"{name} {DAMAGED}") from None
-    if WORKBOOK_PARTS.isdisjoint(sizes):
-        what = next((what for part, what in OTHER_ARCHIVES.items() if part in sizes), "a zip archive")
-        raise Refusal(f"{name} is {what}, which cannot be read. Use the table itself, as .xlsx or CSV.")
-    if sum(sizes.values()) > limits.unpacked_bytes:
-        most = f"{limits.unpacked_bytes / 1e6:,g} MB"
-        raise TooLarge(f"{name} unpacks to more than the limit of {most}. Save the sheet as CSV.")
 
 
-def _convert(content: bytes, name: str, sheet: str | None, limits: Limits) -> bytes:
+def _too_much_text(name: str, limits: Limits) -> TooLarge:
+    most = f"{limits.unpacked_bytes / 1e6:,g} MB"
+    return TooLarge(f"{name} unpacks to more than the limit of {most}. Remove long text, or use a part of it.")
+
+
+def _convert(content: bytes, name: str, to: str, sheet: str | None, limits: Limits) -> bytes:
     cells = limits.cells + SPARE_ROWS * limits.columns
     memory = CELL_BYTES * cells + 2 * len(content) + limits.unpacked_bytes + SPARE_BYTES
-    program = Path(__file__).with_name("sheet_to_csv.py")
-    command = [sys.executable, "-P", str(program), json.dumps([sheet, cells, memory])]
+    arguments = json.dumps([to, sheet, cells, limits.unpacked_bytes, memory])
+    command = [sys.executable, "-P", str(Path(__file__).with_name("convert_sheet.py")), arguments]
     try:
         done = subprocess.run(command, input=content, capture_output=True, timeout=MOST_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         raise TooLarge(f"{name} takes more than {MOST_SECONDS} seconds to unpack. Save the sheet as CSV.") from None
+    if done.returncode == TOO_MUCH_TEXT:
+        raise _too_much_text(name, limits)
     if done.returncode and re.search(rb"Cell limit|memory allocation|MemoryError|capacity overflow", done.stderr):
         raise TooLarge(
             f"{name} has a sheet too large for the limit of {limits.cells:,} cells. "
-            "Delete any stray cells far from the table, or save the sheet as CSV."
+            "Delete any stray cells far from the table or very long text, or save the sheet as CSV."
         )
     if done.returncode:
         raise Refusal(f"{name} {DAMAGED}")

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from fastapi import Response, UploadFile
 
-from app.exports.scored import scored
+from app.exports.scored import Format, scored
 from app.services import Services
 from app.services.datasets import BYTES_PER_CELL
 from app.services.jobs import Job
@@ -13,8 +13,10 @@ from app.tables import ReadOptions
 from app.web.downloads import download
 
 
-def scored_file(app: Services, model: Model, file: UploadFile, options: ReadOptions | None, job: Job) -> Response:
+def scored_file(
+    app: Services, model: Model, file: UploadFile, options: ReadOptions | None, to: Format, job: Job
+) -> Response:
     filename = file.filename or ""
     with job.turn((file.size or 0) // BYTES_PER_CELL):
-        content = scored(model, file.file.read(), filename, options or ReadOptions(), app.config.limits, job)
-    return download(content, f"{PurePath(filename).stem} scored", ".csv", "text/csv")
+        done = scored(model, file.file.read(), filename, options or ReadOptions(), to, app.config.limits, job)
+    return download(done.content, f"{PurePath(filename).stem} scored", done.suffix, done.media_type)

@@ -52,7 +52,7 @@ def new_rows(seed):
         row["few"], row["grade"] = "never seen", "9"
     for row in rows[::7]:
         row["more"] = "z"
-    return [*rows, {}]
+    return [*rows, dict.fromkeys(rows[0])]
 
 
 def from_file(text, options, **settings):
@@ -183,6 +183,12 @@ SPELLINGS = {
     "commas group": lambda n: f"${n * 1370.5:,.2f}",
     "spaces group": lambda n: f"{n * 1370:,} kg".replace(",", "\xa0"),
     "accountant": lambda n: f"({n}.50)" if n % 2 else f"{n}.25",
+    "accounts": lambda n: f"$ ({n * 137:,})" if n % 4 < 2 else f"$ {n * 137:,}",
+    "abbreviated": lambda n: f"{n * 25}K" if n < 40 else f"{n / 40}M",
+    "time": lambda n: f"{n // 4}:{n % 4 * 15:02}",
+    "time with seconds": lambda n: (datetime.fromisoformat("1999-11-20") + timedelta(seconds=n * 947)).strftime(
+        "%I:%M:%S %p"
+    ),
     "percent": lambda n: f"{n}%",
     "iso": lambda n: str(date(2023, 12, 1) + timedelta(n * 3)),
     "iso with a zone": lambda n: (
@@ -218,8 +224,20 @@ def test_numbers_and_dates_as_the_file_spells_them(form, either_form):
     assert model.study.attributes[0].kind == "numeric"
     assert model.leaves > 10
     assert_agree(model, own_rows(model))
-    if form != "accountant":  # SQL knows such a spelling only from the file
-        assert_agree(model, [{"x": spell(n)} for n in range(1, 90)])
+    assert_agree(model, [{"x": spell(n)} for n in range(1, 90)])
+
+
+def test_limits_dashes_and_codes_for_missing(either_form):
+    cells = ["<0.1", "0.1", "(3.5)", "-", "7.5", ">90", "90", "-9999", "unknown"]
+    model = grown(
+        "x,y\n" + "".join(f"{cell},y{at}\n" for at, cell in enumerate(cells)), target="y", missing="own_branch"
+    )
+    assert assert_agree(model, own_rows(model)) == [f"y{at}" for at in (0, 1, 2, 3, 4, 5, 6, 7, 7)]
+
+
+def test_points_for_thousands_beside_a_decimal_comma():
+    model = grown("x;y\n120,5;a\n130,5;a\n800,5;b\n900,5;b\n")
+    assert assert_agree(model, [{"x": x} for x in ("2.900", "130.5", "810,5", 2.875)]) == list("baba")
 
 
 def test_python_takes_the_values_of_data_frames():
@@ -277,4 +295,4 @@ def test_columns_may_be_named_like_the_query_s_own(either_form):
     rows = [",".join("pq"[n == i] for i in range(len(names))) + f",y{n}" for n in range(len(names) + 1)]
     for missing in ("most_common", "fractional"):
         model = grown("\n".join([",".join([*names, "y"]), *rows]), missing=missing, target="y")
-        assert len(set(assert_agree(model, [*own_rows(model), {}]))) == len(rows)
+        assert len(set(assert_agree(model, [*own_rows(model), dict.fromkeys(names)]))) == len(rows)

@@ -13,7 +13,7 @@ from app.exports import FORMATS, picture
 from app.services.jobs import Job, Stopped
 from tests.clients import finished, upload
 from tests.exports.running import assert_agree, exported, own_rows
-from tests.files import EXAMPLE_FILES
+from tests.exports.test_scoring import score
 from tests.models import grown, planted, planted_at_random
 
 LABELS = [
@@ -36,13 +36,6 @@ def as_csv(rows):
 
 
 ODD = as_csv([[NAME, TARGET], *zip(LABELS, reversed(LABELS), strict=True)])
-
-
-def score(client, run, text, **options):
-    reply = client.post(f"{run}/score", files={"file": ("new.csv", text)}, data={"options": json.dumps(options)})
-    return (
-        list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"), newline=""))) if reply.is_success else reply
-    )
 
 
 def dot_label(item):
@@ -148,52 +141,10 @@ def test_pictures_of_a_huge_tree_are_bounded():
     assert width * height <= 1.01 * picture.MOST_PIXELS
 
 
-def test_scoring_matches_columns_by_name(client):
-    run, _ = finished(client, dataset="play-tennis", algorithm="id3")
-    rows = score(client, run, "wind;Who;humidity;OUTLOOK\nWeak;ann;High;sunny\nStrong;bob;High;Fog\n")
-    assert list(rows[0]) == [
-        "wind",
-        "Who",
-        "humidity",
-        "OUTLOOK",
-        "prediction",
-        "P(No)",
-        "P(Yes)",
-        "leaf",
-        "leaf_rule",
-        "note",
-    ]
-    assert [rows[0][name] for name in ("Who", "prediction", "P(No)", "leaf_rule", "note")] == [
-        *("ann", "No", "1.0", "Outlook is Sunny and Humidity is High", "")
-    ]
-    assert (rows[1]["prediction"], float(rows[1]["P(Yes)"]), rows[1]["leaf_rule"]) == ("Yes", 9 / 14, "All rows")
-    assert rows[1]["note"].startswith("No training row at node 0 had this “Outlook”")
-    refused = score(client, run, "Outlook,Windy\nSunny,Weak\nRain,Weak")
-    assert (refused.status_code, "The tree needs “Humidity”, “Wind”" in refused.json()["detail"]) == (422, True)
-
-
-@pytest.mark.parametrize("settings", [{"algorithm": "c45"}, {"target": "body_mass_g"}])
-def test_scoring_agrees_with_predicting(client, settings):
-    run, _ = finished(client, dataset="penguins", **settings)
-    text = (EXAMPLE_FILES / "penguins.csv").read_text()
-    wanted = client.post(f"{run}/predict", json={"rows": list(csv.DictReader(io.StringIO(text)))}).json()["predictions"]
-    for row, found in zip(score(client, run, text), wanted, strict=True):
-        assert type(found["prediction"])(row["prediction"]) == found["prediction"]
-        assert {label: float(row[f"P({label})"]) for label in found["probabilities"] or ()} == (
-            found["probabilities"] or {}
-        )
-        assert (int(row["leaf"]), row["note"]) == (found["path"][-1], (found["notes"] or [""])[0])
-
-
 def test_a_scored_file_is_safe_in_a_spreadsheet(client):
     rows = score(client, finished(client, csv=ODD, algorithm="id3")[0], ODD)
     assert not any(cell.startswith(("=", "+", "-", "@")) for row in rows for cell in (*row, *row.values()))
     assert [row["prediction"] for row in rows] == [label.replace("=", "'=") for label in reversed(LABELS)]
-
-
-def test_scoring_takes_one_column_and_the_tree_s_date_order(client):
-    run, _ = finished(client, csv="sold on,y\n01/20/2024,a\n01/25/2024,a\n03/20/2024,b\n03/25/2024,b\n")
-    assert [row["prediction"] for row in score(client, run, "sold on\n01/05/2024\n05/01/2024\n")] == ["a", "b"]
 
 
 def test_a_saved_run_opens_under_another_key(client, stranger):

@@ -59,8 +59,8 @@ def test_an_untidy_file_is_mended_and_started(page):
     assert_accessible(page)
 
     page.select_option("#algorithm", "c45")
-    data = reread(page, page.locator(".findings button").first.click)
-    assert [data["columns"][1][key] for key in ("kind", "missing")] == ["numeric", 1]
+    data = reread(page, page.get_by_role("button", name="Leave out row 11").click)
+    assert [data["rows"], data["columns"][1]["kind"], data["columns"][1]["missing"]] == [59, "numeric", 0]
     page.focus("#kind-2")
     reread(page, lambda: page.select_option("#kind-2", "ordinal"))
     expect(page.locator("#kind-2")).to_be_focused()
@@ -73,7 +73,7 @@ def test_an_untidy_file_is_mended_and_started(page):
     expect(page.locator("dialog")).to_be_hidden()
     page.click("#more-1")
     page.fill("#column-missing", "0,5")
-    assert reread(page, page.get_by_role("button", name="Apply").click)["columns"][1]["missing"] == 5
+    assert reread(page, page.get_by_role("button", name="Apply").click)["columns"][1]["missing"] == 4
 
     assert len(own(page)) == 1
     settings = page.request.get(start(page)).json()["settings"]
@@ -195,7 +195,7 @@ def test_exporting_scoring_saving_and_opening(page, new_page):
     page.set_input_files("#to-score", as_file("p,q\n1,2\n"))
     expect(page.locator("dialog .problem")).to_contain_text("The tree needs")
     name, content = downloaded(page, lambda: page.set_input_files("#to-score", as_file(ODD, "new.csv")))
-    assert (name, len(list(csv.reader(io.StringIO(content.decode()))))) == ("new-scored.csv", 1 + len(LABELS))
+    assert (name, len(list(csv.reader(io.StringIO(content.decode("utf-8-sig")))))) == ("new-scored.csv", 1 + len(LABELS))
 
     name, content = downloaded(page, lambda: page.click("#save-run"))
     other = new_page()

@@ -1,13 +1,15 @@
 """Workbooks and ARFF."""
 
 import io
+import subprocess
 import zipfile
 from datetime import date
 
 import pytest
+import xlsxwriter
 
 from app.errors import Refusal, TooLarge
-from app.tables import Limits, read_table
+from app.tables import Limits, read_table, xlsx
 from tests.files import EXAMPLE_FILES
 from tests.tables.helpers import ARFF, assert_same_columns, kinds, mended, read, spelled, workbook
 
@@ -55,6 +57,36 @@ def test_workbook_limits():
         read_table(workbook(Data=[[1, "p"]] * 2000), "t.xlsx", limits=Limits(rows=5))
     with pytest.raises(TooLarge, match="stray cells"):
         read(workbook(Data=[["a", "y"], [1, "p"], *[[]] * 100_000, [None] * 16_000 + ["stray"]]))
+
+
+def test_cells_that_share_a_long_string_count_in_full(monkeypatch):
+    content, limits = workbook(Data=[["a", "y"], *[["x" * 30_000, "p"]] * 100]), Limits(unpacked_bytes=2_000_000)
+    with monkeypatch.context() as patch:
+        patch.delattr(subprocess, "run")  # refused before it is read
+        with pytest.raises(TooLarge, match="unpacks to more than the limit of 2 MB"):
+            read_table(content, "t.xlsx", limits=limits)
+    monkeypatch.setattr(xlsx, "shares_more_text_than", lambda *_: False)  # as for the other formats
+    with pytest.raises(TooLarge, match="unpacks to more than the limit of 2 MB"):
+        read_table(content, "t.xlsx", limits=limits)
+    assert read_table(content, "t.xlsx", limits=Limits(unpacked_bytes=3_100_000)).about.rows == 100
+
+
+def test_merged_cells_times_and_durations():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet, clock = book.add_worksheet(), book.add_format({"num_format": "[h]:mm"})
+        sheet.merge_range("B1:D1", "Shifts")
+        sheet.write_row("B2", ["region", "took", "y"])
+        sheet.merge_range("B3:B5", "north")
+        sheet.merge_range("B7:B8", "south")
+        sheet.write_column("C3", [n / 4 for n in range(1, 7)], clock)
+        sheet.write_column("D3", "pqpqpq")
+    table = read(file.getvalue())
+    assert spelled(table, "region") == ["north", "north", "north", "?", "south", "south"]
+    assert spelled(table, "took") == ["06:00", "12:00", "18:00", "24:00", "30:00", "36:00"]
+
+
+def test_arff_rows_may_end_in_a_comma():
+    assert_same_columns(read(ARFF.replace("2024,yes", "2024,yes,") + "NA,1,1,?,Yes,\n"), read(ARFF + "NA,1,1,?,Yes\n"))
 
 
 def test_an_opendocument_sheet():

@@ -86,30 +86,6 @@ def test_a_serial_column_that_is_the_only_attribute_is_used():
     assert pitfall(18).about.notes == []
 
 
-@pytest.mark.parametrize(
-    ("name", "cells", "left_out"),
-    [
-        ("Day", [f"D{i}" for i in range(1, 15)], True),
-        ("Day", range(1, 7), True),
-        ("Index", range(14), True),
-        ("PassengerId", [9, 4, 77, 31], True),
-        ("customer_id", ["a7", "zz", "k2", "b9"], True),
-        ("first", range(1, 15), True),
-        ("Day", ["Mon", "Tue", "Wed", "Thu"], False),
-        ("store_id", [1, 2, 3] * 4, False),
-        ("size", range(1, 7), False),
-        ("year", range(1950, 2020), False),
-        ("income", [125, 100, 70, 120, 95], False),
-        ("word", ["ant", "bee", "cat", "dog"], False),
-        ("paid", [9, 4, 77, 31], False),
-        ("index", [0.3, 0.9, 0.1, 0.5], False),
-    ],
-)
-def test_identifiers(name, cells, left_out):
-    table = read(f"{name},w,y\n" + "".join(f"{cell},{'pq'[i % 2]},{'ab'[i % 3 % 2]}\n" for i, cell in enumerate(cells)))
-    assert (kinds(table)[name] == "ignore") == left_out
-
-
 def test_constant_and_empty_columns_cannot_split():
     assert [column.name for column in pitfall(13).about.columns if column.cannot_split] == ["site", "version", "notes"]
     assert np.isnan(pitfall(13).column("notes", "numeric").values).all()
@@ -159,7 +135,9 @@ def test_number_forms(cells, values):
         ["$", "$$", "$$$"],
         ["5 kg", "300 g", "2 t"],
         ["1.2.10", "1.3.11"],
-        ["10:30", "11:45"],
+        ["(1)", "(2)", "(3)"],
+        ["1B", "2B", "3B"],
+        ["<=30K", ">30K"],
         ["+++", "++", "+"],
     ],
 )
@@ -173,12 +151,13 @@ def test_a_power_is_not_read_as_its_digits():
 
 
 def test_a_word_that_outnumbers_the_numbers_is_still_a_stray():
-    table = one_column([i / 7 if i % 5 == 0 else "unknown" for i in range(75)])
-    assert "“unknown”" in finding(table, "strays").mends[0].label
+    table = one_column([i / 7 if i % 5 == 0 else "shut" for i in range(75)])
+    assert "“shut”" in finding(table, "strays").mends[0].label
 
 
-def test_a_label_for_nearly_every_row_is_used_but_named():
-    table = one_column([a + b for a in "abcdefgh" for b in "stuvwxyz"])
+def test_a_label_for_every_second_row_is_used_but_named():
+    labels = [a + b for a in "abcdefgh" for b in "stuvwxyz"]
+    table = one_column(labels + labels[:40])
     assert (kinds(table)["v"], finding(table, "many_labels").column) == ("nominal", "v")
 
 

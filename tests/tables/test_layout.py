@@ -68,7 +68,10 @@ def test_a_short_row_is_named():
 
 
 def test_a_pasted_title_with_more_words_than_the_header_is_mended():
-    assert mended("Table 3.2 Training examples\nSky Play\nSunny No\nRain Yes\n", "short_rows").names == ["Sky", "Play"]
+    assert mended("Table 3.2 Training examples\nSky Play\nSunny No\nRain Yes\n", "header_words", -1).names == [
+        "Sky",
+        "Play",
+    ]
 
 
 def test_a_last_row_that_only_looks_like_a_summary_is_kept():

@@ -1,10 +1,6 @@
-import csv
-import io
 import json
 import math
 
-import numpy as np
-import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -76,6 +72,18 @@ def test_a_second_table_is_encoded_in_the_first_one_s_terms():
         read("size,y\n1,p\nbig,q\n").encoded(first.column("size"))
 
 
+def test_a_closing_full_stop_and_lost_zeros_still_match():
+    assert_array_equal(
+        one_column([">30K.", "<=30K.", "low"]).encoded(one_column(["<=30K", ">30K", "low."]).column("v")), [1, 0, 2]
+    )
+    assert_array_equal(one_column([502, 501]).encoded(one_column(["00501", "00502"]).column("v")), [1, 0])
+
+
+def test_a_value_as_a_cell_reads_back():
+    column = one_column(["1,234", "1.200,5"]).column("v")
+    assert column.encode([column.as_cell(1.234), column.as_cell(1234)]).tolist() == [1.234, 1234]
+
+
 def test_the_first_table_settles_the_second_one_s_doubts():
     assert_array_equal(read("n,cover\nNA,NA\n1,Full\n").encoded(pitfall(8).column("cover")), [1, 3])
     american = one_column(["01/31/2024", "02/01/2024"]).column("v")
@@ -144,15 +152,3 @@ def test_editing():
     for edits, added in [({(9, "y"): "x"}, []), ({(0, "nope"): "x"}, []), ({}, [["short"]])]:
         with pytest.raises(Refusal):
             to_csv(table, edits, added)
-
-
-def test_csv_for_a_spreadsheet_holds_no_formula():
-    table = read("=x,y\n=1+1,-2.5\n@a,-1+cmd\n")
-    content = to_csv(
-        table, extra=[pl.Series("y", ["+a", "b"]), pl.Series("p", np.array([-0.5, 1]))], for_spreadsheet=True
-    )
-    assert list(csv.reader(io.StringIO(content.decode("utf-8-sig")))) == [
-        ["'=x", "y", "y_", "p"],
-        ["'=1+1", "-2.5", "'+a", "-0.5"],
-        ["'@a", "'-1+cmd", "b", "1.0"],
-    ]

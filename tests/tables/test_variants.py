@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from app.errors import Refusal
 from tests.files import EXAMPLE_FILES
 from tests.tables.helpers import assert_same_columns, finding, mended, read
 
@@ -201,10 +202,9 @@ def test_a_stray_word_is_named_and_mended():
     table, found = read(text), finding(read(text), "strays")
     assert (found.level, found.column, found.row) == ("check", "bill_length_mm", 3)
     assert "about 39.5" in found.message
-    assert table.info("bill_length_mm").kind == "ignore"
-    assert_same_columns(mended(text, "strays", 0), read(PENGUINS.replace("39.5", "", 1)))
-    assert_same_columns(mended(text, "strays", 1), read(re.sub(".*39.5.*\n", "", PENGUINS, count=1)))
-    assert mended(text, "strays", 2).info("bill_length_mm").kind == "nominal"
+    assert_same_columns(table, read(PENGUINS.replace("39.5", "", 1)))
+    assert_same_columns(mended(text, "strays", 0), read(re.sub(".*39.5.*\n", "", PENGUINS, count=1)))
+    assert mended(text, "strays", 1).info("bill_length_mm").kind == "nominal"
 
 
 @pytest.mark.parametrize(
@@ -221,6 +221,31 @@ def test_encodings(label, encoding):
     table = read(PENGUINS.replace("Dream", label).encode(encoding))
     assert table.column("island").labels == ("Torgersen", "Biscoe", label)
     assert [found.code for found in table.about.findings] == ([] if "utf" in encoding else ["encoding"])
+
+
+@pytest.mark.parametrize("encoding", ["cp1254", "iso8859_9", "mac-turkish", "cp857", "cp1026", "UTF-32-BE", "utf-7"])
+def test_any_text_codec_can_be_given(encoding):
+    table = read(PENGUINS.replace("Dream", "Muğla").encode(encoding), encoding=encoding)
+    assert (table.column("island").labels[2], table.about.notes) == ("Muğla", [])
+
+
+@pytest.mark.parametrize("encoding", ["turkish", "base64", "rot13", "punycode", "undefined", "", "a\0"])
+def test_other_codecs_cannot(encoding):
+    with pytest.raises(ValueError, match="not an encoding of text"):
+        read(PENGUINS, encoding=encoding)
+
+
+def test_half_a_surrogate_pair_is_refused():
+    with pytest.raises(Refusal, match="not valid utf-7"):
+        read("a,y\n+2AA-,p\n", encoding="utf-7")
+
+
+def test_the_likeliest_other_encodings_are_offered_with_their_spelling():
+    content = "miasto;ok\nŁódź;tak\nKraków;nie\nGdańsk;tak\nPoznań;nie\n".encode("cp1250")
+    found = finding(read(content), "encoding")
+    for mend in found.mends:
+        assert f"“{read(content, **mend.change).column('miasto').labels[0]}”" in mend.label
+    assert "“Łódź”" in " ".join([found.message, *(mend.label for mend in found.mends)])
 
 
 def test_one_accent_far_into_a_file():

@@ -1,0 +1,39 @@
+"""Column names: making them from a header, and finding them in another file's."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import chain, combinations, count, islice, pairwise
+
+from app.tables.forms import name_key
+
+
+def tidy_names(header: Sequence[str | None]) -> tuple[list[str], list[str]]:
+    """A name of its own for each column, and those that had to be made up."""
+    written = [re.sub(r"\s+", " ", unicodedata.normalize("NFC", cell or "")).strip() for cell in header]
+    taken, names, renamed = set(written), dict[str, None](), []
+    for position, own in enumerate(written, 1):
+        name = own
+        if not own or own in names:
+            stem = own or f"column {position}"
+            name = next(new for new in chain([stem], (f"{stem} ({n})" for n in count(2))) if new not in taken)
+            taken.add(name)
+            renamed.append(name)
+        names[name] = None
+    return list(names), renamed
+
+
+def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """For each wanted name that has one: that very name, or else the only one that is written alike."""
+    exact, alike = set(names), dict[str, list[str]]()
+    for name in exact:
+        alike.setdefault(name_key(name), []).append(name)
+    found = ((name, [name] if name in exact else alike.get(name_key(name), [])) for name in wanted)
+    return {name: matches[0] for name, matches in found if len(matches) == 1}
+
+
+def joinings(words: Sequence[str], width: int, most: int = 6) -> list[list[str]]:
+    """The ways to join neighbouring words into so many names, or none if there are too many to choose from."""
+    cuts = list(islice(combinations(range(1, len(words)), width - 1), most + 1))
+    ways = [[" ".join(words[a:b]) for a, b in pairwise((0, *at, len(words)))] for at in cuts]
+    return ways if len(ways) <= most else []

@@ -1,0 +1,31 @@
+"""Small operations on a column of text, quick for ten cells and for a million."""
+
+import numpy as np
+import polars as pl
+
+from app.tables.model import Ints
+
+FEW_CELLS = 2000  # below this, a loop in Python costs less than a call to polars
+
+
+def without(cells: pl.Series, texts: list[str]) -> pl.Series:
+    if len(cells) < FEW_CELLS and set(cells.to_list()).isdisjoint(texts):
+        return cells
+    found = cells.is_in(texts)
+    return cells.set(found.fill_null(False), None) if found.any() else cells
+
+
+def factorize(cells: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct texts in order of first appearance, and each cell's index among them, or -1 for null."""
+    if len(cells) < FEW_CELLS:
+        index: dict[str, int] = {}
+        found = [-1 if cell is None else index.setdefault(cell, len(index)) for cell in cells.to_list()]
+        return pl.Series(list(index), dtype=pl.String), np.array(found, np.int64)
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    codes = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
+    return distinct, codes.to_numpy()
+
+
+def distinct(cells: pl.Series) -> list[str]:
+    """In order of first appearance."""
+    return cells.drop_nulls().unique(maintain_order=True).to_list()

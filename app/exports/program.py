@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+import numpy as np
+
+from app.errors import TooLarge
 from app.services.jobs import Job
 from app.services.model import Model
 from app.tables import Column
@@ -13,6 +16,8 @@ from engine.codes import SHARE, STAY, State
 from engine.subtrees import preorder
 
 Key = str | float
+
+MOST_PROBABILITIES = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,20 @@ class Program:
     def answering(self) -> list[int]:
         """The nodes at which a row can end: leaves, and splits at which some rows stay."""
         return [node for node in self.order if node not in self.splits or STAY in self.splits[node].fallbacks]
+
+    @cached_property
+    def distributions(self) -> dict[int, dict[int, float]]:
+        """At each answering node, the probabilities that are above 0, by class. An empty leaf repeats its parent's."""
+        rows = self.tree.nodes["answer"][self.answering]
+        if np.count_nonzero(self.tree.stats, axis=1)[rows].sum() > MOST_PROBABILITIES:
+            raise TooLarge(f"This code would list over {MOST_PROBABILITIES:,} probabilities. Prune the tree first.")
+        found = {}
+        for node, row in zip(self.answering, rows.tolist(), strict=True):
+            classes = self.tree.stats[row].nonzero()[0]
+            weights = self.tree.stats[row, classes].tolist()
+            total = sum(weights)
+            found[node] = {label: weight / total for label, weight in zip(classes.tolist(), weights, strict=True)}
+        return found
 
     def probabilities(self, node: int) -> list[float]:
         weights: list[float] = self.tree.stats[self.tree.nodes["answer"][node]].tolist()

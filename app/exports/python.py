@@ -86,4 +86,4 @@ def _split(program: Program, split: Split) -> tuple[object, ...]:
 def _answer(program: Program, node: int) -> object:
     if program.study.regression:
         return program.predictions[node]
-    return {label: p for label, p in zip(program.study.classes, program.probabilities(node), strict=True) if p}
+    return {program.study.classes[label]: p for label, p in program.distributions[node].items()}

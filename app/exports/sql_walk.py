@@ -84,8 +84,7 @@ def _answers(program: Program, literal: Literals, ends: dict[int, int]) -> tuple
     rows = [
         f"{step}, {number}, {literal(program.study.classes[number])}, {literal(probability)}"
         for step, node in ends.items()
-        for number, probability in enumerate(program.probabilities(node))
-        if probability
+        for number, probability in program.distributions[node].items()
     ]
     return rows, "class, label, probability", LIKELIEST
 

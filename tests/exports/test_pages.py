@@ -195,7 +195,10 @@ def test_exporting_scoring_saving_and_opening(page, new_page):
     page.set_input_files("#to-score", as_file("p,q\n1,2\n"))
     expect(page.locator("dialog .problem")).to_contain_text("The tree needs")
     name, content = downloaded(page, lambda: page.set_input_files("#to-score", as_file(ODD, "new.csv")))
-    assert (name, len(list(csv.reader(io.StringIO(content.decode("utf-8-sig")))))) == ("new-scored.csv", 1 + len(LABELS))
+    assert (name, len(list(csv.reader(io.StringIO(content.decode("utf-8-sig")))))) == (
+        "new-scored.csv",
+        1 + len(LABELS),
+    )
 
     name, content = downloaded(page, lambda: page.click("#save-run"))
     other = new_page()

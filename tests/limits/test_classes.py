@@ -17,10 +17,12 @@ from app.config import Config
 from app.errors import TooLarge
 from app.services import predicting
 from app.services.nodes import nodes_of
+from app.services.overrides import Override, overridden
 from app.web.chunked import chunked, json_pieces
 from engine import growing
 from engine.sparse import SparseRows
 from tests.clients import create_run, finished, ok, run_page
+from tests.exports.running import exported
 from tests.models import decision, grown, planted, planted_at_random
 
 MB = 1_000_000
@@ -130,3 +132,12 @@ def test_a_stream_stops_when_its_reader_hangs_up():
     reply = chunked(("x" * MB for _ in zip(range(100), made, strict=False)), "text/plain")
     asyncio.run(reply({"type": "http"}, messages.get, send))
     assert next(made) < 5
+
+
+@pytest.mark.parametrize("name", ["python", "sql"])
+def test_code_that_repeats_too_many_probabilities_is_refused(name):
+    rows = "".join(f"half {row % 2},kind {row},class {row // 2 % 1000}\n" for row in range(4000))
+    columns = {"a": "nominal", "b": "nominal"}
+    root = planted(f"a,b,y\n{rows}", algorithm="id3", target="y", missing="fractional", columns=columns)
+    with pytest.raises(TooLarge, match="probabilities"):  # each of 4,000 empty leaves answers as its parent does
+        exported(overridden(root, 0, Override(attribute="a")).stepped(), name)

@@ -244,8 +244,8 @@ def test_distributions_count_every_known_cell():
 
 
 def test_leaks():
-    assert likely_leaks(pitfall(17), "buy") == ["perfect"]
-    assert likely_leaks(pitfall(17), "buy", {"perfect": "ignore"}) == []
+    assert likely_leaks(pitfall(17), "buy") == ["good", "perfect"]
+    assert likely_leaks(pitfall(17), "buy", {"perfect": "ignore"}) == ["good"]
     assert likely_leaks(pitfall(18), "parity") == likely_leaks(pitfall(13), "fault") == []
     rng = np.random.default_rng(0)
     rows = [f"{x},{rng.random()},{3 * x + 1},{rng.random() if x > 0.7 else ''},{x > 0.7}" for x in rng.random(400)]

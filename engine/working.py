@@ -50,10 +50,6 @@ class Swayed(NamedTuple):
     rules: list[Reason]  # those that are each enough to prevent it, or else all
     winner: Candidate  # as it would have been, which may be another split than the attribute's candidate
 
-    @property
-    def attribute(self) -> int:
-        return self.winner.attribute
-
 
 class Working:
     def __init__(self, tree: Tree, training: Training, node: int) -> None:

@@ -77,6 +77,7 @@ def test_plain_gain_ratio_takes_the_wrong_root_and_the_guards_say_so():
 
     guarded = decision(planted("golf", algorithm="c45"))
     assert (guarded.attribute, guarded.swayed.attribute) == ("Outlook", "Temperature")
+    assert (guarded.swayed.threshold, round(guarded.swayed.gain_ratio, 3)) == (83, 0.305)
     assert set(guarded.swayed.rules) == {"average_gain", "threshold_penalty", "min_leaf"}
     assert decision(planted("play-tennis", algorithm="c45")).swayed is None
 

@@ -27,5 +27,7 @@ def test_it_is_explained_grown_and_saved_again(client):
     after = ok(client.get(f"/api/runs/{run}/tree"))["nodes"]
     assert after[:2] == before[:2]
     assert "flag" in [node["attribute"] for node in after]
+    outdated = [ok(client.get(f"/api/runs/{run}/nodes/{node['id']}"))["outdated"] for node in after]
+    assert outdated == [True, True, *[False] * (len(after) - 2)]
     again = opened(client, client.get(f"/api/runs/{run}/save").content)
     assert ok(client.get(f"/api/runs/{again}/tree"))["nodes"] == after

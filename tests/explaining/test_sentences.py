@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from scipy.stats import chi2_contingency
 
 from app.drawing.thresholds import threshold_chart
 from app.services.overrides import Override, overridden
@@ -12,7 +14,7 @@ from app.wording.sentences import verdict
 from app.wording.solution import solution
 from app.wording.voice import Voice
 from engine.codes import Action
-from tests.models import find, grown, planted, planted_at_random
+from tests.models import decision, find, grown, planted, planted_at_random
 
 
 def said(model, node=0):
@@ -69,6 +71,14 @@ def said(model, node=0):
 )
 def test_the_root_is_explained(source, settings, words):
     assert words in said(planted(source, **settings).stepped(1))
+
+
+def test_the_api_gives_the_p_that_was_tested():
+    made = decision(planted("golf-unknown", algorithm="c45", alpha_split=0.05).stepped(1))
+    assert made.reason == "not_significant"
+    assert made.tested_p_value == pytest.approx(
+        chi2_contingency([[3, 2], [0, 3], [2, 3]] + np.outer([5, 3, 5], [0, 1]) / 13).pvalue
+    )
 
 
 def test_a_five_way_tie_and_an_empty_branch_are_named():

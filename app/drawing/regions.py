@@ -143,7 +143,7 @@ def _ticks(axis: Axis, scale: Scale, room: float | None) -> list[Tick]:
         most = round(length / (26 if room else 110 if axis.column.is_date else 60))
         return scale.ticks(
             max(most, 2 if axis.column.is_date else 5),
-            axis.column.spell if axis.column.is_date else None,
+            axis.column.spell if axis.column.round_steps else None,
             axis.column.is_date,
         )
     least = 4 if len(labels) <= FEW_LABELS else min(max(map(len, labels)) + 1, 18)  # letters; fewer, but legible

@@ -70,7 +70,7 @@ def threshold_chart(voice: Voice, working: Working, candidate: Candidate) -> Thr
         return None
 
     def spell(threshold: float) -> str:
-        if column.is_date:
+        if column.round_steps:
             return threshold_text(voice.study, attribute, threshold)
         if voice.rules.rpart and is_strict(voice.study, threshold):
             return column.spell(float(f"{math.nextafter(threshold, math.inf):.15g}"))
@@ -106,7 +106,7 @@ def threshold_chart(voice: Voice, working: Working, candidate: Candidate) -> Thr
 
 def _ticks(column: Column, values: Floats, across: Scale) -> list[Tick]:
     if column.kind == "numeric":
-        return across.ticks(4, column.spell, whole=True) if column.is_date else across.ticks(6)
+        return across.ticks(4, column.spell, whole=column.is_date) if column.round_steps else across.ticks(6)
     codes = np.unique(values[~np.isnan(values)])
     return [Tick(across(code), column.spell(code)[:10]) for code in codes[spaced(len(codes), 6)]]
 

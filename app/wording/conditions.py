@@ -16,8 +16,8 @@ def threshold_text(study: Study, attribute: int, threshold: float, strict: bool 
     """The fewest digits (five, if it has them) that put every row of the table on the same side."""
     column = study.attributes[attribute]
     whole = len(str(int(abs(threshold)))) + 1 if abs(threshold) < 1e16 else 0  # 20240316.5, never 2.024e+07
-    day = [float(math.ceil(threshold) if strict else math.floor(threshold))] if column.is_date else []
-    for short in chain(day, (float(f"{threshold:.{digits}g}") for digits in range(max(LEAST_DIGITS, whole), 17))):
+    moments = [(math.ceil if strict else math.floor)(threshold * parts) / parts for parts in column.round_steps]
+    for short in chain(moments, (float(f"{threshold:.{digits}g}") for digits in range(max(LEAST_DIGITS, whole), 17))):
         if short == threshold or study.divides_alike(attribute, short, threshold, strict):
             return column.spell(short)
     return column.spell(threshold)

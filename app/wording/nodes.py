@@ -21,10 +21,12 @@ MOST_CLASSES = 4  # named in a node's description
 
 
 def prediction_text(study: Study, prediction: float, number: Callable[[float], str] = short) -> str:
-    """A class, a date, or else a `number`."""
+    """A class, a date, a time, or else a `number`."""
     if not study.regression:
         return study.classes[int(prediction)]
-    return study.target.spell(round(prediction)) if study.target.is_date else number(prediction)
+    if steps := study.target.round_steps:
+        return study.target.spell(round(prediction * steps[0]) / steps[0])
+    return number(prediction)
 
 
 def spread_text(study: Study, tree: Tree, node: int) -> str:

@@ -179,3 +179,9 @@ def test_a_date_target_is_answered_as_a_date():
     )
     assert said(model, 1) == "Leaf: 2022-10-20 The node is pure: all 3 rows have the value 2022-10-20."
     assert conclusion_text(model.study, 19285.2) == "day is 2022-10-20"
+
+
+def test_times_of_day_are_cut_and_answered_to_the_minute():
+    model = grown("start,end\n" + "08:30,16:00\n08:30,16:01\n08:30,16:01\n09:15,17:45\n" * 2, target="end")
+    assert said(model).startswith("Split on start at 08:52 ")
+    assert said(model, 1).startswith("Leaf: 16:01 ")

@@ -11,7 +11,7 @@ from app.wording.passages import Block, Grid, Heading
 from app.wording.solution import solution
 
 UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|#$&~^{}@]|^[-+=:]|(?<=\d)[.)](?=\s)|:(?=\S)|(?<=www)\.")
+MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|#$&~^{}@]|^[-+=:]|(?<=\d)[.)](?=\s)|:(?=\S)(?!\d\d\b)|(?<=www)\.")
 LATEX_SPECIAL = {
     **{mark: "\\" + mark for mark in "#$%&_{}"},
     **{mark: f"{{{mark}}}" for mark in "[]*-`"},  # else they are read as an option, or join up with a neighbour

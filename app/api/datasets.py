@@ -53,7 +53,7 @@ class Rereading(Input):
 
 class Leaks(BaseModel):
     target: str
-    leaks: list[str] = Field(description="The attributes that each predict the target without an error.")
+    leaks: list[str] = Field(description="The attributes that each predict the target with no errors, or almost none.")
 
 
 @router.get("")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def notes_on(study: "Study") -> list[str]:
-    notes = study.overlap, _copies(study), *_unusable_validation(study), _no_target(study), _rare_classes(study)
+    notes = study.overlap, _copies(study), *_on_validation_file(study), _no_target(study), _rare_classes(study)
     return [note for note in notes if note]
 
 
@@ -63,10 +63,10 @@ def _copies(study: "Study") -> str | None:
     )
 
 
-def _unusable_validation(study: "Study") -> list[str]:
+def _on_validation_file(study: "Study") -> list[str]:
     if study.validation_table is None:
         return []
-    notes, (classes, rows) = [], unknown_classes(study)
+    notes, (classes, rows) = list(study.doubts), unknown_classes(study)
     counted_wrong = study.target.kind == "nominal"  # an ordinal's unknown label has no place in its order
     if classes:
         notes.append(

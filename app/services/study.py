@@ -50,8 +50,10 @@ class Study:
         """Each part's rows in `table`; the validation rows are in `validation_table`, if there is one."""
         self.values = [column.values for column in (*self.attributes, self.target)]
         self.parts = {part: self._dataset(self.values, rows) for part, rows in self.rows.items()}
+        self.doubts: list[str] = []  # about how to read the validation file
         if validation is not None:
-            values = [validation.encoded(column) for column in (*self.attributes, self.target)]
+            found = [validation.matched(column) for column in (*self.attributes, self.target)]
+            values, self.doubts = [each.values for each in found], [each.doubt for each in found if each.doubt]
             self.rows["validation"] = np.flatnonzero(np.isfinite(values[-1]))
             self.parts["validation"] = self._dataset(values, self.rows["validation"])
 

@@ -11,7 +11,7 @@ from app.tables.draft import FEW_VALUES, Draft
 from app.tables.model import counted, listed, mend, quoted
 from app.tables.numerals import is_whole, spell_number
 from app.tables.quantities import ABBREVIATED, FEW_WORDS
-from app.tables.series import distinct
+from app.tables.series import all_match, distinct
 
 FEW_STRAYS, RARE_STRAYS = 0.1, 0.02  # shares of a column
 MOST_CODES = 2000  # distinct values: with more, it is a measure
@@ -28,7 +28,7 @@ ISO_DATE = r"^([0-9]{4})-([0-9]{2})-([0-9]{2})"
 
 def lists_answers(cells: pl.Series) -> bool:
     """Whether the cells are ticked options, such as 3 and 1,2: in order, and mostly also ticked alone."""
-    if not all(part.str.contains("^[1-9][0-9]?(?:, ?[1-9][0-9]?)*$").all() for part in (cells.head(50), cells)):
+    if not all_match(cells, "[1-9][0-9]?(?:, ?[1-9][0-9]?)*"):
         return False
     ticks = [[int(option) for option in cell.split(",")] for cell in distinct(cells)[:MOST_CODES]]
     alone, lists = {tick[0] for tick in ticks if not tick[1:]}, [tick for tick in ticks if tick[1:]]
@@ -83,11 +83,13 @@ def accounts(draft: Draft) -> None:
 
 def bounds(draft: Draft) -> None:
     """<0.1 lies just under 0.1, so that a threshold between them falls on the limit. 1, 2 and >2 are labels."""
+    if not len(at := draft.strays()):
+        return
     is_measure = draft.distinct > FEW_VALUES or (draft.distinct > 2 and not is_whole(draft.levels))
     if not is_measure or draft.form.holds != "number" or draft.given_kind in ("nominal", "ordinal"):
         return
     spellings = {}
-    for found in filter(None, map(BOUND.fullmatch, distinct(draft.raw.gather(draft.strays()))[:MOST_CODES])):
+    for found in filter(None, map(BOUND.fullmatch, distinct(draft.raw.gather(at))[:MOST_CODES])):
         sign, before, digits, after = found.groups()
         limit = Decimal(re.sub(f"[^-0-9{draft.form.decimal}]", "", digits).replace(",", "."))
         step = Decimal(1).scaleb(int(limit.as_tuple().exponent) - 2) * {"<": -1, ">": 1}.get(sign, 0)
@@ -204,7 +206,7 @@ def section_numbers(draft: Draft) -> None:
     """1.10 comes after 1.9, and is not 1.1. Amounts that keep a last zero also have 1.05, or 1.50."""
     if draft.given_kind == "numeric" or draft.distinct > MOST_CODES or is_whole(draft.levels):
         return
-    if not all(part.str.contains(r"^[0-9]+(?:\.[1-4]?[0-9])?$").all() for part in (draft.cells.head(50), draft.cells)):
+    if not all_match(draft.cells, r"[0-9]+(?:\.[1-4]?[0-9])?"):
         return
     cells = set(distinct(draft.cells))
     for cell in sorted(cells):

@@ -79,7 +79,7 @@ def is_long_code(draft: Draft, _: int) -> bool:
     is_long = low.isdecimal() and len(low) == len(high) >= 9 and not is_moment and (draft.levels % 100).any()
     if is_long and draft.distinct >= FEWEST_ANYWHERE and not MEASURE_NAME.search(_words(draft.name)):
         return True
-    return draft.first("^0[0-9]") is not None
+    return draft.kind == "nominal" and draft.first("^0[0-9]") is not None
 
 
 def is_free_text(draft: Draft, _: int) -> bool:

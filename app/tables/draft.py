@@ -11,6 +11,7 @@ from app.tables.forms import ALWAYS_MISSING, SPACES, Form, is_quantity
 from app.tables.labels import group_numbers
 from app.tables.model import Finding, Floats, Ints, Kind, Mend, ReadOptions, check, mend, note, quoted
 from app.tables.numerals import is_whole
+from app.tables.series import first_match
 from app.tables.stored import Reading
 
 FEW_VALUES = 10  # so few whole numbers are more likely classes than amounts
@@ -70,9 +71,7 @@ class Draft:
         return int(self.row_numbers[index]), self.cells[int(index)]
 
     def first(self, pattern: str) -> int | None:
-        """The index of the first cell that has this pattern in it."""
-        found = self.cells.str.contains(pattern)
-        return found.arg_max() if found.any() else None
+        return first_match(self.cells, pattern)
 
     def strays(self) -> Ints:
         """The cells that are neither missing nor values."""

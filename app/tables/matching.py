@@ -33,8 +33,7 @@ def matched(like: Column, own: Reading, own_values: Floats, text: pl.Series, gap
     text = text.set(pl.Series(gaps) & ~is_known, None) if gaps.any() else text
     if text.str.starts_with("'").any():
         text = text.zip_with(is_known, text.str.replace(GUARDED, "${1}"))
-    is_alike = like.kind == "numeric" and own.labels is None and own.form.holds == like.form.holds
-    if not is_alike or (like.is_date and own.unsure):
+    if like.kind != "numeric" or not _stands(own, like.form):
         is_respelled = own.form.replace and (like.kind == "numeric" or own.labels is not None)
         return _as_trained(like, text.replace(own.form.replace) if is_respelled else text)
     if own.form.unit and like.form.unit and own.form.unit != like.form.unit:
@@ -56,6 +55,14 @@ def matched(like: Column, own: Reading, own_values: Floats, text: pl.Series, gap
         values = values.copy()
         values[redone] = like.values_of(cells.gather(redone))
     return Matched(cells, like.without_markers(values), np.isnan(values) & is_cell, doubt, in_doubt)
+
+
+def _stands(own: Reading, like: Form) -> bool:
+    """Whether the second file's own reading is of use. The first knows better whether 5 K is a temperature."""
+    pairs = (own.form, like), (like, own.form)
+    if any(one.abbreviated and other.unit in ("K", "M", "m") for one, other in pairs):
+        return False
+    return own.labels is None and own.form.holds == like.holds and not (like.date_order and own.unsure)
 
 
 def _with_the_other_mark(like: Form, own: Form, values: Floats, text: pl.Series) -> Floats | None:

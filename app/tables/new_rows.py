@@ -22,6 +22,7 @@ from app.tables.reader import in_force
 from app.tables.sources import read_grid
 
 MOST_SHEETS = 10  # looked through for the tree's columns
+NINES = ["-99", "-999", "-9999", "-99999"]  # no codes for missing, if training has numbers as low
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,15 @@ def _matched(
     at = [at for at, name in enumerate(body.names) if has_dates or name in names.values()]
     part = replace(body, names=[body.names[i] for i in at], frame=body.frame[:, at])
     # What the tree has as numbers is read as numbers, however many of its cells are not.
-    numeric = [names[column.name] for column in columns if column.kind == "numeric"]
-    lenient = options.model_copy(update={"strays_missing": numeric, "kinds": dict.fromkeys(numeric, "numeric")})
+    numeric = {names[column.name]: column for column in columns if column.kind == "numeric"}
+    given = {*options.missing, *(text for texts in options.missing_in.values() for text in texts)}
+    in_range = {
+        name: [code for code in NINES if code not in given and (column.values <= float(code)).any()]
+        for name, column in numeric.items()
+    }
+    lenient = options.merged(
+        {"strays_missing": list(numeric), "kinds": dict.fromkeys(numeric, "numeric"), "not_missing": in_range}
+    )
     drafts = {draft.name: draft for draft in read_columns(part, lenient, limits, separator)}
     found = []
     for column in columns:

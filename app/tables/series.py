@@ -1,5 +1,7 @@
 """Small operations on a column of text, quick for ten cells and for a million."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -24,6 +26,21 @@ def factorize(cells: pl.Series) -> tuple[pl.Series, Ints]:
     distinct = cells.drop_nulls().unique(maintain_order=True)
     codes = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
     return distinct, codes.to_numpy()
+
+
+def first_match(cells: pl.Series, pattern: str) -> int | None:
+    """The index of the first cell that has the pattern in it."""
+    if len(cells) < FEW_CELLS // 4:
+        search = re.compile(pattern).search
+        return next((at for at, cell in enumerate(cells.to_list()) if cell and search(cell)), None)
+    found = cells.str.contains(pattern)
+    return found.arg_max() if found.any() else None
+
+
+def all_match(cells: pl.Series, pattern: str) -> bool:
+    """Most columns fail in their first cells."""
+    head = filter(None, cells[:20].to_list())
+    return all(re.fullmatch(pattern, cell) for cell in head) and cells.str.contains(f"^(?:{pattern})$").all()
 
 
 def distinct(cells: pl.Series) -> list[str]:

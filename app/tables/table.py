@@ -92,18 +92,18 @@ class Table:
         return cached[1]
 
     def encoded(self, like: Column) -> Floats:
-        """This table's column of the same name, in the values of another table's. For validating."""
-        found = self.matched(like)
-        for at in np.flatnonzero(found.unreadable)[:1].tolist():
-            raise Refusal(like.complaint(found.cells[at], f" in row {self.row_numbers[at]}"))
-        return found.values
+        return self.matched(like).values
 
     def matched(self, like: Column) -> Matched:
+        """This table's column of the same name, in the values of another table's. For validating."""
         name = self.match(like.name)
         if name is None:
             raise unknown_column(like.name, self.names)
         values, told = self._contents.values[self.position(name)], self.about.options.decimal is not None
-        return matched(like, self.reading(name), values, self.text(name), np.isnan(values), told)
+        found = matched(like, self.reading(name), values, self.text(name), np.isnan(values), told)
+        for at in np.flatnonzero(found.unreadable)[:1].tolist():
+            raise Refusal(like.complaint(found.cells[at], f" in row {self.row_numbers[at]}"))
+        return found
 
     def match(self, name: str) -> str | None:
         """The column of this name, or else the only one that differs from it in case, spacing or underscores."""

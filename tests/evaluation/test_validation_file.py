@@ -59,3 +59,13 @@ def test_a_file_with_none_of_the_classes_is_refused(client):
     reply = client.post("/api/runs", json=settings_for(client, ROWS[:150], respelled))
     assert reply.status_code == 422
     assert all(label in reply.json()["detail"] for label in ("“h”", "“t”", "“heads”", "“tails”"))
+
+
+def test_shares_validate_a_tree_of_percentages_and_the_run_says_so(client):
+    training = "off,sold\n" + "".join(f"{n}%,{'yes' if n > 25 else 'no'}\n" for n in range(1, 60, 2))
+    shares = upload(client, "off,sold\n0.12,no\n0.34,yes\n0.06,no\n0.48,yes\n")["id"]
+    _, run = finished(client, csv=training, validation_dataset=shares)
+    assert run["metrics"]["validation"]["accuracy"] == 1
+    assert run["notes"] == [
+        "“off” is in per cent in only one of the two files. To fit the training rows, “0.12” was read as 12."
+    ]

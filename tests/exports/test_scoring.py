@@ -167,6 +167,17 @@ def test_a_doubt_is_told_in_its_rows_unless_an_option_settles_it(client, loads):
     assert (column(rows), column(rows, "note")) == (["lorry", "van"], ["", ""])
 
 
+def test_the_training_file_says_what_a_cell_means(client):
+    run, _ = finished(client, csv="v,y\n90K,a\n125K,a\n1.2M,b\n3M,b\n")
+    assert column(score(client, run, "v\n2 M\n4 M\n")) == ["b", "b"]
+    run, _ = finished(client, csv="v,y\n270 K,a\n280 K,a\n310 K,b\n320 K,b\n")
+    assert column(score(client, run, "v\n275K\n315K\n")) == ["a", "b"]
+    run, _ = finished(client, csv="v,y\n-1500,a\n-700,a\n10,b\n20,b\n30,b\n")
+    rows = score(client, run, "v\n-999\n1\n2\n3\n")
+    assert (rows[0]["prediction"], rows[0]["note"]) == ("a", "")
+    assert "missing" in score(client, run, "v\n-9999\n1\n2\n3\n")[0]["note"]
+
+
 AMOUNTS = ["-$250.00", "-1,200.50", "+5%", "-3.5e-4", "- 7 kg", "-1.2M", "-12,50 €", "-", "--", " -4", "-inf", "+1:30"]
 FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|' /C calc'!A0", "-1+cmd", "-2+3", "-A1", " =1", "\t1", "-1 A1", "＝1", "-$B$2"]
 

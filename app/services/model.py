@@ -1,5 +1,6 @@
 """A tree on its study at one moment: what it predicts, how well, and what comes next. Never changes."""
 
+import traceback
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -207,7 +208,8 @@ class Model:
 def refusing_large_trees(study: Study) -> Iterator[None]:
     try:
         yield
-    except TreeTooLarge:
+    except TreeTooLarge as error:
+        traceback.clear_frames(error.__traceback__)  # or the refusal would hold the draft until a full collection
         raise TooLarge(
             f"The tree would pass the limit of {study.training.rules.max_nodes:,} nodes, or its rows "
             "would not fit in memory. Set max_depth or min_leaf, or leave out attributes with very many categories."

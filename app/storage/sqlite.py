@@ -65,7 +65,7 @@ class SqliteFile:
                 free = _pragma(driver, "freelist_count") if _can_shrink(driver) else 0
                 for _ in range(min(free, PAGES_AT_ONCE)):  # Python runs only the first step of a longer one
                     driver.execute("PRAGMA incremental_vacuum(1)").close()
-                size = _pragma(driver, "page_count") * _pragma(driver, "page_size")
+                size = _live_bytes(driver)
                 connection.commit()
             if free <= PAGES_AT_ONCE:
                 break
@@ -81,15 +81,15 @@ class SqliteFile:
                 self._retry.cancel()
 
     def _begin(self, connection: Any, deleting: bool) -> None:
-        tight = deleting and self._disk.is_tight
-        if tight:
+        if deleting and self._disk.is_nearly_full:
             self._disk.draw_on_reserve()
             self._checkpoint(connection)
         connection.execute("BEGIN IMMEDIATE")
         pages = MOST_PAGES if deleting else self._disk.allowance() // _pragma(connection, "page_size")
         _pragma(connection, f"max_page_count = {max(pages, 1)}")
         # FAST does not overwrite whole free pages, which would take as much room again. `reclaim` cuts them off.
-        _pragma(connection, f"secure_delete = {'FAST' if tight and _can_shrink(connection) else 'ON'}")
+        fast = deleting and self._disk.is_tight and _can_shrink(connection)
+        _pragma(connection, f"secure_delete = {'FAST' if fast else 'ON'}")
 
     def _empty_log(self, seconds: float) -> None:
         """A long reader, such as a backup, keeps the log in use. It is then emptied as soon as that one ends."""
@@ -121,15 +121,19 @@ class SqliteFile:
         try:
             with closing(self.engine.raw_connection()) as connection:
                 try:
-                    if not _can_shrink(connection):
+                    if not _can_shrink(connection) and (size := _live_bytes(connection)) < self._disk.free:
+                        if size > SMALL_BYTES:
+                            log.info("Rewriting the database, once, so that deleting will shrink it.")
                         _rewrite(connection)
                 finally:
                     self._checkpoint(connection)
+                if _can_shrink(connection):
+                    return
         except sqlite3.OperationalError as error:
             if not is_disk_error(error):
                 raise
-            self.engine.dispose()
-            self._rescue()
+        self.engine.dispose()
+        self._rescue()
 
     def _rescue(self) -> None:
         if not self._disk.is_nearly_full:
@@ -177,6 +181,11 @@ def _check(address: URL) -> None:
 def _rewrite(connection: Any) -> None:
     """Needs room for a copy in the temporary folder, and for another in the log."""
     connection.executescript(f"PRAGMA max_page_count = {MOST_PAGES}; PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+
+
+def _live_bytes(connection: Any) -> int:
+    pages = _pragma(connection, "page_count") - _pragma(connection, "freelist_count")
+    return pages * _pragma(connection, "page_size")
 
 
 def _can_shrink(connection: Any) -> bool:

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 from app.errors import Refusal
-from app.tables import ReadOptions, Table, csv_options, read_table, to_csv
+from app.tables import Limits, ReadOptions, Table, csv_options, read_table, to_csv
+from app.tables.new_rows import read_new_rows
+from app.tables.spreadsheets import as_csv, in_own_form
 from tests.files import EXAMPLE_FILES, PITFALLS
 from tests.tables.helpers import ARFF, workbook
 
@@ -21,10 +23,17 @@ PIECES = [
         for word in ["NA", "inf", "1e999", "9" * 30, "1,234", "01/02/03", "9999-12-31 23:59", "é", "²", "٣", "$"]
     ),
     *[b"\nTotal,", b"sep=;\n", b"\xef\xbb\xbf", b"\n```\n", b" kg", b"\n\n", b"00"],
+    *[b"K", b"<", b">", b")", b"-999", b"8:30", b"\nAverage,", b"  ", b"unknown", b"1.10"],
 ]
 TEXTS = [
     *(path.read_bytes()[:400] for path in sorted([*PITFALLS.glob("*.csv"), *EXAMPLE_FILES.glob("*.csv")])),
     *[ARFF.encode(), b"when;size;y\n16.03.2024;1,5;a\n01.02.2024 10:30;1.200,5 ;b\n;NA;a\n"] * 6,
+    *[
+        b'at,sum,low,ticks,y\n8:30,$ (1.5K),<0.1,"1,2",a\n9:15,$ -,0.4,2,b\n7:00,$ 2M,1.5,1,a\n6:10,$ 3,2.5,"1,3",b\n',
+        b"a\tb\ty\ncontinuous\td\td\n\tmeta\tclass\n1\tp\tx\n2\tq\tx\n3\tp\tz\n4\tq\tz\n10\t\t\n",
+        b"day,off,y\n" + b"".join(b"2024-%02d-0%d,1%d%%,a\n2%d/01/2024,,b\n" % ((n,) * 4) for n in range(1, 6)),
+    ]
+    * 4,
 ]
 
 
@@ -65,6 +74,17 @@ def use(table):
         read_table(to_csv(table), "again.csv", csv_options(table))
 
 
+def score(content, table):
+    """Its own file, as rows to score."""
+    columns = [table.column(info.name) for info in table.about.columns[:2]]
+    with suppress(Refusal):
+        rows = read_new_rows(content, "damaged", ReadOptions(), Limits(), columns)
+        assert rows.notes.is_not_null().sum() >= len(rows.row_numbers) - len(rows.usable)
+        added = [rows.notes.alias("note")]
+        assert as_csv(rows, added).content
+        assert in_own_form(rows, added, content, "damaged", Limits()).content
+
+
 def attempt(content, options):
     try:
         table = read_table(content, "damaged", options)
@@ -72,6 +92,7 @@ def attempt(content, options):
         assert str(refusal).endswith((".", "?"))  # noqa: PT017
         return None
     use(table)
+    score(content, table)
     return table
 
 

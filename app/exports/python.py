@@ -57,6 +57,8 @@ def _reading(column: Column) -> dict[str, Any]:
     if column.form.unit or column.form.abbreviated:
         form["respellings"] = _in_python(numerals.respellings(column.form.unit, column.form.abbreviated))
     if column.kind == "numeric":
+        if column.form.points_group and numerals.is_whole(column.values):
+            form["whole"] = True
         return {"kind": column.kind, **form} | ({"marked": column.marked.tolist()} if len(column.marked) else {})
     if lost := [label for label in column.labels if label in NAN_IN_PANDAS]:
         form["nan"] = lost + [""] * bool(np.isnan(column.values).any())

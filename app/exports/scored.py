@@ -26,7 +26,8 @@ MOST_LABELS = 20  # named in one clause of a rule
 
 def scored(
     model: Model, content: bytes, filename: str, options: ReadOptions, to: Format, limits: Limits, job: Job
-) -> File:
+) -> tuple[File, int]:
+    """The file, and how many of its rows have no prediction."""
     study, needed = model.study, Program(model, job).columns
     job.report("Reading the file")
     rows = read_new_rows(content, filename, options, limits, list(needed.values()))
@@ -41,7 +42,8 @@ def scored(
     *added, fallbacks = (cells.gather(place) for cells in _answers(model, values, limits, job))
     added.append((rows.notes + " " + fallbacks).fill_null(rows.notes).fill_null(fallbacks).alias("note"))
     job.report("Writing the file")
-    return as_csv(rows, added) if to == "csv" else in_own_form(rows, added, content, filename, limits)
+    file = as_csv(rows, added) if to == "csv" else in_own_form(rows, added, content, filename, limits)
+    return file, len(rows.row_numbers) - len(rows.usable)
 
 
 def _answers(model: Model, values: Floats, limits: Limits, job: Job) -> list[pl.Series]:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable
-from decimal import Decimal
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
 
 from app.tables.draft import FEW_VALUES, Draft
 from app.tables.model import counted, listed, mend, quoted
-from app.tables.numerals import is_whole, spell_number
+from app.tables.numerals import is_whole, past_limits, spell_number
 from app.tables.quantities import ABBREVIATED, FEW_WORDS
 from app.tables.series import all_match, distinct
 
@@ -22,27 +22,24 @@ NO_VALUE = re.compile(
     r"|don.?t know|prefer not to say|missing|n\.?/?a\.?|null|nan|\?+",
     re.IGNORECASE,
 )
-BOUND = re.compile(r"([<>≤≥]=?) ?(\D*?)(-?\d+(?:[.,]\d+)?)(\D*)")
+NEGATIVE_CODE = re.compile(r"-(?:9+[5-9]|77+|88+)(?:\.9+|\.25)?")
 ISO_DATE = r"^([0-9]{4})-([0-9]{2})-([0-9]{2})"
 
 
-def lists_answers(cells: pl.Series) -> bool:
-    """Whether the cells are ticked options, such as 3 and 1,2: in order, and mostly also ticked alone."""
+def ticked(cells: pl.Series) -> list[list[int]]:
+    """The distinct cells as ticked options, such as 3 and 1,2, if they can be: several lists, with pairs in order."""
     if not all_match(cells, "[1-9][0-9]?(?:, ?[1-9][0-9]?)*"):
-        return False
+        return []
     ticks = [[int(option) for option in cell.split(",")] for cell in distinct(cells)[:MOST_CODES]]
-    alone, lists = {tick[0] for tick in ticks if not tick[1:]}, [tick for tick in ticks if tick[1:]]
-    options = {option for tick in lists for option in tick}
-    if sum(len(tick) > 2 for tick in lists) > 1 or (len(lists) < 10 and any(tick[2:] for tick in lists)):
-        return True
-    in_order = all(tick[0] < tick[1] for tick in lists)
-    return in_order and len({tick[1] for tick in lists}) > 1 and 4 * len(options & alone) >= 3 * len(options)
+    pairs, longer = [tick for tick in ticks if len(tick) == 2], [tick for tick in ticks if tick[2:]]
+    in_order = all(a < b for a, b in pairs) and len({b for _, b in pairs}) > 1
+    return ticks if in_order or len(longer) > (len(pairs) >= 10) else []
 
 
 def answers(draft: Draft) -> None:
     if draft.form.holds != "number" or not (draft.form.decimal == "," or len(draft.strays())):
         return
-    if draft.given_kind == "numeric" or not lists_answers(draft.cells):
+    if draft.given_kind == "numeric" or not (ticks := ticked(draft.cells)):
         return
     row, cell = draft.cell(draft.first(",") or 0)
     doubt = f"In {quoted(draft.name)}, {quoted(cell)} (row {row}) may be several answers, or have a decimal comma."
@@ -50,7 +47,10 @@ def answers(draft: Draft) -> None:
         draft.take_as_text()
     elif draft.given_kind or draft.options.decimal:
         return
-    elif draft.separator == ";":
+    elif draft.separator == ";":  # where decimal commas are usual, it takes options that are also ticked alone
+        options, alone = {option for tick in ticks for option in tick}, [tick for tick in ticks if not tick[1:]]
+        if 4 * len(alone) < 3 * len(options):
+            return
         draft.check(
             "answers", f"{doubt} It was read as a number.", draft.as_kind("Use it as categories", "nominal"), row=row
         )
@@ -82,22 +82,18 @@ def accounts(draft: Draft) -> None:
 
 
 def bounds(draft: Draft) -> None:
-    """<0.1 lies just under 0.1, so that a threshold between them falls on the limit. 1, 2 and >2 are labels."""
+    """<0.1 among measurements is one of them. 1, 2 and >2 are labels."""
     if not len(at := draft.strays()):
         return
     is_measure = draft.distinct > FEW_VALUES or (draft.distinct > 2 and not is_whole(draft.levels))
-    if not is_measure or draft.form.holds != "number" or draft.given_kind in ("nominal", "ordinal"):
+    if draft.form.holds != "number" or (draft.given_kind != "numeric" and (draft.given_kind or not is_measure)):
         return
-    spellings = {}
-    for found in filter(None, map(BOUND.fullmatch, distinct(draft.raw.gather(at))[:MOST_CODES])):
-        sign, before, digits, after = found.groups()
-        limit = Decimal(re.sub(f"[^-0-9{draft.form.decimal}]", "", digits).replace(",", "."))
-        step = Decimal(1).scaleb(int(limit.as_tuple().exponent) - 2) * {"<": -1, ">": 1}.get(sign, 0)
-        spellings[found[0]] = before + f"{limit + step:f}".replace(".", draft.form.decimal) + after
+    spellings = past_limits(distinct(draft.raw.gather(at))[:MOST_CODES], draft.form.decimal)
     readable = ~np.isnan(draft.form.parse(pl.Series(list(spellings.values()), dtype=pl.String)))
     if spellings := {old: new for (old, new), fits in zip(spellings.items(), readable, strict=True) if fits}:
         draft.respell(spellings)
-        message = f"In {quoted(draft.name)}, {listed(spellings)} became {listed(spellings.values())}, by the limit."
+        read_as = f"{listed(spellings)} as {listed(spellings.values())}"
+        message = f"Limits in {quoted(draft.name)} were read as numbers just past them: {read_as}."
         draft.note("bounds", message, mend("Take as missing", missing_in={draft.name: list(spellings)}))
 
 
@@ -143,49 +139,75 @@ def usual_markers(draft: Draft) -> None:
         draft.note("markers", message, mend("Keep as labels", not_missing={draft.name: draft.markers_met}))
 
 
-def nines(draft: Draft) -> None:
-    """-999 far below the rest is a code for missing. 999 far above it may be, or may be a price or a cap."""
+def negative_codes(draft: Draft) -> None:
+    """-999, or -99 and -98, far below the rest or beside no other negative number, are codes for missing."""
+    if draft.form.holds != "number":
+        return
+    codes = list(takewhile(lambda value: NEGATIVE_CODE.fullmatch(spell_number(value)), draft.levels[:3]))
+    if not codes or len(others := draft.levels[len(codes) :]) < 3:
+        return
+    (row, _), *_ = found = [draft.cell(np.argmax(draft.values == code)) for code in codes]
+    cells, low, high = [cell for _, cell in found], float(others[0]), float(others[-1])
+    if set(cells).isdisjoint(draft.never_missing) and (low >= 0 or low - codes[-1] > high - low):
+        draft.take_as_missing(cells)
+        message = f"Taken as missing in {quoted(draft.name)}, being far below its other values: {listed(cells)}."
+        draft.note("missing_code", message, mend("Keep as numbers", not_missing={draft.name: cells}), row=row)
+
+
+def doubtful_codes(draft: Draft) -> None:
+    """999 far above the rest may be a code for missing, or a price or a cap. So may -1 below ages."""
     if draft.form.holds != "number" or draft.distinct < 4:
         return
-    for code, others in ((draft.levels[0], draft.levels[1:]), (draft.levels[-1], draft.levels[:-1])):
-        if not re.fullmatch(r"-?9{2,}(\.9+)?", spell_number(code)):
-            continue
-        at, low, high = np.flatnonzero(draft.values == code), float(others[0]), float(others[-1])
-        (row, cell), is_far = draft.cell(at[0]), max(low - code, code - high) > high - low
-        if cell in draft.never_missing or not (is_far or code < 0 <= low):
-            continue
-        where = f"In {quoted(draft.name)}, {quoted(cell)} ({counted(len(at), 'cell')}) lies far from the other values"
-        keep = mend("Keep it as a number", not_missing={draft.name: [cell]})
-        if code < min(low, 0):
-            draft.take_as_missing([cell])
-            draft.note("nines", f"{where}, and was taken as missing.", keep, row=row)
-        elif code > 0 and len(at) > 1:
-            missing = mend("Take it as missing", missing_in={draft.name: [cell]})
-            draft.check("nines", f"{where}. It may be a code for a missing value.", missing, keep, row=row)
+    low, second, *_, last, high = map(float, draft.levels[[0, 1, -2, -1]])
+    is_far = {high: re.fullmatch(r"9{2,}(\.9+)?", spell_number(high)) and high - last > last - low}
+    is_far[low] = low in (-1, -9) and second > 0 and second - low > max((high - second) / 4, 2)
+    for code in filter(is_far.get, is_far):
+        at = np.flatnonzero(draft.values == code)
+        row, cell = draft.cell(at[0])
+        if cell not in draft.never_missing and (len(at) > 1 or draft.distinct <= FEW_VALUES < len(draft.values)):
+            draft.check(
+                "missing_code",
+                f"In {quoted(draft.name)}, {quoted(cell)} ({counted(len(at), 'cell')}) lies far from the other values. "
+                "It may be a code for a missing value.",
+                mend("Take it as missing", missing_in={draft.name: [cell]}),
+                mend("Keep it as a number", not_missing={draft.name: [cell]}),
+                row=row,
+            )
 
 
 def swapped_dates(draft: Draft) -> None:
     """A spreadsheet that expects the other order converts the days up to 12, swapped, and leaves the rest as text."""
     order, swap = draft.form.date_order, draft.options.swap_dates.get(draft.name)
-    if order not in ("dmy", "mdy") or swap is False or (at := draft.first(ISO_DATE)) is None:
+    if order not in ("dmy", "mdy") or swap is False or draft.first(ISO_DATE) is None:
         return
     is_iso, dates = draft.cells.str.contains(ISO_DATE), draft.values.astype("timedelta64[D]") + np.datetime64(0, "D")
     is_early = pl.Series(dates - dates.astype("datetime64[M]") < np.timedelta64(12, "D"))
     converted, left = draft.cells.filter(is_iso).n_unique(), draft.cells.filter(~is_iso).n_unique()
     if not left or converted + left < 3 or (is_iso != is_early).any() or draft.first("^[0-9]*.?[a-zA-Z]") is not None:
         return
-    row, cell = draft.cell(at)
+    written = "${2}/${3}/${1}" if order == "dmy" else "${3}/${2}/${1}"
+    swapped = draft.form.parse(draft.cells.str.replace(ISO_DATE, written))
+    first, last = (end(draft.values[(~is_iso).fill_null(False).to_numpy()]) for end in (np.min, np.max))
+    near = [np.count_nonzero((first - 31 <= days) & (days <= last + 31)) for days in (draft.values, swapped)]
+    if not swap and (near[0] > near[1] + converted / 2 or not (np.abs(swapped - draft.values) > 0).any()):
+        return  # as they are, they fit the dates that stayed text
+    row, cell = draft.cell(np.argmax(np.abs(swapped - draft.values) > 0))
     half = f"In {quoted(draft.name)}, a spreadsheet seems to have swapped day and month in dates such as {quoted(cell)}"
     keep = mend("Leave them as they are", swap_dates={draft.name: False})
     if swap or (converted >= 4 and left >= 2):  # by chance, once in a hundred
-        written = "${2}/${3}/${1}" if order == "dmy" else "${3}/${2}/${1}"
         draft.raw, draft.cells = (cells.str.replace(ISO_DATE, written) for cells in (draft.raw, draft.cells))
-        draft.set_values(draft.form.parse(draft.cells))
+        draft.set_values(swapped)
         draft.check("swapped", f"{half} (row {row}). They were swapped back.", keep, row=row)
     else:
         draft.check(
             "swapped", f"{half} (row {row}).", mend("Swap them back", swap_dates={draft.name: True}), keep, row=row
         )
+
+
+def ratios(draft: Draft) -> None:
+    """1:10, 1:20, 1:50."""
+    if draft.form.is_time and draft.given_kind != "numeric" and all_match(draft.cells, "1:[0-9]+"):
+        draft.take_as_text()
 
 
 def minutes_or_hours(draft: Draft) -> None:
@@ -204,14 +226,21 @@ def leading_zeros(draft: Draft) -> None:
 
 def section_numbers(draft: Draft) -> None:
     """1.10 comes after 1.9, and is not 1.1. Amounts that keep a last zero also have 1.05, or 1.50."""
-    if draft.given_kind == "numeric" or draft.distinct > MOST_CODES or is_whole(draft.levels):
+    if draft.given_kind or draft.kind != "numeric" or draft.distinct > MOST_CODES or is_whole(draft.levels):
         return
-    if not all_match(draft.cells, r"[0-9]+(?:\.[1-4]?[0-9])?"):
+    mark = draft.form.decimal
+    if not all_match(draft.cells, f"[0-9]+(?:[{mark}][0-9]{{1,2}})?"):
         return
-    cells = set(distinct(draft.cells))
-    for cell in sorted(cells):
-        if re.search(r"\.[1-4]0$", cell) and {cell[:-1], f"{cell[:-3]}.{int(cell[-2:]) - 1}"} & cells:
+    cells = distinct(draft.cells)
+    known, are_sections = set(cells), not any(re.search(f"[{mark}][05-9].", cell) for cell in cells)
+    for cell in (cell for cell in cells if re.search(f"[{mark}][1-9]0$", cell)):
+        if are_sections and {cell[:-1], f"{cell[:-2]}{int(cell[-2:]) - 1}"} & known:
             _codes(draft, draft.first(f"^{re.escape(cell)}$") or 0, f"would be {cell[:-1]} as a number")
+            return
+        if cell[:-1] in known:
+            message = f"In {quoted(draft.name)}, {listed([cell[:-1], cell])} were read as one number. Are they codes?"
+            mends = draft.as_kind("Read it as codes", "nominal"), draft.as_kind("Keep it as numbers", "numeric")
+            draft.check("codes", message, *mends)
             return
 
 
@@ -261,12 +290,14 @@ def serial_dates(draft: Draft) -> None:
 
 CELL_RULES: list[Callable[[Draft], None]] = [
     answers,
+    ratios,
     given_markers,
     accounts,
     bounds,
     strays,  # from here on, every cell is missing or a value
     usual_markers,
-    nines,
+    negative_codes,
+    doubtful_codes,
     swapped_dates,
     minutes_or_hours,
     leading_zeros,

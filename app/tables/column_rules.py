@@ -25,7 +25,7 @@ INDEX_NAME = re.compile("rownames|unnamed 0")
 MEASURE_NAME = re.compile(
     r"\b(?:years?|age|time|timestamp|date|weeks?|months?|hours?|x|t|price|amount|cost|value|revenue|sales|income|population)\b"
 )
-COUNT_NAME = re.compile("counts?|freq|frequency|frequencies|n|cases|weight|wt|anzahl")
+COUNT_NAME = re.compile(r"counts?|freq|frequency|frequencies|n|cases|weight|wt|anzahl|(?:number|count) of \w+")
 
 NEARLY_ALL = 0.9
 FEWEST_IN_SERIES = 4

@@ -13,8 +13,8 @@ from app.tables.series import factorize
 
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name[:n]: str(i) for i, name in enumerate(MONTHS.split(), 1) for n in (3, 4, 9)}
-AFTER_HOUR = r":(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?\s?(?:(?P<half>[ap])\.?m\.?)?"
-TIME = rf"^(?P<hour>[0-9]{{1,3}}){AFTER_HOUR}$"
+AFTER_HOUR = r"[:h](?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?\s?(?:(?P<half>[ap])\.?m\.?)?"
+TIME = rf"^(?P<hour>[0-9]{{1,3}}){AFTER_HOUR}(?:h|uhr)?$"
 DATE = (
     r"^(?P<a>[0-9]{4}|[0-9]{1,2}|[a-z]{3,9})(?P<gap>[-/.]|\.? )(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:[-/.]|[.,]? )"
     r"(?P<c>[0-9]{4}|[0-9]{1,2})"

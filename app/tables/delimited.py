@@ -19,6 +19,7 @@ SEPARATORS = ",;\t|"
 SAMPLE = 6000  # characters, for detecting the dialect
 SEP_LINE = re.compile(r'"?sep=([,;\t| ])"?[,;\t]*\n', re.IGNORECASE)
 NOT_TABLE_LINE = re.compile(r"^(?:(?:```|#).*|[-=+:| ]+)\n", re.MULTILINE)
+NAMES = re.compile(r"(?:\w+ )?names? *\n[^\d\n,;\t|]+(?:, [^\d\n,;\t|]+)?\n[^\d\n;\t|]+$", re.IGNORECASE | re.MULTILINE)
 WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 FEW_LABELS = 6
 CHUNK = 1 << 20  # bytes
@@ -31,6 +32,8 @@ def read_delimited(text: str, options: ReadOptions, limits: Limits) -> Grid:
     given: str | None = options.separator
     if hint := SEP_LINE.match(text):
         given, text = given or hint[1], text[hint.end() - 1 :]  # an empty line keeps the row numbers
+    if not given and NAMES.match(text):
+        given = "\t"  # their commas and spaces set nothing apart
     separator, quote, escape = _dialect(text, given)
     if separator == " " or (separator == "\t" and not given and _is_aligned(_sample(text))):
         limits.check_shape(text.count("\n"), 1, SPARE_ROWS)
@@ -101,7 +104,7 @@ def _is_one_column(lines: list[str]) -> bool:
     """Names or sentences have spaces too. A table has many columns, one of numbers, or a last one of a few labels."""
     rows = [re.findall(r'"[^"]*"|\S+', line) for line in lines[1:]]
     [(width, count)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
-    if re.fullmatch(r"(?:\w+ )?names?", lines[0] if rows else "", re.IGNORECASE) or 3 * count < 2 * len(rows):
+    if 3 * count < 2 * len(rows):
         return True
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
     if not 1 < width < 5 or any(2 * sum(map(is_quantity, column)) > count for column in columns):

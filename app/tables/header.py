@@ -36,14 +36,14 @@ class Start(NamedTuple):
     sure: bool = True
 
 
-def find_start(rows: Sequence[Row], spaced: Sequence[bool]) -> Start:
-    """`spaced` says which rows have a space after their first separator."""
+def find_start(rows: Sequence[Row], apart: Sequence[bool]) -> Start:
+    """`apart` says which rows, unlike the next, have a space after a separator or an empty row under them."""
     filled = list(map(_filled, rows))
     full = sorted(filled)[len(filled) * 3 // 4]
     titles = range(min(len(rows), MOST_TITLE_ROWS))
     start = next((i for i in titles if 2 * filled[i] > full and not _is_comment(rows[i], full)), 0)
     start = max(
-        (i + 1 for i in range(start, min(start + 5, len(rows) - 3)) if is_title(rows, spaced, i)), default=start
+        (i + 1 for i in range(start, min(start + 5, len(rows) - 3)) if is_title(rows, apart[i], i)), default=start
     )
     # Group names, or details of the export, above a fuller row of names.
     for i in range(start + 1, min(start + 10, len(rows) - 2)):
@@ -61,12 +61,13 @@ def find_start(rows: Sequence[Row], spaced: Sequence[bool]) -> Start:
     return Start(start, False, sure=False)
 
 
-def is_title(rows: Sequence[Row], spaced: Sequence[bool], index: int) -> bool:
+def is_title(rows: Sequence[Row], is_apart: bool, index: int) -> bool:
     """A title that its commas have spread over the columns: two signs of prose, right above a row of names."""
     first, *others = (cell or "" for cell in rows[index])
     signs = [
         " " in first,
-        spaced[index] and not spaced[index + 1],
+        is_apart,
+        is_apart and any(holds_quantities(column) for _, column in _over(rows[index + 1], rows[index + 2 :])),
         any(map(is_quantity, others)),
         any(re.match(DATE, cell.lower()) for cell in others),
         _filled(rows[index]) > max(map(_filled, rows[index + 1 :])),

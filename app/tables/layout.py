@@ -1,6 +1,8 @@
 """Find the table in a grid: its header, its names, and the rows that are not data."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import gt
 
 import numpy as np
 import polars as pl
@@ -8,10 +10,10 @@ import polars as pl
 from app.errors import Refusal
 from app.tables.forms import SPACES
 from app.tables.grid import Grid
-from app.tables.header import HEAD_ROWS, Start, find_start
+from app.tables.header import HEAD_ROWS, Row, Start, find_start
 from app.tables.model import Bools, Finding, Ints, ReadOptions, check, counted, listed, mend, note, quoted
 from app.tables.names import joinings, tidy_names
-from app.tables.row_rules import RowRule, Rows, declared, not_data
+from app.tables.row_rules import RowRule, Rows, declared, flags_of, not_data
 
 DECORATION = r"^(?:```.*|[:+| ]*[-=]{2,}[-=+:| ]*|:-:?|-:)$"  # a code fence, or the rule under a header
 NO_DATA = "The table has a header but no rows of data. Add at least one row below the column names."
@@ -26,6 +28,7 @@ class Body:
     row_numbers: Ints
     widths: Ints
     header_row: int = 0
+    has_row_names: bool = False  # in a first column, for which the header has no cell
     names: list[str] = field(default_factory=list)  # apart, since polars takes a name such as * for a pattern
     unnamed: set[str] = field(default_factory=set)
     left_out: dict[int, str] = field(default_factory=dict)  # by row number, what to say after "The row"
@@ -61,14 +64,22 @@ def find_body(grid: Grid, options: ReadOptions, long_rows_refused: bool = True) 
     used = [i for i, cells in enumerate(body.frame) if header[i] or cells.null_count() < len(cells)]
     body.findings += _short_rows(body, used[-1] + 1)
     body.frame = body.frame[:, used]
-    body.names, renamed = tidy_names([header[i] for i in used])
-    if any(header):
-        body.unnamed = {name for name, i in zip(body.names, used, strict=True) if not header[i]}
-        body.findings += [note("names", f"Blank or repeated column names became {listed(renamed)}.")] * bool(renamed)
-    if "types" in described:
-        types, roles = ([described.get(code, {}).get(i) for i in used] for code in ("types", "roles"))
-        body.declared = declared(body.names, types, roles)
+    _name_columns(body, [header[i] for i in used], {code: [row[i] for i in used] for code, row in described.items()})
     return body
+
+
+def _name_columns(body: Body, header: Row, described: dict[str, Row]) -> None:
+    """`described` has the rows that were left out, by their rule's code."""
+    blank = [None] * len(header)
+    types, roles = described.get("types"), described.get("roles", blank)
+    header, types, roles = flags_of(header) or (header, types, roles)
+    header = [name or option for name, option in zip(header, described.get("survey", blank), strict=True)]
+    body.names, renamed = tidy_names(header)
+    if any(header):
+        body.unnamed = {name for name, cell in zip(body.names, header, strict=True) if not cell}
+        body.findings += [note("names", f"Blank or repeated column names became {listed(renamed)}.")] * bool(renamed)
+    if types:
+        body.declared = declared(body.names, types, roles)
 
 
 def holds_nothing(frame: pl.DataFrame) -> Bools:
@@ -106,7 +117,7 @@ def _take_header(body: Body, grid: Grid, options: ReadOptions, written: pl.DataF
         if width > body.frame.width:
             raise Refusal(f"{counted(width, 'name')} were given for {counted(body.frame.width, 'column')}.")
     elif header and _has_row_names(body, width):
-        header, width = [None, *header[:-1]], width + 1
+        header, width, body.has_row_names = [None, *header[:-1]], width + 1, True
     elif is_wordy:
         body.findings.append(_wordy_header(body, list(filter(None, header))))
         header, width = [], int(body.widths.max())
@@ -116,8 +127,10 @@ def _take_header(body: Body, grid: Grid, options: ReadOptions, written: pl.DataF
 def _start(body: Body, header_row: int | None, written: pl.DataFrame) -> Start:
     if header_row is None:
         seconds = dict(enumerate(written.to_series(min(1, written.width - 1)), 1))
-        spaced = [(seconds.get(number) or "").startswith(" ") for number in body.row_numbers[:HEAD_ROWS]]
-        return find_start(body.frame.head(HEAD_ROWS).rows(), spaced)
+        numbers = body.row_numbers[: HEAD_ROWS + 1].tolist()
+        styles = [((seconds.get(this) or "").startswith(" "), below - this > 1) for this, below in pairwise(numbers)]
+        apart = [any(map(gt, this, below)) for this, below in pairwise(styles)]
+        return find_start(body.frame.head(HEAD_ROWS).rows(), apart)
     if header_row and header_row not in body.row_numbers:
         raise Refusal(f"Row {header_row} is empty or left out, so it cannot be the header. Choose a row with names.")
     return Start(int(np.searchsorted(body.row_numbers, header_row)), header_row > 0)
@@ -169,7 +182,7 @@ def _wordy_header(body: Body, words: list[str]) -> Finding:
     return check("header_words", message, *mends, mend(f"Use row {below} as the header", header_row=below))
 
 
-def _apply_row_rules(body: Body, header: list[str | None], kept: list[int]) -> dict[str, dict[int, str]]:
+def _apply_row_rules(body: Body, header: list[str | None], kept: list[int]) -> dict[str, Row]:
     """Leave out what is not data. Gives the first such row of each code."""
     rows, by_rule, keep = Rows(body.frame, header), dict[RowRule, list[int]](), set(kept)
     for at, rule in not_data(rows).items():
@@ -182,7 +195,7 @@ def _apply_row_rules(body: Body, header: list[str | None], kept: list[int]) -> d
         message = f"Row {numbers[0]} {rule.what} ({cells}), and was left out{_more(numbers).removesuffix(',')}."
         body.findings.append(note(rule.code, message, mend("Keep it as data", keep_rows=numbers), row=numbers[0]))
     body.leave_out(reasons)
-    return {rule.code: rows.filled(indices[0]) for rule, indices in by_rule.items()}
+    return {rule.code: rows[indices[0]] for rule, indices in reversed(by_rule.items())}
 
 
 def _more(rows: list[int]) -> str:

@@ -126,6 +126,17 @@ def _other_readings(grid: Grid | None, options: ReadOptions, columns: int) -> It
         yield {"separator": "\t"}
 
 
+def _before_scoring(grid: Grid, header_row: int | None, names: list[str]) -> Grid:
+    """Without the columns that scoring has added, which would make a total or an empty row look like data."""
+    header = grid.cells[(header_row or 1) - 1 :][:1].rows()
+    if not header_row or not header or not {"prediction", "leaf", "leaf_rule", "note"} <= set(header[0]):
+        return grid
+    width = header[0].index("prediction")
+    if len(match_names(names, filter(None, header[0][:width]))) < len(names) or not width:
+        return grid
+    return replace(grid, cells=grid.cells[:, :width], widths=np.minimum(grid.row_widths, width))
+
+
 def _body(grid: Grid, options: ReadOptions, names: list[str]) -> Body:
     """The header is the row that has the names, whatever it looks like."""
     if options.header_row is None and names and not grid.is_named:
@@ -133,6 +144,7 @@ def _body(grid: Grid, options: ReadOptions, names: list[str]) -> Body:
         filled = {number: list(filter(None, row)) for number, row in rows}
         named = [number for number, cells in filled.items() if len(match_names(names, cells)) == len(names)]
         options = options.model_copy(update={"header_row": max(named, key=lambda at: len(filled[at]), default=None)})
+    grid = _before_scoring(grid, options.header_row, names)
     body = find_body(replace(grid), options, long_rows_refused=False)
     is_numbered = all(re.fullmatch(r"column \d+", name) for name in names)
     if names and is_numbered and body.header_row and body.unnamed.isdisjoint(names) and options.header_row is None:

@@ -1,6 +1,8 @@
 """Numbers as people write them."""
 
 import re
+from collections.abc import Iterable
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,7 @@ WITH_UNIT = re.compile(
     rf"[-+(]?({CURRENCY}) *(?:{AMOUNT}m?\)?|-+)|-+ *({CURRENCY})"
     rf"|{AMOUNT}(?:m? ?({CURRENCY})| ?({UNITS})| ([^\W\d][\w/]*))\)?"
 )
+LIMIT = re.compile(r"([<>≤≥]=?) ?(\D*?)(-?[0-9]{1,15}(?:[.,][0-9]{1,12})?)(\D*)")
 EXPONENT = "(?:e[0-9])?$"
 GROUPED = {
     ".": r"^[+-]?[1-9][0-9]{0,2}(?:(?:[, '][0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?" + EXPONENT,
@@ -66,6 +69,17 @@ def numbers(cells: pl.Series, decimal: DecimalMark) -> Floats:
     if decimal == ",":
         cells = cells.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
     return plain_numbers(cells)
+
+
+def past_limits(cells: Iterable[str], decimal: DecimalMark) -> dict[str, str]:
+    """For each cell such as <0.1, a number just past it, so that a threshold between the two falls on the limit."""
+    spellings = {}
+    for found in filter(None, map(LIMIT.fullmatch, cells)):
+        sign, before, digits, after = found.groups()
+        limit = Decimal(re.sub(f"[^-0-9{decimal}]", "", digits).replace(",", "."))
+        step = Decimal(1).scaleb(int(limit.as_tuple().exponent) - 2) * {"<": -1, ">": 1}.get(sign, 0)
+        spellings[found[0]] = before + f"{limit + step:f}".replace(".", decimal) + after
+    return spellings
 
 
 def is_whole(values: Floats) -> bool:

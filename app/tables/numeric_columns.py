@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.tables.cell_rules import CELL_RULES, lists_answers
+from app.tables.cell_rules import CELL_RULES, ticked
 from app.tables.draft import Draft
 from app.tables.forms import MISSING_AMONG_NUMBERS
 from app.tables.model import Finding, Floats, check, mend, quoted
@@ -23,7 +23,11 @@ class Habits:
 
     @classmethod
     def of(cls, columns: list[Quantities | None], separator: str | None) -> "Habits":
-        proofs = (found for found in columns if found and not (found.settles == "," and lists_answers(found.cells)))
+        proofs = (
+            found
+            for found in columns
+            if found and not (found.settles == "," and separator != ";" and ticked(found.cells))
+        )
         return cls({found.settles for found in proofs} - {None}, separator)
 
     @property
@@ -65,7 +69,8 @@ def _choose(draft: Draft, found: Quantities, habits: Habits) -> tuple[str, Float
         choice, sure = "dmy", not found.cells.str.contains(r"^\d\d?[^.\d]\d").any()  # no one writes 12.31.2024
     else:
         commas = bool(found.cells.str.contains(",", literal=True).any())
-        choice = "," if commas and habits.separator == ";" else "."
+        hundreds = bool(found.cells.str.contains("^[0-9]{3}$").any())  # 580 beside 1.160
+        choice = "," if habits.separator == ";" and (commas or hundreds) else "."
         sure = not commas and habits.separator != ";" and not shown
     return choice, found.readings[choice], sure
 

@@ -19,8 +19,8 @@ MOST_SUBTOTALS = 1000
 
 TOTAL = r"(?i)(?:^|\s)(?:sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|suma|итого|合计|合計)(?:$|[\s:])"
 STATISTIC = re.compile(
-    r"(?:overall )?(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|sd|std|st(?:d|andard)?\.? ?dev(?:iation)?"
-    r"|mittelwert|durchschnitt|moyenne|promedio|gemiddelde)[.:]?",
+    r"(?:overall )?(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|n|sd|sem?|std|variance|range"
+    r"|st(?:d|andard)?\.? ?dev(?:iation)?|mittelwert|durchschnitt|moyenne|promedio|gemiddelde)[.:]?",
     re.IGNORECASE,
 )
 REMARK = re.compile(r"[*#(†]|(?:sources?|notes?)\b|.*:(?: |$)", re.IGNORECASE)
@@ -49,19 +49,17 @@ class Rows:
         return [cell for cell in self.filled(at).values() if not is_quantity(cell)]
 
     def label(self, at: int) -> str:
-        """The word that the row starts with, if it does."""
-        first = next(iter(self.filled(at).values()), "")
-        return "" if is_quantity(first) else first
+        return next(iter(self.words(at)), "")
 
     def is_unique(self, at: int, words_only: bool = False) -> bool:
         """Whether no other row has any of its cells."""
         cells = ((i, cell) for i, cell in self.filled(at).items() if not (words_only and is_quantity(cell)))
         return all((self.columns[i] == cell).sum() == 1 for i, cell in cells)
 
-    def numbers(self, top: int, at: int) -> Iterator[tuple[Floats, float]]:
-        """For each number in the row, those above it from `top` on, and itself."""
+    def numbers(self, at: int, others: slice) -> Iterator[tuple[Floats, float]]:
+        """For each number in the row, those of the other rows, and itself."""
         for i in filter(self.numeric.__getitem__, self.filled(at)):
-            found = read_quantities(self.columns[i][top : at + 1], ())
+            found = read_quantities(pl.concat([self.columns[i][others], self.columns[i][at : at + 1]]), ())
             if found and found.form.holds == "number":
                 values = next(iter(found.readings.values()))
                 yield values[:-1][np.isfinite(values[:-1])], float(values[-1])
@@ -78,9 +76,9 @@ def is_questions(rows: Rows, at: int) -> bool:
         SURVEY_CELL.fullmatch(cell) or name_key(cell) == name_key(rows.header[i] or "") for i, cell in cells.items()
     ]
     is_few_labels = any(2 * rows.columns[i].head(100).n_unique() < len(rows.columns[i][:100]) + 2 for i in cells)
-    return is_import_ids(rows, at + 1) or (
-        2 * sum(map(bool, asked)) > len(cells) > 1 and is_few_labels and rows.is_unique(at, words_only=True)
-    )
+    if is_import_ids(rows, at + 1) or "Open-Ended Response" in cells.values():  # Qualtrics, or SurveyMonkey
+        return True
+    return 2 * sum(map(bool, asked)) > len(cells) > 1 and is_few_labels and rows.is_unique(at, words_only=True)
 
 
 def is_types(rows: Rows, at: int) -> bool:
@@ -104,23 +102,27 @@ def is_units(rows: Rows, at: int) -> bool:
 
 
 def is_total(rows: Rows, at: int) -> bool:
-    """A row that says so and nothing else, or whose numbers are the sums of those above."""
+    """A row that says so and nothing else, or whose numbers are the sums of the others."""
     says_so, words = re.search(TOTAL, rows.label(at)), rows.words(at)
-    if says_so and len(words) == 1 and len(words[0].split()) == 1 + words[0].lower().startswith("grand"):
+    if says_so and words == list(rows.filled(at).values())[:1] and re.fullmatch(r"(?i)(?:grand )?\S+", words[0]):
         return rows.is_unique(at, words_only=True)
     if words and not (says_so or rows.is_unique(at, words_only=True)):
         return False
-    return _adds_up(rows, 0, at, fewest_columns=1 if says_so else 2, fewest_rows=3)
+    others = slice(0, at) if 2 * at >= rows.frame.height else slice(at + 1, None)
+    return _adds_up(rows, at, others, fewest_columns=1 if says_so else 2, fewest_rows=3)
 
 
 def is_statistic(rows: Rows, at: int) -> bool:
     """Average is also a label, so it takes gaps, a neighbour of its kind or the right numbers."""
-    if not STATISTIC.fullmatch(rows.label(at)) or rows.words(at)[1:] or not rows.is_unique(at, words_only=True):
+    if not _is_rare_statistic(rows, rows.label(at)):
         return False
-    neighbours = rows.label(at - 1), rows.label(at + 1)
-    if None in rows[at] or any(re.search(TOTAL, label) or _is_rare_statistic(rows, label) for label in neighbours):
+    if any(re.search(TOTAL, label) or _is_rare_statistic(rows, label) for label in map(rows.label, (at - 1, at + 1))):
         return True
-    found = [_summarises(value, above) for above, value in rows.numbers(0, at) if len(above)]
+    if rows.words(at)[1:] or len(rows.label(at)) < 3:
+        return False
+    if None in rows[at]:
+        return True
+    found = [_summarises(value, above) for above, value in rows.numbers(at, slice(0, at)) if len(above)]
     return all(found) and len(found) * at >= 2 * FEWEST_ROWS + 1
 
 
@@ -151,13 +153,13 @@ def subtotals(rows: Rows) -> list[int]:
     """Rows that say total, and add up the rows since the last of them."""
     texts = [cells for cells, numeric in zip(rows.columns[:2], rows.numeric, strict=False) if not numeric]
     said = sorted({at for cells in texts for at in cells.str.contains(TOTAL).arg_true().head(MOST_SUBTOTALS)})
-    return [at for last, at in zip([-1, *said], said, strict=False) if _adds_up(rows, last + 1, at, 1, 2)]
+    return [at for last, at in zip([-1, *said], said, strict=False) if _adds_up(rows, at, slice(last + 1, at), 1, 2)]
 
 
-def _adds_up(rows: Rows, top: int, at: int, fewest_columns: int, fewest_rows: int) -> bool:
+def _adds_up(rows: Rows, at: int, others: slice, fewest_columns: int, fewest_rows: int) -> bool:
     """Where one column will do, the others may hold averages."""
     columns = 0
-    for above, value in rows.numbers(top, at):
+    for above, value in rows.numbers(at, others):
         with np.errstate(all="ignore"):
             fits = np.count_nonzero(above) >= fewest_rows and math.isclose(above.sum(), value, rel_tol=1e-6)
         if not fits and fewest_columns > 1:
@@ -215,11 +217,21 @@ def not_data(rows: Rows) -> dict[int, RowRule]:
 
 
 def declared(names: list[str], types: Row, roles: Row) -> ReadOptions:
-    """What rows of types and roles say."""
-    said: dict[str, Any] = {}
-    for name, kind, role in zip(names, types, roles, strict=True):
-        said[name] = ROLES.get(role or "") or TYPES.get(kind or "c", "nominal")
+    """What Orange's types and roles say."""
+    kinds: dict[str, Any] = {name: TYPES.get(kind or "c", "nominal") for name, kind in zip(names, types, strict=True)}
+    said = {name: ROLES.get(role or "") for name, role in zip(names, roles, strict=True)}
     target = next((name for name in names if said[name] == "target"), None)
-    if target:
-        said[target] = None if TYPES.get(types[names.index(target)] or "c", "d") is None else "nominal"
-    return ReadOptions(target=target, kinds={name: kind for name, kind in said.items() if kind})
+    kinds |= {name: "ignore" for name in names if said[name] == "ignore"}
+    if target and kinds[target]:
+        kinds[target] = "nominal"
+    return ReadOptions(target=target, kinds={name: kind for name, kind in kinds.items() if kind})
+
+
+def flags_of(header: Row) -> tuple[Row, Row, Row] | None:
+    """The names, types and roles in a header such as cD#buy, C#age, which is Orange's other form."""
+    found = [re.fullmatch(r"(?:([cmi]?)([CDST]?)#(?=\S))?(.*)", cell or "", re.DOTALL) for cell in header]
+    roles, types, names = zip(*(each.groups("") for each in filter(None, found)), strict=True)
+    if sum(map(bool, roles)) + sum(map(bool, types)) < 2:
+        return None
+    plain = [name if role or kind else cell for name, role, kind, cell in zip(names, roles, types, header, strict=True)]
+    return plain, [kind.lower() for kind in types], roles

@@ -76,13 +76,15 @@ def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decima
     cells, numbers = grid.cells[:, :width], grid.numbers
     if body.header_row or grid.is_named:
         header = list(cells.row(int(np.searchsorted(numbers, body.header_row))))
+        header = [None, *header[:-1]] if body.has_row_names else header
     else:
         header = [f"column {at + 1}" for at in range(width)]
     data = pl.DataFrame(_numbered([*cells[np.searchsorted(numbers, rows.row_numbers)], *added]))
     names = [[*header, *_new_names(rows, added)]]
     parts = [pl.DataFrame(names, dict.fromkeys(data.columns, pl.String), orient="row"), data]
     if with_titles and not grid.is_named:
-        parts.insert(0, cells.filter(numbers < (body.header_row or rows.row_numbers[0])))
+        above = cells.filter(numbers < (body.header_row or rows.row_numbers[0]))
+        parts.insert(0, above.filter(pl.any_horizontal(pl.all().is_not_null()).cum_max()))
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)
     for part in parts:
@@ -103,5 +105,6 @@ def _numbered(columns: Sequence[pl.Series]) -> list[pl.Series]:
 
 
 def _new_names(rows: NewRows, added: Sequence[pl.Series]) -> list[str]:
-    taken = set(rows.body.names)
+    header = rows.grid.cells.filter(rows.grid.numbers == rows.body.header_row).rows()
+    taken = {*rows.body.names, *(header[0] if header else ())}
     return [next(name for n in count() if (name := cells.name + "_" * n) not in taken) for cells in added]

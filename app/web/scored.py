@@ -18,5 +18,7 @@ def scored_file(
 ) -> Response:
     filename = file.filename or ""
     with job.turn((file.size or 0) // BYTES_PER_CELL):
-        done = scored(model, file.file.read(), filename, options or ReadOptions(), to, app.config.limits, job)
-    return download(done.content, f"{PurePath(filename).stem} scored", done.suffix, done.media_type)
+        done, unscored = scored(model, file.file.read(), filename, options or ReadOptions(), to, app.config.limits, job)
+    reply = download(done.content, f"{PurePath(filename).stem} scored", done.suffix, done.media_type)
+    reply.headers["treestep-unscored-rows"] = str(unscored)
+    return reply

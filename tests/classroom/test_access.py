@@ -37,6 +37,7 @@ BODIES = {
     **{name: {"data": {"cell": "text"}} for name in ("save_edits", "rerun_edited")},
     "vote_here": {"data": {"attribute": 0, "question": "any"}},
     "rename_mine": {"data": {"name": "Mine"}},
+    "choose_address": {"data": {"address": "127.0.0.1"}},
 }
 
 # All that is open to a viewer during a vote, besides voting.

@@ -22,7 +22,7 @@ def test_a_lesson(new_page):
     lecturer.goto("/")
     lecturer.click("#begin")
     lecturer.click("#share")
-    expect(lecturer.locator("#dialog")).to_contain_text("every row and column")
+    expect(lecturer.locator("#dialog")).to_contain_text("every row of the columns that this run uses")
     lecturer.click("#start_sharing")
     code, link = lecturer.inner_text("#join-code"), lecturer.input_value("#share-link")
     expect(lecturer.locator("#share")).to_have_text("Shared")

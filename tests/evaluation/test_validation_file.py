@@ -67,5 +67,5 @@ def test_shares_validate_a_tree_of_percentages_and_the_run_says_so(client):
     _, run = finished(client, csv=training, validation_dataset=shares)
     assert run["metrics"]["validation"]["accuracy"] == 1
     assert run["notes"] == [
-        "“off” is in per cent in only one of the two files. To fit the training rows, “0.12” was read as 12."
+        "“off” is in per cent in one file only. To fit the training rows, its numbers were multiplied by 100."
     ]

@@ -200,6 +200,9 @@ def test_exporting_scoring_saving_and_opening(page, new_page):
         1 + len(LABELS),
     )
 
+    downloaded(page, lambda: page.set_input_files("#to-score", as_file(ODD + ",\r\n", "new.csv")))
+    expect(page.locator("dialog")).to_contain_text("1 row has no prediction")
+
     name, content = downloaded(page, lambda: page.click("#save-run"))
     other = new_page()
     other.goto("/")

@@ -93,6 +93,13 @@ def test_labels_that_pandas_confuses_raise_only_where_it_matters(labels):
     assert by_pandas(apart, text("abb"), dtype=str, keep_default_na=False) == list("abb") * 2
 
 
+def test_thousands_that_pandas_takes_for_decimals_raise():
+    text = "price;size;y\n950;1,5;a\n1.200;1,5;a\n2.640;1,5;b\n"
+    with pytest.raises(ValueError, match="points for thousands"):
+        by_pandas(grown(text), text, sep=";")
+    assert by_pandas(grown(text), text, sep=";", thousands=".", decimal=",") == list("aab")
+
+
 def test_a_frame_s_gaps_dates_and_times():
     text = (EXAMPLE_FILES / "penguins.csv").read_text()
     assert by_pandas(grown(text), text) == by_app(grown(text))

@@ -158,7 +158,7 @@ def test_points_for_thousands_that_training_never_showed(client, to):
 def test_a_doubt_is_told_in_its_rows_unless_an_option_settles_it(client, loads):
     text = "depot;load\neast;2.900\neast;310\n"
     rows = score(client, loads, text.replace("2.900", "2,900"))
-    assert (column(rows), "“2,900” was read as 2900" in rows[0]["note"], rows[1]["note"]) == (
+    assert (column(rows), "it marks thousands" in rows[0]["note"], rows[1]["note"]) == (
         ["lorry", "van"],
         True,
         "",
@@ -176,6 +176,37 @@ def test_the_training_file_says_what_a_cell_means(client):
     rows = score(client, run, "v\n-999\n1\n2\n3\n")
     assert (rows[0]["prediction"], rows[0]["note"]) == ("a", "")
     assert "missing" in score(client, run, "v\n-9999\n1\n2\n3\n")[0]["note"]
+
+
+def test_points_for_thousands_after_training_on_whole_numbers(client):
+    run, _ = finished(client, csv=european(LOADS.replace(".5", "")))
+    once = send(client, run, "depot;load\neast;1.200\nwest;310\n").content
+    again = score(client, run, once)
+    assert column(again) == column(again, "prediction_") == ["lorry", "van"]
+    assert "it marks thousands" in again[0]["note"]
+
+
+def test_shares_for_a_tree_of_bare_percentages_are_remarked_on(client):
+    run, _ = finished(client, csv="v,y\n4,a\n20,a\n50,b\n80,b\n")
+    assert all("per cent" in note for note in column(score(client, run, "v\n0.05\n0.9\n0.6\n"), "note"))
+    assert column(score(client, run, "v\n3.5\n90\n"), "note") == ["", ""]
+
+
+def test_a_limit_that_training_never_had(client):
+    run, _ = finished(client, csv="v,y\n<0.05,a\n0.2,a\n1.5,b\n7.5,b\n>100,b\n")
+    assert column(score(client, run, "v\n<0.01\n>200\n")) == ["a", "b"]
+
+
+def test_r_s_row_names_get_a_place_in_the_header(client, loads):
+    rows = score(client, loads, '"depot" "load"\n"1" "east" 120\n"2" "west" 800\n')
+    assert [(row[""], row["load"], row["prediction"]) for row in rows] == [("1", "120", "van"), ("2", "800", "lorry")]
+
+
+def test_rows_without_a_prediction_are_counted_and_stay_so(client, loads):
+    once = send(client, loads, "depot,load\neast,120\n,\nwest,800\neast,130\nwest,810\nTotal,1860\n")
+    again = score(client, loads, once.content)
+    assert column(again) == column(again, "prediction_") == ["van", "", "lorry", "van", "lorry", ""]
+    assert once.headers["treestep-unscored-rows"] == "2"
 
 
 AMOUNTS = ["-$250.00", "-1,200.50", "+5%", "-3.5e-4", "- 7 kg", "-1.2M", "-12,50 €", "-", "--", " -4", "-inf", "+1:30"]

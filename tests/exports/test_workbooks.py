@@ -73,7 +73,7 @@ def convert(tmp_path_factory):
 def test_per_cent_as_text_on_one_side_and_as_cells_on_the_other(client):
     run, _ = finished(client, csv=AS_TEXT)
     rows = score(client, run, percent_cells(["discount"], [[share] for share in NEW]))
-    assert (column(rows), "“0.12” was read as 12" in rows[0]["note"]) == (SOLD, True)
+    assert (column(rows), "multiplied by 100" in rows[0]["note"]) == (SOLD, True)
     assert column(score(client, run, "discount\n12\n35\n7\n48\n")) == SOLD
     as_cells = percent_cells(["discount", "sold"], [[n / 100, sold] for n, sold in DISCOUNTS])
     run, _ = finished(client, dataset=upload(client, as_cells, "t.xlsx")["id"])

@@ -53,6 +53,8 @@ def after(cells, code, which=0):
         (["<0.1", "0.1", "2.5", "7", ">90", "≤ 0.2"], [0.099, 0.1, 2.5, 7, 90.01, 0.2]),
         (["< 0,5 mg", "0,7 mg", "2,5 mg", "7 mg"], [0.499, 0.7, 2.5, 7]),
         ([*DEPTHS, -999, "-999.0"], [*DEPTHS, NAN, NAN]),
+        ([*DEPTHS, -99, -98, -999.25], [*DEPTHS, NAN, NAN, NAN]),
+        (["8h30", "17:15 Uhr"], [8.5, 17.25]),
         ([-20, 5, 12, 30, -99.9], [-20, 5, 12, 30, NAN]),
         ([-1500, -999, 20, 800], [-1500, -999, 20, 800]),
         ([-999, -700, 20, 800], [-999, -700, 20, 800]),
@@ -73,10 +75,12 @@ def test_values(cells, wanted):
     [
         (["125K", "70K"], "abbreviated", "“125K” (row 2) was read as 125,000"),
         (["5.5", "-", "(950)"], "accounts", "a dash as 0"),
-        (["<0.1", "0.4", "2.5", "7"], "bounds", "“<0.1” became “0.099”"),
-        ([*DEPTHS, -999], "nines", "“-999”"),
-        ([1, 2, 3, 5, 99, 99], "nines", "may be a code"),
+        (["<0.1", "0.4", "2.5", "7"], "bounds", "“<0.1” as “0.099”"),
+        ([*DEPTHS, -999], "missing_code", "“-999”"),
+        ([1, 2, 3, 5, 99, 99], "missing_code", "may be a code"),
         ([*DEPTHS, "deep"], "strays", "“deep” in row 14"),
+        ([*DEPTHS[:6], 50, -1, -1], "missing_code", "“-1” (2 cells)"),
+        (["250.1", "250.10", "401.9", "401.90"], "codes", "“250.1”, “250.10”"),
         (["59:30", "1:02:10"], "times", "“59:30”"),
         ([45001 + 7 * n for n in range(12)], "serial_dates", "45001 would be 2023-03-16"),
     ],
@@ -86,9 +90,9 @@ def test_what_was_done_is_said(cells, code, words):
 
 
 def test_and_can_be_undone():
-    assert spelled(after([*DEPTHS, -999], "nines"), "v")[-1] == "-999"
-    assert spelled(after([1, 2, 3, 5, 99, 99], "nines"), "v")[-1] == "?"
-    assert codes(after([1, 2, 3, 5, 99, 99], "nines", 1)) == []
+    assert spelled(after([*DEPTHS, -999], "missing_code"), "v")[-1] == "-999"
+    assert spelled(after([1, 2, 3, 5, 99, 99], "missing_code"), "v")[-1] == "?"
+    assert codes(after([1, 2, 3, 5, 99, 99], "missing_code", 1)) == []
     assert spelled(after(["5.5", "-", "(950)"], "accounts"), "v") == ["5.5", "?", "-950"]
     assert spelled(after(["<0.1", "0.4", "2.5", "7"], "bounds"), "v")[0] == "?"
     assert spelled(after([*DEPTHS, "deep"], "strays", 1), "v")[-1] == "deep"
@@ -110,6 +114,9 @@ def test_many_words_among_numbers_leave_the_column_out():
         ["3.8", "3.9", "3.10", "3.11"],
         ["1", "2", "3", "4", "1,2", "1,3", "2,4"],
         ["1", "2", "1,2", "1,2,3", "3", *(f"{n},{n + 1}" for n in range(2, 15)), "2,5,7"],
+        ["1", "2", "1,10", "2,11", "3,4"],
+        ["1,1", "1,2", "1,10", "2,1"],
+        ["1:10", "1:20", "1:50"],
         ["1", "2", "3", ">3"],
     ],
 )
@@ -162,6 +169,11 @@ def test_dates_in_two_styles_are_left_alone():
     dates = [date(2023, 1, 2) + timedelta(11 * n) for n in range(20)]
     table = one_column([str(day) if n % 2 else f"{day:%d/%m/%Y}" for n, day in enumerate(dates)])
     assert (spelled(table, "v"), codes(table)) == (list(map(str, dates)), [])
+
+
+def test_a_run_of_days_that_goes_on_as_text_is_left_alone():
+    table = one_column([*(f"2022-03-{day:02}" for day in range(1, 13)), "13/03/2022", "14/03/2022"])
+    assert (spelled(table, "v")[0], codes(table)) == ("2022-03-01", [])
 
 
 def test_what_is_left_of_merged_cells_can_be_filled_down():

@@ -169,6 +169,7 @@ def test_a_bare_number_among_percentages_is_a_stray():
     ("text", "guess", "other"),
     [
         ("v;y\n1.234;p\n2.500;q\n", 1.234, 1234),
+        ("v;y\n1.234;p\n580;q\n", 1234, 1.234),
         ("v;y\n1,234;p\n2,500;q\n", 1.234, 1234),
         ('v,y\n"1,234",p\n7,q\n', 1234, 1.234),
     ],

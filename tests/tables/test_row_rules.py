@@ -20,6 +20,8 @@ CLEAN = HEADER + ROWS
         ("survey", "Response,Open-Ended Response,Open-Ended Response,Response\n"),
         ("types", "discrete,continuous,continuous,no yes\n"),
         ("types", "d,c,c,d\n"),
+        ("survey", ",Open-Ended Response,Floor,Response\n"),
+        ("total", "All shops,30,270,\n"),
         ("total", "Total,30,270,\n"),
     ],
 )
@@ -32,6 +34,18 @@ def test_rows_under_the_header(code, lines):
 def test_questions_above_answers_that_are_all_words():
     table = read("Q1,Q2\nHow do you travel?,Would you pay?\n" + "Bus,Yes\nBike,No\nWalk,No\n" * 3)
     assert table.column("Q1").labels == ("Bus", "Bike", "Walk")
+
+
+def test_a_survey_s_options_name_their_columns():
+    table = read("Age,Own what?,,Buy?\nOpen-Ended Response,Car,Bike,Response\n" + "26,Car,Bike,no\n66,,Bike,yes\n" * 2)
+    assert (table.names, table.about.rows) == (["Age", "Own what?", "Bike", "Buy?"], 4)
+
+
+def test_orange_s_flags_in_the_header():
+    table = read("mS#shop,cD#staff,C#area,busy\n" + ROWS)
+    assert table.about.target == "staff"
+    assert kinds(table) == {"shop": "ignore", "staff": "nominal", "area": "numeric", "busy": "nominal"}
+    assert read("C#jobs,#rooms,y\n1,2,p\n").names == ["C#jobs", "#rooms", "y"]
 
 
 def test_orange_s_types_and_roles_hold_and_outlive_an_edit():
@@ -50,6 +64,8 @@ def test_orange_s_types_and_roles_hold_and_outlive_an_edit():
         "Total,30,270,-\nAverage,5.0,45.0,-\n",
         "Mean,5,45,?\n",
         "Min,1,10,-\nMax,9,95,-\nStd dev,3.2,35.6,-\n",
+        "Mean,5,45,-\nSD,3.2,35.6,-\nN,6,6,6\n",
+        "Total,30,270,all\nAvg.,5,45,all\n",
         "Grand Total,30,270,3\n",
         "Total (all shops),30,270,any\n",
         "All,30,270,any\n",
@@ -104,6 +120,12 @@ def test_a_title_with_commas_above_two_columns(title, rows, separator):
     table = read(f"{title}\n{rows.replace(',', separator)}")
     assert_same_columns(table, read(rows))
     assert [found.code for found in table.about.findings] == ["title"]
+
+
+@pytest.mark.parametrize("title", ["Results, final\n", "Survey,Spring term\n\n", "Exported,2024-03-01\nUser,admin\n\n"])
+def test_a_title_that_is_set_apart(title):
+    rows = "age,ok\n31,yes\n45,no\n52,no\n60,yes\n"
+    assert_same_columns(read(title + rows), read(rows))
 
 
 @pytest.mark.parametrize(
@@ -165,6 +187,11 @@ def test_a_column_of_names_is_one_column(header, middle):
     names = [f"{a} {middle * (a < b)}{b}" for a in words for b in words]
     with pytest.raises(Refusal, match="only one column"):
         read(header + "\n".join(names))
+
+
+def test_and_so_is_one_of_surnames_first():
+    with pytest.raises(Refusal, match="only one column"):
+        read("Name\nOak, Elm\nAsh, Fir\nYew, Bay\n")
 
 
 def test_the_space_can_be_chosen_for_words_that_never_repeat():

@@ -16,12 +16,15 @@ async function refusal(request) {
   return shown || Object.assign(document.createElement("p"), { className: "problem", role: "alert", textContent: detail });
 }
 
-function save(request) {
+function save(request, near) {
   const name = decodeURIComponent(request.getResponseHeader("content-disposition").split("''")[1]);
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(request.response), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   announce(`Downloaded ${name}.`);
+  const unscored = Number(request.getResponseHeader("treestep-unscored-rows"));
+  const textContent = `${unscored.toLocaleString("en")} ${unscored > 1 ? "rows have" : "row has"} no prediction. The file’s note column says why.`;
+  if (unscored) complain(near, Object.assign(document.createElement("p"), { className: "note warn", role: "status", textContent }));
 }
 
 // Only XMLHttpRequest tells how much has been sent. Resolves to whether the server refused.
@@ -38,7 +41,7 @@ function transfer(element, url, body, prepare = () => {}) {
     request.onload = request.onerror = async () => {
       const next = request.getResponseHeader("hx-redirect");
       if (next) location.assign(next);
-      else if (request.status === 200) save(request);
+      else if (request.status === 200) save(request, element);
       else complain(element, await refusal(request));
       resolve(request.status === 422);
     };

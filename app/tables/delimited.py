@@ -110,7 +110,8 @@ def _is_one_column(lines: list[str]) -> bool:
     if not 1 < width < 5 or any(2 * sum(map(is_quantity, column)) > count for column in columns):
         return False
     last = {cell.lower() for cell in columns[-1]}
-    return not (last & YES_OR_NO or len(last) <= min(FEW_LABELS, max(2 * count // 3, 2)))
+    is_few = len(last) <= min(FEW_LABELS, max(2 * count // 3, 2)) and " " in lines[0]  # one word is one name
+    return not (is_few or last & YES_OR_NO)
 
 
 def _quoted_by_the_book(text: str, separator: str, quote: str) -> bool:

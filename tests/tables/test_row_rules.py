@@ -189,9 +189,12 @@ def test_a_column_of_names_is_one_column(header, middle):
         read(header + "\n".join(names))
 
 
-def test_and_so_is_one_of_surnames_first():
+@pytest.mark.parametrize(
+    "text", ["Name\nOak, Elm\nAsh, Fir\nYew, Bay\n", "verdict\n" + "not proven\nfound guilty\n" * 9]
+)
+def test_and_so_are_surnames_first_and_labels_of_two_words(text):
     with pytest.raises(Refusal, match="only one column"):
-        read("Name\nOak, Elm\nAsh, Fir\nYew, Bay\n")
+        read(text)
 
 
 def test_the_space_can_be_chosen_for_words_that_never_repeat():

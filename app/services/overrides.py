@@ -1,6 +1,7 @@
 """A split of a person's own choosing."""
 
 import math
+import re
 
 from pydantic import Field
 
@@ -56,6 +57,8 @@ def overridden(model: Model, node: int, override: Override) -> Model:
 
 
 def _threshold(column: Column, given: float | str) -> float:
+    if isinstance(given, str) and column.form.points_group and re.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]", given):
+        given = float(given)  # as thresholds are shown, whatever the file's decimal mark
     threshold = given if isinstance(given, float) and column.kind == "numeric" else float(column.encode([given])[0])
     if not math.isfinite(threshold):
         raise Refusal(f"{quoted(str(given))} is no threshold for {quoted(column.name)}. Give one of its values.")

@@ -23,7 +23,7 @@ test: kernels
 
 # Compiled once, before the test processes each need them.
 kernels: .venv/.test
-	$(BIN)/python -c "from app.services.warming import warm_up; warm_up()"
+	$(BIN)/python -c "from app.runs.warming import warm_up; warm_up()"
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -100,7 +100,7 @@ def check_database(config: Config) -> None:
 
 def compile_kernels() -> None:
     """Here rather than in each worker, so that it happens once and Ctrl+C can interrupt it."""
-    from app.services.warming import warm_up
+    from app.runs.warming import warm_up
 
     kernels = threading.Thread(target=warm_up, daemon=True)  # if it fails, the app's own call says why
     kernels.start()

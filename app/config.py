@@ -6,8 +6,9 @@ from platformdirs import user_data_path
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.tables import Limits
-from engine.entries import MAX_CLASSES, MAX_ROWS
+from app.datasets.reading import ReadLimits
+from engine.data.task import Limits
+from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 
 MB, GB = 10**6, 10**9
 
@@ -38,12 +39,12 @@ class Config(BaseSettings):
     max_total_bytes: Size = ByteSize(50 * GB)
     expire_after_days: PositiveFloat | None = Field(None, le=36500)
 
-    max_upload_bytes: Size = ByteSize(Limits.bytes)
-    max_unpacked_bytes: Size = ByteSize(Limits.unpacked_bytes)
-    max_rows: int = Field(Limits.rows, ge=1, le=MAX_ROWS)
-    max_columns: PositiveInt = Limits.columns
-    max_cells: PositiveInt = Limits.cells
-    max_categories: PositiveInt = Limits.categories
+    max_upload_bytes: Size = ByteSize(ReadLimits.bytes)
+    max_unpacked_bytes: Size = ByteSize(ReadLimits.unpacked_bytes)
+    max_rows: int = Field(ReadLimits.rows, ge=1, le=MAX_ROWS)
+    max_columns: PositiveInt = ReadLimits.columns
+    max_cells: PositiveInt = ReadLimits.cells
+    max_categories: PositiveInt = ReadLimits.categories
     max_classes: int = Field(1000, ge=2, le=MAX_CLASSES)
     max_nodes: int = Field(2_000_000, ge=1, le=50_000_000)
     cache_bytes: Size = ByteSize(1 * GB)
@@ -59,8 +60,8 @@ class Config(BaseSettings):
         return path.rstrip("/")
 
     @property
-    def limits(self) -> Limits:
-        return Limits(
+    def limits(self) -> ReadLimits:
+        return ReadLimits(
             bytes=self.max_upload_bytes,
             unpacked_bytes=self.max_unpacked_bytes,
             rows=self.max_rows,
@@ -68,6 +69,10 @@ class Config(BaseSettings):
             cells=self.max_cells,
             categories=self.max_categories,
         )
+
+    @property
+    def engine_limits(self) -> Limits:
+        return Limits(self.max_nodes, self.max_classes, self.max_cells)
 
     @property
     def url(self) -> str:

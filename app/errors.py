@@ -1,31 +1,50 @@
-"""Refusals. The message names the cause and the mend, and is shown to the user as it is."""
+"""The refusals that only a server has, beside the engine's."""
 
+from engine.errors import NotFound, Refusal, TooLarge
 
-class Refusal(Exception):
-    """Input that cannot be used. Nothing was changed."""
-
-    status = 422
+__all__ = [
+    "Conflict",
+    "Forbidden",
+    "NotFound",
+    "NothingThere",
+    "Refusal",
+    "TooLarge",
+    "TooMany",
+    "Unavailable",
+    "status_of",
+]
 
 
 class Forbidden(Refusal):
-    status = 403
-
-
-class NotFound(Refusal):
-    status = 404
+    pass
 
 
 class Conflict(Refusal):
     """The request does not fit the present state, such as a stale revision."""
 
-    status = 409
+
+class NothingThere(Refusal):
+    """Unlike a Conflict, trying again would not help."""
 
 
-class TooLarge(Refusal):
-    status = 413
+class TooMany(Refusal):
+    pass
 
 
 class Unavailable(Refusal):
     """The server cannot do it now; the same request may work later."""
 
-    status = 503
+
+STATUS = {
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    NothingThere: 409,
+    TooLarge: 413,
+    TooMany: 429,
+    Unavailable: 503,
+}
+
+
+def status_of(refusal: Refusal) -> int:
+    return next((status for kind, status in STATUS.items() if isinstance(refusal, kind)), 422)

@@ -11,16 +11,15 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 
-from app import api
 from app.config import Config
 from app.errors import Unavailable
-from app.pages.features import install_pages
-from app.services import Services
-from app.services.warming import warm_up
+from app.features import install_features
+from app.runs.services import Services
+from app.runs.warming import warm_up
 from app.storage import Store
-from app.templating import load_templates
 from app.web.docs import DocumentedApp
 from app.web.shell import install_shell
+from app.web.templating import load_templates
 
 log = logging.getLogger("treestep")
 
@@ -43,8 +42,7 @@ def create_app(config: Config | None = None) -> FastAPI:
     app.state.config = config
     install_shell(app, config)
     app.add_api_route("/healthz", healthz, methods=["GET", "HEAD"], include_in_schema=False)
-    app.include_router(api.router)
-    install_pages(app)
+    install_features(app)
     return app
 
 

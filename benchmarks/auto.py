@@ -15,29 +15,24 @@ from statistics import fmean, geometric_mean
 
 import numpy as np
 
-from app.config import Config
-from app.services.model import Model
-from app.services.settings import Settings
-from app.services.study import Study, design
-from app.tables import Table, read_table
-from engine.nodes import plant
-from engine.sampling import Role
+from app.datasets.reading import FileTable, read_table
+from engine.data.sampling import Role
+from engine.data.task import NO_LIMITS, Task, design
+from engine.model import Model
+from engine.settings import Settings
 
 FOLDS = 10
 
 
-def measure(table: Table, about: dict, pruning: str) -> tuple[float, float, int]:
+def measure(table: FileTable, about: dict, pruning: str) -> tuple[float, float, int]:
     """Accuracy, the mean leaves of the folds' trees, and the leaves of the tree on all rows."""
-    asked = Settings(
-        dataset="", target=about["target"], columns=about["columns"], algorithm="c45", pruning=pruning, validation=0
-    )
-    config = Config()
-    settings, roles = design(asked, table, True, config)
+    asked = Settings(target=about["target"], columns=about["columns"], algorithm="c45", pruning=pruning, validation=0)
+    settings, roles = design(asked, table, NO_LIMITS, whole=True)
 
     def finished(fold: int | None) -> Model:
         held = np.where(np.arange(len(roles)) % FOLDS == fold, np.uint8(Role.TEST), roles)
-        study = Study(settings, table, held, None, config)
-        return Model(study, plant(study.training)).stepped()
+        task = Task(settings, table, held, None, NO_LIMITS)
+        return Model.planted(task).stepped()
 
     models = [finished(fold) for fold in range(FOLDS)]
     wrong = sum(model.losses("test")[-1] for model in models)

@@ -116,7 +116,7 @@ class Class:
         """Each student steps their own fork once a second. With `tabs`, they then fetch what a browser would."""
         timings, start = Timings(self.students * self.seconds), time.perf_counter() + 0.2
 
-        async def study(number: int, student: Connection, fork: str) -> None:
+        async def task(number: int, student: Connection, fork: str) -> None:
             for step in range(self.seconds):
                 due = start + step + number / self.students
                 await asyncio.sleep(due - time.perf_counter())
@@ -128,7 +128,7 @@ class Class:
                     await student.send("GET", html.unescape(lazy.decode()))
                 timings.seconds.append(taken)
 
-        await self._within_time([study(number, *fork) for number, fork in enumerate(forks)], [one for one, _ in forks])
+        await self._within_time([task(number, *fork) for number, fork in enumerate(forks)], [one for one, _ in forks])
         return timings
 
     async def following(self) -> Timings:

@@ -11,9 +11,9 @@ from statistics import median
 import httpx
 import numpy as np
 
-from app.examples import EXAMPLES
+from app.datasets.examples import EXAMPLES
+from app.datasets.reading import to_csv
 from app.exports import FORMATS
-from app.tables import to_csv
 from benchmarks import tables
 from benchmarks.serving import new_run, served, timed
 
@@ -123,8 +123,8 @@ def measure(server, client, content):
         if reply and reply.json()["step"] > steps:
             client.post(f"{api}/undo")
     time("Compare with depth 5", "POST", f"{api}/compare", json={"variants": [{}, {"max_depth": 5}]})
-    for study in ("cross-validation", "learning-curve", "forest"):
-        time(study.replace("-", " ").capitalize(), "POST", f"{api}/{study}")
+    for task in ("cross-validation", "learning-curve", "forest"):
+        time(task.replace("-", " ").capitalize(), "POST", f"{api}/{task}")
 
     server.kill()
     server.start()

@@ -16,18 +16,18 @@ from pathlib import Path
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from app.services.conventions import rules_for, with_defaults
-from app.services.settings import Settings
 from benchmarks import tables
 from benchmarks.serving import new_run, served, upload
-from engine.data import Dataset, Kind
-from engine.growing import grow
-from engine.nodes import plant
+from engine.conventions import parameters_for, with_defaults
+from engine.data.matrix import Kind, Matrix
+from engine.growth.growing import grow
+from engine.growth.nodes import plant
+from engine.growth.parameters import NO_LIMIT
+from engine.growth.training import Training
 from engine.pruning.collapse import collapse
 from engine.pruning.pessimistic import prune_pessimistically
-from engine.routing import predict
-from engine.rules import NO_LIMIT
-from engine.training import Training
+from engine.settings import Settings
+from engine.tree.routing import predict
 
 ROWS, CORES = 100_000, os.cpu_count()
 WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
@@ -49,9 +49,9 @@ def fit(x, y, **asked):
     kind = Kind.NUMERIC if x.dtype.kind == "f" else Kind.NOMINAL
     values = np.empty((x.shape[1] + 1, len(x)))
     values[:-1], values[-1] = x.T, y
-    settings = with_defaults(Settings(dataset="", **asked), regression, len(x))
-    data = Dataset(values, (kind,) * x.shape[1], 0 if regression else int(y.max()) + 1)
-    training = Training(data, rules_for(settings, len(x), bool(np.isnan(values).any()), NO_LIMIT))
+    settings = with_defaults(Settings(**asked), regression, len(x))
+    data = Matrix(values, (kind,) * x.shape[1], 0 if regression else int(y.max()) + 1)
+    training = Training(data, parameters_for(settings, len(x), bool(np.isnan(values).any()), NO_LIMIT))
     tree = plant(training)
     for _ in grow(tree, training):
         pass
@@ -130,7 +130,7 @@ def lightgbm(x, y, max_depth):
     }
 
     def work():
-        model = lightgbm.train(settings, lightgbm.Dataset(x, y), 1)
+        model = lightgbm.train(settings, lightgbm.Matrix(x, y), 1)
         return lambda: 2 * model.dump_model()["tree_info"][0]["num_leaves"] - 1
 
     return best(work)

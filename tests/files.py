@@ -3,7 +3,7 @@
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-EXAMPLE_FILES = ROOT / "app" / "examples"
+EXAMPLE_FILES = ROOT / "app" / "datasets" / "examples"
 PITFALLS = ROOT / "tests" / "data" / "pitfalls"
 
 

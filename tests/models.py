@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from app.api.decisions import Decision
 from app.config import Config
-from app.examples import EXAMPLES
-from app.services.model import Model
-from app.services.nodes import nodes_of
-from app.services.predicting import predictions
-from app.services.settings import Settings
-from app.services.study import Study, design
-from app.tables import read_table
-from engine.nodes import plant
+from app.datasets.examples import EXAMPLES
+from app.datasets.reading import read_table
+from app.runs.settings import RunSettings
+from engine.data.task import Task, design
+from engine.evaluation.predicting import predictions
+from engine.model import Model
+from engine.tree.nodes import nodes_of
 from tests.files import pitfall_file
 
 
@@ -20,10 +18,10 @@ def planted(source, config=None, **settings):
     if isinstance(source, int):
         source = pitfall_file(source).read_text("utf-8")
     table = EXAMPLES[source].table() if source in EXAMPLES else read_table(source.encode(), "table.csv")
-    config = config or Config()
-    in_force, roles = design(Settings(**{"dataset": "", "validation": 0} | settings), table, False, config)
-    study = Study(in_force, table, roles, None, config)
-    return Model(study, plant(study.training))
+    config = (config or Config()).engine_limits
+    in_force, roles = design(RunSettings(**{"dataset": "", "validation": 0} | settings), table, config)
+    task = Task(in_force, table, roles, None, config)
+    return Model.planted(task)
 
 
 def grown(source, **settings):
@@ -31,7 +29,7 @@ def grown(source, **settings):
 
 
 def decision(model, node=0):
-    return Decision.of(model.study, model.decision_at(node))
+    return model.decision_at(node)
 
 
 def candidates(model, node=0):

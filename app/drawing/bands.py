@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.drawing.palette import OTHERS, paint
-from app.services.model import Model
-from engine.routing import arrivals
+from engine.model import Model
+from engine.tree.routing import arrivals
 
 BINS = 20
 MOST_SEGMENTS, MOST_STRANDS = 12, 5
@@ -42,7 +42,7 @@ def class_bar(counts: Sequence[float], width: float, y: float) -> list[Stroke]:
 
 def histograms(model: Model, nodes: list[int]) -> dict[int, list[float]]:
     """Of the training rows' target at each node, over one range for all."""
-    train = model.study.parts["train"]
+    train = model.task.parts["train"]
     low, span = train.target.min(), np.ptp(train.target) or 1
     bins = np.minimum(((train.target - low) / span * BINS).astype(np.int64), BINS - 1)
     wanted = np.array(sorted(nodes))

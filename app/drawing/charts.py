@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.wording.figures import short
+from app.web.figures import short
 from engine.arrays import Floats, Ints
 
 Range = tuple[float, float]

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from engine.codes import State
-from engine.subtrees import leaf_sums
-from engine.tree import Tree
+from engine.tree.codes import State
+from engine.tree.log import Tree
+from engine.tree.subtrees import leaf_sums
 
 MOST_NODES = 39  # besides those on the way to the selected one
 MOST_BRANCHES = 48  # of one node at a time

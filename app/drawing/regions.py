@@ -10,9 +10,9 @@ import numpy as np
 from app.drawing.charts import Frame, Scale, Tick
 from app.drawing.palette import SHAPES, paint, ramp
 from app.drawing.text import LETTER, clipped
-from app.services.regions import Axis, Regions
-from app.services.study import Study
 from engine.arrays import Bools, Floats, Ints
+from engine.data.task import Task
+from engine.evaluation.regions import Axis, Regions
 
 SHADES = 12  # of a numeric target
 JITTER = 0.6  # of a category's cell, or of the least gap between two numbers
@@ -39,37 +39,37 @@ class RegionChart:
     points: list[Ink]
 
 
-def region_chart(study: Study, found: Regions, width: float, height: float) -> RegionChart:
+def region_chart(task: Task, found: Regions, width: float, height: float) -> RegionChart:
     x, y, (answers, settled) = found.x, found.y, found.grid
     left = min(max(map(len, y.labels)) * LETTER + 10, width / 4) if y.labels else 78 if y.column.is_date else 44
     frame = Frame.of((x.edges[0], x.edges[-1]), (y.edges[0], y.edges[-1]), width, height, left=left, top=3, bottom=19)
-    alone = y.column is study.target
+    alone = y.column is task.target
     xs, ys = frame.x.all(x.edges), frame.y.all(y.edges[[0, -1]] if alone else y.edges)
     ticks = _ticks(x, frame.x, None), _ticks(y, frame.y, left - 8)
-    points = _points(study, found, frame)
-    if alone and study.regression:
+    points = _points(task, found, frame)
+    if alone and task.regression:
         heights = frame.y.all(answers[0])
         runs = [(f"M{xs[at]:g} {level:g}H{xs[at + 1]:g}", settled[0, at]) for at, level in enumerate(heights)]
         risers = "".join(f"M{xs[at]:g} {heights[at - 1]:g}V{heights[at]:g}" for at in range(1, len(heights)))
         sure, unsure = ("".join(d for d, is_sure in runs if is_sure == wanted) for wanted in (True, False))
         return RegionChart(frame, *ticks, [], unsure, "" if x.labels else risers, sure, points)
-    shades = _shades(study, answers)
-    areas = [Ink(d, _colour(study, shade)) for shade, d in _blocks(shades, xs, ys).items()]
+    shades = _shades(task, answers)
+    areas = [Ink(d, _colour(task, shade)) for shade, d in _blocks(shades, xs, ys).items()]
     hatched = _blocks(settled.astype(np.int64), xs, ys).get(0, "")
     borders = _borders(answers if settled.all() else shades, xs, ys) if x.exact and y.exact else ""
     return RegionChart(frame, *ticks, areas, hatched, borders, "", points)
 
 
-def _shades(study: Study, values: Floats) -> Ints:
+def _shades(task: Task, values: Floats) -> Ints:
     """Classes as they are, and numbers in so many steps from the lowest training target to the highest."""
-    if study.regression:
-        low, high = study.parts["train"].target.min(), study.parts["train"].target.max()
+    if task.regression:
+        low, high = task.parts["train"].target.min(), task.parts["train"].target.max()
         values = np.round((values - low) / (high - low or 1) * (SHADES - 1)).clip(0, SHADES - 1)
     return values.astype(np.int64)
 
 
-def _colour(study: Study, shade: int) -> str:
-    return ramp(shade / (SHADES - 1)) if study.regression else paint(shade).colour if shade >= 0 else UNKNOWN_CLASS
+def _colour(task: Task, shade: int) -> str:
+    return ramp(shade / (SHADES - 1)) if task.regression else paint(shade).colour if shade >= 0 else UNKNOWN_CLASS
 
 
 def _runs(values: Ints) -> list[tuple[int, int, int]]:
@@ -98,19 +98,19 @@ def _borders(cells: Floats | Ints, xs: Floats, ys: Floats) -> str:
     return "".join(lines)
 
 
-def _points(study: Study, found: Regions, frame: Frame) -> list[Ink]:
+def _points(task: Task, found: Regions, frame: Frame) -> list[Ink]:
     """In a shuffled order, so that where they overlap each class is on top as often as it is there.
 
     Those outside the selected node come first, to lie underneath.
     """
-    random, shades = np.random.default_rng(0), _shades(study, found.point_target)
+    random, shades = np.random.default_rng(0), _shades(task, found.point_target)
     shared = _repeats(found.point_x, found.point_y) > 1
     x, y = _spread(found.x, found.point_x, shared, random), _spread(found.y, found.point_y, shared, random)
     piled = _repeats(frame.x.all(x), frame.y.all(y), shades)  # a pile shows its most common class
     order, inks = np.lexsort((random.random(len(x)), piled, found.at_node)).tolist(), []
     for (shade, inside), run in groupby(order, lambda at: (int(shades[at]), found.at_node[at])):
-        some, shape = list(run), paint(0 if study.regression else shade).shape
-        inks.append(Ink(small_marks(frame, x[some], y[some], shape), _colour(study, shade), not inside))
+        some, shape = list(run), paint(0 if task.regression else shade).shape
+        inks.append(Ink(small_marks(frame, x[some], y[some], shape), _colour(task, shade), not inside))
     return inks
 
 

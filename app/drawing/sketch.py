@@ -6,11 +6,11 @@ from itertools import groupby
 
 from app.drawing.labels import MOST_LABELS, label_line
 from app.drawing.text import LETTER, clipped
-from app.services.sketches import TopNode
-from app.services.study import Study
-from app.wording.conditions import condition_text
-from app.wording.figures import plural, short
-from app.wording.nodes import prediction_text
+from app.explanations.conditions import condition_text
+from app.explanations.nodes import prediction_text
+from app.web.figures import plural, short
+from engine.data.task import Task
+from engine.tree.sketches import TopNode
 
 LEVEL, TOP = 58, 14
 WIDEST = 170
@@ -38,7 +38,7 @@ class Sketch:
     boxes: list[Box]
 
 
-def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
+def sketch(task: Task, top: list[TopNode], width: float) -> Sketch:
     nodes, level, children = {node.id: node for node in top}, {0: 0}, {node.id: list[int]() for node in top}
     for node in top[1:]:
         assert node.parent is not None
@@ -52,17 +52,17 @@ def sketch(study: Study, top: list[TopNode], width: float) -> Sketch:
         room |= {one: min(x[one] - sides[at], sides[at + 2] - x[one], WIDEST) - 3 for at, one in enumerate(ids)}
 
     def box(node: TopNode) -> Box:
-        label = study.classes.index(node.prediction) if isinstance(node.prediction, str) else None
+        label = task.classes.index(node.prediction) if isinstance(node.prediction, str) else None
         answer = node.prediction
-        answer = answer if isinstance(answer, str) else prediction_text(study, answer, partial(short, digits=3))
+        answer = answer if isinstance(answer, str) else prediction_text(task, answer, partial(short, digits=3))
         name, y, edge, test = node.attribute or answer + "?" * (not node.decided), TOP + LEVEL * level[node.id], "", ""
         edge_text = ""
         if node.parent is not None and node.test:
             above, start, end = y - LEVEL, x[node.parent], x[node.id]
             edge = f"M{start:g} {above + 10}C{start:g} {above + 32} {end:g} {above + 16} {end:g} {y - 10}"
-            attribute = study.attribute(str(nodes[node.parent].attribute))
-            test = condition_text(study, attribute, node.test, MOST_LABELS)
-            edge_text = label_line(study, attribute, node.test, room[node.id] * 1.1)
+            attribute = task.attribute(str(nodes[node.parent].attribute))
+            test = condition_text(task, attribute, node.test, MOST_LABELS)
+            edge_text = label_line(task, attribute, node.test, room[node.id] * 1.1)
         text = clipped(name, room[node.id] - 5)
         return Box(
             node=node,

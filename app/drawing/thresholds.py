@@ -10,14 +10,14 @@ import numpy as np
 
 from app.drawing.charts import Frame, Scale, Tick, extent, spaced
 from app.drawing.palette import paint, ramp
-from app.tables import Column
-from app.wording.conditions import is_strict, threshold_text
-from app.wording.figures import short
-from app.wording.voice import Voice, joined
+from app.explanations.conditions import is_strict, threshold_text
+from app.explanations.formatter import Formatter, joined
+from app.web.figures import short
 from engine.arrays import Bools, Floats, Ints
-from engine.candidates import Candidate
-from engine.search.choosing import score_tolerance
-from engine.working import Working
+from engine.data.column import Column
+from engine.growth.candidates import Candidate
+from engine.growth.search.choosing import score_tolerance
+from engine.growth.splitter import Splitter
 
 WIDTH, CURVE, LEFT = 460, 88, 62
 MOST_POINTS, MOST_DOTS, MOST_LANES, SHADES = 160, 320, 24, 6
@@ -62,17 +62,17 @@ class ThresholdChart:
         return int(np.argmin([abs(stop.x - self.at.x) for stop in self.stops])) if self.at else 0
 
 
-def threshold_chart(voice: Voice, working: Working, candidate: Candidate) -> ThresholdChart | None:
+def threshold_chart(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> ThresholdChart | None:
     attribute, split = candidate.attribute, candidate.branching
-    column, values = voice.study.attributes[attribute], working.training.data.values[attribute, working.rows.row]
-    thresholds, gains, allowed = working.curve(attribute)
+    column, values = fmt.task.attributes[attribute], splitter.training.data.values[attribute, splitter.rows.row]
+    thresholds, gains, allowed = splitter.curve(attribute)
     if not len(thresholds) or max(map(abs, extent(thresholds, values, pad=0))) > 1e300:  # its width would overflow
         return None
 
     def spell(threshold: float) -> str:
         if column.round_steps:
-            return threshold_text(voice.study, attribute, threshold)
-        if voice.rules.rpart and is_strict(voice.study, threshold):
+            return threshold_text(fmt.task, attribute, threshold)
+        if fmt.params.rpart and is_strict(fmt.task, threshold):
             return column.spell(float(f"{math.nextafter(threshold, math.inf):.15g}"))
         return column.spell(threshold)
 
@@ -81,13 +81,13 @@ def threshold_chart(voice: Voice, working: Working, candidate: Candidate) -> Thr
     shown, at = _peaks(gains, allowed), None
     places = zip(frame.x.all(thresholds[shown]).tolist(), frame.y.all(gains[shown]).tolist(), strict=True)
     figures = zip(thresholds[shown].tolist(), gains[shown].tolist(), strict=True)
-    stops = [Stop(x, y, spell(cut), voice.figure(gain)) for (x, y), (cut, gain) in zip(places, figures, strict=True)]
+    stops = [Stop(x, y, spell(cut), fmt.figure(gain)) for (x, y), (cut, gain) in zip(places, figures, strict=True)]
     if split and split.routes[0]["length"] == 2 and not split.routes[0]["exact"]:
-        cut, gain = float(split.routes[0]["value"]), split.fall(voice.measure).gain
-        at = Stop(frame.x(cut), frame.y(min(gain, top)), spell(cut), voice.figure(gain))
+        cut, gain = float(split.routes[0]["value"]), split.fall(fmt.measure).gain
+        at = Stop(frame.x(cut), frame.y(min(gain, top)), spell(cut), fmt.figure(gain))
     best = gains[allowed].max(initial=0)
-    level = thresholds[allowed & (gains >= best - score_tolerance(best, working.stats, voice.rules))]
-    dots, lanes, bottom = _strip(voice, working, values, frame.x)
+    level = thresholds[allowed & (gains >= best - score_tolerance(best, splitter.stats, fmt.params))]
+    dots, lanes, bottom = _strip(fmt, splitter, values, frame.x)
     barred = shown[~allowed[shown]]
     return ThresholdChart(
         frame,
@@ -119,16 +119,16 @@ def _peaks(gains: Floats, allowed: Bools) -> Ints:
     return np.array([start + int(ranked[start:end].argmax()) for start, end in pairwise(edges)])
 
 
-def _strip(voice: Voice, working: Working, values: Floats, across: Scale) -> tuple[list[Dots], list[Tick], float]:
+def _strip(fmt: Formatter, splitter: Splitter, values: Floats, across: Scale) -> tuple[list[Dots], list[Tick], float]:
     """A lane for each class, or the target's own height. Returns the dots, the labels, and where the strip ends."""
     rows = np.flatnonzero(np.isfinite(values))
     rows = rows[spaced(len(rows), MOST_DOTS)]
-    xs, target, top = across.all(values[rows]), working.rows.y[rows], CURVE + 11
+    xs, target, top = across.all(values[rows]), splitter.rows.y[rows], CURVE + 11
 
     def path(ys: Floats, chosen: Bools) -> str:
         return "".join(f"M{x:g} {y:.0f}h0" for x, y in zip(xs[chosen].tolist(), ys[chosen].tolist(), strict=True))
 
-    if voice.study.regression:
+    if fmt.task.regression:
         up = Scale(*extent(target, pad=0), top + 44, top)
         shade = ((up.start - up.all(target)) / 44 * (SHADES - 1)).round()
         dots = [Dots(ramp(at / (SHADES - 1)), path(up.all(target), shade == at)) for at in range(SHADES)]
@@ -138,6 +138,6 @@ def _strip(voice: Voice, working: Working, values: Floats, across: Scale) -> tup
     dots = [
         Dots(paint(label).colour, path(top + at * lane + wobble, target == label)) for at, label in enumerate(labels)
     ]
-    names = [voice.study.classes[label] for label in labels]
+    names = [fmt.task.classes[label] for label in labels]
     lanes = [Tick(top + at * lane, name if len(name) <= 9 else name[:8] + "…") for at, name in enumerate(names)]
     return dots, lanes, top + len(labels) * lane - 4

@@ -14,12 +14,12 @@ from app.drawing.layout import tidy
 from app.drawing.marks import Marks, Tint
 from app.drawing.palette import OTHERS, paint, ramp
 from app.drawing.text import fitted, width_of
-from app.services.conditions import Condition, split_conditions
-from app.services.model import Model
-from app.wording.conditions import condition_text
-from app.wording.figures import amount, plural
-from app.wording.nodes import classes_text, prediction_text, role_text, spread_text
-from engine.codes import State
+from app.explanations.conditions import condition_text
+from app.explanations.nodes import classes_text, prediction_text, role_text, spread_text
+from app.web.figures import amount, plural
+from engine.model import Model
+from engine.tree.codes import State
+from engine.tree.conditions import Condition, split_conditions
 
 HEIGHT, GHOST_HEIGHT, LEVEL = 60, 28, 120  # of a box, of a ghost, and from one level to the next
 NARROWEST, WIDEST, GHOST_WIDTH = 112, 184, 92
@@ -112,16 +112,16 @@ def draw_tree(
 
 class _Painter:
     def __init__(self, model: Model, shown: list[Shown], impurities: bool) -> None:
-        self.study, self.tree, self.shown, self.impurities = model.study, model.tree, shown, impurities
+        self.task, self.tree, self.shown, self.impurities = model.task, model.tree, shown, impurities
         records = self.tree.nodes[[item.node for item in shown]]
         self.rows, self.states, self.predictions, self.attributes = (
             records[name].tolist() for name in ("n", "state", "prediction", "attribute")
         )
         self.counts: list[list[float]] = self.tree.stats[records["stats"]].tolist()
         self.conditions: dict[int, list[Condition]] = {}
-        if self.study.regression:
+        if self.task.regression:
             self.histograms = bands.histograms(model, [item.node for item in shown if item.kind == "node"])
-            target = self.study.parts["train"].target
+            target = self.task.parts["train"].target
             self.low, self.span = float(target.min()), float(np.ptp(target)) or 1
 
     def boxes(self) -> list[Box]:
@@ -141,7 +141,7 @@ class _Painter:
 
     def _width(self) -> int:
         """One for the whole run, so that boxes keep their size as the tree grows."""
-        names = [*(column.name for column in self.study.attributes[:200]), *self.study.classes[:200]]
+        names = [*(column.name for column in self.task.attributes[:200]), *self.task.classes[:200]]
         counts = self.tree.stats_of(0).tolist()
         detail = self._details(0, self.tree.nodes[0]["n"], counts)[0]
         needed = max(width_of(max(names, key=len), TITLE) + 6, width_of(detail, DETAIL)) + 2 * PADDING
@@ -150,33 +150,33 @@ class _Painter:
     def _details(self, node: int, rows: float, counts: list[float]) -> list[str]:
         """What a box's last line might say, the fullest first."""
         sizes = [plural(rows, "row")]
-        spread = spread_text(self.study, self.tree, node) if rows and self.impurities else ""
-        if rows and not self.study.regression and len(counts) <= MOST_COUNTS:
+        spread = spread_text(self.task, self.tree, node) if rows and self.impurities else ""
+        if rows and not self.task.regression and len(counts) <= MOST_COUNTS:
             sizes.insert(0, " · ".join(map(amount, counts)))
         return [*(f"{size} | {spread}" for size in sizes if spread), *sizes]
 
     def _name(self, at: int) -> str:
         if self.states[at] == State.SPLIT:
-            return self.study.attributes[int(self.attributes[at])].name
-        return prediction_text(self.study, self.predictions[at])
+            return self.task.attributes[int(self.attributes[at])].name
+        return prediction_text(self.task, self.predictions[at])
 
     def _fill_node(self, box: Box, at: int) -> None:
-        study, state, counts, room = self.study, self.states[at], self.counts[at], box.width - 2 * PADDING
+        task, state, counts, room = self.task, self.states[at], self.counts[at], box.width - 2 * PADDING
         box.look, box.height = State(state).name.lower(), HEIGHT
         name, prediction = self._name(at), self.predictions[at]
-        has_marker = state != State.SPLIT and not study.regression
+        has_marker = state != State.SPLIT and not task.regression
         box.title = fitted(name + "?" * (state == State.OPEN), TITLE, room - 14 * has_marker)
         details = self._details(box.node, self.rows[at], counts)
         box.detail = next((text for text in details if width_of(text, DETAIL) <= room + PADDING), details[-1])
-        if study.regression:
+        if task.regression:
             box.colour = ramp((prediction - self.low) / self.span)
             box.bar = bands.histogram(self.histograms[box.node], room, 39, 15, box.colour)
-            facts = f"{details[0].replace(' |', ',')}, centred on {prediction_text(study, prediction)}"
+            facts = f"{details[0].replace(' |', ',')}, centred on {prediction_text(task, prediction)}"
         else:
             box.colour, shape = paint(int(prediction))
             box.marker = f"M{-width_of(box.title, TITLE) / 2 - 1:.1f} 15{shape}" * has_marker
             box.bar = bands.class_bar(counts, room, 32)
-            facts = f"{plural(self.rows[at], 'row')}: {classes_text(study, counts)}".removesuffix(": ")
+            facts = f"{plural(self.rows[at], 'row')}: {classes_text(task, counts)}".removesuffix(": ")
         if hidden := self.shown[at].hidden:
             box.folded = plural(hidden, "leaf", "leaves")
             facts += f". Folded: {box.folded}"
@@ -198,13 +198,13 @@ class _Painter:
         node, parent = self.shown[at][:2]
         split = self.tree.nodes[self.shown[parent].node]
         if parent not in self.conditions:
-            self.conditions[parent] = split_conditions(self.study, split, self.tree.routes)
+            self.conditions[parent] = split_conditions(self.task, split, self.tree.routes)
         attribute = self.attributes[parent]
         condition = self.conditions[parent][node - split["first_child"]]
-        text = condition_text(self.study, attribute, condition, MOST_LABELS)
-        box.label = label_lines(self.study, attribute, condition, LABEL, box.width - 6)
+        text = condition_text(self.task, attribute, condition, MOST_LABELS)
+        box.label = label_lines(self.task, attribute, condition, LABEL, box.width - 6)
         box.label_width = round(max(width_of(line, LABEL) for line in box.label) + 14)
-        box.description = f"{self.study.attributes[attribute].name} {text}: {box.description}"
+        box.description = f"{self.task.attributes[attribute].name} {text}: {box.description}"
 
     def _join(self, boxes: list[Box]) -> None:
         """Bands leave a parent side by side, each as thick as its share of the rows."""
@@ -220,7 +220,7 @@ class _Painter:
             used[item.parent] += width
             if not flows[at]:
                 parts = [(OTHERS, 1.0)]
-            elif self.study.regression or width < 3:
+            elif self.task.regression or width < 3:
                 parts = [(box.colour, 1.0)]
             else:
                 parts = bands.shares(self.counts[at], bands.MOST_STRANDS, 0.4 / width)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from app.errors import NotFound
 from app.exports import document, outline, picture, python, sql, worked
-from app.services.jobs import Job
-from app.services.model import Model
+from engine.jobs import Job
+from engine.model import Model
 
 TEXT = "text/plain"
 

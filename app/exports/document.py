@@ -5,28 +5,28 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.exports.program import Program, Split
-from app.services.jobs import Job
-from app.services.model import Model
-from app.services.nodes import Node, each_node
 from app.web.chunked import json_pieces
-from engine.codes import SHARE, STAY
+from engine.jobs import Job
+from engine.model import Model
+from engine.tree.codes import SHARE, STAY
+from engine.tree.nodes import Node, each_node
 
 VERSION = 1
 
 
 def write(model: Model, name: str, job: Job) -> Iterator[str]:
-    program, study = Program(model, job), model.study
+    program, task = Program(model, job), model.task
     document = {
         "format": "treestep-tree",
         "version": VERSION,
         "name": name,
-        "target": study.target.name,
-        "classes": None if study.regression else study.classes,
+        "target": task.target.name,
+        "classes": None if task.regression else task.classes,
         "attributes": [
             {"name": column.name, "kind": column.kind, "is_date": column.is_date, "labels": column.labels or None}
-            for column in study.attributes
+            for column in task.attributes
         ],
-        "settings": study.settings.model_dump(exclude={"dataset", "validation_dataset"}),
+        "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset"}),
         "nodes": (_in_full(program, node) for node in each_node(model)),
     }
     return json_pieces(document, inf_nan="strings")
@@ -36,8 +36,8 @@ def _in_full(program: Program, node: Node) -> dict[str, Any]:
     full: dict[str, Any] = dict(node)
     if split := program.splits.get(node["id"]):
         full["routing"] = _routing(program, split)
-    if not program.study.regression:
-        full["probabilities"] = dict(zip(program.study.classes, program.probabilities(node["id"]), strict=True))
+    if not program.task.regression:
+        full["probabilities"] = dict(zip(program.task.classes, program.probabilities(node["id"]), strict=True))
     return full
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from app.services.conditions import Condition, split_conditions
-from app.services.jobs import Job
-from app.services.model import Model
-from app.services.rules import rules_of
-from app.wording.conditions import condition_sentence, condition_text
-from app.wording.figures import amount, percent, plural, short
-from app.wording.rules import clause_text, conclusion_text, rule_text
-from engine.codes import State
-from engine.subtrees import preorder
+from app.explanations.conditions import condition_sentence, condition_text
+from app.explanations.rules import clause_text, conclusion_text, rule_text
+from app.web.figures import amount, percent, plural, short
+from engine.jobs import Job
+from engine.model import Model
+from engine.pruning.rules import rules_of
+from engine.tree.codes import State
+from engine.tree.conditions import Condition, split_conditions
+from engine.tree.subtrees import preorder
 
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
@@ -34,22 +34,22 @@ class Line:
 
 def lines(model: Model) -> Iterator[Line]:
     """Each node before those under it."""
-    study, tree = model.study, model.tree
+    task, tree = model.task, model.tree
     order = preorder(tree.nodes, ~model.live)
     records = tree.nodes.take(order)
     branches: dict[int, tuple[int, Condition]] = {}
     fields = records[["id", "parent", "depth", "state", "attribute", "n", "prediction", "stats"]].tolist()
     for node, parent, depth, state, attribute, n, prediction, stats in fields:
         if splits := state == State.SPLIT:
-            conditions = split_conditions(study, tree.nodes[node], tree.routes)
+            conditions = split_conditions(task, tree.nodes[node], tree.routes)
             branches.update(zip(tree.children(node), ((attribute, each) for each in conditions), strict=True))
         tally = plural(n, "row")
-        if not study.regression and n:
+        if not task.regression and n:
             counts = tree.stats[stats]
             present = counts.nonzero()[0].tolist()
-            tally += ": " + "; ".join(f"{study.classes[label]} {amount(counts.item(label))}" for label in present)
-        answer = study.target.spell(float(f"{prediction:.12g}"))
-        name = study.attributes[attribute].name if splits else None
+            tally += ": " + "; ".join(f"{task.classes[label]} {amount(counts.item(label))}" for label in present)
+        answer = task.target.spell(float(f"{prediction:.12g}"))
+        name = task.attributes[attribute].name if splits else None
         yield Line(
             node, parent, depth, branches.pop(node, None), name, answer, tally + "; undecided" * (state == State.OPEN)
         )
@@ -61,29 +61,29 @@ def one_line(text: str) -> str:
 
 
 def text(model: Model, name: str, job: Job) -> Iterator[str]:
-    yield one_line(f"{name}: a decision tree for {model.study.target.name}") + "\n\n"
+    yield one_line(f"{name}: a decision tree for {model.task.target.name}") + "\n\n"
     for line in lines(model):
         indent = "|   " * min(line.depth - 1, MOST_INDENT) + f"[depth {line.depth}] " * (line.depth > MOST_INDENT + 1)
-        condition = condition_sentence(model.study, *line.branch) if line.branch else "All rows"
+        condition = condition_sentence(model.task, *line.branch) if line.branch else "All rows"
         yield one_line(f"{indent}{condition}{'' if line.attribute else f' → {line.answer}'} ({line.tally})") + "\n"
 
 
 def rules(model: Model, name: str, job: Job) -> Iterator[str]:
-    study, listed = model.study, rules_of(model)
+    task, listed = model.task, rules_of(model)
     measure, rows = (
-        "RMSE" if study.regression else "accuracy",
+        "RMSE" if task.regression else "accuracy",
         {"train": "training"}.get(listed.judged_on, listed.judged_on),
     )
     order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
     brackets = f"In brackets: {rows} rows covered, estimated {measure}."
-    yield one_line(f"{name}: rules for {study.target.name}. {order} {brackets}") + "\n\n"
+    yield one_line(f"{name}: rules for {task.target.name}. {order} {brackets}") + "\n\n"
     worded = lru_cache(KEPT_CLAUSES)(clause_text)  # every rule under a node has its clause
     for rule in listed:
-        text = rule_text(study, rule.clauses, rule.prediction, worded)
-        estimate = short(rule.estimate) if study.regression else percent(rule.estimate)
+        text = rule_text(task, rule.clauses, rule.prediction, worded)
+        estimate = short(rule.estimate) if task.regression else percent(rule.estimate)
         yield one_line(f"{rule.number}. {text} ({amount(rule.rows)}, {estimate})") + "\n"
     if listed.is_pruned:
-        yield one_line(f"Otherwise: {conclusion_text(study, listed.default)}.") + "\n"
+        yield one_line(f"Otherwise: {conclusion_text(task, listed.default)}.") + "\n"
 
 
 def dot(model: Model, name: str, job: Job) -> Iterator[str]:
@@ -93,7 +93,7 @@ def dot(model: Model, name: str, job: Job) -> Iterator[str]:
         label = _quoted(f"{line.attribute or line.answer}\n{line.tally}")
         yield f"  {line.node} [label={label}{'' if line.attribute else ', style=rounded'}];\n"
         if line.branch:
-            yield f"  {line.parent} -> {line.node} [label={_quoted(condition_text(model.study, *line.branch))}];\n"
+            yield f"  {line.parent} -> {line.node} [label={_quoted(condition_text(model.task, *line.branch))}];\n"
     yield "}\n"
 
 

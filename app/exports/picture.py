@@ -10,10 +10,10 @@ from pathlib import Path
 from app.drawing.text import fitted
 from app.drawing.tree import MARGIN, draw_tree
 from app.errors import Unavailable
-from app.services.jobs import Job
-from app.services.model import Model
-from app.templating import templates
 from app.web.static import FOLDER
+from app.web.templating import templates
+from engine.jobs import Job
+from engine.model import Model
 
 MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
@@ -44,7 +44,7 @@ def png(model: Model, name: str, job: Job) -> bytes:
 
 def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
     picture = draw_tree(model, most=most, ghosts=False)
-    classes, others = model.study.classes[:MOST_KEYS], len(model.study.classes) - MOST_KEYS
+    classes, others = model.task.classes[:MOST_KEYS], len(model.task.classes) - MOST_KEYS
     classes += (f"and {others:,} more",) * (others > 0)
     left, top, width, height = picture.bounds
     width = max(width, KEY_WIDTH)

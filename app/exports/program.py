@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
 from app.errors import TooLarge
-from app.services.jobs import Job
-from app.services.model import Model
-from app.tables import Column
-from engine.codes import SHARE, STAY, State
-from engine.subtrees import preorder
+from engine.data.column import Column
+from engine.jobs import Job
+from engine.memo import cached_property
+from engine.model import Model
+from engine.tree.codes import SHARE, STAY, State
+from engine.tree.subtrees import preorder
 
 Key = str | float
 
@@ -49,12 +49,12 @@ class Split:
 
 class Program:
     def __init__(self, model: Model, job: Job) -> None:
-        self.study, self.tree = model.study, model.tree
+        self.task, self.tree = model.task, model.tree
         self.order: list[int] = preorder(model.tree.nodes, ~model.live).tolist()
-        self.predictions = [self.study.label(value) for value in model.tree.nodes["prediction"].tolist()]
+        self.predictions = [self.task.target.label(value) for value in model.tree.nodes["prediction"].tolist()]
         self.splits = dict(job.through(self._splits(), "Reading the tree"))
         used = {test.attribute for split in self.splits.values() for test in split.tests}
-        self.columns = {attribute: self.study.attributes[attribute] for attribute in sorted(used)}
+        self.columns = {attribute: self.task.attributes[attribute] for attribute in sorted(used)}
         self.blends = any(SHARE in split.fallbacks for split in self.splits.values())
 
     @cached_property
@@ -92,9 +92,9 @@ class Program:
             tests, end = [], at + n_routes
             while at < end:
                 attribute, exact, length = routes[at][:3]
-                if attribute < len(self.study.attributes):  # a test on the target is for training rows only
+                if attribute < len(self.task.attributes):  # a test on the target is for training rows only
                     found = [(value, first + branch) for *_, value, branch in routes[at : at + length]]
-                    tests.append(_test(self.study.attributes[attribute], attribute, bool(exact), found))
+                    tests.append(_test(self.task.attributes[attribute], attribute, bool(exact), found))
                 at += length
             missing, unseen = (first + branch if branch >= 0 else branch for branch in fallbacks)
             yield (

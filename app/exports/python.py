@@ -8,11 +8,12 @@ import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.exports.program import Program, Split, missing_texts
-from app.services.jobs import Job
-from app.services.model import Model
-from app.tables import Column, dates, forms, numerals
-from engine.codes import SHARE, STAY
-from engine.impurity import CLASS_TOLERANCE
+from engine.data import dates, forms, numerals
+from engine.data.column import Column
+from engine.growth.impurity import CLASS_TOLERANCE
+from engine.jobs import Job
+from engine.model import Model
+from engine.tree.codes import SHARE, STAY
 
 # Whatever comes from a user enters the module through repr, and never in a comment or a docstring.
 TEMPLATES = Environment(
@@ -25,14 +26,14 @@ NAN_IN_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>
 
 
 def write(model: Model, name: str, job: Job) -> str:
-    program, study = Program(model, job), model.study
+    program, task = Program(model, job), model.task
     columns = program.columns.values()
     readings = {column.name: _reading(column) for column in columns}
     missing = list(dict.fromkeys(tuple(missing_texts(column)) for column in columns))
     return TEMPLATES.get_template("python.j2").render(
         name=name,
-        target=study.target.name,
-        classes=list(study.classes),
+        target=task.target.name,
+        classes=list(task.classes),
         missing=missing,
         columns={
             column.name: (missing.index(tuple(missing_texts(column))), readings[column.name]) for column in columns
@@ -42,7 +43,7 @@ def write(model: Model, name: str, job: Job) -> str:
         has_labels=any(column.kind != "numeric" for column in columns),
         has_dates=any(column.form.holds != "number" for column in columns),
         has_doubts=any("nan" in readings[column.name] or _has_equal_labels(column) for column in columns),
-        predicts=study.target.form.holds if study.regression else "class",
+        predicts=task.target.form.holds if task.regression else "class",
         forms=forms,
         dates=dates,
         numerals=numerals,
@@ -86,6 +87,6 @@ def _split(program: Program, split: Split) -> tuple[object, ...]:
 
 
 def _answer(program: Program, node: int) -> object:
-    if program.study.regression:
+    if program.task.regression:
         return program.predictions[node]
-    return {program.study.classes[label]: p for label, p in program.distributions[node].items()}
+    return {program.task.classes[label]: p for label, p in program.distributions[node].items()}

@@ -6,18 +6,18 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from app.datasets.reading import ReadLimits, ReadOptions
+from app.datasets.reading.new_rows import read_new_rows
+from app.datasets.reading.spreadsheets import File, as_csv, in_own_form
 from app.errors import TooLarge
+from app.explanations.rules import clause_text
 from app.exports.program import Program
-from app.services.jobs import Job
-from app.services.model import Model
-from app.services.predicting import fallback_note
-from app.services.rules import Paths
-from app.tables import Limits, ReadOptions
-from app.tables.new_rows import read_new_rows
-from app.tables.spreadsheets import File, as_csv, in_own_form
-from app.wording.rules import clause_text
 from engine.arrays import Floats, Ints
-from engine.detours import Detour, detours
+from engine.evaluation.predicting import fallback_note
+from engine.jobs import Job
+from engine.model import Model
+from engine.pruning.rules import Paths
+from engine.tree.detours import Detour, detours
 
 Format = Literal["csv", "same"]
 
@@ -25,16 +25,16 @@ MOST_LABELS = 20  # named in one clause of a rule
 
 
 def scored(
-    model: Model, content: bytes, filename: str, options: ReadOptions, to: Format, limits: Limits, job: Job
+    model: Model, content: bytes, filename: str, options: ReadOptions, to: Format, limits: ReadLimits, job: Job
 ) -> tuple[File, int]:
     """The file, and how many of its rows have no prediction."""
-    study, needed = model.study, Program(model, job).columns
+    task, needed = model.task, Program(model, job).columns
     job.report("Reading the file")
     rows = read_new_rows(content, filename, options, limits, list(needed.values()))
-    if len(rows.row_numbers) * len(study.classes) > limits.cells:
+    if len(rows.row_numbers) * len(task.classes) > limits.cells:
         raise TooLarge(f"These rows would get more than {limits.cells:,} probabilities. Score a part at a time.")
     job.report("Predicting")
-    values = np.full((len(study.attributes), len(rows.usable)), np.nan)
+    values = np.full((len(task.attributes), len(rows.usable)), np.nan)
     for attribute, column in zip(needed, rows.values, strict=True):
         values[attribute] = column
     place = pl.repeat(None, len(rows.row_numbers), dtype=pl.Int64, eager=True)
@@ -46,24 +46,24 @@ def scored(
     return file, len(rows.row_numbers) - len(rows.usable)
 
 
-def _answers(model: Model, values: Floats, limits: Limits, job: Job) -> list[pl.Series]:
-    study, found = model.study, model.predict(values, probabilities=True)
+def _answers(model: Model, values: Floats, limits: ReadLimits, job: Job) -> list[pl.Series]:
+    task, found = model.task, model.route(values, probabilities=True)
     nodes, reached = np.unique(found.node, return_inverse=True)
     rules = pl.Series("leaf_rule", _rules(model, nodes.tolist(), job), pl.String).gather(reached)
     if rules.str.len_bytes().cast(pl.Int64).sum() > limits.unpacked_bytes:
         raise TooLarge("These rows' rules would make too large a file. Prune the tree, or score a part at a time.")
     prediction = pl.Series("prediction", found.value)
-    if not study.regression or study.target.round_steps:
+    if not task.regression or task.target.round_steps:
         distinct, which = np.unique(found.value, return_inverse=True)
-        prediction = pl.Series("prediction", list(map(study.target.spell, distinct.tolist())), pl.String).gather(which)
-    probabilities = [pl.Series(f"P({label})", found.probabilities[:, at]) for at, label in enumerate(study.classes)]
+        prediction = pl.Series("prediction", list(map(task.target.spell, distinct.tolist())), pl.String).gather(which)
+    probabilities = [pl.Series(f"P({label})", found.probabilities[:, at]) for at, label in enumerate(task.classes)]
     return [prediction, *probabilities, pl.Series("leaf", found.node), rules, _notes(model, values)]
 
 
 def _rules(model: Model, nodes: list[int], job: Job) -> list[str]:
     """The conditions that lead to each node, one for each attribute."""
-    paths = Paths(model.study, model.tree)
-    worded = cache(lambda clause: clause_text(model.study, clause, MOST_LABELS))
+    paths = Paths(model.task, model.tree)
+    worded = cache(lambda clause: clause_text(model.task, clause, MOST_LABELS))
     return [" and ".join(map(worded, paths.to(node))) or "All rows" for node in job.through(nodes, "Wording the rules")]
 
 

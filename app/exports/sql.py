@@ -8,13 +8,14 @@ import math
 import sqlite3
 from contextlib import closing
 
+from app.datasets.reading import FileTable
 from app.exports import sql_walk
 from app.exports.program import Program, Split, Test
 from app.exports.sql_cells import UNREADABLE, cell
 from app.exports.sql_literals import Literals, name
-from app.services.jobs import Job
-from app.services.model import Model
-from app.tables.numerals import spell_number
+from engine.data.numerals import spell_number
+from engine.jobs import Job
+from engine.model import Model
 
 MOST_LINES, MOST_DEPTH = 200, 30  # of a CASE
 
@@ -52,7 +53,7 @@ class Query:
         self.names = {attribute: name(column.name) for attribute, column in program.columns.items()}
 
     def cells(self) -> str:
-        table = self.program.study.table
+        table = FileTable.of(self.program.task.table)
         lines = [
             f"    {cell(column, table.text(column.name), self.literal)} AS {self.names[attribute]}"
             for attribute, column in self.program.columns.items()
@@ -62,7 +63,7 @@ class Query:
 
     def spelled(self, answer: str) -> str:
         """A predicted date or time as text, without the zeros at its end."""
-        target = self.program.study.target
+        target = self.program.task.target
         if not target.round_steps:
             return answer
         if target.is_date:
@@ -80,14 +81,14 @@ class Query:
 
     def threshold(self, attribute: int, value: float) -> str:
         """Moved by its last bit if SQLite would misread a cell that spells it, or the next number, across it."""
-        study, above = self.program.study, math.nextafter(value, math.inf)
+        task, above = self.program.task, math.nextafter(value, math.inf)
         if math.isfinite(value) and math.isfinite(above):
             on, over = spell_number(value), spell_number(above)
             if len(on) < len(over):
                 moved = max(value, self.literal.as_read(on))
             else:
                 moved = min(value, math.nextafter(self.literal.as_read(over), -math.inf))
-            if moved != value and study.divides_alike(attribute, moved, value, strict=False):
+            if moved != value and task.divides_alike(attribute, moved, value, strict=False):
                 value = moved
         return self.literal(value)
 

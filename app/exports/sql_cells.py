@@ -10,10 +10,10 @@ import polars as pl
 
 from app.exports.program import missing_texts
 from app.exports.sql_literals import Literals, name, string
-from app.tables import Column
-from app.tables.dates import CENTURY_PIVOT, MONTHS
-from app.tables.numerals import GROUPED, spell_number
-from app.tables.series import distinct, without
+from engine.data.column import Column
+from engine.data.dates import CENTURY_PIVOT, MONTHS
+from engine.data.numerals import GROUPED, spell_number
+from engine.data.series import distinct, without
 
 UNREADABLE = "'unreadable'"
 DIGITS, LETTERS = "0123456789", "abcdefghijklmnopqrstuvwxyz"

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from decimal import Decimal
 
-from app.tables.numerals import spell_number
+from engine.data.numerals import spell_number
 
 INFINITY = "9e999"
 

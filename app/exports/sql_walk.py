@@ -10,8 +10,8 @@ from itertools import count
 
 from app.exports.program import Program, Split, Test
 from app.exports.sql_literals import Literals
-from engine.codes import SHARE, STAY
-from engine.impurity import CLASS_TOLERANCE
+from engine.growth.impurity import CLASS_TOLERANCE
+from engine.tree.codes import SHARE, STAY
 
 Threshold = Callable[[int, float], str]
 
@@ -78,11 +78,11 @@ def _table(comment: str, head: str, rows: Iterable[str]) -> str:
 
 def _answers(program: Program, literal: Literals, ends: dict[int, int]) -> tuple[list[str], str, str]:
     """The rows and columns of the table of answers, and how to get one prediction from it."""
-    if program.study.regression or not program.blends:
+    if program.task.regression or not program.blends:
         rows = [f"{step}, {literal.real(program.predictions[node])}" for step, node in ends.items()]
         return rows, "answer", f"SELECT {'sum(walk.part * answer)' if program.blends else 'answer'} {ANSWERS}"
     rows = [
-        f"{step}, {number}, {literal(program.study.classes[number])}, {literal(probability)}"
+        f"{step}, {number}, {literal(program.task.classes[number])}, {literal(probability)}"
         for step, node in ends.items()
         for number, probability in program.distributions[node].items()
     ]

@@ -2,13 +2,13 @@
 
 import re
 
-from app.arithmetic.digits import PLACES
-from app.arithmetic.expressions import Equation
-from app.arithmetic.notation import aligned, displayed
-from app.services.jobs import Job
-from app.services.model import Model
-from app.wording.passages import Block, Grid, Heading
-from app.wording.solution import solution
+from app.explanations.arithmetic.digits import PLACES
+from app.explanations.arithmetic.expressions import Equation
+from app.explanations.arithmetic.notation import aligned, displayed
+from app.explanations.passages import Block, Grid, Heading
+from app.explanations.solution import solution
+from engine.jobs import Job
+from engine.model import Model
 
 UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|#$&~^{}@]|^[-+=:]|(?<=\d)[.)](?=\s)|:(?=\S)(?!\d\d\b)|(?<=www)\.")

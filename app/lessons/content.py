@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.services.pruning import Method
-from app.services.settings import Input, Settings
+from app.runs.settings import RunSettings
+from engine.pruning.plan import Method
+from engine.settings import Input
 
 Path = Sequence[str]  # to a node: how the label of each branch on the way begins, such as ["Sunny", "≤"]
 
@@ -28,7 +29,7 @@ class Stage(Input):
     do: Sequence[Move] = ()  # from an undecided root
     node: Path = ()
     attribute: str | None = None
-    place: dict[str, str | int] = Field({})
+    query: dict[str, str | int] = Field({})
     checks: Sequence[str] = ()  # what the text claims, as expressions that a test evaluates
 
 
@@ -36,5 +37,5 @@ class Lesson(Input):
     id: str
     title: str
     summary: str
-    runs: dict[str, Settings]
+    runs: dict[str, RunSettings]
     stages: list[Stage] = Field(alias="stage", min_length=1)

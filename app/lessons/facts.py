@@ -1,21 +1,21 @@
 """What a lesson's text may quote. Every figure comes from the engine, on the stage's own tree."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
+from app.explanations.conditions import condition_text
+from app.explanations.formatter import Formatter
+from app.explanations.nodes import prediction_text
 from app.lessons.content import Path
-from app.services.conditions import condition_of
-from app.services.model import Model
-from app.services.study import Part
-from app.wording.conditions import condition_text
-from app.wording.nodes import prediction_text
-from app.wording.voice import Voice
-from engine.candidates import Candidate
-from engine.codes import State
-from engine.impurity import impurity
-from engine.working import Working
+from engine.data.task import Part
+from engine.growth.candidates import Candidate
+from engine.growth.impurity import impurity
+from engine.growth.splitter import Splitter
+from engine.memo import cached_property
+from engine.model import Model
+from engine.tree.codes import State
+from engine.tree.conditions import condition_of
 
 
 def node_at(model: Model, path: Path) -> int:
@@ -25,19 +25,19 @@ def node_at(model: Model, path: Path) -> int:
         [node] = [
             child
             for child in tree.children(node)
-            if condition_text(model.study, attribute, condition_of(model.study, tree, child)).startswith(label)
+            if condition_text(model.task, attribute, condition_of(model.task, tree, child)).startswith(label)
         ]
     return node
 
 
 class Split:
-    def __init__(self, voice: Voice, candidate: Candidate) -> None:
+    def __init__(self, fmt: Formatter, candidate: Candidate) -> None:
         assert candidate.branching
-        split, fall = candidate.branching, candidate.branching.fall(voice.measure)
-        self.name, self.branches, self.sizes = voice.name(candidate.attribute), voice.branches(split), split.sizes
+        split, fall = candidate.branching, candidate.branching.fall(fmt.measure)
+        self.name, self.branches, self.sizes = fmt.name(candidate.attribute), fmt.branches(split), split.sizes
         self.before, self.after, self.gain, self.known = fall.before, fall.after, fall.gain, fall.known
         self.threshold, self.tied = split.threshold, candidate.tied
-        self._voice, self._candidate, self._split = voice, candidate, split
+        self._voice, self._candidate, self._split = fmt, candidate, split
 
     @property
     def errors(self) -> float:
@@ -66,18 +66,18 @@ class Split:
 
 class Node:
     def __init__(self, model: Model, node: int) -> None:
-        self._model, self._node, self._voice = model, node, Voice(model.study)
+        self._model, self._node, self._voice = model, node, Formatter(model.task)
         self._stats, record = model.tree.stats_of(node), model.tree.nodes[node]
-        self.rows, self.prediction = float(record["n"]), prediction_text(model.study, record["prediction"])
+        self.rows, self.prediction = float(record["n"]), prediction_text(model.task, record["prediction"])
         self.impurity = impurity(self._stats, self._voice.measure)
         self.is_leaf = record["state"] in (State.LEAF, State.PRUNED)
 
     def count(self, label: str) -> float:
-        return float(self._stats[self._model.study.classes.index(label)])
+        return float(self._stats[self._model.task.classes.index(label)])
 
     def split(self, attribute: str, threshold: float | None = None) -> Split:
         """The attribute's best, or that at a threshold."""
-        number = self._model.study.attribute(attribute)
+        number = self._model.task.attribute(attribute)
         found = self._working.candidates[number] if threshold is None else self._working.trial(number, threshold)
         return Split(self._voice, found)
 
@@ -88,12 +88,12 @@ class Node:
 
     def closest_pair_p(self, attribute: str) -> float:
         """In CHAID's first round of merging."""
-        first_round = self._working.merges(self._model.study.attribute(attribute)).rounds[0]
+        first_round = self._working.merges(self._model.task.attribute(attribute)).rounds[0]
         return float(np.exp(max(test.log_p for test in first_round)))
 
     @cached_property
-    def _working(self) -> Working:
-        return self._model.working_at(self._node)
+    def _working(self) -> Splitter:
+        return self._model.splitter_at(self._node)
 
 
 class Facts:
@@ -104,7 +104,7 @@ class Facts:
         return Node(self._model, node_at(self._model, path))
 
     def rows(self, part: Part) -> int:
-        return len(self._model.study.parts[part])
+        return len(self._model.task.parts[part])
 
     def score(self, part: Part, step: int = -1) -> float:
         """Accuracy, or RMSE."""

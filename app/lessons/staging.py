@@ -1,23 +1,24 @@
 """A stage of a lesson: its tree, its text with the figures filled in, and a student's run set to it."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import jinja2
 
+from app.datasets.examples import EXAMPLES
 from app.errors import NotFound
-from app.examples import EXAMPLES
 from app.lessons import lesson_named
 from app.lessons.content import Lesson, Move, Stage
 from app.lessons.facts import Facts, node_at
-from app.services import Services
-from app.services.model import Model
-from app.services.overrides import Override, overridden
-from app.services.planting import planted
-from app.services.pruning import Pruner
-from app.services.runs import Run
-from app.wording import figures
-from engine.rules import NO_LIMIT
+from app.runs.planting import planted
+from app.runs.service import Run
+from app.runs.services import Services
+from app.web import figures
+from engine.growth.overrides import Override, overridden
+from engine.growth.parameters import NO_LIMIT
+from engine.memo import cached_property
+from engine.model import Model
+from engine.pruning.plan import Pruner
 
 # It makes plain text, which a page then escapes.
 texts = jinja2.Environment(
@@ -60,17 +61,17 @@ class Staged:
         return staged(self.lesson.id, self.number - 1).question if self.number > 1 else ""
 
     @cached_property
-    def place(self) -> dict[str, str]:
+    def query(self) -> dict[str, str]:
         """The workbench's parameters."""
         stage = self.stage
-        place = {"lesson": self.lesson.id, "stage": self.number, "node": node_at(self.model, stage.node), **stage.place}
+        query = {"lesson": self.lesson.id, "stage": self.number, "node": node_at(self.model, stage.node), **stage.query}
         if stage.attribute:
-            place["node_attribute"] = self.model.study.attribute(stage.attribute)
-        return {name: str(value) for name, value in place.items()}
+            query["node_attribute"] = self.model.task.attribute(stage.attribute)
+        return {name: str(value) for name, value in query.items()}
 
     def enter(self, app: Services, owner: str) -> Run:
         """The run that this part of the lesson made for the owner, or a new one. Undo brings back what they did."""
-        part, settings = f"{self.lesson.id}/{self.stage.run}", self.model.study.settings.model_dump(mode="json")
+        part, settings = f"{self.lesson.id}/{self.stage.run}", self.model.task.settings.model_dump(mode="json")
         for row in app.library.runs(owner):
             if row.lesson == part and row.settings == settings:  # the lesson's file may have changed
                 return app.runs.reset(owner, row.id, self.model.tree)

@@ -10,23 +10,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field
 
+from app.datasets.reading import ReadOptions, read_table
 from app.practice.splits import gain_of, splits_of
-from app.services import Services
-from app.services.conventions import rules_for, with_defaults
-from app.services.model import Model
-from app.services.planting import planted
-from app.services.runs import Run
-from app.services.settings import Input, Settings
-from app.tables import ReadOptions, read_table
+from app.runs.planting import planted
+from app.runs.service import Run
+from app.runs.services import Services
+from app.runs.settings import RunSettings
 from engine.arrays import Floats
-from engine.candidates import Candidate
-from engine.codes import State
-from engine.data import Dataset, Kind
-from engine.growing import grow
-from engine.nodes import plant
-from engine.rules import NO_LIMIT, Criterion, Rules
-from engine.training import Training
-from engine.working import Working
+from engine.conventions import parameters_for, with_defaults
+from engine.data.matrix import Kind, Matrix
+from engine.growth.candidates import Candidate
+from engine.growth.growing import grow
+from engine.growth.nodes import plant
+from engine.growth.parameters import NO_LIMIT, Criterion, Parameters
+from engine.growth.splitter import Splitter
+from engine.growth.training import Training
+from engine.model import Model
+from engine.settings import Input
+from engine.tree.codes import State
 
 MARGIN = 0.02  # by which each chosen split beats every other; three decimals by hand move a score by about 0.002
 SEEDS = 1_000_000
@@ -57,8 +58,8 @@ class Order(Input):
     size: Literal["small", "medium", "large"] = Field("medium", description="8, 12 or 16 rows.")
     numeric: bool = Field(False, description="Whether one attribute is a number, which the tree then has to cut.")
 
-    def settings(self) -> Settings:
-        return Settings.model_validate({"dataset": "", "validation": 0} | ALGORITHMS[self.criterion])
+    def settings(self) -> RunSettings:
+        return RunSettings.model_validate({"dataset": "", "validation": 0} | ALGORITHMS[self.criterion])
 
 
 class Theme(BaseModel):
@@ -108,27 +109,27 @@ def exercise(order: Order) -> Exercise:
     # Of Random's methods, only random() is promised to give the same numbers in every version of Python.
     random, size = Random(f"{order.seed} {order.criterion} {order.size} {order.numeric}"), SIZES[order.size]
     theme = THEMES[int(random.random() * len(THEMES))]
-    rules = rules_for(with_defaults(order.settings(), False, size.rows), size.rows, False, NO_LIMIT)
+    params = parameters_for(with_defaults(order.settings(), False, size.rows), size.rows, False, NO_LIMIT)
     while True:
         attributes = _attributes(random, theme, size.attributes, order.numeric)
         kinds = tuple(Kind.NUMERIC if name in theme.numeric else Kind.NOMINAL for name in attributes)
         codes = _rows(random, [len(values) for values in attributes.values()], size.rows)
-        if _is_fit(codes, kinds, rules, size):
+        if _is_fit(codes, kinds, params, size):
             labels = [*attributes.values(), theme.classes]
             rows = [[values[int(code)] for values, code in zip(labels, row, strict=True)] for row in codes.T]
             return Exercise(order, f"{theme.name}, exercise {order.seed}", [*attributes, theme.target], rows)
 
 
-def lead(working: Working) -> float:
+def lead(splitter: Splitter) -> float:
     """How far the node's best split is ahead of every other, of any attribute. Under gain ratio, a threshold is
     chosen by gain in some books and by ratio in others, so it has to lead on both."""
-    assert working.best is not None
-    by_ratio, best = working.rules.criterion == Criterion.GAIN_RATIO, working.candidates[working.best]
+    assert splitter.best is not None
+    by_ratio, best = splitter.params.criterion == Criterion.GAIN_RATIO, splitter.candidates[splitter.best]
 
     def score(split: Candidate) -> float:
         return split.gain_ratio if by_ratio else gain_of(split)
 
-    rivals = [split for found in working.candidates if found.branching for split in splits_of(working, found)]
+    rivals = [split for found in splitter.candidates if found.branching for split in splits_of(splitter, found)]
     rivals.remove(best)
     on_gain = [gain_of(best) - gain_of(split) for split in rivals if split.attribute == best.attribute]
     return min(gain_of(best), *on_gain, *(score(best) - score(split) for split in rivals), score(best))
@@ -156,14 +157,14 @@ def _rows(random: Random, lengths: list[int], count: int) -> Floats:
     return np.vstack([codes, np.array(leaning) > border])
 
 
-def _is_fit(codes: Floats, kinds: tuple[Kind, ...], rules: Rules, size: Size) -> bool:
+def _is_fit(codes: Floats, kinds: tuple[Kind, ...], params: Parameters, size: Size) -> bool:
     """Few rows repeat, every attribute varies, leaves are pure and reached, and the number is used if there is one."""
     if (
         len({tuple(row) for row in codes[:-1].T.tolist()}) < size.rows - size.rows // 4
         or not np.ptp(codes, axis=1).all()
     ):
         return False
-    training = Training(Dataset(codes, kinds, 2), rules)
+    training = Training(Matrix(codes, kinds, 2), params)
     tree = plant(training)
     for _ in grow(tree, training):
         pass
@@ -173,5 +174,5 @@ def _is_fit(codes: Floats, kinds: tuple[Kind, ...], rules: Rules, size: Size) ->
         len(inner) in size.splits
         and used >= set(kinds)
         and all(np.count_nonzero(tree.stats_of(leaf)) == 1 for leaf in tree.leaves())
-        and all(lead(Working(tree, training, node)) >= MARGIN for node in inner[::-1].tolist())
+        and all(lead(Splitter(tree, training, node)) >= MARGIN for node in inner[::-1].tolist())
     )

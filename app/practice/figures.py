@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.candidates import Branching, Candidate
-from engine.impurity import impurity
-from engine.rules import Criterion
+from engine.growth.candidates import Branching, Candidate
+from engine.growth.impurity import impurity
+from engine.growth.parameters import Criterion
 
 Quantity = Literal["impurity", "after", "gain", "split_info", "gain_ratio"]
 Slip = Literal[

@@ -2,7 +2,6 @@
 
 from app.web.caller import Caller
 from app.web.links import path_for
-from app.web.services import App
 from app.web.waiting import WhileConnected
 
-__all__ = ["App", "Caller", "WhileConnected", "path_for"]
+__all__ = ["Caller", "WhileConnected", "path_for"]

@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message, Receive, Send
 
-from app.services import jobs
+from app.web import jobs
 from app.web.middleware import HttpMiddleware
 
 COOKIE = "treestep_key"

@@ -8,7 +8,7 @@ from anyio import CapacityLimiter, to_thread
 from pydantic_core import to_json
 from starlette.responses import Response, StreamingResponse
 
-from app.services.jobs import AT_ONCE, REPORT_SECONDS
+from app.web.jobs import AT_ONCE, REPORT_SECONDS
 
 CHUNK_CHARACTERS = 250_000
 

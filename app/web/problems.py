@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Send
 
-from app.errors import Refusal
+from app.errors import Refusal, status_of
 from app.web.links import is_under
 from app.web.middleware import HttpMiddleware
 from app.web.validation import explain
@@ -82,7 +82,7 @@ class Problems(HttpMiddleware):
         except ClientDisconnect:
             return None
         except Refusal as refusal:
-            status, detail = refusal.status, str(refusal)
+            status, detail = status_of(refusal), str(refusal)
         except Exception as fault:
             self._log(fault)
             status, detail = 500, "Treestep met a fault of its own. Try again, and report it if it happens again."

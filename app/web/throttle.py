@@ -15,18 +15,14 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Send
 
-from app.budget import Budget
-from app.errors import Refusal
+from app.errors import TooMany
+from app.web.budget import Budget
 from app.web.caller import credentials
 from app.web.guards import is_upload
 from app.web.middleware import HttpMiddleware
 
 OPEN_PER_TURN = 32  # a client may have this many requests open, waiting or streaming, for each one at work
 HOUR = 3600
-
-
-class TooMany(Refusal):
-    status = 429
 
 
 def address_of(request: Request) -> str:

@@ -6,7 +6,8 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Request
 from starlette.requests import ClientDisconnect
 
-from app.services.jobs import REPORT_SECONDS, Job, Watched
+from app.web.jobs import REPORT_SECONDS, Watched
+from engine.jobs import Job
 
 Result = TypeVar("Result")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.codes import Reason
-from engine.impurity import total_impurities
-from engine.rules import Criterion
-from engine.subtrees import leaf_sums, topmost
-from engine.tree import Tree
+from engine.growth.impurity import total_impurities
+from engine.growth.parameters import Criterion
+from engine.tree.codes import Reason
+from engine.tree.log import Tree
+from engine.tree.subtrees import leaf_sums, topmost
 
 SLACK = 1e-3
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Records, int64
-from engine.codes import Reason, State
-from engine.impurity import is_regression, mean_of, total_impurities, weight_of
+from engine.growth.impurity import is_regression, mean_of, total_impurities, weight_of
+from engine.growth.nodes import risk_measure
+from engine.growth.parameters import Parameters
 from engine.jit import kernel
-from engine.nodes import risk_measure
-from engine.rules import Rules
-from engine.subtrees import leaf_sums, preorder
-from engine.tree import Tree
+from engine.tree.codes import Reason, State
+from engine.tree.log import Tree
+from engine.tree.subtrees import leaf_sums, preorder
 
 SAME_ALPHA = 1e-14  # relative to the root's risk
 
@@ -36,13 +36,13 @@ class Links(NamedTuple):
         return int(np.searchsorted(self.alpha, alpha + SAME_ALPHA * self.root_risk, "right"))
 
 
-def weakest_links(tree: Tree, rules: Rules, by_impurity: bool) -> Links:
-    nodes, measure = tree.nodes, rules.criterion if by_impurity else risk_measure(rules.criterion)
+def weakest_links(tree: Tree, params: Parameters, by_impurity: bool) -> Links:
+    nodes, measure = tree.nodes, params.criterion if by_impurity else risk_measure(params.criterion)
     risk, weight = total_impurities(tree.stats, measure)[nodes["stats"]], weight_of(tree.stats[0], measure)
     order = preorder(nodes, np.zeros(len(nodes), np.bool_))
     fixed = np.zeros(0)
-    if rules.rpart and not by_impurity and nodes["n_children"][order].max() == 2:
-        fixed = _rpart_complexities(nodes, risk, _mean_targets(tree, rules), rules.cp * risk[0], order)
+    if params.rpart and not by_impurity and nodes["n_children"][order].max() == 2:
+        fixed = _rpart_complexities(nodes, risk, _mean_targets(tree, params), params.cp * risk[0], order)
     cut, figures = _weakest_links(
         nodes, risk, leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes))), order, fixed
     )
@@ -55,11 +55,11 @@ def cut_links(tree: Tree, links: Links, count: int, reason: Reason = Reason.COST
     tree.prune(links.nodes[:count], reason, np.column_stack(links[1:5])[:count])
 
 
-def _mean_targets(tree: Tree, rules: Rules) -> Floats:
+def _mean_targets(tree: Tree, params: Parameters) -> Floats:
     """rpart's left child is the one with the lower mean target, or mean class number."""
     stats = tree.stats[tree.nodes["stats"]]
     with np.errstate(invalid="ignore"):
-        if is_regression(rules.criterion):
+        if is_regression(params.criterion):
             return mean_of(stats)
         means: Floats = stats @ np.arange(stats.shape[1]) / stats.sum(axis=1)
         return means

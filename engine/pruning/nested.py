@@ -3,17 +3,17 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints, Records, int64
-from engine.codes import STAY, State
-from engine.data import Dataset
+from engine.data.matrix import Matrix
+from engine.evaluation.losses import loss
 from engine.jit import kernel
-from engine.routing import add_answer, follow, push_children, verdict
-from engine.scoring import loss
-from engine.tree import Tree
+from engine.tree.codes import STAY, State
+from engine.tree.log import Tree
+from engine.tree.routing import add_answer, follow, push_children, verdict
 
 ERRORS, NORM, LEAVES = range(3)
 
 
-def score_stages(tree: Tree, cut_at: Ints, stages: int, data: Dataset, cost: Floats) -> Floats:
+def score_stages(tree: Tree, cut_at: Ints, stages: int, data: Matrix, cost: Floats) -> Floats:
     """For each stage, the sum of the rows' losses (ERRORS), their Euclidean NORM, and the tree's LEAVES.
 
     From stage `cut_at[node]` on, the node is a leaf. A row's loss is multiplied by the `cost` of its class.

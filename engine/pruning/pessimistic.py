@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Record, Records, boolean, int64
-from engine.codes import Action, Reason, State
-from engine.dividing import TreeTooLarge, count_children, follow_all, place_children
+from engine.growth.dividing import TreeTooLarge, count_children, follow_all, place_children
+from engine.growth.nodes import summarise
+from engine.growth.parameters import Criterion
+from engine.growth.rows import Rows, rows_at
+from engine.growth.training import Training
 from engine.jit import helper, kernel
-from engine.nodes import summarise
 from engine.pruning import Tick, unwatched
-from engine.rows import Rows, rows_at
-from engine.rules import Criterion
-from engine.training import Training
-from engine.tree import NODE, Tree, new_steps, unsplit
+from engine.tree.codes import Action, Reason, State
+from engine.tree.log import NODE, Tree, new_steps, unsplit
 
 EPSILON = 1e-6
 SLACK = 0.1  # of an error, in favour of the smaller tree

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Records, int64, offsets
-from engine.codes import SHARE, STAY, Reason, State
-from engine.data import Dataset
+from engine.data.matrix import Matrix
+from engine.evaluation.losses import loss
 from engine.jit import inlined, kernel
 from engine.pruning import Tick, unwatched
-from engine.routing import add_answer, arrivals, follow, push_children, verdict
-from engine.scoring import loss
-from engine.tree import Tree
+from engine.tree.codes import SHARE, STAY, Reason, State
+from engine.tree.log import Tree
+from engine.tree.routing import add_answer, arrivals, follow, push_children, verdict
 
 AS_LEAF, AS_SUBTREE, ROWS = range(3)  # a node's tally: errors among the rows that reach it, and their number
 ROUNDING = 1e-12  # relative: a smaller loss is none
@@ -45,14 +45,14 @@ class Walk(NamedTuple):
     blend: Floats
 
 
-def tallies(tree: Tree, held: Dataset) -> Floats:
+def tallies(tree: Tree, held: Matrix) -> Floats:
     """For each inner node, AS_LEAF, AS_SUBTREE and ROWS. A row counts whole wherever a part of it arrives."""
     scene, walk = _prepare(tree, held)
     whole, shared, _ = _tally_all(scene, walk)
     return whole + shared
 
 
-def prune_by_reduced_error(tree: Tree, held: Dataset, tick: Tick = unwatched) -> None:
+def prune_by_reduced_error(tree: Tree, held: Matrix, tick: Tick = unwatched) -> None:
     """Cut until any further cut would do harm. Of equally good cuts, the lowest node number goes first.
 
     A step's figures are the errors among the held-out rows that reach the node, with it as a leaf and
@@ -71,7 +71,7 @@ def prune_by_reduced_error(tree: Tree, held: Dataset, tick: Tick = unwatched) ->
         tick(1 - len(left) / len(inner))
 
 
-def _prepare(tree: Tree, held: Dataset) -> tuple[Scene, Walk]:
+def _prepare(tree: Tree, held: Matrix) -> tuple[Scene, Walk]:
     n, width = len(tree.nodes), max(held.n_classes, 1)
     stack, node, place = np.empty((3, n), np.int64)
     return (

@@ -6,21 +6,21 @@ a row answers for it, in order of estimated error and then of leaf number; the r
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64, offsets
-from engine.codes import Action, Reason, State
-from engine.data import Dataset
+from engine.data.matrix import Matrix
+from engine.evaluation.losses import loss, row_losses
 from engine.jit import helper, inlined, kernel
+from engine.memo import cached_property
 from engine.pruning import Tick, unwatched
 from engine.pruning.pessimistic import Confidence, extra_errors
-from engine.routing import UNPLACED, apply_test
-from engine.scoring import loss, row_losses
-from engine.subtrees import preorder
-from engine.tree import Tree, new_steps
+from engine.tree.codes import Action, Reason, State
+from engine.tree.log import Tree, new_steps
+from engine.tree.routing import UNPLACED, apply_test
+from engine.tree.subtrees import preorder
 
 DEFAULT = -1  # in place of a rule's leaf
 ROUNDING = 1e-12
@@ -30,7 +30,7 @@ ROUNDING = 1e-12
 class Judge:
     """Estimates a rule's error rate, or its mean squared error, from the rows that it covers."""
 
-    data: Dataset
+    data: Matrix
     confidence: Confidence | None = None  # given for training rows, which flatter a rule
     variance: float = 0.0  # of the training targets, in regression
 

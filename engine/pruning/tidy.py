@@ -3,10 +3,10 @@
 import numpy as np
 
 from engine.arrays import Bools, Ints, Records
-from engine.codes import Reason
 from engine.jit import kernel
-from engine.subtrees import leaf_sums, topmost
-from engine.tree import Tree
+from engine.tree.codes import Reason
+from engine.tree.log import Tree
+from engine.tree.subtrees import leaf_sums, topmost
 
 
 def tidy(tree: Tree) -> None:

@@ -10,18 +10,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.codes import Reason
-from engine.data import Dataset
+from engine.data.matrix import Matrix
+from engine.growth.search.cuts import SIZE_TOLERANCE
+from engine.growth.training import Training
 from engine.pruning import Tick, unwatched
 from engine.pruning.collapse import collapse
 from engine.pruning.complexity import Links, cut_links, weakest_links
 from engine.pruning.nested import LEAVES, score_stages
 from engine.pruning.pessimistic import prune_pessimistically
 from engine.pruning.validating import FOLDS, Estimates, Folding, Path, costs, grown, grown_folds
-from engine.search.cuts import SIZE_TOLERANCE
-from engine.subtrees import topmost
-from engine.training import Training
-from engine.tree import Tree
+from engine.tree.codes import Reason
+from engine.tree.log import Tree
+from engine.tree.subtrees import topmost
 
 MILD = 0.5
 CONFIDENCES = MILD, 0.25, 0.1, 0.05, 0.01, 0.001
@@ -79,7 +79,7 @@ def prune_as_tried(tree: Tree, training: Training, trial: Trial, tick: Tick = un
     """
     _begin(tree, training, trial.value if trial.setting == "confidence" else MILD, tick)
     if trial.setting == "cp":
-        links = weakest_links(tree, training.rules, by_impurity=False)
+        links = weakest_links(tree, training.params, by_impurity=False)
         cut_links(tree, links, _cuts(links, trial))
     elif trial.setting != "confidence":
         nodes = topmost(tree.nodes, _past_limit(tree, trial))
@@ -117,7 +117,7 @@ def _past_limit(tree: Tree, trial: Trial) -> Bools:
     return nodes["depth"] >= trial.value if trial.setting == "max_depth" else nodes["n"] < trial.value - SIZE_TOLERANCE
 
 
-def _scores(tree: Tree, training: Training, trials: list[Trial], data: Dataset, cost: Floats, tick: Tick) -> Floats:
+def _scores(tree: Tree, training: Training, trials: list[Trial], data: Matrix, cost: Floats, tick: Tick) -> Floats:
     """What `prune_as_tried` would give for each trial. Those of one limit, or of cp, are nested and scored at once."""
     mild, scores = _begin(tree.copy(), training, MILD, tick), []
     for setting, group in groupby(trials, key=lambda trial: trial.setting):
@@ -127,7 +127,7 @@ def _scores(tree: Tree, training: Training, trials: list[Trial], data: Dataset, 
                 pruned = mild if trial.value == MILD else _begin(tree.copy(), training, trial.value, tick)
                 scores.append(score_stages(pruned, np.ones(len(pruned.nodes), np.int64), 1, data, cost))
         elif setting == "cp":
-            links = weakest_links(mild, training.rules, by_impurity=False)
+            links = weakest_links(mild, training.params, by_impurity=False)
             cuts = np.array([_cuts(links, trial) for trial in ladder])
             scores.append(Path(links, np.zeros(len(cuts)), cuts).scores(mild, data, cost))
         else:

@@ -7,18 +7,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data import Dataset
-from engine.edits import Split, plant_with
-from engine.folds import folds
-from engine.growing import grow
-from engine.impurity import impurity
-from engine.nodes import plant, risk_measure
+from engine.data.folds import folds
+from engine.data.matrix import Matrix
+from engine.data.sampling import grouped
+from engine.growth.edits import Split, plant_with
+from engine.growth.growing import grow
+from engine.growth.impurity import impurity
+from engine.growth.nodes import plant, risk_measure
+from engine.growth.training import Training
 from engine.pruning import Tick
 from engine.pruning.complexity import SAME_ALPHA, Links, weakest_links
 from engine.pruning.nested import ERRORS, LEAVES, NORM, score_stages
-from engine.sampling import grouped
-from engine.training import Training
-from engine.tree import Tree
+from engine.tree.log import Tree
 
 FOLDS = 10
 RPART_FIRST_ROW = 10  # rpart judges the root at this many times the strongest link
@@ -27,7 +27,7 @@ RPART_FIRST_ROW = 10  # rpart judges the root at this many times the strongest l
 class Fold(NamedTuple):
     tree: Tree  # grown in full on the other folds
     training: Training
-    held: Dataset
+    held: Matrix
 
 
 class Folding(NamedTuple):
@@ -40,17 +40,17 @@ class Folding(NamedTuple):
 
 def grown_folds(training: Training, folding: Folding, tick: Tick, repeats: int = 1) -> Iterator[Fold]:
     """The same rules on nine tenths of the rows, for each tenth. Under rpart's, row i is in fold i mod 10 at first."""
-    data, rules, rows = training.data, training.rules, np.flatnonzero(training.size)
-    least_risk, groups = rules.cp * _root_risk(training), None if folding.groups is None else folding.groups[rows]
+    data, params, rows = training.data, training.params, np.flatnonzero(training.size)
+    least_risk, groups = params.cp * _root_risk(training), None if folding.groups is None else folding.groups[rows]
     for repeat in range(repeats):
-        if rules.rpart and not repeat:
+        if params.rpart and not repeat:
             fold = (rows if groups is None else grouped(groups)[1]) % FOLDS
         else:
             fold = folds(data.target[rows], not data.n_classes, FOLDS, folding.seed + repeat, groups)
         for number in np.unique(fold) if np.ptp(fold) else ():
-            inner = Training(data.take(rows[fold != number]), rules, training.class_weight)
+            inner = Training(data.take(rows[fold != number]), params, training.class_weight)
             if least_risk and (risk := _root_risk(inner)):  # rpart keeps alpha, not cp
-                inner = Training(inner.data, rules._replace(cp=least_risk / risk), training.class_weight)
+                inner = Training(inner.data, params._replace(cp=least_risk / risk), training.class_weight)
             tree = grown(inner, folding.splits, partial(tick, (repeat + number / FOLDS) / repeats))
             yield Fold(tree, inner, data.take(rows[fold == number]))
 
@@ -69,7 +69,7 @@ def costs(training: Training) -> Floats:
 
 
 def _root_risk(training: Training) -> float:
-    return impurity(plant(training).stats[0], risk_measure(training.rules.criterion))
+    return impurity(plant(training).stats[0], risk_measure(training.params.criterion))
 
 
 class Path(NamedTuple):
@@ -86,7 +86,7 @@ class Path(NamedTuple):
         cuts, first = np.unique(cuts, return_index=True)
         return cls(links, alpha[first], cuts)
 
-    def scores(self, tree: Tree, data: Dataset, cost: Floats) -> Floats:
+    def scores(self, tree: Tree, data: Matrix, cost: Floats) -> Floats:
         """See `score_stages`."""
         cut_at = np.full(len(tree.nodes), len(self.cuts))
         cut_at[self.links.nodes] = np.searchsorted(self.cuts, np.arange(len(self.links.nodes)), "right")
@@ -107,7 +107,7 @@ class FoldPath(NamedTuple):
 
     @classmethod
     def of(cls, fold: Fold, by_impurity: bool, cost: Floats) -> "FoldPath":
-        path = Path.of(weakest_links(fold.tree, fold.training.rules, by_impurity))
+        path = Path.of(weakest_links(fold.tree, fold.training.params, by_impurity))
         slack = SAME_ALPHA * path.links.root_risk
         return cls(path.alpha - slack, path.scores(fold.tree, fold.held, cost), len(fold.held))
 

@@ -1,0 +1,1 @@
+"""Sharing a run, presenting it, following it and voting on it."""

@@ -1,0 +1,141 @@
+"""Routes for sharing a run, following it, and asking the room."""
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.classroom.events import event, event_stream
+from app.classroom.live import Feed
+from app.runs import service as runs
+from app.runs.services import App, Services
+from app.runs.shapes import UNREVISED, OwnerKey, Revised, Run
+from app.web import Caller
+from engine.settings import Input
+
+router = APIRouter(tags=["Classroom"])
+
+
+class ForkRequest(Revised):
+    step: int | None = Field(None, description="Copy the tree as it was after this step; by default, as it is.")
+
+
+class AskRequest(Revised):
+    node: int | None = Field(None, description="An undecided node; by default the next that growth would split.")
+
+
+class ApplyRequest(Revised):
+    attribute: str | None = Field(None, description="Which of those with the most votes, if they tie.")
+
+
+class VoteRequest(Input):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"attribute": "Outlook"}]})
+
+    attribute: str
+    question: str | None = Field(None, description="If given and not the open question's id, the reply is 409.")
+
+
+AS_IT_IS, NEXT_SPLIT, MOST_VOTES = ForkRequest(), AskRequest(), ApplyRequest()
+
+
+class Question(BaseModel):
+    id: str
+    node: int
+    options: list[str] = Field(description="The attributes that can be voted for.")
+    revealed: bool
+    votes: dict[str, int] | None = Field(description="For the owner, and for everyone once revealed.")
+    owner_key: OwnerKey = None
+
+    @classmethod
+    def of(cls, app: Services, caller: str | None, run: runs.Run, owner_key: str | None = None) -> "Question":
+        poll = app.classroom.poll(caller, run)
+        votes = {option.attribute: option.votes for option in poll.options}
+        return cls(
+            id=poll.question.id,
+            node=poll.question.node,
+            options=list(votes),
+            revealed=poll.question.revealed,
+            votes=votes if poll.counted else None,
+            owner_key=owner_key,
+        )
+
+
+class Update(BaseModel):
+    run: Run
+    question: Question | None
+
+
+@router.post("/runs/{run_id}/share")
+def share_run(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Run:
+    """Let anyone with its id or `join_code` read it, follow it and fork it."""
+    return Run.of(app.classroom.share(caller.owner, run_id, body.revision))
+
+
+@router.delete("/runs/{run_id}/share")
+def withdraw_run(app: App, caller: Caller, run_id: str, revision: int | None = None) -> Run:
+    """Make it private again. Its join code is void for good, and forks already made stay with their owners."""
+    return Run.of(app.classroom.withdraw(caller.owner, run_id, revision))
+
+
+@router.post("/runs/{run_id}/fork", status_code=201)
+def fork_run(app: App, caller: Caller, run_id: str, body: ForkRequest = AS_IT_IS) -> Run:
+    """The caller's own private copy. While it exists, the caller may start other runs on its data set."""
+    return Run.of(app.runs.fork(caller.ensure(), run_id, body.step, body.revision), caller.new_key)
+
+
+@router.get("/join/{code}")
+def join_run(app: App, caller: Caller, code: str) -> Run:
+    """The shared run that has this join code."""
+    return Run.of(app.runs.watch(caller.owner, app.classroom.join(code)))
+
+
+@router.get(
+    "/runs/{run_id}/events",
+    response_class=Response,
+    responses={200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}},
+)
+def follow_run(app: App, caller: Caller, run_id: str) -> Response:
+    """Server-sent events: `run`, with `{run, question}`, at once and after every change; at last `withdrawn`."""
+    is_owner = app.runs.watch(caller.owner, run_id).row.owner == caller.owner
+    who = caller.owner if is_owner else None
+
+    def make() -> bytes:
+        run = app.runs.watch(who, run_id)
+        update = Update(run=Run.of(run), question=Question.of(app, who, run) if run.row.question else None)
+        return event("run", update.model_dump_json())
+
+    return event_stream(app.live, Feed(run_id, ("api", who), is_owner, make))
+
+
+@router.post("/runs/{run_id}/question", status_code=201)
+def ask_question(app: App, caller: Caller, run_id: str, body: AskRequest = NEXT_SPLIT) -> Question:
+    """Ask the room for a split. Until the reveal, viewers can read only the run, its tree and the question."""
+    return Question.of(app, caller.owner, app.classroom.ask(caller.owner, run_id, body.node, body.revision))
+
+
+@router.get("/runs/{run_id}/question")
+def get_question(app: App, caller: Caller, run_id: str) -> Question:
+    return Question.of(app, caller.owner, app.runs.watch(caller.owner, run_id))
+
+
+@router.delete("/runs/{run_id}/question", status_code=204)
+def dismiss_question(app: App, caller: Caller, run_id: str, revision: int | None = None) -> None:
+    """Any change to the tree ends the question too."""
+    app.classroom.dismiss(caller.owner, run_id, revision)
+
+
+@router.post("/runs/{run_id}/question/vote")
+def cast_vote(app: App, caller: Caller, run_id: str, body: VoteRequest) -> Question:
+    """One vote a key. Voting again replaces it."""
+    run = app.classroom.vote(caller.ensure(), run_id, body.attribute, body.question)
+    return Question.of(app, caller.owner, run, caller.new_key)
+
+
+@router.post("/runs/{run_id}/question/reveal")
+def reveal_question(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Question:
+    """Close the vote, and open the tally, the scores and forking to viewers."""
+    return Question.of(app, caller.owner, app.classroom.reveal(caller.owner, run_id, body.revision))
+
+
+@router.post("/runs/{run_id}/question/apply")
+def apply_question(app: App, caller: Caller, run_id: str, body: ApplyRequest = MOST_VOTES) -> Run:
+    """Split the node on the attribute with the most votes."""
+    return Run.of(app.classroom.apply(caller.owner, run_id, body.attribute, body.revision))

@@ -1,0 +1,128 @@
+"""The live view: what a class sees on its phones, and what a course page embeds.
+
+Its scene is the same for everyone, so it is rendered once for each change and pushed to all who follow.
+"""
+
+import json
+import threading
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from markupsafe import Markup
+
+from app.classroom.events import event, event_stream
+from app.classroom.live import Feed
+from app.drawing.tree import draw_tree
+from app.explanations.pane import Pane
+from app.runs.query import ViewQuery
+from app.runs.rows import RowQuery, rows_at
+from app.runs.service import Run
+from app.runs.services import Services
+from app.runs.shared_replies import blank
+from app.runs.view import View, Visit, Visiting
+from app.runs.viewers import is_sealed
+from app.web import Caller, path_for
+from app.web.headers import content_security_policy
+from app.web.rendering import is_htmx, page, redirect, render
+from app.workbench.toolbar import toolbar_view
+
+router = APIRouter(prefix="/runs/{run_id}")
+
+MOST_NODES, MOST_ROWS, MOST_COLUMNS = 40, 30, 20
+
+
+class _Kept:
+    nbytes = 100_000  # about what a scene takes
+
+    def __init__(self) -> None:
+        self.lock, self.scene = threading.Lock(), Markup()
+        self.pulse = self.revision = -1
+
+
+@router.get("/live")
+def live_page(visit: Visiting) -> Response:
+    return _shown(visit, visit.owner, embedded=False)
+
+
+@router.get("/embed")
+def embedded_page(visit: Visiting) -> Response:
+    """It ignores the cookie and changes nothing, so any site may frame it."""
+    response = _shown(visit, None, embedded=True)
+    response.headers["content-security-policy"] = content_security_policy(visit.app.config.frame_ancestors)
+    return response
+
+
+@router.get("/live/events")
+def live_events(visit: Visiting, embedded: bool = False) -> Response:
+    app, run_id, request = visit.app, visit.run_id, blank(visit.request)
+    app.runs.watch(None, run_id)
+
+    def make() -> bytes:
+        return event("scene", json.dumps(_latest_scene(request, app, app.runs.watch(None, run_id), embedded)))
+
+    return event_stream(app.live, Feed(run_id, ("scene", embedded), False, make))
+
+
+@router.post("/vote")
+def vote_here(
+    visit: Visiting, caller: Caller, attribute: Annotated[int, Form()], question: Annotated[str, Form()]
+) -> Response:
+    visit.app.classroom.vote(caller.ensure(), visit.run_id, attribute, question)
+    if is_htmx(visit.request):
+        return Response(status_code=204)
+    return redirect(visit.request, path_for(visit.request, "live_page", run_id=visit.run_id))
+
+
+def followed(visit: Visit) -> Response | None:
+    """The live view, for a viewer who asks for the run's page at no place of their own, or during a vote."""
+    if is_htmx(visit.request):
+        return None
+    row = visit.app.runs.watch(visit.owner, visit.run_id).row
+    follows = row.owner != visit.owner and (is_sealed(row) or not visit.query.values)
+    return live_page(visit) if follows else None
+
+
+def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
+    """Even the owner is a viewer here."""
+    app, request = visit.app, blank(visit.request)
+    run = app.runs.watch(None, visit.run_id)
+    pinned = visit.query.step is not None and not is_sealed(run.row)
+    if pinned:
+        run = app.runs.open(None, visit.run_id)
+        step = min(visit.query.step or 0, run.model.step)
+        scene = _scene(View(request, app, run, ViewQuery.of({"step": str(step)}), False), embedded)
+    else:
+        scene = _latest_scene(request, app, run, embedded)
+    choice = app.classroom.choice_of(voter, run.row)
+    return page(request, "classroom/live.html", run=run, scene=scene, embedded=embedded, pinned=pinned, choice=choice)
+
+
+def _latest_scene(request: Request, app: Services, run: Run, embedded: bool) -> Markup:
+    kept, question = run.model.remembered(("scene", run.row.id, embedded), _Kept), run.row.question
+    with kept.lock:  # a class arrives all at once
+        if kept.pulse != run.row.pulse or kept.revision != run.row.revision:
+            query = ViewQuery.of({"node": str(question.node), "node_reveal": "1"} if question else {})
+            kept.scene = _scene(View(request, app, run, query, False), embedded)
+            kept.pulse, kept.revision = run.row.pulse, run.row.revision
+        return kept.scene
+
+
+def _scene(view: View, embedded: bool) -> Markup:
+    """While the room votes there is no decision pane to give anything away: only the ballot, and the node's rows."""
+    run, sealed = view.run, is_sealed(view.run.row)
+    pane, rows = Pane(view), None
+    if sealed and len(view.task.attributes) <= MOST_COLUMNS:
+        rows = rows_at(view.model, RowQuery.model_validate({"node": view.node, "limit": MOST_ROWS}))
+    html = render(
+        view.request,
+        "classroom/scene.html",
+        view=view,
+        embedded=embedded,
+        picture=draw_tree(view.model, view.node, most=MOST_NODES),
+        score=toolbar_view(view).score,
+        poll=view.app.classroom.poll(None, run) if run.row.question and not view.revisiting else None,
+        where=pane.where,
+        rows=rows,
+        decision=None if sealed else pane,
+    )
+    return Markup(html)

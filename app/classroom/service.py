@@ -1,0 +1,187 @@
+"""Sharing a run, joining it by code, and asking the room for the next split."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.errors import Conflict, NotFound, NothingThere, Refusal
+from app.runs.service import TRIES, Run, Runs, at_revision
+from app.storage import Question, RunRow, Store
+from app.storage.retrying import persistently
+from engine.growth.overrides import Override, overridden
+from engine.model import Model
+from engine.text import listed, quoted
+from engine.tree.codes import Reason, State
+
+# A code resists guessing by its 44 bits alone: a limit on wrong tries would let one student lock out a whole class.
+CODE_SYMBOLS, CODE_LENGTH, CODE_GROUP = "23456789ABCDEFGHJKMNPQRSTUVWXYZ", 9, 3  # none that look alike
+
+
+@dataclass(frozen=True)
+class Option:
+    number: int
+    attribute: str
+    votes: int
+
+
+@dataclass(frozen=True)
+class Poll:
+    """A question as someone may see it. Viewers get the tally only with the answer, lest they follow the crowd."""
+
+    question: Question
+    options: list[Option]  # in column order
+    counted: bool
+
+    @property
+    def total(self) -> int:
+        return sum(option.votes for option in self.options)
+
+    @property
+    def leaders(self) -> list[Option]:
+        most = max(option.votes for option in self.options)
+        return [option for option in self.options if option.votes == most > 0]
+
+
+class Classroom:
+    def __init__(self, store: Store, runs: Runs) -> None:
+        self._store, self._runs = store, runs
+
+    # Sharing
+
+    def share(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
+        """Sharing again keeps the code."""
+        row = at_revision(self._runs.row(owner, run_id, to_change=True), revision)
+        self._store.runs.share(row.id, "".join(secrets.choice(CODE_SYMBOLS) for _ in range(CODE_LENGTH)))
+        return self._runs.open(owner, run_id)
+
+    def withdraw(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
+        self._store.runs.withdraw(at_revision(self._runs.row(owner, run_id, to_change=True), revision).id)
+        return self._runs.open(owner, run_id)
+
+    def join(self, typed: str) -> str:
+        """The id of the run that has this code, in any case and however it is spaced."""
+        run_id = self._store.runs.with_code(re.sub("[^A-Z0-9]", "", typed.upper()))
+        if run_id is None:
+            raise NotFound(f"No shared run has that code. Check its {CODE_LENGTH} letters and digits.")
+        return run_id
+
+    # Asking the room
+
+    def ask(self, owner: str | None, run_id: str, node: int | None, revision: int | None = None) -> Run:
+        """About an undecided node, by default the next. It replaces any question, and ends when the tree changes."""
+        run = self._owned(owner, run_id, revision)
+        if not run.row.shared:
+            raise Conflict("Nobody can vote on a private run. Share it first.")
+        node = next_to_split(run.model) if node is None else node
+        if node is None:
+            raise Conflict("No undecided node is left to split. Go back a step, or start again.")
+        run.model.check_node(node)
+        if run.model.tree.nodes[node]["state"] != State.OPEN:
+            raise Refusal(f"Node {node} is already decided. Ask about an undecided node.")
+        if not (options := _options(run.model, node)):
+            raise Refusal("No attribute divides this node's rows, so there is nothing to vote on. Pick another node.")
+        return Run(self._store.runs.ask(run.row, Question(secrets.token_hex(6), node, options)), run.model)
+
+    def reveal(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
+        """Close the vote, and open the scores to viewers."""
+        run = self._owned(owner, run_id, revision)
+        return Run(self._store.runs.ask(run.row, replace(_question(run.row), revealed=True)), run.model)
+
+    def dismiss(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
+        run = self._owned(owner, run_id, revision)
+        return Run(self._store.runs.ask(run.row, None), run.model)
+
+    def apply(self, owner: str | None, run_id: str, attribute: str | None, revision: int | None = None) -> Run:
+        """Split on the attribute with the most votes. `attribute` settles a tie."""
+        run = self._owned(owner, run_id, revision)
+        poll = self.poll(owner, run)
+        leaders = [option.attribute for option in poll.leaders]
+        if not leaders:
+            raise Conflict("Nobody has voted yet. Wait for a vote, or reveal the scores.")
+        if attribute not in leaders and (attribute is not None or len(leaders) > 1):
+            raise Conflict(f"The most votes are now for {listed(leaders)}. Name the attribute to apply, among those.")
+        node, chosen = poll.question.node, leaders[0] if attribute is None else attribute
+        return self._runs.change(owner, run_id, run.row.revision, lambda model: _split(model, node, chosen)).after
+
+    def vote(self, voter: str, run_id: str, attribute: str | int, question_id: str | None = None) -> Run:
+        """For an attribute, by name or number. Each key has one vote, and may change it until the reveal."""
+
+        def attempt() -> Run:
+            run = self._runs.watch(voter, run_id)
+            question, task = run.row.question, run.model.task
+            if question is None or question.revealed or question_id not in (None, question.id):
+                raise NothingThere("That vote has closed. Wait for the next question.")
+            choice = task.attribute(attribute) if isinstance(attribute, str) else attribute
+            if choice not in question.options:
+                names = [task.attributes[option].name for option in question.options]
+                raise Refusal(f"{quoted(str(attribute))} is not on the ballot. Choose among {listed(names, 12)}.")
+            self._store.votes.cast(run.row, _token(question, voter), choice)
+            return run
+
+        return persistently(attempt, TRIES)
+
+    def choice_of(self, voter: str | None, row: RunRow) -> int | None:
+        return self._store.votes.choice(row.id, _token(row.question, voter)) if row.question and voter else None
+
+    def poll(self, caller: str | None, run: Run) -> Poll:
+        question, attributes = _question(run.row), run.model.task.attributes
+        counted = question.revealed or caller == run.row.owner
+        tally = self._store.votes.tally(run.row.id) if counted else {}
+        options = [Option(number, attributes[number].name, tally.get(number, 0)) for number in question.options]
+        return Poll(question, options, counted)
+
+    def _owned(self, owner: str | None, run_id: str, revision: int | None) -> Run:
+        self._runs.row(owner, run_id, to_change=True)
+        run = self._runs.open(owner, run_id)
+        at_revision(run.row, revision)
+        return run
+
+
+def spelled(code: str) -> str:
+    return "-".join(code[at : at + CODE_GROUP] for at in range(0, len(code), CODE_GROUP))
+
+
+def next_node(model: Model) -> int | None:
+    """The node that the next step of growth decides."""
+    if not model.is_growing:
+        return None
+    return model.remembered("next node", lambda: int(model.stepped(1).tree.steps[-1]["node"]))
+
+
+def next_to_split(model: Model) -> int | None:
+    """The undecided node that growth splits next, passing over those that become leaves."""
+    count = model.counts[State.OPEN]
+    for ahead in (1, count) if count else ():  # the first try is cheap, and mostly enough
+        tree = model.stepped(ahead).tree
+        for node in tree.steps["node"][model.step + 1 :].tolist():
+            if node < len(model.live) and model.tree.nodes[node]["state"] == State.OPEN and tree.children(node):
+                return int(node)
+    return None
+
+
+def _options(model: Model, node: int) -> list[int]:
+    if not model.tree.nodes[node]["n"]:
+        return []
+    options: list[int] = np.flatnonzero(model.splitter_at(node).found["refusal"] != Reason.ONE_VALUE).tolist()
+    return options
+
+
+def _split(model: Model, node: int, attribute: str) -> Model:
+    """A room that agrees with the algorithm has overruled nothing."""
+    grown = model.stepped(1, node=node)
+    agrees = grown.tree.nodes[node]["attribute"] == model.task.attribute(attribute)
+    return grown if agrees else overridden(model, node, Override(attribute=attribute))
+
+
+def _question(row: RunRow) -> Question:
+    if row.question is None:
+        raise NotFound("The room is not being asked anything just now.")
+    return row.question
+
+
+def _token(question: Question, voter: str) -> str:
+    """Differs from question to question, so that the table of votes holds no owner."""
+    return hashlib.sha256(f"{question.id} {voter}".encode()).hexdigest()[:32]

@@ -1,0 +1,104 @@
+"""Sharing a run, joining one by its code, and forking it."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import segno
+from fastapi import APIRouter, Form, Request, Response
+
+from app.classroom.reach import CHOICE, Reach, reach_of
+from app.classroom.service import spelled
+from app.errors import NotFound, Refusal, status_of
+from app.runs.services import App
+from app.runs.view import View, Visit, Visiting
+from app.web import Caller, path_for
+from app.web.rendering import page, redirect, to_workbench
+
+router = APIRouter()
+
+QUIET_ZONE = 4  # modules of white around a QR code, as its standard asks
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """The ways into a shared run. None of them grants more than viewing."""
+
+    view: View
+    reach: Reach
+    code: str
+
+    @classmethod
+    def of(cls, view: View) -> "Invitation":
+        return cls(view, reach_of(view.request, view.app.config), spelled(view.run.row.code or ""))
+
+    def address(self, route: str) -> str:
+        return self.reach.base + str(self.view.request.app.url_path_for(route, run_id=self.view.run.row.id))
+
+    @property
+    def join_address(self) -> str:
+        return f"{self.reach.base}/join"
+
+    @property
+    def qr(self) -> tuple[int, str]:
+        """The side and the SVG path. It holds the join code, which makes coarser modules than the link would."""
+        matrix = segno.make_qr(f"{self.join_address}?code={self.view.run.row.code}", error="l").matrix
+        dark = [(x, y) for y, row in enumerate(matrix, QUIET_ZONE) for x, on in enumerate(row, QUIET_ZONE) if on]
+        return len(matrix) + 2 * QUIET_ZONE, "".join(f"M{x} {y}h1v1h-1z" for x, y in dark)
+
+
+@router.get("/runs/{run_id}/share")
+def share_dialog(visit: Visiting) -> Response:
+    visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
+    view = visit.open()
+    return page(visit.request, "classroom/share.html", view=view, invitation=Invitation.of(view))
+
+
+@router.post("/runs/{run_id}/share")
+def start_sharing(visit: Visiting) -> Response:
+    visit.app.classroom.share(visit.owner, visit.run_id)
+    return _to_dialog(visit)
+
+
+@router.post("/runs/{run_id}/withdraw")
+def stop_sharing(visit: Visiting) -> Response:
+    visit.app.classroom.withdraw(visit.owner, visit.run_id)
+    return _to_dialog(visit)
+
+
+@router.post("/runs/{run_id}/share/address")
+def choose_address(visit: Visiting, address: Annotated[str, Form()]) -> Response:
+    visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
+    if address not in reach_of(visit.request, visit.app.config).choices:
+        raise Refusal("This computer no longer has that address. Close this, and open it again to see those it has.")
+    response = _to_dialog(visit)
+    response.set_cookie(CHOICE, address, path=visit.app.config.root_path or "/", httponly=True)
+    return response
+
+
+@router.get("/join")
+def join_page(request: Request, app: App, code: str = "") -> Response:
+    if not code:
+        return page(request, "classroom/join.html", code="", refusal=None)
+    try:
+        return redirect(request, path_for(request, "live_page", run_id=app.classroom.join(code)))
+    except NotFound as refusal:
+        return page(request, "classroom/join.html", status_of(refusal), code=code, refusal=refusal)
+
+
+@router.get("/runs/{run_id}/fork")
+def fork_dialog(visit: Visiting) -> Response:
+    visit.app.runs.row(visit.owner, visit.run_id)
+    view = visit.view(visit.app.runs.watch(visit.owner, visit.run_id), visit.query)
+    return page(visit.request, "classroom/fork.html", view=view)
+
+
+@router.post("/runs/{run_id}/fork")
+def take_fork(visit: Visiting, caller: Caller, step: Annotated[int | None, Form()] = None) -> Response:
+    fork = visit.app.runs.fork(caller.ensure(), visit.run_id, step)
+    return to_workbench(visit.request, fork.row.id)
+
+
+def _to_dialog(visit: Visit) -> Response:
+    """htmx follows the redirect, and gets the dialog's content."""
+    url = visit.query.on(path_for(visit.request, "share_dialog", run_id=visit.run_id))
+    return Response(status_code=303, headers={"location": url})

@@ -1,0 +1,1 @@
+"""Bundled and uploaded tables: reading, previewing and keeping them."""

@@ -1,0 +1,197 @@
+"""What was made of a table, and the controls that read it again otherwise. Each change is a new data set.
+
+Forms name a column by its position, since they do not carry every name unchanged.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+
+from app.datasets.reading import ColumnInfo, FileTable, ReadOptions
+from app.datasets.service import Described
+from app.datasets.upload import Reading, lines
+from app.errors import NotFound
+from app.explanations.choices import CHOICES, KNOWN_FOR
+from app.runs.services import App, Services
+from app.runs.settings import RunSettings
+from app.web.caller import Caller, Credentials
+from app.web.links import path_for
+from app.web.rendering import is_htmx, page, redirect
+from app.workbench import editing
+from engine.conventions import RECIPES
+from engine.data.column import Kind
+from engine.settings import Algorithm
+
+router = APIRouter(prefix="/data/{dataset_id}")
+
+FIRST_ROWS, FIRST_COLUMNS = 6, 40
+MOST_ORDERED = 500  # labels that a person can be asked to put in order
+
+
+@dataclass(frozen=True)
+class Previewed:
+    request: Request
+    app: Services
+    caller: Credentials
+    data: Described
+
+    @property
+    def table(self) -> FileTable:
+        return self.app.datasets.table(self.data)
+
+    def url(self, route: str, **parameters: object) -> str:
+        return path_for(self.request, route, dataset_id=self.data.id, **parameters)
+
+    def column(self, position: int) -> ColumnInfo:
+        if not 0 <= position < len(self.data.about.columns):
+            raise NotFound("The table has no such column. Reload the page.")
+        return self.data.about.columns[position]
+
+    def values(self, column: ColumnInfo) -> str:
+        """A few words beside its bars: its range, its order or its commonest labels."""
+        labels = [bar.label for bar in column.distribution]
+        if column.kind == "ordinal":
+            return " < ".join(self.table.column(column.name).labels[:FIRST_COLUMNS])
+        if column.natural_kind != "numeric" or column.distinct <= len(labels):
+            return " · ".join(labels)
+        return f"{labels[0].partition(' to ')[0]} to {labels[-1].rpartition(' to ')[2]}"
+
+    def shown(self, template: str, algorithm: str = "cart") -> Response:
+        about, table = self.data.about, self.table
+        target = table.info(about.target)
+        able = {name for (name, _), recipe in RECIPES.items() if recipe.for_numbers or target.kind != "numeric"}
+        first = table.cells(range(min(FIRST_ROWS, about.rows)))
+        return page(
+            self.request,
+            template,
+            upload=self,
+            about=about,
+            target=target,
+            algorithms=[
+                (name, f"{choice.name}: {KNOWN_FOR[name]}")
+                for name, choice in CHOICES["algorithm"].items()
+                if name in able
+            ],
+            algorithm=algorithm if algorithm in able else "cart",
+            names=table.names[:FIRST_COLUMNS],
+            rows=[(number, cells[:FIRST_COLUMNS]) for number, cells in zip(table.row_numbers, first, strict=False)],
+            editable=editing.is_small(table),
+            flagged={finding.column: finding.code for finding in about.findings[::-1] if finding.level == "check"},
+        )
+
+    def reread(self, options: ReadOptions, algorithm: str) -> Response:
+        data = self.data
+        if options != data.about.options:
+            data = self.app.datasets.reread(self.caller.ensure(), data.id, options)
+        new = Previewed(self.request, self.app, self.caller, data)
+        if is_htmx(self.request):
+            return new.shown("datasets/preview_body.html", algorithm)
+        return redirect(self.request, new.url("preview"))
+
+
+def _previewed(request: Request, app: App, caller: Caller, dataset_id: str) -> Previewed:
+    return Previewed(request, app, caller, app.datasets.get(caller.owner, dataset_id))
+
+
+OpenPreview = Annotated[Previewed, Depends(_previewed)]
+Chosen = Annotated[Algorithm, Form()]  # carried along, so that the choice outlives a change
+
+
+def _setting(options: ReadOptions, column: str, **values: Any) -> ReadOptions:
+    """With these options of one column replaced, or removed where the value is empty."""
+    update = {}
+    for option, value in values.items():
+        others = {name: old for name, old in getattr(options, option).items() if name != column}
+        update[option] = others | ({column: value} if value else {})
+    return options.model_copy(update=update)
+
+
+@router.get("")
+def preview(upload: OpenPreview) -> Response:
+    return upload.shown("datasets/preview.html")
+
+
+@router.post("/runs")
+def start_run(upload: OpenPreview, algorithm: Chosen = "cart") -> Response:
+    run = upload.app.runs.create(upload.caller.ensure(), RunSettings(dataset=upload.data.id, algorithm=algorithm))
+    return redirect(upload.request, path_for(upload.request, "workbench", run_id=run.row.id))
+
+
+@router.post("/target")
+def choose_target(upload: OpenPreview, target: Annotated[int, Form()], algorithm: Chosen = "cart") -> Response:
+    return upload.reread(upload.data.about.options.merged({"target": upload.column(target).name}), algorithm)
+
+
+@router.post("/findings/{finding}/mends/{fix}")
+def apply_fix(upload: OpenPreview, finding: int, fix: int, algorithm: Chosen = "cart") -> Response:
+    about = upload.data.about
+    if not (0 <= finding < len(about.findings) and 0 <= fix < len(about.findings[finding].mends)):
+        raise NotFound("There is no such mend. Reload the page.")
+    return upload.reread(about.options.merged(about.findings[finding].mends[fix].change), algorithm)
+
+
+@router.post("/columns/{position}/kind")
+def choose_kind(
+    upload: OpenPreview, position: int, kind: Annotated[Kind, Form()], algorithm: Chosen = "cart"
+) -> Response:
+    about, name = upload.data.about, upload.column(position).name
+    options = _setting(about.options, name, kinds=kind, orders=kind == "ordinal" and about.options.orders.get(name))
+    return upload.reread(options.merged({"target": about.target}), algorithm)
+
+
+@router.get("/columns/{position}")
+def column_dialog(upload: OpenPreview, position: int) -> Response:
+    column, options = upload.column(position), upload.data.about.options
+    ordered = column.kind == "ordinal" and column.distinct <= MOST_ORDERED
+    return page(
+        upload.request,
+        "datasets/column.html",
+        upload=upload,
+        position=position,
+        column=column,
+        labels=upload.table.column(column.name).labels if ordered else (),
+        missing=options.missing_in.get(column.name, []),
+        not_missing=options.not_missing.get(column.name, []),
+    )
+
+
+@router.post("/columns/{position}")
+def change_column(
+    upload: OpenPreview,
+    position: int,
+    missing: Annotated[str, Form()] = "",
+    not_missing: Annotated[str, Form()] = "",
+    label: Annotated[list[int] | None, Form()] = None,  # positions in the present order, each with its new rank
+    rank: Annotated[list[float] | None, Form()] = None,
+    algorithm: Chosen = "cart",
+) -> Response:
+    name = upload.column(position).name
+    options = _setting(upload.data.about.options, name, missing_in=lines(missing), not_missing=lines(not_missing))
+    if label and rank:
+        labels, ranks = upload.table.column(name).labels, dict(zip(label, rank, strict=False))
+        order = sorted(range(len(labels)), key=lambda at: ranks.get(at, at))
+        options = _setting(options, name, orders=[labels[at] for at in order])
+    return upload.reread(options, algorithm)
+
+
+@router.post("/sheet")
+def choose_sheet(upload: OpenPreview, sheet: Annotated[int, Form(ge=0)], algorithm: Chosen = "cart") -> Response:
+    """Nothing that was said of one sheet holds for another."""
+    if sheet >= len(upload.data.about.sheets):
+        raise NotFound("The workbook has no such sheet. Reload the page.")
+    return upload.reread(ReadOptions(sheet=upload.data.about.sheets[sheet]), algorithm)
+
+
+@router.get("/reading")
+def reading_dialog(upload: OpenPreview) -> Response:
+    return page(
+        upload.request, "datasets/reading_dialog.html", upload=upload, reading=upload.data.about.options.model_dump()
+    )
+
+
+@router.post("/reading")
+def change_reading(upload: OpenPreview, reading: Reading, algorithm: Chosen = "cart") -> Response:
+    options = upload.data.about.options
+    changed = {name: value for name, value in reading.items() if name != "sheet" and value != getattr(options, name)}
+    return upload.reread(options.merged(changed).model_copy(update=changed), algorithm)

@@ -1,0 +1,53 @@
+"""Decide what each column is, and whether it is an attribute unless asked for."""
+
+from app.datasets.reading.column_rules import holds_frequencies, identifier
+from app.datasets.reading.draft import Draft
+from app.datasets.reading.layout import Body
+from app.datasets.reading.model import ReadLimits, ReadOptions
+from app.datasets.reading.numeric_columns import Habits, take_as_quantities
+from app.datasets.reading.quantities import read_quantities
+from app.datasets.reading.text_columns import take_as_labels
+from engine.data.forms import NOT_AVAILABLE
+from engine.text import quoted
+
+
+def read_columns(body: Body, options: ReadOptions, limits: ReadLimits, separator: str | None) -> list[Draft]:
+    """Numbers and dates come first: how they mark a gap says whether NA is a label elsewhere."""
+    columns = zip(body.names, body.frame, strict=True)
+    drafts = [Draft(name, raw, body.row_numbers, options, separator) for name, raw in columns]
+    found = [read_quantities(draft.cells, draft.never_missing) for draft in drafts]
+    habits = Habits.of(found, separator)
+    texts, markers = [], set[str]()
+    for draft, quantities in zip(drafts, found, strict=True):
+        if quantities and take_as_quantities(draft, quantities, habits):
+            markers.update(NOT_AVAILABLE.intersection(quantities.markers))
+        else:
+            texts.append(draft)
+    for draft in texts:
+        take_as_labels(draft, markers, limits)
+    return drafts
+
+
+def judge_uses(drafts: list[Draft], body: Body, limits: ReadLimits) -> None:
+    for position, draft in enumerate(drafts):
+        if draft.labels is None and draft.given_kind in ("nominal", "ordinal") and draft.distinct <= limits.categories:
+            draft.take_as_codes()
+        if why := identifier(draft, position):
+            draft.left_out, draft.is_identifier = why, True
+            if not draft.given_kind and len(drafts) > 2:
+                draft.findings.clear()  # how an unused column is spelled matters to nobody
+        elif draft.name in body.unnamed and 2 * draft.cells.count() < len(draft.cells):
+            draft.left_out, draft.is_identifier = "it has no name and is mostly empty", True
+        draft.can_be_included = draft.kind == "numeric" or draft.distinct <= limits.categories
+        if not draft.can_be_included and not draft.left_out:
+            draft.left_out = f"it has {draft.distinct:,} categories, and the limit is {limits.categories:,}"
+    for draft in drafts:
+        if not draft.given_kind and draft.name != draft.options.target and holds_frequencies(draft, drafts):
+            draft.left_out, draft.is_identifier = "it looks like a count of cases", True
+            draft.check(
+                "frequencies",
+                f"{quoted(draft.name)} looks like frequencies: how many cases each row stands for. It is left out, and "
+                f"each row counts once. To learn from all {draft.values[draft.values > 0].sum():,.0f} cases, repeat "
+                "each row that many times.",
+                draft.as_kind("Use it as an ordinary column", "numeric"),
+            )

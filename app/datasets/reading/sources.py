@@ -1,0 +1,76 @@
+"""Tell what kind of file this is, and hand it to its reader."""
+
+import re
+
+from app.datasets.reading.arff import IS_ARFF, read_arff
+from app.datasets.reading.delimited import read_delimited
+from app.datasets.reading.grid import Grid
+from app.datasets.reading.model import Finding, ReadLimits, ReadOptions, check, fix
+from app.datasets.reading.workbook import IS_WORKBOOK, read_workbook
+from app.errors import Refusal, TooLarge
+from engine.text import quoted
+
+WHAT_IS_READ = "Use a CSV, TSV, Excel or ARFF file."
+CELL_END = rb'[\r\n,;\t"]'
+BINARY_FORMATS = {
+    "image": "an image",
+    "audio": "a sound file",
+    "video": "a video",
+    "pdf": "a PDF document",
+    "sqlite": "a database",
+    "zip": "a compressed archive",
+}
+TEXT_FORMATS = {
+    "an image": re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!doctype svg|<svg\s)", re.IGNORECASE),
+    "a web page or XML": re.compile(r"\s*<(!doctype|\?xml|html|table)[\s>]", re.IGNORECASE),
+    "a formatted document": re.compile(r"\{\\rtf"),
+    "JSON": re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\['),
+}
+
+
+def read_grid(content: bytes, filename: str, options: ReadOptions, limits: ReadLimits) -> Grid:
+    name = quoted(filename) if filename else "The table"
+    if len(content) > limits.bytes:
+        raise TooLarge(f"{name} is larger than the limit of {limits.bytes / 1e6:,g} MB. Use a part of it.")
+    if IS_WORKBOOK.match(content):
+        return read_workbook(content, name, options, limits)
+    text, findings = _decode(content, name, options.encoding)
+    if not text or text.isspace():
+        raise Refusal(f"{name} is empty. It needs a row of column names and at least one row of data.")
+    for what, pattern in TEXT_FORMATS.items():
+        if pattern.match(text[:2000]):
+            raise Refusal(f"{name} is {what}, not a table. {WHAT_IS_READ}")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    grid = read_arff(text, limits) if IS_ARFF.match(text) else read_delimited(text, options, limits)
+    grid.findings += findings
+    return grid
+
+
+def _decode(content: bytes, name: str, given: str | None) -> tuple[str, list[Finding]]:
+    import chardet  # slow to import
+
+    likeliest, *others = chardet.detect_all(
+        content, True, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) or 1, prefer_superset=True
+    )
+    encoding = given or likeliest["encoding"]
+    if encoding is None:
+        known = (what for key, what in BINARY_FORMATS.items() if key in (likeliest["mime_type"] or ""))
+        raise Refusal(f"{name} is {next(known, 'binary data or has control characters')}, not a table. {WHAT_IS_READ}")
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff")
+        if given:
+            text.encode()  # UTF-7 and the escape codecs can spell half a surrogate pair
+    except UnicodeError:
+        raise Refusal(f"{name} is not valid {encoding} text. Save it again as CSV in UTF-8.") from None
+    if given or encoding.lower().startswith("utf") or text.isascii():
+        return text, []
+    at = odd.start() if (odd := re.search(rb"[\x1b\x80-\xff]", content)) else 0
+    sample = re.split(CELL_END, content[:at][-20:])[-1] + re.split(CELL_END, content[at : at + 20])[0]
+    readings = {sample.decode(encoding, "ignore"): encoding}
+    for other in filter(None, (found["encoding"] for found in others)):
+        readings.setdefault(sample.decode(other, "ignore"), other)
+    (word, _), *rest = readings.items()
+    message = f"The file is not in UTF-8, and its encoding was taken as {encoding}. Is {quoted(word)} spelled right?"
+    mends = (fix(f"Read it as {quoted(spelled)} ({other})", encoding=other) for spelled, other in rest[:3])
+    return text, [check("encoding", message, *mends)]

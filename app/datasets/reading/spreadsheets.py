@@ -1,0 +1,110 @@
+"""A file's rows back out with further columns, for a spreadsheet: as plain CSV, or in the file's own form."""
+
+import codecs
+import io
+from collections.abc import Sequence
+from itertools import count
+from pathlib import PurePath
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from app.datasets.reading import xlsx
+from app.datasets.reading.model import ReadLimits
+from app.datasets.reading.new_rows import NewRows
+from app.datasets.reading.numeric_columns import Habits
+from app.datasets.reading.quantities import read_quantities
+from app.datasets.reading.workbook import as_xlsx
+from engine.data.numerals import CURRENCY
+
+FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
+# A sign, digits and at most a unit: nothing that could name a function or another cell.
+PLAIN_AMOUNT = (
+    rf"^ *[+-]+ *{CURRENCY}? *(?:(?i:inf|infinity)|[.,]?[0-9][0-9.,':\s]*(?:[eE][+-]?[0-9]+)?"
+    rf" *(?:%|°?\p{{L}}{{1,3}})? *{CURRENCY}?)? *$"
+)
+MEDIA_TYPES = {
+    ".csv": "text/csv",
+    ".tsv": "text/tab-separated-values",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12",
+}
+SAMPLE_ROWS = 200
+
+
+class File(NamedTuple):
+    content: bytes
+    suffix: str
+
+    @property
+    def media_type(self) -> str:
+        return MEDIA_TYPES[self.suffix]
+
+
+def as_csv(rows: NewRows, added: Sequence[pl.Series]) -> File:
+    """For programs: a row of names first, then commas and decimal points."""
+    return File(_delimited(rows, added, ",", ".", with_titles=False), ".csv")
+
+
+def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filename: str, limits: ReadLimits) -> File:
+    grid = rows.grid
+    if grid.sheet is None:
+        separator = "\t" if grid.separator == " " else grid.separator or ","
+        sample = rows.body.frame.head(SAMPLE_ROWS)
+        decimal = Habits.of([read_quantities(cells, ()) for cells in sample], separator).decimal
+        if grid.cells.width == 1:
+            separator = ";" if decimal == "," else ","
+        return File(
+            _delimited(rows, added, separator, decimal, with_titles=True), ".tsv" if separator == "\t" else ".csv"
+        )
+    cells = dict(zip(rows.row_numbers.tolist(), pl.DataFrame(_numbered(added)).iter_rows(), strict=True))
+    if rows.body.header_row:
+        cells[rows.body.header_row] = tuple(_new_names(rows, added))
+    book = as_xlsx(content, grid.sheet, limits)
+    written = xlsx.with_columns(
+        book, grid.sheet if book is content else None, grid.first_column + grid.cells.width, cells
+    )
+    return File(written, ".xlsm" if PurePath(filename).suffix.lower() == ".xlsm" and book is content else ".xlsx")
+
+
+def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decimal: str, with_titles: bool) -> bytes:
+    """UTF-8, with the mark by which Excel knows it."""
+    grid, body = rows.grid, rows.body
+    # Columns that hold nothing are left by a separator at the end of each line.
+    width = max(at for at, cells in enumerate(grid.cells) if at == 0 or cells.null_count() < len(cells)) + 1
+    cells, numbers = grid.cells[:, :width], grid.numbers
+    if body.header_row or grid.is_named:
+        header = list(cells.row(int(np.searchsorted(numbers, body.header_row))))
+        header = [None, *header[:-1]] if body.has_row_names else header
+    else:
+        header = [f"column {at + 1}" for at in range(width)]
+    data = pl.DataFrame(_numbered([*cells[np.searchsorted(numbers, rows.row_numbers)], *added]))
+    names = [[*header, *_new_names(rows, added)]]
+    parts = [pl.DataFrame(names, dict.fromkeys(data.columns, pl.String), orient="row"), data]
+    if with_titles and not grid.is_named:
+        above = cells.filter(numbers < (body.header_row or rows.row_numbers[0]))
+        parts.insert(0, above.filter(pl.any_horizontal(pl.all().is_not_null()).cum_max()))
+    file = io.BytesIO()
+    file.write(codecs.BOM_UTF8)
+    for part in parts:
+        guarded = pl.DataFrame([_guarded(cells) if cells.dtype == pl.String else cells for cells in part])
+        guarded.write_csv(file, include_header=False, separator=separator, decimal_comma=decimal == ",")
+    return file.getvalue()
+
+
+def _guarded(cells: pl.Series) -> pl.Series:
+    """With ' before what a spreadsheet would take for a formula."""
+    at = cells.str.contains(FORMULA).arg_true()
+    at = at.filter(~cells.gather(at).str.contains(PLAIN_AMOUNT))
+    return cells.clone().scatter(at, "'" + cells.gather(at)) if len(at) else cells
+
+
+def _numbered(columns: Sequence[pl.Series]) -> list[pl.Series]:
+    return [cells.alias(str(at)) for at, cells in enumerate(columns)]
+
+
+def _new_names(rows: NewRows, added: Sequence[pl.Series]) -> list[str]:
+    header = rows.grid.cells.filter(rows.grid.numbers == rows.body.header_row).rows()
+    taken = {*rows.body.names, *(header[0] if header else ())}
+    return [next(name for n in count() if (name := cells.name + "_" * n) not in taken) for cells in added]

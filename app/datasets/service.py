@@ -1,0 +1,276 @@
+"""Bundled and uploaded data sets, and who may use them: the owner all of one, and a fork the columns that it has."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import Field
+
+from app.config import Config
+from app.datasets.examples import EXAMPLES, Example
+from app.datasets.reading import About, FileTable, ReadOptions, csv_options, read_table, to_csv
+from app.datasets.reading.narrowing import narrowed
+from app.errors import Forbidden, NotFound, Refusal
+from app.runs.settings import RunSettings
+from app.storage import DatasetRow, RunRow, Store
+from app.storage.cache import Cache
+from app.storage.datasets import NewDataset
+from app.storage.retrying import persistently
+from app.storage.schema import UNSTORABLE
+from app.web.jobs import QueuedJob
+from engine.settings import Input
+from engine.text import unknown_column
+
+COMPANION = ".validation"  # after an example's id, it names the validation table that comes with it
+LONGEST_NAME = 120
+BYTES_PER_CELL = 10
+MOST_EDITS = 20_000
+TRIMMING_TRIES = 3
+EDITED = " (edited)"
+
+
+@dataclass(frozen=True)
+class Described:
+    """A data set as far as the caller may see it."""
+
+    id: str
+    name: str
+    about: About
+    example: Example | None = None
+    forked: bool = False  # someone else's
+
+
+class CellEdit(Input):
+    row: int = Field(description="Its index among the table's rows, from 0.")
+    column: str
+    text: str | None = Field(description="As a file would spell it. Null or a blank is missing.")
+
+
+class Edit(Input):
+    cells: list[CellEdit] = Field([], max_length=MOST_EDITS)
+    added: list[list[str | None]] = Field(
+        [], max_length=MOST_EDITS, description="New rows, with a cell for each column."
+    )
+    removed: list[int] = Field([], max_length=MOST_EDITS, description="The indices of rows to leave out.")
+
+
+class Datasets:
+    def __init__(self, store: Store, cache: Cache, config: Config) -> None:
+        self._store, self._cache, self._config = store, cache, config
+
+    def visible_to(self, owner: str | None) -> list[Described]:
+        return [*map(_example, EXAMPLES.values()), *map(_uploaded, self.owned_by(owner))]
+
+    def owned_by(self, owner: str | None) -> list[DatasetRow]:
+        return self._store.datasets.owned_by(owner) if owner else []
+
+    def get(self, owner: str | None, dataset_id: str) -> Described:
+        if example := EXAMPLES.get(dataset_id):
+            return _example(example)
+        if companion := _companion(dataset_id):
+            return Described(dataset_id, "Made-up validation rows", companion.about)
+        row = self._store.datasets.get(dataset_id) if is_id(dataset_id) else None
+        if owner and row and row.owner != owner and (forks := self._store.runs.on(dataset_id, owner)):
+            about = self._narrowed(dataset_id, self._columns_of(forks, dataset_id)).about
+            return Described(dataset_id, forks[0].name, about, forked=True)
+        return _uploaded(_owned(row, owner))
+
+    def table(self, described: Described) -> FileTable:
+        if described.forked:
+            return self._narrowed(described.id, [column.name for column in described.about.columns])
+        return self._whole(described.id)
+
+    def training_table(self, settings: RunSettings) -> FileTable:
+        """Of a run that the caller may open: the columns that its settings name."""
+        return self._part(settings.dataset, settings.columns)
+
+    def validation_table(self, settings: RunSettings) -> FileTable | None:
+        """Of a run that the caller may open: the columns that it uses."""
+        if not (dataset_id := settings.validation_dataset):
+            return None
+        return self._part(dataset_id, self._matching(dataset_id, used_columns(dict(settings))))
+
+    def check_validation(self, owner: str, settings: RunSettings) -> None:
+        """A new run may validate only on columns that its owner can see already."""
+        if dataset_id := settings.validation_dataset:
+            visible = [column.name for column in self.get(owner, dataset_id).about.columns]
+            for name in used_columns(dict(settings)):
+                if self._whole(dataset_id).match(name) not in visible:
+                    raise unknown_column(name, visible)
+
+    def is_visible(self, owner: str | None, dataset_id: str) -> bool:
+        row = self._store.datasets.get(dataset_id)
+        return dataset_id in EXAMPLES or (row is not None and owner is not None and row.owner == owner)
+
+    def add(
+        self,
+        owner: str,
+        content: bytes,
+        filename: str,
+        options: ReadOptions | None = None,
+        name: str | None = None,
+        in_place_of: str | None = None,
+    ) -> Described:
+        with QueuedJob().turn(len(content) // BYTES_PER_CELL):
+            new, table = self.read(owner, content, filename, options, name)
+            self._store.datasets.add(new, in_place_of)
+        self._cache.put((new.id,), table)
+        return Described(new.id, new.name, table.about)
+
+    def read(
+        self, owner: str, content: bytes, filename: str, options: ReadOptions | None = None, name: str | None = None
+    ) -> tuple[NewDataset, FileTable]:
+        """Nothing is stored yet."""
+        table = read_table(content, filename, options or ReadOptions(), self._config.limits)
+        return new_dataset(owner, name or PurePath(filename).stem, table, content, filename), table
+
+    def reread(self, owner: str, dataset_id: str, options: ReadOptions, keep: bool = False) -> Described:
+        """A new data set from the same file. The old one goes, unless it is to be kept or its owner's runs use it."""
+        old = self.get(owner, dataset_id)
+        if is_bundled(dataset_id):
+            return self.add(owner, to_csv(self.table(old)), f"{dataset_id}.csv", options, old.name)
+        filename, source = self._own(owner, dataset_id).filename, self._store.datasets.source(dataset_id)
+        new = self.add(owner, source, filename, options, old.name, in_place_of=None if keep else dataset_id)
+        self.trim([dataset_id])
+        return new
+
+    def edit(self, owner: str, table: FileTable, name: str, edit: Edit) -> Described:
+        """A new data set, whose file is the edited table."""
+        return self.add(owner, *edited_file(table, name, edit))
+
+    def rename(self, owner: str | None, dataset_id: str, name: str) -> Described:
+        return _uploaded(self._store.datasets.rename(self._own(owner, dataset_id).id, given_name(name)))
+
+    def name(self, owner: str | None, run: RunRow) -> str:
+        """Of a run's data. Someone else's is known by the run's name: its own is the file's."""
+        return self.get(owner, run.dataset).name if self.is_visible(owner, run.dataset) else run.name
+
+    def delete(self, owner: str | None, dataset_id: str) -> None:
+        """With the owner's runs on it. Forks that others made stay theirs."""
+        self._store.datasets.delete(self._own(owner, dataset_id).id)
+        self.trim([dataset_id])
+
+    def trim(self, dataset_ids: Iterable[str]) -> None:
+        """Of those that are deleted, erase all but the columns that others' runs have."""
+        for dataset_id in dataset_ids:
+            if is_bundled(dataset_id):
+                continue
+            row = self._store.datasets.get(dataset_id)
+            if row is None:
+                self._cache.drop((dataset_id,))
+            elif row.owner is None:
+                with suppress(Refusal):  # such as a full disk: the next sweep does it
+                    persistently(partial(self._trim, row), TRIMMING_TRIES)
+
+    def made_up_note(self, dataset_id: str | None) -> str | None:
+        """What to say of a validation table whose rows are not real."""
+        is_companion = dataset_id and _companion(dataset_id)
+        return EXAMPLES[str(dataset_id).removesuffix(COMPANION)].validation_note if is_companion else None
+
+    def _trim(self, row: DatasetRow) -> None:
+        runs = self._store.runs.on(row.id)
+        names = self._columns_of(runs, row.id)
+        if runs and (row.name or len(names) < len(row.about["columns"])):  # it has a name until it is first trimmed
+            table = self._narrowed(row.id, names)
+            about = table.about.model_dump(mode="json")
+            self._store.datasets.trim(row.id, about, table.to_bytes(), [run.id for run in runs])
+            self._cache.drop((row.id,))
+
+    def _columns_of(self, runs: Iterable[RunRow], dataset_id: str) -> set[str]:
+        """All that these runs' training and validation tables hold of a data set."""
+        names: set[str] = set()
+        for run in runs:
+            if run.dataset == dataset_id:
+                names.update(run.settings["columns"])
+            if run.validation_dataset == dataset_id:
+                names.update(self._matching(dataset_id, used_columns(run.settings)))
+        return names
+
+    def _matching(self, dataset_id: str, names: Iterable[str]) -> set[str]:
+        """A validation table may spell a name otherwise."""
+        return {found for found in map(self._whole(dataset_id).match, names) if found is not None}
+
+    def _part(self, dataset_id: str, names: Collection[str]) -> FileTable:
+        whole = self._whole(dataset_id)
+        return whole if is_bundled(dataset_id) or set(names) == set(whole.names) else self._narrowed(dataset_id, names)
+
+    def _narrowed(self, dataset_id: str, names: Collection[str]) -> FileTable:
+        key = dataset_id, json.dumps(sorted(names))
+        return self._cache.fetch(key, lambda: narrowed(self._whole(dataset_id), names))
+
+    def _whole(self, dataset_id: str) -> FileTable:
+        if example := EXAMPLES.get(dataset_id):
+            return example.table()
+        return _companion(dataset_id) or self._cache.fetch(
+            (dataset_id,), lambda: FileTable.from_bytes(self._store.datasets.table(dataset_id))
+        )
+
+    def _own(self, owner: str | None, dataset_id: str) -> DatasetRow:
+        if is_bundled(dataset_id):
+            raise Forbidden("Bundled data sets cannot be changed.")
+        return _owned(self._store.datasets.get(dataset_id) if is_id(dataset_id) else None, owner)
+
+
+def new_dataset(owner: str, name: str, table: FileTable, source: bytes, filename: str) -> NewDataset:
+    """A table with the file that its options read."""
+    about, filename = table.about.model_dump(mode="json"), tidy_name(filename[-LONGEST_NAME:])
+    return NewDataset(owner, tidy_name(name) or "Table", about, filename, source, table.to_bytes())
+
+
+def edited_file(table: FileTable, name: str, edit: Edit) -> tuple[bytes, str, ReadOptions, str]:
+    """The content, the file's name, the options that read it, and the data set's name."""
+    texts = [*(cell.text for cell in edit.cells), *(text for row in edit.added for text in row)]
+    if any(text and UNSTORABLE.search(text) for text in texts):
+        raise Refusal("A cell has a character that is no text. Type it again.")
+    cells = {(cell.row, cell.column): cell.text for cell in edit.cells}
+    name = name.removesuffix(EDITED)[: LONGEST_NAME - len(EDITED)] + EDITED
+    with QueuedJob().turn(table.about.rows * len(table.names)):
+        return to_csv(table, cells, edit.added, removed=edit.removed), f"{name}.csv", csv_options(table), name
+
+
+def used_columns(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The kinds of a run's attributes and target."""
+    return {name: kind for name, kind in settings["columns"].items() if kind != "ignore"}
+
+
+def is_bundled(dataset_id: str) -> bool:
+    """And so public, in every column."""
+    return dataset_id.removesuffix(COMPANION) in EXAMPLES
+
+
+def is_id(text: str) -> bool:
+    """Whether it is worth asking the database, which takes no NUL or lone surrogate."""
+    return text.isascii() and text.isprintable()
+
+
+def tidy_name(name: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in name).split())[:LONGEST_NAME]
+
+
+def given_name(name: str) -> str:
+    if not (tidy := tidy_name(name)):
+        raise Refusal("The name is empty. Type one.")
+    return tidy
+
+
+def _owned(row: DatasetRow | None, owner: str | None) -> DatasetRow:
+    if row is None or owner is None or row.owner != owner:
+        raise NotFound("There is no such data set of yours. Check its id, and send the key that uploaded it.")
+    return row
+
+
+def _companion(dataset_id: str) -> FileTable | None:
+    example = EXAMPLES.get(dataset_id.removesuffix(COMPANION))
+    return example.validation() if example and dataset_id.endswith(COMPANION) else None
+
+
+def _example(example: Example) -> Described:
+    return Described(example.id, example.name, example.table().about, example)
+
+
+def _uploaded(row: DatasetRow) -> Described:
+    return Described(row.id, row.name, About.model_validate(row.about))

@@ -1,0 +1,26 @@
+"""The Importance tab."""
+
+from dataclasses import dataclass
+
+from app.runs.view import View
+from engine.evaluation.importance import Importance, Importances, importances
+
+MOST_LISTED = 50
+
+
+@dataclass(frozen=True)
+class ImportanceView:
+    found: Importances
+    listed: list[tuple[Importance, float, float]]  # with the lengths of its two bars
+    unlisted: int
+
+
+def content(view: View) -> ImportanceView:
+    model = view.model
+    found = model.remembered("importance", lambda: importances(model, view.task.judged_on, view.job))
+    used = [one for one in found.attributes if one.impurity or one.permutation]
+    used.sort(key=lambda one: (-one.impurity, -one.permutation))
+    most_impurity = max((one.impurity for one in used), default=0) or 1
+    most_harm = max((abs(one.permutation) for one in used), default=0) or 1
+    listed = [(one, one.impurity / most_impurity, max(one.permutation, 0) / most_harm) for one in used[:MOST_LISTED]]
+    return ImportanceView(found, listed, len(found.attributes) - len(listed))

@@ -1,0 +1,112 @@
+"""The sums behind a cut."""
+
+from collections.abc import Sequence
+
+from app.explanations.arithmetic.expressions import (
+    ONE,
+    TWO,
+    Call,
+    Equation,
+    Expression,
+    Fraction,
+    Name,
+    Power,
+    count,
+    figure,
+    given,
+    minus,
+    plus,
+    share,
+    squared,
+    times,
+    total,
+)
+from engine.arrays import Floats
+from engine.pruning.pessimistic import EPSILON, Confidence, extra_errors
+from engine.pruning.rule_list import Judge
+
+HALF = given(0.5)
+
+
+def estimate(stats: Floats, confidence: Confidence) -> float:
+    n, wrong = float(stats.sum()), float(stats.sum() - stats.max())
+    return wrong + extra_errors(n, wrong, confidence) if n >= EPSILON else 0.0
+
+
+def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, caption: str = "") -> list[Equation]:
+    """The rows times the upper confidence limit U on a leaf's error rate."""
+    n, wrong = float(stats.sum()), float(stats.sum() - stats.max())
+    result = figure(estimate(stats, confidence))
+    rows, limit = count(n), figure(result.value / n)
+    none = minus(ONE, Power(given(confidence.factor), share(1, n)))
+    steps: list[tuple[Name, Expression | None, float]]
+    if wrong == 0:
+        steps = [(Name("U"), none, limit.value)]
+    elif wrong < 1:  # between the limits for no errors and for one
+        low, high = (extra_errors(n, e, confidence) for e in (0.0, 1.0))
+        between = plus(figure(low), times(count(wrong), minus(figure(high), figure(low))))
+        steps = [(Name("X", "0"), times(rows, none), low), (Name("X", "1"), None, high)]
+        steps += [(Name("U"), Fraction(plus(count(wrong), *(term for _, term in between.terms)), rows), limit.value)]
+    elif wrong + 0.5 >= n:
+        steps = [(Name("U"), None, limit.value)]
+    else:
+        f, z = figure((wrong + 0.5) / n), figure(confidence.z)
+        spread = plus(Fraction(times(f, minus(ONE, f)), rows), Fraction(squared(z), times(count(4), squared(rows))))
+        above = plus(f, Fraction(squared(z), times(TWO, rows)), times(z, Call("sqrt", spread)))
+        steps = [(Name("f"), Fraction(plus(count(wrong), HALF), rows), f.value)]
+        steps += [(Name("U"), Fraction(above, plus(ONE, Fraction(squared(z), rows))), limit.value)]
+    shown = [Equation(*step[:2], figure(step[2]), "" if at else caption) for at, step in enumerate(steps)]
+    return [*shown, Equation(name, times(rows, limit), result)]
+
+
+def summed(name: Name, parts: Sequence[float], whole: float, counts: bool = False) -> Equation:
+    """A subtree's figure from its leaves'. Any rest belongs to rows that stay at an inner node."""
+    number, rest = count if counts else figure, whole - sum(parts)
+    return Equation(name, total(map(number, [*parts, *[rest] * bool(rest > EPSILON)])), number(whole))
+
+
+def leaf_errors(stats: Floats, errors: float) -> Equation:
+    return Equation(Name("Errors", "leaf"), minus(count(stats.sum()), count(stats.max())), count(errors))
+
+
+def risk(index: str, value: float, weight: float) -> Equation:
+    """Per unit of the root's weight."""
+    return Equation(Name("R", index), share(value * weight, weight), figure(value))
+
+
+def link_strength(alpha: float, as_leaf: float, as_subtree: float, leaves: float) -> list[Equation]:
+    """rpart's shortcut does not always give the exact strength, and then both are shown."""
+    splitter = Fraction(minus(figure(as_leaf), figure(as_subtree)), minus(count(leaves), ONE))
+    exact = (as_leaf - as_subtree) / (leaves - 1)
+    if abs(exact - alpha) <= 1e-9 * as_leaf:
+        return [Equation(Name("α"), splitter, figure(alpha))]
+    return [
+        Equation(Name("α", "exact"), splitter, figure(exact)),
+        Equation(Name("α"), None, figure(alpha), "The strength by which it was ranked"),
+    ]
+
+
+def saving(subtree: float, leaf: float) -> Equation:
+    return Equation(
+        Name("Saved"), minus(count(subtree), count(leaf)), count(subtree - leaf), "Errors that the cut saves"
+    )
+
+
+def rule_score(judge: Judge, rows: float, errors: float, score: float) -> Equation:
+    """A rule's estimated accuracy or RMSE, from the rows that it covers."""
+    n, wrong = count(rows), count(errors)
+    if judge.confidence:
+        extra = figure(extra_errors(rows, errors, judge.confidence))
+        splitter, caption = (
+            minus(ONE, Fraction(plus(wrong, extra), n)),
+            "Its errors, and those that C4.5's pessimism adds",
+        )
+    elif judge.data.n_classes:
+        splitter, caption = (
+            minus(ONE, Fraction(plus(wrong, ONE), plus(n, TWO))),
+            "With one more row right, and one more wrong",
+        )
+    else:
+        root = Call("sqrt", Fraction(plus(wrong, figure(judge.variance)), plus(n, ONE)))
+        return Equation(Name("RMSE"), root, figure(score), "With one more row, whose error is the target's variance")
+    return Equation(Name("Accuracy"), splitter, figure(score), caption)

@@ -1,0 +1,118 @@
+"""The chi-square test, the F-test, and CHAID's Bonferroni adjustment."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from app.explanations.arithmetic.expressions import (
+    ONE,
+    TWO,
+    Choose,
+    Equation,
+    Expression,
+    Fraction,
+    Name,
+    Number,
+    Power,
+    Sum,
+    count,
+    figure,
+    minus,
+    plus,
+    squared,
+    times,
+    total,
+)
+from engine.growth.candidates import Branching, Candidate
+from engine.growth.impurity import WEIGHT, mean_of, total_impurities
+from engine.growth.parameters import Bonferroni, Criterion, Parameters
+
+MOST_CATEGORIES = 15  # beyond, the terms of a Stirling number are too long to write
+
+
+def unweighted(branching: Branching) -> Branching:
+    """Significance is tested on the rows themselves, whatever the class weights."""
+    weights = branching.class_weight
+    return replace(
+        branching, table=branching.table / weights, placed=branching.placed / weights, class_weight=weights**0
+    )
+
+
+def expected_count(branching: Branching) -> Equation:
+    """Of the first cell that has one, as an example for the rest."""
+    branch, label = np.argwhere(branching.expected > 0)[0]
+    margins = times(count(branching.weights[branch]), count(branching.placed[label]))
+    splitter = Fraction(margins, count(branching.weights.sum()))
+    return Equation(Name("E", f"{branch + 1},{label + 1}"), splitter, count(branching.expected[branch, label]))
+
+
+def chi_square(branching: Branching) -> list[Equation]:
+    expected, test = branching.expected, branching.significance
+    present = expected > 0
+    cells = zip(map(count, branching.table[present]), map(count, expected[present]), strict=True)
+    terms = total(Fraction(squared(minus(seen, due)), due) for seen, due in cells)
+    freedom = times(*(minus(count(present.any(axis=axis).sum()), ONE) for axis in (1, 0)))
+    return [Equation(Name("χ²"), terms, figure(test.statistic)), Equation(Name("df"), freedom, count(test.df))]
+
+
+def f_test(branching: Branching) -> list[Equation]:
+    table, test = branching.table[branching.weights > 0], branching.significance
+    mean, groups = figure(mean_of(branching.placed)), count(len(table))
+    squares = total_impurities(table, int(Criterion.VARIANCE))
+    within = figure(squares.sum())
+    between = figure(branching.fall(Criterion.VARIANCE).gain * (branching.weights.sum() + branching.unplaced))
+    apart = total(times(count(stats[WEIGHT]), squared(minus(figure(mean_of(stats)), mean))) for stats in table)
+    ratio = Fraction(Fraction(between, count(test.df)), Fraction(within, count(test.df_within)))
+    defined = within.value > 0 and test.df > 0 and test.df_within > 0
+    return [
+        Equation(Name("SS", "between"), apart, between),
+        Equation(Name("SS", "within"), total(map(figure, squares)), within),
+        Equation(Name("df", "1"), minus(groups, ONE), count(test.df)),
+        Equation(Name("df", "2"), minus(count(branching.weights.sum()), groups), count(test.df_within))
+        if test.df_within
+        else Equation(Name("df", "2"), None, count(0)),
+        Equation(Name("F"), ratio if defined else None, figure(test.statistic)),
+    ]
+
+
+def p_value(branching: Branching) -> Equation:
+    return Equation(Name("p"), None, Number(branching.significance.log_p, "log"))
+
+
+def multiplier(candidate: Candidate, c: int, ordered: bool, floating: bool, params: Parameters) -> Equation:
+    """For reducing c categories to the candidate's branches."""
+    assert candidate.branching
+    ways = _ways(c, len(candidate.branching.sizes), ordered, floating, params)
+    return Equation(Name("B"), ways, _multiplier(candidate))
+
+
+def adjusted_p(candidate: Candidate) -> Equation:
+    assert candidate.branching
+    log_p = candidate.branching.significance.log_p
+    product, adjusted = times(_multiplier(candidate), Number(log_p, "log")), log_p + candidate.log_multiplier
+    caption = "Times the Bonferroni multiplier" + " (above 1, it counts as 1)" * (adjusted > 0)
+    return Equation(Name("p", "adj"), product, Number(adjusted, "log"), caption)
+
+
+def _multiplier(candidate: Candidate) -> Number:
+    exact = candidate.multiplier
+    return Number(candidate.log_multiplier, "log") if exact is None else count(exact)
+
+
+def _ways(c: int, r: int, ordered: bool, floating: bool, params: Parameters) -> Expression | None:
+    if params.bonferroni == Bonferroni.NONE:
+        return None
+    if params.bonferroni == Bonferroni.PAIRS:
+        neighbours = minus(times(TWO, count(c)), count(3)) if floating else minus(count(c), ONE)
+        return neighbours if ordered else Choose(c, 2)
+    if params.exhaustive:
+        return Choose(c, 2) if ordered else Fraction(times(count(c), minus(squared(count(c)), ONE)), TWO)
+    if ordered:
+        return plus(Choose(c - 2, r - 2), times(count(r), Choose(c - 2, r - 1))) if floating else Choose(c - 1, r - 1)
+    if c > MOST_CATEGORIES:
+        return None
+    terms = (
+        Fraction(Power(count(r - i), count(c)), count(math.factorial(i) * math.factorial(r - i))) for i in range(r)
+    )
+    return Sum(tuple(((-1) ** i, term) for i, term in enumerate(terms)))

@@ -1,0 +1,110 @@
+"""A name and a line of help for each value that a setting can take."""
+
+from typing import NamedTuple
+
+from engine.conventions import NAMES
+from engine.settings import Settings
+
+
+class Choice(NamedTuple):
+    name: str
+    help: str
+
+
+PRUNING = {
+    "none": Choice("None", "Keep the tree as it grew. You can still prune it afterwards."),
+    "reduced_error": Choice("Reduced error", "Cut what helps most on the validation rows, until any cut would harm."),
+    "pessimistic": Choice("Pessimistic", "C4.5's way: cut where a cautious estimate of the errors favours a leaf."),
+    "cost_complexity": Choice("Cost complexity", "CART's way: cut the weakest link, again and again."),
+    "rules": Choice("Rule post-pruning", "Make each path a rule, and drop the conditions that do not help."),
+    "tidy": Choice("Tidy", "Merge splits whose leaves all agree."),
+    "auto": Choice("Find a good tree", "Let cross-validation on the training rows choose how to prune."),
+    "collapse": Choice("Collapse", "Cut subtrees that get no more training rows right than a leaf would."),
+}
+
+# Whoever brings a table from an exercise may know its measure, but not the algorithm's name.
+KNOWN_FOR = {
+    "id3": "entropy and information gain",
+    "c45": "gain ratio",
+    "cart": "Gini, or variance",
+    "chaid": "chi-square",
+    "stump": "one split",
+}
+
+CHOICES = {
+    "algorithm": {
+        "id3": Choice(NAMES["id3"], "A branch for each category, on the attribute with the most information gain."),
+        "c45": Choice(NAMES["c45"], "ID3's heir: gain ratio, thresholds, fractional missing values and pruning."),
+        "cart": Choice(NAMES["cart"], "Always two branches, by Gini for classes and by variance for numbers."),
+        "chaid": Choice(
+            NAMES["chaid"], "Merges categories that do not differ, and splits only where it is significant."
+        ),
+        "stump": Choice(NAMES["stump"], "One split: the one with the fewest training errors."),
+    },
+    "convention": {
+        "textbook": Choice("Textbook", "The plain algorithm, whose numbers match a calculation by hand."),
+        "weka": Choice("Weka", "The rules and defaults of Weka's Id3 or J48."),
+        "rpart": Choice("rpart", "The rules and defaults of R's rpart."),
+        "sklearn": Choice("scikit-learn", "The rules and defaults of scikit-learn's trees."),
+    },
+    "criterion": {
+        "entropy": Choice("Information gain", "The largest fall in entropy."),
+        "gain_ratio": Choice("Gain ratio", "Information gain, discounted for making many branches."),
+        "gini": Choice("Gini", "The largest fall in the chance that two rows of a node differ in class."),
+        "chi_square": Choice("Chi-square", "The most significant difference between the branches' classes."),
+        "error": Choice("Errors", "The fewest training rows classified wrongly."),
+        "variance": Choice("Variance", "The least squared error. Leaves predict the mean."),
+        "absolute_error": Choice("Absolute error", "Less swayed by outliers. Leaves predict the median."),
+        "standard_deviation": Choice("Standard deviation", "The largest fall in standard deviation."),
+    },
+    "missing": {
+        "most_common": Choice("Most common value", "The row counts as having the node's most common value."),
+        "most_common_in_class": Choice(
+            "Most common in its class", "A training row gets its class's most common value; other rows, the node's."
+        ),
+        "fractional": Choice("Fractional weights", "A part of the row goes down every branch."),
+        "own_branch": Choice("A value of its own", "Being missing is treated as one more value."),
+        "surrogate": Choice("Surrogate splits", "A similar test on another attribute places the row."),
+    },
+    "numeric": {
+        "threshold": Choice("Thresholds", "Each node finds its own best cut."),
+        "equal_width": Choice("Bins of equal width", "The range is cut into equal parts before growth."),
+        "equal_frequency": Choice("Bins of equal count", "Each bin gets about as many rows."),
+    },
+    "order": {
+        "breadth_first": Choice("Breadth first", "Level by level."),
+        "depth_first": Choice("Depth first", "One branch to its end, then the next."),
+        "best_first": Choice("Best first", "Whichever split gains most."),
+    },
+    "class_weight": {
+        "none": Choice("None", "Every row counts once."),
+        "balanced": Choice("Balanced", "Every class counts the same in all, however few its rows."),
+        "given": Choice("My own", "Each row counts as much as its class's weight."),
+    },
+    "bonferroni": {
+        "kass": Choice("Kass", "Multiply p by the number of ways to make that many groups."),
+        "pairs": Choice("Pairs", "Multiply p by the number of pairs compared."),
+        "none": Choice("None", "Leave p as it is, which favours attributes with many categories."),
+    },
+    "exhaustive": {
+        "false": Choice("No", "Stop merging once every pair differs."),
+        "true": Choice("Yes", "Merge all the way, then keep the best stage."),
+    },
+    "pruning": PRUNING,
+    "raising": {
+        "true": Choice("Yes", "A node's largest branch may take its place."),
+        "false": Choice("No", "A subtree can only become a leaf."),
+    },
+    "cross_validation": {
+        "one_se": Choice("Within one standard error", "The smallest tree that is about as good as the best."),
+        "best": Choice("The best", "The tree with the least cross-validated error."),
+    },
+}
+
+
+def summary(settings: Settings) -> str:
+    """ "C4.5 (Weka) · Gain ratio" """
+    algorithm, convention, criterion = (
+        CHOICES[name][getattr(settings, name)].name for name in ("algorithm", "convention", "criterion")
+    )
+    return f"{algorithm}{'' if settings.convention == 'textbook' else f' ({convention})'} · {criterion}"

@@ -1,0 +1,169 @@
+"""A run's names and numbers as an explanation says them, to a chosen number of decimal places."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits
+from app.explanations.arithmetic.expressions import Number, count, figure, given
+from app.explanations.arithmetic.impurity import measure_of
+from app.explanations.conditions import condition_sentence, condition_text
+from app.explanations.nodes import prediction_text
+from engine.arrays import Floats
+from engine.data.task import Task
+from engine.growth.candidates import Branching, Candidate
+from engine.growth.parameters import Criterion, Parameters, Search
+from engine.tree.codes import Reason
+from engine.tree.conditions import condition_of, split_conditions
+from engine.tree.log import Tree
+
+MOST_LABELS = 6  # named in one condition
+
+
+class Measure(NamedTuple):
+    impurity: str
+    fall: str
+
+
+MEASURES = {
+    Criterion.ENTROPY: Measure("entropy", "information gain"),
+    Criterion.GINI: Measure("Gini impurity", "Gini gain"),
+    Criterion.ERROR: Measure("error rate", "fall in error rate"),
+    Criterion.VARIANCE: Measure("variance", "variance reduction"),
+    Criterion.ABSOLUTE_ERROR: Measure("mean absolute error", "error reduction"),
+    Criterion.STANDARD_DEVIATION: Measure("standard deviation", "deviation reduction"),
+}
+
+
+@dataclass(frozen=True)
+class Formatter:
+    task: Task
+    places: int = PLACES
+
+    @property
+    def params(self) -> Parameters:
+        return self.task.training.params
+
+    @property
+    def chaid(self) -> bool:
+        return self.params.nominal_search == Search.MERGE
+
+    @property
+    def by_ratio(self) -> bool:
+        return self.params.criterion == Criterion.GAIN_RATIO
+
+    @property
+    def weighted(self) -> bool:
+        return bool((self.task.training.class_weight != 1).any())
+
+    @property
+    def measure(self) -> Criterion:
+        return measure_of(self.params.criterion)
+
+    @property
+    def impurity_name(self) -> str:
+        return MEASURES[self.measure].impurity
+
+    @property
+    def score_name(self) -> str:
+        """What attributes compete on."""
+        return "adjusted p" if self.chaid else "gain ratio" if self.by_ratio else MEASURES[self.measure].fall
+
+    def score_of(self, candidate: Candidate) -> Number:
+        """From its branches, so that a split made by hand has one too."""
+        assert candidate.branching
+        if self.chaid:
+            return Number(candidate.adjusted_log_p, "log")
+        if self.by_ratio:
+            return figure(candidate.gain_ratio)
+        return figure(candidate.branching.fall(self.measure).gain - candidate.penalty)
+
+    def score(self, candidate: Candidate) -> str:
+        return self.number(self.score_of(candidate))
+
+    def number(self, number: Number) -> str:
+        return str(digits(number, self.places))
+
+    def apart(self, number: Number, other: float) -> "Formatter":
+        """With enough places to tell two numbers apart, so that rounding cannot belie a comparison of them."""
+        finer = (replace(self, places=places) for places in range(self.places, MOST_PLACES + 1))
+        rival = Number(other, number.style)
+        return next((fmt for fmt in finer if fmt.number(number) != fmt.number(rival)), self)
+
+    def p_against(self, log_p: float, level: float) -> str:
+        return self.apart(Number(log_p, "log"), math.log(level)).p(log_p)
+
+    def figure(self, value: float) -> str:
+        return self.number(figure(value))
+
+    def count(self, value: float) -> str:
+        return f"{value:,.0f}" if value == round(value) and abs(value) < 1e12 else self.number(count(value))
+
+    def counted(self, value: float, noun: str, plural: str = "") -> str:
+        number = self.count(value)
+        return f"{number} {noun if number == '1' else plural or noun + 's'}"
+
+    def given(self, value: float) -> str:
+        return self.number(given(value))
+
+    def p(self, log_p: float) -> str:
+        return self.number(Number(log_p, "log"))
+
+    def name(self, attribute: int) -> str:
+        return self.task.attributes[attribute].name
+
+    def answer(self, prediction: float) -> str:
+        return prediction_text(self.task, prediction, self.figure)
+
+    def tally(self, stats: Floats, most: int = MOST_LABELS) -> str:
+        """The classes present, such as "9 Yes and 5 No"."""
+        present = [label for label in (-stats).argsort(kind="stable") if stats[label] > 0]
+        return joined(
+            (f"{self.count(stats[label])} {self.task.classes[label]}" for label in present), most, "other classes"
+        )
+
+    def is_binned(self, attribute: int) -> bool:
+        return self.task.attributes[attribute].kind == "numeric" and self.params.numeric_search != Search.CUT
+
+    def branches(self, branching: Branching, most: int | None = None) -> list[str]:
+        """The condition on each, or on the first so many."""
+        attribute = int(branching.split["attribute"])
+        tests = split_conditions(self.task, branching.split, branching.routes)[:most]
+        return [condition_text(self.task, attribute, test, MOST_LABELS) for test in tests]
+
+    def test(self, branching: Branching) -> str:
+        """A split in a few words."""
+        ways = len(branching.sizes)
+        if ways > 4:
+            return f"{ways:,} branches"
+        tests = self.branches(branching)
+        return tests[0] if ways == 2 and branching.threshold is not None else " | ".join(tests)
+
+    def condition(self, tree: Tree, node: int) -> str:
+        """The one that leads to a node."""
+        attribute = int(tree.nodes[tree.nodes[node]["parent"]]["attribute"])
+        return condition_sentence(self.task, attribute, condition_of(self.task, tree, node), MOST_LABELS)
+
+    def path(self, tree: Tree, node: int, most: int = 4) -> str:
+        """The last few conditions on the way to a node."""
+        path = tree.path(node)[1:]
+        return "… " * (len(path) > most) + " and ".join(self.condition(tree, at) for at in path[-most:]) or "the root"
+
+    def where(self, tree: Tree, node: int) -> str:
+        return f"where {self.path(tree, node)}" if node else "at the root"
+
+
+def joined(names: Iterable[str], most: int = 4, rest: str = "more") -> str:
+    *first, last = all_names = list(names) or [""]
+    if len(all_names) > most:
+        first, last = first[: most - 1], f"{len(all_names) - most + 1:,} {rest}"
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def competes(candidate: Candidate) -> bool:
+    return candidate.branching is not None and candidate.refusal == Reason.NONE

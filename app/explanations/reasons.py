@@ -1,0 +1,140 @@
+"""Why growth stopped at a node, and why an attribute could not compete."""
+
+import math
+
+import numpy as np
+
+from app.explanations.arithmetic.expressions import count, figure
+from app.explanations.formatter import Formatter, competes
+from engine.growth.candidates import Candidate
+from engine.growth.impurity import total_impurity
+from engine.growth.nodes import risk_measure
+from engine.growth.parameters import Search
+from engine.growth.splitter import Splitter
+from engine.tree.codes import Reason
+
+MOST_TESTED = 6  # of the best candidates, in looking for one that would have been significant
+
+
+def refusal(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> str:
+    match candidate.refusal:
+        case Reason.ONE_VALUE if fmt.is_binned(candidate.attribute):
+            return "No two rows here are in different bins."
+        case Reason.ONE_VALUE:
+            return "No two rows here have different values."
+        case Reason.MIN_LEAF:
+            return _too_small(fmt) + _too_close(fmt, splitter, candidate.attribute)
+        case Reason.THRESHOLD_PENALTY:
+            return f"The threshold penalty, {fmt.figure(candidate.penalty)}, takes all its gain."
+        case Reason.AVERAGE_GAIN if splitter.average_gain is None:
+            return "It has too many values to set the average gain, and no other attribute can."
+        case Reason.AVERAGE_GAIN:
+            return f"Its gain is below the average gain, {fmt.figure(splitter.average_gain or 0)}."
+        case Reason.KNOWN_ROWS_PURE:
+            return "The rows that have a value for it are already pure."
+        case Reason.ALL_MERGED:
+            return "Its values all merged into one group."
+        case Reason.NOT_DRAWN:
+            return "It was not among the attributes drawn for this node."
+    return ""
+
+
+def stop(fmt: Formatter, splitter: Splitter, reason: Reason) -> str:
+    params, node = fmt.params, splitter.tree.nodes[splitter.node]
+    rows = fmt.counted(node["n"], "row")
+    match reason:
+        case Reason.EMPTY:
+            return "No training row comes here, so the leaf takes its parent's answer."
+        case Reason.PURE:
+            subject = "its one row has" if rows == "1 row" else f"all {rows} have"
+            what = "value" if fmt.task.regression else "class"
+            return f"The node is pure: {subject} the {what} {fmt.answer(node['prediction'])}."
+        case Reason.MAX_DEPTH:
+            return f"Growth stops here because the node is at the depth limit, {params.max_depth}."
+        case Reason.MIN_SPLIT:
+            rows = fmt.apart(count(node["n"]), params.min_split).counted(node["n"], "row")
+            return f"Growth stops here because a split needs {fmt.counted(params.min_split, 'row')}, and it has {rows}."
+        case Reason.CP:
+            own, root = (
+                fmt.count(total_impurity(stats, risk_measure(params.criterion)))
+                for stats in (splitter.stats, splitter.tree.stats[0])
+            )
+            return (
+                f"No split could save enough: the node's whole risk, {own}, is no more than "
+                f"cp = {fmt.given(params.cp)} times the root's, {root}."
+            )
+        case Reason.PESSIMISTIC:
+            return f"Raising a subtree sent other rows here: the leaf now has {rows}."
+    return after_search(fmt, splitter)
+
+
+def after_search(fmt: Formatter, splitter: Splitter) -> str:
+    """Why the search makes no split."""
+    if splitter.best is None:
+        if (splitter.found["refusal"] != Reason.ONE_VALUE).any():
+            return "No attribute offers a split that the rules allow."
+        rows = fmt.counted(splitter.tree.nodes[splitter.node]["n"], "row")
+        bins = " once numbers are in bins" * any(map(fmt.is_binned, range(len(splitter.found))))
+        return f"No attribute tells these {rows} apart{bins}, so they cannot be split."
+    [best] = splitter.candidates_for([splitter.best])
+    if splitter.reason == Reason.NOT_SIGNIFICANT:
+        return _not_significant(fmt, splitter, best)
+    if splitter.reason == Reason.MIN_GAIN:
+        return _too_little_gain(fmt, best)
+    return f"{no_split(fmt, splitter)} lowers the {fmt.impurity_name}, so growth stops here."
+
+
+def no_split(fmt: Formatter, splitter: Splitter) -> str:
+    """The subject of a claim about every split, which holds only for those that were searched."""
+    refused = not np.isin(splitter.found["refusal"], (Reason.NONE, Reason.ONE_VALUE)).all()
+    limited = refused or fmt.params.min_leaf > 1 or fmt.params.numeric_search != Search.CUT
+    return "No split that the rules allow" if limited else "No split"
+
+
+def _not_significant(fmt: Formatter, splitter: Splitter, best: Candidate) -> str:
+    assert best.branching
+    assert splitter.tested_log_p is not None
+    alpha, name = fmt.params.alpha_split, fmt.name(best.attribute)
+    p, level = fmt.p_against(splitter.tested_log_p, alpha), fmt.given(alpha)
+    if fmt.chaid:
+        return f"No split passes the significance level of {level}: the best, {name}, has adjusted p {p}."
+    sent = " once the rows that lack a value are sent down" * bool(best.branching.unplaced)
+    said = f"The best split, on {name}, has p-value {p}{sent}, above the significance level of {level}."
+    for other in filter(competes, splitter.candidates_for(splitter.ranking[1:MOST_TESTED])):
+        if (log_p := splitter.tested(other).significance.log_p) <= math.log(alpha):
+            return (
+                f"{said} {fmt.name(other.attribute)} would pass, with {fmt.p_against(log_p, alpha)}, "
+                f"but only the best by {fmt.score_name} is tested."
+            )
+    return said
+
+
+def _too_little_gain(fmt: Formatter, best: Candidate) -> str:
+    assert best.branching
+    least, gain = fmt.params.min_gain, best.branching.fall(fmt.measure).gain
+    by, what = "", ""
+    if fmt.chaid or fmt.by_ratio:  # another may then gain more
+        by, what = f" by {fmt.score_name}", f" in {fmt.impurity_name}"
+    return (
+        f"The best split{by}, on {fmt.name(best.attribute)}, gains {fmt.apart(figure(gain), least).figure(gain)}"
+        f"{what}{' before the threshold penalty' * bool(best.penalty)}, "
+        f"less than the {fmt.given(least)} that a split must gain."
+    )
+
+
+def _too_small(fmt: Formatter) -> str:
+    params = fmt.params
+    least = fmt.counted(params.min_leaf, "row")
+    if params.scaled_min_leaf:
+        return f"No split of it gives two branches enough rows (at least {least}, more in a large node)."
+    if params.two_big_branches:
+        return f"No split of it gives two branches at least {least}."
+    where = " between different classes" * params.boundaries_only
+    return f"No split of it{where} leaves at least {least} in every branch."
+
+
+def _too_close(fmt: Formatter, splitter: Splitter, attribute: int) -> str:
+    gap, values = fmt.params.least_gap, splitter.training.data.values[attribute, splitter.rows.row]
+    if gap and (np.diff(np.unique(values[np.isfinite(values)])) <= gap).any():
+        return f" Values within {fmt.given(gap)} of each other count as one."
+    return ""

@@ -1,0 +1,38 @@
+"""Rules as people read them."""
+
+from collections.abc import Callable
+
+from app.explanations.conditions import condition_sentence, condition_text
+from app.explanations.nodes import prediction_text
+from engine.data.task import Task
+from engine.pruning.rules import Clause
+from engine.tree.conditions import Condition
+
+
+def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:
+    """ "Outlook is Sunny", "length > 2.45 and ≤ 4.95". Brackets keep an "or missing" to its own attribute."""
+    condition = clause.condition
+    if condition["op"] == "between":
+        above, below = Condition(op=">", value=condition["low"]), Condition(op="<=", value=condition["value"])
+        text = (
+            f"{condition_sentence(task, clause.attribute, above)} and {condition_text(task, clause.attribute, below)}"
+        )
+        text += ", or missing" * condition.get("missing", False)
+    else:
+        text = condition_sentence(task, clause.attribute, condition, most)
+    return f"({text})" if condition.get("missing") else text
+
+
+def rule_text(
+    task: Task, clauses: list[Clause], prediction: str | float, worded: Callable[[Task, Clause], str] = clause_text
+) -> str:
+    """ "If Outlook is Sunny and Humidity is High, then Play is No." """
+    conclusion = conclusion_text(task, prediction)
+    if not clauses:
+        return f"Always: {conclusion}."
+    return f"If {' and '.join(worded(task, clause) for clause in clauses)}, then {conclusion}."
+
+
+def conclusion_text(task: Task, prediction: str | float) -> str:
+    answer = prediction if isinstance(prediction, str) else prediction_text(task, prediction, "{:.6g}".format)
+    return f"{task.target.name} is {answer}"

@@ -1,0 +1,31 @@
+"""How well a tree does, as the page says it: accuracy or error for classes, and RMSE for a numeric target."""
+
+import numpy as np
+
+from app.web.figures import percent, short
+from engine.arrays import Floats
+from engine.data.task import Part, Task
+
+PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test": "test"}
+
+
+def score_name(task: Task) -> str:
+    return "RMSE" if task.regression else "accuracy"
+
+
+def error_name(task: Task) -> str:
+    return "RMSE" if task.regression else "Weighted error" if task.settings.class_weight else "Error"
+
+
+def errors_of(task: Task, mean_losses: Floats) -> Floats:
+    """Error rates, or RMSEs."""
+    return np.sqrt(mean_losses) if task.regression else mean_losses
+
+
+def score_text(task: Task, score: float | None) -> str:
+    """Of an error too."""
+    return short(score) if task.regression else percent(score)
+
+
+def percent_tick(share: float) -> str:
+    return f"{short(100 * share)}%"

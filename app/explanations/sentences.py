@@ -1,0 +1,164 @@
+"""One plain sentence for every decision: what was chosen and why, or why growth stopped."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.explanations import cuts
+from app.explanations.formatter import Formatter, competes, joined
+from app.explanations.reasons import after_search, no_split, stop
+from engine.growth.candidates import Candidate
+from engine.growth.impurity import CLASS_TOLERANCE, impurity
+from engine.growth.parameters import Criterion
+from engine.growth.splitter import Splitter
+from engine.steps import Step
+from engine.tree.codes import Action, Reason
+from engine.tree.log import Tree
+
+
+class Verdict(NamedTuple):
+    headline: str
+    sentence: str
+    tie: str = ""
+    remark: str = ""  # on fine print that mattered here
+
+
+def verdict(fmt: Formatter, decision: Step) -> Verdict:
+    splitter = decision.splitter
+    if decision.action == Action.LEAF:
+        answer = fmt.answer(splitter.tree.nodes[splitter.node]["prediction"])
+        why = _outdated(fmt, splitter) if splitter.outdated else stop(fmt, splitter, decision.reason)
+        return Verdict(f"Leaf: {answer}", why, remark=_answer(fmt, decision))
+    if decision.action != Action.SPLIT:
+        return Verdict(*cuts.said(fmt, decision))
+    chosen = splitter.applied or splitter.candidates_for([splitter.best or 0])[0]
+    headline = f"Split on {fmt.name(chosen.attribute)}"
+    if chosen.branching and chosen.branching.threshold is not None:
+        headline += f" at {fmt.branches(chosen.branching, 1)[0].split(' ', 1)[1].removesuffix(' or missing')}"
+    if decision.reason == Reason.PESSIMISTIC or not chosen.branching:
+        return Verdict(headline, "Raising a subtree sent other rows through this test, which was chosen earlier.")
+    if decision.reason == Reason.BY_HAND:
+        return Verdict(headline, f"This split was chosen by hand. {tried(fmt, splitter, chosen)}")
+    if splitter.outdated:
+        return Verdict(headline, _outdated(fmt, splitter))
+    sentence = _why_best(fmt, splitter, chosen) + ("" if chosen.tied else _runner_up(fmt, splitter, chosen))
+    return Verdict(headline, sentence, _tie(fmt, splitter, chosen), _fine_print(fmt, splitter, chosen))
+
+
+def undecided(fmt: Formatter, tree: Tree, node: int) -> str:
+    """What is at a node, without a word of what will happen to it."""
+    record, stats = tree.nodes[node], tree.stats_of(node)
+    if not record["n"]:
+        return "No training row comes here."
+    mixed = f"The {fmt.impurity_name} is {fmt.figure(impurity(stats, fmt.measure))}."
+    rows = fmt.counted(record["n"], "row")
+    if fmt.task.regression:
+        centre = "median" if fmt.measure == Criterion.ABSOLUTE_ERROR else "mean"
+        return f"It has {rows}, with a {centre} {fmt.task.target.name} of {fmt.answer(record['prediction'])}. {mixed}"
+    being = ", which by their class weights count as" if fmt.weighted else ":"
+    return f"It has {rows}{being} {fmt.tally(stats)}. {mixed}"
+
+
+def tried(fmt: Formatter, splitter: Splitter, own: Candidate) -> str:
+    """A person's own split, against the best."""
+    adjusted = not fmt.chaid or own.log_multiplier
+    score = f"Its {fmt.score_name if adjusted else 'p-value'} is {fmt.score(own)}"
+    if splitter.best is None:
+        return f"{score}; the rules allow no split here."
+    [best] = splitter.candidates_for([splitter.best])
+    has = f"adjusted p {fmt.score(best)}" if fmt.chaid else fmt.score(best)
+    charged = " after its threshold penalty" * bool(best.penalty)
+    return f"{score}; the best candidate, on {fmt.name(best.attribute)}, has {has}{charged}."
+
+
+def _outdated(fmt: Formatter, splitter: Splitter) -> str:
+    """A stored tree keeps its decisions, while the candidates beside it are found afresh."""
+    said = "An earlier version of Treestep decided this node, by other rules. The candidates are today's"
+    if splitter.reason != Reason.BEST:
+        return f"{said}, and make a leaf. {after_search(fmt, splitter)}"
+    [best] = splitter.candidates_for(splitter.ranking[:1])
+    again = splitter.applied and splitter.applied.attribute == best.attribute
+    split = f"{'another' if again else 'a'} split on {fmt.name(best.attribute)}"
+    return f"{said}: the best is {split}, whose {fmt.score_name} is {fmt.score(best)}."
+
+
+def _why_best(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+    assert chosen.branching
+    fall, score, name = chosen.branching.fall(fmt.measure), fmt.score(chosen), fmt.impurity_name
+    if fmt.chaid:
+        p, level = fmt.p_against(chosen.adjusted_log_p, fmt.params.alpha_split), fmt.given(fmt.params.alpha_split)
+        return f"Its groups differ most significantly: the adjusted p is {p}, within the {level} required."
+    if not fall.gain:
+        made = "One is made anyway, since the next may then help, as in XOR."
+        return f"{no_split(fmt, splitter)} lowers the {name} here. {made}"
+    among = ", among attributes with at least average gain" * fmt.params.average_gain
+    if (splitter.found["score"][splitter.found["refusal"] == Reason.MIN_LEAF] >= chosen.score).any():
+        among = ", among the splits that the rules allow"
+    if fmt.by_ratio:
+        return f"It has the highest gain ratio, {score}{among}."
+    if chosen.branching.unplaced:  # the gain is then not the plain difference
+        return f"It has the highest {fmt.score_name}, {score}{among}, allowing for missing values."
+    change = f"from {fmt.figure(fall.before)} to {fmt.figure(fall.after)}"
+    if fmt.measure == Criterion.ENTROPY:
+        return f"It has the highest information gain, {score}{among}: entropy falls {change}."
+    return f"It lowers the {name} the most, by {score}{among}: {change}."
+
+
+def _runner_up(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+    second = splitter.candidates_for(splitter.ranking[1:2])
+    if not second or not competes(second[0]):
+        return " No other attribute could compete." * bool(second)
+    name, finer = fmt.name(second[0].attribute), fmt.apart(fmt.score_of(second[0]), fmt.score_of(chosen).value)
+    if finer == fmt:
+        return f" The runner-up, {name}, has {fmt.score(second[0])}."
+    return f" The runner-up, {name}, falls just short: {finer.score(second[0])} against {finer.score(chosen)}."
+
+
+def _tie(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+    if not chosen.tied:
+        return ""
+    others = joined(
+        (fmt.name(other) for other in np.flatnonzero(splitter.tied).tolist() if other != chosen.attribute), 5
+    )
+    return f"It ties with {others}, at {fmt.score(chosen)}. The earliest column wins a tie."
+
+
+def _fine_print(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+    if splitter.swayed:
+        return _swayed(fmt, splitter, chosen, splitter.swayed.winner)
+    if chosen.branching and chosen.branching.split["heuristic"]:
+        return "It has too many values to try every division, so these groups come from a heuristic search."
+    return ""
+
+
+def _swayed(fmt: Formatter, splitter: Splitter, chosen: Candidate, rival: Candidate) -> str:
+    """The rival's own split and score, and then what the rules made of them, which is what the table has."""
+    assert rival.branching
+    [listed], name = splitter.candidates_for([rival.attribute]), fmt.name(rival.attribute)
+    split = name if rival.branching.threshold is None else f"{name} {fmt.test(rival.branching)}"
+    said = f"Without C4.5's extra rules, {split} would have had the highest gain ratio, {fmt.score(rival)}."
+    if not listed.branching or listed.refusal == Reason.MIN_LEAF:
+        return f"{said} But that split leaves too few rows in a branch."
+    if not np.array_equal(listed.branching.sizes, rival.branching.sizes):
+        instead = fmt.test(listed.branching)
+        return f"{said} But that split leaves too few rows in a branch, so the candidate is {instead} instead."
+    below = "its gain is below the average gain" * (listed.refusal == Reason.AVERAGE_GAIN)
+    if listed.penalty:
+        return f"{said} But the threshold penalty lowers that to {fmt.score(listed)}{', and ' * bool(below)}{below}."
+    if below:
+        return f"{said} But {below}."
+    return f"{said} But the minimum branch size gives {fmt.name(chosen.attribute)} a threshold that beats it."
+
+
+def _answer(fmt: Formatter, decision: Step) -> str:
+    """Why a mixed leaf predicts what it does."""
+    stats, node = decision.splitter.stats, decision.splitter.tree.nodes[decision.node]
+    if decision.reason in (Reason.PURE, Reason.EMPTY) or not node["n"]:
+        return ""
+    if fmt.task.regression:
+        return f"It predicts the {'median' if fmt.measure == Criterion.ABSOLUTE_ERROR else 'mean'} of its rows."
+    level = np.flatnonzero(stats * (1 + CLASS_TOLERANCE) >= stats.max())
+    if len(level) > 1:
+        names = joined(fmt.task.classes[label] for label in level)
+        return f"{names} tie at {fmt.count(stats.max())} each, and the class that comes first in the data wins."
+    return f"It predicts the {'heaviest' if fmt.weighted else 'most common'} class among {fmt.tally(stats)}."

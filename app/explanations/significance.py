@@ -1,0 +1,120 @@
+"""CHAID's working: the tables, each round of merging, the test and the multiplier."""
+
+import math
+from itertools import chain
+
+from app.explanations.arithmetic import significance as formulas
+from app.explanations.arithmetic.expressions import Number
+from app.explanations.conditions import condition_text
+from app.explanations.formatter import MOST_LABELS, Formatter
+from app.explanations.passages import Block, Grid
+from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out, stats_grid
+from engine.data.matrix import Kind
+from engine.growth.candidates import Branching, Candidate
+from engine.growth.parameters import Bonferroni, Criterion
+from engine.growth.search.inspecting import Merges, PairTest, Placing
+from engine.growth.search.merging import KEPT_APART, MERGED, MERGED_FOR_SIZE
+from engine.growth.splitter import Splitter
+from engine.tree.conditions import group_condition
+
+MOST_ROUNDS, MOST_PAIRS = 40, 15  # the most similar pairs of a round are shown
+
+
+def tables(fmt: Formatter, split: Branching) -> list[Block]:
+    if fmt.task.regression:
+        return [branch_grid(fmt, split, Criterion.VARIANCE)]
+    split, names = formulas.unweighted(split), fmt.branches(split, MOST_BRANCHES)
+    return [
+        stats_grid(fmt, "Observed", names, split.table, "Group"),
+        "If the groups did not differ, each cell would hold its row's total times its column's, over all the rows:",
+        formulas.expected_count(split),
+        stats_grid(fmt, "Expected", names, split.expected, "Group"),
+    ]
+
+
+def test(fmt: Formatter, split: Branching) -> list[Block]:
+    statistic = formulas.f_test(split) if fmt.task.regression else formulas.chi_square(formulas.unweighted(split))
+    return [*statistic, formulas.p_value(split)]
+
+
+def adjustment(fmt: Formatter, splitter: Splitter, candidate: Candidate, brief: bool = False) -> list[Block]:
+    assert candidate.branching
+    params, ordered = fmt.params, splitter.training.data.kinds[candidate.attribute] != Kind.NOMINAL
+    if brief:
+        return [formulas.adjusted_p(candidate)]
+    present = splitter.merges(candidate.attribute).values
+    c, r, floating = len(present), len(candidate.branching.sizes), math.isnan(present[-1])
+    if params.bonferroni == Bonferroni.NONE:
+        why = "is 1, since the adjustment is switched off"
+    elif params.bonferroni == Bonferroni.PAIRS:
+        why = f"is the number of pairs that can be compared among {c} values"
+    elif params.exhaustive:
+        why = f"of exhaustive CHAID depends only on the number of values, {c}"
+    else:
+        order = ", keeping their order" + " while the missing one may join any" * floating if ordered else ""
+        why = f"counts the ways to put {c} values into {r} groups{order}"
+    multiplier = formulas.multiplier(candidate, c, ordered, floating, params)
+    return [f"The Bonferroni multiplier {why}.", multiplier, formulas.adjusted_p(candidate)]
+
+
+def merges(fmt: Formatter, splitter: Splitter, attribute: int) -> list[Block]:
+    found = splitter.merges(attribute)
+    rounds = (merge_round(fmt, attribute, found, number) for number in range(min(len(found.rounds), MOST_ROUNDS)))
+    rest = left_out(len(found.rounds) - MOST_ROUNDS, "round", "rounds")
+    return [*values(fmt, attribute, found), *chain.from_iterable(rounds), *rest]
+
+
+def values(fmt: Formatter, attribute: int, found: Merges) -> list[Block]:
+    names = [_group(fmt, attribute, found, [value]) for value in range(min(len(found.values), MOST_BRANCHES))]
+    order = "The known values are merged first, and the missing one is placed last."
+    grid = stats_grid(fmt, f"The values of {fmt.name(attribute)}", names, found.table, "Value")
+    return [grid, order] if found.placing else [grid]
+
+
+def merge_round(fmt: Formatter, attribute: int, found: Merges, number: int) -> list[Block]:
+    tests = sorted(found.rounds[number], key=lambda pair: (pair.outcome == KEPT_APART, -pair.log_p))
+    pairs = [[_group(fmt, attribute, found, side) for side in (pair.first, pair.second)] for pair in tests[:MOST_PAIRS]]
+    rows = [
+        [*names, fmt.figure(pair.statistic), fmt.count(pair.df), fmt.p(pair.log_p)]
+        for names, pair in zip(pairs, tests, strict=False)
+    ]
+    caption = f"Round {number + 1}" + f" (the {MOST_PAIRS} most alike of {len(tests):,} pairs)" * (
+        len(tests) > MOST_PAIRS
+    )
+    head = ["Group", "Against", "F" if fmt.task.regression else "Chi-square", "df", "p-value"]
+    grid = Grid(caption, head, rows, labels=2)
+    if found.placing and number == len(found.rounds) - 1:
+        return [grid, _placed(fmt, found.placing, _group(fmt, attribute, found, found.placing.nearest.first))]
+    return [grid, _outcome(fmt, tests[0], "{{{}}} and {{{}}}".format(*pairs[0]), bool(found.placing))]
+
+
+def _outcome(fmt: Formatter, pair: PairTest, names: str, known_only: bool) -> str:
+    params = fmt.params
+    p, level = fmt.p_against(pair.log_p, params.alpha_merge), fmt.given(params.alpha_merge)
+    if pair.outcome == MERGED_FOR_SIZE:
+        return f"{names} merge, because one has fewer than {fmt.counted(params.min_leaf, 'row')}."
+    if pair.outcome == MERGED:
+        return f"{names} are the most alike, with p = {p}{f', above {level}' * (not params.exhaustive)}: they merge."
+    if pair.outcome != KEPT_APART:
+        return f"{names} are the most alike, but the groups differed more before this merge, so it is taken back."
+    known = " of known values" * known_only
+    if pair.log_p > math.log(params.alpha_merge):
+        return f"Only two groups{known} are left, so they stay apart unless one is too small."
+    return f"Even the most alike, {names}, differ with p = {p}, within {level}: merging{known} stops."
+
+
+def _placed(fmt: Formatter, placing: Placing, name: str) -> str:
+    nearest, apart, joined = placing
+    finer = fmt.apart(Number(apart, "log"), joined)
+    said = (
+        f"The missing value is most like {{{name}}}. "
+        f"The whole table has p = {finer.p(joined)} with the two joined, and p = {finer.p(apart)} with them apart"
+    )
+    if nearest.outcome == MERGED_FOR_SIZE:
+        return f"{said}. They merge anyway, because one has fewer than {fmt.counted(fmt.params.min_leaf, 'row')}."
+    return f"{said}: they {'merge' if nearest.outcome == MERGED else 'stay apart'}."
+
+
+def _group(fmt: Formatter, attribute: int, found: Merges, members: list[int]) -> str:
+    condition = group_condition(fmt.task.attributes[attribute], found.values, members)
+    return condition_text(fmt.task, attribute, condition, MOST_LABELS)

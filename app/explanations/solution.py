@@ -1,0 +1,93 @@
+"""A whole run, worked out step by step, in the sentences and formulas of the page."""
+
+from app.explanations import cuts, finer_steps
+from app.explanations.candidates import candidate_grid
+from app.explanations.formatter import Formatter, capital
+from app.explanations.passages import Block, Grid, Heading
+from app.explanations.scores import PART_NAMES, score_name
+from app.explanations.scoring import Scoring
+from app.explanations.sentences import verdict
+from app.explanations.tables import left_out
+from app.web.jobs import QueuedJob
+from engine.conventions import NAMES
+from engine.data.task import Part
+from engine.jobs import Job
+from engine.model import Model
+from engine.steps import Step
+from engine.tree.codes import Action, Reason, State
+
+MOST_STEPS = 200
+MOST_LINES = 6000  # of sentences, formulas and tables' rows; the step that passes it is the last
+SCORED: tuple[Part, ...] = ("train", "validation")
+ROUNDING = (
+    "Numbers are rounded only to be shown. A book that rounds at every line may differ in the last digit, "
+    "as with 0.246 for 0.24675."
+)
+
+
+def solution(model: Model, name: str, places: int, job: Job | None = None) -> list[Block]:
+    fmt, job, steps = Formatter(model.task, places), job or QueuedJob(), model.step
+    blocks: list[Block] = [Heading(f"Worked solution: {name}", 1), _setting(fmt), ROUNDING]
+    step = lines = 0
+    while step < min(steps, MOST_STEPS) and lines < MOST_LINES:
+        job.report("Working out the steps", step / min(steps, MOST_STEPS))
+        step += 1
+        blocks += (more := _step(fmt, model.step_at(step)))
+        lines += sum(len(block.rows) if isinstance(block, Grid) else 1 for block in more)
+    blocks.append(Heading("Result", 2))
+    if step < steps:
+        blocks.append(
+            f"Only the first {step:,} of {steps:,} steps are worked out: a solution ends after {MOST_STEPS} steps or "
+            f"{MOST_LINES:,} lines. The workbench explains any of the others."
+        )
+    return [*blocks, _result(fmt, model)]
+
+
+def _step(fmt: Formatter, decision: Step) -> list[Block]:
+    splitter, said = decision.splitter, verdict(fmt, decision)
+    blocks: list[Block] = [
+        Heading(f"Step {decision.number}. {said.headline}", 2),
+        f"{'The rule for' if decision.action == Action.DROP else 'At'} {fmt.path(splitter.tree, decision.node)}.",
+    ]
+    if decision.action in (Action.SPLIT, Action.LEAF) and decision.reason != Reason.PURE:
+        for stage in finer_steps.stages(fmt, decision):
+            blocks += [Heading(stage.title), *stage.blocks()]
+    if finer_steps.was_searched(decision):
+        blocks += _choice(fmt, decision)
+    blocks += [" ".join(filter(None, said[1:])), *cuts.arithmetic(fmt, decision)]
+    return blocks + [block for topic in cuts.topics(fmt, decision).values() for block in topic.blocks()]
+
+
+def _choice(fmt: Formatter, decision: Step) -> list[Block]:
+    splitter, blocks = decision.splitter, list[Block]()
+    order = splitter.ranking
+    if (applied := splitter.applied) and applied.branching:
+        scoring = Scoring(fmt, splitter, applied)
+        if not scoring.searched:
+            by = "by hand" if decision.reason == Reason.BY_HAND else "by the earlier version"
+            blocks += [Heading(f"The split chosen {by}"), *scoring.in_full()]
+        for key, topic in scoring.topics().items():
+            if key == "plane" or (key == "test" and scoring.searched):
+                blocks += [Heading(topic.title), *topic.blocks()]
+    grid = candidate_grid(fmt, splitter, order[: finer_steps.MOST_ATTRIBUTES])
+    return [*blocks, Heading("The choice"), grid, *left_out(len(order) - len(grid.rows), "attribute", "attributes")]
+
+
+def _setting(fmt: Formatter) -> str:
+    task, settings = fmt.task, fmt.task.settings
+    return (
+        f"{NAMES[str(settings.algorithm)]} ({settings.convention} convention) learns {task.target.name} from "
+        f"{fmt.counted(len(task.parts['train']), 'training row')} and "
+        f"{fmt.counted(len(task.attributes), 'attribute')}, choosing splits by {fmt.score_name}."
+    )
+
+
+def _result(fmt: Formatter, model: Model) -> str:
+    said = [f"The tree has {fmt.counted(model.leaves, 'leaf', 'leaves')}"]
+    said[0] += f", {model.counts[State.OPEN]:,} of them still undecided." if model.counts[State.OPEN] else "."
+    for part in SCORED:
+        if rows := len(fmt.task.parts[part]):
+            score = fmt.figure(model.scores(part)[-1])
+            measure = f"{capital(PART_NAMES[part])} {score_name(fmt.task)}"
+            said.append(f"{measure} is {score}, on {fmt.counted(rows, 'row')}.")
+    return " ".join(said)

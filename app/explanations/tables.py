@@ -1,0 +1,70 @@
+"""A split's branches as a table."""
+
+import numpy as np
+
+from app.explanations.formatter import MEASURES, Formatter, capital
+from app.explanations.passages import Block, Grid
+from engine.arrays import Floats
+from engine.growth.candidates import Branching
+from engine.growth.impurity import CENTRE, mean_of
+from engine.growth.parameters import Criterion
+
+MOST_BRANCHES, MOST_CLASSES = 60, 24  # rows and columns of one table
+WIDEST = 8
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def branch_grid(fmt: Formatter, split: Branching, measure: Criterion) -> Grid:
+    tests = [
+        f"S{str(at + 1).translate(SUBSCRIPTS)}: {test}" for at, test in enumerate(fmt.branches(split, MOST_BRANCHES))
+    ]
+    grid, mixed = _counts(fmt, "Branches", tests, split.table, "Branch"), split.fall(measure).branches
+    rows = [[*row, fmt.figure(each) if n else "–"] for row, each, n in zip(grid.rows, mixed, split.sizes, strict=False)]
+    return _upright(Grid(grid.caption, [*grid.head, capital(MEASURES[measure].impurity)], rows))
+
+
+def stats_grid(fmt: Formatter, caption: str, names: list[str], table: Floats, corner: str) -> Grid:
+    return _upright(_counts(fmt, caption, names, table, corner))
+
+
+def _upright(grid: Grid) -> Grid:
+    """Many classes in few branches read better down the page."""
+    if len(grid.head) <= max(len(grid.rows), WIDEST):
+        return grid
+    head, *rows = map(list, zip(grid.head, *grid.rows, strict=True))
+    return Grid(grid.caption, ["Class", *head[1:]], rows)
+
+
+def _counts(fmt: Formatter, caption: str, names: list[str], table: Floats, corner: str) -> Grid:
+    """A row for each name: the counts of the classes present, or a regression's rows and centre."""
+    if len(names) < len(table):
+        caption += f" (the first {len(names)} of {len(table):,})"
+    pairs = list(zip(names, table, strict=False))
+    if fmt.task.regression:
+        median = fmt.measure == Criterion.ABSOLUTE_ERROR
+        rows = [
+            [
+                name,
+                fmt.count(stats[0]),
+                fmt.figure(stats[CENTRE] if median else float(mean_of(stats))) if stats[0] else "–",
+            ]
+            for name, stats in pairs
+        ]
+        return Grid(caption, [corner, "Rows", "Median" if median else "Mean"], rows)
+    present = np.flatnonzero(table.any(axis=0))
+    shown, rest = present[:MOST_CLASSES], present[MOST_CLASSES:]
+    head = [
+        corner,
+        *(fmt.task.classes[label] for label in shown),
+        *[f"{len(rest):,} more"] * bool(len(rest)),
+        "Total",
+    ]
+    rows = [
+        [name, *map(fmt.count, [*stats[shown], *[stats[rest].sum()] * bool(len(rest)), stats.sum()])]
+        for name, stats in pairs
+    ]
+    return Grid(caption, head, rows)
+
+
+def left_out(count: int, one: str, many: str) -> list[Block]:
+    return [f"{count:,} more {f'{one} is' if count == 1 else f'{many} are'} not shown."] if count > 0 else []

@@ -1,0 +1,85 @@
+"""A split of the viewer's own, as the place describes it: a cut, or a branch for each value."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.explanations.formatter import Formatter
+from app.runs.query import ViewQuery
+from engine.data.column import Cell
+from engine.growth.candidates import Candidate
+from engine.growth.overrides import Override
+from engine.growth.parameters import Missing
+from engine.growth.splitter import Splitter
+from engine.tree.conditions import split_conditions
+
+CUT, BRANCH_OF = "node_cut", "node_in"
+MOST_VALUES = 60  # that can be moved; rarer ones stay in their branch
+
+
+class Value(NamedTuple):
+    field: str
+    label: str | None
+    rows: str
+    branch: int  # from 1
+
+
+@dataclass(frozen=True)
+class Regrouping:
+    values: list[Value]  # the most frequent first, if there are too many
+
+    @classmethod
+    def of(cls, fmt: Formatter, splitter: Splitter, candidate: Candidate, query: ViewQuery) -> "Regrouping":
+        """The candidate's own groups, with the moves that the place holds."""
+        column, rows, branch_of = fmt.task.attributes[candidate.attribute], splitter.rows, {}
+        if split := candidate.branching:
+            tests = zip(split_conditions(fmt.task, split.split, split.routes), split.sizes, strict=True)
+            reached = [test for test, size in tests if size]
+            branch_of = {label: at for at, test in enumerate(reached, 1) for label in test.get("values", ())}
+        codes = np.nan_to_num(splitter.training.data.values[candidate.attribute, rows.row], nan=len(column.labels))
+        codes, labels = codes.astype(np.int64), [*column.labels, None]
+        sizes = np.bincount(codes, rows.size, len(labels))
+        sizes[-1] *= fmt.params.missing == Missing.OWN_BRANCH
+        present = np.flatnonzero(sizes)
+        if len(present) > MOST_VALUES:
+            present = present[np.argsort(-sizes[present], kind="stable")]
+        values = []
+        for at, code in enumerate(present.tolist()):
+            field, tally = f"{BRANCH_OF}{code}", fmt.counted(sizes[code], "row")
+            if at < MOST_VALUES and not fmt.task.regression:
+                here = codes == code
+                tally = fmt.tally(np.bincount(rows.y[here].astype(np.int64), rows.size[here]).astype(float), 3)
+            values.append(Value(field, labels[code], tally, query.number(field) or branch_of.get(labels[code], 1)))
+        return cls(values)
+
+    @property
+    def movable(self) -> list[Value]:
+        return self.values[:MOST_VALUES]
+
+    @property
+    def branches(self) -> int:
+        """How many are offered: one more than are in use."""
+        most = max((value.branch for value in self.values), default=1)
+        return max(min(most + 1, len(self.values)), most)
+
+    @property
+    def groups(self) -> list[list[Cell]]:
+        groups: dict[int, list[Cell]] = {}
+        for value in self.values:
+            groups.setdefault(value.branch, []).append(value.label)
+        return [groups[branch] for branch in sorted(groups)]
+
+
+def trial_fields(query: ViewQuery) -> list[str]:
+    return [name for name in query.values if name == CUT or name.startswith(BRANCH_OF)]
+
+
+def override_in(query: ViewQuery, fmt: Formatter, splitter: Splitter, base: Candidate) -> Override | None:
+    name = fmt.name(base.attribute)
+    if cut := query.get(CUT):
+        return Override(attribute=name, threshold=cut)
+    if trial_fields(query) and fmt.task.attributes[base.attribute].kind != "numeric":
+        groups = Regrouping.of(fmt, splitter, base, query).groups
+        return Override.model_construct(attribute=name, threshold=None, groups=groups)
+    return None

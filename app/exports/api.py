@@ -1,0 +1,68 @@
+"""Routes that take a tree out: as a file, as predictions for a file, or as a saved run."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response, UploadFile
+
+from app.datasets.api import Options
+from app.exports import FORMATS, format_named
+from app.exports.scored import Format
+from app.exports.uploads import scored_file
+from app.runs import saving
+from app.runs.services import App
+from app.runs.shapes import Run
+from app.web import Caller, WhileConnected
+from app.web.downloads import download
+from engine.jobs import Job
+
+router = APIRouter(prefix="/runs", tags=["Exports"])
+
+CELLS_PER_NODE = 20  # writing a node out costs about as much as growing on so many cells
+
+
+@router.get("/{run_id}/export/{format}", response_class=Response)
+async def export_run(
+    app: App,
+    caller: Caller,
+    wait: WhileConnected,
+    run_id: str,
+    name: Annotated[str, Path(alias="format", json_schema_extra={"enum": list(FORMATS)})],
+    step: int | None = None,
+) -> Response:
+    """The tree as a file; with `step`, as it was after that step."""
+
+    def written(job: Job) -> Response:
+        chosen, run = format_named(name), app.runs.open(caller.owner, run_id)
+        model = run.model if step is None else run.model.at(step)
+        with job.turn(CELLS_PER_NODE * model.nodes):
+            return download(chosen.write(model, run.row.name, job), run.row.name, chosen.suffix, chosen.media_type)
+
+    return await wait(written)
+
+
+@router.post("/{run_id}/score", response_class=Response)
+async def score_file(
+    app: App,
+    caller: Caller,
+    wait: WhileConnected,
+    run_id: str,
+    file: UploadFile,
+    options: Options = None,
+    to: Annotated[Format, Query(alias="format", description="Plain CSV, or the same form as the file.")] = "csv",
+) -> Response:
+    """Every row of the file, with its prediction, probabilities and leaf rule. Columns are matched by name."""
+    return await wait(lambda job: scored_file(app, app.runs.open(caller.owner, run_id).model, file, options, to, job))
+
+
+@router.get("/{run_id}/save", response_class=Response)
+def save_run(app: App, caller: Caller, run_id: str) -> Response:
+    """The run with its data and its history, as one file that any Treestep can open."""
+    name, content = app.library.save(caller.owner, run_id)
+    return download(content, name, saving.SUFFIX, "application/zip")
+
+
+@router.post("/open", status_code=201)
+async def open_saved_run(app: App, caller: Caller, wait: WhileConnected, file: UploadFile) -> Run:
+    """Make a run and a data set of the caller's from a saved run."""
+    owner = caller.ensure()
+    return await wait(lambda job: Run.of(app.library.open_saved(owner, file.file.read(), job), caller.new_key))

@@ -1,1 +1,0 @@
-"""The pages: routes that answer with HTML. docs/page.md says how they are built and extended."""

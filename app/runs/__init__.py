@@ -1,0 +1,1 @@
+"""A model's stored history, with an owner, and the views of it that requests name."""

@@ -1,0 +1,200 @@
+"""Routes for whole runs."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.runs import service as runs
+from app.runs.services import App
+from app.runs.settings import RunSettings
+from app.runs.shapes import UNREVISED, Revised, Run
+from app.web import Caller, WhileConnected
+from app.web.chunked import chunked_json
+from engine.data.column import Cell
+from engine.decisions import Decision
+from engine.evaluation.predicting import Prediction, encoded_batches, predictions_of
+from engine.growth.parameters import NO_LIMIT
+from engine.jobs import Job
+from engine.pruning.plan import Pruner
+from engine.pruning.rules import rules_of
+from engine.settings import Input
+from engine.tree.nodes import Nodes, each_node
+
+router = APIRouter(prefix="/runs", tags=["Runs"])
+
+MOST_STEPS = 100_000
+MOST_ROWS = 100_000
+
+
+class StepRequest(Revised):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"count": 1}]})
+
+    count: int = Field(1, ge=1, le=MOST_STEPS)
+    node: int | None = Field(None, description="The undecided node to grow; by default the next in the run's order.")
+
+
+class StreamRequest(Revised):
+    count: int | None = Field(None, ge=1, description="By default, until the run is done.")
+
+
+ONE_STEP, TO_THE_END = StepRequest(), StreamRequest()
+
+
+class Stepped(BaseModel):
+    steps: list[Decision] = Field(description="None once the run is done.")
+    run: Run
+
+
+def _stepped(change: runs.Change) -> Response:
+    model = change.after.model
+
+    def decision(step: int) -> Decision:
+        return model.decision(step)
+
+    steps: Iterator[Decision] = map(decision, change.steps)
+    if len(change.steps) == 1:  # forks share their models
+        steps = iter([model.remembered(Decision, lambda: decision(model.step))])
+    return chunked_json(steps=steps, run=Run.of(change.after))
+
+
+class RewindRequest(Revised):
+    step: int
+
+
+class PruneRequest(Pruner, Revised):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"method": "pessimistic"}]})
+
+    @property
+    def pruners(self) -> tuple[Pruner]:
+        return (Pruner(**self.model_dump(include=set(Pruner.model_fields))),)
+
+
+class PruneStepRequest(PruneRequest):
+    count: int = Field(1, ge=1, le=MOST_STEPS)
+
+
+class PredictRequest(Input):
+    rows: list[dict[str, Cell]] = Field(max_length=MOST_ROWS, examples=[[{"Outlook": "Sunny", "Humidity": None}]])
+    using: Literal["tree", "rules"] = Field("tree", description="The rules are those of GET /rules.")
+
+
+class Predictions(BaseModel):
+    predictions: list[Prediction]
+
+
+@router.post("", status_code=201)
+def create_run(app: App, caller: Caller, settings: RunSettings) -> Run:
+    """Start a run, with an undecided root."""
+    return Run.of(app.runs.create(caller.ensure(), settings), caller.new_key)
+
+
+@router.get("/{run_id}")
+def get_run(app: App, caller: Caller, run_id: str) -> Run:
+    return Run.of(app.runs.watch(caller.owner, run_id))
+
+
+@router.delete("/{run_id}", status_code=204)
+def delete_run(app: App, caller: Caller, run_id: str, revision: int | None = None) -> None:
+    app.runs.delete(caller.owner, run_id, revision)
+
+
+@router.post("/{run_id}/step", response_model=Stepped)
+async def step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: StepRequest = ONE_STEP) -> Response:
+    """Make the next decisions, of growth and then of the settings' pruning, as one undo step."""
+
+    def work(job: Job) -> Response:
+        change = app.runs.change(
+            caller.owner, run_id, body.revision, lambda model: model.stepped(body.count, job, body.node)
+        )
+        return _stepped(change)
+
+    return await wait(work)
+
+
+def _first_step(app: App, caller: Caller, run_id: str, body: StreamRequest = TO_THE_END) -> tuple[runs.Change, int]:
+    """Taken before the stream starts, so that a refusal still gets its status."""
+    return app.runs.change(caller.owner, run_id, body.revision, lambda model: model.stepped(1)), body.count or NO_LIMIT
+
+
+@router.post("/{run_id}/step/stream")
+def stream_steps(
+    app: App, caller: Caller, run_id: str, first: Annotated[tuple[runs.Change, int], Depends(_first_step)]
+) -> Iterator[Decision]:
+    """One decision a line, each stored as an undo step of its own before it is sent. Hang up to stop."""
+    change, count = first
+    while change.steps:
+        model = change.after.model
+        yield model.decision(change.steps[0])
+        if (count := count - 1) == 0:
+            return
+        change = app.runs.change(caller.owner, run_id, None, lambda model: model.stepped(1))
+
+
+@router.post("/{run_id}/finish")
+async def finish(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: Revised = UNREVISED) -> Run:
+    """Grow and prune as the settings say, as one undo step. Hanging up stops it, and changes nothing."""
+
+    def work(job: Job) -> Run:
+        change = app.runs.change(caller.owner, run_id, body.revision, lambda model: model.stepped(job=job))
+        return Run.of(change.after)
+
+    return await wait(work)
+
+
+@router.post("/{run_id}/prune")
+async def prune(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneRequest) -> Run:
+    """Prune to the end by one method, as one undo step."""
+
+    def work(job: Job) -> Run:
+        change = app.runs.change(caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, job=job))
+        return Run.of(change.after)
+
+    return await wait(work)
+
+
+@router.post("/{run_id}/prune/step", response_model=Stepped)
+async def prune_step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: PruneStepRequest) -> Response:
+    """Make one method's next cuts."""
+
+    def work(job: Job) -> Response:
+        change = app.runs.change(
+            caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, body.count, job)
+        )
+        return _stepped(change)
+
+    return await wait(work)
+
+
+@router.post("/{run_id}/undo")
+def undo(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Run:
+    return Run.of(app.runs.undo(caller.owner, run_id, body.revision))
+
+
+@router.post("/{run_id}/redo")
+def redo(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Run:
+    return Run.of(app.runs.redo(caller.owner, run_id, body.revision))
+
+
+@router.post("/{run_id}/rewind")
+def rewind(app: App, caller: Caller, run_id: str, body: RewindRequest) -> Run:
+    """Go back to any earlier step, even one within a finish. This too can be undone."""
+    return Run.of(app.runs.change(caller.owner, run_id, body.revision, lambda model: model.at(body.step)).after)
+
+
+@router.get("/{run_id}/tree", response_model=Nodes)
+async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Response:
+    """Flat: the root first, and parents before their children."""
+
+    return await wait(lambda _: chunked_json(nodes=each_node(app.runs.open(caller.owner, run_id, "outline").model)))
+
+
+@router.post("/{run_id}/predict", response_model=Predictions)
+def predict(app: App, caller: Caller, run_id: str, body: PredictRequest) -> Response:
+    """`path` lists the nodes from the root to where the row ended or was shared out. `notes` name any fallback."""
+    model = app.runs.open(caller.owner, run_id).model
+    of_batch = rules_of(model).predictions_of if body.using == "rules" else partial(predictions_of, model)
+    return chunked_json(predictions=chain.from_iterable(map(of_batch, encoded_batches(model, body.rows))))

@@ -1,0 +1,88 @@
+"""What differs between a run and the one whose table was edited to make it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.datasets.reading import FileTable
+from engine.data.sampling import Role
+from engine.data.task import Task
+from engine.model import Model
+from engine.tree.codes import State
+from engine.tree.conditions import Condition, split_conditions
+
+Cells = tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class CellChange:
+    row: int  # in the old table, from 1, as its editor numbers them
+    column: str
+    was: str | None
+    now: str | None
+
+
+@dataclass(frozen=True)
+class TableChanges:
+    cells: list[CellChange]
+    removed: dict[int, Cells]  # by row
+    added: list[Cells]
+    now_training: list[int]  # rows that were held out, or had no target
+
+
+def table_changes(old: Task, new: Task, removed: list[int]) -> TableChanges:
+    before, after = _rows(FileTable.of(old.table)), _rows(FileTable.of(new.table))
+    kept = np.delete(np.arange(len(before)), removed)
+    now_training = (old.roles[kept] != Role.TRAIN) & (new.roles[: len(kept)] == Role.TRAIN)
+    return TableChanges(
+        cells=[
+            CellChange(row + 1, name, was, now)
+            for row, cells in zip(kept.tolist(), after, strict=False)
+            for name, was, now in zip(new.table.names, before[row], cells, strict=True)
+            if was != now
+        ],
+        removed={row + 1: before[row] for row in removed},
+        added=after[len(kept) :],
+        now_training=(kept[now_training] + 1).tolist(),
+    )
+
+
+def tree_changes(old: Model, new: Model) -> list[tuple[int, int]]:
+    """Pairs of an old and a new node that the same branches lead to, but that test or predict differently.
+
+    Labels are compared as text, since an edit can change their codes. Nothing under a change of attribute is paired.
+    """
+    changed, pairs = [], [(0, 0)]
+    for one, other in pairs:  # it grows, level by level
+        (what, branches), (new_what, new_branches) = _decision(old, one), _decision(new, other)
+        if what != new_what or _conditions(branches) != _conditions(new_branches):
+            changed.append((one, other))
+        if what == new_what:
+            pairs += [(branches[key][0], child) for key, (child, _) in new_branches.items() if key in branches]
+    return changed
+
+
+Branches = dict[Hashable, tuple[int, Condition]]  # each child with its condition, by its labels or else its position
+
+
+def _decision(model: Model, node: int) -> tuple[Hashable, Branches]:
+    """The attribute that a node tests and its branches, or else what it predicts."""
+    record = model.tree.nodes[node]
+    if record["state"] != State.SPLIT:
+        prediction = model.task.target.label(record["prediction"])
+        return ("predicts", f"{prediction:.12g}" if model.task.regression else prediction), {}
+    conditions = split_conditions(model.task, record, model.tree.routes)
+    return ("tests", int(record["attribute"])), {
+        frozenset(condition["values"]) if condition["op"] == "in" else at: (child, condition)
+        for at, (child, condition) in enumerate(zip(model.tree.children(node), conditions, strict=True))
+    }
+
+
+def _conditions(branches: Branches) -> dict[Hashable, object]:
+    """The order of a branch's labels makes no difference."""
+    return {key: {**condition, "values": None} for key, (_, condition) in branches.items()}
+
+
+def _rows(table: FileTable) -> list[Cells]:
+    return list(zip(*table.texts(), strict=True))

@@ -1,0 +1,48 @@
+"""A run carried over to an edited copy of its table, so that the edit is all that differs."""
+
+import numpy as np
+
+from app.datasets.reading import FileTable
+from app.datasets.service import Edit
+from engine.data.column import Column
+from engine.data.sampling import Role
+from engine.data.task import Roles, Task, design
+
+FIRST_ROW = 2  # of the edited table's CSV, after its header
+
+
+def rows_removed(old: FileTable, edit: Edit, new: FileTable) -> list[int]:
+    """The old rows that the new table lacks: those asked for, and any that reading left out, such as a blank one."""
+    written = np.delete(np.arange(old.about.rows), edit.removed)
+    read = new.row_numbers - FIRST_ROW
+    removed: list[int] = np.setdiff1d(np.arange(old.about.rows), written[read[read < len(written)]]).tolist()
+    return removed
+
+
+def task_after(old: Task, dataset_id: str, table: FileTable, removed: list[int]) -> Task:
+    """With the same settings, and each row in the role that it had."""
+    target = table.column(old.target.name, old.target.kind, old.settings.orders.get(old.target.name))
+    roles = _roles(np.delete(old.roles, removed), target)
+    shares = {  # none of a part whose last row has gone
+        "validation": old.settings.validation if Role.VALIDATION in roles else 0.0,
+        "test": old.settings.test if Role.TEST in roles else 0.0,
+    }
+    settings, _ = design(
+        old.settings.model_copy(update={"dataset": dataset_id} | shares),
+        table,
+        old.limits,
+        has_validation_table=old.validation_table is not None,
+    )
+    return Task(settings.model_copy(update=shares), table, roles, old.validation_table, old.limits)
+
+
+def _roles(kept: Roles, target: Column) -> Roles:
+    """New rows train, and so do those that had no target. As in any run, every class has a row that trains."""
+    roles = np.full(len(target.values), Role.TRAIN, np.uint8)
+    roles[: len(kept)] = np.where(kept == Role.UNUSED, Role.TRAIN, kept)
+    known = ~np.isnan(target.values)
+    roles[~known] = Role.UNUSED
+    classes = np.where(known, 0 if target.kind == "numeric" else target.values, -1)
+    for untrained in np.setdiff1d(classes[known], classes[roles == Role.TRAIN]):
+        roles[np.argmax(classes == untrained)] = Role.TRAIN
+    return roles

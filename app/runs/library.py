@@ -1,0 +1,92 @@
+"""A person's data sets and runs taken together: listing and renaming, saving and opening, rerunning on edited data.
+
+A run and the data sets that are made for it are stored in one transaction, once all the work is done.
+"""
+
+import zlib
+
+from app.config import Config
+from app.datasets.reading import FileTable, ReadOptions, to_csv
+from app.datasets.service import BYTES_PER_CELL, Datasets, Edit, edited_file, given_name, new_dataset, tidy_name
+from app.runs import saving
+from app.runs.editing import rows_removed, task_after
+from app.runs.service import Run, Runs
+from app.runs.settings import RunSettings
+from app.storage import RunRow, Store
+from app.storage.runs import Event, Origin
+from app.web.jobs import QueuedJob
+from engine.data.task import Task, design
+from engine.evaluation.procedure import repeated
+from engine.jobs import Job
+from engine.model import Model
+from engine.tree import events
+
+
+class Library:
+    def __init__(self, store: Store, datasets: Datasets, runs: Runs, config: Config) -> None:
+        self._store, self._datasets, self._runs, self._config = store, datasets, runs, config
+
+    def runs(self, owner: str | None) -> list[RunRow]:
+        """Most recently changed first."""
+        return self._store.runs.owned_by(owner) if owner else []
+
+    def rename_run(self, owner: str | None, run_id: str, name: str) -> RunRow:
+        return self._store.runs.rename(self._runs.row(owner, run_id, to_change=True).id, given_name(name))
+
+    def start(self, owner: str, content: bytes, filename: str, options: ReadOptions, asked: RunSettings) -> Run:
+        """A run on a new data set, whichever one the settings name."""
+        new, table = self._datasets.read(owner, content, filename, options)
+        settings, roles = design(asked.model_copy(update={"dataset": new.id}), table, self._config.engine_limits)
+        task = Task(settings, table, roles, None, self._config.engine_limits)
+        return self._runs.add(owner, new.name, Model.planted(task), [new])
+
+    def rerun(self, owner: str, run_id: str, edit: Edit, job: Job) -> Run:
+        """A new run on an edited copy of the data, made as the old one was."""
+        old = self._runs.open(owner, run_id)
+        was = old.model.task
+        new, table = self._datasets.read(
+            owner, *edited_file(FileTable.of(was.table), self._datasets.name(owner, old.row), edit)
+        )
+        removed = rows_removed(FileTable.of(was.table), edit, table)
+        model = repeated(old.model, task_after(was, new.id, table, removed), job)
+        model.is_done(job)  # here, where it can be stopped
+        return self._runs.add(owner, new.name, model, [new], origin=Origin(old.row.id, removed))
+
+    def save(self, owner: str | None, run_id: str) -> tuple[str, bytes]:
+        """The run's name, and the run as a file."""
+        run = self._runs.open(owner, run_id)
+        row, task = run.row, run.model.task
+        validation = None if task.validation_table is None else FileTable.of(task.validation_table)
+        if row.validation_dataset and self._datasets.is_visible(owner, row.validation_dataset):
+            validation = self._datasets.table(self._datasets.get(owner, row.validation_dataset))
+        with QueuedJob().turn(task.cells):
+            saved = saving.Saved(
+                row.name, self._datasets.name(owner, row), task, self._store.runs.history(row), row.head
+            )
+            return row.name, saving.save(saved, validation)
+
+    def open_saved(self, owner: str, content: bytes, job: Job) -> Run:
+        """A run of the caller's own, on a data set of the caller's own."""
+        with job.turn(len(content) * BYTES_PER_CELL):  # it may unpack to much more
+            saved = saving.load(content, self._config, job)
+            task, name = saved.task, tidy_name(saved.dataset_name) or "Table"
+            tables = map(FileTable.of, filter(None, (task.table, task.validation_table)))
+            new = [
+                new_dataset(owner, its_name, table, to_csv(table), f"{its_name}.csv")
+                for table, its_name in zip(tables, (name, f"{name} (validation)"), strict=False)
+            ]
+            ids = {"dataset": new[0].id, "validation_dataset": new[1].id if task.validation_table else None}
+            job.report("Storing the run")
+            row = self._store.runs.add(
+                owner=owner,
+                name=tidy_name(saved.name) or name,
+                dataset=new[0].id,
+                validation_dataset=ids["validation_dataset"],
+                settings=task.settings.model_copy(update=ids).model_dump(mode="json"),
+                roles=zlib.compress(task.roles.tobytes(), 1),
+                outcome=saved.events[0],
+                later=[Event(event, events.is_whole(event)) for event in saved.events[1:]],
+                head=saved.head,
+                new_datasets=new,
+            )
+            return self._runs.open(owner, row.id)

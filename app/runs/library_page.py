@@ -1,0 +1,51 @@
+"""My data and runs: the list, and renaming and deleting."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Request, Response
+
+from app.explanations.choices import CHOICES
+from app.runs.services import App
+from app.web import Caller, path_for
+from app.web.rendering import page, redirect
+
+router = APIRouter(prefix="/mine")
+
+Shelf = Literal["runs", "data"]
+
+
+@router.get("")
+def mine(request: Request, app: App, caller: Caller) -> Response:
+    runs, datasets = app.library.runs(caller.owner), app.datasets.owned_by(caller.owner)
+    context = {"algorithms": CHOICES["algorithm"], "days": app.config.expire_after_days}
+    return page(request, "runs/mine.html", runs=runs, datasets=datasets, **context)
+
+
+@router.get("/{shelf}/{item}/{verb}")
+def mine_dialog(
+    request: Request, app: App, caller: Caller, shelf: Shelf, item: str, verb: Literal["rename", "delete"]
+) -> Response:
+    if shelf == "runs":
+        name, runs = app.runs.row(caller.owner, item, to_change=True).name, 0
+    else:
+        name = app.datasets.get(caller.owner, item).name
+        runs = sum(item in (run.dataset, run.validation_dataset) for run in app.library.runs(caller.owner))
+    action = path_for(request, f"{verb}_mine", shelf=shelf, item=item)
+    return page(request, f"runs/{verb}.html", name=name, shelf=shelf, runs=runs, action=action)
+
+
+@router.post("/{shelf}/{item}/rename")
+def rename_mine(
+    request: Request, app: App, caller: Caller, shelf: Shelf, item: str, name: Annotated[str, Form()] = ""
+) -> Response:
+    (app.library.rename_run if shelf == "runs" else app.datasets.rename)(caller.owner, item, name)
+    return redirect(request, path_for(request, "mine"))
+
+
+@router.post("/{shelf}/{item}/delete")
+def delete_mine(request: Request, app: App, caller: Caller, shelf: Shelf, item: str) -> Response:
+    if shelf == "runs":
+        app.runs.delete(caller.owner, item)
+    else:
+        app.datasets.delete(caller.owner, item)
+    return redirect(request, path_for(request, "mine"))

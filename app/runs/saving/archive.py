@@ -1,0 +1,63 @@
+"""The container: a zip archive of a few named parts."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+
+from app.errors import Refusal, TooLarge
+
+SUFFIX = ".treestep"
+MANIFEST = "run.json"
+MOST_PARTS = 16
+BROKEN = zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError
+
+
+class Damaged(Refusal):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"This saved run is damaged: {cause}. Save it again from the server that has it.")
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise Damaged(otherwise)
+
+
+def pack(parts: Mapping[str, bytes]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def is_saved_run(content: bytes) -> bool:
+    """By the name in its first header."""
+    return content.startswith(b"PK") and content[30:].startswith(MANIFEST.encode())
+
+
+class Parts(dict[str, bytes]):
+    def __missing__(self, name: str) -> bytes:
+        raise Damaged(f"it has no {name}")
+
+
+def unpack(content: bytes, most_bytes: int) -> Parts:
+    if not content.startswith(b"PK") or MANIFEST.encode() not in content:
+        raise Refusal(f"This is not a saved run. Choose a {SUFFIX} file, made with Export on a run's page.")
+    require(content.count(b"PK\x01\x02") < 10_000, "it has too many parts")  # zipfile would list them all
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = archive.infolist()
+            require(len(members) <= MOST_PARTS, "it has too many parts")
+            require(
+                all(m.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members),
+                "it is packed oddly",
+            )
+            if sum(member.file_size for member in members) > most_bytes:
+                raise TooLarge(f"This saved run unpacks to more than the limit of {most_bytes / 1e6:,g} MB.")
+            # Only with a size does reading stop where the header says.
+            return Parts({member.filename: archive.open(member).read(member.file_size + 1) for member in members})
+    except Refusal:
+        raise
+    except BROKEN:
+        raise Damaged("it cannot be unpacked") from None

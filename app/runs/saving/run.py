@@ -1,0 +1,117 @@
+"""What a saved run holds, and the checks on its settings and on which rows are held out."""
+
+import json
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, ValidationError
+
+from app.config import Config
+from app.datasets.reading import FileTable
+from app.errors import Refusal
+from app.runs.saving import table
+from app.runs.saving.archive import MANIFEST, Damaged, Parts, pack, require, unpack
+from app.runs.saving.counts import recount
+from app.runs.saving.log import Replay
+from app.runs.settings import RunSettings
+from engine.data.sampling import Role
+from engine.data.task import Roles, Task, design
+from engine.jobs import Job
+from engine.settings import Input
+
+VERSION = 1
+MOST_EVENTS = 100_000
+
+
+class Manifest(Input):
+    format: Literal["treestep-run"]
+    version: int
+    name: str
+    dataset_name: str
+    settings: RunSettings
+    events: list[Annotated[int, Field(ge=0)]] = Field(min_length=1, max_length=MOST_EVENTS)  # their sizes
+    head: int = Field(ge=1)  # how many are in force; the rest can be redone
+
+
+@dataclass(frozen=True)
+class Saved:
+    name: str
+    dataset_name: str
+    task: Task
+    events: list[bytes]
+    head: int
+
+
+def save(saved: Saved, validation: FileTable | None) -> bytes:
+    """`validation` is the study's validation table, with any further columns that are to be saved."""
+    task = saved.task
+    if len(saved.events) > MOST_EVENTS:
+        raise Refusal(
+            f"This run has more than {MOST_EVENTS:,} undo steps, which is the limit for saving. Fork it first."
+        )
+    # An id is all that protects a data set, and means nothing on another server.
+    ids = {"dataset": "data", "validation_dataset": "validation" if validation else None}
+    manifest = Manifest(
+        format="treestep-run",
+        version=VERSION,
+        name=saved.name,
+        dataset_name=saved.dataset_name,
+        settings=task.settings.model_copy(update=ids),
+        events=list(map(len, saved.events)),
+        head=saved.head,
+    )
+    parts = {MANIFEST: manifest.model_dump_json().encode(), "roles": task.roles.tobytes()}
+    parts |= {"events": b"".join(saved.events)} | table.dump(FileTable.of(task.table), "data")
+    return pack(parts | (table.dump(validation, "validation") if validation else {}))
+
+
+def load(content: bytes, config: Config, job: Job) -> Saved:
+    parts = unpack(content, config.max_unpacked_bytes)
+    for name, part in parts.items():
+        require(not name.endswith(".json") or len(part) <= config.max_request_bytes, "a description is too long")
+    try:
+        manifest = _manifest(parts[MANIFEST])
+        job.report("Checking the data")
+        task = _task(manifest.settings, parts, config)
+    except ValidationError as error:
+        raise Damaged(f"its {'settings' if error.title == 'Manifest' else 'columns'} cannot be read") from None
+    require(sum(manifest.events) == len(parts["events"]), "its history has the wrong length")
+    require(manifest.head <= len(manifest.events), "it is at a step that it does not have")
+    events = [parts["events"][start:end] for start, end in pairwise(accumulate(manifest.events, initial=0))]
+    recount(Replay(events, task, job), task, job)
+    return Saved(manifest.name, manifest.dataset_name, task, events, manifest.head)
+
+
+def _manifest(text: bytes) -> Manifest:
+    try:
+        version = json.loads(text)["version"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise Damaged(f"its {MANIFEST} cannot be read") from None
+    if isinstance(version, int) and version > VERSION:
+        raise Refusal("This run was saved by a newer Treestep. Upgrade this one to open it.")
+    require(version == VERSION, "it has no version")
+    return Manifest.model_validate_json(text)
+
+
+def _task(saved: RunSettings, parts: Parts, config: Config) -> Task:
+    """The settings pass every check that a new run's would. Only the roles are taken from the file instead."""
+    data = table.load(parts, "data", config.limits)
+    validation = table.load(parts, "validation", config.limits) if saved.validation_dataset else None
+    settings, drawn = design(saved, data, config.engine_limits, has_validation_table=validation is not None)
+    roles: Roles = np.frombuffer(parts["roles"], np.uint8)
+    require(len(roles) == len(drawn) and roles.max() <= max(Role), "its rows are not all assigned")
+    require(np.array_equal(roles == Role.UNUSED, drawn == Role.UNUSED), "it uses a row that has no target")
+    fits = bool(saved.validation) == (Role.VALIDATION in roles) and (settings.test or Role.TEST not in roles)
+    require(fits and Role.TRAIN in roles, "its held-out rows do not fit its settings")
+    task = Task(
+        settings.model_copy(update={"validation": saved.validation or 0.0}),
+        data,
+        roles,
+        validation,
+        config.engine_limits,
+    )
+    trained = np.unique(task.parts["train"].target)
+    require(task.regression or len(trained) == len(task.classes), "a class has no training row")
+    return task

@@ -1,0 +1,237 @@
+"""Runs: making, opening and changing them, and who may.
+
+A change is worked out on a copy, outside any transaction, and stored only if the revision has not moved.
+"""
+
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from app.config import Config
+from app.datasets.service import COMPANION, Datasets, is_id
+from app.errors import Conflict, NothingThere
+from app.runs import viewers
+from app.runs.settings import RunSettings
+from app.storage import RunRow, Store
+from app.storage.cache import Cache, Key
+from app.storage.datasets import NewDataset
+from app.storage.retrying import persistently
+from app.storage.runs import Event, Origin
+from app.web import jobs
+from engine.data.task import Roles, Task, design
+from engine.model import Model
+from engine.tree import events
+from engine.tree.log import Tree
+
+SNAPSHOT_EVERY = 200  # events; opening a run reads no more than this many
+TRIES = 64  # of a change that names no revision, when others keep getting in first
+
+Earlier = tuple[tuple[int, bool], ...]
+
+
+@dataclass(frozen=True)
+class Run:
+    row: RunRow
+    model: Model
+    earlier: Earlier = ()  # the step and `done` before each of the last events that only added steps
+
+    @property
+    def nbytes(self) -> int:
+        return self.model.nbytes
+
+    @property
+    def can_undo(self) -> bool:
+        return self.row.head > 1
+
+    @property
+    def can_redo(self) -> bool:
+        return self.row.head < self.row.length
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Run
+    after: Run
+
+    @property
+    def steps(self) -> range:
+        """The numbers of the steps that it added."""
+        return range(self.before.model.step + 1, self.after.model.step + 1)
+
+
+class Runs:
+    def __init__(self, store: Store, datasets: Datasets, cache: Cache, config: Config) -> None:
+        self._store, self._datasets, self._cache, self._limits = store, datasets, cache, config.engine_limits
+        self._ration = viewers.Ration()
+
+    def create(self, owner: str, asked: RunSettings) -> Run:
+        described = self._datasets.get(owner, asked.dataset)
+        example, table = described.example, self._datasets.table(described)
+        if example and example.validation() and not asked.validation_dataset and asked.validation is None:
+            asked = asked.model_copy(update={"validation_dataset": example.id + COMPANION})
+        settings, roles = design(
+            asked, table, self._limits, bool(example and example.whole), bool(asked.validation_dataset)
+        )
+        self._datasets.check_validation(owner, settings)
+        task = self._task(settings, roles)
+        task.check_validation_classes()
+        return self.add(owner, described.name, Model.planted(task))
+
+    def add(
+        self,
+        owner: str,
+        name: str,
+        model: Model,
+        new_datasets: Sequence[NewDataset] = (),
+        lesson: str | None = None,
+        origin: Origin | None = None,
+    ) -> Run:
+        """A new run that starts from this model."""
+        task, settings = model.task, RunSettings.of(model.task.settings)
+        columns = {settings.dataset: task.table.names}
+        if settings.validation_dataset and task.validation_table:
+            columns.setdefault(settings.validation_dataset, task.validation_table.names)
+        row = self._store.runs.add(
+            owner=owner,
+            name=name,
+            dataset=settings.dataset,
+            validation_dataset=settings.validation_dataset,
+            settings=settings.model_dump(mode="json"),
+            roles=zlib.compress(task.roles.tobytes(), 1),
+            outcome=events.encode(model.tree, 0, model.is_done()),
+            columns=columns,
+            new_datasets=new_datasets,
+            lesson=lesson,
+            origin=origin,
+        )
+        return self._keep(row, model)
+
+    def fork(self, owner: str, run_id: str, step: int | None = None, revision: int | None = None) -> Run:
+        """The caller's own copy of a run that they may read, as it is or as it was after a step."""
+        run = self._read(owner, run_id, "everything")
+        at_revision(run.row, revision)
+        if run.row.owner != owner:
+            self._ration.charge(run.model.tree.nbytes)  # storing a byte costs no more than searching a cell
+        return self.add(owner, run.row.name, run.model if step is None else run.model.at(step))
+
+    def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
+        return self._row(owner, run_id, "change" if to_change else "everything")
+
+    def open(self, owner: str | None, run_id: str, need: viewers.Need = "everything") -> Run:
+        """To work anything out from. Viewers are refused during a vote, and their work is rationed."""
+        run = self._read(owner, run_id, need)
+        if run.row.owner != owner:
+            jobs.forbid_heavy_work()
+            self._ration.charge(run.model.task.cells)
+        return run
+
+    def watch(self, owner: str | None, run_id: str) -> Run:
+        """Open to viewers even during a vote, and without limit. Show nothing of it but its outline."""
+        return self._read(owner, run_id, "outline")
+
+    def change(self, owner: str | None, run_id: str, revision: int | None, edit: Callable[[Model], Model]) -> Change:
+        """Store what `edit` makes of the model, as one undo step. It adds steps, or goes back to an earlier one."""
+        return self._attempt(owner, run_id, revision, lambda run: self._commit(run, edit(run.model)))
+
+    def reset(self, owner: str, run_id: str, tree: Tree) -> Run:
+        """To another tree on the same study. One that has strayed from it goes by way of the root: two undo steps."""
+
+        def commit(run: Run) -> Run:
+            model = run.model
+            if not model.tree.agrees_with(tree):
+                root = model.at(0)
+                return self._commit(run, root, root.becoming(tree))
+            return self._commit(run, model.at(tree.step) if model.step >= tree.step else model.becoming(tree))
+
+        return self._attempt(owner, run_id, None, commit).after
+
+    def undo(self, owner: str | None, run_id: str, revision: int | None) -> Run:
+        return self._move_head(owner, run_id, revision, -1, "There is nothing to undo: the run is at its start.")
+
+    def redo(self, owner: str | None, run_id: str, revision: int | None) -> Run:
+        return self._move_head(owner, run_id, revision, +1, "There is nothing to redo: nothing has just been undone.")
+
+    def delete(self, owner: str | None, run_id: str, revision: int | None = None) -> None:
+        row = at_revision(self.row(owner, run_id, to_change=True), revision)
+        self._store.runs.delete(row.id)
+        self._cache.drop(_key(row))
+        self._datasets.trim(filter(None, (row.dataset, row.validation_dataset)))
+
+    def _row(self, owner: str | None, run_id: str, need: viewers.Need) -> RunRow:
+        return viewers.admitted(self._store.runs.get(run_id) if is_id(run_id) else None, owner, need)
+
+    def _read(self, owner: str | None, run_id: str, need: viewers.Need) -> Run:
+        return persistently(lambda: self._load(self._row(owner, run_id, need)), TRIES)
+
+    def _commit(self, run: Run, *models: Model) -> Run:
+        """Store an event for each model in turn, all or none."""
+        before, earlier, new = run.model, run.earlier, list[Event]()
+        for model in models:
+            if model is not before:
+                was, is_snapshot = before.tree.step, (run.row.head + len(new)) % SNAPSHOT_EVERY == 0
+                start = 0 if is_snapshot else min(was, model.step) + 1
+                new.append(Event(events.encode(model.tree, start, model.is_done()), is_snapshot))
+                before, earlier = model, (*earlier, (was, before.is_done())) if model.step > was else ()
+        return self._keep(self._store.runs.extend(run.row, new), before, earlier[-SNAPSHOT_EVERY:]) if new else run
+
+    def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
+        def move(run: Run) -> Run:
+            if not 1 <= run.row.head + by <= run.row.length:
+                raise NothingThere(otherwise)
+            row = self._store.runs.move_head(run.row, run.row.head + by)
+            if by < 0 and run.earlier:  # a beginning of the log in hand: no need to read it again
+                step, done = run.earlier[-1]
+                return self._keep(row, run.model.becoming(run.model.tree.at(step), done), run.earlier[:-1])
+            try:
+                return self._load(row)
+            except Conflict:  # the move is stored, and someone has moved on since: it must not be made again
+                return self.open(owner, run_id)
+
+        return self._attempt(owner, run_id, revision, move).after
+
+    def _attempt(self, owner: str | None, run_id: str, revision: int | None, act: Callable[[Run], Run]) -> Change:
+        def attempt() -> Change:
+            before = self._load(at_revision(self.row(owner, run_id, to_change=True), revision))
+            return Change(before, act(before))
+
+        return persistently(attempt, TRIES if revision is None else 1)
+
+    def _load(self, row: RunRow) -> Run:
+        kept: Run | None = self._cache.get(_key(row))
+        if kept and kept.row.revision == row.revision:
+            return Run(row, kept.model, kept.earlier)
+        tree, done = events.decode(self._store.runs.outcomes(row))
+        if kept and tree.agrees_with(kept.model.tree):
+            return self._keep(row, kept.model.becoming(tree, done))
+        roles = np.frombuffer(zlib.decompress(self._store.runs.roles(row.id)), np.uint8)
+        return self._keep(row, Model(self._task(RunSettings.model_validate(row.settings), roles), tree, done))
+
+    def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:
+        self._cache.fetch(_key(row)[:-1], lambda: model.task)
+        return self._cache.put(_key(row), Run(row, model, earlier))
+
+    def _task(self, settings: RunSettings, roles: Roles) -> Task:
+        """Runs with the same settings, such as a class's forks, share one."""
+        kept: Task | None = self._cache.get(_task_key(settings.model_dump(mode="json")))
+        if kept and np.array_equal(kept.roles, roles):
+            return kept
+        table, validation = self._datasets.training_table(settings), self._datasets.validation_table(settings)
+        return Task(settings, table, roles, validation, self._limits)
+
+
+def _task_key(settings: dict[str, Any]) -> Key:
+    return settings["dataset"], json.dumps(settings, sort_keys=True)
+
+
+def _key(row: RunRow) -> Key:
+    return *_task_key(row.settings), row.id
+
+
+def at_revision(row: RunRow, revision: int | None) -> RunRow:
+    if revision not in (None, row.revision):
+        raise Conflict(f"This run has changed meanwhile: it is at revision {row.revision}, not {revision}. Reload it.")
+    return row

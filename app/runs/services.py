@@ -1,0 +1,40 @@
+"""What the application does, whichever route asks."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from app.classroom.live import Live
+from app.classroom.service import Classroom
+from app.config import Config
+from app.datasets.service import Datasets
+from app.evaluation.comparing import Comparisons
+from app.runs.library import Library
+from app.runs.service import Runs
+from app.storage import Store
+from app.storage.cache import Cache
+
+
+class Services:
+    def __init__(self, store: Store, config: Config) -> None:
+        cache = Cache(config.cache_bytes)
+        self.store, self.config = store, config
+        self.datasets = Datasets(store, cache, config)
+        self.runs = Runs(store, self.datasets, cache, config)
+        self.library = Library(store, self.datasets, self.runs, config)
+        self.classroom, self.live = Classroom(store, self.runs), Live(store)
+        self.comparisons = Comparisons(cache)
+
+    def sweep(self, expire_after: timedelta | None = None) -> None:
+        """Finish what a kill or a full disk cut short, and expire what is idle if asked to."""
+        self.store.sweep(expire_after)
+        self.datasets.trim(self.store.datasets.ownerless())
+
+
+async def _services(request: Request) -> Services:  # async, or FastAPI would call it in a thread
+    services: Services = request.app.state.services
+    return services
+
+
+App = Annotated[Services, Depends(_services)]

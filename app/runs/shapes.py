@@ -1,0 +1,77 @@
+"""Runs and trees as JSON."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from app.classroom.service import spelled
+from app.runs import service as runs
+from app.runs.settings import RunSettings
+from engine.data.task import PARTS
+from engine.evaluation.scores import Accuracy, Fit
+from engine.model import Model
+from engine.settings import Input
+
+OwnerKey = Annotated[
+    str | None,
+    Field(
+        description="Given once, to a caller who sent none. Send it as `Authorization: Bearer KEY`.",
+        exclude_if=lambda key: key is None,
+    ),
+]
+
+
+class Revised(Input):
+    revision: int | None = Field(None, description="If given and not the run's, the reply is 409 and nothing changes.")
+
+
+UNREVISED = Revised()
+
+
+class Metrics(BaseModel):
+    train: Accuracy | Fit | None = Field(examples=[Accuracy.of(14, 4, 5)])
+    validation: Accuracy | Fit | None
+    test: Accuracy | Fit | None
+
+    @classmethod
+    def of(cls, model: Model) -> "Metrics":
+        return cls(**{part: model.metric(part) for part in PARTS})
+
+
+class Run(BaseModel):
+    id: str
+    name: str
+    revision: int
+    done: bool = Field(description="Grown, and pruned as the settings say.")
+    step: int = Field(description="How many decisions and edits led to this tree.")
+    can_undo: bool
+    can_redo: bool
+    shared: bool
+    join_code: str | None = Field(description="Null while the run is private.", examples=["K7M-2QX-9TD"])
+    settings: RunSettings
+    nodes: int = Field(description="With undecided nodes, and without those pruned away.", examples=[4])
+    leaves: int = Field(examples=[3])
+    metrics: Metrics
+    notes: list[str]
+    owner_key: OwnerKey = None
+
+    @classmethod
+    def of(cls, run: runs.Run, owner_key: str | None = None) -> "Run":
+        row, model = run.row, run.model
+        return cls(
+            id=row.id,
+            name=row.name,
+            revision=row.revision,
+            done=model.is_done(),
+            step=model.step,
+            can_undo=run.can_undo,
+            can_redo=run.can_redo,
+            shared=row.shared,
+            join_code=row.code and spelled(row.code),
+            settings=RunSettings.of(model.task.settings),
+            nodes=model.nodes,
+            leaves=model.leaves,
+            metrics=Metrics.of(model),
+            notes=model.task.notes,
+            owner_key=owner_key,
+        )

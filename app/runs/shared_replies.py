@@ -1,0 +1,59 @@
+"""A class's forks mostly pass through the same trees, so one rendering serves all who are at the same place.
+
+It is made for a stand-in run and a blank request. So it can hold nothing of any one user's but what its key holds.
+"""
+
+import hashlib
+import secrets
+import threading
+import weakref
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from cachetools import TTLCache, cached
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
+
+from app.runs.service import Run
+from app.runs.view import View
+from app.web.rendering import is_htmx
+from engine.tree import events
+
+MOST_CELLS, MOST_TREE_BYTES = 50_000, 200_000  # a lesson's size; nothing this small takes long enough to be stopped
+ANY_ID, ANY_REVISION = secrets.token_hex(12), 10**17 + secrets.randbelow(10**17)
+ANY_TIME = datetime.fromtimestamp(0, UTC)
+
+
+def blank(request: Request, htmx: bool = False) -> Request:
+    """Without the caller's headers or query, for rendering what others will be sent too."""
+    kept = {name: request.scope[name] for name in ("type", "method", "app", "root_path")}
+    return Request(kept | {"path": "/", "headers": [(b"hx-request", b"true")] * htmx, "query_string": b""})
+
+
+def alike(view: View, part: str, make: Callable[[View], Response]) -> Response:
+    """What `make` gives for this bench. `part` names it."""
+    request, run, row, tree = view.request, view.run, view.run.row, view.run.model.tree
+    is_small = len(view.task.table) * len(view.task.table.names) <= MOST_CELLS
+    is_plain = (
+        is_htmx(request)
+        and not (row.shared or row.origin)
+        and not any(name[:1] == "_" for name in request.query_params)
+    )
+    if not (is_plain and is_small and tree.nbytes <= MOST_TREE_BYTES):
+        return make(view)
+    head = 1 + run.can_undo
+    anyones = replace(row, id=ANY_ID, owner="", revision=ANY_REVISION, head=head, length=head + run.can_redo)
+    anyones = replace(anyones, lesson=None, pulse=0, size=0, created=ANY_TIME, updated=ANY_TIME)
+    stand_in = replace(view, request=blank(request, htmx=True), run=Run(anyones, run.model))
+    log = hashlib.sha256(events.encode(tree, 0, False)).digest()
+    key = part, weakref.ref(view.task), log, row.name, head, anyones.length, view.query.encoded
+    body = _rendered(key, lambda: bytes(make(stand_in).body))
+    return HTMLResponse(
+        body.replace(ANY_ID.encode(), row.id.encode()).replace(b"%d" % ANY_REVISION, b"%d" % row.revision)
+    )
+
+
+@cached(TTLCache(32 << 20, ttl=30, getsizeof=len), key=lambda key, make: key, condition=threading.Condition())
+def _rendered(key: Hashable, make: Callable[[], bytes]) -> bytes:
+    return make()

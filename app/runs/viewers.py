@@ -1,0 +1,54 @@
+"""What someone other than its owner may do with a run. Every way of opening a run comes through here."""
+
+import threading
+from dataclasses import replace
+from typing import Literal
+
+from app.datasets.service import is_bundled, used_columns
+from app.errors import Forbidden, NotFound, Unavailable
+from app.storage import RunRow
+from app.web import jobs
+from app.web.budget import Budget
+
+# The outline is the tree as it stands, with its accuracy. All else can give an undecided node's scores away.
+Need = Literal["outline", "everything", "change"]
+
+BURST_CELLS, BURST_SECONDS = 200_000_000, 20  # of large runs, for all of a process's viewers together
+
+
+def is_sealed(row: RunRow) -> bool:
+    """Whether the room is voting, and has not been shown the answer."""
+    return row.question is not None and not row.question.revealed
+
+
+def admitted(row: RunRow | None, caller: str | None, need: Need) -> RunRow:
+    """The run as the caller may know it. A viewer's settings name no column that is left out.
+
+    A run's table holds just the columns that its settings name. So neither a viewer's model nor a fork, which stores
+    these settings, has anything else to give away.
+    """
+    if row is None or (row.owner != caller and not row.shared):
+        raise NotFound("There is no such run of yours. Check its id and your key, or ask its owner to share it.")
+    if row.owner == caller:
+        return row
+    if need == "change":
+        raise Forbidden("This run belongs to someone else. Fork it to get a copy that you can change.")
+    if need == "everything" and is_sealed(row):
+        raise Forbidden("The room is voting on the next split. This opens again once the answer is revealed.")
+    settings = row.settings if is_bundled(row.dataset) else row.settings | {"columns": used_columns(row.settings)}
+    return replace(row, settings=settings, origin=None)
+
+
+class Ration:
+    """A budget that all viewers share, so that opening and forking large runs cannot tie up the server."""
+
+    def __init__(self) -> None:
+        self._budget, self._lock = Budget(BURST_CELLS, BURST_SECONDS), threading.Lock()
+
+    def charge(self, cells: int) -> None:
+        if cells < jobs.HEAVY_CELLS:
+            return
+        with self._lock:
+            if self._budget.is_spent("viewers"):
+                raise Unavailable("Many people are exploring large shared runs just now. Try again in a moment.")
+            self._budget.spend("viewers", cells)

@@ -1,0 +1,44 @@
+"""Compiles every kernel, or loads it from disk, so that no request waits for one.
+
+It does so by using each feature once, on a bundled table. tests/app/runs/test_warming.py checks that none is left out.
+"""
+
+from functools import cache
+from typing import get_args
+
+from app.datasets.examples import EXAMPLES
+from engine.evaluation.intervals import rmse_interval
+from engine.evaluation.predicting import predictions
+from engine.evaluation.regions import regions
+from engine.growth.overrides import Override, overridden
+from engine.model import Model
+from engine.pruning.path import Candidates
+from engine.pruning.plan import Method, Pruner
+from engine.starting import start
+
+
+@cache
+def warm_up() -> None:
+    c45 = _finished(algorithm="c45", min_leaf=1)
+    for method in get_args(Method):
+        c45.pruned((Pruner(method=method),))
+    Candidates.of(c45)
+    _finished(algorithm="c45", min_leaf=1, validation=0).pruned((Pruner(method="rules"),))
+    splitter = c45.splitter_at(0)
+    _ = splitter.swayed, splitter.average_gain, splitter.curve(2)
+    predictions(c45, [{}])
+    regions(c45, None, None)
+    rmse_interval(c45.task.parts["train"].target + 1)
+    overridden(c45, 0, Override(attribute="AnnualIncome", threshold=90.0))
+    _finished(convention="rpart", min_split=2)
+    _finished(algorithm="id3", alpha_split=0.9)
+    _finished(algorithm="chaid").splitter_at(0).merges(0)
+
+
+def _finished(**settings: object) -> Model:
+    model = start(EXAMPLES["loan-default"].table(), **{"validation": 0.1} | settings).finish()
+    model.metric("train")
+    for candidate in model.splitter_at(0).candidates:
+        if branching := candidate.branching:
+            _ = branching.significance, candidate.gain_ratio, candidate.half_space
+    return model

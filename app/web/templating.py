@@ -1,0 +1,31 @@
+"""The Jinja environment, for the pages and for exported pictures."""
+
+from pathlib import Path
+
+import jinja2
+
+from app.drawing.palette import paint
+from app.web import figures, static
+
+templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
+    autoescape=True,  # whatever the file's suffix
+    auto_reload=False,
+    bytecode_cache=jinja2.FileSystemBytecodeCache(),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters |= {
+    show.__name__: show for show in (figures.fixed, figures.percent, figures.amount, figures.short, figures.plural)
+}
+templates.globals |= {
+    "paint": paint,
+    "feature_files": sorted(f"features/{file.name}" for file in (static.FOLDER / "features").glob("*.*")),
+}
+
+
+def load_templates() -> None:
+    """So that no request waits for one to be compiled."""
+    for name in templates.list_templates():
+        templates.get_template(name)

@@ -1,0 +1,221 @@
+"""Routes that show what the pruners see. Those that prune are with the other changes, in runs.py."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from app.explanations.rules import rule_text
+from app.runs.services import App
+from app.runs.shapes import Metrics, Revised, Run
+from app.web import Caller, WhileConnected
+from engine.data.task import PARTS, Task
+from engine.jobs import Job
+from engine.pruning import rules
+from engine.pruning import selection as complexity
+from engine.pruning.path import Candidates, Risk, validation_tallies
+from engine.pruning.tuning import Setting, Tuning
+from engine.tree.codes import State
+from engine.tree.conditions import Condition
+
+router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
+
+MOST_RULES = 10_000
+ERROR = "The share of wrong rows, by any class weights, or the mean squared error."
+
+
+class Gain(BaseModel):
+    node: int
+    rows: int = Field(description="Validation rows that reach it, whole or in part.")
+    subtree_errors: float = Field(description="Wrong rows among them, or the sum of squared errors.")
+    leaf_errors: float = Field(description="The same if it were pruned.")
+    gain: float = Field(description="Their difference. Below 0, pruning it would do harm.")
+
+
+class Gains(BaseModel):
+    nodes: list[Gain]
+
+
+class Link(BaseModel):
+    node: int | None = Field(description="Null in the first entry, which is the tree before any cut.")
+    alpha: float
+    risk: float = Field(description="Of the tree after this cut, per training row.")
+
+
+class PathTree(BaseModel):
+    alpha: float = Field(description="The least strength that gives this tree, in risk per training row and leaf.")
+    cp: float = Field(description="Alpha as a share of the root's risk.")
+    leaves: int
+    train: float = Field(description=ERROR)
+    validation: float | None
+    cross_validated: float | None
+    standard_error: float | None = Field(description="Of cross_validated.")
+
+
+class Path(BaseModel):
+    risk: Risk
+    root_risk: float
+    links: list[Link] = Field(description="Every cut, weakest first. By impurity, this is scikit-learn's path.")
+    trees: list[PathTree] = Field(description="One for each distinct alpha, from the largest tree to the root.")
+    current: int | None = Field(description="Which of the trees the run has now, if any.")
+    best: int | None = Field(description="The one with the least cross-validated error.")
+    one_se: int | None = Field(description="The smallest within one standard error of the best.")
+
+    @classmethod
+    def of(cls, found: Candidates, job: Job | None) -> "Path":
+        """With a job to cross-validate in."""
+        links, judged = found.path.links, job and found.cross_validated(job)
+        added = np.append(0, np.cumsum(links.as_leaf - links.as_subtree))
+        cuts = zip([None, *links.nodes.tolist()], [0, *links.alpha.tolist()], found.full_risk + added, strict=True)
+        return cls(
+            risk=found.risk,
+            root_risk=links.root_risk,
+            links=[Link(node=node, alpha=alpha, risk=risk) for node, alpha, risk in cuts],
+            trees=[
+                PathTree(
+                    alpha=alpha,
+                    cp=alpha / (links.root_risk or 1),
+                    leaves=found.leaves[at],
+                    train=found.errors["train"][at],
+                    validation=found.errors["validation"][at] if "validation" in found.errors else None,
+                    cross_validated=judged.error[at] if judged else None,
+                    standard_error=judged.standard_error[at] if judged else None,
+                )
+                for at, alpha in enumerate(found.path.alpha.tolist())
+            ],
+            current=found.current,
+            best=judged.choice("best") if judged else None,
+            one_se=judged.choice("one_se") if judged else None,
+        )
+
+
+class KeepRequest(Revised):
+    tree: int = Field(description="Its place among the path's trees, from 0.")
+    risk: Risk | None = None
+
+
+class Trial(BaseModel):
+    setting: Setting
+    value: float
+    leaves: int = Field(description="That it leaves of the tree that the settings grow.")
+    cross_validated: float = Field(description=ERROR)
+    standard_error: float
+
+
+class Trials(BaseModel):
+    trials: list[Trial] = Field(description="None if there are too few rows to cross-validate.")
+    chosen: int | None
+    repeats: int = Field(description="Of 10-fold cross-validation.")
+
+
+class Clause(BaseModel):
+    attribute: str
+    test: Condition
+    nodes: list[int] = Field(description="Those whose incoming conditions it stands for.")
+
+
+class Rule(BaseModel):
+    number: int
+    leaf: int
+    text: str = Field(examples=["If Outlook is Sunny and Humidity is High, then PlayTennis is No."])
+    conditions: list[Clause]
+    dropped: list[Clause]
+    prediction: str | float
+    rows: int = Field(description="That it covers, of those that it is judged on.")
+    errors: float
+    estimate: float = Field(description="Its accuracy, or its RMSE. A pruned list is sorted by it.")
+
+    @classmethod
+    def of(cls, task: Task, rule: rules.Rule) -> "Rule":
+        kept, dropped = (
+            [Clause(attribute=task.attributes[c.attribute].name, test=c.condition, nodes=c.nodes) for c in clauses]
+            for clauses in (rule.clauses, rule.dropped)
+        )
+        text = rule_text(task, rule.clauses, rule.prediction)
+        same = {name: getattr(rule, name) for name in ("number", "leaf", "prediction", "rows", "errors", "estimate")}
+        return cls(text=text, conditions=kept, dropped=dropped, **same)
+
+
+class RuleList(BaseModel):
+    total: int
+    pruned: bool
+    judged_on: Literal["train", "validation", "test"]
+    default: str | float = Field(description="The answer for a row that no rule covers.")
+    metrics: Metrics = Field(description="Of the list. The run's own are the tree's.")
+    rules: list[Rule]
+
+
+@router.get("/prune/gains")
+def get_gains(app: App, caller: Caller, run_id: str) -> Gains:
+    """What pruning each inner node, alone, would do to the validation rows."""
+    model = app.runs.open(caller.owner, run_id).model
+    inner = model.tree.having(State.SPLIT)
+    return Gains(
+        nodes=[
+            Gain(node=node, rows=rows, subtree_errors=subtree, leaf_errors=leaf, gain=subtree - leaf)
+            for node, (leaf, subtree, rows) in zip(
+                inner.tolist(), validation_tallies(model)[inner].tolist(), strict=True
+            )
+        ]
+    )
+
+
+@router.get("/prune/path")
+async def get_path(
+    app: App, caller: Caller, wait: WhileConnected, run_id: str, risk: Risk | None = None, cross_validate: bool = True
+) -> Path:
+    """The cost-complexity path of the tree as it was before any cuts along it. Risk is by default the convention's."""
+    return await wait(
+        lambda job: Path.of(
+            Candidates.of(app.runs.open(caller.owner, run_id).model, risk), job if cross_validate else None
+        )
+    )
+
+
+@router.post("/prune/path")
+def keep_path_tree(app: App, caller: Caller, run_id: str, body: KeepRequest) -> Run:
+    """Prune or restore the tree to one on the path, as one undo step."""
+    change = app.runs.change(
+        caller.owner, run_id, body.revision, lambda model: Candidates.of(model, body.risk).kept(body.tree)
+    )
+    return Run.of(change.after)
+
+
+@router.get("/prune/auto")
+async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Trials:
+    """What the method `auto` tries, and which it takes."""
+
+    def tried(job: Job) -> Tuning | None:
+        model = app.runs.open(caller.owner, run_id).model
+        return complexity.tuning(model.task, model.tree, job)
+
+    found = await wait(tried)
+    if found is None:
+        return Trials(trials=[], chosen=None, repeats=0)
+    trials = [
+        Trial(setting=trial.setting, value=trial.value, leaves=leaves, cross_validated=error, standard_error=spread)
+        for trial, leaves, error, spread in zip(found.trials, found.leaves, *found.estimates, strict=True)
+    ]
+    return Trials(trials=trials, chosen=found.chosen, repeats=found.repeats)
+
+
+@router.get("/rules")
+def get_rules(
+    app: App,
+    caller: Caller,
+    run_id: str,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=0, le=MOST_RULES)] = 1000,
+) -> RuleList:
+    """One rule for each leaf. After the method `rules`, and until the tree changes, the pruned and sorted list."""
+    model = app.runs.open(caller.owner, run_id).model
+    found = rules.rules_of(model)
+    return RuleList(
+        total=len(found),
+        pruned=found.is_pruned,
+        judged_on=found.judged_on,
+        default=found.default,
+        metrics=Metrics(**{part: found.metric(part) for part in PARTS}),
+        rules=[Rule.of(model.task, rule) for rule in found.page(offset, limit)],
+    )

@@ -1,0 +1,98 @@
+"""What an edit changed: a banner over the new run, and a dialog that lists it all."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from fastapi import APIRouter, Response
+
+from app.errors import Forbidden, NotFound
+from app.explanations.conditions import condition_sentence, condition_text
+from app.explanations.nodes import prediction_text, role_text
+from app.runs.changes import TableChanges, table_changes, tree_changes
+from app.runs.service import Run
+from app.runs.view import OpenView, View
+from app.web.figures import plural
+from app.web.rendering import page
+from engine.evaluation.procedure import repeated
+from engine.memo import cached_property
+from engine.model import Model
+from engine.tree.codes import State
+from engine.tree.conditions import condition_of, split_conditions
+
+router = APIRouter()
+
+MOST_LABELS = 3  # named on a branch
+
+
+@dataclass(frozen=True)
+class NodeChange:
+    node: int  # in the new tree
+    path: list[str]
+    was: str
+    now: str
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Between the two runs as they now stand."""
+
+    view: View
+    old: Run
+    table: TableChanges
+    pairs: list[tuple[int, int]]
+
+    @property
+    def edits(self) -> str:
+        """Such as "2 cells changed, 1 row added"."""
+        table = self.table
+        counts = (table.cells, "cell", "changed"), (table.added, "row", "added"), (table.removed, "row", "removed")
+        return (
+            ", ".join(f"{plural(len(some), noun)} {verb}" for some, noun, verb in counts if some) or "No cell changed"
+        )
+
+    @cached_property
+    def is_repeatable(self) -> bool:
+        """Whether the way in which the new tree was made gives the old tree on the old rows."""
+        old = self.old.model
+        return old.remembered("repeatable", lambda: not tree_changes(old, repeated(old, old.task, self.view.job)))
+
+    def nodes(self, most: int) -> list[NodeChange]:
+        old, new = self.old.model, self.view.run.model
+        return [
+            NodeChange(node, _path(new, node), _decision(old, was), _decision(new, node))
+            for was, node in self.pairs[:most]
+        ]
+
+
+def changes_of(view: View) -> Changes | None:
+    """None unless an edit made the run, and its owner can still open the old one."""
+    row, new = view.run.row, view.run.model
+    if row.origin is None:
+        return None
+    try:
+        old = view.app.runs.open(row.owner, row.origin.run)
+    except (NotFound, Forbidden):
+        return None
+    return Changes(view, old, table_changes(old.model.task, new.task, row.origin.removed), tree_changes(old.model, new))
+
+
+@router.get("/runs/{run_id}/changes")
+def changes_dialog(view: OpenView) -> Response:
+    return page(view.request, "workbench/changes.html", view=view, changes=changes_of(view))
+
+
+def _path(model: Model, node: int) -> list[str]:
+    task, tree = model.task, model.tree
+    return [
+        condition_sentence(task, tree.nodes[parent]["attribute"], condition_of(task, tree, child), MOST_LABELS)
+        for parent, child in pairwise(tree.path(node))
+    ]
+
+
+def _decision(model: Model, node: int) -> str:
+    task, record = model.task, model.tree.nodes[node]
+    if record["state"] != State.SPLIT:
+        return role_text(record["state"], prediction_text(task, record["prediction"]))
+    attribute, conditions = int(record["attribute"]), split_conditions(task, record, model.tree.routes)
+    branches = " | ".join(condition_text(task, attribute, condition, MOST_LABELS) for condition in conditions)
+    return f"{role_text(record['state'], task.attributes[attribute].name)}: {branches}"

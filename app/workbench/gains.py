@@ -1,0 +1,36 @@
+"""The tint of each cut that reduced-error pruning could make."""
+
+from app.drawing.marks import Marks, Tint
+from app.runs.view import View
+from app.web.figures import plural, short
+from engine.pruning.path import validation_tallies
+from engine.pruning.reduced_error import AS_LEAF, AS_SUBTREE
+from engine.tree.codes import State
+
+
+def marks(view: View) -> Marks | None:
+    """While reduced-error pruning is what Step does."""
+    model, regression = view.model, view.task.regression
+    growing = model.is_growing and not view.pruner
+    if view.method != "reduced_error" or growing or view.task.judged_on != "validation":
+        return None
+    tallies = validation_tallies(model)
+    gains = tallies[:, AS_SUBTREE] - tallies[:, AS_LEAF]
+
+    def tint(node: int) -> Tint | None:
+        if model.tree.nodes[node]["state"] != State.SPLIT:
+            return None
+        if not (gain := float(gains[node])):
+            return Tint("even", "0", "Pruning here would make no difference on the validation rows")
+        size = short(abs(gain), 2)
+        effect = (
+            f"{'lower' if gain > 0 else 'raise'} the squared error on the validation rows by {short(abs(gain))}"
+            if regression
+            else f"{'gain' if gain > 0 else 'lose'} {plural(abs(gain), 'validation row')}"
+        )
+        if gain > 0:
+            return Tint("good", f"+{size}", f"Pruning here would {effect}", gain / gains.max())
+        return Tint("bad", f"−{size}", f"Pruning here would {effect}", gain / gains.min())
+
+    what = "Squared error on the validation rows saved" if regression else "Validation rows gained"
+    return Marks(tint, legend=f"{what} (+) or lost (−) by pruning a node")

@@ -1,0 +1,112 @@
+"""The workbench's own routes."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from app.classroom.following import followed
+from app.errors import NotFound, NothingThere
+from app.runs.parts import features_of
+from app.runs.replies import acted, changed, tab_content, workbench_reply
+from app.runs.service import Run
+from app.runs.shared_replies import alike
+from app.runs.view import View, Visit, Visiting, pruner_of
+from app.web.progress import watched
+from app.web.rendering import is_htmx, page
+from app.workbench.explaining import finer_step
+from engine.growth.parameters import NO_LIMIT
+from engine.jobs import Job
+from engine.model import Model
+from engine.tree.codes import Reason
+
+router = APIRouter(prefix="/runs/{run_id}")
+
+SMALL_NODES = 12  # about as many as are in view at once
+
+
+@router.get("")
+async def workbench(visit: Visiting) -> Response:
+    return await watched(visit.request, lambda job: followed(visit) or workbench_reply(_opened(visit, job)))
+
+
+@router.get("/tabs/{key}")
+async def lazy_tab(visit: Visiting, key: str) -> Response:
+    def show(view: View) -> Response:
+        features = features_of(view)
+        for tab in (*features.left, *features.right):
+            if tab.key == key and tab.applies(view):
+                return page(view.request, "workbench/tab.html", view=view, tab=tab, content=tab_content(view, tab))
+        raise NotFound("This run has no such tab. Reload the page.")
+
+    return await watched(visit.request, lambda job: alike(visit.open(job), f"tabs/{key}", show))
+
+
+@router.post("/step")
+async def press_step(visit: Visiting) -> Response:
+    return await finer_step(visit, +1) or await _advance(visit, 1)
+
+
+@router.post("/finish")
+async def press_finish(visit: Visiting, since: Annotated[int | None, Form()] = None) -> Response:
+    """It ends at the root, since the last of many steps is at no node of interest. It began at step `since`."""
+    return await _advance(visit, NO_LIMIT, node=0, since=since)
+
+
+@router.post("/undo")
+async def press_back(visit: Visiting) -> Response:
+    return await finer_step(visit, -1) or await acted(visit, lambda job: _moved(visit, back=True))
+
+
+@router.post("/redo")
+async def press_redo(visit: Visiting) -> Response:
+    return await acted(visit, lambda job: _moved(visit, back=False))
+
+
+@router.post("/rewind/{step}")
+async def continue_from(visit: Visiting, step: int) -> Response:
+    return await changed(visit, lambda model, job: model.at(step))
+
+
+@router.post("/nodes/{node}/grow")
+async def grow_here(visit: Visiting, node: int) -> Response:
+    return await changed(visit, lambda model, job: model.stepped(1, job, node), method=None)
+
+
+@router.post("/nodes/{node}/prune")
+async def prune_here(visit: Visiting, node: int) -> Response:
+    return await changed(visit, lambda model, job: model.pruned_at(node))
+
+
+@router.post("/nodes/{node}/restore")
+async def restore_here(visit: Visiting, node: int) -> Response:
+    return await changed(visit, lambda model, job: model.restored_at(node))
+
+
+def _opened(visit: Visit, job: Job) -> View:
+    """A large finished tree opens at its root, as after Finish, unless the viewer was somewhere else."""
+    view = visit.open(job)
+    query, model = view.query, view.model
+    is_placed = query.method or any(at is not None for at in (query.node, query.step, query.focus, view.path_tree))
+    was_edited = model.tree.steps[-1]["reason"] == Reason.BY_HAND
+    if is_htmx(visit.request) or is_placed or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
+        return view
+    has_cuts_left = view.can_change and not model.is_done(job)
+    return view if has_cuts_left else visit.view(view.run, query.but(node=0), job)
+
+
+async def _advance(visit: Visit, count: int, **query: object) -> Response:
+    pruner = pruner_of(visit.query)
+
+    def edit(model: Model, job: Job) -> Model:
+        return model.pruned((pruner,), count, job) if pruner else model.stepped(count, job)
+
+    return await changed(visit, edit, **query)
+
+
+def _moved(visit: Visit, back: bool) -> Run:
+    """One press too many does nothing."""
+    runs = visit.app.runs
+    with suppress(NothingThere):
+        return (runs.undo if back else runs.redo)(visit.owner, visit.run_id, visit.revision)
+    return runs.open(visit.owner, visit.run_id)

@@ -1,0 +1,85 @@
+"""The Rules tab, and the rules' score while they are pruned."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fastapi import APIRouter, Response
+
+from app.explanations.rules import clause_text, conclusion_text
+from app.explanations.scores import PART_NAMES, score_name, score_text
+from app.runs.shared_replies import alike
+from app.runs.view import View, Visiting
+from app.web.progress import watched
+from app.web.rendering import page
+from engine.pruning.rules import Rule, RuleModel, rules_of
+
+router = APIRouter(prefix="/runs/{run_id}")
+
+PER_PAGE = 20
+MOST_LABELS = 8
+
+
+class Line(NamedTuple):
+    rule: Rule
+    clauses: list[tuple[int, str]]  # each with the node that it links to
+    dropped: list[str]
+    conclusion: str
+    label: int | None  # the number of its class
+    estimate: str
+    trained_on: float  # rows
+
+
+@dataclass(frozen=True)
+class RulePage:
+    rules: RuleModel
+    lines: list[Line]
+    page: int  # from 0
+    pages: int
+    default: str
+    scores: tuple[str, str] | None  # of a pruned list, and of the tree
+
+
+def content(view: View) -> RulePage:
+    """Unless a page is asked for, the one with the selected node's rule."""
+    task, rules = view.task, rules_of(view.model)
+    pages, asked = -(-len(rules) // PER_PAGE), view.query.number("node_rules")
+    shown = (rules.place_of(view.node) or 0) // PER_PAGE if asked is None else min(asked, pages - 1)
+
+    def line(rule: Rule) -> Line:
+        return Line(
+            rule,
+            [(clause.node, clause_text(task, clause, MOST_LABELS)) for clause in rule.clauses],
+            [clause_text(task, clause, MOST_LABELS) for clause in rule.dropped],
+            conclusion_text(task, rule.prediction),
+            None if task.regression else int(view.model.tree.nodes[rule.leaf]["prediction"]),
+            score_text(task, rule.estimate),
+            float(view.model.tree.nodes[rule.leaf]["n"]),
+        )
+
+    return RulePage(
+        rules,
+        [line(rule) for rule in rules.page(shown * PER_PAGE, PER_PAGE)],
+        shown,
+        pages,
+        conclusion_text(task, rules.default),
+        _scores(view, rules) if rules.is_pruned else None,
+    )
+
+
+@router.get("/rules-score")
+async def rules_score(visit: Visiting) -> Response:
+    def show(view: View) -> Response:
+        measure = f"{PART_NAMES[view.task.judged_on]} {score_name(view.task)}"
+        scores = _scores(view, rules_of(view.model))
+        return page(view.request, "workbench/rules_score.html", measure=measure, scores=scores)
+
+    return await watched(visit.request, lambda job: alike(visit.open(job), "rules-score", show))
+
+
+def _scores(view: View, rules: RuleModel) -> tuple[str, str]:
+    """Of the rules, and of the tree."""
+    of_rules, of_tree = (
+        score_text(view.task, metric.score if metric else None)
+        for metric in (rules.metric(rules.judged_on), view.model.metric(rules.judged_on))
+    )
+    return of_rules, of_tree

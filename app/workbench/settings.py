@@ -1,0 +1,186 @@
+"""The Settings dialog. Applying it starts a new run on the same data."""
+
+import csv
+import io
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from app.datasets.reading import FileTable
+from app.datasets.reading.model import ColumnInfo
+from app.datasets.service import COMPANION
+from app.errors import Forbidden, Refusal, status_of
+from app.runs.settings import RunSettings
+from app.runs.view import OpenView, View
+from app.web.rendering import is_htmx, page, to_workbench
+from app.workbench.settings_form import (
+    GROUPS,
+    Context,
+    Field,
+    Typed,
+    check_offered,
+    fields_of,
+    settings_from,
+    typed_from,
+)
+from engine.data.column import Kind
+from engine.memo import cached_property
+
+router = APIRouter(prefix="/runs/{run_id}/settings")
+
+KINDS: dict[Kind, str] = {"numeric": "Numeric", "nominal": "Nominal", "ordinal": "Ordinal", "ignore": "Left out"}
+MOST_WEIGHTS = 200  # classes that can be given a weight here
+
+
+@dataclass(frozen=True)
+class ColumnRow:
+    info: ColumnInfo
+    kind: Kind
+    kinds: list[tuple[Kind, str]]
+    order: str  # its labels, as a line of CSV
+
+
+class Sheet:
+    """The form as it stands. Columns and classes are named in it by their position."""
+
+    def __init__(self, view: View, typed: Typed | None = None) -> None:
+        if not view.is_owner:
+            raise Forbidden("This run belongs to someone else. Fork it to try other settings.")
+        self.view, self.table, self.was = view, FileTable.of(view.task.table), RunSettings.of(view.task.settings)
+        self.typed = self._as_it_was() if typed is None else typed
+        self.target_at = self._position(self.typed.get("target"))
+        self.target = self.table.names[self.target_at]
+        self.columns = [self._column(at, info) for at, info in enumerate(self.table.about.columns)]
+        self.context = self._context(self.columns[self.target_at].kind == "numeric")
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        owner, dataset = self.view.run.row.owner, self.was.dataset
+        others = [
+            (other.id, other.name)
+            for other in self.view.app.datasets.visible_to(owner)
+            if other.id != dataset and any(column.name == self.target for column in other.about.columns)
+        ]
+        if self._has_companion:
+            others.insert(0, (dataset + COMPANION, "Made-up validation rows"))
+        if self.was.validation_dataset not in (None, *dict(others)):  # a fork's, which is someone else's
+            others.insert(0, (str(self.was.validation_dataset), "This run's"))
+        return fields_of(self.typed, self.context, others)
+
+    @cached_property
+    def weights(self) -> list[tuple[str, str]]:
+        """Each class and what is typed for it, if weights are to be given."""
+        if "class_weight" not in self.fields or self.fields["class_weight"].value != "given":
+            return []
+        labels = self.table.column(self.target, "nominal").labels[:MOST_WEIGHTS]
+        return [(label, self.typed.get(f"weight-{self.target_at}-{at}", "")) for at, label in enumerate(labels)]
+
+    def settings(self) -> RunSettings:
+        check_offered(self.typed, self.fields)
+        typed = {name: field.value for name, field in self.fields.items()}
+        if typed["validation_dataset"] or (self._has_companion and not typed["validation"]):
+            typed["validation"] = "0"  # or the made-up rows would come back, as the default
+        more: dict[str, Any] = {
+            "target": self.target,
+            "columns": {row.info.name: row.kind for row in self.columns},
+            "orders": {row.info.name: _labels(row.order) for row in self.columns if row.order.strip()},
+        }
+        if self.weights:
+            more["class_weight"] = {label: text.strip() for label, text in self.weights if text.strip()}
+        return settings_from(typed, self.was.dataset, **more)
+
+    @property
+    def _has_companion(self) -> bool:
+        return bool(self.view.app.datasets.made_up_note(self.was.dataset + COMPANION))
+
+    def _context(self, regression: bool) -> Context:
+        return Context(self.was.dataset, regression, len(self.view.task.parts["train"]))
+
+    def _as_it_was(self) -> dict[str, str]:
+        typed, task = typed_from(self.was, self._context(self.view.task.regression)), self.view.task
+        target = self._position(None)
+        if isinstance(weights := self.was.class_weight, dict):
+            labels = self.table.column(task.target.name, "nominal").labels
+            typed |= {
+                f"weight-{target}-{at}": f"{weights[label]:g}" for at, label in enumerate(labels) if label in weights
+            }
+        return typed
+
+    def _position(self, typed: str | None) -> int:
+        positions = {str(at): at for at in range(len(self.table.names))}
+        return positions.get(str(typed), self.table.position(str(self.was.target)))
+
+    def _column(self, at: int, info: ColumnInfo) -> ColumnRow:
+        is_target = at == self.target_at
+        kinds = [
+            kind for kind in KINDS if (kind != "numeric" or info.can_be_numeric) and (kind != "ignore" or not is_target)
+        ]
+        usual = self.was.columns[info.name]
+        if is_target != (info.name == self.was.target):
+            usual = self.table.target_kind(info.name) if is_target else info.natural_kind
+        typed = self.typed.get(f"{'target-' * is_target}kind-{at}")
+        row = ColumnRow(
+            info, next((kind for kind in kinds if kind == typed), usual), [(k, KINDS[k]) for k in kinds], ""
+        )
+        if row.kind != "ordinal":
+            return row
+        order = self.typed.get(f"order-{at}")
+        return replace(row, order=self._order(info.name) if order is None else order)
+
+    def _order(self, name: str) -> str:
+        try:
+            return _line(self.table.column(name, "ordinal", self.was.orders.get(name)).labels)
+        except Refusal:  # too many categories, as applying will say
+            return ""
+
+
+def _line(labels: tuple[str, ...]) -> str:
+    def quoted(label: str) -> str:
+        csv.writer(out := io.StringIO()).writerow([label])
+        return out.getvalue().removesuffix("\r\n")
+
+    return ", ".join(map(quoted, labels))
+
+
+def _labels(text: str) -> list[str]:
+    try:
+        rows = list(csv.reader(io.StringIO(text, newline=None), skipinitialspace=True))
+    except csv.Error:
+        raise Refusal("An order cannot be read. List the labels with commas between them.") from None
+    return [label.strip() for row in rows for label in row if label.strip()]
+
+
+async def _typed(request: Request) -> Typed:
+    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+Form = Annotated[Typed, Depends(_typed)]
+
+
+@router.get("")
+def settings_dialog(view: OpenView) -> Response:
+    return _shown(Sheet(view))
+
+
+@router.post("/form")
+def revise_settings(view: OpenView, typed: Form) -> Response:
+    """The same form, with the fields and defaults that now apply."""
+    return _shown(Sheet(view, typed))
+
+
+@router.post("")
+def apply_settings(view: OpenView, typed: Form) -> Response:
+    sheet = Sheet(view, typed)
+    try:
+        run = view.app.runs.create(view.run.row.owner, sheet.settings())
+    except Refusal as refusal:
+        if is_htmx(view.request):
+            raise
+        return _shown(sheet, refusal)
+    return to_workbench(view.request, run.row.id)
+
+
+def _shown(sheet: Sheet, refusal: Refusal | None = None) -> Response:
+    view, status = sheet.view, status_of(refusal) if refusal else 200
+    return page(view.request, "workbench/settings.html", status, view=view, sheet=sheet, groups=GROUPS, refusal=refusal)

@@ -1,0 +1,69 @@
+"""The tree as the workbench shows it, with its legend and timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.drawing.charts import spaced
+from app.drawing.folding import MOST_NODES
+from app.drawing.marks import Marks
+from app.drawing.palette import ramp
+from app.drawing.tree import Picture, draw_tree
+from app.explanations.nodes import prediction_text
+from app.runs.parts import features_of
+from app.runs.view import View
+from engine.tree.codes import Action, State
+
+FEW_NODES, FEW_LEVELS = 17, 2  # of a tree too large to draw whole: as much as can be read without zooming
+MANY_NODES = 300  # for a viewer who asks for more
+MOST_TICKS = 60
+RAMP_STEPS = 8
+TICKS = {Action.START: "leaf", Action.LEAF: "leaf", Action.SPLIT: "split", Action.RESTORE: "split"}  # or a cut
+
+
+@dataclass(frozen=True)
+class TreeView:
+    picture: Picture
+    more_is_all: bool  # asking for more would draw the whole tree
+    state: str  # of the selected node
+    fold: str | None  # the place's `fold`, with the selected node folded or unfolded
+    above: int | None  # the parent of the node at the top of the picture
+    levels_above: int
+    legends: list[str]
+    ramp: list[str]  # for a numeric target
+    target_range: list[str]
+    ticks: list[tuple[float, str]]  # on the timeline: how far along, in percent, and the kind of step
+
+
+def picture_of(view: View, marks: Sequence[Marks] = (), brief: bool = False) -> Picture:
+    most, levels = (FEW_NODES, FEW_LEVELS) if brief else (MOST_NODES, None)
+    if view.query.get("draw") == "more":
+        most, levels = MANY_NODES, None
+    return draw_tree(view.model, view.node, _focus(view), view.query.folded, marks, most, levels=levels)
+
+
+def tree_view(view: View) -> TreeView:
+    model, task, query = view.model, view.task, view.query
+    marks = [found for mark in features_of(view).marks if (found := mark(view))]
+    picture = picture_of(view, marks, brief=model.nodes > MOST_NODES)
+    top, target = model.tree.nodes[picture.top], task.parts["train"].target
+    actions = view.run.model.tree.steps["action"]
+    return TreeView(
+        picture,
+        model.nodes <= MANY_NODES,
+        State(model.tree.nodes[view.node]["state"]).name.lower(),
+        ".".join(map(str, sorted(query.folded ^ {view.node}))) or None,
+        int(top["parent"]) if picture.top else None,
+        int(top["depth"]),
+        [mark.legend for mark in marks if mark.legend],
+        [ramp(at / (RAMP_STEPS - 1)) for at in range(RAMP_STEPS * task.regression)],
+        [prediction_text(task, end) for end in (target.min(), target.max())] if task.regression else [],
+        [
+            (round(100 * step / max(len(actions) - 1, 1), 1), TICKS.get(actions[step], "cut"))
+            for step in spaced(len(actions), MOST_TICKS).tolist()
+        ],
+    )
+
+
+def _focus(view: View) -> int:
+    focus, live = view.query.focus or 0, view.model.live
+    return focus if focus < len(live) and live[focus] else 0

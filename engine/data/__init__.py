@@ -1,0 +1,1 @@
+"""Tables, their columns, and the division of their rows."""

@@ -1,0 +1,80 @@
+"""The column to predict. What differs between classification and regression is here."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.column import Column
+from engine.growth.impurity import WEIGHT, mean_of
+
+
+class ClassTarget(Column):
+    """A prediction's value is the number of a class, and stats are the weight of each class."""
+
+    measure = "accuracy"
+
+    def label(self, value: float) -> str | float:
+        """A prediction as users know it."""
+        return self.labels[int(value)]
+
+    def as_given(self, values: Floats) -> list[Any]:
+        given = self.given or self.labels
+        return [given[code] for code in values.astype(np.int64).tolist()]
+
+    def losses(self, predicted: Floats, actual: Floats) -> Floats:
+        return np.not_equal(predicted, actual).astype(np.float64)
+
+    def score(self, mean_loss: Any) -> Any:
+        """The `measure`, of one mean loss or of each."""
+        return 1 - mean_loss
+
+    def baseline(self, known: Floats) -> float:
+        """The best answer without attributes."""
+        return float(np.bincount(known.astype(np.int64)).argmax())
+
+    def counts(self, stats: Floats) -> dict[str, float] | None:
+        return dict(zip(self.labels, stats.tolist(), strict=True))
+
+    def probabilities(self, stats: Floats) -> dict[str, float] | None:
+        return self.counts(stats / stats.sum())
+
+    def mean(self, stats: Floats) -> float | None:
+        return None
+
+
+class NumericTarget(Column):
+    measure = "RMSE"
+
+    def label(self, value: float) -> str | float:
+        return float(value)
+
+    def as_given(self, values: Floats) -> list[Any]:
+        return list(map(self.spell, values.tolist())) if self.round_steps else list(values.tolist())
+
+    def losses(self, predicted: Floats, actual: Floats) -> Floats:
+        return (predicted - actual) ** 2
+
+    def score(self, mean_loss: Any) -> Any:
+        return np.sqrt(mean_loss) if isinstance(mean_loss, np.ndarray) else math.sqrt(mean_loss)
+
+    def baseline(self, known: Floats) -> float:
+        return float(known[0] + (known - known[0]).mean())
+
+    def counts(self, stats: Floats) -> dict[str, float] | None:
+        return None
+
+    def probabilities(self, stats: Floats) -> dict[str, float] | None:
+        return None
+
+    def mean(self, stats: Floats) -> float | None:
+        return float(mean_of(stats)) if stats[WEIGHT] else None
+
+
+Target = ClassTarget | NumericTarget
+
+
+def target_of(column: Column) -> Target:
+    kind = NumericTarget if column.kind == "numeric" else ClassTarget
+    return kind(column.name, column.kind, column.values, column.labels, column.form, column.given)

@@ -1,0 +1,1 @@
+"""Many trees on one table."""

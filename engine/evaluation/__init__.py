@@ -1,0 +1,1 @@
+"""Scores, and estimates of how a model will do on new rows."""

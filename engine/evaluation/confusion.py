@@ -1,0 +1,98 @@
+"""Which classes are taken for which; and for a numeric target, predicted against actual."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from engine.arrays import Ints
+from engine.data.task import Part
+from engine.errors import Refusal
+from engine.model import Model
+
+MOST_MISTAKES = 10
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    label: str
+    n: int
+    predicted: int
+    precision: Annotated[float | None, Field(description="Null if the class is never predicted.")]
+    recall: Annotated[float | None, Field(description="Null if no row has the class.")]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    actual: Annotated[str | None, Field(description="Null for a class that the training table does not have.")]
+    predicted: str
+    n: int
+
+
+@dataclass(frozen=True)
+class Confusion:
+    part: Part
+    n: int
+    accuracy: float
+    balanced_accuracy: Annotated[float, Field(description="The mean recall of the classes that have rows.")]
+    labels: Annotated[list[str | None], Field(description="Of the matrix. A last null stands for all other classes.")]
+    matrix: Annotated[list[list[int]], Field(description="Rows by [actual][predicted].")]
+    classes: list[ClassScore]
+    mistakes: Annotated[list[Mistake], Field(description="The most frequent, among all classes.")]
+
+
+@dataclass(frozen=True)
+class Residuals:
+    part: Part
+    n: int
+    actual: Annotated[list[float], Field(description="Of all the rows, or of a seeded sample of them.")]
+    predicted: list[float]
+
+
+def confusion(model: Model, part: Part, most: int) -> Confusion:
+    """The matrix names up to `most` classes: those with the most rows, actual or predicted."""
+    task, data = model.task, model.task.part(part)
+    if task.regression:
+        raise Refusal("A numeric target has no confusion matrix. Ask for predicted against actual values.")
+    names, k = [*task.classes, None], len(task.classes)
+    actual = np.where(data.target < 0, k, data.target).astype(np.int64)
+    predicted = model.route(data.attributes).value.astype(np.int64)
+    wrong = actual != predicted
+    rows, claims, hits = (np.bincount(labels, minlength=k + 1) for labels in (actual, predicted, actual[~wrong]))
+
+    shown = np.sort(np.argsort(-(rows + claims)[:k], kind="stable")[:most])
+    place = np.full(k + 1, len(shown))
+    place[shown] = np.arange(len(shown))
+    size = len(shown) + bool((rows + claims)[place == len(shown)].any())
+    matrix = np.bincount(place[actual] * size + place[predicted], minlength=size**2).reshape(size, size)
+    pairs, counts = np.unique(actual[wrong] * k + predicted[wrong], return_counts=True)
+    return Confusion(
+        part=part,
+        n=len(data),
+        accuracy=float(hits.sum() / len(data)),
+        balanced_accuracy=float((hits[rows > 0] / rows[rows > 0]).mean()),
+        labels=[names[label] for label in [*shown, k][:size]],
+        matrix=matrix.tolist(),
+        classes=[
+            ClassScore(label, n, claimed, hit / claimed if claimed else None, hit / n if n else None)
+            for label, n, claimed, hit in zip(task.classes, rows.tolist(), claims.tolist(), hits.tolist(), strict=False)
+        ],
+        mistakes=[
+            Mistake(names[pairs[at] // k], task.classes[pairs[at] % k], int(counts[at]))
+            for at in np.argsort(-counts, kind="stable")[:MOST_MISTAKES]
+        ],
+    )
+
+
+def residuals(model: Model, part: Part, most: int) -> Residuals:
+    data = model.task.part(part)
+    if not model.task.regression:
+        raise Refusal("Classes cannot be plotted against each other. Ask for the confusion matrix.")
+    some = data.take(sample(len(data), most))
+    return Residuals(part, len(data), some.target.tolist(), model.route(some.attributes).value.tolist())
+
+
+def sample(n: int, most: int) -> Ints:
+    """Up to `most` of n rows, in order, and always the same ones."""
+    return np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))

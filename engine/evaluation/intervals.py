@@ -1,0 +1,49 @@
+"""95% confidence intervals for a score on rows drawn independently."""
+
+import math
+
+from engine.arrays import Floats
+from engine.growth.significance import log_chi_square_tail
+from engine.jit import kernel
+
+TAIL = 0.025
+Z = 1.959963984540054  # the normal quantile with TAIL above it
+
+
+def wilson(right: float, n: int) -> tuple[float, float]:
+    """Wilson's score interval for a proportion. Unlike p ± z·SE, it does not vanish at 0% and 100%."""
+    centre = (right + Z**2 / 2) / (n + Z**2)
+    half = Z * math.sqrt(right * (n - right) / n + Z**2 / 4) / (n + Z**2)
+    return 0.0 if right == 0 else centre - half, 1.0 if right == n else centre + half
+
+
+def rmse_interval(errors: Floats) -> tuple[float, float]:
+    """The chi-square interval for a variance, widened where a few large errors dominate.
+
+    With normal errors it has n degrees of freedom. Heavier tails lower them by Satterthwaite's rule,
+    which matches the chi-square to the variance of the squared errors. Small samples tend to understate
+    that variance, so it is taken one standard error high.
+    """
+    if (scale := float(abs(errors).max())) == 0:
+        return 0.0, 0.0
+    squares, n = (errors / scale) ** 2, len(errors)  # scaled, or their own squares could overflow
+    mean = float(squares.mean())
+    deviations = (squares - mean) ** 2
+    spread = float(deviations.sum() / max(n - 1, 1) + deviations.std() / math.sqrt(n))
+    df = n * 2 * mean**2 / max(spread, 2 * mean**2)
+    low, high = (scale * math.sqrt(mean * df / chi_square_quantile(tail, df)) for tail in (TAIL, 1 - TAIL))
+    return low, high
+
+
+@kernel
+def chi_square_quantile(tail: float, df: float) -> float:
+    """The value with this much of the distribution above it, by bisection."""
+    reach = 10 * math.sqrt(2 * df) + 10
+    low, high = max(df - reach, 0.0), df + reach
+    for _ in range(50):
+        middle = (low + high) / 2
+        if log_chi_square_tail(middle, df) > math.log(tail):
+            low = middle
+        else:
+            high = middle
+    return low

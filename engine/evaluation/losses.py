@@ -1,0 +1,171 @@
+"""How wrong the tree was after each of its steps, in one pass over the rows.
+
+A row is followed through the tree's history: at each node it takes every record that the node has
+had, for the steps in which that record was in force. This costs about one prediction, however many
+steps there were.
+"""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Records, int64
+from engine.data.matrix import Matrix
+from engine.jit import THREADS, helper, in_parallel, inlined, kernel
+from engine.tree.codes import SHARE, STAY, State
+from engine.tree.log import Tree
+from engine.tree.routing import add_answer, arrivals, follow, predict, verdict
+
+VISIT = np.dtype([("part", "f8"), ("at", "i8"), ("start", "i8"), ("end", "i8"), ("shared", "i8")])
+BLOCKS = 8  # fixed, so that sums come out the same on any number of threads
+FEW_ROWS = 0.1  # of all; past it, predicting every row is quicker than replaying those at a node
+assert THREADS <= BLOCKS
+
+
+@inlined
+def loss(predicted: float, actual: float, n_classes: int) -> float:
+    return 1.0 * (predicted != actual) if n_classes else (predicted - actual) ** 2
+
+
+def row_losses(predicted: Floats, actual: Floats, n_classes: int) -> Floats:
+    """1 for a wrong class, or the squared error."""
+    return (predicted != actual).astype(np.float64) if n_classes else (predicted - actual) ** 2
+
+
+def losses(tree: Tree, data: Matrix, known: Floats | None = None) -> Floats:
+    """Wrong rows, or the sum of squared errors, after step 0, 1, ... `known` holds those of the first steps."""
+    if known is None or len(known) == 0:
+        return _losses_from(tree, data, 0, np.arange(len(data)))
+    since = len(known) - 1
+    if since >= tree.step:
+        return known[: tree.step + 1]
+    if since < tree.step - 1:
+        return np.append(known, _losses_from(tree, data, since, np.arange(len(data)))[1:])
+    node = tree.steps["node"][-1:]
+    if data.n_classes and tree.nodes["n"][node[0]] < FEW_ROWS * tree.nodes["n"][0]:  # only the rows there matter
+        before, after = _losses_from(tree, data, since, arrivals(tree, data.attributes, node).row)
+        return np.append(known, known[-1] + after - before)
+    predicted = predict(tree, data.attributes, data.n_classes).value
+    return np.append(known, row_losses(predicted, data.target, data.n_classes).sum())
+
+
+def _losses_from(tree: Tree, data: Matrix, since: int, rows: Ints) -> Floats:
+    changes = np.zeros((BLOCKS, tree.step - since + 2))
+    latest, previous = _chain(tree.records, len(tree.nodes))
+    arguments = tree.records, latest, previous, tree.routes, tree.stats, data.values, data.n_classes
+    in_parallel(_replay, 10 * len(rows), *arguments, rows, since, changes)
+    # Summed from the end, so that rounding in large early errors does not reach the latest figure.
+    return np.cumsum(changes.sum(axis=0)[:0:-1])[::-1].clip(min=0)
+
+
+@kernel
+def _chain(records: Records, n_nodes: int) -> tuple[Ints, Ints]:
+    """Each node's latest record, and each record's forerunner."""
+    latest, previous = np.full(n_nodes, -1), np.empty(len(records), np.int64)
+    for at in range(len(records)):
+        previous[at] = latest[records[at].id]
+        latest[records[at].id] = at
+    return latest, previous
+
+
+@kernel
+def _replay(
+    part: int,
+    parts: int,
+    records: Records,
+    latest: Ints,
+    previous: Ints,
+    routes: Records,
+    stats: Floats,
+    values: Floats,
+    n_classes: int,
+    rows: Ints,
+    since: int,
+    changes: Floats,
+) -> None:
+    """changes[block, s] gains the loss that was there just before step since + s and not after it."""
+    attributes, blend = values[:-1], np.empty(max(n_classes, 1))
+    stack, answers = np.empty(len(records), VISIT), np.empty(len(records), VISIT)
+    for block in range(part, BLOCKS, parts):
+        change = changes[block]
+        for row in rows[len(rows) * block // BLOCKS : len(rows) * (block + 1) // BLOCKS]:
+            while True:
+                n = _answers(records, latest, previous, routes, attributes, row, since, len(change) - 1, stack, answers)
+                if n >= 0:
+                    break
+                stack, answers = np.empty(2 * len(stack), VISIT), np.empty(2 * len(stack), VISIT)
+            blended = False
+            for i in range(n):
+                blended |= answers[i].part != 1
+            if blended:
+                _add_blended(answers[:n], records, stats, values[-1, row], n_classes, blend, change)
+                continue
+            for i in range(n):
+                wrong = loss(records[answers[i].at].prediction, values[-1, row], n_classes)
+                change[answers[i].end] += wrong
+                change[answers[i].start] -= wrong
+
+
+@inlined
+def _answers(
+    records: Records,
+    latest: Ints,
+    previous: Ints,
+    routes: Records,
+    attributes: Floats,
+    row: int,
+    since: int,
+    span: int,
+    stack: Records,
+    answers: Records,
+) -> int:
+    """List the records that answered for a row, and when. Returns their number, or -1 if out of room."""
+    _put(stack, int64(0), 1.0, int64(0), int64(0), span, int64(0))
+    top, count = 1, int64(0)
+    while top:
+        top -= 1
+        visit = stack[top]
+        at, arrived, first, end, shared = latest[visit.at], visit.part, visit.start, visit.end, visit.shared
+        while end > first:
+            record = records[at]
+            start, part = max(record.step - since, first), arrived * record.share if shared else arrived
+            if start < end and part > 0:
+                branch = follow(record, routes, attributes, row) if record.state == State.SPLIT else STAY
+                if max(top + record.n_children, count + 1) > len(stack):
+                    return -1
+                if branch == STAY:
+                    _put(answers, count, part, at, start, end, shared)
+                    count += 1
+                else:
+                    low, high = (0, record.n_children) if branch == SHARE else (branch, branch + 1)
+                    for child in range(record.first_child + low, record.first_child + high):
+                        _put(stack, top, part, child, start, end, int64(branch == SHARE))
+                        top += 1
+            at, end = previous[at], min(end, start)
+    return int(count)
+
+
+@inlined
+def _put(visits: Records, index: int, part: float, at: int, start: int, end: int, shared: int) -> None:
+    visit = visits[index]
+    visit.part, visit.at, visit.start, visit.end, visit.shared = part, at, start, end, shared
+
+
+@helper
+def _add_blended(
+    answers: Records, records: Records, stats: Floats, actual: float, n_classes: int, blend: Floats, change: Floats
+) -> None:
+    """A shared row has several answers at once: sweep over the moments at which one starts or ends."""
+    n = len(answers)
+    moments = np.empty(2 * n, np.int64)
+    for i in range(n):
+        moments[2 * i], moments[2 * i + 1] = answers[i].start * 2 * n + 2 * i, answers[i].end * 2 * n + 2 * i + 1
+    moments.sort()
+    blend[:] = 0.0
+    for i in range(2 * n - 1):
+        now, which = divmod(moments[i], 2 * n)
+        answer = answers[which // 2]
+        add_answer(blend, records[answer.at], stats, -answer.part if which % 2 else answer.part, n_classes)
+        then = moments[i + 1] // (2 * n)
+        if then > now:
+            wrong = loss(verdict(blend, n_classes), actual, n_classes)
+            change[then] += wrong
+            change[now] -= wrong

@@ -1,0 +1,199 @@
+"""Cross-validation and the learning curve. Each fold is a study of its own, and test rows are in none of them."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from engine.arrays import Floats, Ints
+from engine.data.folds import folds
+from engine.data.sampling import Role, hold_out, shuffled_by_stratum
+from engine.data.task import Part, Task
+from engine.errors import Refusal
+from engine.evaluation.losses import row_losses
+from engine.evaluation.procedure import Procedure, procedure_of
+from engine.evaluation.scores import Metric, baseline_loss, metric_of
+from engine.jobs import Job
+from engine.model import Model
+from engine.pruning.rules import rules_of
+from engine.settings import Input
+from engine.text import counted
+
+CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
+MOST_INNER_SHARE = 0.5  # of a fold's rows that stand in for a validation file
+FEW_SPLITS, ROWS_PER_SPLIT = 4, 100  # folds may share this many of the algorithm's splits, or one for so many rows
+
+Caveat = Annotated[str | None, Field(description="Why these are not the figures of the run's tree, if they are not.")]
+
+
+class FoldPlan(Input):
+    folds: int = Field(10, ge=2, le=100)
+    whole_procedure: bool = Field(
+        False,
+        description="Besides the settings and the edits by hand, repeat in each fold all other pruning of the tree.",
+    )
+
+
+class CurvePlan(Input):
+    folds: int = Field(5, ge=2, le=20)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Scores are accuracy, or RMSE."""
+
+    n: int
+    score: float
+    train_score: float
+    leaves: int
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    metric: Annotated[Metric, Field(description="Of all rows, each predicted by the fold's tree that lacked it.")]
+    rules: Annotated[Metric | None, Field(description="The same for the pruned rules, if they were pruned.")]
+    mean: Annotated[float, Field(description="Of the folds' scores.")]
+    sd: float
+    folds: list[Fold]
+    pruning: Annotated[list[str], Field(description="The methods repeated inside each fold.")]
+    caveat: Caveat
+    notes: Annotated[list[str], Field(description="The caveat is the first.")]
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """Means over the folds, of accuracy or RMSE."""
+
+    rows: float
+    train: float
+    held_out: float
+    held_out_se: Annotated[float, Field(description="The standard deviation over the folds, divided by √folds.")]
+    leaves: float
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    folds: int
+    points: list[CurvePoint]
+    caveat: Caveat
+    notes: list[str]
+
+
+def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
+    task, k = model.task, plan.folds
+    pool, fold, count = _folded(task, k)
+    procedure = _repeatable(model, plan.whole_procedure, job)
+    found, losses, baseline = [], np.empty(len(pool)), 0.0
+    rule_losses = np.empty(len(pool)) if "rules" in procedure.methods else None
+    for number in range(count):
+        with job.stage("Fold", number, count, task.cells) as inner:
+            tree = _fitted(task, procedure, pool[fold != number], pool[fold == number], inner)
+            losses[fold == number] = own = _losses(tree, "test")
+            found.append(Fold(len(own), task.target.score(own.mean()), _score(tree, "train"), tree.leaves))
+            baseline += baseline_loss(tree.task, "test")
+            if rule_losses is not None:
+                rule_losses[fold == number] = rules_of(tree).losses("test")
+    scores = np.array([one.score for one in found])
+    return CrossValidation(
+        metric=metric_of(task, task.target.values[pool], losses, baseline),
+        rules=None if rule_losses is None else metric_of(task, task.target.values[pool], rule_losses, baseline),
+        mean=float(scores.mean()),
+        sd=float(scores.std(ddof=1)),
+        folds=found,
+        pruning=procedure.methods,
+        caveat=procedure.caveat,
+        notes=_notes(task, procedure, k, count),
+    )
+
+
+def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
+    """Cross-validation on more and more of each fold's training rows, each set within the next."""
+    task = model.task
+    pool, fold, count = _folded(task, plan.folds)
+    procedure, fewest = _repeatable(model, False, job), len(pool) - int(np.bincount(fold).max())
+    shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
+    figures = np.empty((len(shares), count, 4))
+    for number in range(count):
+        order = _stratified_order(task, pool[fold != number])
+        for at, share in enumerate(shares):
+            with job.stage("Growing tree", number * len(shares) + at, count * len(shares), task.cells) as inner:
+                rows = np.sort(order[: math.ceil(share * len(order))])
+                tree = _fitted(task, procedure, rows, pool[fold == number], inner)
+                figures[at, number] = len(rows), _score(tree, "train"), _score(tree, "test"), tree.leaves
+    errors = (figures[..., 2].std(axis=1, ddof=1) / math.sqrt(count)).tolist()
+    points = [
+        CurvePoint(rows, train, held_out, error, leaves)
+        for (rows, train, held_out, leaves), error in zip(figures.mean(axis=1).tolist(), errors, strict=True)
+    ]
+    return LearningCurve(count, points, procedure.caveat, _notes(task, procedure, plan.folds, count))
+
+
+def _repeatable(model: Model, whole: bool, job: Job) -> Procedure:
+    """Splits that every fold is given were chosen with its held-out rows in sight. Many would flatter the figure."""
+    procedure = procedure_of(model, job, whole)
+    if (above := procedure.edits.splits_above) > max(FEW_SPLITS, len(model.task.parts["train"]) // ROWS_PER_SPLIT):
+        raise Refusal(
+            f"The splits made by hand lie too deep to repeat. Each fold would have to be given the {above:,} splits "
+            "above them, which were chosen with its rows in sight. Undo them, or judge this tree by test rows."
+        )
+    return procedure
+
+
+def _folded(task: Task, k: int) -> tuple[Ints, Ints, int]:
+    """The table's training and validation rows, the fold of each, and the number of folds."""
+    pool = np.flatnonzero(np.isin(task.roles, (Role.TRAIN, Role.VALIDATION)))
+    fold = folds(task.target.values[pool], task.regression, k, task.settings.seed or 0, task.groups(pool))
+    if not fold.any():
+        raise Refusal("One row cannot be both learned from and held out. Use a table with at least two.")
+    return pool, fold, int(fold.max()) + 1
+
+
+def _stratified_order(task: Task, rows: Ints) -> Ints:
+    """An order in which every beginning has about the classes, or the spread of values, of the whole."""
+    by_stratum = shuffled_by_stratum(task.target.values[rows], task.regression, task.settings.seed or 0)
+    golden = (np.arange(len(rows)) * (math.sqrt(5) - 1) / 2 + 0.5) % 1  # its smallest values are evenly spaced
+    return rows[by_stratum[np.argsort(golden)]]
+
+
+def _fitted(task: Task, procedure: Procedure, rows: Ints, held_out: Ints, job: Job) -> Model:
+    """The procedure's tree on some rows of the table. Its "test" rows are those held out."""
+    roles = np.full(len(task.roles), Role.UNUSED, np.uint8)
+    roles[rows], roles[held_out] = Role.TRAIN, Role.TEST
+    if procedure.needs_validation:
+        target, seed = task.target.values[rows], task.settings.seed or 0
+        roles[rows] = hold_out(target, task.regression, _inner_share(task), 0, seed, task.groups(rows))
+    return procedure.carried_out(Task(task.settings, task.table, roles, None, task.limits), job)
+
+
+def _inner_share(task: Task) -> float:
+    train, validation = len(task.parts["train"]), len(task.parts["validation"])
+    share = validation / (train + validation)
+    return share if task.validation_table is None else min(share, MOST_INNER_SHARE)
+
+
+def _losses(model: Model, part: Part) -> Floats:
+    data = model.task.parts[part]
+    return row_losses(model.route(data.attributes).value, data.target, data.n_classes)
+
+
+def _score(model: Model, part: Part) -> float:
+    return float(model.task.target.score(_losses(model, part).mean()))
+
+
+def _notes(task: Task, procedure: Procedure, asked: int, count: int) -> list[str]:
+    edits, copied = procedure.edits, task.copies is not None
+    above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
+    notes = {
+        str(procedure.caveat): procedure.caveat,
+        f"Each fold repeats the {edits}{above}. Choices made with its rows in sight may flatter its score.": edits,
+        "Copies of a row share a fold.": copied,
+        f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
+        f"Each fold sets {_inner_share(task):.0%} of its own training rows aside to prune by.": (
+            procedure.needs_validation and _inner_share(task)
+        ),
+        "The folds divide the training table. The separate validation rows are not used.": task.validation_table,
+        "The test rows are not used.": len(task.parts["test"]),
+    }
+    return [note for note, applies in notes.items() if applies]

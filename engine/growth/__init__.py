@@ -1,0 +1,1 @@
+"""Growing a tree: searching for splits and dividing the rows."""

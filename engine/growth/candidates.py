@@ -1,0 +1,147 @@
+"""One way to split one node, with every figure that can be worked out from its branches."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Record, Records
+from engine.growth.impurity import (
+    impurity,
+    is_regression,
+    majority,
+    split_information,
+    total_impurities,
+    weight_of,
+    weights_of,
+)
+from engine.growth.parameters import Criterion
+from engine.growth.significance import independence
+from engine.memo import cached_property
+from engine.tree.codes import Reason
+
+
+class Fall(NamedTuple):
+    """How far a split lowers one measure of impurity: gain = known * (before - after)."""
+
+    before: float  # among the rows that the split places
+    branches: Floats
+    after: float  # the branches' mean, by weight
+    known: float  # the placed rows' share of the node
+    gain: float
+
+
+class Significance(NamedTuple):
+    statistic: float  # chi-square, or F in regression
+    df: float
+    df_within: float  # F's second
+    log_p: float
+
+
+class HalfSpace(NamedTuple):
+    """sign(v * x + b) is +1 for the positive class, which is the later of the two."""
+
+    v: int
+    b: float
+    positive: int
+    negative: int
+
+
+@dataclass(frozen=True, eq=False)
+class Branching:
+    """A test, and what it does to a node's rows."""
+
+    criterion: int
+    numeric: bool  # whether the attribute is
+    split: Record  # a NODE record, whose routes are:
+    routes: Records
+    sizes: Floats  # rows in each branch
+    table: Floats  # [branch]: stats
+    placed: Floats  # the stats of all the branches together
+    unplaced: float  # the weight of the rows whose value is missing and takes no part in the score
+    class_weight: Floats
+
+    @property
+    def weights(self) -> Floats:
+        return weights_of(self.table, self.criterion)
+
+    @property
+    def threshold(self) -> float | None:
+        """If it cuts a number at exactly one."""
+        first = self.routes[0]
+        return float(first["value"]) if self.numeric and first["length"] == 2 else None
+
+    @property
+    def errors(self) -> float:
+        """If each branch predicts its majority."""
+        return float(total_impurities(self.table, int(Criterion.ERROR)).sum())
+
+    @property
+    def expected(self) -> Floats:
+        """The table if the branches did not differ."""
+        return np.outer(self.weights, self.placed / self.weights.sum())
+
+    def fall(self, criterion: int) -> Fall:
+        weights, totals = self.weights, total_impurities(self.table, int(criterion))
+        placed = weight_of(self.placed, self.criterion)
+        before, after, known = (
+            impurity(self.placed, criterion),
+            float(totals.sum()) / placed,
+            placed / (placed + self.unplaced),
+        )
+        gain = known * (before - after) if before - after > 1e-14 * before else 0.0
+        return Fall(before, totals / np.where(weights > 0, weights, 1), after, known, gain)
+
+    @cached_property
+    def split_information(self) -> float:
+        """The rows that are not placed count as one more branch."""
+        return split_information(np.append(self.weights, self.unplaced))
+
+    @cached_property
+    def significance(self) -> Significance:
+        """On the rows themselves, whatever the class weights."""
+        return Significance(*independence(self.table / self.class_weight, is_regression(self.criterion)))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    attribute: int
+    branching: Branching | None  # None if the rules allow the attribute no split here
+    refusal: Reason = Reason.NONE  # why it could not compete
+    score: float = 0.0  # what it competed on: gain, gain ratio, or -log of CHAID's adjusted p
+    penalty: float = 0.0  # C4.5's charge for choosing among `cuts` thresholds, in bits
+    cuts: int = 0
+    log_multiplier: float = 0.0  # CHAID's Bonferroni multiplier
+    tied: bool = False  # it is one of several best
+
+    @property
+    def information_gain(self) -> float:
+        """After the penalty."""
+        assert self.branching
+        return self.branching.fall(Criterion.ENTROPY).gain - self.penalty
+
+    @property
+    def gain_ratio(self) -> float:
+        assert self.branching
+        return self.information_gain / self.branching.split_information if self.branching.split_information else 0.0
+
+    @property
+    def half_space(self) -> HalfSpace | None:
+        """A numeric threshold whose two sides predict different classes, as a linear classifier."""
+        branching = self.branching
+        if not branching or branching.threshold is None or is_regression(branching.criterion):
+            return None
+        low, high = majority(branching.table[0]), majority(branching.table[1])
+        v = 1 if high > low else -1
+        return HalfSpace(v, -v * branching.threshold + 0.0, max(low, high), min(low, high)) if low != high else None
+
+    @property
+    def multiplier(self) -> float | None:
+        """A whole number; None if too large for a float."""
+        return float(f"{math.exp(self.log_multiplier):.12g}") if self.log_multiplier < 700 else None
+
+    @property
+    def adjusted_log_p(self) -> float:
+        assert self.branching
+        return min(self.branching.significance.log_p + self.log_multiplier, 0.0)

@@ -1,0 +1,106 @@
+"""What a group of rows adds up to (its stats), and how mixed it is.
+
+In classification, stats are the weight of each class. In regression they are the columns below.
+Deviations are taken from a centre near the values, so that no unit or offset of the target loses digits.
+"""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Floats, int64
+from engine.growth.parameters import Criterion
+from engine.jit import kernel
+
+WEIGHT = 0
+SUM = 1  # of deviations from the centre
+SQUARES = 2  # of deviations from the centre
+CENTRE = 3  # at a node: its mean, or its median under absolute error
+ABSOLUTE = 4  # the sum of absolute deviations from the centre
+REGRESSION_STATS = 5
+
+CLASS_TOLERANCE = 1e-9  # relative: closer class weights are tied, and the earlier class wins
+
+
+@kernel
+def xlogx(x: float) -> float:
+    return x * math.log2(x) if x > 0 else 0.0
+
+
+@kernel
+def is_regression(criterion: int) -> bool:
+    return criterion >= Criterion.VARIANCE
+
+
+@kernel
+def weight_of(stats: Floats, criterion: int) -> float:
+    if is_regression(criterion):
+        return float(stats[WEIGHT])
+    weight = 0.0
+    for count in stats:
+        weight += count
+    return weight
+
+
+@kernel
+def total_impurity(stats: Floats, criterion: int) -> float:
+    """Impurity times weight, which adds up over branches. Gain ratio and chi-square count entropy."""
+    weight = weight_of(stats, criterion)
+    if weight <= 0:
+        return 0.0
+    if criterion == Criterion.ABSOLUTE_ERROR:
+        return float(stats[ABSOLUTE])
+    if is_regression(criterion):
+        squares: float = stats[SQUARES] - stats[SUM] * (stats[SUM] / weight)
+        if squares <= 1e-13 * stats[SQUARES]:  # only rounding is left
+            return 0.0
+        return squares if criterion == Criterion.VARIANCE else weight * math.sqrt(squares / weight)
+    total = 0.0
+    for count in stats:
+        if criterion == Criterion.ERROR:
+            total = max(total, count)
+        elif criterion == Criterion.GINI:
+            total += count * (count / weight)
+        else:
+            total += xlogx(count)
+    whole = weight if criterion == Criterion.ERROR or criterion == Criterion.GINI else xlogx(weight)
+    return max(whole - total, 0.0)
+
+
+@kernel
+def total_impurities(table: Floats, criterion: int) -> Floats:
+    totals = np.empty(len(table))
+    for row in range(len(table)):
+        totals[row] = total_impurity(table[row], criterion)
+    return totals
+
+
+def weights_of(table: Floats, criterion: int) -> Floats:
+    weights: Floats = table[:, WEIGHT] if is_regression(criterion) else table.sum(axis=1)
+    return weights
+
+
+def impurity(stats: Floats, criterion: int) -> float:
+    """Entropy in bits, Gini, error rate, variance, mean absolute error or standard deviation."""
+    weight = weight_of(stats, int(criterion))
+    return total_impurity(stats, int(criterion)) / weight if weight else 0.0
+
+
+def mean_of(stats: Floats) -> Floats:
+    """Of one row of stats, or of each."""
+    return stats[..., CENTRE] + stats[..., SUM] / stats[..., WEIGHT]
+
+
+@kernel
+def majority(weights: Floats) -> int:
+    best = 0
+    for label in range(1, len(weights)):
+        if weights[label] > weights[best] * (1 + CLASS_TOLERANCE):
+            best = label
+    return best
+
+
+@kernel
+def split_information(weights: Floats) -> float:
+    """The entropy of the branch sizes themselves."""
+    return total_impurity(weights, int64(Criterion.ENTROPY)) / weight_of(weights, int64(Criterion.ENTROPY))

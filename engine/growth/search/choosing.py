@@ -1,0 +1,72 @@
+"""Which attribute wins at each node, or why none does."""
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints, Records
+from engine.data.matrix import Kind
+from engine.growth.impurity import is_regression, total_impurity, weight_of
+from engine.growth.parameters import Parameters, Search
+from engine.growth.training import Training
+from engine.jit import kernel
+from engine.tree.codes import Reason
+
+MANY_VALUES = 0.3  # C4.5 keeps attributes with this many values per training row out of the average gain
+AVERAGE_SLACK = 1e-3
+
+
+def choose(candidates: Records, stats: Floats, training: Training, params: Parameters) -> tuple[Ints, Ints]:
+    """Each node's best attribute (or -1), and BEST or the reason for not splitting. Marks further refusals."""
+    return _choose(candidates, stats, averaged(training), params)
+
+
+def averaged(training: Training) -> Bools:
+    """Which attributes count in the average. Unlike in Weka, a constant column cannot tip the exception."""
+    columns = training.columns
+    many: Bools = (columns.kind == Kind.NOMINAL) & (columns.n_levels > MANY_VALUES * len(training.data) - 1e-6)
+    return many if (many | (columns.n_levels < 2)).all() else ~many
+
+
+@kernel
+def score_tolerance(score: float, stats: Floats, params: Parameters) -> float:
+    """Scores this close are tied."""
+    if params.nominal_search == Search.MERGE:
+        return params.tolerance * (1 + abs(score))
+    if is_regression(params.criterion):
+        return params.tolerance * total_impurity(stats, params.criterion) / weight_of(stats, params.criterion)
+    return params.tolerance
+
+
+@kernel
+def average_gain(candidates: Records, counted: Bools) -> float:
+    total, count = 0.0, 0
+    for attribute, candidate in enumerate(candidates):
+        if counted[attribute] and (candidate.refusal == Reason.NONE or candidate.refusal == Reason.AVERAGE_GAIN):
+            total, count = total + candidate.gain - candidate.penalty, count + 1
+    return total / count if count else np.inf
+
+
+@kernel
+def _choose(candidates: Records, stats: Floats, counted: Bools, params: Parameters) -> tuple[Ints, Ints]:
+    winners, reasons = np.empty(len(stats), np.int64), np.empty(len(stats), np.int64)
+    for i in range(len(stats)):
+        least = average_gain(candidates[:, i], counted) - AVERAGE_SLACK if params.average_gain else -np.inf
+        best, bar = -1, -np.inf
+        for attribute in range(len(candidates)):
+            candidate = candidates[attribute, i]
+            if candidate.refusal == Reason.NONE and candidate.gain - candidate.penalty < least:
+                candidate.refusal = Reason.AVERAGE_GAIN
+            if candidate.refusal == Reason.NONE and candidate.score > bar:
+                best, bar = attribute, candidate.score + score_tolerance(candidate.score, stats[i], params)
+        winner, tolerance = candidates[best, i], score_tolerance(0.0, stats[i], params)
+        if best < 0:
+            reasons[i] = Reason.NO_CANDIDATE
+        elif params.nominal_search == Search.MERGE and min(-winner.score, 0.0) > np.log(params.alpha_split):
+            reasons[i] = Reason.NOT_SIGNIFICANT
+        elif params.needs_gain and winner.score <= tolerance:
+            reasons[i] = Reason.NO_GAIN
+        elif winner.gain < params.min_gain - tolerance:
+            reasons[i] = Reason.MIN_GAIN
+        else:
+            reasons[i] = Reason.BEST
+        winners[i] = best
+    return winners, reasons

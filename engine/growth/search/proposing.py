@@ -1,0 +1,124 @@
+"""Writing a candidate out as a test that routes rows."""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Record, Records, boolean, int64, offsets
+from engine.data.matrix import Kind
+from engine.growth.entries import MISSING_RANK
+from engine.growth.parameters import Missing, Parameters, Search
+from engine.growth.rows import Rows, SortedRows
+from engine.growth.search.attributes import prepared
+from engine.growth.search.candidate import describe
+from engine.growth.search.cuts import threshold_between
+from engine.growth.search.groups import search_groups
+from engine.growth.training import Columns, Training
+from engine.jit import helper, kernel
+from engine.tree.codes import LARGEST, SHARE, STAY, State
+from engine.tree.log import ROUTE
+
+NO_TRACE = np.empty((0, 0))
+
+
+def propose(
+    at: SortedRows,
+    nodes: Records,
+    stats: Floats,
+    attributes: Ints,
+    chosen: Records,
+    training: Training,
+    trace: Floats = NO_TRACE,
+) -> Records:
+    """Make each node a split by its chosen candidate, unless its attribute is -1. Returns their routes."""
+    open_splits(nodes, attributes, training.params)
+    columns = training.columns
+    most = np.where(columns.search[attributes] == Search.CUT, 2, columns.n_levels[attributes])
+    most = np.where(columns.search[attributes] == Search.MULTIWAY, most, np.minimum(most, at.rows.end - at.rows.start))
+    routes = np.empty(most[attributes >= 0].sum(), ROUTE)
+    used = _propose(*at, nodes, stats, chosen, columns, training.params, routes, trace)
+    nodes["first_child"] = offsets(nodes["n_children"])[:-1]
+    return routes[:used]
+
+
+def open_splits(nodes: Records, attributes: Ints, params: Parameters) -> None:
+    """Start splits afresh, with the fallbacks that the rules give them."""
+    shared = params.missing == Missing.FRACTIONAL
+    nodes["attribute"], nodes["state"] = attributes, np.where(attributes >= 0, State.SPLIT, State.LEAF)
+    nodes["missing"] = SHARE if shared else LARGEST
+    nodes["unseen"] = SHARE if shared else LARGEST if params.missing == Missing.SURROGATE else STAY
+    for field in ("gain", "first_child", "n_children", "first_route", "n_routes", "tests_missing", "heuristic"):
+        nodes[field] = 0
+
+
+@kernel
+def write_test(
+    routes: Records, at: int, attribute: int, values: Floats, branches: Ints, exact: bool, agreement: float
+) -> int:
+    """Write a test from routes[at] on, and return where it ends."""
+    for i in range(len(values)):
+        route = routes[at + i]
+        route.value, route.branch, route.attribute = values[i], branches[i], attribute
+        route.length, route.exact, route.agreement = len(values), exact, agreement
+    if not exact:
+        routes[at + len(values) - 1].value = np.inf
+    return at + len(values)
+
+
+@kernel
+def _propose(
+    rows: Rows,
+    entries: Ints,
+    nodes: Records,
+    stats: Floats,
+    chosen: Records,
+    columns: Columns,
+    params: Parameters,
+    routes: Records,
+    trace: Floats,
+) -> int:
+    used, unit = int64(0), boolean(False)  # rows may be weighted
+    for i, node in enumerate(nodes):
+        attribute, candidate = int64(node.attribute), chosen[i]
+        if attribute < 0:
+            continue
+        levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
+        node.first_route, node.gain, node.heuristic = used, candidate.gain, candidate.heuristic
+        if search == Search.CUT:
+            values, branches, missing = _cut(candidate, levels, kind, params)
+        else:  # a grouping does not fit in a candidate, so it is found again
+            here, n_known = prepared(
+                entries[attribute, rows.start[i] : rows.end[i]], rows.size, columns, attribute, params
+            )
+            about = describe(stats[i], params, unit)
+            present, group = search_groups(here, n_known, rows, columns, attribute, about, params, candidate, trace)
+            values, branches, missing = _groups(
+                present.rank, group, levels[: columns.n_levels[attribute]], kind, search
+            )
+        exact = kind == Kind.NOMINAL or (kind == Kind.ORDINAL and search == Search.MULTIWAY)
+        used = write_test(routes, used, attribute, values, branches, exact, 0.0)
+        node.n_routes, node.n_children = len(values), max(branches.max(), missing) + 1
+        if missing >= 0:
+            node.missing, node.tests_missing = missing, True
+    return int(used)
+
+
+@helper
+def _cut(candidate: Record, levels: Floats, kind: int, params: Parameters) -> tuple[Floats, Ints, int]:
+    values = np.zeros(1 if candidate.high == MISSING_RANK else 2)
+    if kind == Kind.ORDINAL:
+        values[0] = levels[candidate.low]
+    elif len(values) == 2:
+        values[0] = threshold_between(levels, int64(candidate.low), int64(candidate.high), params.threshold)
+    return values, np.arange(len(values)), int64(candidate.missing)
+
+
+@helper
+def _groups(ranks: Ints, group: Ints, levels: Floats, kind: int, search: int) -> tuple[Floats, Ints, int]:
+    has_missing = ranks[-1] == MISSING_RANK
+    if search == Search.MULTIWAY:  # a branch for every value in training, here or not
+        return levels.copy(), np.arange(len(levels)), len(levels) if has_missing else -1
+    known, count = len(ranks) - has_missing, 0
+    values, branches = np.empty(known), np.empty(known, np.int64)
+    for i in range(known):
+        if kind == Kind.NOMINAL or i == known - 1 or group[i] != group[i + 1]:  # a range needs only its upper end
+            values[count], branches[count], count = levels[ranks[i]], group[i], count + 1
+    return values[:count], branches[:count], group[-1] if has_missing else -1

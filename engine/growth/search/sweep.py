@@ -1,0 +1,179 @@
+"""The innermost loops: what a cut after each of a node's sorted rows would gain."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Records
+from engine.growth.entries import label_of, position_of
+from engine.growth.impurity import is_regression, xlogx
+from engine.growth.parameters import Criterion, Parameters
+from engine.growth.rows import Rows
+from engine.growth.search.candidate import Node
+from engine.growth.training import Columns
+from engine.jit import helper, inlined, kernel
+
+
+class Scratch(NamedTuple):
+    gains: Floats
+    beyond: Floats
+    counts: Floats
+    whole_counts: Records
+    entries: Ints
+
+
+@kernel
+def new_scratch(rows: int, n_labels: int) -> Scratch:
+    counts = np.empty(2 * n_labels + 1), np.empty(n_labels, np.uint64)
+    return Scratch(np.empty(rows), np.empty(rows), counts[0], counts[1], np.empty(rows, np.int64))
+
+
+@inlined
+def score_cuts(entries: Ints, rows: Rows, columns: Columns, node: Node, params: Parameters, scratch: Scratch) -> float:
+    """gains[i] becomes the fall in total impurity from a cut after entry i. Returns the total before it."""
+    gains, beyond, weights, criterion = scratch.gains, scratch.beyond, columns.class_weight, params.criterion
+    if node.unit and (criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and len(weights) == 2)):
+        return _score_by_sums(entries, rows.y, node.centre, criterion == Criterion.GINI, gains)
+    if node.unit and criterion <= Criterion.GINI:
+        return _score_by_counts(entries, columns.terms, criterion == Criterion.GINI, scratch)
+    for side in range(2):
+        out = beyond if side else gains
+        _sweep(entries, side == 1, rows.size, rows.y, weights, node, criterion, scratch.counts, out)
+    whole: float = gains[len(entries) - 1]
+    for i in range(1, len(entries)):
+        gains[i - 1] = whole - gains[i - 1] - beyond[i]
+    return whole
+
+
+@inlined
+def _score_by_sums(entries: Ints, y: Floats, centre: float, gini: bool, gains: Floats) -> float:
+    """The commonest cases need only a running sum: two-class Gini is twice the variance of the class number."""
+    n, total, squares = len(entries), 0.0, 0.0
+    if gini:
+        ones = 0
+        for i in range(n):
+            ones += label_of(entries[i])
+            gains[i] = ones
+        total = squares = 1.0 * ones
+    else:
+        for i in range(n):
+            deviation = y[position_of(entries[i])] - centre
+            total, squares = total + deviation, squares + deviation**2
+            gains[i] = total
+    mean, factor = total / n, 2.0 if gini else 1.0
+    for i in range(n - 1):
+        left = np.float64(np.int32(i)) + 1  # from 32 bits, which the processor converts several at a time
+        gains[i] = factor * n * (gains[i] - left * mean) ** 2 / (left * (n - left))
+    return factor * (squares - total * mean)
+
+
+@inlined
+def _score_by_counts(entries: Ints, terms: Floats, gini: bool, scratch: Scratch) -> float:
+    """Whole rows have whole counts, whose terms (squares for Gini, x lg x for entropy) come from a table."""
+    n, gains, beyond, counts, one = len(entries), scratch.gains, scratch.beyond, scratch.whole_counts, np.uint64(1)
+    for side in range(2):
+        for label in range(len(counts)):
+            counts[label] = 0
+        out, total = beyond if side else gains, 0.0
+        i, step = (np.uint64(n - 1), ~np.uint64(0)) if side else (np.uint64(0), one)
+        for _ in range(n):
+            count = counts[label_of(entries[i])]
+            counts[label_of(entries[i])] = count + one
+            total += terms[count + one] - terms[count]
+            out[i], i = total, i + step
+    if gini:
+        for at in range(n - 1):
+            left = np.float64(np.int32(at)) + 1
+            gains[at] = gains[at] / left + beyond[at + 1] / (n - left) - total / n
+        return n - total / n
+    for at in range(n - 1):
+        gains[at] = (terms[n] - total) - (terms[at + 1] - gains[at]) - (terms[np.uint64(n - 1 - at)] - beyond[at + 1])
+    return float(terms[n] - total)
+
+
+@inlined
+def _sweep(
+    entries: Ints,
+    backward: bool,
+    size: Floats,
+    y: Floats,
+    class_weight: Floats,
+    node: Node,
+    criterion: int,
+    counts: Floats,
+    out: Floats,
+) -> None:
+    """out[i] becomes the total impurity of entries[: i + 1], or of entries[i:] going backward.
+
+    Each side is built up from nothing, never taken away from the whole, so small sides keep their digits.
+    `counts` is scratch, two slots per class.
+    """
+    n, k = len(entries), len(class_weight)
+    i, step = (np.uint64(n - 1), ~np.uint64(0)) if backward else (np.uint64(0), np.uint64(1))
+    weight = running = squares = 0.0
+    if criterion == Criterion.ABSOLUTE_ERROR:
+        _sweep_absolute(entries, backward, size, y, node.centre, out)
+    elif is_regression(criterion):
+        for _ in range(n):
+            w = 1.0 if node.unit else size[position_of(entries[i])]
+            deviation = y[position_of(entries[i])] - node.centre
+            weight, running, squares = weight + w, running + w * deviation, squares + w * deviation**2
+            out[i] = squares - running * (running / weight)
+            if criterion == Criterion.STANDARD_DEVIATION:
+                out[i] = weight * np.sqrt(out[i] / weight) if out[i] > 1e-13 * squares else 0.0
+            i += step
+    else:
+        for slot in range(2 * k):
+            counts[slot] = 0.0
+        for _ in range(n):
+            label = label_of(entries[i])
+            w = 1.0 if node.unit else size[position_of(entries[i])] * class_weight[label]
+            count = counts[label] + w
+            counts[label], weight = count, weight + w
+            if criterion == Criterion.GINI:
+                running += w * (2 * count - w)
+                out[i] = weight - running / weight
+            elif criterion == Criterion.ERROR:
+                running = max(running, count)
+                out[i] = weight - running
+            else:
+                term = xlogx(count)
+                running, counts[k + label] = running + (term - counts[k + label]), term
+                out[i] = xlogx(weight) - running
+            i += step
+
+
+@helper
+def _sweep_absolute(entries: Ints, backward: bool, size: Floats, y: Floats, centre: float, out: Floats) -> None:
+    """Positions are in target order. Link them all, then unlink one at a time while the median walks along."""
+    low = high = position_of(entries[0])
+    for entry in entries:
+        low, high = min(low, position_of(entry)), max(high, position_of(entry))
+    span = high - low + 1
+    weights, values = np.zeros(span + 2), np.zeros(span + 2)  # with a weightless slot at each end
+    after, before = np.full(span + 2, span + 1), np.zeros(span + 2, np.int64)
+    for entry in entries:
+        at = position_of(entry)
+        weights[at - low + 1], values[at - low + 1] = size[at], y[at] - centre
+    weight = total = weight_below = total_below = 0.0
+    for at in range(1, span + 1):
+        if weights[at] > 0:
+            after[before[span + 1]], before[at], before[span + 1] = at, before[span + 1], at
+            weight, total = weight + weights[at], total + weights[at] * values[at]
+    median = after[0]
+    for taken in range(len(entries)):
+        while before[median] > 0 and (weight_below > weight / 2 or median > span):
+            median = before[median]
+            weight_below, total_below = weight_below - weights[median], total_below - weights[median] * values[median]
+        while after[median] <= span and weight_below + weights[median] < weight / 2:
+            weight_below, total_below = weight_below + weights[median], total_below + weights[median] * values[median]
+            median = after[median]
+        i = taken if backward else len(entries) - 1 - taken
+        out[i] = total - 2 * total_below - values[median] * (weight - 2 * weight_below)
+        at = position_of(entries[i]) - low + 1
+        weight, total = weight - weights[at], total - weights[at] * values[at]
+        if at < median:
+            weight_below, total_below = weight_below - weights[at], total_below - weights[at] * values[at]
+        elif at == median:
+            median = after[at]
+        after[before[at]], before[after[at]] = after[at], before[at]

@@ -1,0 +1,309 @@
+"""The working at one node: every attribute's best split, and any other that a person wants to try.
+
+Losing candidates are not stored. They are found again from the node's rows, by the search that grew it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Record, Records
+from engine.data.matrix import Kind
+from engine.growth.candidates import Branching, Candidate
+from engine.growth.dividing import branches, divide
+from engine.growth.draft import Draft
+from engine.growth.impurity import weight_of
+from engine.growth.nodes import summarise
+from engine.growth.parameters import Missing, Parameters, Search
+from engine.growth.rows import rows_at, sort
+from engine.growth.search.attributes import search
+from engine.growth.search.choosing import average_gain, averaged, choose, score_tolerance
+from engine.growth.search.inspecting import Curve, Merges, curve, merges
+from engine.growth.search.proposing import open_splits, propose, write_test
+from engine.growth.splitting import Splits, carry_out, with_stand_ins
+from engine.growth.training import Training
+from engine.jit import in_parallel
+from engine.memo import cached_property
+from engine.tree.codes import STAY, Reason
+from engine.tree.log import ROUTE, Tree, tests_of
+
+# The extra rules of C4.5, each with the values that switch it off.
+GUARDS: dict[Reason, dict[str, Any]] = {
+    Reason.AVERAGE_GAIN: {"average_gain": False},
+    Reason.THRESHOLD_PENALTY: {"threshold_penalty": False},
+    Reason.MIN_LEAF: {"min_leaf": 1, "scaled_min_leaf": False},
+}
+UNGUARDED = {name: value for off in GUARDS.values() for name, value in off.items()}
+ANY_SPLIT: dict[str, Any] = UNGUARDED | {"min_leaf": 0, "least_gap": 0, "boundaries_only": False, "needs_gain": True}
+AFTER_SEARCH = Reason.BEST, Reason.NO_CANDIDATE, Reason.NO_GAIN, Reason.MIN_GAIN, Reason.NOT_SIGNIFICANT
+
+
+class NoSplit(Exception):
+    """The test would send all the node's rows one way."""
+
+
+class Swayed(NamedTuple):
+    """Without C4.5's extra rules, another attribute would have won."""
+
+    rules: list[Reason]  # those that are each enough to prevent it, or else all
+    winner: Candidate  # as it would have been, which may be another split than the attribute's candidate
+
+
+class Splitter:
+    def __init__(self, tree: Tree, training: Training, node: int) -> None:
+        self.tree, self.training, self.node, self.params = tree, training, node, training.params
+        self.stats = tree.stats_of(node)
+        self.rows = rows_at(tree, training, np.array([node]))
+        self._at = sort(self.rows, training)
+        self._found, best, self._reason = self._search(self.params)
+        self.best = best if best >= 0 else None  # the best attribute, whether or not it was good enough
+        self._made: dict[int, Candidate] = {}
+
+    @cached_property
+    def tied(self) -> Bools:
+        """By attribute: whether it is one of several best."""
+        found = self._found[:, 0]
+        top = found[self.best or 0]["score"]
+        tied: Bools = (found["refusal"] == Reason.NONE) & (
+            abs(found["score"] - top) <= score_tolerance(top, self.stats, self.params)
+        )
+        tied &= tied.sum() > 1
+        return tied
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """Attributes from best to worst; those that could not compete come last."""
+        found = self.found
+        order = np.lexsort((-np.where(self.tied, np.inf, found["score"]), found["refusal"] != Reason.NONE)).tolist()
+        return sorted(order, key=lambda attribute: attribute != self.best)
+
+    @property
+    def found(self) -> Records:
+        """By attribute: what the search found, as CANDIDATE. Enough to rank them without making each candidate."""
+        return self._found[:, 0]
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """In column order."""
+        return self.candidates_for(range(len(self._found)))
+
+    def candidates_for(self, attributes: Sequence[int]) -> list[Candidate]:
+        tied, new = self.tied, [attribute for attribute in attributes if attribute not in self._made]
+
+        def make(part: int, parts: int) -> None:
+            for attribute in new[part::parts]:
+                self._made[attribute] = self._candidate(attribute, self._found, self.training, bool(tied[attribute]))
+
+        in_parallel(make, len(self.rows.row) * len(new) if len(self.rows.row) > 5000 else 0)
+        return [self._made[attribute] for attribute in attributes]
+
+    @cached_property
+    def applied(self) -> Candidate | None:
+        """The split that the tree has here, pruned or not."""
+        split = self.tree.nodes[self.node : self.node + 1].copy()
+        if not split["n_children"][0]:
+            return None
+        if split["reason"][0] == Reason.BEST:
+            [found] = self.candidates_for([int(split["attribute"][0])])
+            # The stored split is the truth, should an older engine have found another.
+            if found.branching and _is_same(found.branching, split[0], self.tree.routes):
+                return found
+        first = int(split["first_route"][0])
+        split["first_route"] = 0
+        if self.params.missing == Missing.SURROGATE:  # scores count known values only
+            split["n_routes"], split["missing"] = self.tree.routes[first]["length"], STAY
+        routes = self.tree.routes[first : first + split["n_routes"][0]].copy()
+        return Candidate(int(split["attribute"][0]), self._branching(split, routes))
+
+    def was_found(self, candidate: Candidate) -> bool:
+        """Whether it is the search's own, and so has merges, a multiplier or a penalty."""
+        return candidate is self.candidates_for([candidate.attribute])[0]
+
+    @cached_property
+    def reason(self) -> Reason:
+        """What the search comes to: BEST, or why the best is not good enough."""
+        if self._reason == Reason.BEST and self.tested_log_p is not None:
+            return Reason.BEST if self.tested_log_p <= np.log(self.params.alpha_split) else Reason.NOT_SIGNIFICANT
+        return self._reason
+
+    @cached_property
+    def outdated(self) -> bool:
+        """Whether the tree has here an older engine's decision, which the search no longer comes to."""
+        stored = Reason(self.tree.nodes[self.node]["reason"])
+        if stored == self.reason == Reason.BEST:
+            return self.applied is not self.candidates_for([self.best or 0])[0]
+        return stored in AFTER_SEARCH and stored != self.reason
+
+    @cached_property
+    def tested_log_p(self) -> float | None:
+        """The best candidate's, which `alpha_split` is compared with."""
+        if self.best is None or self.params.alpha_split == 1:
+            return None
+        [best] = self.candidates_for([self.best])
+        return min(self.tested(best).significance.log_p + best.log_multiplier, 0.0)
+
+    def tested(self, candidate: Candidate) -> Branching:
+        """Outside CHAID a split is tested once it is made, so with the rows that took no part in its score."""
+        assert candidate.branching
+        if not candidate.branching.unplaced or self.params.nominal_search == Search.MERGE:
+            return candidate.branching
+        made = self._carried_out(candidate.branching)
+        rows = made.division.rows
+        as_one = rows._replace(start=rows.start[:1], end=rows.end[-1:])
+        placed = summarise(as_one, self.training.class_weight, self.params.criterion)[1][0]
+        return replace(candidate.branching, sizes=made.children["n"], table=made.stats, placed=placed, unplaced=0.0)
+
+    @property
+    def average_gain(self) -> float | None:
+        """What C4.5 asks of a candidate's gain."""
+        average = average_gain(self._found[:, 0], averaged(self.training)) if self.params.average_gain else np.inf
+        return average if average < np.inf else None
+
+    @cached_property
+    def swayed(self) -> Swayed | None:
+        if not self.params.average_gain:
+            return None
+        plain = self.training.resampled(self.training.size, self.params._replace(**UNGUARDED))
+        found, winner, _ = self._search(plain.params)
+        if winner in (-1, self.best) or found[winner, 0]["score"] <= self.params.tolerance:
+            return None
+        alone = {
+            rule: self.params._replace(**UNGUARDED | {name: getattr(self.params, name) for name in off})
+            for rule, off in GUARDS.items()
+        }
+        enough = [rule for rule, params in alone.items() if self._search(params.plain())[1] != winner]
+        return Swayed(enough or list(GUARDS), self._candidate(winner, found, plain))
+
+    def curve(self, attribute: int) -> Curve:
+        return curve(self._at, self.stats, self.training, attribute)
+
+    def merges(self, attribute: int) -> Merges:
+        return merges(self._at, self.stats, self.training, attribute)
+
+    def trial(
+        self, attribute: int, threshold: float | None = None, groups: Sequence[Sequence[float]] | None = None
+    ) -> Candidate:
+        """A split of a person's choosing. With neither threshold nor groups, the attribute's best, size limits aside.
+
+        NaN in a group stands for the missing value. Values here that are in no group make one more.
+        """
+        if threshold is not None:
+            tries = [
+                self.given(attribute, [threshold, np.inf], [0, 1], False, side)
+                for side in self._missing_sides(attribute)
+            ]
+            candidate = max(
+                tries, key=lambda tried: tried.branching.fall(self.params.criterion).gain if tried.branching else -1
+            )
+        elif groups is not None:
+            candidate = self._grouped(attribute, groups)
+        elif (candidate := self._candidate(attribute, self._found, self.training)).branching is None:
+            free = self.params._replace(**ANY_SPLIT)
+            training = self.training.resampled(self.training.size, free)
+            candidate = self._candidate(attribute, self._search(training.params)[0], training)
+        if candidate.branching is None or np.count_nonzero(candidate.branching.sizes) < 2:
+            raise NoSplit
+        return candidate
+
+    def apply(self, candidate: Candidate, tree: Tree) -> None:
+        """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
+        assert candidate.branching
+        draft = Draft(tree, self.training, np.array([self.node]))
+        draft.add(np.array([0]), self._carried_out(candidate.branching))
+        draft.hand_out(1)
+
+    def _carried_out(self, branching: Branching) -> Splits:
+        split, test = np.array([branching.split]), branching.routes[: branching.routes[0]["length"]]
+        split["reason"], split["gain"] = Reason.BY_HAND, branching.fall(self.params.criterion).gain
+        split["n_routes"] = len(test)
+        return carry_out(self._at, split, test, self.training)
+
+    def _search(self, params: Parameters) -> tuple[Records, int, Reason]:
+        found = search(self._at, self.stats[None], self.training, params)
+        [best], [reason] = choose(found, self.stats[None], self.training, params)
+        return found, int(best), Reason(reason)
+
+    def _candidate(self, attribute: int, all_found: Records, training: Training, tied: bool = False) -> Candidate:
+        found, searched = all_found[attribute, 0], training.columns.search[attribute]
+        refusal = Reason(found["refusal"])
+        shown = refusal != Reason.MIN_LEAF or searched == Search.MULTIWAY
+        if (
+            refusal in (Reason.ONE_VALUE, Reason.ALL_MERGED)
+            or not shown
+            or (searched == Search.CUT and found["low"] < 0)
+        ):
+            return Candidate(attribute, None, refusal)
+        split = self.tree.nodes[self.node : self.node + 1].copy()
+        routes = propose(
+            self._at, split, self.stats[None], np.array([attribute]), all_found[attribute].copy(), training
+        )
+        branching = self._branching(split, with_stand_ins(self._at, split, routes, training))
+        penalty, multiplier = (0.0, found["penalty"]) if searched == Search.MERGE else (found["penalty"], 0.0)
+        return Candidate(
+            attribute,
+            branching,
+            refusal,
+            float(found["score"]),
+            float(penalty),
+            int(found["cuts"]),
+            float(multiplier),
+            tied,
+        )
+
+    def _missing_sides(self, attribute: int) -> Sequence[int]:
+        """The branches that a cut may give to missing values."""
+        if self.params.missing != Missing.OWN_BRANCH or not np.isnan(self._values(attribute)).any():
+            return [-1]
+        return [1, 0] if self.params.nominal_search == Search.SUBSETS else [2]
+
+    def _grouped(self, attribute: int, groups: Sequence[Sequence[float]]) -> Candidate:
+        branch = {value: number for number, group in enumerate(groups) for value in group if not np.isnan(value)}
+        missing = next((number for number, group in enumerate(groups) if np.isnan(group).any()), -1)
+        present = np.unique(self._values(attribute))
+        branch = dict.fromkeys(present[~np.isnan(present)].tolist(), len(groups)) | branch
+        if not branch:
+            raise NoSplit
+        if missing < 0 and self._missing_sides(attribute) != [-1]:
+            missing = max(branch.values()) + 1
+        return self.given(attribute, sorted(branch), [branch[value] for value in sorted(branch)], True, missing)
+
+    def given(self, attribute: int, values: list[float], taken: list[int], exact: bool, missing: int) -> Candidate:
+        """The split with this very test, whether or not it divides the rows."""
+        split, routes = self.tree.nodes[self.node : self.node + 1].copy(), np.empty(len(values), ROUTE)
+        open_splits(split, np.array([attribute]), self.params)
+        split["n_routes"] = write_test(routes, 0, attribute, np.array(values, float), np.array(taken), exact, 0.0)
+        split["n_children"] = max(*taken, missing) + 1
+        if missing >= 0:
+            split["missing"], split["tests_missing"] = missing, True
+        return Candidate(attribute, self._branching(split, with_stand_ins(self._at, split, routes, self.training)))
+
+    def _values(self, attribute: int) -> Floats:
+        values: Floats = self.training.data.values[attribute, self.rows.row]
+        return values
+
+    def _branching(self, split: Records, routes: Records) -> Branching | None:
+        training, criterion = self.training, self.params.criterion
+        branch = branches(self.rows, split, routes, training.data.values)
+        placed = branch >= 0
+        if not placed.any():
+            return None
+        counted = split.copy()
+        counted["first_child"] = 0
+        division = divide(self.rows, counted, np.where(placed, branch, STAY), training)
+        children, table = summarise(division.rows, training.class_weight, criterion)
+        together, unplaced = self.stats, 0.0
+        if not placed.all():
+            together = summarise(self.rows.kept(placed), training.class_weight, criterion)[1][0]
+            unplaced = weight_of(self.stats, criterion) - weight_of(together, criterion)
+        numeric = training.data.kinds[split["attribute"][0]] == Kind.NUMERIC
+        return Branching(
+            criterion, numeric, split[0], routes, children["n"], table, together, unplaced, training.class_weight
+        )
+
+
+def _is_same(branching: Branching, split: Record, routes: Records) -> bool:
+    test, own = tests_of(split, routes)[0], branching.split
+    missing = [int(each["missing"]) if each["tests_missing"] else None for each in (split, own)]
+    return np.array_equal(branching.routes[: len(test)], test) and missing[0] == missing[1]

@@ -1,0 +1,290 @@
+"""What predicts: a tree on its task, how well it does, and what comes next."""
+
+import traceback
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.data.frames import as_table
+from engine.data.task import Part, Task
+from engine.decisions import Decision
+from engine.errors import NotFound, Refusal, TooLarge
+from engine.evaluation.impurity_importance import attributes_read
+from engine.evaluation.losses import losses
+from engine.evaluation.scores import Accuracy, Fit, model_metric
+from engine.growth.dividing import TreeTooLarge
+from engine.growth.growing import grow
+from engine.growth.nodes import plant
+from engine.growth.parameters import NO_LIMIT
+from engine.growth.splitter import Splitter
+from engine.jobs import Job
+from engine.memo import Memo, cached_property
+from engine.pruning import plan as pruning
+from engine.pruning.plan import Pruner, Pruners
+from engine.settings import checked
+from engine.steps import Step, step_at, step_of
+from engine.tree.codes import Reason, State
+from engine.tree.log import Tree
+from engine.tree.node import Node, node_at, nodes_at
+from engine.tree.routing import Predictions, predict
+
+Value = TypeVar("Value")
+
+MOST_PLANS = 4
+
+
+class Model:
+    """A tree on a task.
+
+    `grow`, `prune` and `finish` change the model itself. All other methods that give a Model give a new one, which
+    reuses what still holds of this one's work. So a server, which calls only those, can share models between threads.
+    """
+
+    def __init__(self, task: Task, tree: Tree, done: bool | None = None) -> None:
+        self.task, self.tree, self._done = task, tree, done
+        self._losses: dict[Part, Floats] = {}
+        self._plans: dict[Pruners, Tree] = {}
+        self._memo = Memo()
+        self._successor: Callable[[], Model | None] = lambda: None
+
+    @classmethod
+    def planted(cls, task: Task) -> "Model":
+        """With an undecided root."""
+        return cls(task, plant(task.training))
+
+    def grow(self) -> Iterator[Decision]:
+        """Decide one node after another. It holds nothing that the model lacks: to go on, call it again."""
+        while self.is_growing:
+            self._become(self.becoming(self._grown(1, Job(), None)))  # the best split, or the reason to stop
+            yield self.decision(self.step)
+
+    def prune(self, method: str | None = None, **strength: Any) -> Iterator[Decision]:
+        """Make one cut after another, by this method or else as the settings say."""
+        pruners = (
+            pruning.after_growth(self.task.settings)
+            if method is None
+            else (checked(Pruner, method=method, **strength),)
+        )
+        while (after := self.pruned(pruners, 1)) is not self:
+            self._become(after)
+            yield self.decision(self.step)
+
+    def finish(self) -> Self:
+        """Grow, and prune as the settings say. The tree is that of stepping, at no Python cost for each node."""
+        self._become(self.stepped())
+        return self
+
+    def predict(self, table: Any) -> list[Any]:
+        """A label or a number for each row. Labels are as the training table had them."""
+        return self.task.target.as_given(self.route(self._encoded(table)).value)
+
+    def probabilities(self, table: Any) -> Floats:
+        """For each row, those of `task.classes`."""
+        return self.route(self._encoded(table), probabilities=True).probabilities
+
+    @property
+    def step(self) -> int:
+        """How many decisions and edits led to this tree."""
+        return self.tree.step
+
+    @cached_property
+    def live(self) -> Bools:
+        return self.tree.live()
+
+    @cached_property
+    def counts(self) -> dict[State, int]:
+        """Nodes in the tree, by state."""
+        counts = np.bincount(self.tree.nodes["state"][self.live], minlength=len(State))
+        return {state: int(counts[state]) for state in State}
+
+    @property
+    def nodes(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def leaves(self) -> int:
+        return self.nodes - self.counts[State.SPLIT]
+
+    @property
+    def is_growing(self) -> bool:
+        return bool(self.counts[State.OPEN])
+
+    @property
+    def nbytes(self) -> int:
+        return self.tree.nbytes * 2 + sum(plan.nbytes for plan in self._plans.values()) + self._memo.nbytes
+
+    def is_done(self, job: Job | None = None) -> bool:
+        """Grown, and pruned as the settings say."""
+        if self._done is None:
+            pruners = pruning.after_growth(self.task.settings)
+            due = pruning.is_due(self.tree, pruners) and self.plan(pruners, job).step > self.tree.step
+            self._done = not self.counts[State.OPEN] and not due
+        return self._done
+
+    def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        return self._memo.fetch(key, make)
+
+    # Scores
+
+    def losses(self, part: Part) -> Floats:
+        """Wrong rows, or the sum of squared errors, after each step from 0."""
+        self._losses[part] = losses(self.tree, self.task.parts[part], self._losses.get(part))
+        return self._losses[part]
+
+    def scores(self, part: Part) -> Floats:
+        """Accuracy, or RMSE, after each step. The part must have rows."""
+        scores: Floats = self.task.target.score(self.losses(part) / len(self.task.parts[part]))
+        return scores
+
+    def metric(self, part: Part) -> Accuracy | Fit | None:
+        return model_metric(self, part)
+
+    def route(self, attributes: Floats, probabilities: bool = False) -> Predictions:
+        """For rows that are already encoded."""
+        if len(attributes) != len(self.task.attributes):
+            raise Refusal(f"The model takes {len(self.task.attributes)} attributes, not {len(attributes)}.")
+        return predict(self.tree, attributes, len(self.task.classes), probabilities)
+
+    # Nodes and decisions
+
+    def check_node(self, node: int) -> None:
+        if not (0 <= node < len(self.live) and self.live[node]):
+            raise NotFound(f"The tree has no node {node}. It may have been pruned away, replaced or undone.")
+
+    def node(self, node: int = 0) -> Node:
+        """Any that ever was: see `live` for those in the tree now."""
+        if not 0 <= node < len(self.live):
+            self.check_node(node)
+        return node_at(self.task, self.tree, node)
+
+    def walk(self, ids: Sequence[int] | Ints | None = None) -> Iterator[Node]:
+        """These nodes, or else all that are in the tree, parents before their children."""
+        return nodes_at(self.task, self.tree, np.flatnonzero(self.live) if ids is None else ids)
+
+    def splitter_at(self, node: int) -> Splitter:
+        self.check_node(node)
+        return Splitter(self.tree, self.task.training, node)
+
+    def step_at(self, number: int) -> Step:
+        self._check_step(number)
+        return step_at(self.tree, self.task.training, number)
+
+    def step_of(self, node: int) -> Step:
+        """The latest at a node or, at an undecided one, what growth would do there."""
+        self.check_node(node)
+        return step_of(self.tree, self.task.training, node)
+
+    def decision(self, step: int) -> Decision:
+        return Decision.of(self.task, self.step_at(step))
+
+    def decision_at(self, node: int) -> Decision:
+        return Decision.of(self.task, self.step_of(node))
+
+    # What comes next
+
+    def at(self, step: int) -> "Model":
+        self._check_step(step)
+        return self if step == self.tree.step else self.becoming(self.tree.at(step))
+
+    def becoming(self, tree: Tree, done: bool | None = None) -> "Model":
+        """The model of a tree whose log continues this one's, or is a beginning of it."""
+        model = Model(self.task, tree, done)
+        model._losses = {part: known[: tree.step + 1] for part, known in self._losses.copy().items()}
+        model._plans = {
+            key: plan
+            for key, plan in self._plans.items()
+            if self.tree.step < tree.step <= plan.step and plan.agrees_with(tree)
+        }
+        return model
+
+    def stepped(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
+        """After so many more decisions of growth, then of the settings' pruning. `node` is the leaf to grow."""
+        if node is not None:
+            self._require(node, State.OPEN, "is already decided. Pick an undecided node")
+        is_next = count == 1 and node is None
+        if is_next and (known := self._successor()):
+            return known
+        job, model, goal = job or Job(), self, self.tree.step + count
+        with job.turn(self.task.cells if count > 1 else 0):
+            if self.counts[State.OPEN]:
+                model = self.becoming(self._grown(count, job, node))
+            if node is None and not model.is_done(job) and model.tree.step < goal:
+                model = model.pruned(pruning.after_growth(self.task.settings), goal - model.tree.step, job)
+        if is_next:  # a class's forks start from one model, and so share each step for as long as any of them holds it
+            self._successor = weakref.ref(model)
+        return model
+
+    def plan(self, pruners: Pruners, job: Job | None = None) -> Tree:
+        """This tree with all the cuts that the pruners would make."""
+        if (plan := self._plans.get(pruners)) is None:
+            job = job or Job()
+            with job.turn(self.task.cells), refusing_large_trees(self.task):
+                plan = pruning.plan(self.task, self.tree, pruners, job)
+            self._plans = dict([*self._plans.items(), (pruners, plan)][-MOST_PLANS:])
+        return plan
+
+    def pruned(self, pruners: Pruners, count: int = NO_LIMIT, job: Job | None = None) -> "Model":
+        plan = self.plan(pruners, job)
+        if plan.step == self.tree.step:
+            return self
+        return self.becoming(plan if self.tree.step + count >= plan.step else plan.at(self.tree.step + count))
+
+    def pruned_at(self, node: int) -> "Model":
+        self._require(node, State.SPLIT, "is a leaf, so there is nothing under it to prune")
+        tree = self.tree.copy()
+        tree.prune(np.array([node]), Reason.BY_HAND)
+        return self.becoming(tree)
+
+    def restored_at(self, node: int) -> "Model":
+        self._require(node, State.PRUNED, "is not pruned, so there is nothing to restore")
+        tree = self.tree.copy()
+        tree.restore(node)
+        return self.becoming(tree)
+
+    def toggled_at(self, node: int) -> "Model":
+        """For a preview, which is thus the very change that it foretells."""
+        self.check_node(node)
+        return self.restored_at(node) if self.tree.nodes[node]["state"] == State.PRUNED else self.pruned_at(node)
+
+    def _become(self, other: "Model") -> None:
+        self.__dict__ = dict(vars(other))
+
+    def _encoded(self, data: Any) -> Floats:
+        """Only the columns that the tree reads are needed."""
+        table, attributes = as_table(data), self.task.attributes
+        values = np.full((len(attributes), len(table)), np.nan)
+        for attribute in attributes_read(self.tree, len(attributes)).tolist():
+            values[attribute] = table.encoded(attributes[attribute]).values
+        return values
+
+    def _check_step(self, step: int) -> None:
+        if not 0 <= step <= self.step:
+            raise NotFound(f"This run has steps 0 to {self.step}, not {step}.")
+
+    def _require(self, node: int, state: State, otherwise: str) -> None:
+        self.check_node(node)
+        if self.tree.nodes[node]["state"] != state:
+            raise Refusal(f"Node {node} {otherwise}.")
+
+    def _grown(self, count: int, job: Job, node: int | None) -> Tree:
+        tree = self.tree.copy()
+        with refusing_large_trees(self.task):
+            for steps in grow(tree, self.task.training, count, node):
+                job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
+        return tree
+
+
+@contextmanager
+def refusing_large_trees(task: Task) -> Iterator[None]:
+    try:
+        yield
+    except TreeTooLarge as error:
+        traceback.clear_frames(error.__traceback__)  # or the refusal would hold the draft until a full collection
+        raise TooLarge(
+            f"The tree would pass the limit of {task.training.params.max_nodes:,} nodes, or its rows "
+            "would not fit in memory. Set max_depth or min_leaf, or leave out attributes with very many categories."
+        ) from None

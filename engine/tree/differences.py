@@ -1,0 +1,49 @@
+"""Where trees grown on the same rows first part ways."""
+
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.tree.codes import State
+from engine.tree.log import Tree, tests_of
+
+
+def first_difference(trees: Sequence[Tree], attributes: Floats) -> list[int] | None:
+    """Each tree's node for the earliest decision, in the first tree's order, that they do not all share.
+
+    Two splits are the same if they test one attribute and divide the node's rows alike. So the order of branches,
+    and where a threshold lies between two neighbours, make no difference. Nor does the fallback for a missing value:
+    such a row is followed no further, unless being missing is part of a test.
+    """
+    waiting = [(0, [0] * len(trees), np.arange(attributes.shape[1]))]
+    while waiting:
+        _, nodes, rows = heapq.heappop(waiting)
+        records = [tree.nodes[node] for tree, node in zip(trees, nodes, strict=True)]
+        tested = {int(record["attribute"]) if record["state"] == State.SPLIT else None for record in records}
+        if len(tested) > 1:
+            return nodes
+        if (attribute := tested.pop()) is None:
+            continue
+        if not any(record["tests_missing"] for record in records):
+            rows = rows[~np.isnan(attributes[attribute, rows])]
+        values = attributes[attribute, rows]
+        taken = np.array([_children(tree, node, values) for tree, node in zip(trees, nodes, strict=True)])
+        children, first, group = np.unique(taken[0], return_index=True, return_inverse=True)
+        matched = taken[:, first]
+        if (matched[:, group] != taken).any() or any(len(set(line)) < len(children) for line in matched.tolist()):
+            return nodes
+        for number in np.flatnonzero((matched >= 0).all(axis=0)):
+            step = int(trees[0].nodes["step"][children[number]])
+            heapq.heappush(waiting, (step, matched[:, number].tolist(), rows[group == number]))
+    return None
+
+
+def _children(tree: Tree, node: int, values: Floats) -> Ints:
+    """The child that the node's own test gives each value, or -1."""
+    split = tree.nodes[node]
+    test, missing = tests_of(split, tree.routes)[0], np.isnan(values)
+    at = np.searchsorted(test["value"], values).clip(max=len(test) - 1)
+    placed = np.where(missing, split["tests_missing"], (test["value"][at] == values) | (not test[0]["exact"]))
+    return np.where(placed, split["first_child"] + np.where(missing, split["missing"], test["branch"][at]), -1)

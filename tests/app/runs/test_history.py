@@ -1,0 +1,119 @@
+"""Runs as the database keeps them."""
+
+import numpy as np
+import pytest
+
+from app.config import Config
+from app.runs import service as runs
+from app.runs.services import Services
+from app.runs.settings import RunSettings
+from app.storage import Store
+from app.storage.cache import OVERHEAD, Cache
+from engine.memo import MOST_RESULTS, Memo
+from engine.tree import events
+from engine.tree.codes import State
+from engine.tree.log import NODE, ROUTE, STEP
+from tests.models import random_table
+
+OWNER = "owner"
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store(f"sqlite:///{tmp_path / 'runs.db'}")
+    yield store
+    store.close()
+
+
+@pytest.mark.parametrize(
+    ("seed", "settings"),
+    list(
+        enumerate(
+            [
+                {"algorithm": "id3"},
+                {"algorithm": "c45"},
+                {"order": "best_first"},
+                {"convention": "rpart", "min_split": 4},
+            ]
+            * 2
+        )
+    ),
+    ids=str,
+)
+def test_any_mix_of_steps_undos_and_reloads_ends_in_the_tree_of_one_finish(store, seed, settings, monkeypatch):
+    monkeypatch.setattr(runs, "SNAPSHOT_EVERY", 5)
+    random, app = np.random.default_rng(seed), Services(store, Config())
+    dataset = app.datasets.add(OWNER, random_table(seed, rows=120)[0].encode(), "t.csv")
+    run = app.runs.create(OWNER, RunSettings(dataset=dataset.id, **settings))
+    finished, history = run.model.stepped(), {1: 0}
+    for _ in range(60):
+        move, count, run_id = random.integers(8), int(random.integers(1, 9)), run.row.id
+        if move == 0:
+            app = Services(store, Config())  # as after a restart
+            run = app.runs.open(OWNER, run_id)
+        elif move == 1 and run.can_undo:
+            run = app.runs.undo(OWNER, run_id, None)
+        elif move == 2 and run.can_redo:
+            run = app.runs.redo(OWNER, run_id, None)
+        else:
+            step = max(run.model.tree.step - count, 0)
+            edit = (lambda model, s=step: model.at(s)) if move == 3 else (lambda model, n=count: model.stepped(n))
+            run = app.runs.change(OWNER, run_id, run.row.revision, edit).after
+            history[run.row.head] = run.model.tree.step
+        step = history[run.row.head]
+        assert (run.model.tree.step, run.model.is_done()) == (step, step == finished.tree.step)
+        assert run.model.tree.agrees_with(finished.tree)
+        assert run.model.losses("validation").tolist() == finished.losses("validation")[: step + 1].tolist()
+    assert run.model.stepped().tree.nodes.tobytes() == finished.tree.nodes.tobytes()
+
+
+def test_two_processes_see_each_others_changes(store):
+    first, second = Services(store, Config()).runs, Services(store, Config()).runs
+    run_id = first.create(OWNER, RunSettings(dataset="iris")).row.id
+    second.change(OWNER, run_id, 0, lambda model: model.stepped(3))
+    assert first.open(OWNER, run_id).model.metric("train").accuracy > 0.9
+    second.undo(OWNER, run_id, 1)
+    second.change(OWNER, run_id, 2, lambda model: model.stepped(1).pruned_at(0))
+    seen = first.open(OWNER, run_id).model
+    assert (seen.counts[State.PRUNED], seen.metric("train").accuracy) == (1, 1 / 3)
+
+
+def test_the_stored_layout_changes_only_with_its_format_number():
+    layout = [" ".join(f"{name}:{dtype[name].base.str[1:]}" for name in dtype.names) for dtype in (STEP, NODE, ROUTE)]
+    assert (events.FORMAT, [dtype.itemsize for dtype in (STEP, NODE, ROUTE)], layout) == (
+        1,
+        [56, 88, 32],
+        [
+            "figures:f8 node:i4 other:i4 action:i2 reason:i2 records_end:i4 stats_end:i4 routes_end:i4",
+            (
+                "n:f8 share:f8 prediction:f8 gain:f8 id:i4 step:i4 parent:i4 depth:i4 stats:i4 answer:i4 attribute:i4 "
+                "first_child:i4 n_children:i4 first_route:i4 n_routes:i4 missing:i4 unseen:i4 state:i1 reason:i1 "
+                "tests_missing:b1 heuristic:b1"
+            ),
+            "value:f8 agreement:f8 attribute:i4 branch:i4 length:i4 exact:i4",
+        ],
+    )
+
+
+def test_the_cache_is_bounded_and_frees_runs_before_what_they_rest_on():
+    cache, entry = Cache(4 * (OVERHEAD + 8)), np.zeros(1)
+    for key in [("data",), ("data", "study"), *(("data", "study", str(run)) for run in range(100))]:
+        cache.put(key, entry)
+    assert [run for run in range(100) if cache.get(("data", "study", str(run))) is not None] == [98, 99]
+    assert cache.get(("data",)) is entry
+    huge = cache.put(("other",), np.zeros(10**6))
+    assert (cache.get(("other",)) is huge, cache.get(("data",))) == (True, None)
+
+
+def test_what_is_remembered_on_an_entry_counts_toward_the_bound():
+    cache = Cache(10**7)
+    for run in range(100):
+        cache.put((str(run),), Memo()).fetch("folds", lambda: [("a fold", np.zeros(10**6, np.uint8))])
+    assert sum(cache.get((str(run),)) is not None for run in range(100)) == 9
+
+
+def test_a_memo_keeps_only_its_latest_results():
+    memo = Memo()
+    for key in range(100):
+        memo.fetch(key, lambda: np.zeros(1))
+    assert (memo.nbytes, memo.fetch(99, list), memo.fetch(0, list)) == (8 * MOST_RESULTS, [0], [])

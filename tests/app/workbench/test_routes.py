@@ -1,0 +1,176 @@
+"""The workbench's routes, as a browser without JavaScript and htmx use them."""
+
+import html
+import re
+
+import numpy as np
+import pytest
+
+from app.datasets.examples import EXAMPLES
+from app.runs.query import ViewQuery
+from tests.clients import HTMX, run_page
+from tests.files import pitfall_file
+
+
+def address(reply, element):
+    """Where the button or link with this id leads."""
+    return html.unescape(re.search(rf'id="{element}"[^>]*(?:formaction|href)="([^"]*)"', reply.text)[1])
+
+
+def text_of(reply, element):
+    return html.unescape(re.search(rf'id="{element}"[^>]*>([^<]*)', reply.text)[1])
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_example_starts_steps_and_finishes_with_plain_forms(client, example):
+    assert f'action="/examples/{example}"' in client.get("/").text
+    page = client.post(f"/examples/{example}", follow_redirects=True)
+    for button in ("step", "step", "finish"):
+        page = client.post(address(page, button), follow_redirects=True)
+        assert page.status_code == 200
+    run = client.get(f"/api{page.url.path}").json()
+    assert run["done"]
+    assert run["settings"].items() >= EXAMPLES[example].settings.items()
+    for tab in ("leaves", "outline"):
+        assert client.get(f"{page.url.path}/tabs/{tab}").status_code == 200
+
+
+def test_the_score_names_its_rows(client):
+    assert "10 made-up rows" in client.get(run_page(client)).text
+    assert "Training accuracy" in client.get(run_page(client, "golf")).text
+    assert re.search(r"Validation RMSE.*103 rows · R²", client.get(run_page(client, "penguin-mass")).text, re.DOTALL)
+
+
+def test_the_preview_is_what_pruning_and_restoring_then_give(client):
+    run = run_page(client, "penguins")
+    page = client.post(f"{run}/finish", headers=HTMX)
+    for action in ("prune", "restore"):
+        foretold = text_of(client.get(f"{run}?node=1"), "score-then")
+        assert foretold != text_of(page, "score-now")
+        page = client.post(f"{run}/nodes/1/{action}", headers=HTMX)
+        assert text_of(page, "score-now") == foretold
+
+
+def test_after_finish_the_arrow_shows_the_whole_change(client):
+    run = run_page(client, algorithm="id3")
+    client.post(f"{run}/step")
+    page = client.post(f"{run}/finish", data={"since": 1}, follow_redirects=True)
+    assert (text_of(page, "score-now"), text_of(page, "tree-size")) == ("90.0%", "5 leaves")
+    assert "▲</span>&nbsp;20.0" in page.text
+    assert "the change since step 1." in page.text
+    assert "since" not in client.post(address(page, "back")).headers["location"]
+
+
+def test_a_large_tree_shows_three_levels_and_two_more_under_the_selection(client):
+    def levels(query):
+        return [int(level) for level in re.findall(r'aria-level="(\d+)"', client.get(f"{run}?{query}").text)]
+
+    run = run_page(client, "noisy")
+    client.post(f"{run}/finish")
+    nodes = client.get(f"/api{run}/tree").json()["nodes"]
+    largest = max((node for node in nodes if node["depth"] == 3), key=lambda node: node["n"])
+    assert (len(levels("node=0")), max(levels("node=0"))) == (7, 3)
+    assert max(levels(f"node={largest['id']}")) == 6
+    assert len(levels("node=0&draw=more")) == len(nodes)
+
+
+def test_many_classes_show_their_mistakes_first_unless_enlarged(client):
+    csv = "x,y\n" + "".join(f"{row % 7},class {row % 19}\n" for row in range(400))
+    run = run_page(client, csv=csv)
+    for query, first in (("", True), ("&large=confusion", False)):
+        text = client.get(f"{run}?left=confusion{query}").text
+        assert (text.index("frequent mistakes") < text.index('<table class="confusion')) == first
+
+
+def test_revisiting_changes_nothing_until_one_continues_from_there(client):
+    run = run_page(client, algorithm="id3")
+    client.post(f"{run}/finish")
+    page = client.get(f"{run}?step=1")
+    assert (page.text.count('role="treeitem"'), address(page, "step")) == (4, f"{run}?step=2")
+    assert "Prune here" not in page.text
+    assert client.get(f"/api{run}").json()["step"] == 8
+    assert client.post(f"{run}/rewind/1?step=1").headers["location"] == run
+    assert client.get(f"/api{run}").json()["step"] == 1
+
+
+def test_the_leaf_that_is_picked_is_the_one_grown(client):
+    run = run_page(client, algorithm="id3")
+    client.post(f"{run}/step")
+    assert f"{run}/nodes/3/grow" in client.get(f"{run}?node=3").text
+    client.post(f"{run}/nodes/3/grow")
+    assert [node["attribute"] for node in client.get(f"/api{run}/tree").json()["nodes"][:4]] == [
+        "Outlook",
+        None,
+        None,
+        "Wind",
+    ]
+
+
+def test_leaves_are_sorted_and_paged(client):
+    run = run_page(client, "noisy")
+    client.post(f"{run}/finish")
+    rows = {node["id"]: node["n"] for node in client.get(f"/api{run}/tree").json()["nodes"] if not node["attribute"]}
+    pages = [client.get(f"{run}/tabs/leaves?leaves_sort=rows&leaves_page={page}").text for page in (1, 2, 3, 4)]
+    listed = [rows[int(node)] for node in re.findall(r'id="leaf-(\d+)"', "".join(pages))]
+    assert listed == sorted(rows.values())
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["node=99999&focus=99999&step=99999", "node=-1&step=x&fold=1..z&method=none&left=?&right=", f"node={'9' * 5000}",
+     "step=0&node=5&focus=3", "focus=1&node=3&fold=0.1.3", "leaves_page=0&leaves_sort=--", "method=rules&step=2",
+     "since=99", "since=5&step=2"],
+)  # fmt: skip
+def test_a_place_that_makes_no_sense_still_shows_the_tree(client, query):
+    run = run_page(client, algorithm="id3")
+    client.post(f"{run}/finish")
+    assert 'role="treeitem"' in client.get(f"{run}?{query}").text
+    assert client.get(f"{run}/tabs/leaves?{query}").status_code == 200
+
+
+def test_a_place_keeps_features_parameters_but_not_those_of_another_node():
+    place = ViewQuery.of({"node": "1", "node_cut": "5", "rows_sort": "age", "revision": "3", "_once": "x"})
+    assert place.but(left="fit").encoded == "node=1&node_cut=5&rows_sort=age&left=fit"
+    assert place.but(node=None).encoded == "rows_sort=age"
+
+
+def test_refusals_name_the_cause_and_change_nothing(client, stranger):
+    run = run_page(client, "golf")
+    client.post(f"{run}/step")
+    for path, status, words in [
+        ("/step?revision=0", 409, "has changed meanwhile"),
+        ("/nodes/77/prune", 404, "no node 77"),
+        ("/nodes/1/restore", 422, "not pruned"),
+        ("/rewind/9", 404, "steps 0 to 1"),
+        ("/step?method=reduced_error", 422, "needs validation rows"),
+    ]:
+        reply = client.post(run + path, headers=HTMX)
+        assert (reply.status_code, words in reply.text, "#notice" in reply.headers["hx-retarget"]) == (
+            status,
+            True,
+            True,
+        )
+    assert {stranger.get(run).status_code, stranger.post(f"{run}/undo").status_code} == {404}
+    assert client.get(f"/api{run}").json()["revision"] == 1
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n", b"\x89PNG\r\n\x1a\n" + bytes(64)])
+def test_a_bad_upload_gets_the_readers_message(client, content):
+    file = {"file": ("table.csv", content)}
+    page, problem = client.post("/data", files=file), client.post("/api/datasets", files=file).json()
+    assert page.status_code == 422
+    assert problem["detail"] in html.unescape(page.text)
+
+
+def test_a_reply_does_not_grow_with_the_tree(client):
+    random = np.random.default_rng(0)
+    sizes = []
+    for rows in (600, 70_000):
+        csv = "a,b,y\n" + "\n".join(f"{a:.6f},{b:.6f},{'pq'[int(y > 0.5)]}" for a, b, y in random.random((rows, 3)))
+        run = run_page(client, csv=csv, validation=0)
+        nodes = client.post(f"/api{run}/finish").json()["nodes"]
+        sizes.append(len(client.get(f"{run}?node={nodes - 1}").content))
+    assert nodes > 50_000
+    deep = run_page(client, csv=pitfall_file(18).read_bytes(), validation=0)
+    client.post(f"/api{deep}/finish")
+    assert max(sizes[1], len(client.get(deep).content)) < 1.25 * sizes[0]

@@ -1,0 +1,149 @@
+"""The settings form."""
+
+from random import Random
+
+import pytest
+
+from app.datasets.examples import EXAMPLES
+from app.errors import Refusal
+from app.explanations.choices import CHOICES
+from app.runs.settings import RunSettings
+from app.workbench.settings_form import LABELS, SIZES, Context, check_offered, fields_of, settings_from, typed_from
+from engine.conventions import RECIPES, with_defaults
+
+CLASSES, NUMBERS = Context("x", False, 400), Context("x", True, 400)
+
+
+def fields(context=CLASSES, **typed):
+    return fields_of(typed, context, [])
+
+
+def test_every_setting_is_offered_and_every_choice_has_help():
+    assert set(RunSettings.model_fields) == {*LABELS, "dataset", "target", "columns", "orders"}
+    for name, schema in RunSettings.model_json_schema()["properties"].items():
+        choices = [choice for option in schema.get("anyOf", []) for choice in option.get("enum", [])]
+        assert all(CHOICES[name][choice].help for choice in choices)
+
+
+def test_only_what_applies_is_shown():
+    assert {"alpha_merge", "bins"} <= fields(algorithm="chaid").keys()
+    assert not {"class_weight", "convention", "confidence"} & fields(algorithm="chaid").keys()
+    assert {"confidence", "raising"} <= fields(algorithm="c45").keys()
+    assert not {"cp", "numeric", "exhaustive"} & fields(algorithm="c45").keys()
+    assert "C4.5" not in dict(fields(NUMBERS)["algorithm"].options).values()
+
+
+def test_defaults_follow_the_algorithm_and_convention():
+    rpart = fields(algorithm="cart", convention="rpart", criterion="gain_ratio")
+    assert [rpart[name].default for name in ("min_split", "min_leaf", "max_depth", "cp")] == ["20", "7", "30", "0.01"]
+    assert (rpart["criterion"].value, rpart["criterion"].chosen.name) == ("", "Gini")
+    assert fields(algorithm="c45", min_leaf="5")["min_split"].default == "10"
+
+
+@pytest.mark.parametrize("context", [CLASSES, NUMBERS])
+@pytest.mark.parametrize("more", [{}, {"max_depth": None, "min_leaf": 0.05}, {"ccp_alpha": 0.02}, {"min_split": 9}])
+def test_applying_an_untouched_form_gives_the_same_settings(context, more):
+    for (algorithm, convention), recipe in RECIPES.items():
+        if recipe.for_numbers or not context.regression:
+            asked = RunSettings(dataset="x", algorithm=algorithm, convention=convention, **more)
+            before = with_defaults(asked, context.regression, 400)
+            typed = {name: field.value for name, field in fields_of(typed_from(before, context), context, []).items()}
+            assert dict(with_defaults(settings_from(typed, "x"), context.regression, 400)) == dict(before)
+
+
+TYPED = {"max_depth": ["2", "none"], "min_split": ["9", "0.1"], "min_leaf": ["4", "0.05"], "cp": ["0.1", "none"]}
+TYPED |= {"ccp_alpha": ["0.02"], "bins": ["4"], "min_gain": ["0.1", "none"], "alpha_split": ["0.2"]}
+
+
+def as_sent(form):
+    """A browser sends a menu's first option if none is selected."""
+    return {
+        name: field.value if not field.options or field.value in dict(field.options) else field.options[0][0]
+        for name, field in form.items()
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
+    random, context = Random(seed), CLASSES
+    form = fields()
+    for _ in range(25):
+        typed = as_sent(form)
+        name = random.choice(
+            ["target", "algorithm", "convention", "pruning", random.choice([*form]), *TYPED][: 8 + seed % 2 * 5]
+        )
+        if name == "target":
+            context = NUMBERS if context is CLASSES else CLASSES
+        elif name in form:
+            typed[name] = random.choice(
+                [*dict(form[name].options)] if form[name].options else ["", *TYPED.get(name, [])]
+            )
+        form = fields_of(typed, context, [])
+        check_offered(sent := as_sent(form), form)
+        if sent.get("cp", "none") not in ("", "none") and sent["ccp_alpha"]:
+            continue  # refused
+        rows = random.choice([30, 400, 5000])  # the held-out rows and the target may have changed too
+        used = with_defaults(settings_from(sent | {"validation": "0.3"}, "x"), context.regression, rows)
+        for name in form.keys() - {"validation", "validation_dataset", "test", "class_weight"}:
+            field, value = form[name], getattr(used, name)
+            if field.options:
+                due = "Not used" if value is None else CHOICES[name][str(value).lower()].name
+                assert dict(field.options)[sent[name]] == due, (name, sent)
+            elif (shown := field.value or field.default) not in SIZES.get(name, ()):
+                assert (None if shown == "none" else float(shown)) == value, (name, sent)
+
+
+def test_an_algorithm_that_cannot_take_the_target_gives_way_to_the_default():
+    form = fields(NUMBERS, algorithm="c45")
+    assert [form[name].chosen.name for name in ("algorithm", "criterion")] == ["CART", "Variance"]
+    assert as_sent(form)["algorithm"] == "cart"
+    with pytest.raises(Refusal, match=r"Algorithm: C4\.5 does not go with the other settings"):
+        check_offered({"algorithm": "c45"}, form)
+
+
+def test_a_validation_data_set_that_is_no_longer_offered_is_dropped():
+    assert fields(validation_dataset="gone")["validation_dataset"].value == ""
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"max_depth": "deep"}, "Greatest depth should be a valid integer, not “deep”."),
+        ({"validation": "30"}, "Validation share should be less than or equal to 0.95, not “30”."),
+        ({"min_leaf": "-2"}, "Rows in a leaf should be a whole number of rows, or a share between 0 and 1, not “-2”."),
+    ],
+)
+def test_a_bad_value_is_named_by_its_label(typed, message):
+    with pytest.raises(Refusal) as refusal:
+        settings_from(typed, "x")
+    assert str(refusal.value) == message
+
+
+def applied(client, dataset, **form):
+    run = client.post("/api/runs", json={"dataset": dataset}).json()["id"]
+    reply = client.post(f"/runs/{run}/settings", data=form)
+    return client.get(f"/api{reply.headers['location']}").json()["settings"] if reply.is_redirect else reply
+
+
+def test_kinds_orders_weights_and_hold_out_reach_the_new_run(client):
+    at = EXAMPLES["play-tennis"].table().position
+    form = {f"kind-{at('Temperature')}": "ordinal", f"order-{at('Temperature')}": "Cool, Mild,\r\nHot"}
+    form |= {f"kind-{at('Humidity')}": "ignore", f"weight-{at('PlayTennis')}-0": "2.5"}
+    settings = applied(client, "play-tennis", class_weight="given", validation_dataset="", **form)
+    assert (settings["orders"], settings["columns"]["Humidity"]) == ({"Temperature": ["Cool", "Mild", "Hot"]}, "ignore")
+    assert (settings["class_weight"], settings["validation_dataset"]) == ({"No": 2.5}, None)
+
+
+def test_a_numeric_target_makes_a_regression(client):
+    assert applied(client, "iris", target="0", algorithm="cart")["criterion"] == "variance"
+
+
+def test_a_form_sent_before_it_caught_up_is_not_run_as_something_else(client):
+    reply = applied(client, "iris", target="0", algorithm="c45")
+    assert (reply.status_code, "C4.5 does not go with the other settings" in reply.text) == (422, True)
+
+
+def test_without_javascript_a_refusal_keeps_what_was_typed(client):
+    reply = applied(client, "iris", algorithm="id3", max_depth="-3")
+    assert reply.status_code == 422
+    assert all(part in reply.text for part in ("Greatest depth should be", 'value="-3"', 'value="id3" selected'))

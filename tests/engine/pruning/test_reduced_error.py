@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from engine.evaluation.losses import row_losses
+from engine.pruning import reduced_error
+from engine.pruning.path import validation_tallies
+from engine.pruning.plan import Pruner
+from engine.tree.codes import State
+from tests.models import grown
+
+PRUNERS = (Pruner(method="reduced_error"),)
+
+
+def errors(model):
+    held = model.task.parts["validation"]
+    return row_losses(model.route(held.attributes).value, held.target, held.n_classes).sum()
+
+
+def real_gains(model):
+    now = errors(model)
+    return {int(node): round(now - errors(model.pruned_at(node)), 9) for node in model.tree.having(State.SPLIT)}
+
+
+def test_the_previewed_change_is_the_real_one(overgrown):
+    for model in (overgrown, overgrown.pruned(PRUNERS, 2)):
+        tallies = validation_tallies(model)
+        for node, gain in real_gains(model).items():
+            assert tallies[node, 1] - tallies[node, 0] == pytest.approx(gain, abs=1e-8)
+            assert model.toggled_at(node).losses("validation")[-1] == pytest.approx(errors(model) - gain, abs=1e-8)
+
+
+def test_it_takes_the_best_cut_until_any_would_do_harm(overgrown):
+    model, cuts = overgrown, []
+    while (gains := real_gains(model)) and gains[best := max(gains, key=gains.get)] >= 0:
+        model = model.pruned_at(best)
+        cuts.append((best, gains[best]))
+    pruned = overgrown.pruned(PRUNERS)
+    steps = pruned.tree.steps[overgrown.tree.step + 1 :]
+    assert steps["node"].tolist() == [node for node, _ in cuts]
+    assert steps["figures"][:, 1] - steps["figures"][:, 0] == pytest.approx([gain for _, gain in cuts], abs=1e-8)
+    assert (np.diff(pruned.losses("validation")[overgrown.tree.step :]) <= 1e-9).all()
+
+
+def test_slices_change_nothing(overgrown, monkeypatch):
+    whole, sliced = overgrown.pruned(PRUNERS).tree, overgrown.tree.copy()
+    monkeypatch.setattr(reduced_error, "SLICE", 1)
+    reduced_error.prune_by_reduced_error(sliced, overgrown.task.parts["validation"])
+    assert sliced.step == whole.step
+    assert sliced.agrees_with(whole)
+
+
+def test_it_wins_back_what_the_noise_cost():
+    full = grown("noisy", validation=0.3)
+    pruned = full.pruned(PRUNERS)
+    assert pruned.metric("validation").accuracy > full.metric("validation").accuracy + 0.05
+    assert pruned.leaves < full.leaves / 3

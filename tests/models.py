@@ -1,15 +1,12 @@
-"""Models made without a server or a database."""
-
-import numpy as np
+"""Models on tables that the app has read, without a server or a database."""
 
 from app.config import Config
 from app.datasets.examples import EXAMPLES
 from app.datasets.reading import read_table
 from app.runs.settings import RunSettings
 from engine.data.task import Task, design
-from engine.evaluation.predicting import predictions
 from engine.model import Model
-from engine.tree.nodes import nodes_of
+from tests.engine.models import candidates, decision, find, nodes, predicted, random_table, shape  # noqa: F401
 from tests.files import pitfall_file
 
 
@@ -26,66 +23,6 @@ def planted(source, config=None, **settings):
 
 def grown(source, **settings):
     return planted(source, **settings).stepped()
-
-
-def decision(model, node=0):
-    return model.decision_at(node)
-
-
-def candidates(model, node=0):
-    return {candidate.attribute: candidate for candidate in decision(model, node).candidates}
-
-
-def nodes(model):
-    return nodes_of(model)["nodes"]
-
-
-def find(model, *labels):
-    """The node at the end of the branches with these labels, or these operators."""
-    tree = nodes(model)
-    node = tree[0]
-    for label in labels:
-        [node] = [
-            child
-            for child in tree
-            if child["parent"] == node["id"] and label in child["test"].get("values", [child["test"]["op"]])
-        ]
-    return node
-
-
-def shape(model):
-    """The tree without its ids, as sorted (path, rows, attribute, prediction)."""
-    paths = {None: ()}
-    for node in nodes(model):
-        paths[node["id"]] = (*paths[node["parent"]], str(node["test"]))
-    return sorted(
-        (paths[node["id"]], round(node["n"], 9), node["attribute"], node["prediction"]) for node in nodes(model)
-    )
-
-
-def predicted(model, **row):
-    return predictions(model, [row])[0]
-
-
-def random_table(seed, rows=60, classes=3, missing=0.15):
-    """CSV text and its column kinds: numbers with and without ties, categories, an ordinal, and a noisy target."""
-    random = np.random.default_rng(seed)
-    columns = {
-        "smooth": random.normal(size=rows).round(4),
-        "tied": random.integers(0, 6, rows),
-        "few": random.choice(list("abc"), rows),
-        "more": random.choice(list("pqrstu"), rows),
-        "grade": random.integers(1, 5, rows),
-    }
-    signal = columns["smooth"] + (columns["few"] == "a") - (columns["more"] > "r") + columns["grade"] / 3
-    signal = signal + random.normal(size=rows)
-    target = (
-        np.searchsorted(np.quantile(signal, np.arange(1, classes) / classes), signal) if classes else signal.round(2)
-    )
-    cells = [np.where(random.random(rows) < missing, "", column.astype(str)) for column in columns.values()]
-    lines = [",".join([*columns, "y"]), *(",".join(row) for row in zip(*cells, target.astype(str), strict=True))]
-    kinds = ["numeric", "numeric", "nominal", "nominal", "ordinal", "nominal" if classes else "numeric"]
-    return "\n".join(lines), dict(zip([*columns, "y"], kinds, strict=True))
 
 
 def planted_at_random(seed, rows=60, classes=3, gaps=0.15, **settings):

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from numbers import Number
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,10 @@ AS_GIVEN, DATES = Form(merge_case=False), Form(date_order="ymd")
 
 
 def as_table(data: Any) -> Table:
-    """None, NaN, NaT and NA are missing. Numbers and dates are numeric, and all else is labels."""
+    """None, NaN, NaT, NA and "" are missing. Numbers, dates and durations are numeric, and all else is labels."""
     if isinstance(data, Table):
         return data
-    if not isinstance(data, Mapping) and not hasattr(data, "columns"):
+    if not isinstance(data, Mapping) and not (hasattr(data, "shape") and hasattr(data, "columns")):
         raise Refusal(f"A table is a dict of columns, or a pandas or polars frame, not a {type(data).__name__}.")
     keys = list(data if isinstance(data, Mapping) else data.columns)
     if len(set(map(str, keys))) < len(keys):
@@ -48,6 +49,8 @@ def _column(name: str, given: Any) -> Column:
         return Column(name, "numeric", cells.astype(np.float64))
     if cells.dtype.kind == "M":
         return Column(name, "numeric", (cells - np.datetime64(0, "D")) / np.timedelta64(1, "D"), form=DATES)
+    if cells.dtype.kind == "m":
+        return Column(name, "numeric", cells / np.timedelta64(1, "D"))
 
     index: dict[Any, int] = {}
     try:
@@ -57,8 +60,8 @@ def _column(name: str, given: Any) -> Column:
             f"{quoted(name)} holds lists or the like. Give a number, a date or a label in each row."
         ) from None
     known = [cell for cell in index if not _is_missing(cell)]
-    if categories is None and all(isinstance(cell, Number) and not isinstance(cell, bool) for cell in known):
-        column, values = Column(name, "numeric", np.empty(0)), {cell: float(cell) for cell in known}
+    if categories is None and all(isinstance(cell, Real | Decimal) and not isinstance(cell, bool) for cell in known):
+        column, values = Column(name, "numeric", np.empty(0)), {cell: _number(name, cell) for cell in known}
     elif categories is None and all(isinstance(cell, date) for cell in known):
         column, values = Column(name, "numeric", np.empty(0), form=DATES), {cell: _days(cell) for cell in known}
     else:
@@ -74,7 +77,14 @@ def _column(name: str, given: Any) -> Column:
 
 def _is_missing(cell: object) -> bool:
     """pandas' NA answers no comparison."""
-    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
+    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell or cell == "")
+
+
+def _number(name: str, cell: Any) -> float:
+    try:
+        return float(cell)
+    except OverflowError:
+        raise Refusal(f"{quoted(name)} holds a number too large for a float. Rescale it, or give it as text.") from None
 
 
 def _days(day: date) -> float:

@@ -70,7 +70,9 @@ class Table:
                 raise Refusal(like.complaint(own.spell(np.nanmax(own.values))))
             return Encoded(own.values)
         own = self.column(own.name, "nominal")
-        return Encoded(own.decoded(like.encode(own.labels)))
+        exact = {label: code for code, label in enumerate(like.labels)}  # a frame's labels may differ only in spaces
+        codes = [exact.get(label, code) for label, code in zip(own.labels, like.encode(own.labels), strict=True)]
+        return Encoded(own.decoded(np.array(codes, np.float64)))
 
     @property
     def usual_target(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.column import Column
-from engine.growth.impurity import WEIGHT, mean_of
+from engine.growth.impurity import CLASS_TOLERANCE, WEIGHT, mean_of
 
 
 class ClassTarget(Column):
@@ -40,6 +40,10 @@ class ClassTarget(Column):
     def probabilities(self, stats: Floats) -> dict[str, float] | None:
         return self.counts(stats / stats.sum())
 
+    def commonest(self, stats: Floats) -> list[str]:
+        """The classes that tie for the majority."""
+        return [self.labels[code] for code in np.flatnonzero(stats * (1 + CLASS_TOLERANCE) >= stats.max())]
+
     def mean(self, stats: Floats) -> float | None:
         return None
 
@@ -67,6 +71,9 @@ class NumericTarget(Column):
 
     def probabilities(self, stats: Floats) -> dict[str, float] | None:
         return None
+
+    def commonest(self, stats: Floats) -> list[str]:
+        return []
 
     def mean(self, stats: Floats) -> float | None:
         return float(mean_of(stats)) if stats[WEIGHT] else None

@@ -93,6 +93,11 @@ class Task:
         return self.training.nbytes + self.memo.nbytes + arrays + table
 
     @cached_property
+    def target_range(self) -> tuple[float, float]:
+        """Of the training rows."""
+        return float(self.parts["train"].target.min()), float(self.parts["train"].target.max())
+
+    @cached_property
     def notes(self) -> list[str]:
         return notes_on(self)
 

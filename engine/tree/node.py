@@ -45,6 +45,15 @@ class Node(NamedTuple):
         return self.state == State.OPEN
 
     @property
+    def above(self) -> "Node | None":
+        """Its parent."""
+        return None if self.parent is None else node_at(self.task, self.tree, self.parent)
+
+    @property
+    def commonest(self) -> list[str]:
+        return self.task.target.commonest(self.stats)
+
+    @property
     def prediction(self) -> str | float:
         return self.task.target.label(self.value)
 

@@ -113,23 +113,23 @@ def strays(draft: Draft) -> None:
     slips = many_values and few and (len(words) <= FEW_WORDS or len(at) <= RARE_STRAYS * known)
     more = f", nor {'is 1 more cell' if len(at) == 2 else f'are {len(at) - 1:,} more cells'}" * (len(at) > 1)
     message = f"{name} holds {what}s, but {quoted(cell)} in row {row} is not one{more}."
-    mends = [fix(f"Take {listed(words, 3)} as missing", strays_missing=[draft.name])]
+    fixes = [fix(f"Take {listed(words, 3)} as missing", strays_missing=[draft.name])]
     if len(at) <= FEW_VALUES:
         rows = draft.row_numbers[at].tolist()
-        mends.append(fix(f"Leave out {f'row {row}' if len(rows) == 1 else 'those rows'}", drop_rows=rows))
-    mends.append(draft.as_kind("Use the column as categories", "nominal"))
+        fixes.append(fix(f"Leave out {f'row {row}' if len(rows) == 1 else 'those rows'}", drop_rows=rows))
+    fixes.append(draft.as_kind("Use the column as categories", "nominal"))
 
     are_labels = draft.given_kind in ("nominal", "ordinal") or not set(words).isdisjoint(draft.never_missing)
     if known and not are_labels and (slips or all(map(NO_VALUE.fullmatch, words))):
         draft.take_as_missing(words)
-        draft.check("strays", f"{message} {'They were' if more else 'It was'} taken as missing.", *mends[1:], row=row)
+        draft.check("strays", f"{message} {'They were' if more else 'It was'} taken as missing.", *fixes[1:], row=row)
         return
     draft.refuse_numeric(at[0])
     draft.take_as_text()
     if not draft.given_kind and (few or (many_values and (known > len(at) or len(words) <= FEW_WORDS))):
         draft.left_out = f"it holds {what}s mixed with other text" if many_values else None
         meanwhile = f"Until that is mended, it is read as categories{' and left out of the attributes' * many_values}."
-        draft.check("strays", f"{message} {meanwhile}", *mends, row=row)
+        draft.check("strays", f"{message} {meanwhile}", *fixes, row=row)
 
 
 def usual_markers(draft: Draft) -> None:
@@ -240,8 +240,8 @@ def section_numbers(draft: Draft) -> None:
             return
         if cell[:-1] in known:
             message = f"In {quoted(draft.name)}, {listed([cell[:-1], cell])} were read as one number. Are they codes?"
-            mends = draft.as_kind("Read it as codes", "nominal"), draft.as_kind("Keep it as numbers", "numeric")
-            draft.check("codes", message, *mends)
+            fixes = draft.as_kind("Read it as codes", "nominal"), draft.as_kind("Keep it as numbers", "numeric")
+            draft.check("codes", message, *fixes)
             return
 
 

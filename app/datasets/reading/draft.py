@@ -125,11 +125,11 @@ class Draft:
             "Correct the cell, take that text as missing, or make the column nominal."
         )
 
-    def note(self, code: str, message: str, *mends: Fix, row: int | None = None) -> None:
-        self.findings.append(note(code, message, *mends, column=self.name, row=row))
+    def note(self, code: str, message: str, *fixes: Fix, row: int | None = None) -> None:
+        self.findings.append(note(code, message, *fixes, column=self.name, row=row))
 
-    def check(self, code: str, message: str, *mends: Fix, row: int | None = None) -> None:
-        self.findings.append(check(code, message, *mends, column=self.name, row=row))
+    def check(self, code: str, message: str, *fixes: Fix, row: int | None = None) -> None:
+        self.findings.append(check(code, message, *fixes, column=self.name, row=row))
 
     def as_kind(self, label: str, kind: Kind) -> Fix:
         return fix(label, kinds={self.name: kind})

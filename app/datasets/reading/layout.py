@@ -143,9 +143,9 @@ def _header_findings(body: Body, start: Start) -> list[Finding]:
     if start.at:
         title = quoted(next(filter(None, body.frame.row(0))))
         message = f"The table starts at row {row}. Left out above it: {counted(start.at, 'row')}, beginning {title}."
-        mends = [fix(f"Use row {top} as the header", header_row=top)]
-        mends += [] if start.is_header else [fix(f"Read row {top} as data", header_row=0)]
-        findings.append(note("title", message, *mends, row=top))
+        fixes = [fix(f"Use row {top} as the header", header_row=top)]
+        fixes += [] if start.is_header else [fix(f"Read row {top} as data", header_row=0)]
+        findings.append(note("title", message, *fixes, row=top))
     if not start.is_header:
         message = f"Row {row} looks like data, not column names, so the columns are numbered."
         findings.append(check("no_header", message, fix(f"Use row {row} as the header", header_row=row), row=row))
@@ -180,8 +180,8 @@ def _wordy_header(body: Body, words: list[str]) -> Finding:
         f"The header in row {body.header_row} has {len(words)} words, but the rows have {width} cells, so the columns "
         "are numbered. Which words belong together? A name of several words can also be put in quotes."
     )
-    mends = [fix(" | ".join(names)[:120], names=names) for names in joinings(words, width)]
-    return check("header_words", message, *mends, fix(f"Use row {below} as the header", header_row=below))
+    fixes = [fix(" | ".join(names)[:120], names=names) for names in joinings(words, width)]
+    return check("header_words", message, *fixes, fix(f"Use row {below} as the header", header_row=below))
 
 
 def _apply_row_rules(body: Body, header: list[str | None], kept: list[int]) -> dict[str, Row]:
@@ -225,7 +225,7 @@ def _short_rows(body: Body, width: int) -> list[Finding]:
         + (f", as do {len(short) - 1:,} more" if short[1:] else "")
         + ". The last cells were taken as missing."
     )
-    mends = [fix("Leave out the short rows", drop_rows=short)] if len(short) <= 1000 else []
+    fixes = [fix("Leave out the short rows", drop_rows=short)] if len(short) <= 1000 else []
     if len(short) == len(body.row_numbers):  # what was taken for the header may be a title
-        mends = [fix(f"Use row {short[0]} as the header", header_row=short[0])]
-    return [check("short_rows", message, *mends, row=short[0])]
+        fixes = [fix(f"Use row {short[0]} as the header", header_row=short[0])]
+    return [check("short_rows", message, *fixes, row=short[0])]

@@ -29,11 +29,11 @@ def _text_codec(name: str) -> str:
 Encoding = Annotated[str, Field(max_length=40), AfterValidator(_text_codec)]
 
 
-class Model(BaseModel):
+class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class ReadOptions(Model):
+class ReadOptions(Record):
     """How to read a file. What is not given is detected. Rows are numbered from 1, as a spreadsheet shows them."""
 
     sheet: str | None = Field(None, max_length=200, description="The sheet of a workbook.")
@@ -59,7 +59,7 @@ class ReadOptions(Model):
     target: str | None = None
 
     def merged(self, change: Mapping[str, Any]) -> "ReadOptions":
-        """These options after a mend. Lists and mappings are added to; other values are replaced."""
+        """These options after a fix. Lists and mappings are added to; other values are replaced."""
         kept = self.model_dump()
         if change.keys() & {"sheet", "encoding", "separator", "header_row", "names"}:  # the columns get other names
             kept = self.model_dump(exclude={"target", "names", *BY_COLUMN})
@@ -112,12 +112,12 @@ class ReadLimits:
                 raise TooLarge(f"The table has more than {most:,} {what}, which is the limit. Use a part of it.")
 
 
-class Fix(Model):
+class Fix(Record):
     label: str
     change: dict[str, Any] = Field(description="Read options to add to those in force.")
 
 
-class Finding(Model):
+class Finding(Record):
     """Something the reader did ("note") or could not be sure of ("check")."""
 
     code: str
@@ -128,12 +128,12 @@ class Finding(Model):
     mends: list[Fix] = []
 
 
-class Bar(Model):
+class Bar(Record):
     label: str
     count: int
 
 
-class ColumnInfo(Model):
+class ColumnInfo(Record):
     name: str
     kind: Kind = Field(description="The kind in force under the default target.")
     natural_kind: Kind = Field(description="Its kind as an attribute when it is included; never ignore.")
@@ -147,7 +147,7 @@ class ColumnInfo(Model):
     cannot_split: str | None = None
 
 
-class About(Model):
+class About(Record):
     rows: int
     target: str
     columns: list[ColumnInfo]
@@ -159,12 +159,12 @@ class About(Model):
     sheets: list[str] = []
 
 
-def note(code: str, message: str, *mends: Fix, column: str | None = None, row: int | None = None) -> Finding:
-    return Finding(code=code, level="note", message=message, column=column, row=row, mends=list(mends))
+def note(code: str, message: str, *fixes: Fix, column: str | None = None, row: int | None = None) -> Finding:
+    return Finding(code=code, level="note", message=message, column=column, row=row, mends=list(fixes))
 
 
-def check(code: str, message: str, *mends: Fix, column: str | None = None, row: int | None = None) -> Finding:
-    return Finding(code=code, level="check", message=message, column=column, row=row, mends=list(mends))
+def check(code: str, message: str, *fixes: Fix, column: str | None = None, row: int | None = None) -> Finding:
+    return Finding(code=code, level="check", message=message, column=column, row=row, mends=list(fixes))
 
 
 def fix(label: str, **change: Any) -> Fix:

@@ -92,11 +92,11 @@ def _doubts(draft: Draft, found: Quantities, habits: Habits, choice: str) -> lis
         row, option = int(draft.row_numbers[at]), "date_order" if draft.form.date_order else "decimal"
         cell = quoted(found.cells[at])
         message = f"In {name}, {cell} (row {row}) can be read two ways. It was read with {CHOICES[choice]}."
-        mends = (
+        fixes = (
             fix(f"Read it with {CHOICES[other]}", **{option: other}),
             fix(f"Keep {CHOICES[choice]}", **{option: choice}),
         )
-        return [check(option, message, *mends, column=draft.name, row=row)]
+        return [check(option, message, *fixes, column=draft.name, row=row)]
     if found.settles == "," and {".", ","} <= habits.shown and not draft.options.decimal:
         message = f"{name} was read with a decimal comma, though other columns have a decimal point."
         return [check("decimal", message, draft.as_kind("Use it as categories", "nominal"), column=draft.name)]

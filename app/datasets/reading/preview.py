@@ -61,8 +61,8 @@ def use_findings(draft: Draft, column: ColumnInfo, target: str) -> list[Finding]
                 note("classes", message, fix("Predict it as a number", kinds={target: "numeric"}), column=target)
             )
     elif column.left_out and not draft.given_kind and not any(f.code in SAY_SO for f in draft.findings):
-        mends = [fix("Include it", kinds={column.name: column.natural_kind})] if draft.can_be_included else []
-        found.append(note("left_out", f"{name} is left out: {column.left_out}.", *mends, column=column.name))
+        fixes = [fix("Include it", kinds={column.name: column.natural_kind})] if draft.can_be_included else []
+        found.append(note("left_out", f"{name} is left out: {column.left_out}.", *fixes, column=column.name))
     elif column.kind == "nominal" and 2 * column.distinct > max(len(draft.raw), EXERCISE_ROWS) and not draft.given_kind:
         message = f"{name} has {column.distinct:,} labels in {len(draft.raw):,} rows, so a tree can learn it by rote."
         found.append(

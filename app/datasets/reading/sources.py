@@ -72,5 +72,5 @@ def _decode(content: bytes, name: str, given: str | None) -> tuple[str, list[Fin
         readings.setdefault(sample.decode(other, "ignore"), other)
     (word, _), *rest = readings.items()
     message = f"The file is not in UTF-8, and its encoding was taken as {encoding}. Is {quoted(word)} spelled right?"
-    mends = (fix(f"Read it as {quoted(spelled)} ({other})", encoding=other) for spelled, other in rest[:3])
-    return text, [check("encoding", message, *mends)]
+    fixes = (fix(f"Read it as {quoted(spelled)} ({other})", encoding=other) for spelled, other in rest[:3])
+    return text, [check("encoding", message, *fixes)]

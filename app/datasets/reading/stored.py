@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.datasets.reading.cells import TILE_ROWS, Cells
-from app.datasets.reading.model import About, Model
+from app.datasets.reading.model import About, Record
 from app.errors import Refusal
 from engine.arrays import Floats, Ints
 from engine.data.column import Kind
@@ -23,7 +23,7 @@ MAGIC, VERSION = b"TREETAB", 1
 PREFIX = struct.Struct("<7sBIQ")
 
 
-class Reading(Model):
+class Reading(Record):
     """What was decided about one column, beyond what About shows."""
 
     form: Form
@@ -36,7 +36,7 @@ class Reading(Model):
     unsure: bool
 
 
-class Head(Model):
+class Head(Record):
     about: About
     readings: list[Reading]
     most_categories: int

@@ -47,8 +47,8 @@ def read_workbook(content: bytes, name: str, options: ReadOptions, limits: ReadL
         read_regular(data, ",", '"', limits)[0], sheet=found["sheet"], sheets=sheets, first_column=found["left"]
     )
     if len(sheets) > 1 and options.sheet is None:
-        mends = [fix(f"Read {quoted(other)}", sheet=other) for other in sheets[:9] if other != grid.sheet]
-        grid.findings.append(note("sheet", f"Of {len(sheets)} sheets, {quoted(found['sheet'])} was read.", *mends))
+        fixes = [fix(f"Read {quoted(other)}", sheet=other) for other in sheets[:9] if other != grid.sheet]
+        grid.findings.append(note("sheet", f"Of {len(sheets)} sheets, {quoted(found['sheet'])} was read.", *fixes))
     return grid
 
 

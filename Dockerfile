@@ -22,7 +22,7 @@ ENV TREESTEP_HOST=0.0.0.0 \
     TREESTEP_DATABASE_URL=sqlite:////data/treestep.db
 USER 10001
 # Jinja keeps compiled templates in a folder of the user's own.
-RUN python -I -c "from app.templating import load_templates; load_templates()"
+RUN python -I -c "from app.web.templating import load_templates; load_templates()"
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000

@@ -1,18 +1,40 @@
 """The operator's settings, each read from an environment variable such as TREESTEP_PORT. See docs/deployment.md."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from platformdirs import user_data_path
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.datasets.reading import ReadLimits
+from app.errors import TooLarge
 from engine.data.task import Limits
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 
 MB, GB = 10**6, 10**9
 
 Size = Annotated[ByteSize, Field(gt=0)]  # a number of bytes, or text such as "500MB"
+
+
+@dataclass(frozen=True)
+class ReadLimits:
+    bytes: int = 500_000_000
+    rows: int = 2_000_000
+    columns: int = 2_000
+    cells: int = 50_000_000
+    categories: int = 10_000
+    unpacked_bytes: int = 1_000_000_000
+
+    def check_shape(self, rows: int, columns: int, spare_rows: int = 0) -> None:
+        """Refuse a table past the limits. Spare rows allow for a header and titles not yet told from the data."""
+        rows = max(rows - spare_rows, 0)
+        for what, count, most in (
+            ("columns", columns, self.columns),
+            ("rows", rows, self.rows),
+            ("cells", rows * columns, self.cells),
+        ):
+            if count > most:
+                raise TooLarge(f"The table has more than {most:,} {what}, which is the limit. Use a part of it.")
 
 
 def default_database_url() -> str:

@@ -1,159 +1,112 @@
-"""Everything that is plugged into the API and the pages, a line each."""
+"""The table of contents: everything that is plugged into the API and the pages, a line each."""
+
+from importlib import import_module
 
 from fastapi import FastAPI
 
-from app.classroom import api as classroom_api
 from app.classroom import following, presenting, sharing
-from app.datasets import api as datasets_api
-from app.datasets import preview, upload
-from app.evaluation import api as evaluation_api
-from app.evaluation import confusion, importance, regions, rows, studies, studies_api
-from app.evaluation import optimism as honesty
-from app.evaluation import parts as views
-from app.exports import api as exports_api
-from app.exports import pages as exporting
+from app.datasets import upload
+from app.evaluation import confusion, importance, parts, regions, rows
 from app.lessons import LESSONS
-from app.lessons import api as lessons_api
-from app.lessons import pages as lessons
-from app.practice import api as practice_api
-from app.practice import exercise_pages as exercises
-from app.practice import pages as practice
-from app.runs import api as runs_api
-from app.runs import library_api, nodes_api
-from app.runs import library_page as mine
-from app.runs.parts import Features, Tab
-from app.web.rendering import problem_page
+from app.lessons.pages import stage_shown
+from app.runs.view import View
 from app.web.templating import templates
-from app.workbench import api as workbench_api
-from app.workbench import (
-    auto,
-    changes,
-    complexity,
-    curves,
-    editing,
-    explaining,
-    gains,
-    home,
-    leaves,
-    rules,
-    settings,
-    tree,
-    trying,
-)
-from app.workbench import pages as workbench
+from app.workbench import auto, changes, complexity, curves, gains, layout, leaves, rules, tree, trying
+from app.workbench.extensions import Features, Tab
 from engine.pruning.plan import steered
 
+# Modules that have a `router`. The API's documentation follows this order.
 API = [
-    datasets_api.router,
-    runs_api.router,
-    nodes_api.router,
-    workbench_api.router,
-    evaluation_api.router,
-    studies_api.router,
-    exports_api.router,
-    library_api.router,
-    classroom_api.router,
-    practice_api.router,
-    lessons_api.router,
+    "app.datasets.api",
+    "app.runs.api",
+    "app.runs.nodes_api",
+    "app.workbench.api",
+    "app.evaluation.api",
+    "app.evaluation.studies_api",
+    "app.exports.api",
+    "app.runs.library_api",
+    "app.classroom.api",
+    "app.practice.api",
+    "app.lessons.api",
+]
+PAGES = [
+    "app.datasets.upload",
+    "app.datasets.preview",
+    "app.runs.library_page",
+    "app.workbench.home",
+    "app.workbench.pages",
+    "app.workbench.settings",
+    "app.workbench.explaining",
+    "app.workbench.editing",
+    "app.workbench.changes",
+    "app.workbench.complexity",
+    "app.workbench.rules",
+    "app.evaluation.optimism",
+    "app.evaluation.studies",
+    "app.exports.pages",
+    "app.exports.solution",
+    "app.classroom.sharing",
+    "app.classroom.following",
+    "app.classroom.presenting",
+    "app.practice.pages",
+    "app.practice.exercise_pages",
+    "app.lessons.pages",
 ]
 
-FEATURES = Features(
-    routers=[
-        home.router,
-        upload.router,
-        preview.router,
-        editing.router,
-        changes.router,
-        mine.router,
-        exporting.router,
-        workbench.router,
-        settings.router,
-        explaining.router,
-        honesty.router,
-        studies.router,
-        complexity.router,
-        rules.router,
-        sharing.router,
-        following.router,
-        presenting.router,
-        practice.router,
-        exercises.router,
-        lessons.router,
-    ],
-    left=[
-        Tab(
-            "accuracy",
-            "Accuracy",
-            "workbench/tabs/curves.html",
-            curves.content,
-            applies=lambda view: not view.task.regression,
-        ),
-        Tab("error", "Error", "workbench/tabs/curves.html", curves.content, applies=lambda view: view.task.regression),
-        Tab(
-            "path", "Complexity", "workbench/tabs/path.html", complexity.content, lazy=True, applies=complexity.applies
-        ),
-        Tab(
-            "auto",
-            "Auto",
-            "workbench/tabs/auto.html",
-            auto.content,
-            lazy=True,
-            applies=lambda view: view.method == "auto",
-        ),
-        Tab(
-            "confusion",
-            "Confusion",
-            "evaluation/tabs/confusion.html",
-            confusion.matrix_view,
-            applies=confusion.has_classes,
-        ),
-        Tab("fit", "Fit", "evaluation/tabs/fit.html", confusion.fit_view, applies=lambda view: view.task.regression),
-        Tab("importance", "Importance", "evaluation/tabs/importance.html", importance.content, lazy=True),
-    ],
-    right=[
-        Tab("regions", "Regions", "evaluation/tabs/regions.html", regions.content, lazy=True),
-        Tab("rows", "Rows", "evaluation/tabs/rows.html", rows.content, lazy=True),
-        Tab("try", "Try an example", "workbench/tabs/try.html", trying.content),
-        Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content, lazy=True),
-        Tab("leaves", "Leaves", "workbench/tabs/leaves.html", leaves.content, lazy=True),
-        Tab("outline", "Outline", "workbench/tabs/outline.html", tree.picture_of, lazy=True),
-    ],
-    header=[
-        "practice/button.html",
-        "evaluation/buttons.html",
-        "exports/buttons.html",
-        "classroom/buttons.html",
-    ],
-    banners=[
-        "classroom/banner.html",
-        "workbench/edited_banner.html",
-        "workbench/rules_banner.html",
-        "evaluation/optimism.html",
-        "workbench/path_banner.html",
-    ],
-    marks=[
-        trying.marks,
-        gains.marks,
-    ],
-)
+
+def classes(view: View) -> bool:
+    return not view.task.regression
 
 
-TEMPLATE_NAMES = {  # for the templates that no view of their own feature renders
+def numbers(view: View) -> bool:
+    return view.task.regression
+
+
+LEFT_TABS = [
+    Tab("accuracy", "Accuracy", "workbench/tabs/curves.html", curves.content, applies=classes),
+    Tab("error", "Error", "workbench/tabs/curves.html", curves.content, applies=numbers),
+    Tab("path", "Complexity", "workbench/tabs/path.html", complexity.content, lazy=True, applies=complexity.applies),
+    Tab("auto", "Auto", "workbench/tabs/auto.html", auto.content, lazy=True, applies=lambda v: v.method == "auto"),
+    Tab("confusion", "Confusion", "evaluation/tabs/confusion.html", confusion.matrix_view, applies=classes),
+    Tab("fit", "Fit", "evaluation/tabs/fit.html", confusion.fit_view, applies=numbers),
+    Tab("importance", "Importance", "evaluation/tabs/importance.html", importance.content, lazy=True),
+]
+RIGHT_TABS = [
+    Tab("regions", "Regions", "evaluation/tabs/regions.html", regions.content, lazy=True),
+    Tab("rows", "Rows", "evaluation/tabs/rows.html", rows.content, lazy=True),
+    Tab("try", "Try an example", "workbench/tabs/try.html", trying.content),
+    Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content, lazy=True),
+    Tab("leaves", "Leaves", "workbench/tabs/leaves.html", leaves.content, lazy=True),
+    Tab("outline", "Outline", "workbench/tabs/outline.html", tree.picture_of, lazy=True),
+]
+HEADER_BUTTONS = ["practice/button.html", "evaluation/buttons.html", "exports/buttons.html", "classroom/buttons.html"]
+BANNERS = [
+    "classroom/banner.html",
+    "workbench/edited_banner.html",
+    "workbench/rules_banner.html",
+    "evaluation/optimism.html",
+    "workbench/path_banner.html",
+]
+TREE_MARKS = [trying.marks, gains.marks]
+
+# For templates that another feature's page includes.
+templates.globals |= {
     "changes_of": changes.changes_of,
     "invitation_to": sharing.Invitation.of,
     "lessons": list(LESSONS.values()),
-    "parts_offered": views.parts_offered,
+    "parts_offered": parts.parts_offered,
+    "poll_of": presenting.poll_of,
     "separators": upload.SEPARATORS,
-    "shows_test": views.shows_test,
-    "stage_shown": lessons.stage_shown,
+    "shows_test": parts.shows_test,
+    "stage_shown": stage_shown,
     "steered": steered,
 }
 
 
 def install_features(app: FastAPI) -> None:
-    app.state.features, app.state.render_problem = FEATURES, problem_page
-    templates.globals |= TEMPLATE_NAMES
-    for router in API:
-        app.include_router(router, prefix="/api")
-    for router in FEATURES.routers:
-        app.include_router(router, include_in_schema=False)
+    app.state.workbench_page = layout.workbench_page
+    app.state.features = Features(LEFT_TABS, RIGHT_TABS, HEADER_BUTTONS, BANNERS, TREE_MARKS, following.viewers_page)
+    for module in API:
+        app.include_router(import_module(module).router, prefix="/api")
+    for module in PAGES:
+        app.include_router(import_module(module).router, include_in_schema=False)

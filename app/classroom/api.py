@@ -4,8 +4,9 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.classroom.events import event, event_stream
-from app.classroom.live import Feed
+from app.classroom.service import Classroom
 from app.runs import service as runs
+from app.runs.live import Feed
 from app.runs.services import App, Services
 from app.runs.shapes import UNREVISED, OwnerKey, Revised, Run
 from app.web import Caller
@@ -46,7 +47,7 @@ class Question(BaseModel):
 
     @classmethod
     def of(cls, app: Services, caller: str | None, run: runs.Run, owner_key: str | None = None) -> "Question":
-        poll = app.classroom.poll(caller, run)
+        poll = Classroom(app).poll(caller, run)
         votes = {option.attribute: option.votes for option in poll.options}
         return cls(
             id=poll.question.id,
@@ -66,13 +67,13 @@ class Update(BaseModel):
 @router.post("/runs/{run_id}/share")
 def share_run(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Run:
     """Let anyone with its id or `join_code` read it, follow it and fork it."""
-    return Run.of(app.classroom.share(caller.owner, run_id, body.revision))
+    return Run.of(Classroom(app).share(caller.owner, run_id, body.revision))
 
 
 @router.delete("/runs/{run_id}/share")
 def withdraw_run(app: App, caller: Caller, run_id: str, revision: int | None = None) -> Run:
     """Make it private again. Its join code is void for good, and forks already made stay with their owners."""
-    return Run.of(app.classroom.withdraw(caller.owner, run_id, revision))
+    return Run.of(Classroom(app).withdraw(caller.owner, run_id, revision))
 
 
 @router.post("/runs/{run_id}/fork", status_code=201)
@@ -84,7 +85,7 @@ def fork_run(app: App, caller: Caller, run_id: str, body: ForkRequest = AS_IT_IS
 @router.get("/join/{code}")
 def join_run(app: App, caller: Caller, code: str) -> Run:
     """The shared run that has this join code."""
-    return Run.of(app.runs.watch(caller.owner, app.classroom.join(code)))
+    return Run.of(app.runs.watch(caller.owner, Classroom(app).join(code)))
 
 
 @router.get(
@@ -108,7 +109,7 @@ def follow_run(app: App, caller: Caller, run_id: str) -> Response:
 @router.post("/runs/{run_id}/question", status_code=201)
 def ask_question(app: App, caller: Caller, run_id: str, body: AskRequest = NEXT_SPLIT) -> Question:
     """Ask the room for a split. Until the reveal, viewers can read only the run, its tree and the question."""
-    return Question.of(app, caller.owner, app.classroom.ask(caller.owner, run_id, body.node, body.revision))
+    return Question.of(app, caller.owner, Classroom(app).ask(caller.owner, run_id, body.node, body.revision))
 
 
 @router.get("/runs/{run_id}/question")
@@ -119,23 +120,23 @@ def get_question(app: App, caller: Caller, run_id: str) -> Question:
 @router.delete("/runs/{run_id}/question", status_code=204)
 def dismiss_question(app: App, caller: Caller, run_id: str, revision: int | None = None) -> None:
     """Any change to the tree ends the question too."""
-    app.classroom.dismiss(caller.owner, run_id, revision)
+    Classroom(app).dismiss(caller.owner, run_id, revision)
 
 
 @router.post("/runs/{run_id}/question/vote")
 def cast_vote(app: App, caller: Caller, run_id: str, body: VoteRequest) -> Question:
     """One vote a key. Voting again replaces it."""
-    run = app.classroom.vote(caller.ensure(), run_id, body.attribute, body.question)
+    run = Classroom(app).vote(caller.ensure(), run_id, body.attribute, body.question)
     return Question.of(app, caller.owner, run, caller.new_key)
 
 
 @router.post("/runs/{run_id}/question/reveal")
 def reveal_question(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Question:
     """Close the vote, and open the tally, the scores and forking to viewers."""
-    return Question.of(app, caller.owner, app.classroom.reveal(caller.owner, run_id, body.revision))
+    return Question.of(app, caller.owner, Classroom(app).reveal(caller.owner, run_id, body.revision))
 
 
 @router.post("/runs/{run_id}/question/apply")
 def apply_question(app: App, caller: Caller, run_id: str, body: ApplyRequest = MOST_VOTES) -> Run:
     """Split the node on the attribute with the most votes."""
-    return Run.of(app.classroom.apply(caller.owner, run_id, body.attribute, body.revision))
+    return Run.of(Classroom(app).apply(caller.owner, run_id, body.attribute, body.revision))

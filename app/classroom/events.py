@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from fastapi.sse import EventSourceResponse, format_sse_event
 
-from app.classroom.live import Feed, Live
+from app.runs.live import Feed, Live
 
 HELLO, PING = b"retry: 2000\n\n", b": ping\n\n"
 

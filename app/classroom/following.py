@@ -11,9 +11,11 @@ from fastapi import APIRouter, Form, Request, Response
 from markupsafe import Markup
 
 from app.classroom.events import event, event_stream
-from app.classroom.live import Feed
+from app.classroom.service import Classroom
 from app.drawing.tree import draw_tree
 from app.explanations.pane import Pane
+from app.explanations.scores import PART_NAMES, score_name, score_text
+from app.runs.live import Feed
 from app.runs.query import ViewQuery
 from app.runs.rows import RowQuery, rows_at
 from app.runs.service import Run
@@ -24,7 +26,7 @@ from app.runs.viewers import is_sealed
 from app.web import Caller, path_for
 from app.web.headers import content_security_policy
 from app.web.rendering import is_htmx, page, redirect, render
-from app.workbench.toolbar import toolbar_view
+from engine.pruning.plan import steered
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -67,13 +69,13 @@ def live_events(visit: Visiting, embedded: bool = False) -> Response:
 def vote_here(
     visit: Visiting, caller: Caller, attribute: Annotated[int, Form()], question: Annotated[str, Form()]
 ) -> Response:
-    visit.app.classroom.vote(caller.ensure(), visit.run_id, attribute, question)
+    Classroom(visit.app).vote(caller.ensure(), visit.run_id, attribute, question)
     if is_htmx(visit.request):
         return Response(status_code=204)
     return redirect(visit.request, path_for(visit.request, "live_page", run_id=visit.run_id))
 
 
-def followed(visit: Visit) -> Response | None:
+def viewers_page(visit: Visit) -> Response | None:
     """The live view, for a viewer who asks for the run's page at no place of their own, or during a vote."""
     if is_htmx(visit.request):
         return None
@@ -93,7 +95,7 @@ def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
         scene = _scene(View(request, app, run, ViewQuery.of({"step": str(step)}), False), embedded)
     else:
         scene = _latest_scene(request, app, run, embedded)
-    choice = app.classroom.choice_of(voter, run.row)
+    choice = Classroom(app).choice_of(voter, run.row)
     return page(request, "classroom/live.html", run=run, scene=scene, embedded=embedded, pinned=pinned, choice=choice)
 
 
@@ -119,10 +121,17 @@ def _scene(view: View, embedded: bool) -> Markup:
         view=view,
         embedded=embedded,
         picture=draw_tree(view.model, view.node, most=MOST_NODES),
-        score=toolbar_view(view).score,
-        poll=view.app.classroom.poll(None, run) if run.row.question and not view.revisiting else None,
+        score=_score(view),
+        poll=Classroom(view.app).poll(None, run) if run.row.question and not view.revisiting else None,
         where=pane.where,
         rows=rows,
         decision=None if sealed else pane,
     )
     return Markup(html)
+
+
+def _score(view: View) -> str:
+    model, task = view.model, view.task
+    metric = model.metric(task.judged_on)
+    text = f"{PART_NAMES[task.judged_on]} {score_name(task)} {score_text(task, metric.score if metric else None)}"
+    return f"{text} · optimistic" if task.overlap or steered(model) else text

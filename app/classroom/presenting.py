@@ -11,12 +11,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from app.classroom.events import event, event_stream
-from app.classroom.live import Feed
-from app.classroom.service import next_node
+from app.classroom.service import Classroom, Poll
 from app.errors import NothingThere
 from app.explanations.finer_steps import was_searched
+from app.runs.live import Feed
 from app.runs.replies import workbench_reply
 from app.runs.service import Run
+from app.runs.upcoming import next_node
 from app.runs.view import View, Visit, Visiting
 from app.web.progress import watched
 from app.web.rendering import render
@@ -50,7 +51,7 @@ async def previous_beat(visit: Visiting) -> Response:
     def beat(view: View) -> View:
         run, node = view.run, _pointed_at(view)
         if question := run.row.question:
-            return _at(visit, visit.app.classroom.dismiss(visit.owner, run.row.id), question.node)
+            return _at(visit, Classroom(visit.app).dismiss(visit.owner, run.row.id), question.node)
         if node is not None or not view.can_change:
             return _at(visit, run, node if view.query.get("node_reveal") else None)
         with suppress(NothingThere):
@@ -68,7 +69,7 @@ async def ask_room(visit: Visiting) -> Response:
     """About the selected node if it is undecided, and otherwise the next."""
 
     def ask(view: View) -> View:
-        run = visit.app.classroom.ask(visit.owner, visit.run_id, _pointed_at(view), visit.revision)
+        run = Classroom(visit.app).ask(visit.owner, visit.run_id, _pointed_at(view), visit.revision)
         return _at(visit, run, run.row.question.node if run.row.question else None)
 
     return await _lecture(visit, ask)
@@ -84,14 +85,14 @@ async def apply_room_choice(visit: Visiting, attribute: Annotated[int | None, Fo
     def apply(view: View) -> View:
         names = {number: column.name for number, column in enumerate(view.task.attributes)}
         chosen = None if attribute is None else names.get(attribute, "")
-        return _at(visit, visit.app.classroom.apply(visit.owner, visit.run_id, chosen, visit.revision))
+        return _at(visit, Classroom(visit.app).apply(visit.owner, visit.run_id, chosen, visit.revision))
 
     return await _lecture(visit, apply)
 
 
 @router.post("/question/dismiss")
 async def stop_asking(visit: Visiting) -> Response:
-    return await _lecture(visit, lambda _: _at(visit, visit.app.classroom.dismiss(visit.owner, visit.run_id)))
+    return await _lecture(visit, lambda _: _at(visit, Classroom(visit.app).dismiss(visit.owner, visit.run_id)))
 
 
 @router.get("/question/events")
@@ -101,11 +102,16 @@ def tally_events(visit: Visiting) -> Response:
 
     def make() -> bytes:
         run = app.runs.open(owner, run_id)
-        poll = app.classroom.poll(owner, run) if run.row.question else None
+        poll = Classroom(app).poll(owner, run) if run.row.question else None
         html = poll and render(visit.request, "classroom/tally.html", poll=poll, can_apply=True)
         return event("tally", json.dumps({"state": f"{run.row.revision}.{run.row.pulse}", "html": html}))
 
     return event_stream(app.live, Feed(run_id, "tally", True, make))
+
+
+def poll_of(view: View) -> Poll:
+    """The open question, as the lecturer sees it."""
+    return Classroom(view.app).poll(view.run.row.owner, view.run)
 
 
 async def _lecture(visit: Visit, act: Callable[[View], View]) -> Response:
@@ -121,7 +127,7 @@ def _at(visit: Visit, run: Run, node: int | None = None, reveal: bool = False) -
 
 
 def _revealed(visit: Visit) -> View:
-    run = visit.app.classroom.reveal(visit.owner, visit.run_id, visit.revision)
+    run = Classroom(visit.app).reveal(visit.owner, visit.run_id, visit.revision)
     return _at(visit, run, run.row.question.node if run.row.question else None, reveal=True)
 
 

@@ -1,23 +1,22 @@
 """Sharing a run, joining it by code, and asking the room for the next split."""
 
 import hashlib
-import re
 import secrets
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.errors import Conflict, NotFound, NothingThere, Refusal
-from app.runs.service import TRIES, Run, Runs, at_revision
-from app.storage import Question, RunRow, Store
+from app.runs import join_codes
+from app.runs.service import TRIES, Run, at_revision
+from app.runs.services import Services
+from app.runs.upcoming import next_to_split
+from app.storage import Question, RunRow
 from app.storage.retrying import persistently
 from engine.growth.overrides import Override, overridden
 from engine.model import Model
 from engine.text import listed, quoted
 from engine.tree.codes import Reason, State
-
-# A code resists guessing by its 44 bits alone: a limit on wrong tries would let one student lock out a whole class.
-CODE_SYMBOLS, CODE_LENGTH, CODE_GROUP = "23456789ABCDEFGHJKMNPQRSTUVWXYZ", 9, 3  # none that look alike
 
 
 @dataclass(frozen=True)
@@ -46,15 +45,15 @@ class Poll:
 
 
 class Classroom:
-    def __init__(self, store: Store, runs: Runs) -> None:
-        self._store, self._runs = store, runs
+    def __init__(self, app: Services) -> None:
+        self._store, self._runs = app.store, app.runs
 
     # Sharing
 
     def share(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
         """Sharing again keeps the code."""
         row = at_revision(self._runs.row(owner, run_id, to_change=True), revision)
-        self._store.runs.share(row.id, "".join(secrets.choice(CODE_SYMBOLS) for _ in range(CODE_LENGTH)))
+        self._store.runs.share(row.id, join_codes.new())
         return self._runs.open(owner, run_id)
 
     def withdraw(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
@@ -62,10 +61,10 @@ class Classroom:
         return self._runs.open(owner, run_id)
 
     def join(self, typed: str) -> str:
-        """The id of the run that has this code, in any case and however it is spaced."""
-        run_id = self._store.runs.with_code(re.sub("[^A-Z0-9]", "", typed.upper()))
+        """The id of the run that has this code."""
+        run_id = self._store.runs.with_code(join_codes.parsed(typed))
         if run_id is None:
-            raise NotFound(f"No shared run has that code. Check its {CODE_LENGTH} letters and digits.")
+            raise NotFound(f"No shared run has that code. Check its {join_codes.LENGTH} letters and digits.")
         return run_id
 
     # Asking the room
@@ -138,28 +137,6 @@ class Classroom:
         run = self._runs.open(owner, run_id)
         at_revision(run.row, revision)
         return run
-
-
-def spelled(code: str) -> str:
-    return "-".join(code[at : at + CODE_GROUP] for at in range(0, len(code), CODE_GROUP))
-
-
-def next_node(model: Model) -> int | None:
-    """The node that the next step of growth decides."""
-    if not model.is_growing:
-        return None
-    return model.remembered("next node", lambda: int(model.stepped(1).tree.steps[-1]["node"]))
-
-
-def next_to_split(model: Model) -> int | None:
-    """The undecided node that growth splits next, passing over those that become leaves."""
-    count = model.counts[State.OPEN]
-    for ahead in (1, count) if count else ():  # the first try is cheap, and mostly enough
-        tree = model.stepped(ahead).tree
-        for node in tree.steps["node"][model.step + 1 :].tolist():
-            if node < len(model.live) and model.tree.nodes[node]["state"] == State.OPEN and tree.children(node):
-                return int(node)
-    return None
 
 
 def _options(model: Model, node: int) -> list[int]:

@@ -7,8 +7,9 @@ import segno
 from fastapi import APIRouter, Form, Request, Response
 
 from app.classroom.reach import CHOICE, Reach, reach_of
-from app.classroom.service import spelled
+from app.classroom.service import Classroom
 from app.errors import NotFound, Refusal, status_of
+from app.runs import join_codes
 from app.runs.services import App
 from app.runs.view import View, Visit, Visiting
 from app.web import Caller, path_for
@@ -29,7 +30,7 @@ class Invitation:
 
     @classmethod
     def of(cls, view: View) -> "Invitation":
-        return cls(view, reach_of(view.request, view.app.config), spelled(view.run.row.code or ""))
+        return cls(view, reach_of(view.request, view.app.config), join_codes.formatted(view.run.row.code or ""))
 
     def address(self, route: str) -> str:
         return self.reach.base + str(self.view.request.app.url_path_for(route, run_id=self.view.run.row.id))
@@ -55,13 +56,13 @@ def share_dialog(visit: Visiting) -> Response:
 
 @router.post("/runs/{run_id}/share")
 def start_sharing(visit: Visiting) -> Response:
-    visit.app.classroom.share(visit.owner, visit.run_id)
+    Classroom(visit.app).share(visit.owner, visit.run_id)
     return _to_dialog(visit)
 
 
 @router.post("/runs/{run_id}/withdraw")
 def stop_sharing(visit: Visiting) -> Response:
-    visit.app.classroom.withdraw(visit.owner, visit.run_id)
+    Classroom(visit.app).withdraw(visit.owner, visit.run_id)
     return _to_dialog(visit)
 
 
@@ -80,7 +81,7 @@ def join_page(request: Request, app: App, code: str = "") -> Response:
     if not code:
         return page(request, "classroom/join.html", code="", refusal=None)
     try:
-        return redirect(request, path_for(request, "live_page", run_id=app.classroom.join(code)))
+        return redirect(request, path_for(request, "live_page", run_id=Classroom(app).join(code)))
     except NotFound as refusal:
         return page(request, "classroom/join.html", status_of(refusal), code=code, refusal=refusal)
 

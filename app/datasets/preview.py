@@ -9,16 +9,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.datasets.reading import ColumnInfo, FileTable, ReadOptions
-from app.datasets.service import Described
+from app.datasets.service import Described, is_editable
 from app.datasets.upload import Reading, lines
 from app.errors import NotFound
-from app.explanations.choices import CHOICES, KNOWN_FOR
+from app.runs.choices import CHOICES, KNOWN_FOR
 from app.runs.services import App, Services
 from app.runs.settings import RunSettings
 from app.web.caller import Caller, Credentials
 from app.web.links import path_for
 from app.web.rendering import is_htmx, page, redirect
-from app.workbench import editing
 from engine.conventions import RECIPES
 from engine.data.column import Kind
 from engine.settings import Algorithm
@@ -76,7 +75,7 @@ class Previewed:
             algorithm=algorithm if algorithm in able else "cart",
             names=table.names[:FIRST_COLUMNS],
             rows=[(number, cells[:FIRST_COLUMNS]) for number, cells in zip(table.row_numbers, first, strict=False)],
-            editable=editing.is_small(table),
+            editable=is_editable(table),
             flagged={finding.column: finding.code for finding in about.findings[::-1] if finding.level == "check"},
         )
 

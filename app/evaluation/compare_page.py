@@ -9,10 +9,10 @@ from app.drawing.sketch import Sketch, sketch
 from app.errors import Refusal
 from app.evaluation.comparing import MOST_VARIANTS, Comparison, Variant
 from app.evaluation.resampling import asked
-from app.explanations.choices import CHOICES, PRUNING, Choice, summary
 from app.explanations.conditions import condition_text
 from app.explanations.formatter import Formatter
 from app.explanations.nodes import prediction_text
+from app.runs.choices import CHOICES, PRUNING, Choice, summary
 from app.runs.query import ViewQuery
 from app.runs.view import View
 from engine.conventions import NAMES, RECIPES

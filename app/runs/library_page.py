@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.explanations.choices import CHOICES
+from app.runs.choices import CHOICES
 from app.runs.services import App
 from app.web import Caller, path_for
 from app.web.rendering import page, redirect

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from app.classroom.live import Live
-from app.classroom.service import Classroom
 from app.config import Config
 from app.datasets.service import Datasets
 from app.evaluation.comparing import Comparisons
 from app.runs.library import Library
+from app.runs.live import Live
 from app.runs.service import Runs
 from app.storage import Store
 from app.storage.cache import Cache
@@ -18,13 +17,12 @@ from app.storage.cache import Cache
 
 class Services:
     def __init__(self, store: Store, config: Config) -> None:
-        cache = Cache(config.cache_bytes)
-        self.store, self.config = store, config
-        self.datasets = Datasets(store, cache, config)
-        self.runs = Runs(store, self.datasets, cache, config)
+        self.store, self.config, self.cache = store, config, Cache(config.cache_bytes)
+        self.datasets = Datasets(store, self.cache, config)
+        self.runs = Runs(store, self.datasets, self.cache, config)
         self.library = Library(store, self.datasets, self.runs, config)
-        self.classroom, self.live = Classroom(store, self.runs), Live(store)
-        self.comparisons = Comparisons(cache)
+        self.live = Live(store)
+        self.comparisons = Comparisons(self.cache)
 
     def sweep(self, expire_after: timedelta | None = None) -> None:
         """Finish what a kill or a full disk cut short, and expire what is idle if asked to."""

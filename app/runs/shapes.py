@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from app.classroom.service import spelled
+from app.runs import join_codes
 from app.runs import service as runs
 from app.runs.settings import RunSettings
 from engine.data.task import PARTS
@@ -67,7 +67,7 @@ class Run(BaseModel):
             can_undo=run.can_undo,
             can_redo=run.can_redo,
             shared=row.shared,
-            join_code=row.code and spelled(row.code),
+            join_code=row.code and join_codes.formatted(row.code),
             settings=RunSettings.of(model.task.settings),
             nodes=model.nodes,
             leaves=model.leaves,

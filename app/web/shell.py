@@ -13,6 +13,7 @@ from app.web.caller import Identify
 from app.web.guards import BodyLimit, SameOriginOnly
 from app.web.headers import SecurityHeaders
 from app.web.links import PathPrefix
+from app.web.rendering import problem_page
 from app.web.static import mount_static
 from app.web.streams import EndStreams, OpenStreams
 from app.web.throttle import Throttle
@@ -22,7 +23,7 @@ GZIP_LEVEL = 1  # higher levels take several times as long, for a few percent
 
 
 def install_shell(app: FastAPI, config: Config) -> None:
-    app.state.streams = OpenStreams()
+    app.state.streams, app.state.render_problem = OpenStreams(), problem_page
     app.exception_handler(RequestValidationError)(problems.invalid_request)
     app.exception_handler(HTTPException)(problems.http_error)
     app.user_middleware += [  # outermost first

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import jinja2
 
-from app.drawing.palette import paint
 from app.web import figures, static
 
 templates = jinja2.Environment(
@@ -19,10 +18,7 @@ templates = jinja2.Environment(
 templates.filters |= {
     show.__name__: show for show in (figures.fixed, figures.percent, figures.amount, figures.short, figures.plural)
 }
-templates.globals |= {
-    "paint": paint,
-    "feature_files": sorted(f"features/{file.name}" for file in (static.FOLDER / "features").glob("*.*")),
-}
+templates.globals["feature_files"] = sorted(f"features/{file.name}" for file in static.FOLDER.glob("features/*.*"))
 
 
 def load_templates() -> None:

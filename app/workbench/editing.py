@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.datasets.reading import FileTable
-from app.datasets.service import CellEdit, Edit
+from app.datasets.service import MOST_EDITABLE_CELLS, CellEdit, Edit, is_editable
 from app.errors import Refusal
 from app.runs.query import ViewQuery
 from app.runs.services import App
@@ -18,12 +18,7 @@ from engine.jobs import Job
 
 router = APIRouter()
 
-MOST_CELLS = 6000
 NO_BREAKS = str.maketrans({"\n": None, "\r": None, "\0": "\ufffd"})  # as a text field holds them
-
-
-def is_small(table: FileTable) -> bool:
-    return table.about.rows * len(table.names) <= MOST_CELLS
 
 
 def _rows(table: FileTable) -> list[list[str]]:
@@ -42,7 +37,7 @@ class Grid:
 
     def edit(self, table: FileTable) -> Edit:
         width, count = len(table.names), table.about.rows
-        if not is_small(table) or len(self._cells) % width or len(self._cells) < width * count:
+        if not is_editable(table) or len(self._cells) % width or len(self._cells) < width * count:
             raise Refusal("These cells do not fit the table. Reload the page, and edit it again.")
         rows = [self._cells[at : at + width] for at in range(0, len(self._cells), width)]
         cells = [
@@ -61,8 +56,10 @@ Edited = Annotated[Grid, Depends()]
 
 
 def _editor(request: Request, table: FileTable, action: str, **context: object) -> Response:
-    rows = _rows(table) if is_small(table) else None
-    return page(request, "workbench/editor.html", table=table, rows=rows, action=action, most=MOST_CELLS, **context)
+    rows = _rows(table) if is_editable(table) else None
+    return page(
+        request, "workbench/editor.html", table=table, rows=rows, action=action, most=MOST_EDITABLE_CELLS, **context
+    )
 
 
 @router.get("/data/{dataset_id}/edit")

@@ -1,29 +1,22 @@
-"""Routes of the decision pane: a split by hand, the finer step, and the worked solution."""
+"""Routes of the decision pane: a split by hand, and the finer step."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.classroom.service import next_node
 from app.errors import Refusal
-from app.explanations.pane import STAGE, Pane, places_in
-from app.explanations.prose import Prose
-from app.explanations.solution import solution
-from app.exports import FORMATS, worked
+from app.explanations.pane import STAGE, Pane
 from app.runs.query import ViewQuery
 from app.runs.replies import changed, workbench_reply
+from app.runs.upcoming import next_node
 from app.runs.view import View, Visit, Visiting
-from app.web.downloads import download
 from app.web.progress import watched
-from app.web.rendering import page
 from engine.growth.overrides import Override, overridden
 from engine.jobs import Job
 from engine.model import Model
 
 router = APIRouter(prefix="/runs/{run_id}")
-
-WRITERS = {"markdown": worked.markdown, "latex": worked.latex}
 
 
 @router.post("/nodes/{node}/split")
@@ -45,21 +38,6 @@ async def split_here(visit: Visiting, node: int, use: Annotated[int | None, Form
         return overridden(model, node, override)
 
     return await changed(visit, edit, method=None)
-
-
-@router.get("/solution")
-async def worked_solution(visit: Visiting) -> Response:
-    def show(job: Job) -> Response:
-        view, places = visit.open(job), places_in(visit.query)
-        name = view.run.row.name
-        with job.turn(view.task.cells):
-            if (kind := visit.query.get("format")) in WRITERS:
-                file = FORMATS[kind]
-                return download(WRITERS[kind](view.model, name, job, places), name, file.suffix, file.media_type)
-            blocks = solution(view.model, name, places, job)
-        return page(visit.request, "explanations/solution.html", view=view, blocks=blocks, prose=Prose(places, False))
-
-    return await watched(visit.request, show)
 
 
 async def finer_step(visit: Visit, by: int) -> Response | None:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from app.datasets.examples import EXAMPLES, Example
 from app.drawing.tree import Picture, draw_tree
 from app.errors import NotFound
-from app.explanations.choices import CHOICES
+from app.runs.choices import CHOICES
 from app.runs.planting import planted
 from app.runs.services import App
 from app.runs.settings import RunSettings

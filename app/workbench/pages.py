@@ -5,16 +5,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from app.classroom.following import followed
 from app.errors import NotFound, NothingThere
-from app.runs.parts import features_of
-from app.runs.replies import acted, changed, tab_content, workbench_reply
+from app.runs.replies import changed, workbench_after, workbench_reply
 from app.runs.service import Run
 from app.runs.shared_replies import alike
 from app.runs.view import View, Visit, Visiting, pruner_of
 from app.web.progress import watched
 from app.web.rendering import is_htmx, page
 from app.workbench.explaining import finer_step
+from app.workbench.extensions import features_of
+from app.workbench.layout import tab_content
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.model import Model
@@ -27,7 +27,8 @@ SMALL_NODES = 12  # about as many as are in view at once
 
 @router.get("")
 async def workbench(visit: Visiting) -> Response:
-    return await watched(visit.request, lambda job: followed(visit) or workbench_reply(_opened(visit, job)))
+    viewers_page = features_of(visit).viewers_page
+    return await watched(visit.request, lambda job: viewers_page(visit) or workbench_reply(_opened(visit, job)))
 
 
 @router.get("/tabs/{key}")
@@ -55,12 +56,12 @@ async def press_finish(visit: Visiting, since: Annotated[int | None, Form()] = N
 
 @router.post("/undo")
 async def press_back(visit: Visiting) -> Response:
-    return await finer_step(visit, -1) or await acted(visit, lambda job: _moved(visit, back=True))
+    return await finer_step(visit, -1) or await workbench_after(visit, lambda job: _moved(visit, back=True))
 
 
 @router.post("/redo")
 async def press_redo(visit: Visiting) -> Response:
-    return await acted(visit, lambda job: _moved(visit, back=False))
+    return await workbench_after(visit, lambda job: _moved(visit, back=False))
 
 
 @router.post("/rewind/{step}")

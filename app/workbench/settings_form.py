@@ -11,7 +11,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from app.errors import Refusal
-from app.explanations.choices import CHOICES, Choice
+from app.runs.choices import CHOICES, Choice
 from app.runs.settings import RunSettings
 from engine import conventions
 from engine.settings import Algorithm, Pruning

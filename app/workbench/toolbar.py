@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import get_args
 
 from app.errors import Refusal
-from app.explanations.choices import PRUNING, Choice
 from app.explanations.scores import PART_NAMES, score_name, score_text
+from app.runs.choices import PRUNING, Choice
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short

@@ -9,8 +9,8 @@ from app.drawing.marks import Marks
 from app.drawing.palette import ramp
 from app.drawing.tree import Picture, draw_tree
 from app.explanations.nodes import prediction_text
-from app.runs.parts import features_of
 from app.runs.view import View
+from app.workbench.extensions import features_of
 from engine.tree.codes import Action, State
 
 FEW_NODES, FEW_LEVELS = 17, 2  # of a tree too large to draw whole: as much as can be read without zooming

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from app.config import ReadLimits
 from app.datasets.reading.grid import Grid, gather
-from app.datasets.reading.model import ReadLimits, ReadOptions
+from app.datasets.reading.model import ReadOptions
 from app.errors import Refusal
 from engine.text import quoted
 

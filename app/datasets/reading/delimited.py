@@ -9,9 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from app.config import ReadLimits
 from app.datasets.reading.grid import SPARE_ROWS, Grid, gather
 from app.datasets.reading.header import YES_OR_NO
-from app.datasets.reading.model import ReadLimits, ReadOptions
+from app.datasets.reading.model import ReadOptions
 from app.errors import Refusal
 from engine.arrays import Ints
 from engine.data.forms import is_quantity

@@ -7,7 +7,8 @@ from itertools import islice, zip_longest
 import numpy as np
 import polars as pl
 
-from app.datasets.reading.model import Finding, ReadLimits, ReadOptions
+from app.config import ReadLimits
+from app.datasets.reading.model import Finding, ReadOptions
 from engine.arrays import Ints
 
 SPARE_ROWS = 1000  # titles, a header and empty rows do not count toward the row limit

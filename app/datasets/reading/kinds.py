@@ -1,9 +1,10 @@
 """Decide what each column is, and whether it is an attribute unless asked for."""
 
+from app.config import ReadLimits
 from app.datasets.reading.column_rules import holds_frequencies, identifier
 from app.datasets.reading.draft import Draft
 from app.datasets.reading.layout import Body
-from app.datasets.reading.model import ReadLimits, ReadOptions
+from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.numeric_columns import Habits, take_as_quantities
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.text_columns import take_as_labels

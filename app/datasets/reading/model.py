@@ -2,12 +2,10 @@
 
 import codecs
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from app.errors import TooLarge
 from engine.data.column import Kind
 from engine.data.dates import DateOrder
 from engine.data.numerals import DecimalMark
@@ -89,27 +87,6 @@ def _merge(old: Any, new: Any) -> Any:
     if isinstance(old, list) and isinstance(new, list):
         return list(dict.fromkeys(old + new))
     return new
-
-
-@dataclass(frozen=True)
-class ReadLimits:
-    bytes: int = 500_000_000
-    rows: int = 2_000_000
-    columns: int = 2_000
-    cells: int = 50_000_000
-    categories: int = 10_000
-    unpacked_bytes: int = 1_000_000_000
-
-    def check_shape(self, rows: int, columns: int, spare_rows: int = 0) -> None:
-        """Refuse a table past the limits. Spare rows allow for a header and titles not yet told from the data."""
-        rows = max(rows - spare_rows, 0)
-        for what, count, most in (
-            ("columns", columns, self.columns),
-            ("rows", rows, self.rows),
-            ("cells", rows * columns, self.cells),
-        ):
-            if count > most:
-                raise TooLarge(f"The table has more than {most:,} {what}, which is the limit. Use a part of it.")
 
 
 class Fix(Record):

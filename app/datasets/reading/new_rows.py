@@ -9,12 +9,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from app.config import ReadLimits
 from app.datasets.reading.grid import Grid
 from app.datasets.reading.header import HEAD_ROWS
 from app.datasets.reading.kinds import read_columns
 from app.datasets.reading.layout import Body, find_body, holds_nothing
 from app.datasets.reading.matching import Matched, matched
-from app.datasets.reading.model import ReadLimits, ReadOptions
+from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.reader import in_force
 from app.datasets.reading.sources import read_grid
 from app.errors import Refusal, TooLarge

@@ -3,12 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from app.config import ReadLimits
 from app.datasets.reading.cells import Cells
 from app.datasets.reading.draft import Draft
 from app.datasets.reading.kinds import judge_uses, read_columns
 from app.datasets.reading.layout import Body, find_body
 from app.datasets.reading.leaks import leak_findings
-from app.datasets.reading.model import About, ReadLimits, ReadOptions
+from app.datasets.reading.model import About, ReadOptions
 from app.datasets.reading.preview import EXERCISE_ROWS, column_info, target_findings, use_findings
 from app.datasets.reading.sources import read_grid
 from app.datasets.reading.stored import Contents, Head

@@ -2,10 +2,11 @@
 
 import re
 
+from app.config import ReadLimits
 from app.datasets.reading.arff import IS_ARFF, read_arff
 from app.datasets.reading.delimited import read_delimited
 from app.datasets.reading.grid import Grid
-from app.datasets.reading.model import Finding, ReadLimits, ReadOptions, check, fix
+from app.datasets.reading.model import Finding, ReadOptions, check, fix
 from app.datasets.reading.workbook import IS_WORKBOOK, read_workbook
 from app.errors import Refusal, TooLarge
 from engine.text import quoted

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from app.config import ReadLimits
 from app.datasets.reading import xlsx
-from app.datasets.reading.model import ReadLimits
 from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
 from app.datasets.reading.quantities import read_quantities

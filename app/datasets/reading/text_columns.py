@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from app.config import ReadLimits
 from app.datasets.reading.draft import Draft
 from app.datasets.reading.labels import Labels, case_may_matter, group, near_duplicates
-from app.datasets.reading.model import ReadLimits, fix
+from app.datasets.reading.model import fix
 from engine.data.forms import NOT_AVAILABLE, folded, is_quantity
 from engine.text import counted, listed, quoted
 

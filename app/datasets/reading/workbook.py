@@ -8,11 +8,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+from app.config import ReadLimits
 from app.datasets.reading import xlsx
 from app.datasets.reading.convert_sheet import TOO_MUCH_TEXT
 from app.datasets.reading.delimited import read_regular
 from app.datasets.reading.grid import SPARE_ROWS, Grid
-from app.datasets.reading.model import ReadLimits, ReadOptions, fix, note
+from app.datasets.reading.model import ReadOptions, fix, note
 from app.errors import Refusal, TooLarge
 from engine.text import listed, quoted
 

@@ -3,8 +3,8 @@
 import asyncio
 from types import SimpleNamespace
 
-from app.classroom import live
 from app.errors import Unavailable
+from app.runs import live
 from app.storage.runs import Mark
 
 

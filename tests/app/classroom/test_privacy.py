@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from app.classroom.service import Classroom
 from app.config import Config
 from app.datasets.reading import ReadOptions
 from app.errors import NotFound, Unavailable
@@ -166,7 +167,7 @@ def shared_by_ann(app, dataset=None, **settings):
     asked = {"dataset": dataset, "target": "PlayTennis", "columns": LEFT_OUT} | settings
     run_id = app.runs.create("ann", RunSettings(**asked)).row.id
     app.library.rename_run("ann", run_id, "Tennis")
-    return app.classroom.share("ann", run_id).row
+    return Classroom(app).share("ann", run_id).row
 
 
 def test_deleting_leaves_only_what_forks_use(app):

@@ -6,7 +6,7 @@ import pytest
 
 from app.datasets.examples import EXAMPLES
 from app.errors import Refusal
-from app.explanations.choices import CHOICES
+from app.runs.choices import CHOICES
 from app.runs.settings import RunSettings
 from app.workbench.settings_form import LABELS, SIZES, Context, check_offered, fields_of, settings_from, typed_from
 from engine.conventions import RECIPES, with_defaults

@@ -1,0 +1,32 @@
+"""The worked solution, as a page or as a file."""
+
+from fastapi import APIRouter, Response
+
+from app.explanations.pane import places_in
+from app.explanations.prose import Prose
+from app.explanations.solution import solution
+from app.exports import FORMATS, worked
+from app.runs.view import Visiting
+from app.web.downloads import download
+from app.web.progress import watched
+from app.web.rendering import page
+from engine.jobs import Job
+
+router = APIRouter(prefix="/runs/{run_id}")
+
+WRITERS = {"markdown": worked.markdown, "latex": worked.latex}
+
+
+@router.get("/solution")
+async def worked_solution(visit: Visiting) -> Response:
+    def show(job: Job) -> Response:
+        view, places = visit.open(job), places_in(visit.query)
+        name = view.run.row.name
+        with job.turn(view.task.cells):
+            if (kind := visit.query.get("format")) in WRITERS:
+                file = FORMATS[kind]
+                return download(WRITERS[kind](view.model, name, job, places), name, file.suffix, file.media_type)
+            blocks = solution(view.model, name, places, job)
+        return page(visit.request, "explanations/solution.html", view=view, blocks=blocks, prose=Prose(places, False))
+
+    return await watched(visit.request, show)

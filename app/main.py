@@ -18,6 +18,7 @@ from app.runs.services import Services
 from app.runs.warming import warm_up
 from app.storage import Store
 from app.web.docs import DocumentedApp
+from app.web.problems import log_fault
 from app.web.shell import install_shell
 from app.web.templating import load_templates
 
@@ -60,7 +61,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         gc.enable()
         sys.setswitchinterval(SWITCH_SECONDS)
         app.state.streams.end_on_signals()
-        sweeper = asyncio.create_task(keep_sweeping(app.state.services, config.expire_after_days))
+        sweeper = asyncio.create_task(keep_sweeping(app.state.services))
         log.info("Treestep is ready at %s", config.url)
         yield
         sweeper.cancel()
@@ -81,11 +82,15 @@ def allow_open_files() -> None:
             return
 
 
-async def keep_sweeping(services: Services, expire_after_days: float | None) -> None:
-    expire_after = timedelta(days=expire_after_days) if expire_after_days else None
+async def keep_sweeping(services: Services) -> None:
+    """Whatever goes wrong, the next sweep does the work."""
+    days = services.config.expire_after_days
     while True:
-        with suppress(Unavailable):  # already logged, and the next sweep does the work
-            await asyncio.to_thread(services.sweep, expire_after)
+        try:
+            with suppress(Unavailable):  # already logged
+                await asyncio.to_thread(services.sweep, timedelta(days=days) if days else None)
+        except Exception as fault:
+            log_fault(fault, "a sweep", services.config.debug)
         await asyncio.sleep(SWEEP_SECONDS)
 
 

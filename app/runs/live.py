@@ -6,19 +6,19 @@ view of it is made once and handed to all who follow it. A slow follower skips t
 
 import asyncio
 import contextvars
-import logging
-from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import suppress
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 from app.errors import NotFound, Unavailable
 from app.storage import Store
-
-log = logging.getLogger("treestep")
+from app.web.problems import log_fault
 
 POLL_SECONDS = 0.1
 RETRY_SECONDS = 1
 QUIET_SECONDS = 15
+LOG_SECONDS = 60  # between reports of faults, since one that lasts is met at every retry
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,9 @@ class _Channel:
 
 
 class Live:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, debug: bool = False) -> None:
+        self._store, self._debug = store, debug
+        self._log_after = 0.0
         self._channels: dict[Feed, _Channel] = {}
         self._poller: asyncio.Task[None] | None = None
 
@@ -67,19 +68,19 @@ class Live:
                 self._close(feed, channel)
 
     async def _keep_polling(self) -> None:
-        # On asyncio's threads rather than the requests', so that a busy server still tells its followers.
         while self._channels:
-            pause = RETRY_SECONDS * 1.0
-            with suppress(Unavailable):  # followers stay connected until the database is back
-                channels = self._channels.copy()
-                marks = await asyncio.to_thread(self._store.runs.marks, {feed.run_id for feed in channels})
-                for feed, channel in channels.items():
-                    found = marks.get(feed.run_id)
-                    mark = found and (found.revision, found.pulse, feed.counts_votes and found.ballots)
-                    if mark != channel.mark and (channel.making is None or channel.making.done()):
-                        channel.making = asyncio.create_task(self._renew(feed, channel, mark))
-                pause = POLL_SECONDS
-            await asyncio.sleep(pause)
+            await self._survive(self._poll)
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _poll(self) -> None:
+        # On asyncio's threads rather than the requests', so that a busy server still tells its followers.
+        channels = self._channels.copy()
+        marks = await asyncio.to_thread(self._store.runs.marks, {feed.run_id for feed in channels})
+        for feed, channel in channels.items():
+            found = marks.get(feed.run_id)
+            mark = found and (found.revision, found.pulse, feed.counts_votes and found.ballots)
+            if mark != channel.mark and (channel.making is None or channel.making.done()):
+                channel.making = asyncio.create_task(self._survive(partial(self._renew, feed, channel, mark)))
 
     async def _renew(self, feed: Feed, channel: _Channel, mark: object) -> None:
         try:
@@ -87,14 +88,19 @@ class Live:
         except NotFound:
             channel.ended = True
             self._close(feed, channel)
-        except Unavailable:
-            return await asyncio.sleep(RETRY_SECONDS)
-        except Exception as fault:  # followers keep what they have until the next change
-            log.error("Fault in a live view: %s", type(fault).__name__)
         channel.mark = mark
         for woken in channel.followers:
             woken.set()
-        return None
+
+    async def _survive(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Whatever goes wrong, followers stay connected with what they have, and a later poll tries again."""
+        try:
+            await work()
+        except Exception as fault:
+            if not isinstance(fault, Unavailable) and time.monotonic() > self._log_after:
+                self._log_after = time.monotonic() + LOG_SECONDS
+                log_fault(fault, "a live view", self._debug)
+            await asyncio.sleep(RETRY_SECONDS)
 
     def _close(self, feed: Feed, channel: _Channel) -> None:
         if self._channels.get(feed) is channel:

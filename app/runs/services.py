@@ -21,7 +21,7 @@ class Services:
         self.datasets = Datasets(store, self.cache, config)
         self.runs = Runs(store, self.datasets, self.cache, config)
         self.library = Library(store, self.datasets, self.runs, config)
-        self.live = Live(store)
+        self.live = Live(store, config.debug)
         self.comparisons = Comparisons(self.cache)
 
     def sweep(self, expire_after: timedelta | None = None) -> None:

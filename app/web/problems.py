@@ -30,7 +30,7 @@ class Problem(BaseModel):
     type: str = "about:blank"
     title: str = Field(examples=["Not Found"])
     status: int = Field(examples=[404])
-    detail: str = Field(description="The cause and the mend.", examples=["This run has been deleted."])
+    detail: str = Field(description="The cause, and what to do.", examples=["This run has been deleted."])
 
 
 def reply(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -41,7 +41,7 @@ def reply(request: Request, status: int, detail: str, headers: Mapping[str, str]
     if is_under(request.scope["path"], request.scope["root_path"] + "/api"):
         response = Response(problem.model_dump_json(), status, media_type=PROBLEM_JSON)
     else:
-        response = request.app.state.render_problem(request, problem)  # set by the pages
+        response = request.app.state.render_problem(request, problem)  # set in shell.py
     response.headers.update(headers or {})
     if status in (429, 503):
         response.headers.update(RETRY_AFTER)
@@ -84,21 +84,22 @@ class Problems(HttpMiddleware):
         except Refusal as refusal:
             status, detail = status_of(refusal), str(refusal)
         except Exception as fault:
-            self._log(fault)
+            log_fault(fault, "a request", self.debug)
             status, detail = 500, "Treestep met a fault of its own. Try again, and report it if it happens again."
         if not started:  # otherwise the server drops the connection, which shows that the reply is incomplete
             await reply(request, status, detail)(request.scope, receive, send)
         return None
 
-    def _log(self, fault: BaseException) -> None:
-        if self.debug:
-            log.error("Fault in a request", exc_info=fault)
-            return
-        while isinstance(fault, BaseExceptionGroup):
-            fault = fault.exceptions[0]
-        frames = "".join(traceback.format_tb(fault.__traceback__))
-        log.error(
-            "Fault in a request\n%s%s (its message may quote users' data; TREESTEP_DEBUG=true shows it)",
-            frames,
-            type(fault).__name__,
-        )
+
+def log_fault(fault: BaseException, where: str, debug: bool) -> None:
+    if debug:
+        log.error("Fault in %s", where, exc_info=fault)
+        return
+    while isinstance(fault, BaseExceptionGroup):
+        fault = fault.exceptions[0]
+    log.error(
+        "Fault in %s\n%s%s (its message may quote users' data; TREESTEP_DEBUG=true shows it)",
+        where,
+        "".join(traceback.format_tb(fault.__traceback__)),
+        type(fault).__name__,
+    )

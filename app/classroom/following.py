@@ -4,7 +4,6 @@ Its scene is the same for everyone, so it is rendered once for each change and p
 """
 
 import json
-import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -16,11 +15,11 @@ from app.drawing.tree import draw_tree
 from app.explanations.pane import Pane
 from app.explanations.scores import PART_NAMES, score_name, score_text
 from app.runs.live import Feed
+from app.runs.page_cache import anonymous
 from app.runs.query import ViewQuery
 from app.runs.rows import RowQuery, rows_at
 from app.runs.service import Run
 from app.runs.services import Services
-from app.runs.shared_replies import blank
 from app.runs.view import View, Visit, Visiting
 from app.runs.viewers import is_sealed
 from app.web import Caller, path_for
@@ -31,14 +30,6 @@ from engine.pruning.plan import steered
 router = APIRouter(prefix="/runs/{run_id}")
 
 MOST_NODES, MOST_ROWS, MOST_COLUMNS = 40, 30, 20
-
-
-class _Kept:
-    nbytes = 100_000  # about what a scene takes
-
-    def __init__(self) -> None:
-        self.lock, self.scene = threading.Lock(), Markup()
-        self.pulse = self.revision = -1
 
 
 @router.get("/live")
@@ -56,7 +47,7 @@ def embedded_page(visit: Visiting) -> Response:
 
 @router.get("/live/events")
 def live_events(visit: Visiting, embedded: bool = False) -> Response:
-    app, run_id, request = visit.app, visit.run_id, blank(visit.request)
+    app, run_id, request = visit.app, visit.run_id, anonymous(visit.request)
     app.runs.watch(None, run_id)
 
     def make() -> bytes:
@@ -76,7 +67,7 @@ def vote_here(
 
 
 def viewers_page(visit: Visit) -> Response | None:
-    """The live view, for a viewer who asks for the run's page at no place of their own, or during a vote."""
+    """The live view, for a viewer who asks for the run's page with no query of their own, or during a vote."""
     if is_htmx(visit.request):
         return None
     row = visit.app.runs.watch(visit.owner, visit.run_id).row
@@ -86,7 +77,7 @@ def viewers_page(visit: Visit) -> Response | None:
 
 def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
     """Even the owner is a viewer here."""
-    app, request = visit.app, blank(visit.request)
+    app, request = visit.app, anonymous(visit.request)
     run = app.runs.watch(None, visit.run_id)
     pinned = visit.query.step is not None and not is_sealed(run.row)
     if pinned:
@@ -100,13 +91,10 @@ def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
 
 
 def _latest_scene(request: Request, app: Services, run: Run, embedded: bool) -> Markup:
-    kept, question = run.model.remembered(("scene", run.row.id, embedded), _Kept), run.row.question
-    with kept.lock:  # a class arrives all at once
-        if kept.pulse != run.row.pulse or kept.revision != run.row.revision:
-            query = ViewQuery.of({"node": str(question.node), "node_reveal": "1"} if question else {})
-            kept.scene = _scene(View(request, app, run, query, False), embedded)
-            kept.pulse, kept.revision = run.row.pulse, run.row.revision
-        return kept.scene
+    row = run.row
+    query = ViewQuery.of({"node": str(row.question.node), "node_reveal": "1"} if row.question else {})
+    view, key = View(request, app, run, query, False), ("scene", row.id, row.revision, row.pulse, embedded)
+    return Markup(app.cache.fetch((row.dataset, key), lambda: _scene(view, embedded).encode(), transient=True).decode())
 
 
 def _scene(view: View, embedded: bool) -> Markup:

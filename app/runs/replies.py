@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from fastapi.responses import RedirectResponse, Response
 
+from app.runs.page_cache import cached_page
 from app.runs.service import Run
-from app.runs.shared_replies import alike
 from app.runs.view import View, Visit
 from app.web.progress import watched
 from app.web.rendering import is_htmx
@@ -17,7 +17,7 @@ def workbench_reply(view: View) -> Response:
     """The whole page or, for htmx, the workbench to morph. A plain form's post is redirected to the page."""
     if view.request.method == "POST" and not is_htmx(view.request):
         return RedirectResponse(view.link(), 303)
-    return alike(view, "workbench", view.request.app.state.workbench_page)
+    return cached_page(view, "workbench", view.request.app.state.workbench_page)
 
 
 async def changed(visit: Visit, edit: Callable[[Model, Job], Model], **query: object) -> Response:

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from app.errors import NotFound, NothingThere
+from app.runs.page_cache import cached_page
 from app.runs.replies import changed, workbench_after, workbench_reply
 from app.runs.service import Run
-from app.runs.shared_replies import alike
 from app.runs.view import View, Visit, Visiting, pruner_of
 from app.web.progress import watched
 from app.web.rendering import is_htmx, page
@@ -40,7 +40,7 @@ async def lazy_tab(visit: Visiting, key: str) -> Response:
                 return page(view.request, "workbench/tab.html", view=view, tab=tab, content=tab_content(view, tab))
         raise NotFound("This run has no such tab. Reload the page.")
 
-    return await watched(visit.request, lambda job: alike(visit.open(job), f"tabs/{key}", show))
+    return await watched(visit.request, lambda job: cached_page(visit.open(job), f"tabs/{key}", show))
 
 
 @router.post("/step")

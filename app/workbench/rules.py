@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from app.explanations.rules import clause_text, conclusion_text
 from app.explanations.scores import PART_NAMES, score_name, score_text
-from app.runs.shared_replies import alike
+from app.runs.page_cache import cached_page
 from app.runs.view import View, Visiting
 from app.web.progress import watched
 from app.web.rendering import page
@@ -73,7 +73,7 @@ async def rules_score(visit: Visiting) -> Response:
         scores = _scores(view, rules_of(view.model))
         return page(view.request, "workbench/rules_score.html", measure=measure, scores=scores)
 
-    return await watched(visit.request, lambda job: alike(visit.open(job), "rules-score", show))
+    return await watched(visit.request, lambda job: cached_page(visit.open(job), "rules-score", show))
 
 
 def _scores(view: View, rules: RuleModel) -> tuple[str, str]:

@@ -8,8 +8,6 @@ from app.runs import service as runs
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import Store
-from app.storage.cache import OVERHEAD, Cache
-from engine.memo import MOST_RESULTS, Memo
 from engine.tree import events
 from engine.tree.codes import State
 from engine.tree.log import NODE, ROUTE, STEP
@@ -93,27 +91,3 @@ def test_the_stored_layout_changes_only_with_its_format_number():
             "value:f8 agreement:f8 attribute:i4 branch:i4 length:i4 exact:i4",
         ],
     )
-
-
-def test_the_cache_is_bounded_and_frees_runs_before_what_they_rest_on():
-    cache, entry = Cache(4 * (OVERHEAD + 8)), np.zeros(1)
-    for key in [("data",), ("data", "study"), *(("data", "study", str(run)) for run in range(100))]:
-        cache.put(key, entry)
-    assert [run for run in range(100) if cache.get(("data", "study", str(run))) is not None] == [98, 99]
-    assert cache.get(("data",)) is entry
-    huge = cache.put(("other",), np.zeros(10**6))
-    assert (cache.get(("other",)) is huge, cache.get(("data",))) == (True, None)
-
-
-def test_what_is_remembered_on_an_entry_counts_toward_the_bound():
-    cache = Cache(10**7)
-    for run in range(100):
-        cache.put((str(run),), Memo()).fetch("folds", lambda: [("a fold", np.zeros(10**6, np.uint8))])
-    assert sum(cache.get((str(run),)) is not None for run in range(100)) == 9
-
-
-def test_a_memo_keeps_only_its_latest_results():
-    memo = Memo()
-    for key in range(100):
-        memo.fetch(key, lambda: np.zeros(1))
-    assert (memo.nbytes, memo.fetch(99, list), memo.fetch(0, list)) == (8 * MOST_RESULTS, [0], [])

@@ -2,7 +2,7 @@ from tests.clients import HTMX, new_key
 
 
 def test_a_shared_rendering_equals_each_forks_own(live, api):
-    """A parameter that starts with `_` is no part of the place, and has the page rendered afresh."""
+    """A parameter that starts with `_` is no part of the view, and has the page rendered afresh."""
     histories = [
         ["step"],
         ["step", "undo", "redo"],

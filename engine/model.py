@@ -13,8 +13,6 @@ from engine.data.frames import as_table
 from engine.data.task import Part, Task
 from engine.decisions import Decision
 from engine.errors import NotFound, Refusal, TooLarge
-from engine.evaluation.impurity_importance import attributes_read
-from engine.evaluation.losses import losses
 from engine.evaluation.scores import Accuracy, Fit, model_metric
 from engine.growth.dividing import TreeTooLarge
 from engine.growth.growing import grow
@@ -23,14 +21,16 @@ from engine.growth.parameters import NO_LIMIT
 from engine.growth.splitter import Splitter
 from engine.jobs import Job
 from engine.memo import Memo, cached_property
+from engine.predictors import Predictor, TreePredictor, Using
 from engine.pruning import plan as pruning
 from engine.pruning.plan import Pruner, Pruners
+from engine.pruning.rules import RulePredictor, losses_by_step
 from engine.settings import checked
 from engine.steps import Step, step_at, step_of
-from engine.tree.codes import Reason, State
+from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
 from engine.tree.node import Node, node_at, nodes_at
-from engine.tree.routing import Predictions, predict
+from engine.tree.routing import Predictions
 
 Value = TypeVar("Value")
 
@@ -128,11 +128,37 @@ class Model:
     def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
         return self._memo.fetch(key, make)
 
+    # What predicts
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        """The rule list from its first dropped condition until the tree next changes, and otherwise the tree."""
+        return self.rules if self.tree.steps["action"][-1] == Action.DROP else TreePredictor(self.task, self.tree)
+
+    @property
+    def kind(self) -> Using:
+        return self.predictor.kind
+
+    @property
+    def rules(self) -> RulePredictor:
+        """One for each leaf or, once they are pruned, the sorted list."""
+        return self.remembered("rules", lambda: RulePredictor(self.task, self.tree))
+
+    def using(self, kind: Using | None) -> "Model":
+        """The tree as it was before its rules were pruned, or its rules even if they were not."""
+        if kind in (None, self.kind):
+            return self
+        if kind == "tree":
+            return self.at(self.rules.start)
+        model = self.becoming(self.tree)
+        model.predictor = self.rules
+        return model
+
     # Scores
 
     def losses(self, part: Part) -> Floats:
         """Wrong rows, or the sum of squared errors, after each step from 0."""
-        self._losses[part] = losses(self.tree, self.task.parts[part], self._losses.get(part))
+        self._losses[part] = losses_by_step(self.task, self.tree, part, self._losses.get(part))
         return self._losses[part]
 
     def scores(self, part: Part) -> Floats:
@@ -147,7 +173,7 @@ class Model:
         """For rows that are already encoded."""
         if len(attributes) != len(self.task.attributes):
             raise Refusal(f"The model takes {len(self.task.attributes)} attributes, not {len(attributes)}.")
-        return predict(self.tree, attributes, len(self.task.classes), probabilities)
+        return self.predictor.predict(attributes, probabilities)
 
     # Nodes and decisions
 
@@ -254,10 +280,10 @@ class Model:
         self.__dict__ = dict(vars(other))
 
     def _encoded(self, data: Any) -> Floats:
-        """Only the columns that the tree reads are needed."""
+        """Only the columns that the model reads are needed."""
         table, attributes = as_table(data), self.task.attributes
         values = np.full((len(attributes), len(table)), np.nan)
-        for attribute in attributes_read(self.tree, len(attributes)).tolist():
+        for attribute in self.predictor.attributes_read().tolist():
             values[attribute] = table.encoded(attributes[attribute]).values
         return values
 

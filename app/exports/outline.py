@@ -10,7 +10,6 @@ from app.explanations.rules import clause_text, conclusion_text, rule_text
 from app.web.figures import amount, percent, plural, short
 from engine.jobs import Job
 from engine.model import Model
-from engine.pruning.rules import rules_of
 from engine.tree.codes import State
 from engine.tree.conditions import Condition, split_conditions
 from engine.tree.subtrees import preorder
@@ -69,10 +68,10 @@ def text(model: Model, name: str, job: Job) -> Iterator[str]:
 
 
 def rules(model: Model, name: str, job: Job) -> Iterator[str]:
-    task, listed = model.task, rules_of(model)
+    task, listed = model.task, model.rules
     measure, rows = (
         "RMSE" if task.regression else "accuracy",
-        {"train": "training"}.get(listed.judged_on, listed.judged_on),
+        {"train": "training"}.get(task.judged_on, task.judged_on),
     )
     order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
     brackets = f"In brackets: {rows} rows covered, estimated {measure}."

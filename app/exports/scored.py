@@ -1,4 +1,4 @@
-"""A new file's rows, each with the tree's prediction or a note on why it has none."""
+"""A new file's rows, each with the model's prediction or a note on why it has none."""
 
 from functools import cache
 from typing import Literal
@@ -11,13 +11,10 @@ from app.datasets.reading.new_rows import read_new_rows
 from app.datasets.reading.spreadsheets import File, as_csv, in_own_form
 from app.errors import TooLarge
 from app.explanations.rules import clause_text
-from app.exports.program import Program
-from engine.arrays import Floats, Ints
-from engine.evaluation.predicting import fallback_note
+from engine.arrays import Floats, Ints32
 from engine.jobs import Job
 from engine.model import Model
 from engine.pruning.rules import Paths
-from engine.tree.detours import Detour, detours
 
 Format = Literal["csv", "same"]
 
@@ -28,9 +25,9 @@ def scored(
     model: Model, content: bytes, filename: str, options: ReadOptions, to: Format, limits: ReadLimits, job: Job
 ) -> tuple[File, int]:
     """The file, and how many of its rows have no prediction."""
-    task, needed = model.task, Program(model, job).columns
+    task, needed = model.task, model.predictor.attributes_read().tolist()
     job.report("Reading the file")
-    rows = read_new_rows(content, filename, options, limits, list(needed.values()))
+    rows = read_new_rows(content, filename, options, limits, [task.attributes[at] for at in needed])
     if len(rows.row_numbers) * len(task.classes) > limits.cells:
         raise TooLarge(f"These rows would get more than {limits.cells:,} probabilities. Score a part at a time.")
     job.report("Predicting")
@@ -57,25 +54,23 @@ def _answers(model: Model, values: Floats, limits: ReadLimits, job: Job) -> list
         distinct, which = np.unique(found.value, return_inverse=True)
         prediction = pl.Series("prediction", list(map(task.target.spell, distinct.tolist())), pl.String).gather(which)
     probabilities = [pl.Series(f"P({label})", found.probabilities[:, at]) for at, label in enumerate(task.classes)]
-    return [prediction, *probabilities, pl.Series("leaf", found.node), rules, _notes(model, values)]
+    return [prediction, *probabilities, pl.Series("leaf", found.node), rules, _notes(model, values, found.node)]
 
 
 def _rules(model: Model, nodes: list[int], job: Job) -> list[str]:
-    """The conditions that lead to each node, one for each attribute."""
-    paths = Paths(model.task, model.tree)
+    """The conditions that the rows at each node meet, one for each attribute."""
+    paths, anything = Paths(model.task, model.tree), "Otherwise" if model.kind == "rules" else "All rows"
     worded = cache(lambda clause: clause_text(model.task, clause, MOST_LABELS))
-    return [" and ".join(map(worded, paths.to(node))) or "All rows" for node in job.through(nodes, "Wording the rules")]
+    return [
+        " and ".join(map(worded, paths.to(node, without=set(model.predictor.dropped(node))))) or anything
+        for node in job.through(nodes, "Wording the rules")
+    ]
 
 
-def _notes(model: Model, values: Floats) -> pl.Series:
+def _notes(model: Model, values: Floats, reached: Ints32) -> pl.Series:
     """The first fallback that each row met, since its cells then need not fit its rule."""
-    met: Ints = detours(model.tree, values)
-    first = met[np.unique(met[:, 0], return_index=True)[1]]
-    missing = np.isnan(values[model.tree.nodes["attribute"][first[:, 1]], first[:, 0]])
-    kinds = np.column_stack((first[:, 1:], missing))
-    key = ((kinds[:, 0] * len(Detour) * 2 + kinds[:, 1]) * (len(values) + 1) + kinds[:, 2] + 1) * 2 + missing
-    _, samples, which = np.unique(key, return_index=True, return_inverse=True)
-    texts = [fallback_note(model, node, Detour(how), by, bool(gap)) for node, how, by, gap in kinds[samples].tolist()]
-    chosen = np.full(values.shape[1], len(texts))
-    chosen[first[:, 0]] = which
-    return pl.Series("note", [*texts, None], pl.String).gather(chosen)
+    found = model.predictor.fallbacks(values, reached)
+    rows, first = np.unique(found.row, return_index=True)
+    chosen = np.full(len(reached), len(found.notes))
+    chosen[rows] = found.note[first]
+    return pl.Series("note", [*found.notes, None], pl.String).gather(chosen)

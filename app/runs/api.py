@@ -1,9 +1,8 @@
 """Routes for whole runs."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,8 +18,8 @@ from engine.decisions import Decision
 from engine.evaluation.predicting import Prediction, encoded_batches, predictions_of
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
+from engine.predictors import Using
 from engine.pruning.plan import Pruner
-from engine.pruning.rules import rules_of
 from engine.settings import Input
 from engine.tree.nodes import Nodes, each_node
 
@@ -79,7 +78,7 @@ class PruneStepRequest(PruneRequest):
 
 class PredictRequest(Input):
     rows: list[dict[str, Cell]] = Field(max_length=MOST_ROWS, examples=[[{"Outlook": "Sunny", "Humidity": None}]])
-    using: Literal["tree", "rules"] = Field("tree", description="The rules are those of GET /rules.")
+    using: Using | None = Field(None, description="By default the rules if they are pruned, and otherwise the tree.")
 
 
 class Predictions(BaseModel):
@@ -195,6 +194,6 @@ async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str) 
 @router.post("/{run_id}/predict", response_model=Predictions)
 def predict(app: App, caller: Caller, run_id: str, body: PredictRequest) -> Response:
     """`path` lists the nodes from the root to where the row ended or was shared out. `notes` name any fallback."""
-    model = app.runs.open(caller.owner, run_id).model
-    of_batch = rules_of(model).predictions_of if body.using == "rules" else partial(predictions_of, model)
-    return chunked_json(predictions=chain.from_iterable(map(of_batch, encoded_batches(model, body.rows))))
+    model = app.runs.open(caller.owner, run_id).model.using(body.using)
+    batches = (predictions_of(model, values) for values in encoded_batches(model, body.rows))
+    return chunked_json(predictions=chain.from_iterable(batches))

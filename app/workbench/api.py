@@ -10,7 +10,7 @@ from app.explanations.rules import rule_text
 from app.runs.services import App
 from app.runs.shapes import Metrics, Revised, Run
 from app.web import Caller, WhileConnected
-from engine.data.task import PARTS, Task
+from engine.data.task import Task
 from engine.jobs import Job
 from engine.pruning import rules
 from engine.pruning import selection as complexity
@@ -142,7 +142,7 @@ class RuleList(BaseModel):
     pruned: bool
     judged_on: Literal["train", "validation", "test"]
     default: str | float = Field(description="The answer for a row that no rule covers.")
-    metrics: Metrics = Field(description="Of the list. The run's own are the tree's.")
+    metrics: Metrics = Field(description="Of the list. Once it is pruned, they are the run's own too.")
     rules: list[Rule]
 
 
@@ -210,12 +210,12 @@ def get_rules(
 ) -> RuleList:
     """One rule for each leaf. After the method `rules`, and until the tree changes, the pruned and sorted list."""
     model = app.runs.open(caller.owner, run_id).model
-    found = rules.rules_of(model)
+    found = model.rules
     return RuleList(
         total=len(found),
         pruned=found.is_pruned,
-        judged_on=found.judged_on,
+        judged_on=model.task.judged_on,
         default=found.default,
-        metrics=Metrics(**{part: found.metric(part) for part in PARTS}),
+        metrics=Metrics.of(model.using("rules")),
         rules=[Rule.of(model.task, rule) for rule in found.page(offset, limit)],
     )

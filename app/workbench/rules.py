@@ -11,7 +11,7 @@ from app.runs.page_cache import cached_page
 from app.runs.view import View, Visiting
 from app.web.progress import watched
 from app.web.rendering import page
-from engine.pruning.rules import Rule, RuleModel, rules_of
+from engine.pruning.rules import Rule, RulePredictor
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -31,7 +31,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class RulePage:
-    rules: RuleModel
+    rules: RulePredictor
     lines: list[Line]
     page: int  # from 0
     pages: int
@@ -41,7 +41,7 @@ class RulePage:
 
 def content(view: View) -> RulePage:
     """Unless a page is asked for, the one with the selected node's rule."""
-    task, rules = view.task, rules_of(view.model)
+    task, rules = view.task, view.model.rules
     pages, asked = -(-len(rules) // PER_PAGE), view.query.number("node_rules")
     shown = (rules.place_of(view.node) or 0) // PER_PAGE if asked is None else min(asked, pages - 1)
 
@@ -62,7 +62,7 @@ def content(view: View) -> RulePage:
         shown,
         pages,
         conclusion_text(task, rules.default),
-        _scores(view, rules) if rules.is_pruned else None,
+        _scores(view) if rules.is_pruned else None,
     )
 
 
@@ -70,16 +70,14 @@ def content(view: View) -> RulePage:
 async def rules_score(visit: Visiting) -> Response:
     def show(view: View) -> Response:
         measure = f"{PART_NAMES[view.task.judged_on]} {score_name(view.task)}"
-        scores = _scores(view, rules_of(view.model))
+        scores = _scores(view)
         return page(view.request, "workbench/rules_score.html", measure=measure, scores=scores)
 
     return await watched(visit.request, lambda job: cached_page(visit.open(job), "rules-score", show))
 
 
-def _scores(view: View, rules: RuleModel) -> tuple[str, str]:
+def _scores(view: View) -> tuple[str, str]:
     """Of the rules, and of the tree."""
-    of_rules, of_tree = (
-        score_text(view.task, metric.score if metric else None)
-        for metric in (rules.metric(rules.judged_on), view.model.metric(rules.judged_on))
-    )
+    metrics = (model.metric(view.task.judged_on) for model in (view.model.using("rules"), view.model.using("tree")))
+    of_rules, of_tree = (score_text(view.task, metric.score if metric else None) for metric in metrics)
     return of_rules, of_tree

@@ -12,7 +12,6 @@ from app.runs.view import View
 from engine.arrays import Floats
 from engine.data.column import Column
 from engine.data.task import Task
-from engine.evaluation.impurity_importance import attributes_read
 from engine.evaluation.predicting import Prediction, predictions_of
 from engine.tree.routing import arrivals
 
@@ -53,7 +52,7 @@ class TryView:
 def content(view: View) -> TryView:
     task, tree = view.task, view.model.tree
     count = len(task.attributes)
-    asked = range(count) if count <= FEW_ATTRIBUTES else attributes_read(tree, count).tolist()[:MOST_FIELDS]
+    asked = range(count) if count <= FEW_ATTRIBUTES else view.model.predictor.attributes_read().tolist()[:MOST_FIELDS]
     answer = problem = None
     try:
         answer = predictions_of(view.model, _example(view))[0] if view.query.get("try_on") else None

@@ -9,9 +9,7 @@ from engine.arrays import Floats
 from engine.data.column import Cell
 from engine.errors import TooLarge
 from engine.model import Model
-from engine.text import quoted, unknown_column
-from engine.tree.codes import State
-from engine.tree.detours import Detour, detours
+from engine.text import unknown_column
 
 BATCH_FIGURES = 200_000
 
@@ -58,38 +56,19 @@ def predictions(model: Model, rows: Sequence[Mapping[str, Cell]]) -> list[Predic
 def predictions_of(model: Model, values: Floats) -> list[Prediction]:
     """For rows that are already encoded."""
     task, found = model.task, model.route(values, probabilities=True)
-    notes: list[list[str]] = [[] for _ in found.value]
-    for row, node, detour, stand_in in detours(model.tree, values).tolist():
-        notes[row].append(
-            fallback_note(
-                model, node, Detour(detour), stand_in, bool(np.isnan(values[model.tree.nodes[node]["attribute"], row]))
-            )
-        )
-    paths = {node: model.tree.path(node) for node in set(found.node.tolist())}
-    return [
+    nodes = found.node.tolist()
+    paths = {node: model.tree.path(node) for node in set(nodes)}
+    remarks = {node: model.predictor.remarks(node) for node in paths}
+    predictions = [
         Prediction(
             task.target.label(value),
-            None if task.regression else dict(zip(task.classes, shares, strict=True)),
+            dict(zip(task.classes, shares, strict=True)) or None,
             paths[node],
-            note,
+            remarks[node].copy(),
         )
-        for value, node, shares, note in zip(
-            found.value.tolist(), found.node.tolist(), found.probabilities.tolist(), notes, strict=True
-        )
+        for value, node, shares in zip(found.value.tolist(), nodes, found.probabilities.tolist(), strict=True)
     ]
-
-
-def fallback_note(model: Model, node: int, detour: Detour, stand_in: int, missing: bool) -> str:
-    attributes, record = model.task.attributes, model.tree.nodes[node]
-    if record["state"] != State.SPLIT:
-        return f"No training row took the branch to node {node}, so its parent's answer is given."
-    name = quoted(attributes[record["attribute"]].name)
-    cause = f"{name} is missing" if missing else f"No training row at node {node} had this {name}"
-    common = str(model.task.settings.missing).startswith("most_common")
-    effect = {
-        Detour.SURROGATE: f"the surrogate split on {quoted(attributes[stand_in].name)} chose the branch",
-        Detour.DEFAULT: f"the row took the {'branch of the most common value' if common else 'largest branch'}",
-        Detour.SHARED: "the answers of all branches were blended, by their shares of the training rows",
-        Detour.STAYED: "that node's own answer is given",
-    }[detour]
-    return f"{cause}{f' at node {node}' * missing}, so {effect}."
+    fallbacks = model.predictor.fallbacks(values, found.node)
+    for row, note in zip(fallbacks.row.tolist(), fallbacks.note.tolist(), strict=True):
+        predictions[row].notes.append(fallbacks.notes[note])
+    return predictions

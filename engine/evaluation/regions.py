@@ -1,4 +1,4 @@
-"""Decision regions: the tree's answers over two attributes, under a scatter of the rows."""
+"""Decision regions: the model's answers over two attributes, under a scatter of the rows."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from engine.data.column import Column
 from engine.data.task import Part, Task
 from engine.errors import Refusal
 from engine.evaluation.confusion import sample
-from engine.evaluation.grid import Grid, grid
+from engine.evaluation.grid import Grid
 from engine.model import Model
 from engine.tree.codes import State
 
@@ -68,6 +68,7 @@ def regions(model: Model, x: str | None, y: str | None, part: Part = "train", no
     task, tree = model.task, model.tree
     model.check_node(node)
     splits = tree.having(State.SPLIT)
+    splits = splits[np.isin(tree.nodes["attribute"][splits], model.predictor.attributes_read())]
     tested = tree.nodes["attribute"][splits]
     used = tested[np.sort(np.unique(tested, return_index=True)[1])].tolist()
     across, up = _chosen(task, used, x, y)
@@ -78,7 +79,7 @@ def regions(model: Model, x: str | None, y: str | None, part: Part = "train", no
     x_axis = _axis(task, across, data.values[across], _thresholds(model, splits[tested == across]), most)
     y_axis = _axis(task, up, data.values[up], _thresholds(model, splits[tested == up]), most)
     ys = np.zeros(1) if up < 0 else y_axis.values
-    answers = grid(tree, len(task.attributes), len(task.classes), across, x_axis.values, up, ys)
+    answers = model.predictor.grid(across, x_axis.values, up, ys)
 
     point_x, point_y = x_axis.place(data.values[across]), y_axis.place(data.values[up])
     placed, at_node = ~np.isnan(point_x + point_y), np.zeros(len(data), np.bool_)

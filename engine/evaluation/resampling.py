@@ -17,7 +17,6 @@ from engine.evaluation.procedure import Procedure, procedure_of
 from engine.evaluation.scores import Metric, baseline_loss, metric_of
 from engine.jobs import Job
 from engine.model import Model
-from engine.pruning.rules import rules_of
 from engine.settings import Input
 from engine.text import counted
 
@@ -94,7 +93,7 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
             found.append(Fold(len(own), task.target.score(own.mean()), _score(tree, "train"), tree.leaves))
             baseline += baseline_loss(tree.task, "test")
             if rule_losses is not None:
-                rule_losses[fold == number] = rules_of(tree).losses("test")
+                rule_losses[fold == number] = _losses(tree.using("rules"), "test")
     scores = np.array([one.score for one in found])
     return CrossValidation(
         metric=metric_of(task, task.target.values[pool], losses, baseline),

@@ -77,11 +77,11 @@ def model_metric(model: "Model", part: Part) -> Metric | None:
     task, data = model.task, model.task.parts[part]
     if not len(data):
         return None
-    if not task.regression:  # the curve has it already
+    if not task.regression and model.kind == "tree":  # the curve has it already
         return Accuracy.of(len(data), float(model.losses(part)[-1]), baseline_loss(task, part))
 
-    def fit() -> Fit:
-        errors = task.target.losses(model.route(data.attributes).value, data.target)
-        return Fit.of(data.target, errors, baseline_loss(task, part))
+    def measured() -> Metric:
+        losses = task.target.losses(model.route(data.attributes).value, data.target)
+        return metric_of(task, data.target, losses, baseline_loss(task, part))
 
-    return model.remembered(("fit", part), fit)
+    return model.remembered(("metric", part), measured)

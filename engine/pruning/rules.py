@@ -1,21 +1,39 @@
 """A model's rules: one for each leaf or, once they have been pruned, a sorted list with a default."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats, Ints, Ints32
 from engine.data.task import Part, Task
-from engine.evaluation.losses import row_losses
-from engine.evaluation.predicting import Prediction
-from engine.evaluation.scores import Metric, baseline_loss, metric_of
-from engine.model import Model
+from engine.evaluation.grid import Grid
+from engine.evaluation.losses import losses
+from engine.memo import cached_property
+from engine.predictors import Fallbacks, Using
 from engine.pruning.plan import judge_of_rules
-from engine.pruning.rule_list import DEFAULT, RuleList
+from engine.pruning.rule_list import RuleList
+from engine.tree.codes import Action
 from engine.tree.conditions import Condition, interval, split_conditions
 from engine.tree.log import Tree
+from engine.tree.routing import Predictions
+
+
+def losses_by_step(task: Task, tree: Tree, part: Part, known: Floats | None) -> Floats:
+    """The tree's after each step, but the rule list's after a drop. `known` holds those of the first steps."""
+    data, done = task.parts[part], 0 if known is None else len(known)
+    drops = tree.steps["action"] == Action.DROP
+    if done > tree.step or not drops[max(done - 1, 0) :].any():
+        return losses(tree, data, known)
+    found = losses(tree, data)
+    for end in np.flatnonzero(drops & ~np.append(drops[1:], False)).tolist():
+        if end >= done:
+            rules = RuleList(tree.at(end), judge_of_rules(task))
+            found[rules.start + 1 : end + 1] = rules.losses(data)
+    return found if known is None else np.append(known, found[done:])
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -90,84 +108,102 @@ class Rule:
     estimate: float  # its accuracy, or its RMSE
 
 
-class RuleModel:
-    """The first rule whose clauses a row meets answers for it, and `default` if none does."""
+class RulePredictor:
+    """The first rule whose clauses a row meets answers for it, and `default` if none does.
 
-    def __init__(self, model: Model) -> None:
-        self._task, self._tree = model.task, model.tree
-        self._list = RuleList(model.tree, judge_of_rules(model.task))
-        self.nbytes = model.tree.nodes.nbytes  # about what the list's arrays come to
-        self.is_pruned = self._list.is_pruned
-        self.judged_on = model.task.judged_on
-        self.default = model.task.target.label(model.tree.nodes[0]["prediction"])
+    A row ends at the leaf that its rule came from, whose training rows give the probabilities, or else at the root.
+    """
+
+    kind: ClassVar[Using] = "rules"
+
+    def __init__(self, task: Task, tree: Tree) -> None:
+        self._task, self._tree = task, tree
+        self._list = found = RuleList(tree, judge_of_rules(task))
+        self.start, self.is_pruned, self.kept, self.dropped = found.start, found.is_pruned, found.kept, found.dropped
+        self.default = task.target.label(tree.nodes[0]["prediction"])
+        self.nbytes = tree.nodes.nbytes  # about what the list's arrays come to
+
+    @property
+    def leaves(self) -> list[int]:
+        """Of the rules, as they are tried."""
+        leaves: list[int] = self._list.order.tolist()
+        return leaves
 
     def __len__(self) -> int:
         return len(self._list.order)
 
     def __iter__(self) -> Iterator[Rule]:
-        return self._rules(range(len(self)))
+        return self.page(0, len(self))
 
-    def page(self, offset: int, limit: int) -> list[Rule]:
-        return list(self._rules(range(len(self))[offset : offset + limit]))
+    def page(self, offset: int, limit: int) -> Iterator[Rule]:
+        found, paths = self._list, Paths(self._task, self._tree)
+        for number, leaf in enumerate(found.order[offset : offset + limit].tolist(), offset + 1):
+            dropped = found.dropped(leaf)
+            rows, errors = found.coverage[leaf].tolist()
+            yield Rule(
+                number=number,
+                leaf=leaf,
+                clauses=paths.to(leaf, without=set(dropped)),
+                dropped=[paths.branch(node) for node in dropped],
+                prediction=self._task.target.label(self._tree.nodes[leaf]["prediction"]),
+                rows=rows,
+                errors=errors,
+                estimate=float(found.judge.score(found.error[leaf])),
+            )
 
     def place_of(self, leaf: int) -> int | None:
         """From 0. None for an inner node, and for a rule that repeats an earlier one."""
         places = np.flatnonzero(self._list.order == leaf)
         return int(places[0]) if len(places) else None
 
-    def metric(self, part: Part) -> Metric | None:
-        data = self._task.parts[part]
-        if not len(data):
-            return None
-        return metric_of(self._task, data.target, self.losses(part), baseline_loss(self._task, part))
+    @cached_property
+    def conditions(self) -> Ints:
+        """The nodes whose conditions some rule has kept."""
+        return np.array(sorted({node for leaf in self.leaves for node in self.kept(leaf)}), np.int64)
 
-    def losses(self, part: Part) -> Floats:
-        """Of each row."""
-        data = self._task.parts[part]
-        return row_losses(self._list.answers(self._list.first_match(data.attributes)), data.target, data.n_classes)
+    def attributes_read(self) -> Ints:
+        nodes = self._tree.nodes
+        return np.unique(nodes["attribute"][nodes["parent"][self.conditions]]).astype(np.int64)
 
-    def predictions_of(self, values: Floats) -> list[Prediction]:
-        """A path leads to the leaf that the rule came from, whose training rows give the probabilities."""
-        leaves = self._list.first_match(values).tolist()
-        made = {leaf: self._prediction(leaf) for leaf in set(leaves)}
-        return [made[leaf] for leaf in leaves]
+    def predict(self, values: Floats, probabilities: bool = False) -> Predictions:
+        reached, nodes = self._list.first_match(values).clip(min=0), self._tree.nodes
+        stats = self._tree.stats[nodes["answer"][reached], : len(self._task.classes) * probabilities]
+        shares = stats / stats.sum(axis=1, keepdims=True)
+        return Predictions(nodes["prediction"][reached], reached.astype(np.int32), shares)
 
-    def _prediction(self, leaf: int) -> Prediction:
-        task, node = self._task, self._tree.nodes[max(leaf, 0)]
-        stats = self._tree.stats[node["answer"]]
-        return Prediction(
-            task.target.label(node["prediction"]),
-            None if task.regression else dict(zip(task.classes, (stats / stats.sum()).tolist(), strict=True)),
-            self._tree.path(int(node["id"])),
-            [
-                "No rule covers this row, so the default answers."
-                if leaf == DEFAULT
-                else f"Rule {(self.place_of(leaf) or 0) + 1:,} is the first that covers this row."
-            ],
-        )
+    def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:
+        rows = np.flatnonzero((reached == 0) & (self.place_of(0) is None))
+        return Fallbacks(rows, np.zeros_like(rows), ["No rule covers this row, so the default answers."])
 
-    def _rules(self, places: Iterable[int]) -> Iterator[Rule]:
-        paths = Paths(self._task, self._tree)
-        return (self._rule(place, paths) for place in places)
+    def remarks(self, node: int) -> list[str]:
+        place = self.place_of(node)
+        return [] if place is None else [f"Rule {place + 1:,} is the first that covers this row."]
 
-    def _rule(self, place: int, paths: Paths) -> Rule:
-        found, leaf = self._list, int(self._list.order[place])
-        dropped = found.dropped(leaf)
-        rows, errors = found.coverage[leaf].tolist()
-        return Rule(
-            number=place + 1,
-            leaf=leaf,
-            clauses=paths.to(leaf, without=set(dropped)),
-            dropped=[paths.branch(node) for node in dropped],
-            prediction=self._task.target.label(self._tree.nodes[leaf]["prediction"]),
-            rows=rows,
-            errors=errors,
-            estimate=float(found.judge.score(found.error[leaf])),
-        )
+    def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
+        """Each rule takes its part of what earlier ones left of a cell.
 
+        A condition on another attribute holds for the share of the training rows that its branch had.
+        """
+        nodes, n_classes = self._tree.nodes, len(self._task.classes)
+        axes = {y: ys[:, None], x: xs[None, :]}
 
-def rules_of(model: Model) -> RuleModel:
-    return model.remembered("rules", lambda: RuleModel(model))
+        @cache
+        def part_meeting(node: int) -> Bools | float:
+            attribute = int(nodes["attribute"][nodes["parent"][node]])
+            if attribute not in axes:
+                return float(nodes["share"][node])
+            values = np.tile(axes[attribute].ravel(), (attribute + 1, 1))
+            return self._list.meets(node, values).reshape(axes[attribute].shape)
+
+        left, votes = np.ones((len(ys), len(xs))), np.zeros((max(n_classes, 1), len(ys), len(xs)))
+        low, high = np.full(left.shape, np.inf), np.full(left.shape, -np.inf)
+        for leaf in [*self.leaves, 0]:  # the root has no conditions, and gives the default
+            answer, part = nodes["prediction"][leaf], left * math.prod(map(part_meeting, self.kept(leaf)))
+            votes[int(answer) if n_classes else 0] += part if n_classes else part * answer
+            np.minimum(low, answer, out=low, where=part > 0)
+            np.maximum(high, answer, out=high, where=part > 0)
+            left -= part
+        return Grid(np.where(low == high, low, votes.argmax(axis=0) if n_classes else votes[0]), low == high)
 
 
 def both(one: Condition, other: Condition) -> Condition:

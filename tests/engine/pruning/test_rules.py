@@ -5,12 +5,14 @@ import math
 import numpy as np
 import pytest
 
-from app.explanations.rules import rule_text
+import engine
+from engine.evaluation.confusion import confusion
 from engine.evaluation.losses import row_losses
+from engine.evaluation.regions import regions
 from engine.pruning.plan import Pruner, judge_of_rules
-from engine.pruning.rules import both, rules_of
+from engine.pruning.rules import both
 from engine.tree.codes import Action
-from tests.models import grown, planted, planted_at_random
+from tests.engine.models import frame, grown, planted_at_random
 
 PRUNERS = (Pruner(method="rules"),)
 
@@ -41,7 +43,7 @@ def read_off(model, part):
     """The list's errors."""
     task, rules, data = (
         model.task,
-        rules_of(model),
+        model.rules,
         model.task.parts[model.task.judged_on if part is None else part],
     )
     code = float if task.regression else task.classes.index
@@ -52,22 +54,23 @@ def read_off(model, part):
 
 
 def errors(model, part):
-    metric = rules_of(model).metric(part)
+    metric = model.using("rules").metric(part)
     return metric.n * (metric.rmse**2 if model.task.regression else 1 - metric.accuracy)
 
 
-def texts(model):
-    return [rule_text(model.task, rule.clauses, rule.prediction) for rule in rules_of(model)]
+def tree_errors(model, part):
+    data = model.task.parts[part]
+    return model.task.target.losses(model.route(data.attributes).value, data.target).sum()
 
 
 def test_the_list_does_what_it_says(overgrown):
     for model in (overgrown, overgrown.pruned(PRUNERS, 3), overgrown.pruned(PRUNERS)):
         for part in ("train", "validation"):
             assert errors(model, part) == pytest.approx(read_off(model, part))
-        for rule in rules_of(model):
+        for rule in model.rules:
             assert rule.rows == covered(model.task, model.task.parts["validation"], rule.clauses).sum()
             assert len({clause.attribute for clause in rule.clauses}) == len(rule.clauses)
-    assert len(rules_of(overgrown)) == overgrown.leaves
+    assert len(overgrown.rules) == overgrown.leaves
 
 
 def check_drops(start):
@@ -80,12 +83,12 @@ def check_drops(start):
         model = pruned.at(step)
         now = errors(model, part)
         assert now <= before + 1e-9
-        before, rules = now, rules_of(model)
+        before, rules = now, model.rules
         if (place := rules.place_of(drop["node"])) is not None:
             [rule] = rules.page(place, 1)
             assert drop["figures"][1:] == pytest.approx([rule.estimate, rule.rows, rule.errors])
-    assert (sign * np.diff([rule.estimate for rule in rules_of(pruned)]) <= 0).all()
-    assert pruned.metric(part) == start.metric(part)  # the tree is as it was
+    assert (sign * np.diff([rule.estimate for rule in pruned.rules]) <= 0).all()
+    assert pruned.using("tree").metric(part) == start.metric(part)  # the tree is as it was
 
 
 def test_each_drop_improves_its_rule_and_never_harms_the_list(overgrown):
@@ -98,23 +101,52 @@ def test_without_validation_rows_the_estimate_is_pessimistic():
     assert judge_of_rules(model.task).errors(np.array([[6.0, 0.0]])) == pytest.approx(0.206, abs=5e-4)
 
 
-def test_the_list_holds_until_the_tree_changes():
-    pruned = grown("noisy", validation=0.3).pruned(PRUNERS)
-    assert rules_of(pruned).is_pruned
-    assert rules_of(pruned).metric("validation").accuracy > pruned.metric("validation").accuracy
-    assert not rules_of(pruned.pruned_at(1)).is_pruned
+def test_the_list_is_the_model_until_the_tree_changes():
+    tree = grown("noisy", validation=0.3)
+    pruned = tree.pruned(PRUNERS)
+    assert [model.kind for model in (tree, pruned, pruned.pruned_at(1))] == ["tree", "rules", "tree"]
+    assert pruned.metric("validation").accuracy > tree.metric("validation").accuracy
+    assert confusion(pruned, "validation", 2).accuracy == pruned.metric("validation").accuracy
+    assert pruned.using("tree").predict(frame("noisy")) == tree.predict(frame("noisy"))
 
 
-def test_play_tennis_in_words():
-    assert sorted(texts(grown("play-tennis", algorithm="id3")))[::4] == [
-        "If Outlook is Overcast, then PlayTennis is Yes.",
-        "If Outlook is Sunny and Humidity is Normal, then PlayTennis is Yes.",
-    ]
-    assert texts(planted("play-tennis")) == ["Always: PlayTennis is Yes."]
+def test_the_library_prunes_rules_and_predicts_by_them():
+    table = frame("noisy")
+    model = engine.start(table, validation=0.3).finish()
+    by_tree = model.predict(table)
+    assert {decision.action for decision in model.prune("rules")} == {"drop"}
+    assert model.predict(table) != by_tree
+    assert [model.task.classes[at] for at in model.probabilities(table).argmax(axis=1)] == model.predict(table)
+
+
+@pytest.mark.parametrize("classes", [3, 0])
+def test_the_curve_follows_each_list_that_the_run_has_had(classes):
+    first = planted_at_random(2, rows=120, classes=classes, validation=0.4).stepped().pruned(PRUNERS)
+    edited = first.pruned_at(1)
+    last = edited.pruned(PRUNERS)
+    assert first.kind == last.kind == "rules"
+    for part in ("train", "validation"):
+        wanted = [
+            read_off(model, part) if model.kind == "rules" else tree_errors(model, part)
+            for model in map(last.at, range(last.step + 1))
+        ]
+        assert last.losses(part) == pytest.approx(wanted)
+        for step in (first.step - 1, first.step, edited.step):  # going on from a curve that is known in part
+            earlier = last.at(step)
+            assert earlier.losses(part) == pytest.approx(wanted[: step + 1])
+            assert earlier.becoming(last.tree.at(step + 1)).losses(part) == pytest.approx(wanted[: step + 2])
+
+
+def test_a_settled_region_has_the_answer_of_the_list():
+    model = planted_at_random(2, rows=150, gaps=0, validation=0.4).stepped().pruned(PRUNERS)
+    found, values = regions(model, "smooth", "few"), model.task.parts["train"].attributes.copy()
+    assert 0 < found.grid.settled.mean() < 1
+    for y, x in np.argwhere(found.grid.settled):
+        values[0], values[2] = found.x.values[x], found.y.values[y]
+        assert set(model.route(values).value) == {found.grid.prediction[y, x]}
 
 
 def test_conditions_on_one_attribute_are_merged():
-    assert "If Temperature > 54 and ≤ 85, then PlayTennis is Yes." in texts(grown("temperature", algorithm="id3"))
     low, high = {"op": "<=", "value": 1, "missing": True}, {"op": ">", "value": 0, "missing": True}
     assert both(low, high) == {"op": "between", "low": 0, "value": 1, "missing": True}
     assert both(low, {"op": "in", "values": [None]}) == {"op": "in", "values": [None]}

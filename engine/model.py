@@ -9,11 +9,13 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from engine.commands import Command, Commands, followed_by, last_in_common, up_to
 from engine.data.frames import as_table
 from engine.data.task import Part, Task
 from engine.decisions import Decision
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.scores import Accuracy, Fit, model_metric
+from engine.growth.candidates import Candidate
 from engine.growth.dividing import TreeTooLarge
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
@@ -27,10 +29,13 @@ from engine.pruning.plan import Pruner, Pruners
 from engine.pruning.rules import RulePredictor, losses_by_step
 from engine.settings import checked
 from engine.steps import Step, step_at, step_of
+from engine.text import counted
 from engine.tree.codes import Action, Reason, State
+from engine.tree.differences import last_common_step
 from engine.tree.log import Tree
 from engine.tree.node import Node, node_at, nodes_at
-from engine.tree.routing import Predictions
+from engine.tree.routing import Predictions, arrivals
+from engine.tree.subtrees import leaf_sums
 
 Value = TypeVar("Value")
 
@@ -44,12 +49,18 @@ class Model:
     reuses what still holds of this one's work. So a server, which calls only those, can share models between threads.
     """
 
-    def __init__(self, task: Task, tree: Tree, done: bool | None = None) -> None:
-        self.task, self.tree, self._done = task, tree, done
+    def __init__(self, task: Task, tree: Tree, commands: Commands | None = None, done: bool | None = None) -> None:
+        self.task, self.tree, self.commands, self._done = task, tree, commands or {}, done
         self._losses: dict[Part, Floats] = {}
         self._plans: dict[Pruners, Tree] = {}
         self._memo = Memo()
         self._successor: Callable[[], Model | None] = lambda: None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.task, self.tree, self.commands, self._done)  # all else can be worked out again
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.task.target.name!r}: {counted(self.nodes, 'node')} at step {self.step:,}>"
 
     @classmethod
     def planted(cls, task: Task) -> "Model":
@@ -59,7 +70,7 @@ class Model:
     def grow(self) -> Iterator[Decision]:
         """Decide one node after another. It holds nothing that the model lacks: to go on, call it again."""
         while self.is_growing:
-            self._become(self.becoming(self._grown(1, Job(), None)))  # the best split, or the reason to stop
+            self._become(self.grown(1))  # the best split, or the reason to stop
             yield self.decision(self.step)
 
     def prune(self, method: str | None = None, **strength: Any) -> Iterator[Decision]:
@@ -108,6 +119,11 @@ class Model:
     @property
     def leaves(self) -> int:
         return self.nodes - self.counts[State.SPLIT]
+
+    @cached_property
+    def leaves_under(self) -> Floats:
+        """By node id."""
+        return leaf_sums(self.tree.nodes, np.ones(len(self.tree.nodes)))
 
     @property
     def is_growing(self) -> bool:
@@ -191,18 +207,33 @@ class Model:
         """These nodes, or else all that are in the tree, parents before their children."""
         return nodes_at(self.task, self.tree, np.flatnonzero(self.live) if ids is None else ids)
 
+    def histograms(self, nodes: Sequence[int], bins: int) -> dict[int, list[float]]:
+        """Of the training rows' target at each node, over one range for all."""
+        train, wanted = self.task.parts["train"], np.unique(nodes)
+        position = (train.target - train.target.min()) / (np.ptp(train.target) or 1)
+        bin_of = np.minimum((position * bins).astype(np.int64), bins - 1)
+        row, node, share = arrivals(self.tree, train.attributes, wanted)
+        first = np.zeros(wanted[-1] + 1, np.int64)
+        first[wanted] = np.arange(len(wanted)) * bins
+        counts = np.bincount(first[node] + bin_of[row], share, len(wanted) * bins).astype(float)
+        return dict(zip(wanted.tolist(), counts.reshape(-1, bins).tolist(), strict=True))
+
     def splitter_at(self, node: int) -> Splitter:
         self.check_node(node)
         return Splitter(self.tree, self.task.training, node)
 
     def step_at(self, number: int) -> Step:
         self._check_step(number)
-        return step_at(self.tree, self.task.training, number)
+        return step_at(self.task, self.tree, number)
 
     def step_of(self, node: int) -> Step:
         """The latest at a node or, at an undecided one, what growth would do there."""
         self.check_node(node)
-        return step_of(self.tree, self.task.training, node)
+        return step_of(self.task, self.tree, node)
+
+    def actions(self, steps: Ints) -> list[Action]:
+        """What each of these steps did."""
+        return list(map(Action, self.tree.steps["action"][steps].tolist()))
 
     def decision(self, step: int) -> Decision:
         return Decision.of(self.task, self.step_at(step))
@@ -212,20 +243,51 @@ class Model:
 
     # What comes next
 
-    def at(self, step: int) -> "Model":
+    @cached_property
+    def next_node(self) -> int | None:
+        """The node that the next step of growth decides."""
+        return self.stepped(1).step_at(self.step + 1).node if self.is_growing else None
+
+    @cached_property
+    def next_to_split(self) -> int | None:
+        """The undecided node that growth splits next, passing over those that become leaves."""
+        for ahead in (1, self.counts[State.OPEN]) if self.is_growing else ():  # the first try is mostly enough
+            steps = self.stepped(ahead).tree.steps[self.step + 1 :]
+            splits = steps["node"][(steps["action"] == Action.SPLIT) & (steps["node"] < len(self.live))]
+            if len(splits):
+                return int(splits[0])
+        return None
+
+    def at(self, step: int, done: bool | None = None) -> "Model":
+        """As it was after that step. `done` spares working that out, if it is known."""
         self._check_step(step)
-        return self if step == self.tree.step else self.becoming(self.tree.at(step))
+        return self if step == self.step else self._with(self.tree.at(step), up_to(self.commands, step), step, done)
+
+    def after(self, command: Command, tree: Tree, done: bool | None = None) -> "Model":
+        """With a command's outcome: a tree whose log continues this one's."""
+        if tree.step == self.step:
+            return self
+        return self._with(tree, followed_by(self.commands, self.step + 1, command), self.step, done)
 
     def becoming(self, tree: Tree, done: bool | None = None) -> "Model":
         """The model of a tree whose log continues this one's, or is a beginning of it."""
-        model = Model(self.task, tree, done)
-        model._losses = {part: known[: tree.step + 1] for part, known in self._losses.copy().items()}
-        model._plans = {
-            key: plan
-            for key, plan in self._plans.items()
-            if self.tree.step < tree.step <= plan.step and plan.agrees_with(tree)
-        }
-        return model
+        return self._with(tree, up_to(self.commands, tree.step), min(self.step, tree.step), done)
+
+    def replaced_by(self, other: "Model") -> "Model":
+        """With the history of any other model on the same rows and settings."""
+        return self._with(other.tree, other.commands, self.last_common_step(other), other._done)
+
+    def last_common_step(self, other: "Model") -> int:
+        """Up to which both have the same steps, from the same commands. It is -1 if even their roots differ."""
+        return last_in_common(self.commands, other.commands, last_common_step(self.tree, other.tree))
+
+    def grown(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
+        """After so many more decisions of growth, all of them under `node` if it is given."""
+        tree, job = self.tree.copy(), job or Job()
+        with refusing_large_trees(self.task):
+            for steps in grow(tree, self.task.training, count, node):
+                job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
+        return self.after(Command("grow", node), tree)
 
     def stepped(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
         """After so many more decisions of growth, then of the settings' pruning. `node` is the leaf to grow."""
@@ -237,7 +299,7 @@ class Model:
         job, model, goal = job or Job(), self, self.tree.step + count
         with job.turn(self.task.cells if count > 1 else 0):
             if self.counts[State.OPEN]:
-                model = self.becoming(self._grown(count, job, node))
+                model = self.grown(count, job, node)
             if node is None and not model.is_done(job) and model.tree.step < goal:
                 model = model.pruned(pruning.after_growth(self.task.settings), goal - model.tree.step, job)
         if is_next:  # a class's forks start from one model, and so share each step for as long as any of them holds it
@@ -254,27 +316,43 @@ class Model:
         return plan
 
     def pruned(self, pruners: Pruners, count: int = NO_LIMIT, job: Job | None = None) -> "Model":
-        plan = self.plan(pruners, job)
-        if plan.step == self.tree.step:
+        plan, goal = self.plan(pruners, job), self.step + count
+        if plan.step == self.step:
             return self
-        return self.becoming(plan if self.tree.step + count >= plan.step else plan.at(self.tree.step + count))
+        return self.after(Command("prune", pruners=pruners), plan if goal >= plan.step else plan.at(goal))
+
+    def split_by_hand(self, splitter: Splitter, split: Candidate) -> "Model":
+        """Whatever was under the splitter's node is replaced by undecided children."""
+        tree = self.tree.copy()
+        with refusing_large_trees(self.task):
+            splitter.apply(split, tree)
+        return self.after(Command("split", splitter.node), tree)
 
     def pruned_at(self, node: int) -> "Model":
         self._require(node, State.SPLIT, "is a leaf, so there is nothing under it to prune")
         tree = self.tree.copy()
         tree.prune(np.array([node]), Reason.BY_HAND)
-        return self.becoming(tree)
+        return self.after(Command("cut", node), tree)
 
     def restored_at(self, node: int) -> "Model":
         self._require(node, State.PRUNED, "is not pruned, so there is nothing to restore")
         tree = self.tree.copy()
         tree.restore(node)
-        return self.becoming(tree)
+        return self.after(Command("restore", node), tree)
 
     def toggled_at(self, node: int) -> "Model":
         """For a preview, which is thus the very change that it foretells."""
         self.check_node(node)
         return self.restored_at(node) if self.tree.nodes[node]["state"] == State.PRUNED else self.pruned_at(node)
+
+    def _with(self, tree: Tree, commands: Commands, common: int, done: bool | None) -> "Model":
+        """Another history, which is this one up to the step `common`."""
+        model = Model(self.task, tree, commands, done)
+        model._losses = {part: known[: common + 1] for part, known in self._losses.copy().items() if common >= 0}
+        if common == self.step:
+            plans = self._plans.items()
+            model._plans = {key: plan for key, plan in plans if tree.step <= plan.step and plan.agrees_with(tree)}
+        return model
 
     def _become(self, other: "Model") -> None:
         self.__dict__ = dict(vars(other))
@@ -295,13 +373,6 @@ class Model:
         self.check_node(node)
         if self.tree.nodes[node]["state"] != state:
             raise Refusal(f"Node {node} {otherwise}.")
-
-    def _grown(self, count: int, job: Job, node: int | None) -> Tree:
-        tree = self.tree.copy()
-        with refusing_large_trees(self.task):
-            for steps in grow(tree, self.task.training, count, node):
-                job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
-        return tree
 
 
 @contextmanager

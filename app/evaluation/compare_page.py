@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from app.drawing.sketch import Sketch, sketch
 from app.errors import Refusal
-from app.evaluation.comparing import MOST_VARIANTS, Comparison, Variant
+from app.evaluation.comparing import MOST_VARIANTS, Comparison, Variant, compared
 from app.evaluation.resampling import asked
 from app.explanations.conditions import condition_text
 from app.explanations.formatter import Formatter
@@ -85,7 +85,7 @@ def content(view: View) -> CompareView:
     variants = [_variant(view, number, recipe) for number, recipe in enumerate(_recipes(view)) if recipe]
     if len(variants) < 2:
         raise Refusal("Choose at least two trees to compare.")
-    found = view.app.comparisons.of(view.model, variants, view.job)
+    found = compared(view.model, variants, view.app.cache, view.job)
     wanted = ViewQuery(view.request.query_params).number("_at")
     step, first = found.last_step if wanted is None else min(wanted, found.last_step), found.difference
     return CompareView(

@@ -66,30 +66,23 @@ class _Finished:
         return self.model.nbytes + self.model.task.nbytes
 
 
-class Comparisons:
+def compared(model: Model, variants: Sequence[BaseModel], cache: Cache, job: Job) -> Comparison:
     """Each variant is finished once and cached, so that stepping through a comparison grows nothing."""
-
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
-
-    def of(self, model: Model, variants: Sequence[BaseModel], job: Job) -> Comparison:
-        task, own = model.task, Edits.of(model.tree)
-        settings = [_in_force(task, variant, number) for number, variant in enumerate(variants, 1)]
-        edits = [_inherited(own, variant.model_dump(exclude_unset=True)) for variant in variants]
-        names, finished = [], []
-        for number, (one, its) in enumerate(zip(settings, edits, strict=True)):
-            name = json.dumps([one.model_dump(mode="json"), its.splits, its.cuts, its.cuts_first], sort_keys=True)
-            names.append(sha256(name.encode()).hexdigest())
-            key = RunSettings.of(one).dataset, f"compared {names[-1]}"
-            kept: _Finished | None = self._cache.get(key)
-            if kept is None or not np.array_equal(kept.model.task.roles, task.roles):
-                with job.stage("Growing tree", number, len(settings), task.cells) as inner:
-                    kept = self._cache.put(key, _Finished(_finished(task, one, its, inner)))
-            finished.append(kept.model)
-        difference = finished[0].remembered(("difference", *names), lambda: _difference(finished))
-        return Comparison(
-            finished, edits, difference, _notes(model, variants, finished, Edits() if any(edits) else own)
-        )
+    task, own = model.task, Edits.of(model.tree)
+    settings = [_in_force(task, variant, number) for number, variant in enumerate(variants, 1)]
+    edits = [_inherited(own, variant.model_dump(exclude_unset=True)) for variant in variants]
+    names, finished = [], []
+    for number, (one, its) in enumerate(zip(settings, edits, strict=True)):
+        name = json.dumps([one.model_dump(mode="json"), its.splits, its.cuts, its.cuts_first], sort_keys=True)
+        names.append(sha256(name.encode()).hexdigest())
+        key = RunSettings.of(one).dataset, f"compared {names[-1]}"
+        kept: _Finished | None = cache.get(key)
+        if kept is None or not np.array_equal(kept.model.task.roles, task.roles):
+            with job.stage("Growing tree", number, len(settings), task.cells) as inner:
+                kept = cache.put(key, _Finished(_finished(task, one, its, inner)))
+        finished.append(kept.model)
+    difference = finished[0].remembered(("difference", *names), lambda: _difference(finished))
+    return Comparison(finished, edits, difference, _notes(model, variants, finished, Edits() if any(edits) else own))
 
 
 def _starts_afresh(changes: Mapping[str, Any]) -> bool:

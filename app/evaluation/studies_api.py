@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.evaluation.comparing import MOST_VARIANTS, Variant
+from app.evaluation.comparing import MOST_VARIANTS, Variant, compared
 from app.runs.services import App
 from app.runs.settings import RunSettings
 from app.web import Caller, WhileConnected
@@ -95,7 +95,7 @@ async def compare(app: App, caller: Caller, wait: WhileConnected, run_id: str, b
     """Grow several variants on this run's split. `{}` is the run's own settings and edits by hand."""
 
     def work(job: Job) -> Comparison:
-        found = app.comparisons.of(app.runs.open(caller.owner, run_id).model, body.variants, job)
+        found = compared(app.runs.open(caller.owner, run_id).model, body.variants, app.cache, job)
         variants = [
             Compared(
                 settings=RunSettings.of(model.task.settings),

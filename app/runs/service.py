@@ -185,7 +185,7 @@ class Runs:
             row = self._store.runs.move_head(run.row, run.row.head + by)
             if by < 0 and run.earlier:  # a beginning of the log in hand: no need to read it again
                 step, done = run.earlier[-1]
-                return self._keep(row, run.model.becoming(run.model.tree.at(step), done), run.earlier[:-1])
+                return self._keep(row, run.model.at(step, done), run.earlier[:-1])
             try:
                 return self._load(row)
             except Conflict:  # the move is stored, and someone has moved on since: it must not be made again
@@ -208,7 +208,7 @@ class Runs:
         if kept and tree.agrees_with(kept.model.tree):
             return self._keep(row, kept.model.becoming(tree, done))
         roles = np.frombuffer(zlib.decompress(self._store.runs.roles(row.id)), np.uint8)
-        return self._keep(row, Model(self._task(RunSettings.model_validate(row.settings), roles), tree, done))
+        return self._keep(row, Model(self._task(RunSettings.model_validate(row.settings), roles), tree, done=done))
 
     def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:
         self._cache.fetch(_key(row)[:-1], lambda: model.task)

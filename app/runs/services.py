@@ -7,7 +7,6 @@ from fastapi import Depends, Request
 
 from app.config import Config
 from app.datasets.service import Datasets
-from app.evaluation.comparing import Comparisons
 from app.runs.library import Library
 from app.runs.live import Live
 from app.runs.service import Runs
@@ -22,7 +21,6 @@ class Services:
         self.runs = Runs(store, self.datasets, self.cache, config)
         self.library = Library(store, self.datasets, self.runs, config)
         self.live = Live(store, config.debug)
-        self.comparisons = Comparisons(self.cache)
 
     def sweep(self, expire_after: timedelta | None = None) -> None:
         """Finish what a kill or a full disk cut short, and expire what is idle if asked to."""

@@ -50,10 +50,9 @@ def trial(task: Task, splitter: Splitter, override: Override) -> Candidate:
 
 def overridden(model: Model, node: int, override: Override) -> Model:
     """Whatever was under the node is replaced by undecided children."""
-    splitter, tree = model.splitter_at(node), model.tree.copy()
+    splitter = model.splitter_at(node)
     with refusing_large_trees(model.task):
-        splitter.apply(trial(model.task, splitter, override), tree)
-    return model.becoming(tree)
+        return model.split_by_hand(splitter, trial(model.task, splitter, override))
 
 
 def _threshold(column: Column, given: float | str) -> float:

@@ -1,6 +1,7 @@
-"""Where trees grown on the same rows first part ways."""
+"""Where trees grown on the same rows first part ways, in their histories or in their shapes."""
 
 import heapq
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,17 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.tree.codes import State
 from engine.tree.log import Tree, tests_of
+
+
+def last_common_step(one: Tree, other: Tree) -> int:
+    """Up to which their logs are the same, or -1."""
+    last = min(one.step, other.step)
+
+    def differ(step: int) -> bool:
+        pairs = zip(one.log(0, step), other.log(0, step), strict=True)
+        return not all(np.array_equal(ours.view(np.uint8), theirs.view(np.uint8)) for ours, theirs in pairs)
+
+    return bisect_left(range(last), True, key=differ) - 1 if differ(last) else last
 
 
 def first_difference(trees: Sequence[Tree], attributes: Floats) -> list[int] | None:

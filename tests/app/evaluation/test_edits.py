@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from app.errors import Refusal
-from app.evaluation.comparing import Comparisons, Variant
+from app.evaluation import comparing
+from app.evaluation.comparing import Variant
 from app.storage.cache import Cache
 from engine.data.folds import folds
 from engine.ensembles.studies import ForestPlan, InstabilityPlan, forest, instability
@@ -29,7 +30,7 @@ def split(model, node, attribute, **how):
 
 
 def compared(model, *variants):
-    return Comparisons(Cache(10**8)).of(model, [Variant(**variant) for variant in variants], Job())
+    return comparing.compared(model, [Variant(**variant) for variant in variants], Cache(10**8), Job())
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +63,9 @@ def test_the_folds_of_cost_complexity_and_auto_repeat_it_too(bad_stump):
 
 
 def test_compare_keeps_the_edits_unless_an_algorithm_is_named(bad_stump):
-    comparisons, variants = Comparisons(Cache(10**8)), [Variant(), Variant(algorithm="stump"), Variant(max_depth=0)]
-    assert comparisons.of(bad_stump.at(0), variants[:2], Job()).difference is None
-    found = comparisons.of(bad_stump, variants, Job())
+    cache, variants = Cache(10**8), [Variant(), Variant(algorithm="stump"), Variant(max_depth=0)]
+    assert comparing.compared(bad_stump.at(0), variants[:2], cache, Job()).difference is None
+    found = comparing.compared(bad_stump, variants, cache, Job())
     assert [shape(model) for model in found.finished[:2]] == [shape(bad_stump), shape(bad_stump.at(0).stepped())]
     assert (found.finished[2].leaves, list(map(bool, found.edits)), found.notes) == (1, [True, False, False], [])
 

@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from app.datasets.reading import read_table
 from app.errors import Refusal
-from app.evaluation.comparing import Comparisons, Variant
+from app.evaluation import comparing
+from app.evaluation.comparing import Variant
 from app.runs.rows import RowQuery, rows_at
 from app.storage.cache import Cache
 from app.web import jobs
@@ -37,7 +38,7 @@ WHOLE = FoldPlan(whole_procedure=True)
 
 
 def compared(model, *variants):
-    return Comparisons(Cache(10**8)).of(model, [Variant(**variant) for variant in variants], Job())
+    return comparing.compared(model, [Variant(**variant) for variant in variants], Cache(10**8), Job())
 
 
 def everything(model):

@@ -1,0 +1,36 @@
+"""What was asked of a model. Its log holds only the outcome, which says little of how to do the same on other rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.pruning.plan import Pruners
+
+
+@dataclass(frozen=True)
+class Command:
+    """`split`, `cut` and `restore` are by hand, and a split's test is in the step that it made.
+
+    `keep` takes the tree to the one on its cost-complexity path that the pruner's strength gives.
+    """
+
+    action: Literal["grow", "split", "cut", "restore", "prune", "keep"]
+    node: int | None = None  # if one was named
+    pruners: Pruners = ()
+
+
+Commands = dict[int, Command]
+"""Each under the number of its first step, in order. It made all the steps up to the next one's."""
+
+
+def followed_by(commands: Commands, step: int, command: Command) -> Commands:
+    """The same command again only goes on, so a thousand single steps leave the record that Finish does."""
+    return commands if command == next(reversed(commands.values()), None) else commands | {step: command}
+
+
+def up_to(commands: Commands, step: int) -> Commands:
+    return {first: command for first, command in commands.items() if first <= step}
+
+
+def last_in_common(ours: Commands, theirs: Commands, step: int) -> int:
+    """The last step, up to this one, before they part."""
+    return min([step, *(first - 1 for first in ours | theirs if ours.get(first) != theirs.get(first))])

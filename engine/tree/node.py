@@ -1,9 +1,11 @@
 """One node, as everything outside the engine reads it."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from engine.arrays import Floats, Ints
 from engine.data.task import Part, Task
@@ -17,9 +19,10 @@ STATES = list(State)
 FIELDS = ["id", "parent", "depth", "state", "n", "prediction", "attribute", "step", "first_child", "n_children"]
 
 
-class Surrogate(NamedTuple):
+@dataclass(frozen=True)
+class Surrogate:
     attribute: str
-    tests: list[Condition]  # one for each branch of the split
+    tests: Annotated[list[Condition], Field(description="One for each branch of the split.")]
     agreement: float
 
 

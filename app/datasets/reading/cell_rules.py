@@ -1,4 +1,4 @@
-"""Cells among numbers that do not mean what they seem to. Each rule looks for one kind, mends it and says so."""
+"""Cells among numbers that do not mean what they seem to. Each rule looks for one kind, fixes it and says so."""
 
 import re
 from collections.abc import Callable

@@ -4,13 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from app.drawing.palette import OTHERS, paint
-from engine.model import Model
-from engine.tree.routing import arrivals
 
-BINS = 20
 MOST_SEGMENTS, MOST_STRANDS = 12, 5
 
 
@@ -38,19 +33,6 @@ def class_bar(counts: Sequence[float], width: float, y: float) -> list[Stroke]:
             strokes.append(Stroke(f"M{left:.1f} {y:g}h{max(share * width - 1, 1):.1f}", colour, 8))
         left += share * width
     return strokes
-
-
-def histograms(model: Model, nodes: list[int]) -> dict[int, list[float]]:
-    """Of the training rows' target at each node, over one range for all."""
-    train = model.task.parts["train"]
-    low, span = train.target.min(), np.ptp(train.target) or 1
-    bins = np.minimum(((train.target - low) / span * BINS).astype(np.int64), BINS - 1)
-    wanted = np.array(sorted(nodes))
-    row, node, part = arrivals(model.tree, train.attributes, wanted)
-    place = np.zeros(wanted[-1] + 1, np.int64)
-    place[wanted] = np.arange(len(wanted)) * BINS
-    counts = np.bincount(place[node] + bins[row], part, len(wanted) * BINS).astype(float).reshape(-1, BINS)
-    return dict(zip(wanted.tolist(), counts.tolist(), strict=True))
 
 
 def histogram(counts: Sequence[float], width: float, base: float, height: float, colour: str) -> list[Stroke]:

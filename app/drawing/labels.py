@@ -3,11 +3,10 @@
 import re
 
 from app.drawing.text import LETTER, broken, clipped, fitted, width_of, wrapped
-from app.explanations.conditions import condition_text, label_names
+from app.explanations.conditions import MOST_LABELS, condition_text, label_names
 from engine.data.task import Task
 from engine.tree.conditions import Condition
 
-MOST_LABELS = 6
 TORN_COUNT = re.compile(r"([\d,]+ )?more")  # "and 2 more" reads best on one line
 
 

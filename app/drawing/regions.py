@@ -63,7 +63,7 @@ def region_chart(task: Task, found: Regions, width: float, height: float) -> Reg
 def _shades(task: Task, values: Floats) -> Ints:
     """Classes as they are, and numbers in so many steps from the lowest training target to the highest."""
     if task.regression:
-        low, high = task.parts["train"].target.min(), task.parts["train"].target.max()
+        low, high = task.target_range
         values = np.round((values - low) / (high - low or 1) * (SHADES - 1)).clip(0, SHADES - 1)
     return values.astype(np.int64)
 

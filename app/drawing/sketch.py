@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
-from app.drawing.labels import MOST_LABELS, label_line
+from app.drawing.labels import label_line
 from app.drawing.text import LETTER, clipped
-from app.explanations.conditions import condition_text
+from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.nodes import prediction_text
 from app.web.figures import plural, short
 from engine.data.task import Task

@@ -15,11 +15,11 @@ from app.drawing.marks import Marks, Tint
 from app.drawing.palette import OTHERS, paint, ramp
 from app.drawing.text import fitted, width_of
 from app.explanations.conditions import condition_text
-from app.explanations.nodes import classes_text, prediction_text, role_text, spread_text
+from app.explanations.nodes import classes_text, node_name, node_role, node_title, prediction_text, spread_text
 from app.web.figures import amount, plural
 from engine.model import Model
-from engine.tree.codes import State
-from engine.tree.conditions import Condition, split_conditions
+from engine.tree.conditions import Condition
+from engine.tree.node import Node
 
 HEIGHT, GHOST_HEIGHT, LEVEL = 60, 28, 120  # of a box, of a ghost, and from one level to the next
 NARROWEST, WIDEST, GHOST_WIDTH = 112, 184, 92
@@ -28,6 +28,7 @@ TITLE, DETAIL, LABEL = 14, 11, 12  # font sizes
 THINNEST, THICKEST = 1.5, 26  # of a band
 MOST_LABELS = 40  # of a group of categories, in a description
 MOST_COUNTS = 5  # of classes in a box
+BINS = 20  # of a box's histogram
 
 
 @dataclass(slots=True)
@@ -94,15 +95,13 @@ def draw_tree(
     impurities: bool = True,
 ) -> Picture:
     """About `most` nodes are drawn, and the rest folded away. `selected` and `focus` must be in the tree."""
-    if not ghosts:
-        folded = {*folded, *model.tree.having(State.PRUNED).tolist()}
-    shown = shown_nodes(model.tree, selected, focus, folded, most, levels)
+    shown = shown_nodes(model, selected, focus, folded, most, levels, ghosts)
     boxes = _Painter(model, shown, impurities).boxes()
     lit = {node for mark in marks for node in mark.lit}
     for box, item in zip(boxes, shown, strict=True):
         if item.kind == "node":
-            box.lit = item.node in lit
-            if tint := next(filter(None, (mark.tint(item.node) for mark in marks)), None):
+            box.lit = item.node.id in lit
+            if tint := next(filter(None, (mark.tint(item.node.id) for mark in marks)), None):
                 box.tint, box.description = tint, f"{box.description} {tint.meaning}"
     left = min(box.x - box.width / 2 for box in boxes) - MARGIN
     right = max(box.x + box.width / 2 for box in boxes) + MARGIN
@@ -112,17 +111,10 @@ def draw_tree(
 
 class _Painter:
     def __init__(self, model: Model, shown: list[Shown], impurities: bool) -> None:
-        self.task, self.tree, self.shown, self.impurities = model.task, model.tree, shown, impurities
-        records = self.tree.nodes[[item.node for item in shown]]
-        self.rows, self.states, self.predictions, self.attributes = (
-            records[name].tolist() for name in ("n", "state", "prediction", "attribute")
-        )
-        self.counts: list[list[float]] = self.tree.stats[records["stats"]].tolist()
-        self.conditions: dict[int, list[Condition]] = {}
-        if self.task.regression:
-            self.histograms = bands.histograms(model, [item.node for item in shown if item.kind == "node"])
-            target = self.task.parts["train"].target
-            self.low, self.span = float(target.min()), float(np.ptp(target)) or 1
+        self.model, self.task, self.shown, self.impurities = model, model.task, shown, impurities
+        self.tests: dict[int, list[Condition]] = {}  # of each parent
+        drawn = [item.node.id for item in shown if item.kind == "node"]
+        self.histograms = model.histograms(drawn, BINS) if self.task.regression else {}
 
     def boxes(self) -> list[Box]:
         width = self._width()
@@ -130,11 +122,11 @@ class _Painter:
         centres = tidy([item.parent for item in self.shown], widths, GAP)
         boxes: list[Box] = []
         for at, item in enumerate(self.shown):
-            level = boxes[item.parent].level + 1 if at else 0
-            box = Box(f"n{item.node}", item.node, item.kind, level, round(centres[at], 1), level * LEVEL, widths[at])
-            {"node": self._fill_node, "ghost": self._fill_ghost, "more": self._fill_more}[item.kind](box, at)
+            node, level = item.node.id, boxes[item.parent].level + 1 if at else 0
+            box = Box(f"n{node}", node, item.kind, level, round(centres[at], 1), level * LEVEL, widths[at])
+            {"node": self._fill_node, "ghost": self._fill_ghost, "more": self._fill_more}[item.kind](box, item)
             if at and item.kind != "more":
-                self._label(box, at)
+                self._label(box, item.node, self.shown[item.parent].node)
             boxes.append(box)
         self._join(boxes)
         return boxes
@@ -142,86 +134,73 @@ class _Painter:
     def _width(self) -> int:
         """One for the whole run, so that boxes keep their size as the tree grows."""
         names = [*(column.name for column in self.task.attributes[:200]), *self.task.classes[:200]]
-        counts = self.tree.stats_of(0).tolist()
-        detail = self._details(0, self.tree.nodes[0]["n"], counts)[0]
+        detail = self._details(self.model.node(0))[0]
         needed = max(width_of(max(names, key=len), TITLE) + 6, width_of(detail, DETAIL)) + 2 * PADDING
         return 2 * round(min(max(needed, NARROWEST), WIDEST) / 2)
 
-    def _details(self, node: int, rows: float, counts: list[float]) -> list[str]:
+    def _details(self, node: Node) -> list[str]:
         """What a box's last line might say, the fullest first."""
-        sizes = [plural(rows, "row")]
-        spread = spread_text(self.task, self.tree, node) if rows and self.impurities else ""
-        if rows and not self.task.regression and len(counts) <= MOST_COUNTS:
-            sizes.insert(0, " · ".join(map(amount, counts)))
+        sizes = [plural(node.n, "row")]
+        spread = spread_text(node) if node.n and self.impurities else ""
+        if node.n and 0 < len(self.task.classes) <= MOST_COUNTS:
+            sizes.insert(0, " · ".join(map(amount, node.stats.tolist())))
         return [*(f"{size} | {spread}" for size in sizes if spread), *sizes]
 
-    def _name(self, at: int) -> str:
-        if self.states[at] == State.SPLIT:
-            return self.task.attributes[int(self.attributes[at])].name
-        return prediction_text(self.task, self.predictions[at])
-
-    def _fill_node(self, box: Box, at: int) -> None:
-        task, state, counts, room = self.task, self.states[at], self.counts[at], box.width - 2 * PADDING
-        box.look, box.height = State(state).name.lower(), HEIGHT
-        name, prediction = self._name(at), self.predictions[at]
-        has_marker = state != State.SPLIT and not task.regression
-        box.title = fitted(name + "?" * (state == State.OPEN), TITLE, room - 14 * has_marker)
-        details = self._details(box.node, self.rows[at], counts)
+    def _fill_node(self, box: Box, item: Shown) -> None:
+        task, node, room = self.task, item.node, box.width - 2 * PADDING
+        box.look, box.height = node.state.name.lower(), HEIGHT
+        has_marker = bool(task.classes) and not node.is_split
+        box.title = fitted(node_title(task, node), TITLE, room - 14 * has_marker)
+        details = self._details(node)
         box.detail = next((text for text in details if width_of(text, DETAIL) <= room + PADDING), details[-1])
         if task.regression:
-            box.colour = ramp((prediction - self.low) / self.span)
-            box.bar = bands.histogram(self.histograms[box.node], room, 39, 15, box.colour)
-            facts = f"{details[0].replace(' |', ',')}, centred on {prediction_text(task, prediction)}"
+            low, high = task.target_range
+            box.colour = ramp((node.value - low) / (high - low or 1))
+            box.bar = bands.histogram(self.histograms[node.id], room, 39, 15, box.colour)
+            facts = f"{details[0].replace(' |', ',')}, centred on {prediction_text(task, node.value)}"
         else:
-            box.colour, shape = paint(int(prediction))
+            counts = node.stats.tolist()
+            box.colour, shape = paint(int(node.value))
             box.marker = f"M{-width_of(box.title, TITLE) / 2 - 1:.1f} 15{shape}" * has_marker
             box.bar = bands.class_bar(counts, room, 32)
-            facts = f"{plural(self.rows[at], 'row')}: {classes_text(task, counts)}".removesuffix(": ")
-        if hidden := self.shown[at].hidden:
-            box.folded = plural(hidden, "leaf", "leaves")
+            facts = f"{details[-1]}: {classes_text(task, counts)}".removesuffix(": ")
+        if item.hidden:
+            box.folded = plural(item.hidden, "leaf", "leaves")
             facts += f". Folded: {box.folded}"
-        box.description = f"{role_text(state, name)}. {facts}."
+        box.description = f"{node_role(node)}. {facts}."
 
-    def _fill_ghost(self, box: Box, at: int) -> None:
-        hidden = self.shown[at].hidden
-        name = plural(hidden, "leaf", "leaves") if hidden else self._name(at)
-        box.node = self.shown[self.shown[at].parent].node
+    def _fill_ghost(self, box: Box, item: Shown) -> None:
+        name = plural(item.hidden, "leaf", "leaves") if item.hidden else node_name(self.task, item.node)
+        box.node = self.shown[item.parent].node.id
         box.title, box.description = fitted(name, LABEL, box.width - PADDING), f"pruned away ({name})."
 
-    def _fill_more(self, box: Box, at: int) -> None:
-        count = self.shown[at].hidden
-        box.key, box.title = f"more{box.node}", f"{count:,} more"
-        box.description = f"{plural(count, 'more branch', 'more branches')}."
+    def _fill_more(self, box: Box, item: Shown) -> None:
+        box.key, box.title = f"more{box.node}", f"{item.hidden:,} more"
+        box.description = f"{plural(item.hidden, 'more branch', 'more branches')}."
 
-    def _label(self, box: Box, at: int) -> None:
+    def _label(self, box: Box, node: Node, parent: Node) -> None:
         """It sits just above its own box and is no wider, so labels cannot overlap."""
-        node, parent = self.shown[at][:2]
-        split = self.tree.nodes[self.shown[parent].node]
-        if parent not in self.conditions:
-            self.conditions[parent] = split_conditions(self.task, split, self.tree.routes)
-        attribute = self.attributes[parent]
-        condition = self.conditions[parent][node - split["first_child"]]
-        text = condition_text(self.task, attribute, condition, MOST_LABELS)
-        box.label = label_lines(self.task, attribute, condition, LABEL, box.width - 6)
+        assert parent.column is not None
+        if parent.id not in self.tests:
+            self.tests[parent.id] = parent.tests
+        test = self.tests[parent.id][parent.children.index(node.id)]
+        box.label = label_lines(self.task, parent.column, test, LABEL, box.width - 6)
         box.label_width = round(max(width_of(line, LABEL) for line in box.label) + 14)
-        box.description = f"{self.task.attributes[attribute].name} {text}: {box.description}"
+        text = condition_text(self.task, parent.column, test, MOST_LABELS)
+        box.description = f"{parent.attribute} {text}: {box.description}"
 
     def _join(self, boxes: list[Box]) -> None:
         """Bands leave a parent side by side, each as thick as its share of the rows."""
-        flows = [rows * (item.kind == "node") for item, rows in zip(self.shown, self.rows, strict=True)]
+        flows = [item.node.n * (item.kind == "node") for item in self.shown]
         thickness = [max(THICKEST * rows / (flows[0] or 1), THINNEST) for rows in flows]
         used = [0.0] * len(boxes)
         totals = np.bincount([item.parent + 1 for item in self.shown], thickness)[1:].tolist()
-        for at, (item, box, width) in enumerate(zip(self.shown, boxes, thickness, strict=True)):
-            if not at:
-                continue
+        for item, box, flow, width in list(zip(self.shown, boxes, flows, thickness, strict=True))[1:]:
             parent = boxes[item.parent]
             start = parent.x + used[item.parent] + (width - totals[item.parent]) / 2, parent.y + HEIGHT
             used[item.parent] += width
-            if not flows[at]:
-                parts = [(OTHERS, 1.0)]
-            elif self.task.regression or width < 3:
-                parts = [(box.colour, 1.0)]
+            if flow and self.task.classes and width >= 3:
+                parts = bands.shares(item.node.stats.tolist(), bands.MOST_STRANDS, 0.4 / width)
             else:
-                parts = bands.shares(self.counts[at], bands.MOST_STRANDS, 0.4 / width)
+                parts = [(box.colour if flow else OTHERS, 1.0)]
             box.band = bands.band(parts, width, start, (box.x, box.y - 12))

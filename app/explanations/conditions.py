@@ -10,6 +10,7 @@ from engine.data.task import Task
 from engine.tree.conditions import Condition
 
 LEAST_DIGITS = 5
+MOST_LABELS = 6  # named in one condition of a sentence or a drawing
 
 
 def threshold_text(task: Task, attribute: int, threshold: float, strict: bool = False) -> str:

@@ -1,43 +1,78 @@
-"""What the picture of a tree says about a node, and what a screen reader is told about a step."""
+"""What a node is called: in the drawn tree, a sketch, an exported outline and a sentence about a step."""
 
 from collections.abc import Callable
 
+from app.explanations.conditions import MOST_LABELS, condition_sentence, condition_text
+from app.explanations.criteria import CRITERIA
 from app.web.figures import amount, fixed, plural, short
 from engine.data.task import Task
 from engine.growth.impurity import impurity
-from engine.growth.parameters import Criterion
 from engine.model import Model
 from engine.tree.codes import Action, State
-from engine.tree.log import Tree
+from engine.tree.node import Node
 
-IMPURITY = {"entropy": "entropy", "gain_ratio": "entropy", "gini": "Gini", "error": "error"}
 ROLES = {
     State.OPEN: "not decided yet, leaning to",
     State.LEAF: "predicts",
     State.SPLIT: "split on",
     State.PRUNED: "pruned, predicts",
 }
+STEPS = {
+    Action.START: "Nothing is decided yet about the {rows}",
+    Action.SPLIT: "Split {rows} on {name}",
+    Action.LEAF: "Made a leaf of {rows}, which predicts {name}",
+    Action.PRUNE: "Pruned a subtree of {rows} to a leaf that predicts {name}",
+    Action.RAISE: "Raised a branch to take over {rows}",
+    Action.RESTORE: "Restored a subtree of {rows}",
+    Action.DROP: "Dropped a condition from a rule",
+}
 MOST_CLASSES = 4  # named in a node's description
 
 
-def prediction_text(task: Task, prediction: float, number: Callable[[float], str] = short) -> str:
-    """A class, a date, a time, or else a `number`."""
-    if not task.regression:
-        return task.classes[int(prediction)]
+def prediction_text(task: Task, prediction: str | float, number: Callable[[float], str] = short) -> str:
+    """A class, a date, a time, or else a `number`. A class may be given by its label or its number."""
+    label = prediction if isinstance(prediction, str) else task.target.label(prediction)
+    if isinstance(label, str):
+        return label
     if steps := task.target.round_steps:
-        return task.target.spell(round(prediction * steps[0]) / steps[0])
-    return number(prediction)
+        return task.target.spell(round(label * steps[0]) / steps[0])
+    return number(label)
 
 
-def spread_text(task: Task, tree: Tree, node: int) -> str:
-    """How mixed it is: "Gini 0.382", "SD 9.32". CHAID has no such measure for classes."""
-    stats, criterion = tree.stats_of(node), str(task.settings.criterion)
-    if criterion == "absolute_error":
-        return f"MAE {short(impurity(stats, Criterion.ABSOLUTE_ERROR), 3)}"
-    if task.regression:
-        return f"SD {short(impurity(stats, Criterion.STANDARD_DEVIATION), 3)}"
-    name = IMPURITY.get(criterion)
-    return f"{name} {fixed(impurity(stats, task.training.params.criterion))}" if name else ""
+def node_name(task: Task, node: Node, number: Callable[[float], str] = short) -> str:
+    """A split's attribute, and any other node's prediction."""
+    return str(node.attribute) if node.is_split else prediction_text(task, node.prediction, number)
+
+
+def node_title(task: Task, node: Node, number: Callable[[float], str] = short) -> str:
+    """What its box says."""
+    return node_name(task, node, number) + "?" * node.is_open
+
+
+def node_role(node: Node) -> str:
+    """Such as "split on Outlook", or "predicts Yes"."""
+    return f"{ROLES[node.state]} {node_name(node.task, node)}"
+
+
+def full_label(node: Node) -> tuple[str, str]:
+    """For a file, which rounds nothing away and names every class: "Outlook", and "14 rows: No 5; Yes 9"."""
+    task, tally = node.task, plural(node.n, "row")
+    if task.classes and node.n:
+        counts = node.stats
+        tally += ": " + "; ".join(
+            f"{task.classes[at]} {amount(counts.item(at))}" for at in counts.nonzero()[0].tolist()
+        )
+    name = node_name(task, node) if node.is_split else task.target.spell(float(f"{node.value:.12g}"))
+    return name, tally + "; undecided" * node.is_open
+
+
+def spread_text(node: Node) -> str:
+    """How mixed it is: "Gini 0.382", "SD 9.32"."""
+    if not (shown := CRITERIA[str(node.task.settings.criterion)].in_box):
+        return ""
+    name, measure = shown
+    mixed = impurity(node.stats, measure)
+    return f"{name} {short(mixed, 3) if node.task.regression else fixed(mixed)}"
 
 
 def classes_text(task: Task, counts: list[float]) -> str:
@@ -48,28 +83,37 @@ def classes_text(task: Task, counts: list[float]) -> str:
     return ", ".join([*named, plural(others, "more class", "more classes")] if others else named)
 
 
-def role_text(state: int, name: str) -> str:
-    """`name` is the attribute of a split, and the prediction of any other node."""
-    return f"{ROLES[State(state)]} {name}"
+def branch_text(node: Node, most: int | None = None) -> str:
+    """The condition that leads to it: "Sunny". The root has none."""
+    above, test = node.above, node.test
+    return condition_text(node.task, above.column or 0, test, most) if above and test else ""
+
+
+def branch_sentence(node: Node, most: int | None = None) -> str:
+    """The same with the attribute's name: "Outlook is Sunny"."""
+    above, test = node.above, node.test
+    return condition_sentence(node.task, above.column or 0, test, most) if above and test else ""
+
+
+def path_text(node: Node, most: int = 4) -> str:
+    """The last few conditions on the way to it."""
+    said = list[str]()
+    while len(said) < most and (above := node.above):
+        said.insert(0, branch_sentence(node, MOST_LABELS))
+        node = above
+    return "… " * (node.parent is not None) + " and ".join(said) or "the root"
+
+
+def where_text(node: Node) -> str:
+    return "at the root" if node.parent is None else f"where {path_text(node)}"
 
 
 def step_text(model: Model) -> str:
-    """The latest step, in a few words."""
-    task, taken = model.task, model.tree.steps[-1]
-    node = model.tree.nodes[max(taken["node"], 0)]
-    rows, prediction = plural(node["n"], "row"), prediction_text(task, node["prediction"])
-    match Action(taken["action"]):
-        case Action.START:
-            return f"Nothing is decided yet about the {rows}"
-        case Action.SPLIT:
-            return f"Split {rows} on {task.attributes[node['attribute']].name}"
-        case Action.LEAF:
-            return f"Made a leaf of {rows}, which predicts {prediction}"
-        case Action.PRUNE:
-            return f"Pruned a subtree of {rows} to a leaf that predicts {prediction}"
-        case Action.RAISE:
-            return f"Raised a branch to take over {rows}"
-        case Action.RESTORE:
-            return f"Restored a subtree of {rows}"
-        case Action.DROP:
-            return "Dropped a condition from a rule"
+    """The latest step in a few words, for a screen reader."""
+    step = model.step_at(model.step)
+    node = model.node(max(step.node, 0))
+    return STEPS[step.action].format(rows=plural(node.n, "row"), name=node_name(model.task, node))
+
+
+def role_text(state: int, name: str) -> str:
+    return f"{ROLES[State(state)]} {name}"

@@ -5,7 +5,6 @@ from app.runs.view import View
 from app.web.figures import plural, short
 from engine.pruning.path import validation_tallies
 from engine.pruning.reduced_error import AS_LEAF, AS_SUBTREE
-from engine.tree.codes import State
 
 
 def marks(view: View) -> Marks | None:
@@ -18,7 +17,7 @@ def marks(view: View) -> Marks | None:
     gains = tallies[:, AS_SUBTREE] - tallies[:, AS_LEAF]
 
     def tint(node: int) -> Tint | None:
-        if model.tree.nodes[node]["state"] != State.SPLIT:
+        if not model.node(node).is_split:
             return None
         if not (gain := float(gains[node])):
             return Tint("even", "0", "Pruning here would make no difference on the validation rows")

@@ -11,7 +11,7 @@ from app.drawing.tree import Picture, draw_tree
 from app.explanations.nodes import prediction_text
 from app.runs.view import View
 from app.workbench.extensions import features_of
-from engine.tree.codes import Action, State
+from engine.tree.codes import Action
 
 FEW_NODES, FEW_LEVELS = 17, 2  # of a tree too large to draw whole: as much as can be read without zooming
 MANY_NODES = 300  # for a viewer who asks for more
@@ -25,7 +25,7 @@ class TreeView:
     picture: Picture
     more_is_all: bool  # asking for more would draw the whole tree
     state: str  # of the selected node
-    fold: str | None  # the place's `fold`, with the selected node folded or unfolded
+    fold: str | None  # the query's `fold`, with the selected node folded or unfolded
     above: int | None  # the parent of the node at the top of the picture
     levels_above: int
     legends: list[str]
@@ -45,21 +45,21 @@ def tree_view(view: View) -> TreeView:
     model, task, query = view.model, view.task, view.query
     marks = [found for mark in features_of(view).marks if (found := mark(view))]
     picture = picture_of(view, marks, brief=model.nodes > MOST_NODES)
-    top, target = model.tree.nodes[picture.top], task.parts["train"].target
-    actions = view.run.model.tree.steps["action"]
+    top, latest = model.node(picture.top), view.run.model
+    steps = spaced(latest.step + 1, MOST_TICKS)
     return TreeView(
         picture,
         model.nodes <= MANY_NODES,
-        State(model.tree.nodes[view.node]["state"]).name.lower(),
+        model.node(view.node).state.name.lower(),
         ".".join(map(str, sorted(query.folded ^ {view.node}))) or None,
-        int(top["parent"]) if picture.top else None,
-        int(top["depth"]),
+        top.parent,
+        top.depth,
         [mark.legend for mark in marks if mark.legend],
         [ramp(at / (RAMP_STEPS - 1)) for at in range(RAMP_STEPS * task.regression)],
-        [prediction_text(task, end) for end in (target.min(), target.max())] if task.regression else [],
+        [prediction_text(task, end) for end in task.target_range] if task.regression else [],
         [
-            (round(100 * step / max(len(actions) - 1, 1), 1), TICKS.get(actions[step], "cut"))
-            for step in spaced(len(actions), MOST_TICKS).tolist()
+            (round(100 * step / max(latest.step, 1), 1), TICKS.get(action, "cut"))
+            for step, action in zip(steps.tolist(), latest.actions(steps), strict=True)
         ],
     )
 

@@ -1,0 +1,144 @@
+"""How each criterion is named and written out. A new criterion needs one entry here."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from app.explanations.arithmetic.expressions import (
+    ONE,
+    Call,
+    Expression,
+    Fraction,
+    Number,
+    count,
+    figure,
+    minus,
+    share,
+    squared,
+    times,
+    total,
+)
+from engine.growth.candidates import Branching, Candidate
+from engine.growth.parameters import Criterion
+
+
+class Score(NamedTuple):
+    """A column in the table of candidates."""
+
+    name: str
+    short_name: str
+    of: Callable[[Candidate, Branching], Number]
+
+
+GAIN = Score("Information gain", "Info gain", lambda candidate, _: figure(candidate.information_gain))
+SPLIT_INFORMATION = Score("Split information", "Split info", lambda _, split: figure(split.split_information))
+GAIN_RATIO = Score("Gain ratio", "Gain ratio", lambda candidate, _: figure(candidate.gain_ratio))
+GINI_GAIN = Score("Gini gain", "Gini gain", lambda _, split: figure(split.fall(Criterion.GINI).gain))
+WEIGHTED_GINI = Score("Weighted Gini", "Gini after", lambda _, split: figure(split.fall(Criterion.GINI).after))
+ERRORS = Score("Errors", "Errors", lambda _, split: count(split.errors))
+LEFT_AFTER = Score("Left after", "Left after", lambda _, split: figure(split.fall(split.criterion).after))
+
+
+class Wording(NamedTuple):
+    title: str  # in the settings
+    help: str
+    measure: Criterion  # the impurity that it goes by
+    impurity: str
+    fall: str  # what a fall in the impurity is called
+    symbols: tuple[str, str]  # of the impurity, and of the fall
+    formula: Callable[[Sequence[float], float], Expression]
+    """The impurity from its parts and their weight. The parts are the classes present, or the summed deviations."""
+    in_box: tuple[str, Criterion] | None  # what a drawn node shows of how mixed it is
+    columns: tuple[Score, ...]  # beside the score
+    score: str = ""  # what attributes compete on, if not the fall
+    centre: str = ""  # that a leaf predicts, if the criterion is for numbers
+
+
+def entropy(parts: Sequence[float], whole: float) -> Expression:
+    return total((times(share(part, whole), Call("log2", share(part, whole))) for part in parts), -1)
+
+
+def _mean_deviation(parts: Sequence[float], whole: float) -> Expression:
+    return Fraction(figure(sum(parts)), count(whole))
+
+
+_ENTROPY = Wording(
+    title="Information gain",
+    help="The largest fall in entropy.",
+    measure=Criterion.ENTROPY,
+    impurity="entropy",
+    fall="information gain",
+    symbols=("H", "Gain"),
+    formula=entropy,
+    in_box=("entropy", Criterion.ENTROPY),
+    columns=(GAIN_RATIO, GINI_GAIN),
+)
+CRITERIA = {
+    "entropy": _ENTROPY,
+    "gain_ratio": _ENTROPY._replace(
+        title="Gain ratio",
+        help="Information gain, discounted for making many branches.",
+        columns=(GAIN, SPLIT_INFORMATION),
+        score="gain ratio",
+    ),
+    "gini": Wording(
+        title="Gini",
+        help="The largest fall in the chance that two rows of a node differ in class.",
+        measure=Criterion.GINI,
+        impurity="Gini impurity",
+        fall="Gini gain",
+        symbols=("Gini", "GiniGain"),
+        formula=lambda parts, whole: minus(ONE, *(squared(share(part, whole)) for part in parts)),
+        in_box=("Gini", Criterion.GINI),
+        columns=(WEIGHTED_GINI, GAIN),
+    ),
+    "chi_square": _ENTROPY._replace(
+        title="Chi-square", help="The most significant difference between the branches' classes.", in_box=None
+    ),
+    "error": Wording(
+        title="Errors",
+        help="The fewest training rows classified wrongly.",
+        measure=Criterion.ERROR,
+        impurity="error rate",
+        fall="fall in error rate",
+        symbols=("Error", "ErrorFall"),
+        formula=lambda parts, whole: minus(ONE, share(max(parts), whole)),
+        in_box=("error", Criterion.ERROR),
+        columns=(ERRORS, GAIN),
+    ),
+    "variance": Wording(
+        title="Variance",
+        help="The least squared error. Leaves predict the mean.",
+        measure=Criterion.VARIANCE,
+        impurity="variance",
+        fall="variance reduction",
+        symbols=("Var", "Reduction"),
+        formula=_mean_deviation,
+        in_box=("SD", Criterion.STANDARD_DEVIATION),
+        columns=(LEFT_AFTER,),
+        centre="mean",
+    ),
+    "absolute_error": Wording(
+        title="Absolute error",
+        help="Less swayed by outliers. Leaves predict the median.",
+        measure=Criterion.ABSOLUTE_ERROR,
+        impurity="mean absolute error",
+        fall="error reduction",
+        symbols=("MAE", "Reduction"),
+        formula=_mean_deviation,
+        in_box=("MAE", Criterion.ABSOLUTE_ERROR),
+        columns=(LEFT_AFTER,),
+        centre="median",
+    ),
+    "standard_deviation": Wording(
+        title="Standard deviation",
+        help="The largest fall in standard deviation.",
+        measure=Criterion.STANDARD_DEVIATION,
+        impurity="standard deviation",
+        fall="deviation reduction",
+        symbols=("SD", "Reduction"),
+        formula=lambda parts, whole: Call("sqrt", _mean_deviation(parts, whole)),
+        in_box=("SD", Criterion.STANDARD_DEVIATION),
+        columns=(LEFT_AFTER,),
+        centre="mean",
+    ),
+}

@@ -6,7 +6,7 @@ from typing import Annotated
 import segno
 from fastapi import APIRouter, Form, Request, Response
 
-from app.classroom.reach import CHOICE, Reach, reach_of
+from app.classroom.addresses import ADDRESS_COOKIE, PublicUrl, public_url
 from app.classroom.service import Classroom
 from app.errors import NotFound, Refusal, status_of
 from app.runs import join_codes
@@ -25,19 +25,19 @@ class Invitation:
     """The ways into a shared run. None of them grants more than viewing."""
 
     view: View
-    reach: Reach
+    public: PublicUrl
     code: str
 
     @classmethod
     def of(cls, view: View) -> "Invitation":
-        return cls(view, reach_of(view.request, view.app.config), join_codes.formatted(view.run.row.code or ""))
+        return cls(view, public_url(view.request, view.app.config), join_codes.formatted(view.run.row.code or ""))
 
     def address(self, route: str) -> str:
-        return self.reach.base + str(self.view.request.app.url_path_for(route, run_id=self.view.run.row.id))
+        return self.public.base + str(self.view.request.app.url_path_for(route, run_id=self.view.run.row.id))
 
     @property
     def join_address(self) -> str:
-        return f"{self.reach.base}/join"
+        return f"{self.public.base}/join"
 
     @property
     def qr(self) -> tuple[int, str]:
@@ -69,10 +69,10 @@ def stop_sharing(visit: Visiting) -> Response:
 @router.post("/runs/{run_id}/share/address")
 def choose_address(visit: Visiting, address: Annotated[str, Form()]) -> Response:
     visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
-    if address not in reach_of(visit.request, visit.app.config).choices:
+    if address not in public_url(visit.request, visit.app.config).choices:
         raise Refusal("This computer no longer has that address. Close this, and open it again to see those it has.")
     response = _to_dialog(visit)
-    response.set_cookie(CHOICE, address, path=visit.app.config.root_path or "/", httponly=True)
+    response.set_cookie(ADDRESS_COOKIE, address, path=visit.app.config.root_path or "/", httponly=True)
     return response
 
 

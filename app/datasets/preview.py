@@ -29,7 +29,7 @@ MOST_ORDERED = 500  # labels that a person can be asked to put in order
 
 
 @dataclass(frozen=True)
-class Previewed:
+class Preview:
     request: Request
     app: Services
     caller: Credentials
@@ -83,17 +83,17 @@ class Previewed:
         data = self.data
         if options != data.about.options:
             data = self.app.datasets.reread(self.caller.ensure(), data.id, options)
-        new = Previewed(self.request, self.app, self.caller, data)
+        new = Preview(self.request, self.app, self.caller, data)
         if is_htmx(self.request):
             return new.shown("datasets/preview_body.html", algorithm)
         return redirect(self.request, new.url("preview"))
 
 
-def _previewed(request: Request, app: App, caller: Caller, dataset_id: str) -> Previewed:
-    return Previewed(request, app, caller, app.datasets.get(caller.owner, dataset_id))
+def _preview(request: Request, app: App, caller: Caller, dataset_id: str) -> Preview:
+    return Preview(request, app, caller, app.datasets.get(caller.owner, dataset_id))
 
 
-OpenPreview = Annotated[Previewed, Depends(_previewed)]
+OpenPreview = Annotated[Preview, Depends(_preview)]
 Chosen = Annotated[Algorithm, Form()]  # carried along, so that the choice outlives a change
 
 

@@ -11,7 +11,7 @@ from app.web.rendering import page, redirect
 
 router = APIRouter(prefix="/mine")
 
-Shelf = Literal["runs", "data"]
+Collection = Literal["runs", "data"]
 
 
 @router.get("")
@@ -21,30 +21,30 @@ def mine(request: Request, app: App, caller: Caller) -> Response:
     return page(request, "runs/mine.html", runs=runs, datasets=datasets, **context)
 
 
-@router.get("/{shelf}/{item}/{verb}")
+@router.get("/{collection}/{item}/{verb}")
 def mine_dialog(
-    request: Request, app: App, caller: Caller, shelf: Shelf, item: str, verb: Literal["rename", "delete"]
+    request: Request, app: App, caller: Caller, collection: Collection, item: str, verb: Literal["rename", "delete"]
 ) -> Response:
-    if shelf == "runs":
+    if collection == "runs":
         name, runs = app.runs.row(caller.owner, item, to_change=True).name, 0
     else:
         name = app.datasets.get(caller.owner, item).name
         runs = sum(item in (run.dataset, run.validation_dataset) for run in app.library.runs(caller.owner))
-    action = path_for(request, f"{verb}_mine", shelf=shelf, item=item)
-    return page(request, f"runs/{verb}.html", name=name, shelf=shelf, runs=runs, action=action)
+    action = path_for(request, f"{verb}_mine", collection=collection, item=item)
+    return page(request, f"runs/{verb}.html", name=name, collection=collection, runs=runs, action=action)
 
 
-@router.post("/{shelf}/{item}/rename")
+@router.post("/{collection}/{item}/rename")
 def rename_mine(
-    request: Request, app: App, caller: Caller, shelf: Shelf, item: str, name: Annotated[str, Form()] = ""
+    request: Request, app: App, caller: Caller, collection: Collection, item: str, name: Annotated[str, Form()] = ""
 ) -> Response:
-    (app.library.rename_run if shelf == "runs" else app.datasets.rename)(caller.owner, item, name)
+    (app.library.rename_run if collection == "runs" else app.datasets.rename)(caller.owner, item, name)
     return redirect(request, path_for(request, "mine"))
 
 
-@router.post("/{shelf}/{item}/delete")
-def delete_mine(request: Request, app: App, caller: Caller, shelf: Shelf, item: str) -> Response:
-    if shelf == "runs":
+@router.post("/{collection}/{item}/delete")
+def delete_mine(request: Request, app: App, caller: Caller, collection: Collection, item: str) -> Response:
+    if collection == "runs":
         app.runs.delete(caller.owner, item)
     else:
         app.datasets.delete(caller.owner, item)

@@ -6,11 +6,11 @@ const PLAY_MS = 900;
 const LAZY_MS = 70;
 
 const byId = (id) => document.getElementById(id);
-const bench = () => byId("workbench");
-const here = () => bench().dataset.path + (bench().dataset.place && `?${bench().dataset.place}`);
+const workbench = () => byId("workbench");
+const here = () => workbench().dataset.path + (workbench().dataset.place && `?${workbench().dataset.place}`);
 const isOff = (control) => !control || control.ariaDisabled === "true";
 
-// The queue. A request is made up only when its turn comes, so it never carries a stale place or revision.
+// The queue. A request is made up only when its turn comes, so it never carries a stale query or revision.
 
 const waiting = [];
 let draining = null;
@@ -30,7 +30,7 @@ async function drain() {
   } finally {
     draining = null;
   }
-  mirror(bench(), "[data-lazy] *");
+  mirror(workbench(), "[data-lazy] *");
   lazyTimer = setTimeout(loadLazyParts, LAZY_MS);
 }
 
@@ -41,7 +41,7 @@ function halt() {
 
 async function send({ method = "GET", url, fields, remember = true }) {
   const focused = document.activeElement.id;
-  const revision = bench().dataset.revision;
+  const revision = workbench().dataset.revision;
   let outcome;
   const source = document.createElement("div"); // of this request alone, so that its events can be told from others'
   source.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
@@ -49,9 +49,9 @@ async function send({ method = "GET", url, fields, remember = true }) {
     if (fields) ctx.request.body = fields;
   });
   document.body.append(source);
-  bench().ariaBusy = "true";
-  await htmx.ajax(method, url, { source, target: bench(), swap: "outerMorph" });
-  bench().ariaBusy = null;
+  workbench().ariaBusy = "true";
+  await htmx.ajax(method, url, { source, target: workbench(), swap: "outerMorph" });
+  workbench().ariaBusy = null;
   source.remove();
 
   const status = outcome.status === "swapped" ? outcome.response.status : 0;
@@ -66,7 +66,7 @@ async function send({ method = "GET", url, fields, remember = true }) {
   }
   if (method !== "GET") byId("dialog").close();
   if (focused && document.activeElement === document.body) (byId(focused) ?? byId("step"))?.focus({ preventScroll: true });
-  settled(revision !== bench().dataset.revision);
+  settled(revision !== workbench().dataset.revision);
 }
 
 function settled(changed) {
@@ -75,28 +75,28 @@ function settled(changed) {
   document.dispatchEvent(new CustomEvent("treestep:shown", { detail: { changed } }));
 }
 
-// What `url` changes in the place that it was made at, applied to the place as it is now.
-function rebased(url, madeAt, chosen) {
-  const [then, now] = [madeAt, bench().dataset.place].map((query) => new URLSearchParams(query));
+// What `url` changes in the query that it was made with, applied to the query as it is now.
+function rebased(url, madeWith, chosen) {
+  const [then, now] = [madeWith, workbench().dataset.place].map((query) => new URLSearchParams(query));
   const asked = url.searchParams;
   for (const name of new Set([...then.keys(), ...now.keys()])) {
     if (asked.get(name) !== then.get(name) || chosen.includes(name)) continue;
     if (now.has(name)) asked.set(name, now.get(name));
     else asked.delete(name);
   }
-  if (asked.has("revision")) asked.set("revision", bench().dataset.revision);
+  if (asked.has("revision")) asked.set("revision", workbench().dataset.revision);
   return url.pathname + url.search;
 }
 
 function requestOf(control, submitter) {
-  const madeAt = (control.closest("[data-place]") ?? bench()).dataset.place;
+  const madeWith = (control.closest("[data-place]") ?? workbench()).dataset.place;
   const address = submitter?.getAttribute("formaction") ?? control.getAttribute("href") ?? control.getAttribute("action");
   const url = new URL(address ?? here(), location);
   const method = (control.getAttribute("method") ?? "get").toUpperCase();
   const fields = control.matches("form") ? new FormData(control, submitter) : null;
   if (fields && method === "GET") url.search = new URLSearchParams(fields);
   const chosen = [...control.querySelectorAll("[name]:not([type=hidden])")].map((field) => method === "GET" && field.name);
-  return () => ({ method, url: rebased(url, madeAt, chosen), fields: method === "GET" ? null : fields });
+  return () => ({ method, url: rebased(url, madeWith, chosen), fields: method === "GET" ? null : fields });
 }
 
 /** Press a button of the toolbar, as it will be when its turn comes. */
@@ -108,7 +108,7 @@ export function press(id) {
   });
 }
 
-/** Show the workbench again, with these parameters of the place changed. Null removes one. */
+/** Show the workbench again, with these query parameters changed. Null removes one. */
 export function go(changes = {}) {
   return enqueue(() => {
     const url = new URL(here(), location);
@@ -146,7 +146,7 @@ let lazyTimer;
 
 function loadLazyParts() {
   for (const part of document.querySelectorAll("[data-lazy]")) {
-    const version = `${bench().dataset.revision} ${part.dataset.lazy}`;
+    const version = `${workbench().dataset.revision} ${part.dataset.lazy}`;
     if (loads.get(part)?.version === version) continue;
     loads.get(part)?.abort?.();
     const load = { version };
@@ -192,7 +192,7 @@ function onKey(event) {
   pressByHand(id);
 }
 
-if (bench()) {
+if (workbench()) {
   document.addEventListener("click", onClick);
   document.addEventListener("submit", onSubmit);
   document.addEventListener("keydown", onKey);

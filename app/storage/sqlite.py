@@ -40,7 +40,7 @@ class SqliteFile:
             address, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=0, connect_args={"timeout": patience}
         )
         event.listen(self.engine, "connect", self._prepare)
-        self._mend()
+        self._repair()
 
     @contextmanager
     def transaction(self, deleting: bool) -> Iterator[Connection]:
@@ -115,7 +115,7 @@ class SqliteFile:
         finally:
             _pragma(connection, f"busy_timeout = {self._patience * 1000:.0f}")
 
-    def _mend(self) -> None:
+    def _repair(self) -> None:
         """Make the file one that can shrink, which takes a rewrite, and get it out of a jam on a full disk."""
         self._disk.draw_on_reserve()
         try:

@@ -2,6 +2,6 @@
 
 from app.web.caller import Caller
 from app.web.links import path_for
-from app.web.waiting import WhileConnected
+from app.web.progress import WhileConnected
 
 __all__ = ["Caller", "WhileConnected", "path_for"]

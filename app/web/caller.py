@@ -10,7 +10,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import Message, Receive, Send
 
 from app.web import jobs
-from app.web.middleware import HttpMiddleware
+from app.web.middleware import HttpMiddleware, on_start
 
 COOKIE = "treestep_key"
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
@@ -64,11 +64,10 @@ class Identify(HttpMiddleware):
         jobs.begin_request()
         path = request.scope.get("root_path") or "/"
 
-        async def send_with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start" and caller.cookie:
+        def set_cookie(start: Message) -> None:
+            if caller.cookie:
                 cookie = f"{COOKIE}={caller.cookie}; Max-Age={COOKIE_SECONDS}; Path={path}; HttpOnly; SameSite=Lax"
                 secure = "; Secure" if request.scope["scheme"] == "https" else ""
-                MutableHeaders(scope=message).append("set-cookie", cookie + secure)
-            await send(message)
+                MutableHeaders(scope=start).append("set-cookie", cookie + secure)
 
-        await self.app(request.scope, receive, send_with_cookie)
+        await self.app(request.scope, receive, on_start(send, set_cookie))

@@ -41,8 +41,8 @@ def json_pieces(fields: Mapping[str, object], inf_nan: Literal["null", "strings"
         return to_json(value, inf_nan_mode=inf_nan).decode()
 
     yield "{"
-    for place, (name, value) in enumerate(fields.items()):
-        yield f"{',' * bool(place)}{written(name)}:"
+    for position, (name, value) in enumerate(fields.items()):
+        yield f"{',' * bool(position)}{written(name)}:"
         if isinstance(value, Iterator):
             yield "["
             yield from ("," * bool(number) + written(item) for number, item in enumerate(value))

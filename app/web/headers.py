@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.types import Message, Receive, Send
 
-from app.web.middleware import HttpMiddleware
+from app.web.middleware import HttpMiddleware, on_start
 
 
 def content_security_policy(frame_ancestors: str = "'none'") -> str:
@@ -29,10 +29,8 @@ class SecurityHeaders(HttpMiddleware):
     async def handle(self, request: Request, receive: Receive, send: Send) -> None:
         defaults = HTTPS_DEFAULTS if request.scope["scheme"] == "https" else DEFAULTS
 
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                own = dict(message["headers"])
-                message["headers"] = [*message["headers"], *(item for item in defaults.items() if item[0] not in own)]
-            await send(message)
+        def add_headers(start: Message) -> None:
+            own = dict(start["headers"])
+            start["headers"] = [*start["headers"], *(item for item in defaults.items() if item[0] not in own)]
 
-        await self.app(request.scope, receive, send_with_headers)
+        await self.app(request.scope, receive, on_start(send, add_headers))

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Send
 from app.errors import Refusal, status_of
 from app.web.links import is_under
 from app.web.middleware import HttpMiddleware
+from app.web.rendering import is_htmx, page
 from app.web.validation import explain
 
 log = logging.getLogger("treestep")
@@ -41,10 +42,20 @@ def reply(request: Request, status: int, detail: str, headers: Mapping[str, str]
     if is_under(request.scope["path"], request.scope["root_path"] + "/api"):
         response = Response(problem.model_dump_json(), status, media_type=PROBLEM_JSON)
     else:
-        response = request.app.state.render_problem(request, problem)  # set in shell.py
+        response = _problem_page(request, problem)
     response.headers.update(headers or {})
     if status in (429, 503):
         response.headers.update(RETRY_AFTER)
+    return response
+
+
+def _problem_page(request: Request, problem: Problem) -> Response:
+    """Under htmx the message appears in the open dialog or over the page, and all else stays as it is."""
+    response = page(request, "problem.html", problem.status, problem=problem)
+    if is_htmx(request):
+        response.headers.update(
+            {"hx-retarget": "dialog[open] .problem-slot, #notice", "hx-reswap": "innerHTML", "hx-push-url": "false"}
+        )
     return response
 
 

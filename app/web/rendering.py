@@ -1,12 +1,11 @@
-"""The plain kinds of reply: a page, a redirect, a refusal."""
+"""The plain kinds of reply: a page and a redirect."""
 
 from functools import partial
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
-from app.web import path_for
-from app.web.problems import Problem
+from app.web.links import path_for
 from app.web.templating import templates
 
 
@@ -32,13 +31,3 @@ def redirect(request: Request, url: str) -> Response:
 
 def to_workbench(request: Request, run_id: str) -> Response:
     return redirect(request, path_for(request, "workbench", run_id=run_id))
-
-
-def problem_page(request: Request, problem: Problem) -> Response:
-    """Under htmx the message appears in the open dialog or over the page, and all else stays as it is."""
-    response = page(request, "problem.html", problem.status, problem=problem)
-    if is_htmx(request):
-        response.headers.update(
-            {"hx-retarget": "dialog[open] .problem-slot, #notice", "hx-reswap": "innerHTML", "hx-push-url": "false"}
-        )
-    return response

@@ -8,12 +8,11 @@ from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddle
 
 from app.config import Config
 from app.web import docs, problems
-from app.web.access_log import AccessLog
 from app.web.caller import Identify
 from app.web.guards import BodyLimit, SameOriginOnly
 from app.web.headers import SecurityHeaders
 from app.web.links import PathPrefix
-from app.web.rendering import problem_page
+from app.web.middleware import AccessLog
 from app.web.static import mount_static
 from app.web.streams import EndStreams, OpenStreams
 from app.web.throttle import Throttle
@@ -23,7 +22,7 @@ GZIP_LEVEL = 1  # higher levels take several times as long, for a few percent
 
 
 def install_shell(app: FastAPI, config: Config) -> None:
-    app.state.streams, app.state.render_problem = OpenStreams(), problem_page
+    app.state.streams = OpenStreams()
     app.exception_handler(RequestValidationError)(problems.invalid_request)
     app.exception_handler(HTTPException)(problems.http_error)
     app.user_middleware += [  # outermost first

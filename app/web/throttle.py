@@ -80,11 +80,11 @@ class Throttle(HttpMiddleware):
             self.uploads.spend(address, len(message.get("body", b"")))
             return message
 
-        async with AsyncExitStack() as places, AsyncExitStack() as turns:
+        async with AsyncExitStack() as queued, AsyncExitStack() as turns:
             # The key's queue comes first, so that its backlog takes no room from the others at its address.
             for queues, client in (self.keys, owner), (self.addresses, address):
                 if client is not None:
-                    await turns.enter_async_context(await places.enter_async_context(queues.join(client)))
+                    await turns.enter_async_context(await queued.enter_async_context(queues.join(client)))
 
             async def send_and_yield_turn(message: Message) -> None:
                 if message["type"] == "http.response.start":  # neither a stream nor a slow reader keeps its turn

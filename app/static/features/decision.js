@@ -90,7 +90,7 @@ document.addEventListener("treestep:shown", () => {
   shown = heading;
   if (opening) byId(opening)?.scrollIntoView({ block: "nearest" });
   opening = null;
-  // Morphing keeps what was typed or ticked, but these fields show the place.
+  // Morphing keeps what was typed or ticked, but these fields show the URL's query.
   for (const input of pane.querySelectorAll("#cut, #groups input, #fine")) {
     if (input.matches("[type=radio], [type=checkbox]")) input.checked = input.defaultChecked;
     else if (input !== document.activeElement) input.value = input.defaultValue;

@@ -2,11 +2,11 @@
 
 import uvicorn
 
-from app.classroom import reach
+from app.classroom import addresses
 from app.config import Config
 from app.main import create_app
 
 if __name__ == "__main__":
-    reach.own_addresses = lambda: {"10.0.0.5": "en0", "10.8.0.2": "utun3"}
+    addresses.own_addresses = lambda: {"10.0.0.5": "en0", "10.8.0.2": "utun3"}
     config = Config(host="0.0.0.0")
     uvicorn.run(create_app(config), host="127.0.0.1", port=config.port)

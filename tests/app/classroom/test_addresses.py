@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 from starlette.requests import Request
 
-from app.classroom import addresses, reach
-from app.classroom.reach import Reach
+from app.classroom import addresses
+from app.classroom.addresses import PublicUrl
 from app.config import Config
 
 ADAPTERS = {
@@ -67,20 +67,20 @@ def test_the_default_route_comes_first_and_virtual_adapters_last(platform):
 @pytest.mark.parametrize(
     ("host", "chosen", "settings", "own", "expected"),
     [
-        ("localhost:8000", "", {}, CAMPUS, Reach("http://localhost:8000", local_only=True)),
-        ("[::1]:8000", "", {"host": "::"}, {}, Reach("http://[::1]:8000", local_only=True)),
-        ("127.0.0.1", "", {"host": "0.0.0.0"}, CAMPUS, Reach("http://10.0.0.5:8000", False, "10.0.0.5", CAMPUS)),
-        ("localhost", "10.8.0.2", {"host": "::"}, CAMPUS, Reach("http://10.8.0.2:8000", False, "10.8.0.2", CAMPUS)),
-        ("localhost", "10.9.9.9", {"host": "::"}, CAMPUS, Reach("http://10.0.0.5:8000", False, "10.0.0.5", CAMPUS)),
-        ("laptop:8000", "", {"host": "0.0.0.0", "root_path": "/t"}, CAMPUS, Reach("http://laptop:8000/t")),
-        ("localhost", "", {"public_url": "https://trees.example/t/"}, {}, Reach("https://trees.example/t")),
+        ("localhost:8000", "", {}, CAMPUS, PublicUrl("http://localhost:8000", local_only=True)),
+        ("[::1]:8000", "", {"host": "::"}, {}, PublicUrl("http://[::1]:8000", local_only=True)),
+        ("127.0.0.1", "", {"host": "0.0.0.0"}, CAMPUS, PublicUrl("http://10.0.0.5:8000", False, "10.0.0.5", CAMPUS)),
+        ("localhost", "10.8.0.2", {"host": "::"}, CAMPUS, PublicUrl("http://10.8.0.2:8000", False, "10.8.0.2", CAMPUS)),
+        ("localhost", "10.9.9.9", {"host": "::"}, CAMPUS, PublicUrl("http://10.0.0.5:8000", False, "10.0.0.5", CAMPUS)),
+        ("laptop:8000", "", {"host": "0.0.0.0", "root_path": "/t"}, CAMPUS, PublicUrl("http://laptop:8000/t")),
+        ("localhost", "", {"public_url": "https://trees.example/t/"}, {}, PublicUrl("https://trees.example/t")),
     ],
 )
 def test_the_address_for_phones(monkeypatch, host, chosen, settings, own, expected):
-    monkeypatch.setattr(reach, "own_addresses", lambda: own)
-    headers = [(b"host", host.encode()), (b"cookie", f"{reach.CHOICE}={chosen}".encode())]
+    monkeypatch.setattr(addresses, "own_addresses", lambda: own)
+    headers = [(b"host", host.encode()), (b"cookie", f"{addresses.ADDRESS_COOKIE}={chosen}".encode())]
     request = Request({"type": "http", "scheme": "http", "path": "/", "headers": headers})
-    assert reach.reach_of(request, Config(**settings)) == expected
+    assert addresses.public_url(request, Config(**settings)) == expected
 
 
 def test_the_lecturer_chooses_another_address_while_presenting(start_server, page):

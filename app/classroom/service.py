@@ -10,13 +10,12 @@ from app.errors import Conflict, NotFound, NothingThere, Refusal
 from app.runs import join_codes
 from app.runs.service import TRIES, Run, at_revision
 from app.runs.services import Services
-from app.runs.upcoming import next_to_split
 from app.storage import Question, RunRow
 from app.storage.retrying import persistently
 from engine.growth.overrides import Override, overridden
 from engine.model import Model
 from engine.text import listed, quoted
-from engine.tree.codes import Reason, State
+from engine.tree.codes import Reason
 
 
 @dataclass(frozen=True)
@@ -74,11 +73,11 @@ class Classroom:
         run = self._owned(owner, run_id, revision)
         if not run.row.shared:
             raise Conflict("Nobody can vote on a private run. Share it first.")
-        node = next_to_split(run.model) if node is None else node
+        node = run.model.next_to_split if node is None else node
         if node is None:
             raise Conflict("No undecided node is left to split. Go back a step, or start again.")
         run.model.check_node(node)
-        if run.model.tree.nodes[node]["state"] != State.OPEN:
+        if not run.model.node(node).is_open:
             raise Refusal(f"Node {node} is already decided. Ask about an undecided node.")
         if not (options := _options(run.model, node)):
             raise Refusal("No attribute divides this node's rows, so there is nothing to vote on. Pick another node.")
@@ -140,7 +139,7 @@ class Classroom:
 
 
 def _options(model: Model, node: int) -> list[int]:
-    if not model.tree.nodes[node]["n"]:
+    if not model.node(node).n:
         return []
     options: list[int] = np.flatnonzero(model.splitter_at(node).found["refusal"] != Reason.ONE_VALUE).tolist()
     return options
@@ -149,7 +148,7 @@ def _options(model: Model, node: int) -> list[int]:
 def _split(model: Model, node: int, attribute: str) -> Model:
     """A room that agrees with the algorithm has overruled nothing."""
     grown = model.stepped(1, node=node)
-    agrees = grown.tree.nodes[node]["attribute"] == model.task.attribute(attribute)
+    agrees = grown.node(node).attribute == attribute
     return grown if agrees else overridden(model, node, Override(attribute=attribute))
 
 

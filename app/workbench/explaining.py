@@ -9,7 +9,6 @@ from app.errors import Refusal
 from app.explanations.pane import STAGE, Pane
 from app.runs.query import ViewQuery
 from app.runs.replies import changed, workbench_reply
-from app.runs.upcoming import next_node
 from app.runs.view import View, Visit, Visiting
 from app.web.progress import watched
 from engine.growth.overrides import Override, overridden
@@ -21,7 +20,7 @@ router = APIRouter(prefix="/runs/{run_id}")
 
 @router.post("/nodes/{node}/split")
 async def split_here(visit: Visiting, node: int, use: Annotated[int | None, Form()] = None) -> Response:
-    """By the best split of the attribute numbered `use`, or else as the place describes."""
+    """By the best split of the attribute numbered `use`, or else as the query describes."""
 
     def edit(model: Model, job: Job) -> Model:
         model.check_node(node)
@@ -53,7 +52,7 @@ def _staged(visit: Visit, by: int) -> View | None:
     model = view.model
     if not view.can_change or not model.is_growing:
         return None
-    node = next_node(model)
+    node = model.next_node
     stage = by + ((view.query.number(STAGE) or 0) if view.node == node else 0)
     there = visit.view(view.run, view.query.but(node=node, node_stage=stage if stage > 0 else None))
     return there if by < 0 or stage <= len(Pane(there).stages) else None

@@ -88,9 +88,9 @@ def _opened(visit: Visit, job: Job) -> View:
     """A large finished tree opens at its root, as after Finish, unless the viewer was somewhere else."""
     view = visit.open(job)
     query, model = view.query, view.model
-    is_placed = query.method or any(at is not None for at in (query.node, query.step, query.focus, view.path_tree))
-    was_edited = model.tree.steps[-1]["reason"] == Reason.BY_HAND
-    if is_htmx(visit.request) or is_placed or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
+    is_elsewhere = query.method or any(at is not None for at in (query.node, query.step, query.focus, view.path_tree))
+    was_edited = model.step_at(model.step).reason == Reason.BY_HAND
+    if is_htmx(visit.request) or is_elsewhere or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
         return view
     has_cuts_left = view.can_change and not model.is_done(job)
     return view if has_cuts_left else visit.view(view.run, query.but(node=0), job)

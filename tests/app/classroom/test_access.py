@@ -22,7 +22,7 @@ SECRET = "Humidity"  # a column, which any sight of the run or its data would be
 GAINS = re.compile(r"0\.24[67]|0\.15[12]|0\.048|0\.029")  # at PlayTennis's root
 
 # What a route needs in order to get as far as asking who is calling. One that lacks an entry fails with a 422.
-PATH = {"node": 0, "step": 0, "index": 0, "format": "python", "key": "rows", "shelf": "runs", "verb": "rename"}
+PATH = {"node": 0, "step": 0, "index": 0, "format": "python", "key": "rows", "collection": "runs", "verb": "rename"}
 PATHS = {"study_page": {"key": "forest"}}
 FILE = {"files": {"file": ("rows.csv", TENNIS)}}
 BODIES = {

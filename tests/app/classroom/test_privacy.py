@@ -12,7 +12,7 @@ from app.datasets.reading import ReadOptions
 from app.errors import NotFound, Unavailable
 from app.evaluation.studies import SHEETS
 from app.exports import FORMATS
-from app.features import FEATURES
+from app.features import LEFT_TABS, RIGHT_TABS
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import Store
@@ -23,9 +23,9 @@ from tests.clients import create_run, new_key, ok, upload
 
 CHOICES = {
     "export_run": [{"format": name} for name in FORMATS if name != "png"],  # a picture of the SVG
-    "lazy_tab": [{"key": tab.key} for tab in (*FEATURES.left, *FEATURES.right)],
+    "lazy_tab": [{"key": tab.key} for tab in (*LEFT_TABS, *RIGHT_TABS)],
     "study_page": [{"key": key} for key in SHEETS],
-    "mine_dialog": [{"shelf": "runs"}, {"shelf": "data", "item": "{dataset_id}"}],
+    "mine_dialog": [{"collection": "runs"}, {"shelf": "data", "item": "{dataset_id}"}],
 }
 QUERIES = {"get_rows": "?part=validation", "study_page": "?_now=1", "workbench": "?node=0"}
 MORE_BODIES = {

@@ -1,0 +1,82 @@
+"""What the lecturer's presses do. Each gives the view to show next.
+
+The clicker takes three presses over a node: point at it with its scores hidden, reveal them, take the step.
+"""
+
+from contextlib import suppress
+
+from app.classroom.service import Classroom
+from app.errors import NothingThere
+from app.explanations.finer_steps import was_searched
+from app.runs.service import Run
+from app.runs.view import View, Visit
+from engine.jobs import Job
+from engine.model import Model
+
+
+class Lecture:
+    def __init__(self, visit: Visit, job: Job) -> None:
+        visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
+        self._visit, self._view, self._room = visit, visit.open(job), Classroom(visit.app)
+
+    def forward(self) -> View:
+        view, run = self._view, self._view.run
+        model, question = run.model, run.row.question
+        if not view.can_change:
+            return self._at(run)
+        if question and not question.revealed:
+            return self.reveal()
+        node = question.node if question else None if view.pruner else self._pointed_at()
+        if not question and not view.query.get("node_reveal") and _has_scores(model, node):
+            return self._at(run, node, reveal=True)
+        if node is None and not view.pruner and _has_scores(model, upcoming := model.next_node):
+            return self._at(run, upcoming)
+        after = model.pruned((view.pruner,), 1, view.job) if view.pruner else model.stepped(1, view.job, node)
+        return self._at(view.app.runs.change(run.row.owner, run.row.id, run.row.revision, lambda _: after).after)
+
+    def back(self) -> View:
+        view, run, node = self._view, self._view.run, self._pointed_at()
+        if question := run.row.question:
+            return self.dismiss(question.node)
+        if node is not None or not view.can_change:
+            return self._at(run, node if view.query.get("node_reveal") else None)
+        with suppress(NothingThere):
+            undone = run.model.step_at(run.model.step).node
+            run = view.app.runs.undo(run.row.owner, run.row.id, run.row.revision)
+            if _has_scores(run.model, undone):
+                return self._at(run, undone, reveal=True)
+        return self._at(run)
+
+    def ask(self) -> View:
+        """About the selected node if it is undecided, and otherwise the next."""
+        visit = self._visit
+        run = self._room.ask(visit.owner, visit.run_id, self._pointed_at(), visit.revision)
+        return self._at(run, run.row.question.node if run.row.question else None)
+
+    def reveal(self) -> View:
+        run = self._room.reveal(self._visit.owner, self._visit.run_id, self._visit.revision)
+        return self._at(run, run.row.question.node if run.row.question else None, reveal=True)
+
+    def apply(self, attribute: int | None) -> View:
+        names = {number: column.name for number, column in enumerate(self._view.task.attributes)}
+        chosen = None if attribute is None else names.get(attribute, "")
+        return self._at(self._room.apply(self._visit.owner, self._visit.run_id, chosen, self._visit.revision))
+
+    def dismiss(self, node: int | None = None) -> View:
+        return self._at(self._room.dismiss(self._visit.owner, self._visit.run_id), node)
+
+    def _at(self, run: Run, node: int | None = None, reveal: bool = False) -> View:
+        query = self._visit.query.but(node=node, step=None, path_tree=None, node_reveal=1 if reveal else None)
+        return self._visit.view(run, query)
+
+    def _pointed_at(self) -> int | None:
+        """The undecided node that the lecturer has selected, if any."""
+        view = self._view
+        return view.node if view.can_change and view.model.node(view.node).is_open else None
+
+
+def _has_scores(model: Model, node: int | None) -> bool:
+    """Whether it is undecided, and attributes compete for it. A pure node has no answer to hide."""
+    if node is None or not 0 <= node < len(model.live) or not model.live[node]:
+        return False
+    return model.node(node).is_open and was_searched(model.step_of(node))

@@ -1,116 +1,269 @@
-"""A model's settings. The descriptions are the help in both the API's documentation and the page."""
+"""Every choice that makes a model, each with its default and when it applies. The API's schema and the form follow.
 
-from typing import Annotated, Any, Literal, TypeVar
+A convention's own defaults are in `conventions.py`. The descriptions are the help in both the API and the page.
+"""
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, get_args
 
+from pydantic import Field
+
+from engine.conventions import LARGEST_SIZE, Algorithm, Convention, conventions_of
 from engine.data.column import Kind
 from engine.errors import Refusal
+from engine.growth.parameters import Bonferroni, Criterion, Missing, Order, Parameters, Search
+from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting
+from engine.validation import Input, should_be
 
-Algorithm = Literal["id3", "c45", "cart", "chaid", "stump"]
-Convention = Literal["textbook", "weka", "rpart", "sklearn"]
-CriterionName = Literal[
-    "entropy", "gain_ratio", "gini", "chi_square", "error", "variance", "absolute_error", "standard_deviation"
-]
-MissingName = Literal["most_common", "most_common_in_class", "fractional", "own_branch", "surrogate"]
+__all__ = ["Algorithm", "Input"]
+
+if TYPE_CHECKING:
+    CriterionName = str
+else:
+    CriterionName = Literal[*(criterion.name.lower() for criterion in Criterion)]
 Pruning = Literal["none", "reduced_error", "pessimistic", "cost_complexity", "auto"]
-Choice = Literal["best", "one_se"]
+Size = Annotated[
+    Annotated[int, Field(ge=1, le=LARGEST_SIZE)] | Annotated[float, Field(gt=0, lt=1)] | None,
+    should_be("a whole number of rows, or a share between 0 and 1"),
+]
+MOST_HELD_OUT = 0.95
 
-Size = Annotated[int, Field(ge=1, le=10**9)] | Annotated[float, Field(gt=0, lt=1)]
-
-
-class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+CHAID = Only(lambda s: s.algorithm == "chaid", "{name} is a setting of CHAID, not of {s.title}. Leave it out.")
+PESSIMISTIC = Only(lambda s: s.pruning == "pessimistic")  # never refused: pruning that is asked for later reads it
+COST_COMPLEXITY = Only(
+    lambda s: s.pruning == "cost_complexity",
+    "Only cost_complexity pruning takes {name}, and pruning is {s.pruning}. Leave one out.",
+)
 
 Checked = TypeVar("Checked", bound=Input)
 
 
 def checked(kind: type[Checked], /, **fields: Any) -> Checked:
-    try:
-        return kind(**fields)
-    except ValidationError as error:
-        raise Refusal(" ".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
+    return kind.checked(fields)
+
+
+def _usual_pruning(s: Resolver) -> str:
+    """A strength says which method is meant."""
+    implied = any(s.given.get(name) is not None for name in ("cp", "ccp_alpha", "cross_validation"))
+    return "cost_complexity" if implied else s.recipe.defaults.get("pruning", "none")
 
 
 class Strength(Input):
     """How hard to prune."""
 
-    confidence: float | None = Field(
+    confidence: Annotated[float | None, PESSIMISTIC, Default(0.25)] = Field(
         None, ge=1e-6, le=0.5, description="Pessimistic pruning's confidence factor. Lower prunes more."
     )
-    raising: bool | None = Field(
+    raising: Annotated[bool | None, PESSIMISTIC, Default(True)] = Field(
         None, description="Whether pessimistic pruning may put a subtree in its parent's place."
     )
-    cp: float | None = Field(
+    cp: Annotated[float | None, COST_COMPLEXITY, Default(None, liftable=True)] = Field(
         None, ge=0, le=1, description="rpart's strength: the share of the root's errors that each split must save."
     )
-    ccp_alpha: float | None = Field(
-        None, ge=0, description="scikit-learn's strength: the impurity that each extra leaf must save."
-    )
-    cross_validation: Choice | None = Field(
-        None,
-        description="Let cross-validation pick the best tree, or the smallest within one standard error of it.",
+    ccp_alpha: Annotated[
+        float | None,
+        COST_COMPLEXITY,
+        Refuse(
+            lambda s: None not in (s.cp, s.ccp_alpha),
+            "cp and ccp_alpha are two scales for one strength. Give only one.",
+        ),
+    ] = Field(None, ge=0, description="scikit-learn's strength: the impurity that each extra leaf must save.")
+    cross_validation: Annotated[
+        Literal["one_se", "best"] | None,
+        COST_COMPLEXITY,
+        Default(lambda s: "one_se" if s.cp is None and s.ccp_alpha is None else None),
+    ] = Field(
+        None, description="Let cross-validation pick the best tree, or the smallest within one standard error of it."
     )
 
 
 class Settings(Strength):
     """Every choice that makes a model. Once they are in force, what does not apply is null."""
 
+    # These follow from the table: see `design`.
     target: str | None = Field(None, description="The column to predict; by default the last usable one.")
     columns: dict[str, Kind] = Field(
         {}, description="Kinds by column. The target's kind decides classification or regression."
     )
     orders: dict[str, list[str]] = Field({}, description="The labels of ordinal columns, lowest first.")
 
-    algorithm: Algorithm | None = Field(None, description="How the tree is grown; by default CART.")
-    convention: Convention | None = Field(
-        None, description="Whose rules and defaults to follow: the textbook's, or a tool's."
-    )
-    criterion: CriterionName | None = Field(None, description="What makes one split better than another.")
-    missing: MissingName | None = Field(None, description="What happens to a row whose value is missing.")
-    numeric: Literal["threshold", "equal_width", "equal_frequency"] | None = Field(
-        None, description="Test numbers at a threshold, or first sort them into bins (ID3 and CHAID)."
-    )
-    bins: int | None = Field(None, ge=2, le=100, description="The most bins that a numeric attribute gets.")
-    order: Literal["breadth_first", "depth_first", "best_first"] | None = Field(
+    algorithm: Annotated[
+        Algorithm | None,
+        Default(lambda s: "c45" if s.given.get("convention") == "weka" else "cart"),
+        Offer(lambda s: [name for name in get_args(Algorithm) if conventions_of(name, s.regression)]),
+    ] = Field(None, description="How the tree is grown; by default CART.")
+    convention: Annotated[
+        Convention | None,
+        Default(lambda s: conventions_of(s.algorithm)[0]),
+        Offer(lambda s: conventions_of(s.algorithm)),
+        Refuse(
+            lambda s: s.convention not in conventions_of(s.algorithm),
+            "{s.title} has no {s.convention} convention. Use {options}.",
+        ),
+        Refuse(
+            lambda s: not s.recipe.criteria(s.regression),
+            "{s.title} ({s.convention}) predicts classes, but the target is numeric. "
+            "Use CART or CHAID, or make the target nominal.",
+        ),
+    ] = Field(None, description="Whose rules and defaults to follow: the textbook's, or a tool's.")
+    criterion: Annotated[
+        CriterionName | None,
+        Default(lambda s: s.recipe.criteria(s.regression)[0]),
+        Offer(lambda s: s.recipe.criteria(s.regression)),
+        Refuse(
+            lambda s: s.criterion not in s.recipe.criteria(s.regression),
+            "{s.title} ({s.convention}) cannot use the criterion {s.criterion} for {s.predicted}. Use {options}.",
+        ),
+    ] = Field(None, description="What makes one split better than another.")
+    missing: Annotated[
+        Literal["most_common", "most_common_in_class", "fractional", "own_branch", "surrogate"] | None,
+        Default("most_common"),
+        Refuse(
+            lambda s: s.missing == "surrogate" and s.algorithm not in ("cart", "stump"),
+            "Surrogates stand in for two-way splits, and {s.title} makes others. Use CART, or set missing otherwise.",
+        ),
+        Refuse(
+            lambda s: s.missing == "most_common_in_class" and s.regression,
+            "A numeric target has no classes. Use most_common for missing values.",
+        ),
+    ] = Field(None, description="What happens to a row whose value is missing.")
+    numeric: Annotated[
+        Literal["threshold", "equal_width", "equal_frequency"] | None,
+        Default("threshold"),
+        Refuse(
+            lambda s: s.numeric == "threshold" and s.algorithm == "chaid",
+            "CHAID merges bins and has no thresholds. Set numeric to equal_frequency or equal_width.",
+        ),
+        Refuse(
+            lambda s: s.numeric != "threshold" and s.algorithm not in ("id3", "chaid"),
+            "{s.title} finds its own thresholds. Bins are for ID3 and CHAID.",
+        ),
+    ] = Field(None, description="Test numbers at a threshold, or first sort them into bins (ID3 and CHAID).")
+    bins: Annotated[
+        int | None,
+        Only(
+            lambda s: s.numeric != "threshold",
+            "bins has no effect on thresholds. Set numeric to equal_width or equal_frequency.",
+        ),
+        Default(3),
+    ] = Field(None, ge=2, le=100, description="The most bins that a numeric attribute gets.")
+    order: Annotated[Literal["breadth_first", "depth_first", "best_first"] | None, Default("breadth_first")] = Field(
         None, description="Which undecided node is next. The finished tree is the same."
     )
-    class_weight: Literal["balanced"] | dict[str, Annotated[float, Field(ge=1e-4, le=1e4)]] | None = Field(
-        None, description="Make every class count equally in all, or give a weight by label (1 if left out)."
-    )
+    class_weight: Annotated[
+        Literal["balanced"] | dict[str, Annotated[float, Field(ge=1e-4, le=1e4)]] | None,
+        should_be("'balanced', or for each class a number from 0.0001 to 10000"),
+        Only(lambda s: not s.regression, "A numeric target has no classes to weight. Leave class_weight out."),
+        Only(lambda s: s.algorithm != "chaid", "CHAID's tests need plain counts of rows. Leave class_weight out."),
+    ] = Field(None, description="Make every class count equally in all, or give a weight by label (1 if left out).")
 
-    max_depth: int | None = Field(
-        None, ge=0, le=10**9, description="No node is deeper than this. The root has depth 0."
+    max_depth: Annotated[int | None, Default(None, liftable=True)] = Field(
+        None, ge=0, le=LARGEST_SIZE, description="No node is deeper than this. The root has depth 0."
     )
-    min_split: Size | None = Field(
+    min_split: Annotated[Size, Default(2, liftable=True)] = Field(
         None, description="The fewest rows that a node needs to be split; below 1, a share of the training rows."
     )
-    min_leaf: Size | None = Field(
+    min_leaf: Annotated[Size, Default(1, liftable=True)] = Field(
         None, description="The fewest rows in a branch; below 1, a share of the training rows."
     )
-    min_gain: float | None = Field(None, ge=0, description="The least fall in impurity that is worth a split.")
+    min_gain: Annotated[float | None, Default(None, liftable=True)] = Field(
+        None, ge=0, description="The least fall in impurity that is worth a split."
+    )
     alpha_split: float | None = Field(
         None, gt=0, le=1, description="Split only if the branches differ at this significance level."
     )
 
-    alpha_merge: float | None = Field(
+    alpha_merge: Annotated[float | None, CHAID, Default(0.05)] = Field(
         None, gt=0, le=1, description="CHAID merges two categories unless they differ at this level."
     )
-    bonferroni: Literal["kass", "pairs", "none"] | None = Field(
+    bonferroni: Annotated[Literal["kass", "pairs", "none"] | None, CHAID, Default("kass")] = Field(
         None,
         description="CHAID multiplies p by the number of possible groupings (kass), of pairs compared, or by nothing.",
     )
-    exhaustive: bool | None = Field(
+    exhaustive: Annotated[bool | None, CHAID, Default(False)] = Field(
         None, description="CHAID merges down to two groups, and keeps the most significant stage."
     )
 
-    pruning: Pruning | None = Field(None, description="What follows growth; by default, what the convention does.")
+    pruning: Annotated[
+        Pruning | None,
+        Default(_usual_pruning),
+        Refuse(
+            lambda s: s.pruning == "pessimistic" and s.regression,
+            "Pessimistic pruning counts wrong classes. Use cost_complexity for a numeric target.",
+        ),
+    ] = Field(None, description="What follows growth; by default, what the convention does.")
 
-    validation: float | None = Field(
-        None, ge=0, le=0.95, description="The share of rows held out to judge and prune the tree."
-    )
+    # The shares' defaults are in `held_out`.
+    validation: Annotated[
+        float | None,
+        Refuse(
+            lambda s: s.pruning == "reduced_error" and not s.validation and not s.has_validation_table,
+            "Reduced-error pruning needs validation rows. Set validation above 0, or choose another method.",
+        ),
+    ] = Field(None, ge=0, le=MOST_HELD_OUT, description="The share of rows held out to judge and prune the tree.")
     test: float | None = Field(
-        None, ge=0, le=0.95, description="The share of rows held out for one last, untouched score."
+        None, ge=0, le=MOST_HELD_OUT, description="The share of rows held out for one last, untouched score."
     )
-    seed: int | None = Field(None, ge=0, lt=2**32, description="Decides which rows are held out.")
+    seed: Annotated[int | None, Default(0)] = Field(
+        None, ge=0, lt=2**32, description="Decides which rows are held out."
+    )
+
+    @staticmethod
+    def resolver(
+        asked: Mapping[str, Any], regression: bool, training_rows: int = 0, has_validation_table: bool = False
+    ) -> Resolver:
+        """What follows from these values, unchecked. A null counts as left out, unless it lifts a limit."""
+        given = {name: LIFTED[name] for name in asked.keys() & LIFTED}
+        given |= {name: value for name, value in asked.items() if value is not None}
+        return Resolver(DECLARED, given, regression, training_rows, has_validation_table)
+
+    def held_out(self, rows: int, has_validation_table: bool) -> dict[str, float]:
+        """The shares `validation` and `test` for a table of so many rows."""
+        if self.validation and has_validation_table:
+            raise Refusal("Give either a validation share or a validation data set, not both.")
+        usual = (0.0, 0.0) if rows < 50 or has_validation_table else (0.3, 0.0) if rows < 1000 else (0.2, 0.2)
+        validation = usual[0] if self.validation is None else self.validation
+        test = self.test if self.test is not None else usual[1] if 0 < validation <= 0.6 else 0.0
+        if validation + test > MOST_HELD_OUT + 1e-9:
+            raise Refusal(
+                f"validation ({validation}) and test ({test}) leave too few training rows. "
+                f"Keep the sum to {MOST_HELD_OUT}."
+            )
+        return {"validation": validation, "test": test}
+
+    def in_force(self, regression: bool, training_rows: int, has_validation_table: bool = False) -> Self:
+        """With every default filled in. Refuses what makes no sense."""
+        asked = {name: value for name, value in self if value is not None or name in self.model_fields_set}
+        s = self.resolver(asked, regression, training_rows, has_validation_table)
+        for name in ("convention", *DECLARED):  # the others' defaults need a convention that exists
+            if why := s.refusal(name):
+                raise Refusal(why)
+        return self.model_copy(update={name: getattr(s, name) for name in DECLARED})
+
+    def parameters(self, training_rows: int, has_missing: bool, max_nodes: int) -> Parameters:
+        """Settings in force, as the kernels take them. One with a parameter's name passes as it is, unless listed."""
+        s = self.resolver(dict(self), False, training_rows)
+        same = {name: value for name, value in self if name in Parameters._fields and value is not None}
+        params, criterion = Parameters(**s.recipe.params | same), Criterion[s.criterion.upper()]
+        return params._replace(
+            criterion=criterion,
+            missing=Missing[s.missing.upper()],
+            order=Order[s.order.upper()],
+            bonferroni=Bonferroni[(s.bonferroni or "none").upper()],
+            numeric_search=Search.CUT if s.numeric == "threshold" else params.nominal_search,
+            equal_width=s.numeric == "equal_width",
+            boundaries_only=s.algorithm == "id3" and criterion < Criterion.VARIANCE,
+            surrogates=params.surrogates
+            if has_missing or params.rpart
+            else 0,  # they would double the time for nothing
+            min_split=s.rows(s.min_split),
+            min_leaf=s.rows(s.min_leaf),
+            needs_gain=params.needs_gain or criterion == Criterion.ERROR,
+            cp=params.cp if params.rpart else 0,
+            max_nodes=max_nodes,
+        ).plain()
+
+
+DECLARED = {name: Setting(field.annotation, field.metadata) for name, field in Settings.model_fields.items()}
+LIFTED = {name: setting.default.value for name, setting in DECLARED.items() if setting.default.liftable}
+"""The limits that null lifts, and what each then is."""

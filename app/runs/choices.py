@@ -1,4 +1,4 @@
-"""A name and a line of help for each value that a setting can take."""
+"""The settings in words: a label for each, and a name and a line of help for each value that it can take."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,43 @@ class Choice(NamedTuple):
     name: str
     help: str
 
+
+# In the order of the form, where a field may depend only on those before it for whether it applies.
+GROUPS = {
+    "Algorithm": {
+        "algorithm": "Algorithm",
+        "convention": "Convention",
+        "criterion": "Criterion",
+        "missing": "Missing values",
+        "numeric": "Numeric attributes",
+        "bins": "Bins",
+        "order": "Order of growth",
+        "class_weight": "Class weights",
+    },
+    "Merging": {"alpha_merge": "Level for merging", "bonferroni": "Bonferroni adjustment", "exhaustive": "Exhaustive"},
+    "Stopping": {
+        "max_depth": "Greatest depth",
+        "min_split": "Rows to split",
+        "min_leaf": "Rows in a leaf",
+        "min_gain": "Least gain",
+        "alpha_split": "Level for splitting",
+    },
+    "Pruning": {
+        "pruning": "Pruning",
+        "confidence": "Confidence",
+        "raising": "Subtree raising",
+        "cp": "cp",
+        "ccp_alpha": "ccp_alpha",
+        "cross_validation": "Cross-validation",
+    },
+    "Held-out rows": {
+        "validation": "Validation share",
+        "validation_dataset": "Validation data set",
+        "test": "Test share",
+        "seed": "Seed",
+    },
+}
+LABELS = {name: label for group in GROUPS.values() for name, label in group.items()}
 
 PRUNING = {
     "none": Choice("None", "Keep the tree as it grew. You can still prune it afterwards."),

@@ -11,19 +11,11 @@ from app.datasets.reading import FileTable
 from app.datasets.reading.model import ColumnInfo
 from app.datasets.service import COMPANION
 from app.errors import Forbidden, Refusal, status_of
+from app.runs.choices import GROUPS
 from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
 from app.web.rendering import is_htmx, page, to_workbench
-from app.workbench.settings_form import (
-    GROUPS,
-    Context,
-    Field,
-    Typed,
-    check_offered,
-    fields_of,
-    settings_from,
-    typed_from,
-)
+from app.workbench.settings_form import Field, Typed, check_offered, fields_of, settings_from, typed_from
 from engine.data.column import Kind
 from engine.memo import cached_property
 
@@ -41,7 +33,7 @@ class ColumnRow:
     order: str  # its labels, as a line of CSV
 
 
-class Sheet:
+class SettingsForm:
     """The form as it stands. Columns and classes are named in it by their position."""
 
     def __init__(self, view: View, typed: Typed | None = None) -> None:
@@ -52,7 +44,6 @@ class Sheet:
         self.target_at = self._position(self.typed.get("target"))
         self.target = self.table.names[self.target_at]
         self.columns = [self._column(at, info) for at, info in enumerate(self.table.about.columns)]
-        self.context = self._context(self.columns[self.target_at].kind == "numeric")
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -66,7 +57,7 @@ class Sheet:
             others.insert(0, (dataset + COMPANION, "Made-up validation rows"))
         if self.was.validation_dataset not in (None, *dict(others)):  # a fork's, which is someone else's
             others.insert(0, (str(self.was.validation_dataset), "This run's"))
-        return fields_of(self.typed, self.context, others)
+        return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", others)
 
     @cached_property
     def weights(self) -> list[tuple[str, str]]:
@@ -94,12 +85,9 @@ class Sheet:
     def _has_companion(self) -> bool:
         return bool(self.view.app.datasets.made_up_note(self.was.dataset + COMPANION))
 
-    def _context(self, regression: bool) -> Context:
-        return Context(self.was.dataset, regression, len(self.view.task.parts["train"]))
-
     def _as_it_was(self) -> dict[str, str]:
-        typed, task = typed_from(self.was, self._context(self.view.task.regression)), self.view.task
-        target = self._position(None)
+        task, target = self.view.task, self._position(None)
+        typed = typed_from(self.was, task.regression, len(task.parts["train"]))
         if isinstance(weights := self.was.class_weight, dict):
             labels = self.table.column(task.target.name, "nominal").labels
             typed |= {
@@ -160,27 +148,27 @@ Form = Annotated[Typed, Depends(_typed)]
 
 @router.get("")
 def settings_dialog(view: OpenView) -> Response:
-    return _shown(Sheet(view))
+    return _shown(SettingsForm(view))
 
 
 @router.post("/form")
 def revise_settings(view: OpenView, typed: Form) -> Response:
     """The same form, with the fields and defaults that now apply."""
-    return _shown(Sheet(view, typed))
+    return _shown(SettingsForm(view, typed))
 
 
 @router.post("")
 def apply_settings(view: OpenView, typed: Form) -> Response:
-    sheet = Sheet(view, typed)
+    form = SettingsForm(view, typed)
     try:
-        run = view.app.runs.create(view.run.row.owner, sheet.settings())
+        run = view.app.runs.create(view.run.row.owner, form.settings())
     except Refusal as refusal:
         if is_htmx(view.request):
             raise
-        return _shown(sheet, refusal)
+        return _shown(form, refusal)
     return to_workbench(view.request, run.row.id)
 
 
-def _shown(sheet: Sheet, refusal: Refusal | None = None) -> Response:
-    view, status = sheet.view, status_of(refusal) if refusal else 200
-    return page(view.request, "workbench/settings.html", status, view=view, sheet=sheet, groups=GROUPS, refusal=refusal)
+def _shown(form: SettingsForm, refusal: Refusal | None = None) -> Response:
+    view, status = form.view, status_of(refusal) if refusal else 200
+    return page(view.request, "workbench/settings.html", status, view=view, form=form, groups=GROUPS, refusal=refusal)

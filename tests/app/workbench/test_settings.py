@@ -6,16 +6,16 @@ import pytest
 
 from app.datasets.examples import EXAMPLES
 from app.errors import Refusal
-from app.runs.choices import CHOICES
+from app.runs.choices import CHOICES, LABELS
 from app.runs.settings import RunSettings
-from app.workbench.settings_form import LABELS, SIZES, Context, check_offered, fields_of, settings_from, typed_from
-from engine.conventions import RECIPES, with_defaults
+from app.workbench.settings_form import SIZES, check_offered, fields_of, settings_from, typed_from
+from engine.conventions import RECIPES
 
-CLASSES, NUMBERS = Context("x", False, 400), Context("x", True, 400)
+CLASSES, NUMBERS = False, True
 
 
-def fields(context=CLASSES, **typed):
-    return fields_of(typed, context, [])
+def fields(regression=CLASSES, **typed):
+    return fields_of(typed, regression, [])
 
 
 def test_every_setting_is_offered_and_every_choice_has_help():
@@ -40,15 +40,18 @@ def test_defaults_follow_the_algorithm_and_convention():
     assert fields(algorithm="c45", min_leaf="5")["min_split"].default == "10"
 
 
-@pytest.mark.parametrize("context", [CLASSES, NUMBERS])
+@pytest.mark.parametrize("regression", [CLASSES, NUMBERS])
 @pytest.mark.parametrize("more", [{}, {"max_depth": None, "min_leaf": 0.05}, {"ccp_alpha": 0.02}, {"min_split": 9}])
-def test_applying_an_untouched_form_gives_the_same_settings(context, more):
+def test_applying_an_untouched_form_gives_the_same_settings(regression, more):
     for (algorithm, convention), recipe in RECIPES.items():
-        if recipe.for_numbers or not context.regression:
+        if recipe.for_numbers or not regression:
             asked = RunSettings(dataset="x", algorithm=algorithm, convention=convention, **more)
-            before = with_defaults(asked, context.regression, 400)
-            typed = {name: field.value for name, field in fields_of(typed_from(before, context), context, []).items()}
-            assert dict(with_defaults(settings_from(typed, "x"), context.regression, 400)) == dict(before)
+            before = asked.in_force(regression, 400)
+            typed = {
+                name: field.value
+                for name, field in fields_of(typed_from(before, regression, 400), regression, []).items()
+            }
+            assert dict(settings_from(typed, "x").in_force(regression, 400)) == dict(before)
 
 
 TYPED = {"max_depth": ["2", "none"], "min_split": ["9", "0.1"], "min_leaf": ["4", "0.05"], "cp": ["0.1", "none"]}
@@ -65,7 +68,7 @@ def as_sent(form):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
-    random, context = Random(seed), CLASSES
+    random, regression = Random(seed), CLASSES
     form = fields()
     for _ in range(25):
         typed = as_sent(form)
@@ -73,17 +76,17 @@ def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
             ["target", "algorithm", "convention", "pruning", random.choice([*form]), *TYPED][: 8 + seed % 2 * 5]
         )
         if name == "target":
-            context = NUMBERS if context is CLASSES else CLASSES
+            regression = NUMBERS if regression is CLASSES else CLASSES
         elif name in form:
             typed[name] = random.choice(
                 [*dict(form[name].options)] if form[name].options else ["", *TYPED.get(name, [])]
             )
-        form = fields_of(typed, context, [])
+        form = fields_of(typed, regression, [])
         check_offered(sent := as_sent(form), form)
         if sent.get("cp", "none") not in ("", "none") and sent["ccp_alpha"]:
             continue  # refused
         rows = random.choice([30, 400, 5000])  # the held-out rows and the target may have changed too
-        used = with_defaults(settings_from(sent | {"validation": "0.3"}, "x"), context.regression, rows)
+        used = settings_from(sent | {"validation": "0.3"}, "x").in_force(regression, rows)
         for name in form.keys() - {"validation", "validation_dataset", "test", "class_weight"}:
             field, value = form[name], getattr(used, name)
             if field.options:
@@ -108,9 +111,9 @@ def test_a_validation_data_set_that_is_no_longer_offered_is_dropped():
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        ({"max_depth": "deep"}, "Greatest depth should be a valid integer, not “deep”."),
-        ({"validation": "30"}, "Validation share should be less than or equal to 0.95, not “30”."),
-        ({"min_leaf": "-2"}, "Rows in a leaf should be a whole number of rows, or a share between 0 and 1, not “-2”."),
+        ({"max_depth": "deep"}, 'Greatest depth should be a valid integer, not "deep".'),
+        ({"validation": "30"}, 'Validation share should be less than or equal to 0.95, not "30".'),
+        ({"min_leaf": "-2"}, 'Rows in a leaf should be a whole number of rows, or a share between 0 and 1, not "-2".'),
     ],
 )
 def test_a_bad_value_is_named_by_its_label(typed, message):

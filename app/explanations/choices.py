@@ -1,0 +1,3 @@
+from app.runs.choices import CHOICES, GROUPS, LABELS, PRUNING, Choice, summary
+
+__all__ = ["CHOICES", "GROUPS", "LABELS", "PRUNING", "Choice", "summary"]

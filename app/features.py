@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from app.classroom import following, presenting, sharing
 from app.datasets import upload
 from app.evaluation import confusion, importance, parts, regions, rows
+from app.explanations.scores import model_name
 from app.lessons import LESSONS
 from app.lessons.pages import stage_shown
 from app.runs.view import View
@@ -94,6 +95,7 @@ templates.globals |= {
     "changes_of": changes.changes_of,
     "invitation_to": sharing.Invitation.of,
     "lessons": list(LESSONS.values()),
+    "model_name": model_name,
     "parts_offered": parts.parts_offered,
     "poll_of": presenting.poll_of,
     "separators": upload.SEPARATORS,

@@ -35,7 +35,7 @@ from engine.tree.differences import last_common_step
 from engine.tree.log import Tree
 from engine.tree.node import Node, node_at, nodes_at
 from engine.tree.routing import Predictions, arrivals
-from engine.tree.subtrees import leaf_sums
+from engine.tree.subtrees import leaf_sums, preorder
 
 Value = TypeVar("Value")
 
@@ -206,6 +206,10 @@ class Model:
     def walk(self, ids: Sequence[int] | Ints | None = None) -> Iterator[Node]:
         """These nodes, or else all that are in the tree, parents before their children."""
         return nodes_at(self.task, self.tree, np.flatnonzero(self.live) if ids is None else ids)
+
+    def preorder(self) -> Ints:
+        """The ids of the nodes in the tree, each just before those under it."""
+        return preorder(self.tree.nodes, ~self.live)
 
     def histograms(self, nodes: Sequence[int], bins: int) -> dict[int, list[float]]:
         """Of the training rows' target at each node, over one range for all."""

@@ -1,4 +1,4 @@
-"""Routes that look at a run's tree as it is now. None uses the test rows unless `part` asks for them."""
+"""Routes that look at the model on view. None uses the test rows unless `part` asks for them."""
 
 from typing import Annotated
 
@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from app.runs.rows import RowQuery, Rows, rows_at
-from app.runs.services import App
-from app.web import Caller, WhileConnected
+from app.runs.view import AtStep, OpenRun, PathTree, UsingWhich, ViewedModel, model_on_view
+from app.web import WhileConnected
 from engine.data.task import Part
 from engine.evaluation import regions
 from engine.evaluation.confusion import Confusion, Residuals, confusion, residuals
@@ -17,6 +17,14 @@ from engine.evaluation.importance import REPEATS, USUAL_ROWS, Importances, impor
 router = APIRouter(prefix="/runs/{run_id}", tags=["Evaluation"])
 
 Judged = Annotated[Part | None, Query(description="By default the validation rows, or else the training rows.")]
+
+
+class RowsAsked(RowQuery):
+    """FastAPI takes a query whole or by its fields, so this cannot stand beside ViewedModel."""
+
+    step: AtStep = None
+    path_tree: PathTree = None
+    using: UsingWhich = None
 
 
 class Axis(BaseModel):
@@ -41,53 +49,43 @@ class Regions(BaseModel):
 
 @router.get("/confusion")
 def get_confusion(
-    app: App,
-    caller: Caller,
-    run_id: str,
+    model: ViewedModel,
     part: Judged = None,
     classes: Annotated[int, Query(ge=1, le=1000, description="The most classes that the matrix names.")] = 50,
 ) -> Confusion:
     """With precision, recall and balanced accuracy. `/rows` lists the rows of a cell."""
-    model = app.runs.open(caller.owner, run_id).model
     return confusion(model, part or model.task.judged_on, classes)
 
 
 @router.get("/residuals")
 def get_residuals(
-    app: App, caller: Caller, run_id: str, part: Judged = None, rows: Annotated[int, Query(ge=1, le=100_000)] = 1000
+    model: ViewedModel, part: Judged = None, rows: Annotated[int, Query(ge=1, le=100_000)] = 1000
 ) -> Residuals:
     """Predicted against actual, for a numeric target."""
-    model = app.runs.open(caller.owner, run_id).model
     return residuals(model, part or model.task.judged_on, rows)
 
 
 @router.get("/importance")
 async def get_importance(
-    app: App,
-    caller: Caller,
+    model: ViewedModel,
     wait: WhileConnected,
-    run_id: str,
     part: Judged = None,
     repeats: Annotated[int, Query(ge=1, le=50)] = REPEATS,
     rows: Annotated[int, Query(ge=1, le=200_000, description="The most rows to shuffle.")] = USUAL_ROWS,
 ) -> Importances:
     """Impurity importance, from the training rows, and permutation importance, from `part`."""
-    model = await wait(lambda _: app.runs.open(caller.owner, run_id).model)
     return await wait(lambda job: importances(model, part or model.task.judged_on, job, repeats, rows))
 
 
 @router.get("/rows")
-def get_rows(app: App, caller: Caller, run_id: str, query: Annotated[RowQuery, Query()]) -> Rows:
+def get_rows(run: OpenRun, query: Annotated[RowsAsked, Query()]) -> Rows:
     """A page of the rows at a node, or in a cell of the confusion matrix."""
-    return rows_at(app.runs.open(caller.owner, run_id).model, query)
+    return rows_at(model_on_view(run, query.step, query.path_tree, query.using), query)
 
 
 @router.get("/regions")
-def get_regions(
-    app: App, caller: Caller, run_id: str, x: str | None = None, y: str | None = None, part: Part = "train"
-) -> Regions:
-    """The tree's answers over two attributes; by default the first two that it uses. `y` may be the target."""
-    model = app.runs.open(caller.owner, run_id).model
+def get_regions(model: ViewedModel, x: str | None = None, y: str | None = None, part: Part = "train") -> Regions:
+    """The model's answers over two attributes; by default the first two that it uses. `y` may be the target."""
     found, label = regions.regions(model, x, y, part), model.task.target.label
     known = np.logical_or(model.task.regression, found.point_target >= 0)
     targets = [label(value) if is_known else None for value, is_known in zip(found.point_target, known, strict=True)]

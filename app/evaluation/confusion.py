@@ -49,10 +49,6 @@ class FitView:
     points: str
 
 
-def has_classes(view: View) -> bool:
-    return not view.task.regression
-
-
 def matrix_view(view: View) -> ConfusionView:
     found = confusion(view.model, part_chosen(view, "judged", view.task.judged_on), MOST_CLASSES)
     numbers: dict[str | None, int] = {label: number for number, label in enumerate(view.task.classes)}

@@ -1,16 +1,21 @@
-"""How well a tree does, as the page says it: accuracy or error for classes, and RMSE for a numeric target."""
+"""How well a model does, as the page says it: accuracy or error for classes, and RMSE for a numeric target."""
 
 import numpy as np
 
 from app.web.figures import percent, short
 from engine.arrays import Floats
 from engine.data.task import Part, Task
+from engine.model import Model
 
 PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test": "test"}
 
 
+def model_name(model: Model) -> str:
+    return {"tree": "tree", "rules": "rule list"}[model.kind]
+
+
 def score_name(task: Task) -> str:
-    return "RMSE" if task.regression else "accuracy"
+    return task.target.measure
 
 
 def error_name(task: Task) -> str:

@@ -1,4 +1,4 @@
-"""A tree as a file. A format is a function of the model, the run's name and the job, and one line here."""
+"""A model as a file. A format is a function of the model, the run's name and the job, and one line here."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -1,19 +1,20 @@
-"""Routes that take a tree out: as a file, as predictions for a file, or as a saved run."""
+"""Routes that take a model out: as a file, as predictions for a file, or as a saved run."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Response, UploadFile
+from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
 
 from app.datasets.api import Options
 from app.exports import FORMATS, format_named
-from app.exports.scored import Format
-from app.exports.uploads import scored_file
+from app.exports.scored import Layout, scored_file
 from app.runs import saving
 from app.runs.services import App
 from app.runs.shapes import Run
+from app.runs.view import OpenRun, ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.downloads import download
 from engine.jobs import Job
+from engine.predictors import Using
 
 router = APIRouter(prefix="/runs", tags=["Exports"])
 
@@ -22,18 +23,15 @@ CELLS_PER_NODE = 20  # writing a node out costs about as much as growing on so m
 
 @router.get("/{run_id}/export/{format}", response_class=Response)
 async def export_run(
-    app: App,
-    caller: Caller,
+    run: OpenRun,
+    model: ViewedModel,
     wait: WhileConnected,
-    run_id: str,
     name: Annotated[str, Path(alias="format", json_schema_extra={"enum": list(FORMATS)})],
-    step: int | None = None,
 ) -> Response:
-    """The tree as a file; with `step`, as it was after that step."""
+    """The model as a file. A picture of a rule list shows the tree that it came from, and says so."""
 
     def written(job: Job) -> Response:
-        chosen, run = format_named(name), app.runs.open(caller.owner, run_id)
-        model = run.model if step is None else run.model.at(step)
+        chosen = format_named(name)
         with job.turn(CELLS_PER_NODE * model.nodes):
             return download(chosen.write(model, run.row.name, job), run.row.name, chosen.suffix, chosen.media_type)
 
@@ -43,15 +41,15 @@ async def export_run(
 @router.post("/{run_id}/score", response_class=Response)
 async def score_file(
     app: App,
-    caller: Caller,
+    model: ViewedModel,
     wait: WhileConnected,
-    run_id: str,
     file: UploadFile,
     options: Options = None,
-    to: Annotated[Format, Query(alias="format", description="Plain CSV, or the same form as the file.")] = "csv",
+    using: Annotated[Using | None, Form(description="As in the query.")] = None,
+    to: Annotated[Layout, Query(alias="format", description="Plain CSV, or the same form as the file.")] = "csv",
 ) -> Response:
     """Every row of the file, with its prediction, probabilities and leaf rule. Columns are matched by name."""
-    return await wait(lambda job: scored_file(app, app.runs.open(caller.owner, run_id).model, file, options, to, job))
+    return await wait(lambda job: scored_file(app, model.using(using), file, options, to, job))
 
 
 @router.get("/{run_id}/save", response_class=Response)

@@ -1,15 +1,19 @@
-"""The tree as JSON: the nodes as the API gives them, and with each split all that it takes to route a row."""
+"""The tree as JSON: the nodes as the API gives them, and with each split all that it takes to route a row.
+
+A rule list has the nodes of its tree, which its rules name.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from app.exports.program import Program, Split
 from app.web.chunked import json_pieces
 from engine.jobs import Job
 from engine.model import Model
 from engine.tree.codes import SHARE, STAY
-from engine.tree.nodes import Node, each_node
+from engine.tree.node import Node
+from engine.tree.nodes import each_node
+from engine.tree.program import Program, Routing
 
 VERSION = 1
 
@@ -17,7 +21,7 @@ VERSION = 1
 def write(model: Model, name: str, job: Job) -> Iterator[str]:
     program, task = Program(model, job), model.task
     document = {
-        "format": "treestep-tree",
+        "format": f"treestep-{model.kind}",
         "version": VERSION,
         "name": name,
         "target": task.target.name,
@@ -27,21 +31,25 @@ def write(model: Model, name: str, job: Job) -> Iterator[str]:
             for column in task.attributes
         ],
         "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset"}),
-        "nodes": (_in_full(program, node) for node in each_node(model)),
+        "nodes": (_in_full(program, fields, node) for fields, node in zip(each_node(model), model.walk(), strict=True)),
     }
+    if program.rules:
+        document["rules"] = (
+            {"leaf": leaf, "conditions": [child for _, child in tests]} for leaf, tests in program.rules.items()
+        )
     return json_pieces(document, inf_nan="strings")
 
 
-def _in_full(program: Program, node: Node) -> dict[str, Any]:
-    full: dict[str, Any] = dict(node)
-    if split := program.splits.get(node["id"]):
+def _in_full(program: Program, fields: Mapping[str, Any], node: Node) -> dict[str, Any]:
+    full = dict(fields)
+    if split := program.splits.get(node.id):
         full["routing"] = _routing(program, split)
-    if not program.task.regression:
-        full["probabilities"] = dict(zip(program.task.classes, program.probabilities(node["id"]), strict=True))
+    if probabilities := node.probabilities:
+        full["probabilities"] = probabilities
     return full
 
 
-def _routing(program: Program, split: Split) -> dict[str, Any]:
+def _routing(program: Program, split: Routing) -> dict[str, Any]:
     tests = [
         {
             "attribute": program.columns[test.attribute].name,

@@ -18,6 +18,7 @@ CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 MOST_INDENT = 40  # levels; past it the depth is written out, or a deep tree's text would grow with its square
 KEPT_CLAUSES = 10_000
+BEFORE_RULES = "The tree before its rules were pruned. They may answer differently."  # a list has no picture of its own
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ def one_line(text: str) -> str:
 
 
 def text(model: Model, name: str, job: Job) -> Iterator[str]:
+    if model.kind == "rules":  # which have no outline
+        yield from rules(model, name, job)
+        return
     yield one_line(f"{name}: a decision tree for {model.task.target.name}") + "\n\n"
     for line in lines(model):
         indent = "|   " * min(line.depth - 1, MOST_INDENT) + f"[depth {line.depth}] " * (line.depth > MOST_INDENT + 1)
@@ -88,6 +92,8 @@ def rules(model: Model, name: str, job: Job) -> Iterator[str]:
 def dot(model: Model, name: str, job: Job) -> Iterator[str]:
     yield f"digraph {_quoted(name)} {{\n"
     yield '  node [shape=box, fontname="sans-serif"];\n  edge [fontname="sans-serif"];\n'
+    if model.kind == "rules":
+        yield f"  label={_quoted(BEFORE_RULES)};\n"
     for line in lines(model):
         label = _quoted(f"{line.attribute or line.answer}\n{line.tally}")
         yield f"  {line.node} [label={label}{'' if line.attribute else ', style=rounded'}];\n"

@@ -3,8 +3,10 @@
 from fastapi import APIRouter, Response, UploadFile
 
 from app.exports import FORMATS, Format
-from app.exports.uploads import scored_file
-from app.runs.view import OpenView
+from app.exports.scored import scored_file
+from app.runs.query import ViewQuery
+from app.runs.services import App
+from app.runs.view import OpenView, UsingWhich, ViewedModel
 from app.web import WhileConnected
 from app.web.rendering import page
 
@@ -12,13 +14,15 @@ router = APIRouter(prefix="/runs/{run_id}")
 
 
 @router.get("/export")
-def export_dialog(view: OpenView) -> Response:
+def export_dialog(view: OpenView, using: UsingWhich = None) -> Response:
     groups: dict[str, dict[str, Format]] = {}
     for name, described in FORMATS.items():
         groups.setdefault(described.group, {})[name] = described
-    return page(view.request, "exports/dialog.html", view=view, groups=groups)
+    query = ViewQuery().but(step=view.query.step, path_tree=view.path_tree, using=using)  # all that names the model
+    model = view.model.using(using)
+    return page(view.request, "exports/dialog.html", view=view, groups=groups, query=query, model=model)
 
 
 @router.post("/score")
-async def score_upload(view: OpenView, wait: WhileConnected, file: UploadFile) -> Response:
-    return await wait(lambda job: scored_file(view.app, view.model, file, None, "same", job))
+async def score_upload(app: App, model: ViewedModel, wait: WhileConnected, file: UploadFile) -> Response:
+    return await wait(lambda job: scored_file(app, model, file, None, "same", job))

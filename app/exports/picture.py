@@ -10,6 +10,7 @@ from pathlib import Path
 from app.drawing.text import fitted
 from app.drawing.tree import MARGIN, draw_tree
 from app.errors import Unavailable
+from app.exports.outline import BEFORE_RULES
 from app.web.static import FOLDER
 from app.web.templating import templates
 from engine.jobs import Job
@@ -18,6 +19,7 @@ from engine.model import Model
 MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
 MOST_KEYS, KEYS_ACROSS, KEY_WIDTH, KEY_HEIGHT, KEY_SIZE = 40, 8, 130, 20, 12  # the legend of the classes
+CAPTION_WIDTH = 400
 FONTS = FOLDER / "vendor" / "inter-ttf"  # a server may have none of its own
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 WAIT_SECONDS = 5
@@ -47,7 +49,8 @@ def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
     classes, others = model.task.classes[:MOST_KEYS], len(model.task.classes) - MOST_KEYS
     classes += (f"and {others:,} more",) * (others > 0)
     left, top, width, height = picture.bounds
-    width = max(width, KEY_WIDTH)
+    caption = BEFORE_RULES if model.kind == "rules" else None
+    width = max(width, CAPTION_WIDTH if caption else KEY_WIDTH)
     across = min(int(width // KEY_WIDTH), KEYS_ACROSS)
     keys = [
         (left + MARGIN + number % across * KEY_WIDTH, top + height + (number // across + 0.5) * KEY_HEIGHT, text)
@@ -55,7 +58,14 @@ def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
         for text in [fitted(label, KEY_SIZE, KEY_WIDTH - 2 * MARGIN)]
     ]
     height += math.ceil(len(classes) / across) * KEY_HEIGHT + MARGIN * bool(classes)
+    height += KEY_HEIGHT * bool(caption)
     text = templates.get_template("exports/tree.svg").render(
-        picture=picture, name=name, keys=keys, most_keys=MOST_KEYS, box=(left, top, width, height), key_size=KEY_SIZE
+        picture=picture,
+        name=name,
+        keys=keys,
+        most_keys=MOST_KEYS,
+        box=(left, top, width, height),
+        key_size=KEY_SIZE,
+        caption=caption and (left + MARGIN, top + height - KEY_HEIGHT / 2, caption),
     )
     return NOT_XML.sub("\ufffd", text), width, height

@@ -1,4 +1,4 @@
-"""The tree as a Python module: flat tables, and a loop that walks them. python.j2 is its text."""
+"""A tree or a rule list as a Python module: flat tables, and a loop that walks them. python.j2 is its text."""
 
 import re
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app.exports.program import Program, Split, missing_texts
 from engine.data import dates, forms, numerals
 from engine.data.column import Column
 from engine.growth.impurity import CLASS_TOLERANCE
 from engine.jobs import Job
 from engine.model import Model
 from engine.tree.codes import SHARE, STAY
+from engine.tree.program import Program, Routing
 
 # Whatever comes from a user enters the module through repr, and never in a comment or a docstring.
 TEMPLATES = Environment(
@@ -29,15 +29,15 @@ def write(model: Model, name: str, job: Job) -> str:
     program, task = Program(model, job), model.task
     columns = program.columns.values()
     readings = {column.name: _reading(column) for column in columns}
-    missing = list(dict.fromkeys(tuple(missing_texts(column)) for column in columns))
+    markers = {column.name: ("", *column.form.markers) for column in columns}
+    missing = list(dict.fromkeys(markers.values()))
     return TEMPLATES.get_template("python.j2").render(
         name=name,
         target=task.target.name,
         classes=list(task.classes),
         missing=missing,
-        columns={
-            column.name: (missing.index(tuple(missing_texts(column))), readings[column.name]) for column in columns
-        },
+        columns={column: (missing.index(markers[column]), reading) for column, reading in readings.items()},
+        rules=program.rules,
         splits={node: _split(program, split) for node, split in program.splits.items()},
         answers={node: _answer(program, node) for node in job.through(program.answering, "Writing")},
         has_labels=any(column.kind != "numeric" for column in columns),
@@ -76,7 +76,7 @@ def _in_python(respellings: list[numerals.Respelling]) -> list[numerals.Respelli
     return [(pattern, re.sub(r"\$\{(\d)\}", r"\\g<\1>", new)) for pattern, new in respellings]
 
 
-def _split(program: Program, split: Split) -> tuple[object, ...]:
+def _split(program: Program, split: Routing) -> tuple[object, ...]:
     tests = [
         (program.columns[test.attribute].name, test.routes if test.exact else list(test.routes.items()))
         for test in split.tests

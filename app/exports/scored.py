@@ -1,28 +1,45 @@
 """A new file's rows, each with the model's prediction or a note on why it has none."""
 
 from functools import cache
+from pathlib import PurePath
 from typing import Literal
 
 import numpy as np
 import polars as pl
+from fastapi import Response, UploadFile
 
 from app.datasets.reading import ReadLimits, ReadOptions
 from app.datasets.reading.new_rows import read_new_rows
 from app.datasets.reading.spreadsheets import File, as_csv, in_own_form
+from app.datasets.service import BYTES_PER_CELL
 from app.errors import TooLarge
 from app.explanations.rules import clause_text
+from app.runs.services import Services
+from app.web.downloads import download
 from engine.arrays import Floats, Ints32
 from engine.jobs import Job
 from engine.model import Model
 from engine.pruning.rules import Paths
 
-Format = Literal["csv", "same"]
+Layout = Literal["csv", "same"]
 
 MOST_LABELS = 20  # named in one clause of a rule
 
 
+def scored_file(
+    app: Services, model: Model, upload: UploadFile, options: ReadOptions | None, to: Layout, job: Job
+) -> Response:
+    """For the API and the page alike."""
+    name, options = upload.filename or "", options or ReadOptions()
+    with job.turn((upload.size or 0) // BYTES_PER_CELL):
+        file, unscored = scored(model, upload.file.read(), name, options, to, app.config.limits, job)
+    reply = download(file.content, f"{PurePath(name).stem} scored", file.suffix, file.media_type)
+    reply.headers["treestep-unscored-rows"] = str(unscored)
+    return reply
+
+
 def scored(
-    model: Model, content: bytes, filename: str, options: ReadOptions, to: Format, limits: ReadLimits, job: Job
+    model: Model, content: bytes, filename: str, options: ReadOptions, to: Layout, limits: ReadLimits, job: Job
 ) -> tuple[File, int]:
     """The file, and how many of its rows have no prediction."""
     task, needed = model.task, model.predictor.attributes_read().tolist()

@@ -6,7 +6,7 @@ from app.explanations.pane import places_in
 from app.explanations.prose import Prose
 from app.explanations.solution import solution
 from app.exports import FORMATS, worked
-from app.runs.view import Visiting
+from app.runs.view import UsingWhich, Visiting
 from app.web.downloads import download
 from app.web.progress import watched
 from app.web.rendering import page
@@ -18,15 +18,15 @@ WRITERS = {"markdown": worked.markdown, "latex": worked.latex}
 
 
 @router.get("/solution")
-async def worked_solution(visit: Visiting) -> Response:
+async def worked_solution(visit: Visiting, using: UsingWhich = None) -> Response:
     def show(job: Job) -> Response:
         view, places = visit.open(job), places_in(visit.query)
-        name = view.run.row.name
+        name, model = view.run.row.name, view.model.using(using)
         with job.turn(view.task.cells):
             if (kind := visit.query.get("format")) in WRITERS:
                 file = FORMATS[kind]
-                return download(WRITERS[kind](view.model, name, job, places), name, file.suffix, file.media_type)
-            blocks = solution(view.model, name, places, job)
+                return download(WRITERS[kind](model, name, job, places), name, file.suffix, file.media_type)
+            blocks = solution(model, name, places, job)
         return page(visit.request, "explanations/solution.html", view=view, blocks=blocks, prose=Prose(places, False))
 
     return await watched(visit.request, show)

@@ -1,26 +1,30 @@
-"""The tree as one SELECT over the table `data`.
+"""A tree or a rule list as one SELECT over the table `data`.
 
-A small tree is a CASE with a line for each leaf. That costs a row as much as the tree has leaves, and cannot share a
-row between branches, so any other tree is written as tables that a recursive query walks (sql_walk.py).
+A rule list is a CASE with a line for each rule, and so is a small tree. That costs a row as much as the tree has
+leaves, and cannot share a row between branches, so any other tree is written as tables that a recursive query walks
+(sql_walk.py).
 """
 
 import math
 import sqlite3
 from contextlib import closing
+from functools import cache
+from itertools import starmap
 
 from app.datasets.reading import FileTable
 from app.exports import sql_walk
-from app.exports.program import Program, Split, Test
 from app.exports.sql_cells import UNREADABLE, cell
 from app.exports.sql_literals import Literals, name
 from engine.data.numerals import spell_number
 from engine.jobs import Job
 from engine.model import Model
+from engine.tree.program import Program, Routing, RoutingTest
 
-MOST_LINES, MOST_DEPTH = 200, 30  # of a CASE
+MOST_LINES, MOST_DEPTH = 200, 30  # of a tree's CASE
+MOST_TERMS = 100  # in one pair of brackets: SQLite allows an expression 1,000 levels, and each AND is one
 
 HEAD = """\
--- A decision tree exported by Treestep, for SQLite 3.35 or later. It reads the table named data.
+-- A {} exported by Treestep, for SQLite 3.35 or later. It reads the table named data.
 -- A cell may be typed, or text as the training file spelled it. NULL and a blank are missing.
 -- The prediction is NULL only if a number or a date cannot be read.
 """
@@ -28,23 +32,22 @@ HEAD = """\
 
 def write(model: Model, _: str, job: Job) -> str:
     program = Program(model, job)
+    head = HEAD.format("pruned rule list" if program.rules else "decision tree")
     with closing(sqlite3.connect(":memory:")) as database:
-        query = Query(program, Literals(database))
+        query, tables = Query(program, Literals(database)), list[str]()
         if not program.splits:
-            answer = query.spelled(query.literal.real(program.predictions[0]))
-            return f"{HEAD}SELECT {answer} AS prediction, data.* FROM data\n"
-        depth = model.tree.nodes["depth"][model.live].max()
-        if program.blends or len(program.answering) > MOST_LINES or depth > MOST_DEPTH:
+            answer = query.spelled(query.literal.real(program.predictions[program.answering[0]]))
+            return f"{head}SELECT {answer} AS prediction, data.* FROM data\n"
+        if program.rules:
+            answer = query.case(query.rule_conditions())
+        elif program.blends or len(program.answering) > MOST_LINES or program.depth > MOST_DEPTH:
             tables, answer = sql_walk.walk(program, query.literal, query.names, query.threshold)
         else:
-            tables, answer = [], query.case()
+            answer = query.case(query.tree_conditions())
         prediction = f"(\n{query.cells()}\n{query.unless_unreadable(query.spelled(answer))}\n)"
         tables = query.literal.tables() + tables
-        return (
-            HEAD
-            + ("WITH\n" + ",\n".join(tables) + "\n") * bool(tables)
-            + f"SELECT {prediction} AS prediction, data.*\nFROM data\n"
-        )
+        definitions = "WITH\n" + ",\n".join(tables) + "\n" if tables else ""
+        return f"{head}{definitions}SELECT {prediction} AS prediction, data.*\nFROM data\n"
 
 
 class Query:
@@ -92,20 +95,28 @@ class Query:
                 value = moved
         return self.literal(value)
 
-    def case(self) -> str:
-        """The first line that fits wins, so a split at which rows stay comes after all that is under it."""
+    def case(self, conditions: dict[int, list[str]]) -> str:
+        """A line for each of these nodes. The first that fits wins, and the root takes any row."""
+        lines = []
+        for node, terms in conditions.items():
+            when = f"WHEN {_all(terms)} THEN" if node else "ELSE"
+            lines.append(f"    {when} {self.literal.real(self.program.predictions[node])}\n")
+        return f"CASE\n{''.join(lines)}  END"
+
+    def tree_conditions(self) -> dict[int, list[str]]:
+        """A split at which rows stay comes after all that is under it."""
         program, paths = self.program, {0: list[str]()}
         for node, split in program.splits.items():
             paths |= {child: [*paths[node], self._leads_to(split, child)] for child in split.shares}
         answering = [node for node in program.answering if node not in program.splits]
         answering += [node for node in reversed(program.answering) if node in program.splits]
-        lines = []
-        for node in answering:
-            when = f"WHEN {' AND '.join(paths[node])} THEN" if node else "ELSE"
-            lines.append(f"    {when} {self.literal.real(program.predictions[node])}\n")
-        return f"CASE\n{''.join(lines)}  END"
+        return {node: paths[node] for node in answering}
 
-    def _leads_to(self, split: Split, child: int) -> str:
+    def rule_conditions(self) -> dict[int, list[str]]:
+        term = cache(lambda node, child: self._leads_to(self.program.splits[node], child))
+        return {leaf: list(starmap(term, conditions)) for leaf, conditions in self.program.rules.items()} | {0: []}
+
+    def _leads_to(self, split: Routing, child: int) -> str:
         """Each test gives true, false, or NULL if it cannot place the row."""
         test, own = split.tests[0], self.names[split.tests[0].attribute]
         missing, unseen = split.missing == child, split.unseen == child and test.exact
@@ -121,7 +132,7 @@ class Query:
         otherwise = str(int(missing)) if missing == unseen or not test.exact else f"{own} IS {'NOT ' * unseen}NULL"
         return f"coalesce({', '.join(tests)}, {otherwise})"
 
-    def _fits(self, test: Test, child: int) -> str:
+    def _fits(self, test: RoutingTest, child: int) -> str:
         if test.exact:
             return self._among(test, [key for key, to in test.routes.items() if to == child])
         column, ranges, low = self.names[test.attribute], [], None
@@ -133,6 +144,12 @@ class Query:
             low = high
         return f"({' OR '.join(ranges)})" if ranges[1:] else ranges[0] if ranges else f"{column} <> {column}"
 
-    def _among(self, test: Test, keys: list[str | float]) -> str:
+    def _among(self, test: RoutingTest, keys: list[str | float]) -> str:
         column = self.names[test.attribute]
         return f"{column} = {self.literal(keys[0])}" if len(keys) == 1 else f"{column} IN {self.literal.listed(keys)}"
+
+
+def _all(terms: list[str]) -> str:
+    if len(terms) <= MOST_TERMS:
+        return " AND ".join(terms) or "1"
+    return _all([f"({_all(terms[at : at + MOST_TERMS])})" for at in range(0, len(terms), MOST_TERMS)])

@@ -8,7 +8,6 @@ import math
 
 import polars as pl
 
-from app.exports.program import missing_texts
 from app.exports.sql_literals import Literals, name, string
 from engine.data.column import Column
 from engine.data.dates import CENTURY_PIVOT, MONTHS
@@ -21,6 +20,10 @@ ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?Z?
 PLAIN_TIME = "^[0-9]{1,3}:[0-9]{2}(?::[0-9]{2})?$"
 SIGNS = [("(", "-"), (")", ""), ("K", "e3"), ("k", "e3"), ("M", "e6"), ("m", "e6"), ("bn", "e9"), ("B", "e9")]
 BLANKS = "char(32, 9, 10, 13, 160)"
+
+
+def missing_texts(column: Column) -> list[str]:
+    return ["", *column.form.markers]
 
 
 def cell(column: Column, texts: pl.Series, literal: Literals) -> str:

@@ -8,10 +8,10 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import count
 
-from app.exports.program import Program, Split, Test
 from app.exports.sql_literals import Literals
 from engine.growth.impurity import CLASS_TOLERANCE
 from engine.tree.codes import SHARE, STAY
+from engine.tree.program import Program, Routing, RoutingTest
 
 Threshold = Callable[[int, float], str]
 
@@ -92,16 +92,16 @@ def _answers(program: Program, literal: Literals, ends: dict[int, int]) -> tuple
 class Steps:
     def __init__(self, program: Program, literal: Literals, threshold: Threshold) -> None:
         self._program, self._literal, self._threshold = program, literal, threshold
-        self._numbers = count(len(program.tree.nodes))
+        self._numbers = count(len(program.predictions))
         self.rows: list[str] = []
         self.moves: list[str] = []
-        self.ends = {node: node for node in program.order if node not in program.splits}
+        self.ends = {node: node for node in program.answering if node not in program.splits}
         for node, split in program.splits.items():
             # Which fallback applies depends on the split's own cell, so each gets its own chain of surrogates.
             chains = {fallback: self._chain(node, split, fallback) for fallback in sorted(split.fallbacks)}
             self._test(node, split.tests[0], chains[split.missing], chains.get(split.unseen))
 
-    def _chain(self, node: int, split: Split, fallback: int) -> int:
+    def _chain(self, node: int, split: Routing, fallback: int) -> int:
         """The step for a row that the split's own test cannot place."""
         step = fallback if fallback >= 0 else next(self._numbers)
         if fallback == STAY:
@@ -114,7 +114,7 @@ class Steps:
             step = self._test(next(self._numbers), surrogate, step, step)
         return step
 
-    def _test(self, step: int, test: Test, missing: int, unseen: int | None) -> int:
+    def _test(self, step: int, test: RoutingTest, missing: int, unseen: int | None) -> int:
         if test.exact:  # any threshold will do, to tell an unseen label from a missing one
             self.rows.append(f"{step}, {test.attribute}, 0, {unseen}, {unseen}, {missing}")
             for key, child in test.routes.items():

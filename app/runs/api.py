@@ -11,6 +11,7 @@ from app.runs import service as runs
 from app.runs.services import App
 from app.runs.settings import RunSettings
 from app.runs.shapes import UNREVISED, Revised, Run
+from app.runs.view import ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.chunked import chunked_json
 from engine.data.column import Cell
@@ -192,8 +193,8 @@ async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str) 
 
 
 @router.post("/{run_id}/predict", response_model=Predictions)
-def predict(app: App, caller: Caller, run_id: str, body: PredictRequest) -> Response:
+def predict(model: ViewedModel, body: PredictRequest) -> Response:
     """`path` lists the nodes from the root to where the row ended or was shared out. `notes` name any fallback."""
-    model = app.runs.open(caller.owner, run_id).model.using(body.using)
+    model = model.using(body.using)
     batches = (predictions_of(model, values) for values in encoded_batches(model, body.rows))
     return chunked_json(predictions=chain.from_iterable(batches))

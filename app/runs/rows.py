@@ -1,4 +1,4 @@
-"""The rows at a node, as the file spells them, with what the tree makes of each."""
+"""The rows at a node, as the file spells them, with what the model makes of each."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -21,7 +21,7 @@ class RowQuery(Input):
     node: int = Field(0, description="Only the rows that reach this node.")
     wrong: bool = Field(False, description="Only wrongly classified rows; for a numeric target, largest errors first.")
     actual: str | None = Field(None, description="Only rows of this class.")
-    predicted: str | None = Field(None, description="Only rows that the tree gives this class.")
+    predicted: str | None = Field(None, description="Only rows that the model gives this class.")
     offset: int = Field(0, ge=0, le=10**9)
     limit: int = Field(50, ge=1, le=1000)
 
@@ -31,7 +31,7 @@ class Row:
     number: Annotated[int, Field(description="Where it is in its file, counting from 1.")]
     cells: list[str | None]
     weight: Annotated[float, Field(description="The part of it that reaches the node.")]
-    prediction: Annotated[str | float, Field(description="The whole tree's, wherever the row ends.")]
+    prediction: Annotated[str | float, Field(description="The whole model's, wherever the row ends.")]
     error: Annotated[float, Field(description="1 for a wrong class and 0 for a right one, or predicted less actual.")]
 
 

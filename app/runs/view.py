@@ -1,9 +1,9 @@
-"""What every part of the workbench is drawn from."""
+"""What a request looks at. `model_on_view` is the one way from a run to the Model that a page or a reply is about."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, get_args
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 
 from app.runs.query import ViewQuery
 from app.runs.service import Run
@@ -14,8 +14,17 @@ from engine.data.task import Task
 from engine.jobs import Job
 from engine.memo import cached_property
 from engine.model import Model
+from engine.predictors import Using
 from engine.pruning.path import Candidates
 from engine.pruning.plan import Method, Pruner
+
+
+def model_on_view(run: Run, step: int | None = None, path_tree: int | None = None, using: Using | None = None) -> Model:
+    """The run's latest model or that of an earlier step, or else a tree on that one's cost-complexity path."""
+    model = run.model if step is None else run.model.at(step)
+    if path_tree is not None:
+        model = Candidates.of(model).shown(path_tree)
+    return model.using(using)
 
 
 @dataclass(frozen=True)
@@ -49,9 +58,7 @@ class View:
 
     @cached_property
     def model(self) -> Model:
-        """The tree being viewed: the run's latest, that of the step being revisited, or one on its path."""
-        model = self.run.model if self.query.step is None else self.run.model.at(self.query.step)
-        return model if self.path_tree is None else Candidates.of(model).shown(self.path_tree)
+        return model_on_view(self.run, self.query.step, self.path_tree)
 
     @property
     def path_tree(self) -> int | None:
@@ -65,6 +72,11 @@ class View:
     @property
     def step(self) -> int:
         return self.model.step
+
+    @property
+    def run_step(self) -> int:
+        """The run's own step that is on view. A tree of the path goes on from there with cuts that the run lacks."""
+        return self.run.model.step if self.query.step is None else self.query.step
 
     @property
     def revisiting(self) -> bool:
@@ -137,3 +149,26 @@ def _open(visit: Visiting) -> View:
 
 
 OpenView = Annotated[View, Depends(_open)]
+
+
+# The same for the API, which refuses what a page passes over.
+
+AtStep = Annotated[int | None, Query(description="The model as it was after this step. By default, the latest.")]
+PathTree = Annotated[
+    int | None, Query(ge=0, description="A tree of GET /prune/path instead, from 0. Past the last, it is the root.")
+]
+UsingWhich = Annotated[Using | None, Query(description="By default the rules if they are pruned, or else the tree.")]
+
+
+def _open_run(app: App, caller: Caller, run_id: str) -> Run:
+    return app.runs.open(caller.owner, run_id)
+
+
+OpenRun = Annotated[Run, Depends(_open_run)]
+
+
+def _viewed_model(run: OpenRun, step: AtStep = None, path_tree: PathTree = None, using: UsingWhich = None) -> Model:
+    return model_on_view(run, step, path_tree, using)
+
+
+ViewedModel = Annotated[Model, Depends(_viewed_model)]

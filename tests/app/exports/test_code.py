@@ -18,6 +18,7 @@ from engine.data.task import NO_LIMITS, Task, design
 from engine.evaluation.predicting import predictions
 from engine.growth.overrides import Override, overridden
 from engine.model import Model
+from engine.pruning.plan import Pruner
 from engine.settings import Settings
 from tests.app.exports.running import assert_agree, by_sql, csv_rows, exported, module, own_rows, typed
 from tests.models import grown, planted, planted_at_random, random_table
@@ -67,6 +68,23 @@ def test_every_algorithm_and_missing_value_method(settings, classes, either_form
     assert model.leaves > 1
     assert_agree(model, rows)
     assert_agree(model, typed(model, rows))
+
+
+@pytest.mark.parametrize(("settings", "classes"), CASES[::3])
+def test_a_pruned_rule_list(settings, classes):
+    tree = planted_at_random(3, rows=150, classes=classes, validation=0.4, **settings).stepped()
+    model = tree.pruned((Pruner(method="rules"),))
+    assert_agree(model, own_rows(model) + new_rows(4))
+    assert_agree(tree.using("rules"), typed(model, new_rows(4)))
+
+
+def test_a_long_rule_is_bracketed_and_a_rule_may_have_no_conditions(monkeypatch):
+    monkeypatch.setattr(sql, "MOST_TERMS", 2)
+    model = planted_at_random(3, rows=150, validation=0.4).stepped().pruned((Pruner(method="rules"),))
+    assert max(len(model.rules.kept(leaf)) for leaf in model.rules.leaves) > 4
+    assert_agree(model, new_rows(4))
+    root = planted_at_random(3).using("rules")
+    assert set(assert_agree(root, new_rows(4))) == {root.rules.default}
 
 
 @pytest.mark.parametrize("example", EXAMPLES)

@@ -93,8 +93,9 @@ def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
 def _latest_scene(request: Request, app: Services, run: Run, embedded: bool) -> Markup:
     row = run.row
     query = ViewQuery.of({"node": str(row.question.node), "node_reveal": "1"} if row.question else {})
-    view, key = View(request, app, run, query, False), ("scene", row.id, row.revision, row.pulse, embedded)
-    return Markup(app.cache.fetch((row.dataset, key), lambda: _scene(view, embedded).encode(), transient=True).decode())
+    key = row.dataset, ("scene", row.id, row.revision, row.state_version, embedded)
+    view = View(request, app, run, query, False)
+    return Markup(app.cache.fetch(key, lambda: _scene(view, embedded).encode(), transient=True).decode())
 
 
 def _scene(view: View, embedded: bool) -> Markup:

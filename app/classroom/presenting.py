@@ -57,7 +57,7 @@ def tally_events(visit: Visiting) -> Response:
         run = app.runs.open(owner, run_id)
         poll = Classroom(app).poll(owner, run) if run.row.question else None
         html = poll and render(visit.request, "classroom/tally.html", poll=poll, can_apply=True)
-        return event("tally", json.dumps({"state": f"{run.row.revision}.{run.row.pulse}", "html": html}))
+        return event("tally", json.dumps({"state": f"{run.row.revision}.{run.row.state_version}", "html": html}))
 
     return event_stream(app.live, Feed(run_id, "tally", True, make))
 

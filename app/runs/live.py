@@ -78,7 +78,7 @@ class Live:
         marks = await asyncio.to_thread(self._store.runs.marks, {feed.run_id for feed in channels})
         for feed, channel in channels.items():
             found = marks.get(feed.run_id)
-            mark = found and (found.revision, found.pulse, feed.counts_votes and found.ballots)
+            mark = found and (found.revision, found.state_version, feed.counts_votes and found.ballots)
             if mark != channel.mark and (channel.making is None or channel.making.done()):
                 channel.making = asyncio.create_task(self._survive(partial(self._renew, feed, channel, mark)))
 

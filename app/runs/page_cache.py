@@ -41,7 +41,7 @@ def cached_page(view: View, name: str, make: Callable[[View], Response]) -> Resp
         return make(view)
     head = 1 + run.can_undo
     anyones = replace(row, id=ANY_ID, owner="", revision=ANY_REVISION, head=head, length=head + run.can_redo)
-    anyones = replace(anyones, lesson=None, pulse=0, size=0, created=ANY_TIME, updated=ANY_TIME)
+    anyones = replace(anyones, lesson=None, state_version=0, size=0, created=ANY_TIME, updated=ANY_TIME)
     stand_in = replace(view, request=anonymous(request, htmx=True), run=Run(anyones, run.model))
     log = hashlib.sha256(events.encode(tree, 0, False)).digest()
     key = name, weakref.ref(view.task), log, row.name, head, anyones.length, view.query.encoded

@@ -50,7 +50,7 @@ class Mark(NamedTuple):
     """The counters by which followers notice a change."""
 
     revision: int
-    pulse: int
+    state_version: int
     ballots: int
 
 
@@ -66,7 +66,7 @@ class RunRow:
     length: int
     revision: int
     code: str | None
-    pulse: int
+    state_version: int
     size: int  # stored bytes
     created: datetime
     updated: datetime
@@ -83,7 +83,8 @@ class RunRow:
 COLUMNS = [runs.c[field.name] for field in fields(RunRow)]
 THIS = runs.c.id == bindparam("run_id")
 UNMOVED = runs.c.revision == bindparam("expected")
-AS_SEEN = THIS & UNMOVED & (runs.c.pulse == bindparam("seen"))
+AS_SEEN = THIS & UNMOVED & (runs.c.state_version == bindparam("seen"))
+NEXT_VERSION = runs.c.state_version + 1
 BY_ID = select(*COLUMNS).where(THIS)
 MARKS = select(runs.c.id, *runs.c[Mark._fields]).where(runs.c.id.in_(bindparam("ids", expanding=True)))
 CLEAR_VOTES = delete(votes).where(votes.c.run == bindparam("run_id"))
@@ -131,7 +132,7 @@ class Runs:
         size = 2 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + _size(history)
         row = {"id": run_id, "owner": owner, "name": name, "settings": settings, "size": size}
         row |= {"dataset": dataset, "validation_dataset": validation_dataset, "created": moment, "updated": moment}
-        row |= {"head": head, "length": len(history), "revision": 0, "code": None, "pulse": 0, "ballots": 0}
+        row |= {"head": head, "length": len(history), "revision": 0, "code": None, "state_version": 0, "ballots": 0}
         row |= {"question": None, "lesson": lesson, "origin": origin and asdict(origin)}
         with self._datasets.adding(new_datasets) as connection:
             self._datasets.hold(connection, {dataset: (), validation_dataset or dataset: (), **(columns or {})})
@@ -227,7 +228,7 @@ class Runs:
 
     def ask(self, run: RunRow, question: Question | None) -> RunRow:
         """Set the question, if the run is still as it was read. Votes stay only with the question that they are on."""
-        change = update(runs).where(AS_SEEN).values(pulse=runs.c.pulse + 1, question=question and asdict(question))
+        change = update(runs).where(AS_SEEN).values(state_version=NEXT_VERSION, question=question and asdict(question))
         with self._database.write() as connection:
             row = connection.execute(change.returning(*COLUMNS), as_seen(run)).first()
             if row is None:
@@ -248,7 +249,7 @@ class Runs:
     def _set(self, run_id: str, **values: object) -> RunRow:
         """Change what is no part of the history, and so leaves the revision alone."""
         with self._database.write() as connection:
-            change = update(runs).where(THIS).values(updated=now(), pulse=runs.c.pulse + 1, **values)
+            change = update(runs).where(THIS).values(updated=now(), state_version=NEXT_VERSION, **values)
             row = connection.execute(change.returning(*COLUMNS), {"run_id": run_id}).first()
         if row is None:
             raise NotFound(GONE)
@@ -256,7 +257,7 @@ class Runs:
 
 
 def as_seen(run: RunRow) -> dict[str, object]:
-    return {"run_id": run.id, "expected": run.revision, "seen": run.pulse}
+    return {"run_id": run.id, "expected": run.revision, "seen": run.state_version}
 
 
 def _run(row: Sequence[Any]) -> RunRow:

@@ -103,7 +103,7 @@ runs = Table(
     Column("length", Integer, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("code", Text, unique=True, index=True),  # to join by; null while it is private
-    Column("pulse", Integer, nullable=False),  # rises when anything but the tree changes
+    Column("pulse", Integer, key="state_version", nullable=False),  # rises when anything but the tree changes
     Column("ballots", Integer, nullable=False),  # rises with every vote
     Column("created", Moment, nullable=False),
     Column("updated", Moment, nullable=False),

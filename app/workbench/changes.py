@@ -1,13 +1,11 @@
 """What an edit changed: a banner over the new run, and a dialog that lists it all."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 from fastapi import APIRouter, Response
 
 from app.errors import Forbidden, NotFound
-from app.explanations.conditions import condition_sentence, condition_text
-from app.explanations.nodes import prediction_text, role_text
+from app.explanations.nodes import branch_sentence, branch_text, node_role
 from app.runs.changes import TableChanges, table_changes, tree_changes
 from app.runs.service import Run
 from app.runs.view import OpenView, View
@@ -16,8 +14,6 @@ from app.web.rendering import page
 from engine.evaluation.procedure import repeated
 from engine.memo import cached_property
 from engine.model import Model
-from engine.tree.codes import State
-from engine.tree.conditions import condition_of, split_conditions
 
 router = APIRouter()
 
@@ -82,17 +78,11 @@ def changes_dialog(view: OpenView) -> Response:
 
 
 def _path(model: Model, node: int) -> list[str]:
-    task, tree = model.task, model.tree
-    return [
-        condition_sentence(task, tree.nodes[parent]["attribute"], condition_of(task, tree, child), MOST_LABELS)
-        for parent, child in pairwise(tree.path(node))
-    ]
+    return [branch_sentence(on_the_way, MOST_LABELS) for on_the_way in model.walk(model.node(node).path[1:])]
 
 
-def _decision(model: Model, node: int) -> str:
-    task, record = model.task, model.tree.nodes[node]
-    if record["state"] != State.SPLIT:
-        return role_text(record["state"], prediction_text(task, record["prediction"]))
-    attribute, conditions = int(record["attribute"]), split_conditions(task, record, model.tree.routes)
-    branches = " | ".join(condition_text(task, attribute, condition, MOST_LABELS) for condition in conditions)
-    return f"{role_text(record['state'], task.attributes[attribute].name)}: {branches}"
+def _decision(model: Model, number: int) -> str:
+    node = model.node(number)
+    if not node.is_split:
+        return node_role(node)
+    return f"{node_role(node)}: {' | '.join(branch_text(child, MOST_LABELS) for child in model.walk(node.children))}"

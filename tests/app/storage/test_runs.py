@@ -82,7 +82,7 @@ def test_renaming_and_sharing_do_not_disturb_a_step_in_progress(store):
     run = add_run(store)
     store.runs.rename(run.id, "Mine")
     shared = store.runs.share(run.id, "CODE")
-    assert shared == replace(run, name="Mine", code="CODE", pulse=2, updated=shared.updated)
+    assert shared == replace(run, name="Mine", code="CODE", state_version=2, updated=shared.updated)
     stepped = store.runs.append(run, b"first", False)
     assert (stepped.name, stepped.shared) == ("Mine", True)
 

@@ -5,13 +5,13 @@ from typing import Any
 from engine.data.frames import as_table
 from engine.data.task import NO_LIMITS, Task, design
 from engine.model import Model
-from engine.settings import Settings, checked
+from engine.settings import Settings
 
 
 def start(table: Any, target: object = None, *, validation_dataset: Any = None, **settings: Any) -> Model:
     """Tables are dicts of columns, or pandas or polars frames. The settings are the fields of `Settings`."""
     data, validation = as_table(table), None if validation_dataset is None else as_table(validation_dataset)
-    asked = checked(Settings, target=None if target is None else str(target), **settings)
+    asked = Settings.checked(settings | {"target": None if target is None else str(target)})
     in_force, roles = design(asked, data, NO_LIMITS, has_validation_table=validation is not None)
     task = Task(in_force, data, roles, validation, NO_LIMITS)
     task.check_validation_classes()

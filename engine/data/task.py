@@ -1,12 +1,11 @@
 """A learning task: a table, its target and attributes, and its training and held-out rows. Never changes."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from engine.conventions import Kept, parameters_for, with_defaults
 from engine.data.column import Column
 from engine.data.copies import copy_groups
 from engine.data.matrix import Kind, Matrix
@@ -25,6 +24,7 @@ from engine.text import listed, quoted, unknown_column
 Part = Literal["train", "validation", "test"]
 PARTS: dict[Part, Role] = {"train": Role.TRAIN, "validation": Role.VALIDATION, "test": Role.TEST}
 Roles = NDArray[np.uint8]
+Kept = TypeVar("Kept", bound=Settings)
 
 TARGET_RANGE = 1e-140, 1e140  # squares of anything beyond do not fit in a float
 MAX_CHAID_CATEGORIES = 500  # merging takes the cube of their number
@@ -75,9 +75,7 @@ class Task:
         self._ordered: dict[int, Floats] = {}
         train = self.parts["train"]
         max_nodes = min(limits.max_nodes, MAX_STATS // max(len(self.classes), 1))
-        params = parameters_for(
-            settings, len(train), any(np.isnan(column).any() for column in train.attributes), max_nodes
-        )
+        params = settings.parameters(len(train), any(np.isnan(column).any() for column in train.attributes), max_nodes)
         self.training = Training(train, params, self._class_weight())
 
     @property
@@ -193,7 +191,7 @@ def design(
     _check_attributes(list(columns.values()), target, asked)
 
     rows, regression = int(np.count_nonzero(~np.isnan(target.values))), target.kind == "numeric"
-    chosen: dict[str, Any] = _held_out(asked, 0 if whole else rows, has_validation_table)
+    chosen: dict[str, Any] = asked.held_out(0 if whole else rows, has_validation_table)
     copies = copy_groups([column.values for column in (*columns.values(), target)]) if any(chosen.values()) else None
     roles = hold_out(target.values, regression, chosen["validation"], chosen["test"], asked.seed or 0, copies)
     if not has_validation_table and not (roles == Role.VALIDATION).any():
@@ -202,20 +200,8 @@ def design(
     chosen["orders"] = {
         column.name: list(column.labels) for column in (*columns.values(), target) if column.kind == "ordinal"
     }
-    return with_defaults(
-        asked.model_copy(update=chosen), regression, int((roles == Role.TRAIN).sum()), has_validation_table
-    ), roles
-
-
-def _held_out(asked: Settings, rows: int, has_validation_table: bool) -> dict[str, float]:
-    if asked.validation and has_validation_table:
-        raise Refusal("Give either a validation share or a validation data set, not both.")
-    usual = (0.0, 0.0) if rows < 50 or has_validation_table else (0.3, 0.0) if rows < 1000 else (0.2, 0.2)
-    validation = usual[0] if asked.validation is None else asked.validation
-    test = asked.test if asked.test is not None else usual[1] if 0 < validation <= 0.6 else 0.0
-    if validation + test > 0.95 + 1e-9:
-        raise Refusal(f"validation ({validation}) and test ({test}) leave too few training rows. Keep the sum to 0.95.")
-    return {"validation": validation, "test": test}
+    training_rows = int((roles == Role.TRAIN).sum())
+    return asked.model_copy(update=chosen).in_force(regression, training_rows, has_validation_table), roles
 
 
 def _check_target(target: Column, asked: Settings, limits: Limits) -> None:

@@ -33,6 +33,10 @@ def grown(source, **settings):
     return planted(source, **settings).stepped()
 
 
+def missing_methods(algorithm, regression):
+    return engine.Settings.resolver({"algorithm": algorithm}, regression).options("missing")
+
+
 def decision(model, node=0):
     return model.decision_at(node)
 

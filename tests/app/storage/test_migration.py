@@ -23,8 +23,8 @@ def copy_into_first_schema(store, url):
         alembic.command.upgrade(config, "initial")
         for table in schema.metadata.sorted_tables:
             columns = [column for column in table.c if column.name not in ("lesson", "origin")]
-            for row in source.execute(select(*columns)).mappings():
-                connection.execute(insert(table).values(dict(row)))
+            for row in source.execute(select(*columns)):
+                connection.execute(insert(table).values(dict(zip(columns, row, strict=True))))
 
 
 @pytest.mark.parametrize("deleted", [False, True])

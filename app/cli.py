@@ -20,6 +20,7 @@ from sqlalchemy.exc import ArgumentError
 from app.config import Config
 from app.errors import Refusal
 from app.storage import Store
+from engine.validation import explain_errors
 
 log = logging.getLogger("treestep")
 
@@ -78,7 +79,7 @@ def read_config() -> Config:
     try:
         return Config()
     except ValidationError as invalid:
-        parser.error("; ".join(f"TREESTEP_{str(e['loc'][0]).upper()}: {e['msg']}" for e in invalid.errors()))
+        parser.error(explain_errors(invalid.errors(), lambda name: f"TREESTEP_{name.upper()}"))
 
 
 def check_port(config: Config) -> None:

@@ -123,4 +123,6 @@ def _score(view: View) -> str:
     model, task = view.model, view.task
     metric = model.metric(task.judged_on)
     text = f"{PART_NAMES[task.judged_on]} {score_name(task)} {score_text(task, metric.score if metric else None)}"
+    if model.kind == "rules":  # while the picture beside it is still of the tree
+        text += " of the rules"
     return f"{text} · optimistic" if task.overlap or steered(model) else text

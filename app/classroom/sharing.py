@@ -10,6 +10,7 @@ from app.classroom.addresses import ADDRESS_COOKIE, PublicUrl, public_url
 from app.classroom.service import Classroom
 from app.errors import NotFound, Refusal, status_of
 from app.runs import join_codes
+from app.runs.query import ViewQuery
 from app.runs.services import App
 from app.runs.view import View, Visit, Visiting
 from app.web import Caller, path_for
@@ -34,6 +35,11 @@ class Invitation:
 
     def address(self, route: str) -> str:
         return self.public.base + str(self.view.request.app.url_path_for(route, run_id=self.view.run.row.id))
+
+    @property
+    def step_address(self) -> str:
+        """Of the model on view, however the run goes on."""
+        return ViewQuery().but(step=self.view.run_step, path_tree=self.view.path_tree).on(self.address("workbench"))
 
     @property
     def join_address(self) -> str:

@@ -158,3 +158,23 @@ def test_viewers_of_large_runs_share_a_budget():
     with pytest.raises(Unavailable):
         ration.charge(1_000_000)
     ration.charge(1000)  # a class's small run is never held up
+
+
+def test_links_from_a_previewed_pruning_name_a_step_that_the_run_has(client):
+    run_id = shared_run(client, "iris", algorithm="cart")["id"]
+    step = client.post(f"/api/runs/{run_id}/finish").json()["step"]
+    path = f"/runs/{run_id}"
+    assert f'?step={step}&amp;path_tree=1"' in client.get(f"{path}/share?path_tree=1").text
+    assert f'value="{step}"' in client.get(f"{path}/fork?path_tree=1").text
+    client.post(f"/api{path}/nodes/0/prune")
+    earlier = client.get(f"{path}?step={step}&path_tree=1").text
+    assert f"This is step {step} of {step + 1}." in earlier
+    assert f"{path}/rewind/{step}?" in earlier
+
+
+def test_the_live_view_says_when_its_score_is_that_of_the_rules(client):
+    run_id = shared_run(client, "iris", algorithm="c45", pruning="none")["id"]
+    client.post(f"/api/runs/{run_id}/finish")
+    assert "of the rules" not in client.get(f"/runs/{run_id}/live").text
+    client.post(f"/api/runs/{run_id}/prune", json={"method": "rules"})
+    assert "% of the rules" in client.get(f"/runs/{run_id}/live").text

@@ -90,7 +90,7 @@ def test_several_workers_start_and_stop(start_server):
 
 def test_a_start_that_cannot_work_says_why(start_probe, live):
     starts = {
-        "TREESTEP_PORT: Input should be a valid integer": {"port": "eighty"},
+        "TREESTEP_PORT should be a valid integer": {"port": "eighty"},
         "Try another --port": {"port": live.settings["port"]},
         "check TREESTEP_DATABASE_URL": {"database_url": "trees.db"},
     }

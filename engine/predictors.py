@@ -16,7 +16,7 @@ from engine.text import quoted
 from engine.tree.codes import State
 from engine.tree.detours import Detour, detours
 from engine.tree.log import Tree
-from engine.tree.routing import Predictions, predict
+from engine.tree.routing import Predictions, arrivals, predict
 
 Using = Literal["tree", "rules"]
 
@@ -47,6 +47,9 @@ class Predictor(Protocol):
 
     def dropped(self, node: int) -> list[int]:
         """The nodes on the way to this one whose conditions its rows need not meet."""
+
+    def passed(self, values: Floats) -> list[int]:
+        """The nodes that have a part in these rows' answers."""
 
     def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
         """See `engine.evaluation.grid`."""
@@ -80,6 +83,9 @@ class TreePredictor:
 
     def dropped(self, node: int) -> list[int]:
         return []
+
+    def passed(self, values: Floats) -> list[int]:
+        return list(arrivals(self.tree, values, np.flatnonzero(self.tree.live())).node.tolist())
 
     def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
         return grid(self.tree, len(self.task.attributes), len(self.task.classes), x, xs, y, ys)

@@ -34,5 +34,4 @@ def rule_text(
 
 
 def conclusion_text(task: Task, prediction: str | float) -> str:
-    answer = prediction if isinstance(prediction, str) else prediction_text(task, prediction, "{:.6g}".format)
-    return f"{task.target.name} is {answer}"
+    return f"{task.target.name} is {prediction_text(task, prediction, '{:.6g}'.format)}"

@@ -1,4 +1,4 @@
-"""Where a viewer is in a run. It lives in the URL's query, so that a reload, Back and a link all keep it."""
+"""What a viewer looks at in a run. It lives in the URL's query, so that a reload, Back and a link all keep it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -116,7 +116,7 @@ class View:
         return path_for(self.request, "workbench", run_id=self.run.row.id)
 
     def link(self, **changes: object) -> str:
-        """This workbench at a changed place."""
+        """This workbench with a changed query."""
         return self.query.but(**changes).on(self.path)
 
     def link_to(self, name: str, **changes: object) -> str:
@@ -125,11 +125,11 @@ class View:
         return f"{query.on(self.path)}{'&' if query.values else '?'}{name}="
 
     def url(self, route: str, **parameters: object) -> str:
-        """A route under this run, with the place."""
+        """A route under this run, with the query."""
         return self.query.on(path_for(self.request, route, run_id=self.run.row.id, **parameters))
 
     def action(self, route: str, **parameters: object) -> str:
-        """A route that changes this run, with the place and the revision."""
+        """A route that changes this run, with the query and the revision."""
         return f"{self.url(route, **parameters)}{'&' if self.query.values else '?'}revision={self.run.row.revision}"
 
 

@@ -4,15 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.explanations.conditions import condition_sentence
-from app.explanations.nodes import prediction_text
+from app.explanations.nodes import branch_sentence, prediction_text
 from app.runs.view import View
 from app.web.figures import percent, short
-from engine.arrays import Floats, Records
-from engine.growth.impurity import SQUARES, SUM, WEIGHT
-from engine.tree.codes import State
-from engine.tree.conditions import condition_of
-from engine.tree.subtrees import preorder
+from engine.evaluation.leaves import leaf_figures
+from engine.tree.node import Node
 
 PAGE = 25
 MOST_CONDITIONS, MOST_LABELS = 2, 3
@@ -20,13 +16,10 @@ MOST_CONDITIONS, MOST_LABELS = 2, 3
 
 @dataclass(frozen=True)
 class Leaf:
-    node: int
+    node: Node
     path: str
-    label: int | None  # its class
     prediction: str
-    rows: float
     fit: str
-    depth: int
 
 
 @dataclass(frozen=True)
@@ -40,53 +33,28 @@ class Leaves:
 
 
 def content(view: View) -> Leaves:
-    tree, regression = view.model.tree, view.task.regression
-    ids = preorder(tree.nodes, np.zeros(len(tree.nodes), np.bool_))
-    ids = ids[tree.nodes["state"][ids] != State.SPLIT]
-    records = tree.nodes.take(ids)
-    fit = _fit(records, tree.stats[records["stats"]], regression)
-    keys = {"leaf": np.arange(len(ids)), "predicts": records["prediction"], "rows": records["n"], "fit": fit}
-    keys["depth"] = records["depth"]
+    task, found = view.task, leaf_figures(view.model)
+    left_to_right = np.arange(len(found.node))
+    keys = {"leaf": left_to_right, "predicts": found.value, "rows": found.n, "fit": found.fit, "depth": found.depth}
     asked = view.query.get("leaves_sort")
     asked = asked if asked.removeprefix("-") in keys else "-rows"
     sort, descending = asked.removeprefix("-"), asked.startswith("-")
     order = np.argsort(-keys[sort] if descending else keys[sort], kind="stable")
-    pages = -(-len(ids) // PAGE)
+    pages = -(-len(order) // PAGE)
     page = min(view.query.number("leaves_page") or 1, pages)
+    shown = order[(page - 1) * PAGE : page * PAGE]
     leaves = [
-        Leaf(
-            int(ids[at]),
-            _path(view, int(ids[at])),
-            None if regression else int(records[at]["prediction"]),
-            prediction_text(view.task, records[at]["prediction"]),
-            float(records[at]["n"]),
-            short(fit[at], 3) if regression else percent(fit[at], 0),
-            int(records[at]["depth"]),
-        )
-        for at in order[(page - 1) * PAGE : page * PAGE]
+        Leaf(node, _path(node), prediction_text(task, node.value), percent(fit, 0) if task.classes else short(fit, 3))
+        for node, fit in zip(view.model.walk(found.node[shown]), found.fit[shown], strict=True)
     ]
-    headings = ("Leaf", "Predicts", "Rows", "SD" if regression else "Right", "Depth")
+    headings = ("Leaf", "Predicts", "Rows", "Right" if task.classes else "SD", "Depth")
     return Leaves(dict(zip(keys, headings, strict=True)), sort, descending, leaves, page, pages)
 
 
-def _fit(records: Records, stats: Floats, regression: bool) -> Floats:
-    """The standard deviation, or the share of the predicted class. NaN if there are no rows."""
-    with np.errstate(invalid="ignore"):
-        fit: Floats = (
-            np.sqrt((stats[:, SQUARES] / stats[:, WEIGHT] - (stats[:, SUM] / stats[:, WEIGHT]) ** 2).clip(min=0))
-            if regression
-            else stats[np.arange(len(stats)), records["prediction"].astype(np.int64)] / stats.sum(axis=1)
-        )
-    return fit
-
-
-def _path(view: View, node: int) -> str:
+def _path(node: Node) -> str:
     """Its last few conditions."""
-    task, tree = view.task, view.model.tree
     parts: list[str] = []
-    while node and len(parts) < MOST_CONDITIONS:
-        parent = int(tree.nodes[node]["parent"])
-        attribute = int(tree.nodes[parent]["attribute"])
-        parts.append(condition_sentence(task, attribute, condition_of(task, tree, node), MOST_LABELS))
-        node = parent
-    return " › ".join(["…"] * bool(node) + parts[::-1]) or "All rows"
+    while len(parts) < MOST_CONDITIONS and (above := node.above):
+        parts.insert(0, branch_sentence(node, MOST_LABELS))
+        node = above
+    return " › ".join(["…"] * bool(node.depth) + parts) or "All rows"

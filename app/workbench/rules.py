@@ -6,12 +6,12 @@ from typing import NamedTuple
 from fastapi import APIRouter, Response
 
 from app.explanations.rules import clause_text, conclusion_text
-from app.explanations.scores import PART_NAMES, score_name, score_text
+from app.explanations.scores import PART_NAMES, score_text
 from app.runs.page_cache import cached_page
 from app.runs.view import View, Visiting
 from app.web.progress import watched
 from app.web.rendering import page
-from engine.pruning.rules import Rule, RulePredictor
+from engine.pruning.rules import Rule
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -31,7 +31,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class RulePage:
-    rules: RulePredictor
+    total: int
     lines: list[Line]
     page: int  # from 0
     pages: int
@@ -46,18 +46,19 @@ def content(view: View) -> RulePage:
     shown = (rules.place_of(view.node) or 0) // PER_PAGE if asked is None else min(asked, pages - 1)
 
     def line(rule: Rule) -> Line:
+        leaf = view.model.node(rule.leaf)
         return Line(
             rule,
             [(clause.node, clause_text(task, clause, MOST_LABELS)) for clause in rule.clauses],
             [clause_text(task, clause, MOST_LABELS) for clause in rule.dropped],
             conclusion_text(task, rule.prediction),
-            None if task.regression else int(view.model.tree.nodes[rule.leaf]["prediction"]),
+            int(leaf.value) if task.classes else None,
             score_text(task, rule.estimate),
-            float(view.model.tree.nodes[rule.leaf]["n"]),
+            leaf.n,
         )
 
     return RulePage(
-        rules,
+        len(rules),
         [line(rule) for rule in rules.page(shown * PER_PAGE, PER_PAGE)],
         shown,
         pages,
@@ -69,9 +70,8 @@ def content(view: View) -> RulePage:
 @router.get("/rules-score")
 async def rules_score(visit: Visiting) -> Response:
     def show(view: View) -> Response:
-        measure = f"{PART_NAMES[view.task.judged_on]} {score_name(view.task)}"
-        scores = _scores(view)
-        return page(view.request, "workbench/rules_score.html", measure=measure, scores=scores)
+        measure = f"{PART_NAMES[view.task.judged_on]} {view.task.target.measure}"
+        return page(view.request, "workbench/rules_score.html", view=view, measure=measure, scores=_scores(view))
 
     return await watched(visit.request, lambda job: cached_page(visit.open(job), "rules-score", show))
 

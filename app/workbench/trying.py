@@ -1,30 +1,25 @@
-"""The "Try an example" tab. The example lives in the place, so it stays while the tree changes under it."""
+"""The "Try an example" tab. The example lives in the URL, so it stays while the tree changes under it."""
 
+import weakref
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from app.drawing.marks import Marks
 from app.errors import Refusal
-from app.explanations.formatter import Formatter
+from app.explanations.conditions import MOST_LABELS
+from app.explanations.nodes import branch_sentence
 from app.runs.view import View
 from engine.arrays import Floats
 from engine.data.column import Column
-from engine.data.task import Task
 from engine.evaluation.predicting import Prediction, predictions_of
-from engine.tree.routing import arrivals
 
-FEW_ATTRIBUTES = 12  # with more, only those that the tree reads are asked for
+FEW_ATTRIBUTES = 12  # with more, only those that the model reads are asked for
 MOST_FIELDS = 60
 MOST_OPTIONS = 50  # with more categories, the value is typed
 MOST_TESTS = 12
 UNSEEN = "(a new value)"
 PREFIX = "try_"
-
-# Reading a typed value is slow beside a step, and the same ones come back with every step.
-MOST_REMEMBERED = 200
-_encoded: WeakKeyDictionary[Task, dict[tuple[int, str], float]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -50,16 +45,18 @@ class TryView:
 
 
 def content(view: View) -> TryView:
-    task, tree = view.task, view.model.tree
+    task, model = view.task, view.model
     count = len(task.attributes)
-    asked = range(count) if count <= FEW_ATTRIBUTES else view.model.predictor.attributes_read().tolist()[:MOST_FIELDS]
+    asked = range(count) if count <= FEW_ATTRIBUTES else model.predictor.attributes_read().tolist()[:MOST_FIELDS]
     answer = problem = None
     try:
-        answer = predictions_of(view.model, _example(view))[0] if view.query.get("try_on") else None
+        answer = predictions_of(model, _example(view))[0] if view.query.get("try_on") else None
     except Refusal as refusal:
         problem = str(refusal)
     shares = list((answer.probabilities or {}).values()) if answer else []
-    steps = answer.path[1:] if answer else []
+    end = answer.path[-1] if answer else 0
+    dropped = set(model.predictor.dropped(end))
+    met = [node for node in model.node(end).path[1:] if node not in dropped]
 
     held, row = task.parts[task.judged_on], view.query.number("try_row")
     blank = dict.fromkeys(name for name in view.query.values if name.startswith(PREFIX))
@@ -67,7 +64,7 @@ def content(view: View) -> TryView:
     following = (following + (following == row)) % len(held)
 
     def spelled(row: int) -> dict[str, str | None]:
-        cells = ((at, task.attributes[at], held.values[at, row]) for at in asked)
+        cells = ((at, task.attributes[at], held.attributes[at, row]) for at in asked)
         return {f"{PREFIX}{at}": _spell(column, value) for at, column, value in cells}
 
     is_row = row is not None and row < len(held)
@@ -78,8 +75,8 @@ def content(view: View) -> TryView:
         problem=problem,
         answer=answer,
         likeliest=[(at, task.classes[at], shares[at]) for at in np.argsort(shares)[::-1][:3].tolist() if shares[at]],
-        tests=[Formatter(task).condition(tree, node) for node in steps[:MOST_TESTS]],
-        more_tests=max(len(steps) - MOST_TESTS, 0),
+        tests=[branch_sentence(node, MOST_LABELS) for node in model.walk(met[:MOST_TESTS])],
+        more_tests=max(len(met) - MOST_TESTS, 0),
         actual=task.target.spell(held.target[row or 0]) if is_row else None,
         fill=view.link(**blank | spelled(following) | {"try_row": following, "try_on": 1}),
         clear=view.link(**blank),
@@ -87,29 +84,26 @@ def content(view: View) -> TryView:
 
 
 def marks(view: View) -> Marks | None:
-    """The example's path, and every branch that it is shared out to."""
+    """The example's path and every branch that it is shared out to, or else what is left of its rule."""
     if view.query.get("right") != "try" or not view.query.get("try_on"):
         return None
     try:
         values = _example(view)
     except Refusal:
         return None
-    tree = view.model.tree
-    lit = arrivals(tree, values, np.flatnonzero(view.model.live)).node
-    return Marks(lit=frozenset(lit.tolist()), legend="The example’s path is lit")
+    return Marks(lit=frozenset(view.model.predictor.passed(values)), legend="The example’s path is lit")
 
 
 def _example(view: View) -> Floats:
-    known = _encoded.setdefault(view.task, {})
-    if len(known) > MOST_REMEMBERED:
-        known.clear()
-    values = np.full((len(view.task.attributes), 1), np.nan)
-    for at, column in enumerate(view.task.attributes):
-        if text := view.query.get(f"{PREFIX}{at}"):
-            if (value := known.get((at, text))) is None:
-                value = known[at, text] = column.encode([text])[0]
-            values[at] = value
-    return values
+    """Reading a typed value is slow beside a step, and the same ones come back with every step."""
+    columns = view.task.attributes
+    texts = tuple(view.query.get(f"{PREFIX}{at}") for at in range(len(columns)))
+
+    def encoded() -> Floats:
+        cells = zip(columns, texts, strict=True)
+        return np.array([column.encode([text]) if text else [np.nan] for column, text in cells], np.float64)
+
+    return view.app.cache.fetch((view.run.row.dataset, (weakref.ref(view.task), texts)), encoded, transient=True)
 
 
 def _spell(column: Column, value: float) -> str | None:

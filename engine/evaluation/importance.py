@@ -43,7 +43,7 @@ def importances(model: Model, part: Part, job: Job, repeats: int = REPEATS, most
     data = task.part(part).take(sample(len(task.parts[part]), most))
     intact = task.target.score(task.target.losses(model.route(data.attributes).value, data.target).mean())
     harm = np.zeros((count, repeats))
-    with job.turn(data.values.size * repeats):
+    with job.turn(data.attributes.size * repeats):
         for attribute, losses in _shuffled_losses(model, data, repeats):
             job.report("Shuffling attributes", attribute / count)
             scores = np.array([task.target.score(loss) for loss in losses])
@@ -68,7 +68,7 @@ def _impurity_importance(tree: Tree, criterion: int, n_attributes: int) -> Float
 def _shuffled_losses(model: Model, data: Matrix, repeats: int) -> Iterator[tuple[int, Floats]]:
     """For each attribute that the model reads, the mean loss after each shuffle of its values (Breiman 2001)."""
     random, n = np.random.default_rng(model.task.settings.seed or 0), len(data)
-    at_once = repeats if data.values.size * repeats <= BATCH_CELLS else 1
+    at_once = repeats if data.attributes.size * repeats <= BATCH_CELLS else 1
     values = np.tile(data.attributes, at_once)
     orders = [np.concatenate([random.permutation(n) for _ in range(at_once)]) for _ in range(repeats // at_once)]
     for attribute in model.predictor.attributes_read().tolist():

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, stretches
 from engine.data.column import Column
+from engine.data.matrix import Matrix
 from engine.data.task import Part, Task
 from engine.errors import Refusal
 from engine.evaluation.confusion import sample
@@ -75,13 +76,14 @@ def regions(model: Model, x: str | None, y: str | None, part: Part = "train", no
     shown = sample(len(task.parts[part]), MOST_POINTS)
     data = task.part(part).take(shown)
 
+    on_x, on_y = _cells(data, across), _cells(data, up)
     most = MOST_STEPS if up < 0 else min(MOST_CUTS, math.isqrt(MOST_VOTES // max(len(task.classes), 1)))
-    x_axis = _axis(task, across, data.values[across], _thresholds(model, splits[tested == across]), most)
-    y_axis = _axis(task, up, data.values[up], _thresholds(model, splits[tested == up]), most)
+    x_axis = _axis(task, across, on_x, _thresholds(model, splits[tested == across]), most)
+    y_axis = _axis(task, up, on_y, _thresholds(model, splits[tested == up]), most)
     ys = np.zeros(1) if up < 0 else y_axis.values
     answers = model.predictor.grid(across, x_axis.values, up, ys)
 
-    point_x, point_y = x_axis.place(data.values[across]), y_axis.place(data.values[up])
+    point_x, point_y = x_axis.place(on_x), y_axis.place(on_y)
     placed, at_node = ~np.isnan(point_x + point_y), np.zeros(len(data), np.bool_)
     at_node[model.node(node).rows(part, shown)[0]] = True
     return Regions(
@@ -114,6 +116,10 @@ def _chosen(task: Task, used: list[int], x: str | None, y: str | None) -> tuple[
     return across, up
 
 
+def _cells(data: Matrix, attribute: int) -> Floats:
+    return data.target if attribute < 0 else data.attributes[attribute]
+
+
 def _thresholds(model: Model, splits: Ints) -> Floats:
     first, routes = model.tree.nodes["first_route"][splits], model.tree.routes
     return np.unique(routes["value"][stretches(first, routes["length"][first])])
@@ -121,7 +127,7 @@ def _thresholds(model: Model, splits: Ints) -> Floats:
 
 def _axis(task: Task, attribute: int, shown: Floats, cuts: Floats, most: int) -> Axis:
     column = task.target if attribute < 0 else task.attributes[attribute]
-    known = task.parts["train"].values[attribute]
+    known = _cells(task.parts["train"], attribute)
     if column.kind != "numeric":
         counts = np.bincount(known[known >= 0].astype(np.int64), minlength=max(len(column.labels), 1))
         codes = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]) if column.labels else np.array([-1])

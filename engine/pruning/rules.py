@@ -179,6 +179,9 @@ class RulePredictor:
         place = self.place_of(node)
         return [] if place is None else [f"Rule {place + 1:,} is the first that covers this row."]
 
+    def passed(self, values: Floats) -> list[int]:
+        return [node for leaf in self.predict(values).node.tolist() for node in (*self.kept(leaf), leaf)]
+
     def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
         """Each rule takes its part of what earlier ones left of a cell.
 

@@ -168,7 +168,9 @@ def test_the_rules_score_is_beside_the_trees_while_they_are_pruned(page):
     open_run(page, "noisy", finish=True)
     page.goto(f"{page.url}?method=rules")
     tree, banner = page.inner_text("#score-now"), page.locator("#rules-score")
-    expect(banner).to_have_text(f"Validation accuracy: rules {tree}, tree {tree}")
+    expect(banner).to_have_text(
+        f"Validation accuracy: rules {tree}, tree {tree}. The tree predicts until a condition is dropped."
+    )
     page.click("#finish")
     expect(banner).not_to_contain_text(f"rules {tree}")
     expect(banner).to_contain_text(f"tree {tree}")

@@ -1,27 +1,20 @@
-"""Routes that show what the pruners see. Those that prune are with the other changes, in runs.py."""
-
-from typing import Annotated, Literal
+"""Routes that show what the pruners see. Those that prune are with the other changes, in app/runs/api.py."""
 
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from app.explanations.rules import rule_text
 from app.runs.services import App
-from app.runs.shapes import Metrics, Revised, Run
+from app.runs.shapes import Revised, Run
 from app.web import Caller, WhileConnected
-from engine.data.task import Task
 from engine.jobs import Job
-from engine.pruning import rules
 from engine.pruning import selection as complexity
 from engine.pruning.path import Candidates, Risk, validation_tallies
 from engine.pruning.tuning import Setting, Tuning
 from engine.tree.codes import State
-from engine.tree.conditions import Condition
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
 
-MOST_RULES = 10_000
 ERROR = "The share of wrong rows, by any class weights, or the mean squared error."
 
 
@@ -109,43 +102,6 @@ class Trials(BaseModel):
     repeats: int = Field(description="Of 10-fold cross-validation.")
 
 
-class Clause(BaseModel):
-    attribute: str
-    test: Condition
-    nodes: list[int] = Field(description="Those whose incoming conditions it stands for.")
-
-
-class Rule(BaseModel):
-    number: int
-    leaf: int
-    text: str = Field(examples=["If Outlook is Sunny and Humidity is High, then PlayTennis is No."])
-    conditions: list[Clause]
-    dropped: list[Clause]
-    prediction: str | float
-    rows: int = Field(description="That it covers, of those that it is judged on.")
-    errors: float
-    estimate: float = Field(description="Its accuracy, or its RMSE. A pruned list is sorted by it.")
-
-    @classmethod
-    def of(cls, task: Task, rule: rules.Rule) -> "Rule":
-        kept, dropped = (
-            [Clause(attribute=task.attributes[c.attribute].name, test=c.condition, nodes=c.nodes) for c in clauses]
-            for clauses in (rule.clauses, rule.dropped)
-        )
-        text = rule_text(task, rule.clauses, rule.prediction)
-        same = {name: getattr(rule, name) for name in ("number", "leaf", "prediction", "rows", "errors", "estimate")}
-        return cls(text=text, conditions=kept, dropped=dropped, **same)
-
-
-class RuleList(BaseModel):
-    total: int
-    pruned: bool
-    judged_on: Literal["train", "validation", "test"]
-    default: str | float = Field(description="The answer for a row that no rule covers.")
-    metrics: Metrics = Field(description="Of the list. Once it is pruned, they are the run's own too.")
-    rules: list[Rule]
-
-
 @router.get("/prune/gains")
 def get_gains(app: App, caller: Caller, run_id: str) -> Gains:
     """What pruning each inner node, alone, would do to the validation rows."""
@@ -198,24 +154,3 @@ async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str
         for trial, leaves, error, spread in zip(found.trials, found.leaves, *found.estimates, strict=True)
     ]
     return Trials(trials=trials, chosen=found.chosen, repeats=found.repeats)
-
-
-@router.get("/rules")
-def get_rules(
-    app: App,
-    caller: Caller,
-    run_id: str,
-    offset: Annotated[int, Query(ge=0)] = 0,
-    limit: Annotated[int, Query(ge=0, le=MOST_RULES)] = 1000,
-) -> RuleList:
-    """One rule for each leaf. After the method `rules`, and until the tree changes, the pruned and sorted list."""
-    model = app.runs.open(caller.owner, run_id).model
-    found = model.rules
-    return RuleList(
-        total=len(found),
-        pruned=found.is_pruned,
-        judged_on=model.task.judged_on,
-        default=found.default,
-        metrics=Metrics.of(model.using("rules")),
-        rules=[Rule.of(model.task, rule) for rule in found.page(offset, limit)],
-    )

@@ -1,0 +1,33 @@
+"""Figures for all of a tree's leaves at once, to sort them by."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.growth.impurity import SQUARES, SUM, WEIGHT
+from engine.model import Model
+from engine.tree.codes import State
+
+
+class LeafFigures(NamedTuple):
+    """From left to right."""
+
+    node: Ints
+    value: Floats
+    n: Floats
+    fit: Floats  # the standard deviation, or the share of the predicted class; NaN if there are no rows
+    depth: Ints
+
+
+def leaf_figures(model: Model) -> LeafFigures:
+    tree, order = model.tree, model.preorder()
+    ids = order[tree.nodes["state"][order] != State.SPLIT]
+    records = tree.nodes.take(ids)
+    stats = tree.stats[records["stats"]]
+    with np.errstate(invalid="ignore"):
+        if model.task.regression:
+            fit = np.sqrt((stats[:, SQUARES] / stats[:, WEIGHT] - (stats[:, SUM] / stats[:, WEIGHT]) ** 2).clip(min=0))
+        else:
+            fit = stats[np.arange(len(stats)), records["prediction"].astype(np.int64)] / stats.sum(axis=1)
+    return LeafFigures(ids, records["prediction"], records["n"], fit, records["depth"])

@@ -85,7 +85,13 @@ def replay(client, run_id, states, rows):
         at = f"state {number} ({state['move'] or 'as stored'})"
         if state["move"]:
             ok(client.post(f"{url}/{state['move']}"))
-        assert_holds(ok(client.get(url)), state["run"], f"{at}: run")
+        run = state["run"]
+        if state.get("rules", {}).get("pruned"):  # the release gave such a run its tree's metrics, not its rules'
+            for part in ("train", "validation"):
+                by_tree = ok(client.get(f"{url}/confusion", params={"part": part, "using": "tree"}))
+                assert_holds(by_tree["accuracy"], run["metrics"][part]["accuracy"], f"{at}: the tree's accuracy")
+            run = run | {"metrics": state["rules"]["metrics"]}
+        assert_holds(ok(client.get(url)), run, f"{at}: run")
         for part in state.keys() & {"tree", "rules"}:
             assert_holds(ok(client.get(f"{url}/{part}")), state[part], f"{at}: {part}")
         for using, recorded in state["predictions"].items():

@@ -11,7 +11,6 @@ from app.web.chunked import json_pieces
 from engine.jobs import Job
 from engine.model import Model
 from engine.tree.codes import SHARE, STAY
-from engine.tree.node import Node
 from engine.tree.nodes import each_node
 from engine.tree.program import Program, Routing
 
@@ -31,7 +30,7 @@ def write(model: Model, name: str, job: Job) -> Iterator[str]:
             for column in task.attributes
         ],
         "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset"}),
-        "nodes": (_in_full(program, fields, node) for fields, node in zip(each_node(model), model.walk(), strict=True)),
+        "nodes": (_in_full(program, node) for node in each_node(model)),
     }
     if program.rules:
         document["rules"] = (
@@ -40,12 +39,12 @@ def write(model: Model, name: str, job: Job) -> Iterator[str]:
     return json_pieces(document, inf_nan="strings")
 
 
-def _in_full(program: Program, fields: Mapping[str, Any], node: Node) -> dict[str, Any]:
-    full = dict(fields)
-    if split := program.splits.get(node.id):
+def _in_full(program: Program, node: Mapping[str, Any]) -> dict[str, Any]:
+    full = dict(node)
+    if split := program.splits.get(node["id"]):
         full["routing"] = _routing(program, split)
-    if probabilities := node.probabilities:
-        full["probabilities"] = probabilities
+    if program.task.classes:
+        full["probabilities"] = program.probabilities(node["id"])
     return full
 
 

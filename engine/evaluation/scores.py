@@ -77,7 +77,7 @@ def model_metric(model: "Model", part: Part) -> Metric | None:
     task, data = model.task, model.task.parts[part]
     if not len(data):
         return None
-    if not task.regression and model.kind == "tree":  # the curve has it already
+    if not task.regression and (model.kind == "tree" or model.rules.is_pruned):  # the curve has it already
         return Accuracy.of(len(data), float(model.losses(part)[-1]), baseline_loss(task, part))
 
     def measured() -> Metric:

@@ -28,6 +28,12 @@ def losses_by_step(task: Task, tree: Tree, part: Part, known: Floats | None) -> 
     drops = tree.steps["action"] == Action.DROP
     if done > tree.step or not drops[max(done - 1, 0) :].any():
         return losses(tree, data, known)
+    if known is not None and done == tree.step and drops[-2:].all():  # only the rows of the widened rule matter
+        rules, covered = RuleList(tree, judge_of_rules(task)), np.ones(len(data), np.bool_)
+        for node in rules.kept(int(tree.steps["node"][-1])):
+            covered &= rules.meets(node, data.attributes)
+        before, after = rules.losses(data.take(np.flatnonzero(covered)))[-2:]
+        return np.append(known, max(known[-1] + after - before, 0))
     found = losses(tree, data)
     for end in np.flatnonzero(drops & ~np.append(drops[1:], False)).tolist():
         if end >= done:

@@ -84,6 +84,12 @@ class Program:
             found[node] = {label: weight / total for label, weight in zip(classes.tolist(), weights, strict=True)}
         return found
 
+    def probabilities(self, node: int) -> dict[str, float]:
+        """For any node, without the cost of making a Node."""
+        weights: list[float] = self._tree.stats[self._tree.nodes["answer"][node]].tolist()
+        total = sum(weights)
+        return {label: weight / total for label, weight in zip(self.task.classes, weights, strict=True)}
+
     def _splits(self, ids: list[int]) -> Iterator[tuple[int, Routing]]:
         nodes, shares = self._tree.nodes, self._tree.nodes["share"].tolist()
         routes = self._tree.routes[["attribute", "exact", "length", "value", "branch"]].tolist()

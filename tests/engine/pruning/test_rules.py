@@ -131,10 +131,10 @@ def test_the_curve_follows_each_list_that_the_run_has_had(classes):
             for model in map(last.at, range(last.step + 1))
         ]
         assert last.losses(part) == pytest.approx(wanted)
-        for step in (first.step - 1, first.step, edited.step):  # going on from a curve that is known in part
+        for step in range(first.rules.start, last.step):  # going on from a curve that is known in part
             earlier = last.at(step)
             assert earlier.losses(part) == pytest.approx(wanted[: step + 1])
-            assert earlier.becoming(last.tree.at(step + 1)).losses(part) == pytest.approx(wanted[: step + 2])
+            assert earlier.replaced_by(last.at(step + 1)).losses(part) == pytest.approx(wanted[: step + 2])
 
 
 def test_a_settled_region_has_the_answer_of_the_list():

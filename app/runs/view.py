@@ -95,11 +95,11 @@ class View:
     @cached_property
     def node(self) -> int:
         """The selected node, always one in the tree: for one that was cut away, the nearest above it."""
-        tree = self.model.tree
-        node = max(int(tree.steps[-1]["node"]), 0) if self.follows else self.query.node or 0
-        while not self.model.live[node]:
-            node = int(tree.nodes[node]["parent"])
-        return node
+        model = self.model
+        node = model.node(max(model.step_at(model.step).node, 0) if self.follows else self.query.node or 0)
+        while not model.live[node.id] and (above := node.above):
+            node = above
+        return node.id
 
     @cached_property
     def pruner(self) -> Pruner | None:

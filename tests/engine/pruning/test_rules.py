@@ -121,7 +121,7 @@ def test_the_library_prunes_rules_and_predicts_by_them():
 
 @pytest.mark.parametrize("classes", [3, 0])
 def test_the_curve_follows_each_list_that_the_run_has_had(classes):
-    first = planted_at_random(2, rows=120, classes=classes, validation=0.4).stepped().pruned(PRUNERS)
+    first = planted_at_random(2, rows=60, classes=classes, validation=0.4).stepped().pruned(PRUNERS)
     edited = first.pruned_at(1)
     last = edited.pruned(PRUNERS)
     assert first.kind == last.kind == "rules"

@@ -32,7 +32,7 @@ async def _reading(
     date_order: Annotated[DateOrder | None, Form()] = None,
     missing: Annotated[str, Form()] = "",
 ) -> dict[str, Any]:
-    """The fields of datasets/parts.html as read options. An empty one is left to be detected."""
+    """The fields of datasets/macros.html as read options. An empty one is left to be detected."""
     rows = drop_rows.replace(",", " ").split()
     if wrong := [row for row in rows if not re.fullmatch("[1-9][0-9]{0,8}", row)]:
         raise Refusal(f"{quoted(wrong[0])} is no row number. List the rows to leave out like this: 3, 17.")

@@ -40,7 +40,8 @@ class Cache:
             self._touch(key)
             if key not in self._entries:
                 return None
-            self._make_room(key)
+            if key not in self._transient:  # those do not grow
+                self._make_room(key)
             return self._entries[key][0]
 
     def put(self, key: Key, value: Value, transient: bool = False) -> Value:

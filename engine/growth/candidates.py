@@ -1,12 +1,13 @@
 """One way to split one node, with every figure that can be worked out from its branches."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Record, Records
+from engine.data.task import Task
 from engine.growth.impurity import (
     impurity,
     is_regression,
@@ -20,6 +21,7 @@ from engine.growth.parameters import Criterion
 from engine.growth.significance import independence
 from engine.memo import cached_property
 from engine.tree.codes import Reason
+from engine.tree.conditions import Condition, split_conditions
 
 
 class Fall(NamedTuple):
@@ -67,10 +69,34 @@ class Branching:
         return weights_of(self.table, self.criterion)
 
     @property
+    def attribute(self) -> int:
+        return int(self.split["attribute"])
+
+    @property
+    def heuristic(self) -> bool:
+        """Whether a better division of the categories may exist."""
+        return bool(self.split["heuristic"])
+
+    @property
+    def cut(self) -> float | None:
+        """Where it cuts an ordered attribute in two, if it does."""
+        first = self.routes[0]
+        return float(first["value"]) if first["length"] == 2 and (self.numeric or not first["exact"]) else None
+
+    @property
     def threshold(self) -> float | None:
         """If it cuts a number at exactly one."""
-        first = self.routes[0]
-        return float(first["value"]) if self.numeric and first["length"] == 2 else None
+        return self.cut if self.numeric else None
+
+    def tests(self, task: Task) -> list[Condition]:
+        """The condition on each branch."""
+        return split_conditions(task, self.split, self.routes)
+
+    @property
+    def unweighted(self) -> "Branching":
+        """Without the class weights, as significance is tested."""
+        weights = self.class_weight
+        return replace(self, table=self.table / weights, placed=self.placed / weights, class_weight=weights**0)
 
     @property
     def errors(self) -> float:
@@ -114,6 +140,16 @@ class Candidate:
     cuts: int = 0
     log_multiplier: float = 0.0  # CHAID's Bonferroni multiplier
     tied: bool = False  # it is one of several best
+
+    @property
+    def competes(self) -> bool:
+        return self.branching is not None and self.refusal == Reason.NONE
+
+    @property
+    def gain(self) -> float:
+        """The fall in the criterion's impurity, after the penalty."""
+        assert self.branching
+        return self.branching.fall(self.branching.criterion).gain - self.penalty
 
     @property
     def information_gain(self) -> float:

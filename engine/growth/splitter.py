@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Record, Records
+from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records
 from engine.data.matrix import Kind
 from engine.growth.candidates import Branching, Candidate
 from engine.growth.dividing import branches, divide
 from engine.growth.draft import Draft
-from engine.growth.impurity import weight_of
-from engine.growth.nodes import summarise
+from engine.growth.impurity import total_impurity, weight_of
+from engine.growth.nodes import risk_measure, summarise
 from engine.growth.parameters import Missing, Parameters, Search
 from engine.growth.rows import rows_at, sort
 from engine.growth.search.attributes import search
-from engine.growth.search.choosing import average_gain, averaged, choose, score_tolerance
+from engine.growth.search.choosing import AVERAGE_SLACK, average_gain, averaged, choose, score_tolerance
 from engine.growth.search.inspecting import Curve, Merges, curve, merges
 from engine.growth.search.proposing import open_splits, propose, write_test
 from engine.growth.splitting import Splits, carry_out, with_stand_ins
@@ -52,6 +52,8 @@ class Swayed(NamedTuple):
 
 
 class Splitter:
+    AVERAGE_SLACK = AVERAGE_SLACK
+
     def __init__(self, tree: Tree, training: Training, node: int) -> None:
         self.tree, self.training, self.node, self.params = tree, training, node, training.params
         self.stats = tree.stats_of(node)
@@ -66,9 +68,7 @@ class Splitter:
         """By attribute: whether it is one of several best."""
         found = self._found[:, 0]
         top = found[self.best or 0]["score"]
-        tied: Bools = (found["refusal"] == Reason.NONE) & (
-            abs(found["score"] - top) <= score_tolerance(top, self.stats, self.params)
-        )
+        tied: Bools = (found["refusal"] == Reason.NONE) & (abs(found["score"] - top) <= self.tolerance(top))
         tied &= tied.sum() > 1
         return tied
 
@@ -83,6 +83,16 @@ class Splitter:
     def found(self) -> Records:
         """By attribute: what the search found, as CANDIDATE. Enough to rank them without making each candidate."""
         return self._found[:, 0]
+
+    @property
+    def refusals(self) -> Ints:
+        """By attribute: why it could not compete, as a Reason."""
+        return self._found[:, 0]["refusal"]
+
+    @property
+    def scores(self) -> Floats:
+        """By attribute: what it competed on."""
+        return self._found[:, 0]["score"]
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -161,6 +171,19 @@ class Splitter:
         average = average_gain(self._found[:, 0], averaged(self.training)) if self.params.average_gain else np.inf
         return average if average < np.inf else None
 
+    @property
+    def averaged_gains(self) -> tuple[list[float], bool]:
+        """Those that make up the average, and whether any was left out for its very many values."""
+        found, usual = self._found[:, 0], averaged(self.training)
+        valid = np.isin(found["refusal"], (Reason.NONE, Reason.AVERAGE_GAIN))
+        return (found["gain"] - found["penalty"])[valid & usual].tolist(), bool((valid & ~usual).any())
+
+    @property
+    def risks(self) -> tuple[float, float]:
+        """The node's and the root's, as `cp` compares them."""
+        measure = risk_measure(self.params.criterion)
+        return total_impurity(self.stats, measure), total_impurity(self.tree.stats_of(0), measure)
+
     @cached_property
     def swayed(self) -> Swayed | None:
         if not self.params.average_gain:
@@ -175,6 +198,19 @@ class Splitter:
         }
         enough = [rule for rule, params in alone.items() if self._search(params.plain())[1] != winner]
         return Swayed(enough or list(GUARDS), self._candidate(winner, found, plain))
+
+    def values(self, attribute: int) -> Floats:
+        """Of each of `rows`."""
+        values: Floats = self.training.data.values[attribute, self.rows.row]
+        return values
+
+    def branches(self, branching: Branching) -> Ints32:
+        """The branch of each of `rows`."""
+        return branches(self.rows, np.array([branching.split]), branching.routes, self.training.data.values)
+
+    def tolerance(self, score: float) -> float:
+        """Scores this close to it tie with it."""
+        return score_tolerance(score, self.stats, self.params)
 
     def curve(self, attribute: int) -> Curve:
         return curve(self._at, self.stats, self.training, attribute)
@@ -254,14 +290,14 @@ class Splitter:
 
     def _missing_sides(self, attribute: int) -> Sequence[int]:
         """The branches that a cut may give to missing values."""
-        if self.params.missing != Missing.OWN_BRANCH or not np.isnan(self._values(attribute)).any():
+        if self.params.missing != Missing.OWN_BRANCH or not np.isnan(self.values(attribute)).any():
             return [-1]
         return [1, 0] if self.params.nominal_search == Search.SUBSETS else [2]
 
     def _grouped(self, attribute: int, groups: Sequence[Sequence[float]]) -> Candidate:
         branch = {value: number for number, group in enumerate(groups) for value in group if not np.isnan(value)}
         missing = next((number for number, group in enumerate(groups) if np.isnan(group).any()), -1)
-        present = np.unique(self._values(attribute))
+        present = np.unique(self.values(attribute))
         branch = dict.fromkeys(present[~np.isnan(present)].tolist(), len(groups)) | branch
         if not branch:
             raise NoSplit
@@ -278,10 +314,6 @@ class Splitter:
         if missing >= 0:
             split["missing"], split["tests_missing"] = missing, True
         return Candidate(attribute, self._branching(split, with_stand_ins(self._at, split, routes, self.training)))
-
-    def _values(self, attribute: int) -> Floats:
-        values: Floats = self.training.data.values[attribute, self.rows.row]
-        return values
 
     def _branching(self, split: Records, routes: Records) -> Branching | None:
         training, criterion = self.training, self.params.criterion

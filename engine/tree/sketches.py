@@ -26,6 +26,14 @@ class TopNode:
     prediction: str | float
     decided: bool
 
+    @property
+    def is_split(self) -> bool:
+        return self.attribute is not None
+
+    @property
+    def is_open(self) -> bool:
+        return not self.decided
+
 
 def top_of(task: Task, tree: Tree, ends: int, levels: int = MOST_LEVELS, show: Sequence[int] = ()) -> list[TopNode]:
     """Whole families, level by level, while they leave at most `ends` nodes side by side. Parents come first.

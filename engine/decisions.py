@@ -1,6 +1,7 @@
 """A decision and its reasons, in column names and labels. A figure that does not apply is null."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -8,14 +9,14 @@ from pydantic import BaseModel, Field
 from engine.arrays import Floats
 from engine.data.task import Task
 from engine.growth import candidates
-from engine.growth.impurity import impurity, mean_of
+from engine.growth.impurity import impurity
 from engine.growth.parameters import Criterion, Search
 from engine.growth.search import inspecting
 from engine.growth.splitter import Splitter
 from engine.steps import Step
 from engine.tree.codes import Action, Reason
-from engine.tree.conditions import Condition, conditions, group_condition, split_conditions
-from engine.tree.log import tests_of
+from engine.tree.conditions import Condition, group_condition
+from engine.tree.node import Surrogate
 
 ACTIONS: dict[Action, Any] = {action: action.name.lower() for action in Action} | {Action.RESTORE: "split"}
 MOST_COUNTS = 1_000_000
@@ -83,11 +84,9 @@ class Candidate(BaseModel):
     refused: str | None = Field(None, description="Why it could not compete.")
     tied: bool = False
 
-
-class Surrogate(BaseModel):
-    attribute: str
-    tests: list[Condition] = Field(description="One for each branch of the split.")
-    agreement: float
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        """Printing leaves out the branches and the other scores."""
+        yield from _given(self, "attribute", "threshold", "gain", "refused").items()
 
 
 class Swayed(BaseModel):
@@ -135,99 +134,119 @@ class Decision(BaseModel):
 
     @classmethod
     def of(cls, task: Task, decision: Step) -> "Decision":
-        splitter, names = decision.splitter, [column.name for column in task.attributes]
-        stats, applied = splitter.stats, splitter.applied
-        shown = {id(candidate): candidate_of(task, splitter, candidate) for candidate in splitter.candidates}
+        splitter, node = decision.splitter, decision.result
+        stats, applied, split = node.stats, splitter.applied, None
+        shown = [candidate_of(task, splitter, candidate) for candidate in splitter.candidates]
+        if applied:
+            searched = splitter.was_found(applied)
+            split = shown[applied.attribute] if searched else candidate_of(task, splitter, applied, searched)
         cut = FIGURES.get(decision.reason, ()) if decision.action >= Action.PRUNE else ()
-        plane = applied.half_space if applied else None
         return cls(
             node=decision.node,
             step=decision.number,
             action=ACTIONS[decision.action],
             reason=decision.reason.name.lower(),
-            attribute=names[applied.attribute] if applied else None,
-            n=splitter.tree.nodes[splitter.node]["n"],
+            attribute=node.attribute,
+            n=node.n,
             entropy=None if task.regression else impurity(stats, Criterion.ENTROPY),
             gini=None if task.regression else impurity(stats, Criterion.GINI),
             impurity=impurity(stats, splitter.params.criterion),
-            candidates=list(shown.values()),
-            split=shown.get(id(applied)) or candidate_of(task, splitter, applied, searched=False) if applied else None,
-            surrogates=_surrogates(task, splitter),
+            candidates=shown,
+            split=split,
+            surrogates=node.surrogates,
             average_gain=splitter.average_gain,
             tested_p_value=None if splitter.tested_log_p is None else math.exp(splitter.tested_log_p),
             outdated=splitter.outdated,
             swayed=_swayed(task, splitter),
-            half_space=plane
-            and HalfSpace(
-                v=plane.v, b=plane.b, positive=task.classes[plane.positive], negative=task.classes[plane.negative]
-            ),
+            half_space=_half_space(task, applied),
             figures={name: _finite(figure) for name, figure in zip(cut, decision.figures.tolist(), strict=False)},
             other=decision.other if decision.action in (Action.RAISE, Action.DROP) else None,
         )
 
+    def __repr__(self) -> str:
+        on = f" on {self.attribute!r}" if self.action == "split" else ""
+        return f"<Decision at node {self.node}: {self.action}{on} ({self.reason})>"
+
+    def __str__(self) -> str:
+        """A line for the decision, one for its figures, and one for each candidate of a split."""
+        on = f" on {self.attribute}" if self.action == "split" else ""
+        own = _given(self, "n", *(("impurity",) if self.entropy is None else ("entropy", "gini")))
+        lines = [f"node {self.node}: {self.action}{on} ({self.reason})", _listed(own | self.figures)]
+        for candidate in self.candidates if self.action == "split" else ():
+            scores = _given(candidate, "threshold", "gain", "gain_ratio", "gini", "refused")
+            lines.append(f"{candidate.attribute}: {_listed(scores)}")
+        return "\n  ".join(lines)
+
+
+def _given(shown: BaseModel, *fields: str) -> dict[str, Any]:
+    return {field: value for field in fields if (value := getattr(shown, field)) is not None}
+
+
+def _listed(fields: dict[str, Any]) -> str:
+    given = ((name, value) for name, value in fields.items() if value is not None)
+    return ", ".join(f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value}" for name, value in given)
+
 
 def candidate_of(task: Task, splitter: Splitter, candidate: candidates.Candidate, searched: bool = True) -> Candidate:
     """One that was not `searched` for has no merges to show."""
-    refused = candidate.refusal.name.lower() if candidate.refusal else None
-    shown = Candidate(attribute=task.attributes[candidate.attribute].name, refused=refused, tied=candidate.tied)
-    chaid, branching = splitter.params.nominal_search == Search.MERGE, candidate.branching
-    if chaid and searched and candidate.refusal != Reason.ONE_VALUE:
-        shown.merges = _merges(task, candidate.attribute, splitter.merges(candidate.attribute))
-    if branching is None:
-        return shown
-    tests, fall, test = (
-        split_conditions(task, branching.split, branching.routes),
-        branching.fall(branching.criterion),
-        branching.significance,
+    chaid, split = splitter.params.nominal_search == Search.MERGE, candidate.branching
+    merged = chaid and searched and candidate.refusal != Reason.ONE_VALUE
+    return Candidate(
+        attribute=task.attributes[candidate.attribute].name,
+        refused=candidate.refusal.name.lower() if candidate.refusal else None,
+        tied=candidate.tied,
+        merges=_merges(task, candidate.attribute, splitter.merges(candidate.attribute)) if merged else None,
+        **_scores(task, candidate, split, chaid) if split else {},
     )
-    sparse = branching.table.size * len(task.attributes) > MOST_COUNTS
-    shown.branches = [
+
+
+def _scores(task: Task, candidate: candidates.Candidate, split: candidates.Branching, chaid: bool) -> dict[str, Any]:
+    fall, test = split.fall(split.criterion), split.significance
+    sparse = split.table.size * len(task.attributes) > MOST_COUNTS
+    branches = [
         Branch(
             test=condition,
             n=n,
             counts=_by_class(task, stats, sparse),
-            mean=float(mean_of(stats)) if task.regression and n else None,
+            mean=task.target.mean(stats),
             impurity=mixed,
             expected=_by_class(task, expected) if chaid else None,
         )
         for condition, n, stats, mixed, expected in zip(
-            tests, branching.sizes, branching.table, fall.branches, branching.expected, strict=True
+            split.tests(task), split.sizes, split.table, fall.branches, split.expected, strict=True
         )
     ]
-    shown.threshold, shown.heuristic = branching.threshold, bool(branching.split["heuristic"])
-    shown.gain, shown.weighted_impurity, shown.known, shown.split_info = (
-        fall.gain,
-        fall.after,
-        fall.known,
-        branching.split_information,
-    )
-    shown.df, shown.raw_p_value = test.df, math.exp(test.log_p)
-    shown.p_value, shown.log10_p = math.exp(candidate.adjusted_log_p), candidate.adjusted_log_p / math.log(10)
-    shown.bonferroni = candidate.multiplier if chaid else None
+    scores = {
+        "branches": branches,
+        "threshold": split.threshold,
+        "heuristic": split.heuristic,
+        "weighted_impurity": fall.after,
+        "known": fall.known,
+        "split_info": split.split_information,
+        "df": test.df,
+        "raw_p_value": math.exp(test.log_p),
+        "p_value": math.exp(candidate.adjusted_log_p),
+        "log10_p": candidate.adjusted_log_p / math.log(10),
+        "bonferroni": candidate.multiplier if chaid else None,
+    }
     if task.regression:
-        shown.f_statistic = _finite(test.statistic)
-    else:
-        gini = branching.fall(Criterion.GINI)
-        shown.gain, shown.gain_ratio, shown.penalty = (
-            candidate.information_gain,
-            candidate.gain_ratio,
-            candidate.penalty or None,
-        )
-        shown.gini, shown.gini_gain, shown.chi_square, shown.errors = (
-            gini.after,
-            gini.gain,
-            test.statistic,
-            branching.errors,
-        )
-    return shown
+        return scores | {"gain": fall.gain, "f_statistic": _finite(test.statistic)}
+    gini = split.fall(Criterion.GINI)
+    return scores | {
+        "gain": candidate.information_gain,
+        "gain_ratio": candidate.gain_ratio,
+        "penalty": candidate.penalty or None,
+        "gini": gini.after,
+        "gini_gain": gini.gain,
+        "chi_square": test.statistic,
+        "errors": split.errors,
+    }
 
 
 def _by_class(task: Task, stats: Floats, sparse: bool = False) -> dict[str, float] | None:
-    if task.regression:
-        return None
-    if sparse:
+    if sparse and task.classes:
         return {task.classes[label]: stats.item(label) for label in stats.nonzero()[0].tolist()}
-    return dict(zip(task.classes, stats.tolist(), strict=True))
+    return task.target.counts(stats)
 
 
 def _finite(figure: float) -> float | None:
@@ -247,13 +266,10 @@ def _swayed(task: Task, splitter: Splitter) -> Swayed | None:
     )
 
 
-def _surrogates(task: Task, splitter: Splitter) -> list[Surrogate]:
-    tests = tests_of(splitter.tree.nodes[splitter.node], splitter.tree.routes)[1:]
-    return [
-        Surrogate(attribute=column.name, tests=conditions(column, test, 2), agreement=test[0]["agreement"])
-        for test in tests
-        for column in task.attributes[test[0]["attribute"] :][:1]  # not those on the target
-    ]
+def _half_space(task: Task, candidate: candidates.Candidate | None) -> HalfSpace | None:
+    if not (candidate and (plane := candidate.half_space)):
+        return None
+    return HalfSpace(v=plane.v, b=plane.b, positive=task.classes[plane.positive], negative=task.classes[plane.negative])
 
 
 def _merges(task: Task, attribute: int, merges: inspecting.Merges) -> list[list[PairTest]]:

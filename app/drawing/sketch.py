@@ -7,7 +7,7 @@ from itertools import groupby
 from app.drawing.labels import label_line
 from app.drawing.text import LETTER, clipped
 from app.explanations.conditions import MOST_LABELS, condition_text
-from app.explanations.nodes import prediction_text
+from app.explanations.nodes import node_title
 from app.web.figures import plural, short
 from engine.data.task import Task
 from engine.tree.sketches import TopNode
@@ -53,10 +53,8 @@ def sketch(task: Task, top: list[TopNode], width: float) -> Sketch:
 
     def box(node: TopNode) -> Box:
         label = task.classes.index(node.prediction) if isinstance(node.prediction, str) else None
-        answer = node.prediction
-        answer = answer if isinstance(answer, str) else prediction_text(task, answer, partial(short, digits=3))
-        name, y, edge, test = node.attribute or answer + "?" * (not node.decided), TOP + LEVEL * level[node.id], "", ""
-        edge_text = ""
+        name, y = node_title(task, node, partial(short, digits=3)), TOP + LEVEL * level[node.id]
+        edge = test = edge_text = ""
         if node.parent is not None and node.test:
             above, start, end = y - LEVEL, x[node.parent], x[node.id]
             edge = f"M{start:g} {above + 10}C{start:g} {above + 32} {end:g} {above + 16} {end:g} {y - 10}"
@@ -71,8 +69,8 @@ def sketch(task: Task, top: list[TopNode], width: float) -> Sketch:
             width=round(max(min(len(text) * LETTER + 12, room[node.id]), 3), 1),
             text=text,
             title=f"{test}{': ' * bool(test)}{name}, {plural(node.n, 'row')}",
-            label=None if node.attribute else label,
-            folded=bool(node.attribute) and not children[node.id],
+            label=None if node.is_split else label,
+            folded=node.is_split and not children[node.id],
             edge=edge,
             edge_width=round(1 + 6 * node.n / top[0].n, 1),
             edge_text=edge_text,

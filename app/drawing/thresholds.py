@@ -16,7 +16,6 @@ from app.web.figures import short
 from engine.arrays import Bools, Floats, Ints
 from engine.data.column import Column
 from engine.growth.candidates import Candidate
-from engine.growth.search.choosing import score_tolerance
 from engine.growth.splitter import Splitter
 
 WIDTH, CURVE, LEFT = 460, 88, 62
@@ -64,7 +63,7 @@ class ThresholdChart:
 
 def threshold_chart(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> ThresholdChart | None:
     attribute, split = candidate.attribute, candidate.branching
-    column, values = fmt.task.attributes[attribute], splitter.training.data.values[attribute, splitter.rows.row]
+    column, values = fmt.task.attributes[attribute], splitter.values(attribute)
     thresholds, gains, allowed = splitter.curve(attribute)
     if not len(thresholds) or max(map(abs, extent(thresholds, values, pad=0))) > 1e300:  # its width would overflow
         return None
@@ -82,11 +81,11 @@ def threshold_chart(fmt: Formatter, splitter: Splitter, candidate: Candidate) ->
     places = zip(frame.x.all(thresholds[shown]).tolist(), frame.y.all(gains[shown]).tolist(), strict=True)
     figures = zip(thresholds[shown].tolist(), gains[shown].tolist(), strict=True)
     stops = [Stop(x, y, spell(cut), fmt.figure(gain)) for (x, y), (cut, gain) in zip(places, figures, strict=True)]
-    if split and split.routes[0]["length"] == 2 and not split.routes[0]["exact"]:
-        cut, gain = float(split.routes[0]["value"]), split.fall(fmt.measure).gain
+    if split and (cut := split.cut) is not None:
+        gain = split.fall(fmt.measure).gain
         at = Stop(frame.x(cut), frame.y(min(gain, top)), spell(cut), fmt.figure(gain))
     best = gains[allowed].max(initial=0)
-    level = thresholds[allowed & (gains >= best - score_tolerance(best, splitter.stats, fmt.params))]
+    level = thresholds[allowed & (gains >= best - splitter.tolerance(best))]
     dots, lanes, bottom = _strip(fmt, splitter, values, frame.x)
     barred = shown[~allowed[shown]]
     return ThresholdChart(

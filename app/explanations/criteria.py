@@ -1,6 +1,7 @@
 """How each criterion is named and written out. A new criterion needs one entry here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from app.explanations.arithmetic.expressions import (
@@ -17,7 +18,9 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
+from engine.arrays import Floats
 from engine.growth.candidates import Branching, Candidate
+from engine.growth.impurity import total_impurity
 from engine.growth.parameters import Criterion
 
 
@@ -45,20 +48,20 @@ class Wording(NamedTuple):
     impurity: str
     fall: str  # what a fall in the impurity is called
     symbols: tuple[str, str]  # of the impurity, and of the fall
-    formula: Callable[[Sequence[float], float], Expression]
-    """The impurity from its parts and their weight. The parts are the classes present, or the summed deviations."""
+    formula: Callable[[Floats, float], Expression]  # the impurity, from some rows' stats and their weight
     in_box: tuple[str, Criterion] | None  # what a drawn node shows of how mixed it is
     columns: tuple[Score, ...]  # beside the score
     score: str = ""  # what attributes compete on, if not the fall
     centre: str = ""  # that a leaf predicts, if the criterion is for numbers
 
 
-def entropy(parts: Sequence[float], whole: float) -> Expression:
-    return total((times(share(part, whole), Call("log2", share(part, whole))) for part in parts), -1)
+def entropy(counts: Floats, whole: float) -> Expression:
+    shares = (share(part, whole) for part in counts[counts > 0].tolist())
+    return total((times(part, Call("log2", part)) for part in shares), -1)
 
 
-def _mean_deviation(parts: Sequence[float], whole: float) -> Expression:
-    return Fraction(figure(sum(parts)), count(whole))
+def _mean_deviation(measure: Criterion, stats: Floats, whole: float) -> Expression:
+    return Fraction(figure(total_impurity(stats, int(measure))), count(whole))
 
 
 _ENTROPY = Wording(
@@ -87,7 +90,7 @@ CRITERIA = {
         impurity="Gini impurity",
         fall="Gini gain",
         symbols=("Gini", "GiniGain"),
-        formula=lambda parts, whole: minus(ONE, *(squared(share(part, whole)) for part in parts)),
+        formula=lambda counts, whole: minus(ONE, *(squared(share(part, whole)) for part in counts[counts > 0])),
         in_box=("Gini", Criterion.GINI),
         columns=(WEIGHTED_GINI, GAIN),
     ),
@@ -101,7 +104,7 @@ CRITERIA = {
         impurity="error rate",
         fall="fall in error rate",
         symbols=("Error", "ErrorFall"),
-        formula=lambda parts, whole: minus(ONE, share(max(parts), whole)),
+        formula=lambda counts, whole: minus(ONE, share(counts.max(), whole)),
         in_box=("error", Criterion.ERROR),
         columns=(ERRORS, GAIN),
     ),
@@ -112,7 +115,7 @@ CRITERIA = {
         impurity="variance",
         fall="variance reduction",
         symbols=("Var", "Reduction"),
-        formula=_mean_deviation,
+        formula=partial(_mean_deviation, Criterion.VARIANCE),
         in_box=("SD", Criterion.STANDARD_DEVIATION),
         columns=(LEFT_AFTER,),
         centre="mean",
@@ -124,7 +127,7 @@ CRITERIA = {
         impurity="mean absolute error",
         fall="error reduction",
         symbols=("MAE", "Reduction"),
-        formula=_mean_deviation,
+        formula=partial(_mean_deviation, Criterion.ABSOLUTE_ERROR),
         in_box=("MAE", Criterion.ABSOLUTE_ERROR),
         columns=(LEFT_AFTER,),
         centre="median",
@@ -136,7 +139,7 @@ CRITERIA = {
         impurity="standard deviation",
         fall="deviation reduction",
         symbols=("SD", "Reduction"),
-        formula=lambda parts, whole: Call("sqrt", _mean_deviation(parts, whole)),
+        formula=lambda stats, whole: Call("sqrt", _mean_deviation(Criterion.VARIANCE, stats, whole)),
         in_box=("SD", Criterion.STANDARD_DEVIATION),
         columns=(LEFT_AFTER,),
         centre="mean",

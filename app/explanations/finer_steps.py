@@ -25,24 +25,24 @@ class Stage(NamedTuple):
     scored: list[int]  # the attributes whose scores are known by its end
 
 
-def was_searched(decision: Step) -> bool:
-    return decision.action in (Action.SPLIT, Action.LEAF) and decision.reason not in BEFORE_SEARCH
+def was_searched(step: Step) -> bool:
+    return step.action in (Action.SPLIT, Action.LEAF) and step.reason not in BEFORE_SEARCH
 
 
-def stages(fmt: Formatter, decision: Step) -> list[Stage]:
-    splitter = decision.splitter
-    if decision.reason == Reason.EMPTY:
+def stages(fmt: Formatter, step: Step) -> list[Stage]:
+    splitter = step.splitter
+    if step.reason == Reason.EMPTY:
         return []
     title = "The node's rows" if fmt.chaid else f"The node's {fmt.impurity_name}"
-    found, scored = [Stage(title, partial(_node, fmt, decision), [])], list[int]()
-    for attribute in sorted(splitter.ranking[:MOST_ATTRIBUTES]) if was_searched(decision) else ():
-        if splitter.found[attribute]["refusal"] == Reason.ONE_VALUE:
+    found, scored = [Stage(title, partial(_node, fmt, step), [])], list[int]()
+    for attribute in sorted(splitter.ranking[:MOST_ATTRIBUTES]) if was_searched(step) else ():
+        if splitter.refusals[attribute] == Reason.ONE_VALUE:
             continue
         name = fmt.name(attribute)
         if fmt.chaid:
             found += [Stage(f"{name}: {part.title}", part.blocks, scored) for part in _chaid(fmt, splitter, attribute)]
         else:
-            found.append(Stage(name, partial(_scored, fmt, splitter, attribute), scored))
+            found.append(Stage(name, partial(_scored, fmt, step, attribute), scored))
         scored = [*scored, attribute]
         found[-1] = found[-1]._replace(scored=scored)
     if scored and fmt.params.average_gain:
@@ -50,23 +50,23 @@ def stages(fmt: Formatter, decision: Step) -> list[Stage]:
     return found
 
 
-def _node(fmt: Formatter, decision: Step) -> list[Block]:
-    splitter, count = decision.splitter, len(fmt.task.attributes)
-    blocks = [undecided(fmt, splitter.tree, splitter.node), *([] if fmt.chaid else node_impurity(fmt, splitter))]
-    if count > MOST_ATTRIBUTES and was_searched(decision):
+def _node(fmt: Formatter, step: Step) -> list[Block]:
+    splitter, count = step.splitter, len(fmt.task.attributes)
+    blocks = [undecided(fmt, step.result), *([] if fmt.chaid else node_impurity(fmt, splitter))]
+    if count > MOST_ATTRIBUTES and was_searched(step):
         blocks.append(f"Of the {count:,} attributes, the best {MOST_ATTRIBUTES} are worked through, in column order.")
     return blocks
 
 
-def _scored(fmt: Formatter, splitter: Splitter, attribute: int) -> list[Block]:
-    [candidate] = splitter.candidates_for([attribute])
+def _scored(fmt: Formatter, step: Step, attribute: int) -> list[Block]:
+    [candidate] = step.splitter.candidates_for([attribute])
     lines: list[Block] = []
     if candidate.branching:
-        scoring = Scoring(fmt, splitter, candidate)
+        scoring = Scoring(fmt, step, candidate)
         if candidate.branching.threshold is not None or fmt.params.nominal_search == Search.SUBSETS:
             lines.append(f"Its best split is {' against '.join(fmt.branches(candidate.branching, 3))}.")
         lines += [*(scoring.missing() if scoring.n_missing else []), *scoring.in_full()]
-    note = remark(fmt, splitter, candidate) if candidate.refusal != Reason.AVERAGE_GAIN else ""  # that comes later
+    note = remark(fmt, step.splitter, candidate) if candidate.refusal != Reason.AVERAGE_GAIN else ""  # that comes later
     return [*lines, note] if note else lines
 
 
@@ -84,10 +84,7 @@ def _chaid(fmt: Formatter, splitter: Splitter, attribute: int) -> list[Topic]:
         return [*parts, Topic("no split", lambda: [remark(fmt, splitter, candidate)])]
     return [
         *parts,
-        Topic(
-            "the groups" if fmt.task.regression else "observed and expected",
-            partial(significance.tables, fmt, split),
-        ),
+        Topic(fmt.words.tables, partial(significance.tables, fmt, split)),
         Topic("the test", partial(significance.test, fmt, split)),
         Topic("the multiplier", partial(significance.adjustment, fmt, splitter, candidate)),
     ]

@@ -7,33 +7,29 @@ from typing import NamedTuple
 
 from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits
 from app.explanations.arithmetic.expressions import Number, count, figure, given
-from app.explanations.arithmetic.impurity import measure_of
-from app.explanations.conditions import condition_sentence, condition_text
-from app.explanations.nodes import prediction_text
+from app.explanations.conditions import MOST_LABELS, condition_text
+from app.explanations.criteria import CRITERIA, Wording
+from app.explanations.nodes import branch_sentence, prediction_text, where_text
 from engine.arrays import Floats
 from engine.data.task import Task
 from engine.growth.candidates import Branching, Candidate
 from engine.growth.parameters import Criterion, Parameters, Search
-from engine.tree.codes import Reason
-from engine.tree.conditions import condition_of, split_conditions
 from engine.tree.log import Tree
+from engine.tree.node import node_at
 
-MOST_LABELS = 6  # named in one condition
-
-
-class Measure(NamedTuple):
-    impurity: str
-    fall: str
+MEASURES = {each.measure: each for each in CRITERIA.values()}
 
 
-MEASURES = {
-    Criterion.ENTROPY: Measure("entropy", "information gain"),
-    Criterion.GINI: Measure("Gini impurity", "Gini gain"),
-    Criterion.ERROR: Measure("error rate", "fall in error rate"),
-    Criterion.VARIANCE: Measure("variance", "variance reduction"),
-    Criterion.ABSOLUTE_ERROR: Measure("mean absolute error", "error reduction"),
-    Criterion.STANDARD_DEVIATION: Measure("standard deviation", "deviation reduction"),
-}
+class TargetWords(NamedTuple):
+    """Those that differ between a target of classes and one of numbers."""
+
+    value: str
+    statistic: str  # of a significance test
+    tables: str  # that the test is made from
+
+
+FOR_CLASSES = TargetWords("class", "Chi-square", "observed and expected")
+FOR_NUMBERS = TargetWords("value", "F", "the groups")
 
 
 @dataclass(frozen=True)
@@ -44,6 +40,14 @@ class Formatter:
     @property
     def params(self) -> Parameters:
         return self.task.training.params
+
+    @property
+    def criterion(self) -> Wording:
+        return CRITERIA[str(self.task.settings.criterion)]
+
+    @property
+    def words(self) -> TargetWords:
+        return FOR_NUMBERS if self.task.regression else FOR_CLASSES
 
     @property
     def chaid(self) -> bool:
@@ -59,25 +63,22 @@ class Formatter:
 
     @property
     def measure(self) -> Criterion:
-        return measure_of(self.params.criterion)
+        return self.criterion.measure
 
     @property
     def impurity_name(self) -> str:
-        return MEASURES[self.measure].impurity
+        return self.criterion.impurity
 
     @property
     def score_name(self) -> str:
         """What attributes compete on."""
-        return "adjusted p" if self.chaid else "gain ratio" if self.by_ratio else MEASURES[self.measure].fall
+        return "adjusted p" if self.chaid else self.criterion.score or self.criterion.fall
 
     def score_of(self, candidate: Candidate) -> Number:
         """From its branches, so that a split made by hand has one too."""
-        assert candidate.branching
         if self.chaid:
             return Number(candidate.adjusted_log_p, "log")
-        if self.by_ratio:
-            return figure(candidate.gain_ratio)
-        return figure(candidate.branching.fall(self.measure).gain - candidate.penalty)
+        return figure(candidate.gain_ratio if self.by_ratio else candidate.gain)
 
     def score(self, candidate: Candidate) -> str:
         return self.number(self.score_of(candidate))
@@ -123,14 +124,16 @@ class Formatter:
             (f"{self.count(stats[label])} {self.task.classes[label]}" for label in present), most, "other classes"
         )
 
+    def is_cut(self, attribute: int) -> bool:
+        return bool(self.task.training.columns.search[attribute] == Search.CUT)
+
     def is_binned(self, attribute: int) -> bool:
-        return self.task.attributes[attribute].kind == "numeric" and self.params.numeric_search != Search.CUT
+        return self.task.attributes[attribute].kind == "numeric" and not self.is_cut(attribute)
 
     def branches(self, branching: Branching, most: int | None = None) -> list[str]:
         """The condition on each, or on the first so many."""
-        attribute = int(branching.split["attribute"])
-        tests = split_conditions(self.task, branching.split, branching.routes)[:most]
-        return [condition_text(self.task, attribute, test, MOST_LABELS) for test in tests]
+        tests = branching.tests(self.task)[:most]
+        return [condition_text(self.task, branching.attribute, test, MOST_LABELS) for test in tests]
 
     def test(self, branching: Branching) -> str:
         """A split in a few words."""
@@ -141,17 +144,10 @@ class Formatter:
         return tests[0] if ways == 2 and branching.threshold is not None else " | ".join(tests)
 
     def condition(self, tree: Tree, node: int) -> str:
-        """The one that leads to a node."""
-        attribute = int(tree.nodes[tree.nodes[node]["parent"]]["attribute"])
-        return condition_sentence(self.task, attribute, condition_of(self.task, tree, node), MOST_LABELS)
-
-    def path(self, tree: Tree, node: int, most: int = 4) -> str:
-        """The last few conditions on the way to a node."""
-        path = tree.path(node)[1:]
-        return "… " * (len(path) > most) + " and ".join(self.condition(tree, at) for at in path[-most:]) or "the root"
+        return branch_sentence(node_at(self.task, tree, node), MOST_LABELS)
 
     def where(self, tree: Tree, node: int) -> str:
-        return f"where {self.path(tree, node)}" if node else "at the root"
+        return where_text(node_at(self.task, tree, node))
 
 
 def joined(names: Iterable[str], most: int = 4, rest: str = "more") -> str:
@@ -163,7 +159,3 @@ def joined(names: Iterable[str], most: int = 4, rest: str = "more") -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def competes(candidate: Candidate) -> bool:
-    return candidate.branching is not None and candidate.refusal == Reason.NONE

@@ -10,6 +10,7 @@ from engine.growth.impurity import impurity
 from engine.model import Model
 from engine.tree.codes import Action, State
 from engine.tree.node import Node
+from engine.tree.sketches import TopNode
 
 ROLES = {
     State.OPEN: "not decided yet, leaning to",
@@ -39,12 +40,12 @@ def prediction_text(task: Task, prediction: str | float, number: Callable[[float
     return number(label)
 
 
-def node_name(task: Task, node: Node, number: Callable[[float], str] = short) -> str:
+def node_name(task: Task, node: Node | TopNode, number: Callable[[float], str] = short) -> str:
     """A split's attribute, and any other node's prediction."""
     return str(node.attribute) if node.is_split else prediction_text(task, node.prediction, number)
 
 
-def node_title(task: Task, node: Node, number: Callable[[float], str] = short) -> str:
+def node_title(task: Task, node: Node | TopNode, number: Callable[[float], str] = short) -> str:
     """What its box says."""
     return node_name(task, node, number) + "?" * node.is_open
 
@@ -113,7 +114,3 @@ def step_text(model: Model) -> str:
     step = model.step_at(model.step)
     node = model.node(max(step.node, 0))
     return STEPS[step.action].format(rows=plural(node.n, "row"), name=node_name(model.task, node))
-
-
-def role_text(state: int, name: str) -> str:
-    return f"{ROLES[State(state)]} {name}"

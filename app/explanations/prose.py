@@ -1,4 +1,4 @@
-"""Blocks of an explanation, made ready for decision/blocks.html."""
+"""Blocks of an explanation, made ready for explanations/blocks.html."""
 
 from markupsafe import Markup, escape
 

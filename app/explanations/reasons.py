@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from app.explanations.arithmetic.expressions import count, figure
-from app.explanations.formatter import Formatter, competes
+from app.explanations.formatter import Formatter
 from engine.growth.candidates import Candidate
-from engine.growth.impurity import total_impurity
-from engine.growth.nodes import risk_measure
 from engine.growth.parameters import Search
 from engine.growth.splitter import Splitter
+from engine.steps import Step
 from engine.tree.codes import Reason
 
 MOST_TESTED = 6  # of the best candidates, in looking for one that would have been significant
@@ -39,42 +38,39 @@ def refusal(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> str:
     return ""
 
 
-def stop(fmt: Formatter, splitter: Splitter, reason: Reason) -> str:
-    params, node = fmt.params, splitter.tree.nodes[splitter.node]
-    rows = fmt.counted(node["n"], "row")
-    match reason:
+def stop(fmt: Formatter, step: Step) -> str:
+    params, node = fmt.params, step.result
+    rows = fmt.counted(node.n, "row")
+    match step.reason:
         case Reason.EMPTY:
             return "No training row comes here, so the leaf takes its parent's answer."
         case Reason.PURE:
             subject = "its one row has" if rows == "1 row" else f"all {rows} have"
-            what = "value" if fmt.task.regression else "class"
-            return f"The node is pure: {subject} the {what} {fmt.answer(node['prediction'])}."
+            return f"The node is pure: {subject} the {fmt.words.value} {fmt.answer(node.value)}."
         case Reason.MAX_DEPTH:
             return f"Growth stops here because the node is at the depth limit, {params.max_depth}."
         case Reason.MIN_SPLIT:
-            rows = fmt.apart(count(node["n"]), params.min_split).counted(node["n"], "row")
+            rows = fmt.apart(count(node.n), params.min_split).counted(node.n, "row")
             return f"Growth stops here because a split needs {fmt.counted(params.min_split, 'row')}, and it has {rows}."
         case Reason.CP:
-            own, root = (
-                fmt.count(total_impurity(stats, risk_measure(params.criterion)))
-                for stats in (splitter.stats, splitter.tree.stats[0])
-            )
+            own, root = map(fmt.count, step.splitter.risks)
             return (
                 f"No split could save enough: the node's whole risk, {own}, is no more than "
                 f"cp = {fmt.given(params.cp)} times the root's, {root}."
             )
         case Reason.PESSIMISTIC:
             return f"Raising a subtree sent other rows here: the leaf now has {rows}."
-    return after_search(fmt, splitter)
+    return after_search(fmt, step)
 
 
-def after_search(fmt: Formatter, splitter: Splitter) -> str:
+def after_search(fmt: Formatter, step: Step) -> str:
     """Why the search makes no split."""
+    splitter = step.splitter
     if splitter.best is None:
-        if (splitter.found["refusal"] != Reason.ONE_VALUE).any():
+        if (splitter.refusals != Reason.ONE_VALUE).any():
             return "No attribute offers a split that the rules allow."
-        rows = fmt.counted(splitter.tree.nodes[splitter.node]["n"], "row")
-        bins = " once numbers are in bins" * any(map(fmt.is_binned, range(len(splitter.found))))
+        rows = fmt.counted(step.result.n, "row")
+        bins = " once numbers are in bins" * any(map(fmt.is_binned, range(len(fmt.task.attributes))))
         return f"No attribute tells these {rows} apart{bins}, so they cannot be split."
     [best] = splitter.candidates_for([splitter.best])
     if splitter.reason == Reason.NOT_SIGNIFICANT:
@@ -86,7 +82,7 @@ def after_search(fmt: Formatter, splitter: Splitter) -> str:
 
 def no_split(fmt: Formatter, splitter: Splitter) -> str:
     """The subject of a claim about every split, which holds only for those that were searched."""
-    refused = not np.isin(splitter.found["refusal"], (Reason.NONE, Reason.ONE_VALUE)).all()
+    refused = not np.isin(splitter.refusals, (Reason.NONE, Reason.ONE_VALUE)).all()
     limited = refused or fmt.params.min_leaf > 1 or fmt.params.numeric_search != Search.CUT
     return "No split that the rules allow" if limited else "No split"
 
@@ -100,8 +96,8 @@ def _not_significant(fmt: Formatter, splitter: Splitter, best: Candidate) -> str
         return f"No split passes the significance level of {level}: the best, {name}, has adjusted p {p}."
     sent = " once the rows that lack a value are sent down" * bool(best.branching.unplaced)
     said = f"The best split, on {name}, has p-value {p}{sent}, above the significance level of {level}."
-    for other in filter(competes, splitter.candidates_for(splitter.ranking[1:MOST_TESTED])):
-        if (log_p := splitter.tested(other).significance.log_p) <= math.log(alpha):
+    for other in splitter.candidates_for(splitter.ranking[1:MOST_TESTED]):
+        if other.competes and (log_p := splitter.tested(other).significance.log_p) <= math.log(alpha):
             return (
                 f"{said} {fmt.name(other.attribute)} would pass, with {fmt.p_against(log_p, alpha)}, "
                 f"but only the best by {fmt.score_name} is tested."
@@ -134,7 +130,7 @@ def _too_small(fmt: Formatter) -> str:
 
 
 def _too_close(fmt: Formatter, splitter: Splitter, attribute: int) -> str:
-    gap, values = fmt.params.least_gap, splitter.training.data.values[attribute, splitter.rows.row]
+    gap, values = fmt.params.least_gap, splitter.values(attribute)
     if gap and (np.diff(np.unique(values[np.isfinite(values)])) <= gap).any():
         return f" Values within {fmt.given(gap)} of each other count as one."
     return ""

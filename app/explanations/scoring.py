@@ -9,59 +9,62 @@ from app.explanations import significance
 from app.explanations.arithmetic import impurity as formulas
 from app.explanations.arithmetic.expressions import Name
 from app.explanations.arithmetic.impurity import KNOWN, MOST_TARGETS, NODE, branch_name
-from app.explanations.conditions import condition_text
-from app.explanations.formatter import MEASURES, MOST_LABELS, Formatter
+from app.explanations.arithmetic.significance import adjusted_p
+from app.explanations.conditions import MOST_LABELS, condition_text
+from app.explanations.criteria import CRITERIA, Wording
+from app.explanations.formatter import Formatter, capital
 from app.explanations.passages import Block, Grid, Topic
 from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out
-from engine.arrays import Bools, Floats, Records
+from engine.arrays import Bools, Floats
 from engine.growth.candidates import Candidate
-from engine.growth.dividing import branches
-from engine.growth.parameters import Criterion, Missing, Search
-from engine.growth.search.choosing import AVERAGE_SLACK, averaged
+from engine.growth.parameters import Criterion
 from engine.growth.splitter import Splitter
 from engine.memo import cached_property
-from engine.tree.codes import Reason
-from engine.tree.conditions import conditions
-from engine.tree.log import tests_of
+from engine.steps import Step
 
 MOST_TERMS = 600  # in all the branches' formulas together
+COMPARED = [CRITERIA[name] for name in ("entropy", "gini", "error")]  # under "Other criteria"
 
 
 def node_impurity(fmt: Formatter, splitter: Splitter) -> list[Block]:
     """In full, with the class weights and a regression's deviations."""
-    if not len(splitter.rows.row):
+    if not len(splitter.rows.y):
         return []
-    every = np.ones(len(splitter.rows.row), np.bool_)
-    return [*_class_weights(fmt, splitter), *_impurity(fmt, splitter, splitter.stats, fmt.measure, NODE, every)]
+    if fmt.task.regression:
+        return _spread(fmt, splitter, splitter.stats, np.ones(len(splitter.rows.y), np.bool_), NODE)
+    return [*_class_weights(fmt, splitter), formulas.impurity_of(splitter.stats, fmt.criterion)]
 
 
 class Scoring:
-    def __init__(self, fmt: Formatter, splitter: Splitter, candidate: Candidate) -> None:
+    def __init__(self, fmt: Formatter, step: Step, candidate: Candidate) -> None:
         assert candidate.branching
+        splitter = step.splitter
         self.fmt, self.splitter, self.candidate = fmt, splitter, candidate
-        self.searched = splitter.was_found(candidate)
+        self.searched, self.is_applied = splitter.was_found(candidate), candidate is splitter.applied
+        self._surrogates = step.result.surrogates if self.is_applied else []  # only a split that was made has them
         self.split, self.name = candidate.branching, fmt.name(candidate.attribute)
 
     def summary(self) -> list[Block]:
         if self.fmt.chaid:
-            return significance.test(self.fmt, self.split) + self._adjustment(brief=True)
-        return [self._before(self.fmt.measure), *self._score()]
+            return significance.test(self.fmt, self.split) + ([adjusted_p(self.candidate)] if self.searched else [])
+        return [self._before(self.fmt.criterion), *self._score()]
 
     def in_full(self) -> list[Block]:
         """All that leads to the score, given the node's own impurity."""
         if self.fmt.chaid:
             return self.significance()
-        known: list[Block] = [self._before(self.fmt.measure)] if self.split.unplaced else []
-        return [*self._branches(self.fmt.measure), *known, *self._score()]
+        known: list[Block] = [self._before(self.fmt.criterion)] if self.split.unplaced else []
+        return [*self._branches(), *known, *self._score()]
 
     def topics(self) -> dict[str, Topic]:
         fmt, params, classes = self.fmt, self.fmt.params, not self.fmt.task.regression
         merging = partial(significance.merges, fmt, self.splitter, self.candidate.attribute)
+        adjusting = partial(significance.adjustment, fmt, self.splitter, self.candidate)
         offered: dict[str, tuple[object, str, Callable[[], list[Block]]]] = {  # when, its title, its blocks
             "merges": (fmt.chaid and self.searched, "Merging, round by round", merging),
-            "tables": (fmt.chaid, "Observed and expected" if classes else "The groups", self._tables),
-            "multiplier": (fmt.chaid and self.searched, "The multiplier", self._adjustment),
-            "branches": (not fmt.chaid, "Each branch", lambda: self._branches(fmt.measure)),
+            "tables": (fmt.chaid, capital(fmt.words.tables), partial(significance.tables, fmt, self.split)),
+            "multiplier": (fmt.chaid and self.searched, "The multiplier", adjusting),
+            "branches": (not fmt.chaid, "Each branch", self._branches),
             "deviations": (not classes, "The node's spread", lambda: node_impurity(fmt, self.splitter)),
             "weights": (fmt.weighted, "Class weights", lambda: _class_weights(fmt, self.splitter)),
             "missing": (self.n_missing > 0 or len(self._surrogates) > 0, "Missing values", self.missing),
@@ -74,22 +77,21 @@ class Scoring:
 
     @cached_property
     def n_missing(self) -> float:
-        rows = self.splitter.rows
-        return float(rows.size[np.isnan(self.splitter.training.data.values[self.candidate.attribute, rows.row])].sum())
+        return float(self.splitter.rows.size[np.isnan(self.splitter.values(self.candidate.attribute))].sum())
 
     def missing(self) -> list[Block]:
-        fmt, method = self.fmt, self.fmt.params.missing
+        fmt, method = self.fmt, self.fmt.task.settings.missing
         if not self.n_missing:
             return self._surrogate_grid()
         lack = f"{self.name} is missing in {fmt.counted(self.n_missing, 'row')} here."
         if self.split.unplaced:
             lack += " The score is worked out on the other rows, and multiplied by the known fraction."
             known: list[Block] = [lack, formulas.known_fraction(self.split)]
-            return known + (self._fractions() if method == Missing.FRACTIONAL else self._surrogate_grid())
-        if method == Missing.OWN_BRANCH:
+            return known + (self._fractions() if method == "fractional" else self._surrogate_grid())
+        if method == "own_branch":
             return [f"{lack} Missing counts as a value of its own, and its branch names it."]
         value = "median" if self.split.numeric else "most common value"
-        among = "the rows of its own class" if method == Missing.MOST_COMMON_IN_CLASS else "the node's rows"
+        among = "the rows of its own class" if method == "most_common_in_class" else "the node's rows"
         return [f"{lack} Each such row is counted as if it had the {value} among {among}."]
 
     def plane(self) -> list[Block]:
@@ -102,7 +104,7 @@ class Scoring:
                 f"v = {self.fmt.given(plane.v)} and b = {self.fmt.given(plane.b)}. "
                 f"It gives +1 for {positive} and −1 for {negative}; a value on the threshold goes with the lower ones."
             ),
-            formulas.half_space(plane),
+            formulas.half_space(plane.v, plane.b),
         ]
 
     def significance(self) -> list[Block]:
@@ -110,53 +112,46 @@ class Scoring:
         tables = significance.tables(self.fmt, split)
         return [*[sent] * (split is not self.split), *tables, *significance.test(self.fmt, split)]
 
-    def _before(self, measure: Criterion) -> Block:
+    def _before(self, by: Wording) -> Block:
         if self.split.unplaced:
-            return formulas.impurity_of(self.split.placed, measure, KNOWN, f"The rows with a value for {self.name}")
-        return formulas.impurity_of(self.split.placed, measure)
+            return formulas.impurity_of(self.split.placed, by, KNOWN, f"The rows with a value for {self.name}")
+        return formulas.impurity_of(self.split.placed, by)
 
     def _score(self) -> list[Block]:
         fmt, lines = self.fmt, list[Block]()
         lines += [formulas.errors(self.split)] if fmt.measure == Criterion.ERROR else []
-        lines.append(formulas.gain(self.split, fmt.measure))
+        lines.append(formulas.gain(self.split, fmt.criterion))
         if self.candidate.penalty:
             lines.append(f"The threshold penalty, for choosing among {self.candidate.cuts:,} cuts:")
             lines += formulas.penalty(self.candidate)
         return lines + list(formulas.gain_ratio(self.candidate) if fmt.by_ratio else [])
 
-    def _branches(self, measure: Criterion, grid: bool = True) -> list[Block]:
-        split, lines = self.split, list[Block]([branch_grid(self.fmt, self.split, measure)] * grid)
-        most = min(MOST_BRANCHES, max(MOST_TERMS // split.table.shape[1], 2))
-        taken = self._taken() if self.fmt.task.regression else None
-        for branch, test in enumerate(self.fmt.branches(split, most)):
-            if split.weights[branch] > 0:
-                rows = None if taken is None else taken == branch
-                lines += _impurity(
-                    self.fmt, self.splitter, split.table[branch], measure, branch_name(branch), rows, test
-                )
-        return [*lines, *left_out(len(split.sizes) - most, "branch", "branches"), formulas.remainder(split, measure)]
+    def _branches(self) -> list[Block]:
+        return [branch_grid(self.fmt, self.split, self.fmt.criterion), *self._each_branch(self.fmt.criterion)]
 
-    def _taken(self) -> Floats:
-        """Each row's branch."""
-        split, values = np.array([self.split.split]), self.splitter.training.data.values
-        return branches(self.splitter.rows, split, self.split.routes, values).astype(float)
+    def _each_branch(self, by: Wording) -> list[Block]:
+        fmt, split, lines = self.fmt, self.split, list[Block]()
+        most = min(MOST_BRANCHES, max(MOST_TERMS // split.table.shape[1], 2))
+        taken = self.splitter.branches(split) if fmt.task.regression else None
+        for branch, test in enumerate(fmt.branches(split, most)):
+            if split.weights[branch] <= 0:
+                continue
+            stats, name = split.table[branch], branch_name(branch)
+            if taken is None:
+                lines.append(formulas.impurity_of(stats, by, name, test))
+            else:
+                lines += _spread(fmt, self.splitter, stats, taken == branch, name, test)
+        return [*lines, *left_out(len(split.sizes) - most, "branch", "branches"), formulas.remainder(split, by)]
 
     def _others(self) -> list[Block]:
         lines: list[Block] = []
-        for measure in (Criterion.ENTROPY, Criterion.GINI, Criterion.ERROR):
-            if measure != self.fmt.measure or self.fmt.chaid:
-                lines += [f"By {MEASURES[measure].impurity}:", self._before(measure)]
-                lines += [*self._branches(measure, grid=False), formulas.gain(self.split, measure)]
-            if measure == Criterion.ENTROPY and not self.fmt.by_ratio:
+        for by in COMPARED:
+            if by.measure != self.fmt.measure or self.fmt.chaid:
+                lines += [f"By {by.impurity}:", self._before(by), *self._each_branch(by), formulas.gain(self.split, by)]
+            if by.measure == Criterion.ENTROPY and not self.fmt.by_ratio:
                 lines += ["The gain ratio divides information gain by split information:"]
                 lines += formulas.gain_ratio(self.candidate)
         return lines
-
-    def _tables(self) -> list[Block]:
-        return significance.tables(self.fmt, self.split)
-
-    def _adjustment(self, brief: bool = False) -> list[Block]:
-        return significance.adjustment(self.fmt, self.splitter, self.candidate, brief) if self.searched else []
 
     def _fractions(self) -> list[Block]:
         tests = enumerate(self.fmt.branches(self.split, MOST_BRANCHES))
@@ -165,72 +160,46 @@ class Scoring:
             *(formulas.fractional_weight(self.split, at, test) for at, test in tests if self.split.sizes[at]),
         ]
 
-    @cached_property
-    def _surrogates(self) -> list[Records]:
-        """Only the split that was made has them."""
-        tree, n_attributes = self.splitter.tree, len(self.fmt.task.attributes)
-        if self.candidate is not self.splitter.applied:
-            return []
-        tests = tests_of(tree.nodes[self.splitter.node], tree.routes)[1:]
-        return [test for test in tests if test[0]["attribute"] < n_attributes]
-
     def _surrogate_grid(self) -> list[Block]:
         fmt, rows = self.fmt, []
         if not self._surrogates:
-            found = (
-                "No surrogate beats" if self.candidate is self.splitter.applied else "A surrogate would have to beat"
-            )
+            found = "No surrogate beats" if self.is_applied else "A surrogate would have to beat"
             return [f"{found} sending such rows down the larger branch."]
-        for test in self._surrogates:
-            attribute = int(test[0]["attribute"])
-            sides = conditions(fmt.task.attributes[attribute], test, 2)
-            texts = [condition_text(fmt.task, attribute, side, MOST_LABELS) for side in sides]
-            rows.append([fmt.name(attribute), *texts, fmt.figure(test[0]["agreement"])])
-        return [
-            (
-                f"A row without {self.name} follows the first surrogate that it has a value for, or else the larger "
-                "branch. Agreement is the share of rows that a surrogate sends the same way as the split."
-            ),
-            Grid(
-                "Surrogates",
-                ["Attribute", *(f"As {test}" for test in fmt.branches(self.split, 2)), "Agreement"],
-                rows,
-                3,
-            ),
-        ]
+        for surrogate in self._surrogates:
+            attribute = fmt.task.attribute(surrogate.attribute)
+            texts = [condition_text(fmt.task, attribute, test, MOST_LABELS) for test in surrogate.tests]
+            rows.append([surrogate.attribute, *texts, fmt.figure(surrogate.agreement)])
+        head = ["Attribute", *(f"As {test}" for test in fmt.branches(self.split, 2)), "Agreement"]
+        said = (
+            f"A row without {self.name} follows the first surrogate that it has a value for, or else the larger "
+            "branch. Agreement is the share of rows that a surrogate sends the same way as the split."
+        )
+        return [said, Grid("Surrogates", head, rows, labels=3)]
 
 
 def average_gain(fmt: Formatter, splitter: Splitter) -> list[Block]:
     if (average := splitter.average_gain) is None:
         return ["No attribute can set the average gain here."]
-    found, usual = splitter.found, averaged(splitter.training)
-    valid = np.isin(found["refusal"], (Reason.NONE, Reason.AVERAGE_GAIN))
+    gains, some_left_out = splitter.averaged_gains
     return [
-        f"Only attributes with at least the average gain (less {fmt.given(AVERAGE_SLACK)}) compete on gain ratio. "
-        "The average is over those that can split the node, after any threshold penalty"
-        + (", leaving out those with very many values." if (valid & ~usual).any() else "."),
-        formulas.average_gain((found["gain"] - found["penalty"])[valid & usual].tolist(), average),
+        f"Only attributes with at least the average gain (less {fmt.given(splitter.AVERAGE_SLACK)}) compete on gain "
+        "ratio. The average is over those that can split the node, after any threshold penalty"
+        + (", leaving out those with very many values." if some_left_out else "."),
+        formulas.average_gain(gains, average),
     ]
 
 
 def is_cut(fmt: Formatter, attribute: int) -> bool:
-    return bool(fmt.task.training.columns.search[attribute] == Search.CUT)
+    return fmt.is_cut(attribute)
 
 
-def _impurity(
-    fmt: Formatter,
-    splitter: Splitter,
-    stats: Floats,
-    measure: Criterion,
-    name: Name,
-    rows: Bools | None,
-    caption: str = "",
+def _spread(
+    fmt: Formatter, splitter: Splitter, stats: Floats, rows: Bools, name: Name, caption: str = ""
 ) -> list[Block]:
-    if rows is None or not fmt.task.regression:
-        return [formulas.impurity_of(stats, measure, name, caption)]
-    at = np.flatnonzero(rows)[: MOST_TARGETS + 1]
-    deviations = formulas.deviations_of(stats, measure, splitter.rows.y[at], splitter.rows.size[at], name, caption)
-    return [*deviations, formulas.impurity_of(stats, measure, name)]
+    """A regression's impurity, from the targets of some of the node's rows."""
+    by, at = fmt.criterion, np.flatnonzero(rows)[: MOST_TARGETS + 1]
+    deviations = formulas.deviations_of(stats, by, splitter.rows.y[at], splitter.rows.size[at], name, caption)
+    return [*deviations, formulas.impurity_of(stats, by, name)]
 
 
 def _class_weights(fmt: Formatter, splitter: Splitter) -> list[Block]:

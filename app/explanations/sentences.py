@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from app.explanations import cuts
-from app.explanations.formatter import Formatter, competes, joined
+from app.explanations.formatter import Formatter, joined
 from app.explanations.reasons import after_search, no_split, stop
 from engine.growth.candidates import Candidate
-from engine.growth.impurity import CLASS_TOLERANCE, impurity
+from engine.growth.impurity import impurity
 from engine.growth.parameters import Criterion
 from engine.growth.splitter import Splitter
 from engine.steps import Step
 from engine.tree.codes import Action, Reason
-from engine.tree.log import Tree
+from engine.tree.node import Node
 
 
 class Verdict(NamedTuple):
@@ -23,40 +23,37 @@ class Verdict(NamedTuple):
     remark: str = ""  # on fine print that mattered here
 
 
-def verdict(fmt: Formatter, decision: Step) -> Verdict:
-    splitter = decision.splitter
-    if decision.action == Action.LEAF:
-        answer = fmt.answer(splitter.tree.nodes[splitter.node]["prediction"])
-        why = _outdated(fmt, splitter) if splitter.outdated else stop(fmt, splitter, decision.reason)
-        return Verdict(f"Leaf: {answer}", why, remark=_answer(fmt, decision))
-    if decision.action != Action.SPLIT:
-        return Verdict(*cuts.said(fmt, decision))
+def verdict(fmt: Formatter, step: Step) -> Verdict:
+    splitter = step.splitter
+    if step.action == Action.LEAF:
+        why = _outdated(fmt, step) if splitter.outdated else stop(fmt, step)
+        return Verdict(f"Leaf: {fmt.answer(step.result.value)}", why, remark=_answer(fmt, step))
+    if step.action != Action.SPLIT:
+        return Verdict(*cuts.said(fmt, step))
     chosen = splitter.applied or splitter.candidates_for([splitter.best or 0])[0]
     headline = f"Split on {fmt.name(chosen.attribute)}"
     if chosen.branching and chosen.branching.threshold is not None:
         headline += f" at {fmt.branches(chosen.branching, 1)[0].split(' ', 1)[1].removesuffix(' or missing')}"
-    if decision.reason == Reason.PESSIMISTIC or not chosen.branching:
+    if step.reason == Reason.PESSIMISTIC or not chosen.branching:
         return Verdict(headline, "Raising a subtree sent other rows through this test, which was chosen earlier.")
-    if decision.reason == Reason.BY_HAND:
+    if step.reason == Reason.BY_HAND:
         return Verdict(headline, f"This split was chosen by hand. {tried(fmt, splitter, chosen)}")
     if splitter.outdated:
-        return Verdict(headline, _outdated(fmt, splitter))
+        return Verdict(headline, _outdated(fmt, step))
     sentence = _why_best(fmt, splitter, chosen) + ("" if chosen.tied else _runner_up(fmt, splitter, chosen))
     return Verdict(headline, sentence, _tie(fmt, splitter, chosen), _fine_print(fmt, splitter, chosen))
 
 
-def undecided(fmt: Formatter, tree: Tree, node: int) -> str:
+def undecided(fmt: Formatter, node: Node) -> str:
     """What is at a node, without a word of what will happen to it."""
-    record, stats = tree.nodes[node], tree.stats_of(node)
-    if not record["n"]:
+    if not node.n:
         return "No training row comes here."
-    mixed = f"The {fmt.impurity_name} is {fmt.figure(impurity(stats, fmt.measure))}."
-    rows = fmt.counted(record["n"], "row")
-    if fmt.task.regression:
-        centre = "median" if fmt.measure == Criterion.ABSOLUTE_ERROR else "mean"
-        return f"It has {rows}, with a {centre} {fmt.task.target.name} of {fmt.answer(record['prediction'])}. {mixed}"
+    mixed = f"The {fmt.impurity_name} is {fmt.figure(impurity(node.stats, fmt.measure))}."
+    rows = fmt.counted(node.n, "row")
+    if centre := fmt.criterion.centre:
+        return f"It has {rows}, with a {centre} {fmt.task.target.name} of {fmt.answer(node.value)}. {mixed}"
     being = ", which by their class weights count as" if fmt.weighted else ":"
-    return f"It has {rows}{being} {fmt.tally(stats)}. {mixed}"
+    return f"It has {rows}{being} {fmt.tally(node.stats)}. {mixed}"
 
 
 def tried(fmt: Formatter, splitter: Splitter, own: Candidate) -> str:
@@ -71,11 +68,12 @@ def tried(fmt: Formatter, splitter: Splitter, own: Candidate) -> str:
     return f"{score}; the best candidate, on {fmt.name(best.attribute)}, has {has}{charged}."
 
 
-def _outdated(fmt: Formatter, splitter: Splitter) -> str:
+def _outdated(fmt: Formatter, step: Step) -> str:
     """A stored tree keeps its decisions, while the candidates beside it are found afresh."""
+    splitter = step.splitter
     said = "An earlier version of Treestep decided this node, by other rules. The candidates are today's"
     if splitter.reason != Reason.BEST:
-        return f"{said}, and make a leaf. {after_search(fmt, splitter)}"
+        return f"{said}, and make a leaf. {after_search(fmt, step)}"
     [best] = splitter.candidates_for(splitter.ranking[:1])
     again = splitter.applied and splitter.applied.attribute == best.attribute
     split = f"{'another' if again else 'a'} split on {fmt.name(best.attribute)}"
@@ -92,7 +90,7 @@ def _why_best(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
         made = "One is made anyway, since the next may then help, as in XOR."
         return f"{no_split(fmt, splitter)} lowers the {name} here. {made}"
     among = ", among attributes with at least average gain" * fmt.params.average_gain
-    if (splitter.found["score"][splitter.found["refusal"] == Reason.MIN_LEAF] >= chosen.score).any():
+    if (splitter.scores[splitter.refusals == Reason.MIN_LEAF] >= chosen.score).any():
         among = ", among the splits that the rules allow"
     if fmt.by_ratio:
         return f"It has the highest gain ratio, {score}{among}."
@@ -106,7 +104,7 @@ def _why_best(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
 
 def _runner_up(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
     second = splitter.candidates_for(splitter.ranking[1:2])
-    if not second or not competes(second[0]):
+    if not second or not second[0].competes:
         return " No other attribute could compete." * bool(second)
     name, finer = fmt.name(second[0].attribute), fmt.apart(fmt.score_of(second[0]), fmt.score_of(chosen).value)
     if finer == fmt:
@@ -126,7 +124,7 @@ def _tie(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
 def _fine_print(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
     if splitter.swayed:
         return _swayed(fmt, splitter, chosen, splitter.swayed.winner)
-    if chosen.branching and chosen.branching.split["heuristic"]:
+    if chosen.branching and chosen.branching.heuristic:
         return "It has too many values to try every division, so these groups come from a heuristic search."
     return ""
 
@@ -150,15 +148,14 @@ def _swayed(fmt: Formatter, splitter: Splitter, chosen: Candidate, rival: Candid
     return f"{said} But the minimum branch size gives {fmt.name(chosen.attribute)} a threshold that beats it."
 
 
-def _answer(fmt: Formatter, decision: Step) -> str:
+def _answer(fmt: Formatter, step: Step) -> str:
     """Why a mixed leaf predicts what it does."""
-    stats, node = decision.splitter.stats, decision.splitter.tree.nodes[decision.node]
-    if decision.reason in (Reason.PURE, Reason.EMPTY) or not node["n"]:
+    node = step.result
+    if step.reason in (Reason.PURE, Reason.EMPTY) or not node.n:
         return ""
-    if fmt.task.regression:
-        return f"It predicts the {'median' if fmt.measure == Criterion.ABSOLUTE_ERROR else 'mean'} of its rows."
-    level = np.flatnonzero(stats * (1 + CLASS_TOLERANCE) >= stats.max())
-    if len(level) > 1:
-        names = joined(fmt.task.classes[label] for label in level)
-        return f"{names} tie at {fmt.count(stats.max())} each, and the class that comes first in the data wins."
-    return f"It predicts the {'heaviest' if fmt.weighted else 'most common'} class among {fmt.tally(stats)}."
+    if centre := fmt.criterion.centre:
+        return f"It predicts the {centre} of its rows."
+    if len(level := node.commonest) > 1:
+        each = fmt.count(node.stats.max())
+        return f"{joined(level)} tie at {each} each, and the class that comes first in the data wins."
+    return f"It predicts the {'heaviest' if fmt.weighted else 'most common'} class among {fmt.tally(node.stats)}."

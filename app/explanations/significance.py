@@ -5,14 +5,13 @@ from itertools import chain
 
 from app.explanations.arithmetic import significance as formulas
 from app.explanations.arithmetic.expressions import Number
-from app.explanations.conditions import condition_text
-from app.explanations.formatter import MOST_LABELS, Formatter
+from app.explanations.conditions import MOST_LABELS, condition_text
+from app.explanations.criteria import CRITERIA
+from app.explanations.formatter import Formatter
 from app.explanations.passages import Block, Grid
 from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out, stats_grid
-from engine.data.matrix import Kind
 from engine.growth.candidates import Branching, Candidate
-from engine.growth.parameters import Bonferroni, Criterion
-from engine.growth.search.inspecting import Merges, PairTest, Placing
+from engine.growth.search.inspecting import Merges
 from engine.growth.search.merging import KEPT_APART, MERGED, MERGED_FOR_SIZE
 from engine.growth.splitter import Splitter
 from engine.tree.conditions import group_condition
@@ -22,8 +21,8 @@ MOST_ROUNDS, MOST_PAIRS = 40, 15  # the most similar pairs of a round are shown
 
 def tables(fmt: Formatter, split: Branching) -> list[Block]:
     if fmt.task.regression:
-        return [branch_grid(fmt, split, Criterion.VARIANCE)]
-    split, names = formulas.unweighted(split), fmt.branches(split, MOST_BRANCHES)
+        return [branch_grid(fmt, split, CRITERIA["variance"])]
+    split, names = split.unweighted, fmt.branches(split, MOST_BRANCHES)
     return [
         stats_grid(fmt, "Observed", names, split.table, "Group"),
         "If the groups did not differ, each cell would hold its row's total times its column's, over all the rows:",
@@ -33,27 +32,25 @@ def tables(fmt: Formatter, split: Branching) -> list[Block]:
 
 
 def test(fmt: Formatter, split: Branching) -> list[Block]:
-    statistic = formulas.f_test(split) if fmt.task.regression else formulas.chi_square(formulas.unweighted(split))
+    statistic = formulas.f_test(split) if fmt.task.regression else formulas.chi_square(split.unweighted)
     return [*statistic, formulas.p_value(split)]
 
 
-def adjustment(fmt: Formatter, splitter: Splitter, candidate: Candidate, brief: bool = False) -> list[Block]:
+def adjustment(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> list[Block]:
     assert candidate.branching
-    params, ordered = fmt.params, splitter.training.data.kinds[candidate.attribute] != Kind.NOMINAL
-    if brief:
-        return [formulas.adjusted_p(candidate)]
+    settings, ordered = fmt.task.settings, fmt.task.attributes[candidate.attribute].kind != "nominal"
     present = splitter.merges(candidate.attribute).values
     c, r, floating = len(present), len(candidate.branching.sizes), math.isnan(present[-1])
-    if params.bonferroni == Bonferroni.NONE:
+    if settings.bonferroni == "none":
         why = "is 1, since the adjustment is switched off"
-    elif params.bonferroni == Bonferroni.PAIRS:
+    elif settings.bonferroni == "pairs":
         why = f"is the number of pairs that can be compared among {c} values"
-    elif params.exhaustive:
+    elif settings.exhaustive:
         why = f"of exhaustive CHAID depends only on the number of values, {c}"
     else:
         order = ", keeping their order" + " while the missing one may join any" * floating if ordered else ""
         why = f"counts the ways to put {c} values into {r} groups{order}"
-    multiplier = formulas.multiplier(candidate, c, ordered, floating, params)
+    multiplier = formulas.multiplier(candidate, c, ordered, floating, settings)
     return [f"The Bonferroni multiplier {why}.", multiplier, formulas.adjusted_p(candidate)]
 
 
@@ -78,36 +75,37 @@ def merge_round(fmt: Formatter, attribute: int, found: Merges, number: int) -> l
         [*names, fmt.figure(pair.statistic), fmt.count(pair.df), fmt.p(pair.log_p)]
         for names, pair in zip(pairs, tests, strict=False)
     ]
-    caption = f"Round {number + 1}" + f" (the {MOST_PAIRS} most alike of {len(tests):,} pairs)" * (
-        len(tests) > MOST_PAIRS
+    shown = f" (the {MOST_PAIRS} most alike of {len(tests):,} pairs)" * (len(tests) > MOST_PAIRS)
+    grid = Grid(
+        f"Round {number + 1}{shown}", ["Group", "Against", fmt.words.statistic, "df", "p-value"], rows, labels=2
     )
-    head = ["Group", "Against", "F" if fmt.task.regression else "Chi-square", "df", "p-value"]
-    grid = Grid(caption, head, rows, labels=2)
     if found.placing and number == len(found.rounds) - 1:
-        return [grid, _placed(fmt, found.placing, _group(fmt, attribute, found, found.placing.nearest.first))]
-    return [grid, _outcome(fmt, tests[0], "{{{}}} and {{{}}}".format(*pairs[0]), bool(found.placing))]
+        return [grid, _placed(fmt, attribute, found)]
+    names = "{{{}}} and {{{}}}".format(*pairs[0])
+    return [grid, _outcome(fmt, tests[0].outcome, tests[0].log_p, names, bool(found.placing))]
 
 
-def _outcome(fmt: Formatter, pair: PairTest, names: str, known_only: bool) -> str:
+def _outcome(fmt: Formatter, outcome: int, log_p: float, names: str, known_only: bool) -> str:
     params = fmt.params
-    p, level = fmt.p_against(pair.log_p, params.alpha_merge), fmt.given(params.alpha_merge)
-    if pair.outcome == MERGED_FOR_SIZE:
+    p, level = fmt.p_against(log_p, params.alpha_merge), fmt.given(params.alpha_merge)
+    if outcome == MERGED_FOR_SIZE:
         return f"{names} merge, because one has fewer than {fmt.counted(params.min_leaf, 'row')}."
-    if pair.outcome == MERGED:
+    if outcome == MERGED:
         return f"{names} are the most alike, with p = {p}{f', above {level}' * (not params.exhaustive)}: they merge."
-    if pair.outcome != KEPT_APART:
+    if outcome != KEPT_APART:
         return f"{names} are the most alike, but the groups differed more before this merge, so it is taken back."
     known = " of known values" * known_only
-    if pair.log_p > math.log(params.alpha_merge):
+    if log_p > math.log(params.alpha_merge):
         return f"Only two groups{known} are left, so they stay apart unless one is too small."
     return f"Even the most alike, {names}, differ with p = {p}, within {level}: merging{known} stops."
 
 
-def _placed(fmt: Formatter, placing: Placing, name: str) -> str:
-    nearest, apart, joined = placing
+def _placed(fmt: Formatter, attribute: int, found: Merges) -> str:
+    assert found.placing
+    nearest, apart, joined = found.placing
     finer = fmt.apart(Number(apart, "log"), joined)
     said = (
-        f"The missing value is most like {{{name}}}. "
+        f"The missing value is most like {{{_group(fmt, attribute, found, nearest.first)}}}. "
         f"The whole table has p = {finer.p(joined)} with the two joined, and p = {finer.p(apart)} with them apart"
     )
     if nearest.outcome == MERGED_FOR_SIZE:

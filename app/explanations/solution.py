@@ -3,6 +3,7 @@
 from app.explanations import cuts, finer_steps
 from app.explanations.candidates import candidate_grid
 from app.explanations.formatter import Formatter, capital
+from app.explanations.nodes import path_text
 from app.explanations.passages import Block, Grid, Heading
 from app.explanations.scores import PART_NAMES, score_name
 from app.explanations.scoring import Scoring
@@ -43,28 +44,28 @@ def solution(model: Model, name: str, places: int, job: Job | None = None) -> li
     return [*blocks, _result(fmt, model)]
 
 
-def _step(fmt: Formatter, decision: Step) -> list[Block]:
-    splitter, said = decision.splitter, verdict(fmt, decision)
+def _step(fmt: Formatter, step: Step) -> list[Block]:
+    said = verdict(fmt, step)
     blocks: list[Block] = [
-        Heading(f"Step {decision.number}. {said.headline}", 2),
-        f"{'The rule for' if decision.action == Action.DROP else 'At'} {fmt.path(splitter.tree, decision.node)}.",
+        Heading(f"Step {step.number}. {said.headline}", 2),
+        f"{'The rule for' if step.action == Action.DROP else 'At'} {path_text(step.result)}.",
     ]
-    if decision.action in (Action.SPLIT, Action.LEAF) and decision.reason != Reason.PURE:
-        for stage in finer_steps.stages(fmt, decision):
+    if step.action in (Action.SPLIT, Action.LEAF) and step.reason != Reason.PURE:
+        for stage in finer_steps.stages(fmt, step):
             blocks += [Heading(stage.title), *stage.blocks()]
-    if finer_steps.was_searched(decision):
-        blocks += _choice(fmt, decision)
-    blocks += [" ".join(filter(None, said[1:])), *cuts.arithmetic(fmt, decision)]
-    return blocks + [block for topic in cuts.topics(fmt, decision).values() for block in topic.blocks()]
+    if finer_steps.was_searched(step):
+        blocks += _choice(fmt, step)
+    blocks += [" ".join(filter(None, said[1:])), *cuts.arithmetic(fmt, step)]
+    return blocks + [block for topic in cuts.topics(fmt, step).values() for block in topic.blocks()]
 
 
-def _choice(fmt: Formatter, decision: Step) -> list[Block]:
-    splitter, blocks = decision.splitter, list[Block]()
+def _choice(fmt: Formatter, step: Step) -> list[Block]:
+    splitter, blocks = step.splitter, list[Block]()
     order = splitter.ranking
     if (applied := splitter.applied) and applied.branching:
-        scoring = Scoring(fmt, splitter, applied)
+        scoring = Scoring(fmt, step, applied)
         if not scoring.searched:
-            by = "by hand" if decision.reason == Reason.BY_HAND else "by the earlier version"
+            by = "by hand" if step.reason == Reason.BY_HAND else "by the earlier version"
             blocks += [Heading(f"The split chosen {by}"), *scoring.in_full()]
         for key, topic in scoring.topics().items():
             if key == "plane" or (key == "test" and scoring.searched):
@@ -85,6 +86,8 @@ def _setting(fmt: Formatter) -> str:
 def _result(fmt: Formatter, model: Model) -> str:
     said = [f"The tree has {fmt.counted(model.leaves, 'leaf', 'leaves')}"]
     said[0] += f", {model.counts[State.OPEN]:,} of them still undecided." if model.counts[State.OPEN] else "."
+    if model.kind == "rules":
+        said.append(f"Its pruned rules are a list of {len(model.rules):,}, which now predicts.")
     for part in SCORED:
         if rows := len(fmt.task.parts[part]):
             score = fmt.figure(model.scores(part)[-1])

@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from app.explanations.formatter import MEASURES, Formatter, capital
+from app.explanations.criteria import Wording
+from app.explanations.formatter import Formatter, capital
 from app.explanations.passages import Block, Grid
 from engine.arrays import Floats
 from engine.growth.candidates import Branching
 from engine.growth.impurity import CENTRE, mean_of
-from engine.growth.parameters import Criterion
 
 MOST_BRANCHES, MOST_CLASSES = 60, 24  # rows and columns of one table
 WIDEST = 8
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-def branch_grid(fmt: Formatter, split: Branching, measure: Criterion) -> Grid:
+def branch_grid(fmt: Formatter, split: Branching, by: Wording) -> Grid:
     tests = [
         f"S{str(at + 1).translate(SUBSCRIPTS)}: {test}" for at, test in enumerate(fmt.branches(split, MOST_BRANCHES))
     ]
-    grid, mixed = _counts(fmt, "Branches", tests, split.table, "Branch"), split.fall(measure).branches
+    grid, mixed = _counts(fmt, "Branches", tests, split.table, "Branch"), split.fall(by.measure).branches
     rows = [[*row, fmt.figure(each) if n else "–"] for row, each, n in zip(grid.rows, mixed, split.sizes, strict=False)]
-    return _upright(Grid(grid.caption, [*grid.head, capital(MEASURES[measure].impurity)], rows))
+    return _upright(Grid(grid.caption, [*grid.head, capital(by.impurity)], rows))
 
 
 def stats_grid(fmt: Formatter, caption: str, names: list[str], table: Floats, corner: str) -> Grid:
@@ -40,8 +40,8 @@ def _counts(fmt: Formatter, caption: str, names: list[str], table: Floats, corne
     if len(names) < len(table):
         caption += f" (the first {len(names)} of {len(table):,})"
     pairs = list(zip(names, table, strict=False))
-    if fmt.task.regression:
-        median = fmt.measure == Criterion.ABSOLUTE_ERROR
+    if centre := fmt.criterion.centre:
+        median = centre == "median"
         rows = [
             [
                 name,
@@ -50,7 +50,7 @@ def _counts(fmt: Formatter, caption: str, names: list[str], table: Floats, corne
             ]
             for name, stats in pairs
         ]
-        return Grid(caption, [corner, "Rows", "Median" if median else "Mean"], rows)
+        return Grid(caption, [corner, "Rows", capital(centre)], rows)
     present = np.flatnonzero(table.any(axis=0))
     shown, rest = present[:MOST_CLASSES], present[MOST_CLASSES:]
     head = [

@@ -1,4 +1,4 @@
-"""A split of the viewer's own, as the place describes it: a cut, or a branch for each value."""
+"""A split of the viewer's own, as the query describes it: a cut, or a branch for each value."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,9 +10,7 @@ from app.runs.query import ViewQuery
 from engine.data.column import Cell
 from engine.growth.candidates import Candidate
 from engine.growth.overrides import Override
-from engine.growth.parameters import Missing
 from engine.growth.splitter import Splitter
-from engine.tree.conditions import split_conditions
 
 CUT, BRANCH_OF = "node_cut", "node_in"
 MOST_VALUES = 60  # that can be moved; rarer ones stay in their branch
@@ -31,16 +29,16 @@ class Regrouping:
 
     @classmethod
     def of(cls, fmt: Formatter, splitter: Splitter, candidate: Candidate, query: ViewQuery) -> "Regrouping":
-        """The candidate's own groups, with the moves that the place holds."""
+        """The candidate's own groups, with the moves that the query holds."""
         column, rows, branch_of = fmt.task.attributes[candidate.attribute], splitter.rows, {}
         if split := candidate.branching:
-            tests = zip(split_conditions(fmt.task, split.split, split.routes), split.sizes, strict=True)
+            tests = zip(split.tests(fmt.task), split.sizes, strict=True)
             reached = [test for test, size in tests if size]
             branch_of = {label: at for at, test in enumerate(reached, 1) for label in test.get("values", ())}
-        codes = np.nan_to_num(splitter.training.data.values[candidate.attribute, rows.row], nan=len(column.labels))
+        codes = np.nan_to_num(splitter.values(candidate.attribute), nan=len(column.labels))
         codes, labels = codes.astype(np.int64), [*column.labels, None]
         sizes = np.bincount(codes, rows.size, len(labels))
-        sizes[-1] *= fmt.params.missing == Missing.OWN_BRANCH
+        sizes[-1] *= fmt.task.settings.missing == "own_branch"
         present = np.flatnonzero(sizes)
         if len(present) > MOST_VALUES:
             present = present[np.argsort(-sizes[present], kind="stable")]

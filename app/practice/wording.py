@@ -114,7 +114,7 @@ def working(fmt: Formatter, quiz: Quiz, question: Question, answers: Answers) ->
     if question.attribute is None:
         return [f"The node has {fmt.tally(quiz.splitter.stats)}.", *node_impurity(fmt, quiz.splitter)]
     split, splits = quiz.split_in_force(question.attribute, answers), quiz.splits[question.attribute]
-    scoring, blocks = Scoring(fmt, quiz.splitter, split), list[Block]()
+    scoring, blocks = Scoring(fmt, quiz.decision, split), list[Block]()
     if len(splits) > 1:
         gains = [[split_text(fmt, each), fmt.figure(gain_of(each))] for each in splits]
         blocks += [Grid("Every split", ["Split", capital(MEASURES[fmt.measure].fall)], gains)]

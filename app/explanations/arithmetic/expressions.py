@@ -77,13 +77,13 @@ class Equation:
     """name = working = result. The result is the engine's own, and the working shows how to get it by hand."""
 
     name: Expression
-    splitter: Expression | None
+    working: Expression | None
     result: Number | None
     caption: str = ""
 
     @property
     def sides(self) -> list[Expression]:
-        return [side for side in (self.name, self.splitter, self.result) if side is not None]
+        return [side for side in (self.name, self.working, self.result) if side is not None]
 
 
 def count(value: float) -> Number:

@@ -1,4 +1,4 @@
-"""Expressions as MathML, LaTeX or plain text: one walk over the tree, and a table of patterns for each."""
+"""Expressions as MathML, LaTeX or plain text: one walk over the tree, and a table of patterns."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ UNPRINTED = re.compile(r"\\[a-zA-Z]+|[{}^_ ]")
 
 @dataclass(frozen=True)
 class Notation:
-    patterns: dict[str, str]
+    column: int  # of the patterns
     symbols: dict[str, str]
     stacked: bool = True  # a fraction stands on two lines, and needs no brackets to hold it together
 
@@ -99,7 +99,7 @@ class Notation:
         return self._put("brackets", written) if isinstance(expression, Sum) or (negative and not leading) else written
 
     def _put(self, pattern: str, *parts: object) -> str:
-        return self.patterns[pattern] % parts
+        return _PATTERNS[pattern][self.column] % parts
 
     def _sign(self, sign: str) -> str:
         return self._put("operator", self._spelled(sign))
@@ -117,82 +117,37 @@ def _atom(expression: Expression) -> bool:
 
 
 _OPEN, _CLOSE = '<mo stretchy="false">(</mo>', '<mo stretchy="false">)</mo>'
-MATHML = Notation(
-    {
-        "number": "<mn>%s</mn>",
-        "scientific": "<mrow>%s<mo>×</mo><msup><mn>10</mn><mn>%s</mn></msup></mrow>",
-        "letter": "<mi>%s</mi>",
-        "word": "<mi>%s</mi>",
-        "index": "<msub>%s<mtext>%s</mtext></msub>",
-        "of": f"<mrow>%s{_OPEN}%s{_CLOSE}</mrow>",
-        "operator": '<mo form="infix">%s</mo>',
-        "negated": '<mo form="prefix">−</mo>',
-        "row": "<mrow>%s</mrow>",
-        "brackets": "<mrow><mo>(</mo>%s<mo>)</mo></mrow>",
-        "open": _OPEN,
-        "close": _CLOSE,
-        "fraction": "<mfrac>%s%s</mfrac>",
-        "power": "<msup>%s%s</msup>",
-        "log2": '<mrow><mspace width="0.17em"/><msub><mi>log</mi><mn>2</mn></msub><mo>&#x2061;</mo>%s</mrow>',
-        "sqrt": "<msqrt>%s</msqrt>",
-        "abs": "<mrow><mo>|</mo>%s<mo>|</mo></mrow>",
-        "sign": f"<mrow><mi>sign</mi>{_OPEN}%s{_CLOSE}</mrow>",
-        "choose": '<mrow><mo>(</mo><mfrac linethickness="0"><mn>%s</mn><mn>%s</mn></mfrac><mo>)</mo></mrow>',
-        "folded": "<munder><mrow>%s</mrow><mtext>%s more terms</mtext></munder>",
-    },
-    {"-": "−", "inf": "∞"},
-)
-LATEX = Notation(
-    {
-        "number": "%s",
-        "scientific": r"%s \times 10^{%s}",
-        "letter": "%s",
-        "word": r"\mathrm{%s}",
-        "index": r"%s_{\mathrm{%s}}",
-        "of": "%s(%s)",
-        "operator": " %s ",
-        "negated": "-",
-        "row": "%s",
-        "brackets": r"\left(%s\right)",
-        "open": r"\Bigl(",
-        "close": r"\Bigr)",
-        "fraction": r"\frac{%s}{%s}",
-        "power": "{%s}^{%s}",
-        "log2": r"\log_2 %s",
-        "sqrt": r"\sqrt{%s}",
-        "abs": r"\left|%s\right|",
-        "sign": r"\operatorname{sign}(%s)",
-        "choose": r"\binom{%s}{%s}",
-        "folded": r"\underbrace{%s}_{\text{%s more terms}}",
-    },
-    {"×": r"\times", "χ²": r"\chi^2", "α": r"\alpha", "inf": r"\infty"},
-)
-TEXT = Notation(
-    {
-        "number": "%s",
-        "scientific": "%se%s",
-        "letter": "%s",
-        "word": "%s",
-        "index": "%s_%s",
-        "of": "%s(%s)",
-        "operator": " %s ",
-        "negated": "−",
-        "row": "%s",
-        "brackets": "(%s)",
-        "open": "(",
-        "close": ")",
-        "fraction": "%s/%s",
-        "power": "%s^%s",
-        "log2": " log2(%s)",
-        "sqrt": "sqrt(%s)",
-        "abs": "|%s|",
-        "sign": "sign(%s)",
-        "choose": "C(%s, %s)",
-        "folded": "%s [%s more terms]",
-    },
-    {"-": "−", "inf": "∞"},
-    stacked=False,
-)
+_LOG2 = '<mspace width="0.17em"/><msub><mi>log</mi><mn>2</mn></msub><mo>&#x2061;</mo>'
+_STACKED = '<mfrac linethickness="0"><mn>%s</mn><mn>%s</mn></mfrac>'
+_PATTERNS = {  # as text, LaTeX and MathML
+    "number": ("%s", "%s", "<mn>%s</mn>"),
+    "scientific": ("%se%s", r"%s \times 10^{%s}", "<mrow>%s<mo>×</mo><msup><mn>10</mn><mn>%s</mn></msup></mrow>"),
+    "letter": ("%s", "%s", "<mi>%s</mi>"),
+    "word": ("%s", r"\mathrm{%s}", "<mi>%s</mi>"),
+    "index": ("%s_%s", r"%s_{\mathrm{%s}}", "<msub>%s<mtext>%s</mtext></msub>"),
+    "of": ("%s(%s)", "%s(%s)", f"<mrow>%s{_OPEN}%s{_CLOSE}</mrow>"),
+    "operator": (" %s ", " %s ", '<mo form="infix">%s</mo>'),
+    "negated": ("−", "-", '<mo form="prefix">−</mo>'),
+    "row": ("%s", "%s", "<mrow>%s</mrow>"),
+    "brackets": ("(%s)", r"\left(%s\right)", "<mrow><mo>(</mo>%s<mo>)</mo></mrow>"),
+    "open": ("(", r"\Bigl(", _OPEN),
+    "close": (")", r"\Bigr)", _CLOSE),
+    "fraction": ("%s/%s", r"\frac{%s}{%s}", "<mfrac>%s%s</mfrac>"),
+    "power": ("%s^%s", "{%s}^{%s}", "<msup>%s%s</msup>"),
+    "log2": (" log2(%s)", r"\log_2 %s", f"<mrow>{_LOG2}%s</mrow>"),
+    "sqrt": ("sqrt(%s)", r"\sqrt{%s}", "<msqrt>%s</msqrt>"),
+    "abs": ("|%s|", r"\left|%s\right|", "<mrow><mo>|</mo>%s<mo>|</mo></mrow>"),
+    "sign": ("sign(%s)", r"\operatorname{sign}(%s)", f"<mrow><mi>sign</mi>{_OPEN}%s{_CLOSE}</mrow>"),
+    "choose": ("C(%s, %s)", r"\binom{%s}{%s}", f"<mrow><mo>(</mo>{_STACKED}<mo>)</mo></mrow>"),
+    "folded": (
+        "%s [%s more terms]",
+        r"\underbrace{%s}_{\text{%s more terms}}",
+        "<munder><mrow>%s</mrow><mtext>%s more terms</mtext></munder>",
+    ),
+}
+TEXT = Notation(0, {"-": "−", "inf": "∞"}, stacked=False)
+LATEX = Notation(1, {"×": r"\times", "χ²": r"\chi^2", "α": r"\alpha", "inf": r"\infty"})
+MATHML = Notation(2, TEXT.symbols)
 
 
 def aligned(equation: Equation, places: int) -> str:

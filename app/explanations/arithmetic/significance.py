@@ -1,7 +1,6 @@
 """The chi-square test, the F-test, and CHAID's Bonferroni adjustment."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,26 +24,19 @@ from app.explanations.arithmetic.expressions import (
     total,
 )
 from engine.growth.candidates import Branching, Candidate
-from engine.growth.impurity import WEIGHT, mean_of, total_impurities
-from engine.growth.parameters import Bonferroni, Criterion, Parameters
+from engine.growth.impurity import mean_of, total_impurity
+from engine.growth.parameters import Criterion
+from engine.settings import Settings
 
 MOST_CATEGORIES = 15  # beyond, the terms of a Stirling number are too long to write
-
-
-def unweighted(branching: Branching) -> Branching:
-    """Significance is tested on the rows themselves, whatever the class weights."""
-    weights = branching.class_weight
-    return replace(
-        branching, table=branching.table / weights, placed=branching.placed / weights, class_weight=weights**0
-    )
 
 
 def expected_count(branching: Branching) -> Equation:
     """Of the first cell that has one, as an example for the rest."""
     branch, label = np.argwhere(branching.expected > 0)[0]
     margins = times(count(branching.weights[branch]), count(branching.placed[label]))
-    splitter = Fraction(margins, count(branching.weights.sum()))
-    return Equation(Name("E", f"{branch + 1},{label + 1}"), splitter, count(branching.expected[branch, label]))
+    working = Fraction(margins, count(branching.weights.sum()))
+    return Equation(Name("E", f"{branch + 1},{label + 1}"), working, count(branching.expected[branch, label]))
 
 
 def chi_square(branching: Branching) -> list[Equation]:
@@ -57,21 +49,24 @@ def chi_square(branching: Branching) -> list[Equation]:
 
 
 def f_test(branching: Branching) -> list[Equation]:
-    table, test = branching.table[branching.weights > 0], branching.significance
+    reached, test = branching.weights > 0, branching.significance
+    table, weights = branching.table[reached], branching.weights[reached]
     mean, groups = figure(mean_of(branching.placed)), count(len(table))
-    squares = total_impurities(table, int(Criterion.VARIANCE))
+    squares = np.array([total_impurity(stats, int(Criterion.VARIANCE)) for stats in table])
     within = figure(squares.sum())
     between = figure(branching.fall(Criterion.VARIANCE).gain * (branching.weights.sum() + branching.unplaced))
-    apart = total(times(count(stats[WEIGHT]), squared(minus(figure(mean_of(stats)), mean))) for stats in table)
+    apart = total(
+        times(count(n), squared(minus(figure(own), mean))) for n, own in zip(weights, mean_of(table), strict=True)
+    )
     ratio = Fraction(Fraction(between, count(test.df)), Fraction(within, count(test.df_within)))
     defined = within.value > 0 and test.df > 0 and test.df_within > 0
     return [
         Equation(Name("SS", "between"), apart, between),
         Equation(Name("SS", "within"), total(map(figure, squares)), within),
         Equation(Name("df", "1"), minus(groups, ONE), count(test.df)),
-        Equation(Name("df", "2"), minus(count(branching.weights.sum()), groups), count(test.df_within))
-        if test.df_within
-        else Equation(Name("df", "2"), None, count(0)),
+        Equation(
+            Name("df", "2"), minus(count(weights.sum()), groups) if test.df_within else None, count(test.df_within)
+        ),
         Equation(Name("F"), ratio if defined else None, figure(test.statistic)),
     ]
 
@@ -80,10 +75,10 @@ def p_value(branching: Branching) -> Equation:
     return Equation(Name("p"), None, Number(branching.significance.log_p, "log"))
 
 
-def multiplier(candidate: Candidate, c: int, ordered: bool, floating: bool, params: Parameters) -> Equation:
+def multiplier(candidate: Candidate, c: int, ordered: bool, floating: bool, settings: Settings) -> Equation:
     """For reducing c categories to the candidate's branches."""
     assert candidate.branching
-    ways = _ways(c, len(candidate.branching.sizes), ordered, floating, params)
+    ways = _ways(c, len(candidate.branching.sizes), ordered, floating, settings)
     return Equation(Name("B"), ways, _multiplier(candidate))
 
 
@@ -100,13 +95,13 @@ def _multiplier(candidate: Candidate) -> Number:
     return Number(candidate.log_multiplier, "log") if exact is None else count(exact)
 
 
-def _ways(c: int, r: int, ordered: bool, floating: bool, params: Parameters) -> Expression | None:
-    if params.bonferroni == Bonferroni.NONE:
+def _ways(c: int, r: int, ordered: bool, floating: bool, settings: Settings) -> Expression | None:
+    if settings.bonferroni == "none":
         return None
-    if params.bonferroni == Bonferroni.PAIRS:
+    if settings.bonferroni == "pairs":
         neighbours = minus(times(TWO, count(c)), count(3)) if floating else minus(count(c), ONE)
         return neighbours if ordered else Choose(c, 2)
-    if params.exhaustive:
+    if settings.exhaustive:
         return Choose(c, 2) if ordered else Fraction(times(count(c), minus(squared(count(c)), ONE)), TWO)
     if ordered:
         return plus(Choose(c - 2, r - 2), times(count(r), Choose(c - 2, r - 1))) if floating else Choose(c - 1, r - 1)

@@ -8,7 +8,7 @@ import pytest
 from app.drawing.labels import label_line, label_lines
 from app.drawing.text import width_of
 from app.drawing.tree import draw_tree
-from app.explanations.candidate_table import CandidateTable
+from app.explanations.candidates import CandidateTable
 from app.explanations.formatter import Formatter
 from app.exports.picture import svg
 from engine.jobs import Job

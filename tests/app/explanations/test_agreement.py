@@ -7,7 +7,7 @@ import pytest
 
 from app.explanations import significance
 from app.explanations.arithmetic.expressions import Equation
-from app.explanations.candidate_table import CandidateTable
+from app.explanations.candidates import CandidateTable
 from app.explanations.finer_steps import was_searched
 from app.explanations.formatter import Formatter
 from app.explanations.scoring import Scoring
@@ -59,7 +59,7 @@ class Pane:
     """The words to so many places, beside the table to all of them."""
 
     def __init__(self, task, decision, places):
-        self.fmt, self.splitter = Formatter(task, places), decision.splitter
+        self.fmt, self.step, self.splitter = Formatter(task, places), decision, decision.splitter
         self.words = " ".join(verdict(self.fmt, decision)[1:])
         table = CandidateTable(Formatter(task, 10), decision, 0)
         self.rows = {row.name: row for row in table.ranked()}
@@ -78,7 +78,7 @@ class Pane:
         """As in the table, or else under the topic Significance."""
         if self.fmt.chaid:
             return self.score[name]
-        last = Scoring(self.fmt, self.splitter, self.candidate(name)).significance()[-1]
+        last = Scoring(self.fmt, self.step, self.candidate(name)).significance()[-1]
         assert isinstance(last, Equation)
         return np.exp(last.result.value)
 

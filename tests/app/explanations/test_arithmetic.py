@@ -72,7 +72,7 @@ def test_every_candidates_arithmetic_gives_the_numbers_of_the_api(settings):
             if not candidate.branching:
                 continue
             scoring, api = (
-                Scoring(fmt, decision.splitter, candidate),
+                Scoring(fmt, decision, candidate),
                 candidate_of(model.task, decision.splitter, candidate),
             )
             shown = worked_out(
@@ -132,7 +132,7 @@ def test_every_pruners_arithmetic_gives_the_figures_of_its_steps(settings, prune
 
 def test_the_books_figures_are_shown():
     model = grown("golf-unknown", algorithm="c45")
-    scoring = Scoring(Formatter(model.task), splitter := model.splitter_at(0), splitter.candidates[0])
+    scoring = Scoring(Formatter(model.task), step := model.step_of(0), step.splitter.candidates[0])
     assert [TEXT.line(block, 3) for block in scoring.summary()] == [
         "H(S_known) = −5/13 log2(5/13) − 8/13 log2(8/13) = 0.961",
         "Gain = 13/14 × (0.961 − 5/13 × 0.971 − 3/13 × 0.000 − 5/13 × 0.971) = 0.199",
@@ -148,7 +148,7 @@ def test_one_expression_in_three_notations():
     equation = Equation(Name("Gini", of=Name("S")), minus(count(1), squared(share(9, 14))), figure(115 / 196))
     assert TEXT.line(equation, 2) == "Gini(S) = 1 − (9/14)^2 = 0.59"
     assert LATEX.line(equation, 2) == r"\mathrm{Gini}(S) = 1 - {\left(\frac{9}{14}\right)}^{2} = 0.59"
-    assert sides(MATHML.line(equation, 2)) == ("Gini(S)", [pytest.approx(evaluate(equation.splitter)), 0.59])
+    assert sides(MATHML.line(equation, 2)) == ("Gini(S)", [pytest.approx(evaluate(equation.working)), 0.59])
 
 
 def test_a_very_long_sum_folds_and_still_adds_up():

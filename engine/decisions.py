@@ -21,15 +21,6 @@ from engine.tree.node import Surrogate
 ACTIONS: dict[Action, Any] = {action: action.name.lower() for action in Action} | {Action.RESTORE: "split"}
 MOST_COUNTS = 1_000_000
 OUTCOMES: list[Any] = ["kept_apart", "merged", "merged_for_size", "taken_back"]
-FIGURES = {  # what each pruner's figures are
-    Reason.COLLAPSE: ("leaf_errors", "subtree_errors"),
-    Reason.PESSIMISTIC: ("leaf_estimate", "subtree_estimate", "raised_estimate", "confidence"),
-    Reason.COST_COMPLEXITY: ("alpha", "leaf_risk", "subtree_risk", "leaves"),
-    Reason.REDUCED_ERROR: ("leaf_errors", "subtree_errors", "rows"),
-    Reason.TIDY: ("leaves",),
-    Reason.RULES: ("estimate_before", "estimate_after", "rows", "errors"),
-    Reason.AUTO: ("max_depth", "min_split"),
-}
 
 
 class Branch(BaseModel):
@@ -140,7 +131,6 @@ class Decision(BaseModel):
         if applied:
             searched = splitter.was_found(applied)
             split = shown[applied.attribute] if searched else candidate_of(task, splitter, applied, searched)
-        cut = FIGURES.get(decision.reason, ()) if decision.action >= Action.PRUNE else ()
         return cls(
             node=decision.node,
             step=decision.number,
@@ -159,7 +149,7 @@ class Decision(BaseModel):
             outdated=splitter.outdated,
             swayed=_swayed(task, splitter),
             half_space=_half_space(task, applied),
-            figures={name: _finite(figure) for name, figure in zip(cut, decision.figures.tolist(), strict=False)},
+            figures={name: _finite(figure) for name, figure in decision.figures.items()},
             other=decision.other if decision.action in (Action.RAISE, Action.DROP) else None,
         )
 

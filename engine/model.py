@@ -25,6 +25,7 @@ from engine.jobs import Job
 from engine.memo import Memo, cached_property
 from engine.predictors import Predictor, TreePredictor, Using
 from engine.pruning import plan as pruning
+from engine.pruning.path import ComplexityPath, Risk
 from engine.pruning.plan import Pruner, Pruners
 from engine.pruning.rules import RulePredictor, losses_by_step
 from engine.settings import checked
@@ -185,6 +186,11 @@ class Model:
     def metric(self, part: Part) -> Accuracy | Fit | None:
         return model_metric(self, part)
 
+    @property
+    def tuned_on_validation(self) -> bool:
+        """Whether the validation rows had a say in its pruning, which makes their score optimistic."""
+        return pruning.tuned_on_validation(self.task, self.tree)
+
     def route(self, attributes: Floats, probabilities: bool = False) -> Predictions:
         """For rows that are already encoded."""
         if len(attributes) != len(self.task.attributes):
@@ -324,6 +330,10 @@ class Model:
         if plan.step == self.step:
             return self
         return self.after(Command("prune", pruners=pruners), plan if goal >= plan.step else plan.at(goal))
+
+    def path(self, risk: Risk | None = None) -> ComplexityPath:
+        """The trees that cost-complexity pruning passes through. Risk is by default the convention's."""
+        return ComplexityPath(self, risk)
 
     def split_by_hand(self, splitter: Splitter, split: Candidate) -> "Model":
         """Whatever was under the splitter's node is replaced by undecided children."""

@@ -12,16 +12,16 @@ from engine.conventions import LARGEST_SIZE, Algorithm, Convention, conventions_
 from engine.data.column import Kind
 from engine.errors import Refusal
 from engine.growth.parameters import Bonferroni, Criterion, Missing, Order, Parameters, Search
+from engine.pruning.methods import Pruning
 from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting
 from engine.validation import Input, should_be
 
-__all__ = ["Algorithm", "Input"]
+__all__ = ["Algorithm", "Input", "Pruning"]
 
 if TYPE_CHECKING:
     CriterionName = str
 else:
     CriterionName = Literal[*(criterion.name.lower() for criterion in Criterion)]
-Pruning = Literal["none", "reduced_error", "pessimistic", "cost_complexity", "auto"]
 Size = Annotated[
     Annotated[int, Field(ge=1, le=LARGEST_SIZE)] | Annotated[float, Field(gt=0, lt=1)] | None,
     should_be("a whole number of rows, or a share between 0 and 1"),

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from engine.arrays import Floats
 from engine.data.task import Task
 from engine.growth.growing import grow
 from engine.growth.splitter import Splitter
 from engine.memo import cached_property
+from engine.pruning.methods import named_figures
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
-from engine.tree.node import Node, node_at
+from engine.tree.node import Node, node_at, nodes_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Step:
     node: int
     action: Action
     reason: Reason
-    figures: Floats  # the numbers behind a cut: see the pruner that `reason` names
+    figures: dict[str, float]  # the numbers behind a cut, as its method names them
     other: int
     _task: Task
     _tree: Tree
@@ -33,6 +33,19 @@ class Step:
     @cached_property
     def splitter(self) -> Splitter:
         return Splitter(self.result.tree, self._task.training, self.node)
+
+    def leaves(self, before: bool = False) -> list[Node]:
+        """Those under its node's split, from left to right. Only raising changes them: a cut keeps its subtree."""
+        tree = self.result.tree
+        if before and self.action == Action.RAISE and self.number:
+            tree = tree.at(self.number - 1)
+        state, leaves, stack = tree.nodes["state"], [], list(reversed(tree.children(self.node)))
+        while stack:
+            if state[node := stack.pop()] == State.SPLIT:
+                stack += reversed(tree.children(node))
+            else:
+                leaves.append(node)
+        return list(nodes_at(self._task, tree, leaves))
 
 
 def step_at(task: Task, tree: Tree, number: int) -> Step:
@@ -53,11 +66,11 @@ def step_of(task: Task, tree: Tree, node: int) -> Step:
         return _step(task, tree, number, number, tree.step)
     renewed = tree.nodes[node]  # since then it was raised with a subtree, and has other rows
     action = Action.SPLIT if renewed["state"] == State.SPLIT else Action.LEAF
-    figures = steps[0]["figures"]
-    return Step(int(renewed["step"]), node, action, Reason.PESSIMISTIC, figures, 0, task, tree, tree.step)
+    return Step(int(renewed["step"]), node, action, Reason.PESSIMISTIC, {}, 0, task, tree, tree.step)
 
 
 def _step(task: Task, tree: Tree, at: int, number: int | None, after: int) -> Step:
     taken = tree.steps[at]
-    what = int(taken["node"]), Action(taken["action"]), Reason(taken["reason"]), taken["figures"], int(taken["other"])
-    return Step(number, *what, task, tree, after)
+    node, action, reason = int(taken["node"]), Action(taken["action"]), Reason(taken["reason"])
+    figures = named_figures(reason, taken["figures"])
+    return Step(number, node, action, reason, figures, int(taken["other"]), task, tree, after)

@@ -1,14 +1,18 @@
 """The Auto tab: the ways of pruning that cross-validation tried."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from app.explanations.auto import trial_text
 from app.explanations.scores import error_name, errors_of, score_text
 from app.runs.view import View
-from engine.pruning import selection as complexity
-from engine.pruning.tuning import MILD
-from engine.pruning.validating import FOLDS
+from app.web.figures import short
+from engine.pruning.auto import Tuning, tuning
+
+SETTINGS = {
+    "confidence": "Pessimistic, confidence",
+    "cp": "Cost complexity, cp",
+    "max_depth": "Depth at most",
+    "min_split": "Rows to split, at least",
+}
 
 
 class Tried(NamedTuple):
@@ -17,27 +21,20 @@ class Tried(NamedTuple):
     error: str
 
 
-@dataclass(frozen=True)
-class Trials:
+class Trials(NamedTuple):
+    tuning: Tuning
     tried: list[Tried]  # the chosen one first, then by error
     measure: str
-    folds: int
-    repeats: int
-    start: float | None  # the confidence of the pessimistic pruning that comes before a limit or a cp
 
 
 def content(view: View) -> Trials | None:
-    if (found := complexity.tuning(view.task, view.model.tree, view.job)) is None:
-        return None
     task = view.task
-    errors = errors_of(task, found.estimates.error)
-    return Trials(
-        [
-            Tried(trial_text(found.trials[at]), int(found.leaves[at]), score_text(task, errors[at]))
-            for at in found.ranking
-        ],
-        error_name(task),
-        min(FOLDS, len(task.parts["train"])),
-        found.repeats,
-        None if task.regression else MILD,
-    )
+    if (found := tuning(task, view.model.tree, view.job)) is None:
+        return None
+    tried = [
+        Tried(f"{SETTINGS[setting]} {short(value)}", int(leaves), score_text(task, error))
+        for (setting, value), leaves, error in zip(
+            found.trials, found.leaves, errors_of(task, found.estimates.error), strict=True
+        )
+    ]
+    return Trials(found, [tried[at] for at in found.ranking], error_name(task))

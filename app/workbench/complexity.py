@@ -11,7 +11,6 @@ from app.explanations.scores import error_name, errors_of, percent_tick, score_t
 from app.runs.replies import changed
 from app.runs.view import View, Visiting
 from app.web.figures import plural, short
-from engine.pruning.path import Candidates
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -21,7 +20,7 @@ TICK_GAP = 52  # pixels that a label of alpha needs
 
 @router.post("/path/{index}")
 async def keep_tree(visit: Visiting, index: int) -> Response:
-    return await changed(visit, lambda model, job: Candidates.of(model).kept(index), method=None)
+    return await changed(visit, lambda model, job: model.path().kept(index), method=None)
 
 
 def applies(view: View) -> bool:
@@ -54,18 +53,18 @@ class PathPlot:
 
 def content(view: View) -> PathPlot | None:
     """Size runs along the bottom on a log scale, and the alpha that gives each size along the top."""
-    found = Candidates.of(view.model)
-    if len(found.leaves) < 2:
+    path = view.model.path()
+    if len(path.leaves) < 2:
         return None
-    task, judged, current = view.task, found.cross_validated(view.job), found.current
-    series = {str(part): errors_of(task, errors) for part, errors in found.errors.items()}
+    task, judged, current = view.task, path.cross_validated(view.job), path.current
+    series = {str(part): errors_of(task, errors) for part, errors in path.errors.items()}
     picks, edges = {}, []
     if judged:
         series["folds"] = errors_of(task, judged.error)
         best, one_se = judged.choice("best"), judged.choice("one_se")
         picks = {"Best, 1 SE": best} if best == one_se else {"Best": best, "1 SE": one_se}
         edges = [errors_of(task, (judged.error + sign * judged.standard_error).clip(min=0)) for sign in (1, -1)]
-    size, alpha = np.log(found.leaves), found.path.alpha
+    size, alpha = np.log(path.leaves), path.alpha
     frame = Frame.of(
         extent(size, pad=0.03), (0, extent(*series.values(), *edges)[1]), height=132, left=46, top=20, bottom=20
     )
@@ -77,7 +76,7 @@ def content(view: View) -> PathPlot | None:
     xs = frame.x.all(size[drawn])
     sides = np.concatenate(([frame.x.start], (xs[1:] + xs[:-1]) / 2, [frame.x.end])).round(1)
     points = {
-        index: Point(index, x, left, round(right - left, 1), _tree_text(found.leaves[index], alpha[index]))
+        index: Point(index, x, left, round(right - left, 1), _tree_text(path.leaves[index], alpha[index]))
         for index, x, left, right in zip(drawn.tolist(), xs.tolist(), sides.tolist(), sides[1:].tolist(), strict=False)
     }
     labelled: list[Point] = []
@@ -90,7 +89,7 @@ def content(view: View) -> PathPlot | None:
         lines={name: frame.line(size[drawn], values[drawn]) for name, values in series.items()},
         band=frame.band(size[drawn], edges[0][drawn], edges[1][drawn]) if edges else "",
         y_ticks=frame.y.ticks(3, None if task.regression else percent_tick),
-        leaf_ticks=[Tick(point.x, f"{found.leaves[point.number]:,}") for point in labelled],
+        leaf_ticks=[Tick(point.x, f"{path.leaves[point.number]:,}") for point in labelled],
         alpha_ticks=[Tick(point.x, short(alpha[point.number], 2)) for point in labelled],
         points=list(points.values()),
         choices={name: (points[index], frame.y(series["folds"][index])) for name, index in picks.items()},

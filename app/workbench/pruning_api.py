@@ -1,6 +1,5 @@
 """Routes that show what the pruners see. Those that prune are with the other changes, in app/runs/api.py."""
 
-import numpy as np
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
@@ -8,9 +7,8 @@ from app.runs.services import App
 from app.runs.shapes import Revised, Run
 from app.web import Caller, WhileConnected
 from engine.jobs import Job
-from engine.pruning import selection as complexity
+from engine.pruning.auto import Setting, Tuning, tuning
 from engine.pruning.path import Candidates, Risk, validation_tallies
-from engine.pruning.tuning import Setting, Tuning
 from engine.tree.codes import State
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
@@ -58,9 +56,8 @@ class Path(BaseModel):
     @classmethod
     def of(cls, found: Candidates, job: Job | None) -> "Path":
         """With a job to cross-validate in."""
-        links, judged = found.path.links, job and found.cross_validated(job)
-        added = np.append(0, np.cumsum(links.as_leaf - links.as_subtree))
-        cuts = zip([None, *links.nodes.tolist()], [0, *links.alpha.tolist()], found.full_risk + added, strict=True)
+        links, judged = found.links, job and found.cross_validated(job)
+        cuts = zip([None, *links.nodes.tolist()], [0, *links.alpha.tolist()], found.risks, strict=True)
         return cls(
             risk=found.risk,
             root_risk=links.root_risk,
@@ -75,7 +72,7 @@ class Path(BaseModel):
                     cross_validated=judged.error[at] if judged else None,
                     standard_error=judged.standard_error[at] if judged else None,
                 )
-                for at, alpha in enumerate(found.path.alpha.tolist())
+                for at, alpha in enumerate(found.alpha.tolist())
             ],
             current=found.current,
             best=judged.choice("best") if judged else None,
@@ -144,7 +141,7 @@ async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str
 
     def tried(job: Job) -> Tuning | None:
         model = app.runs.open(caller.owner, run_id).model
-        return complexity.tuning(model.task, model.tree, job)
+        return tuning(model.task, model.tree, job)
 
     found = await wait(tried)
     if found is None:

@@ -1,18 +1,16 @@
 """The toolbar, the score beside it, and what may be done at the selected node."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 from app.errors import Refusal
+from app.explanations.cuts import WORDINGS, Wording
 from app.explanations.scores import PART_NAMES, score_name, score_text
-from app.runs.choices import PRUNING, Choice
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short
 from engine.evaluation.scores import Metric
 from engine.model import Model
-from engine.pruning.plan import Method, obstacle, steered
-from engine.tree.codes import State
+from engine.pruning.methods import METHODS
 
 # The tab that shows each method's work
 TABS = {"cost_complexity": {"left": "path"}, "auto": {"left": "auto"}, "rules": {"right": "rules"}}
@@ -40,7 +38,7 @@ class Score:
 @dataclass(frozen=True)
 class MenuItem:
     method: str
-    choice: Choice
+    choice: Wording
     obstacle: str | None
     tabs: dict[str, str]  # that open with it
 
@@ -50,7 +48,7 @@ class Toolbar:
     score: Score
     can_advance: bool
     methods: list[MenuItem]
-    pruning: Choice | None  # the method being stepped
+    pruning: Wording | None  # the method being stepped
     cuts_left: int | None  # by it
     refusal: str | None  # its
 
@@ -74,15 +72,18 @@ def toolbar_view(view: View) -> Toolbar:
     return Toolbar(
         _score(view),
         view.can_change and (bool(cuts_left) if view.pruner else not model.is_done(view.job)),
-        [MenuItem(name, PRUNING[name], obstacle(view.task, name), TABS.get(name, {})) for name in get_args(Method)],
-        PRUNING[view.pruner.method] if view.pruner else None,
+        [
+            MenuItem(name, WORDINGS[name], method.obstacle(view.task), TABS.get(name, {}))
+            for name, method in METHODS.items()
+        ],
+        WORDINGS[view.pruner.method] if view.pruner else None,
         cuts_left,
         refusal,
     )
 
 
 def preview_view(view: View) -> Preview | None:
-    if view.model.tree.nodes[view.node]["state"] not in (State.SPLIT, State.PRUNED):
+    if not view.model.node(view.node).children:
         return None
     after = view.model.toggled_at(view.node)
     return Preview(score_text(after.task, after.scores(after.task.judged_on)[-1]), _change(after), after.leaves)
@@ -103,7 +104,7 @@ def _score(view: View) -> Score:
         _change(model, since),
         since,
         view.app.datasets.made_up_note(RunSettings.of(task.settings).validation_dataset),
-        bool(task.overlap) or steered(model),
+        bool(task.overlap) or model.tuned_on_validation,
     )
 
 

@@ -1,6 +1,6 @@
 """A learning task: a table, its target and attributes, and its training and held-out rows. Never changes."""
 
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,15 @@ from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 from engine.growth.parameters import NO_LIMIT
 from engine.growth.training import Training
 from engine.memo import Memo, cached_property
-from engine.settings import Settings
 from engine.text import listed, quoted, unknown_column
+
+if TYPE_CHECKING:  # Settings imports the pruning methods, which import this
+    from engine.settings import Settings
 
 Part = Literal["train", "validation", "test"]
 PARTS: dict[Part, Role] = {"train": Role.TRAIN, "validation": Role.VALIDATION, "test": Role.TEST}
 Roles = NDArray[np.uint8]
-Kept = TypeVar("Kept", bound=Settings)
+Kept = TypeVar("Kept", bound="Settings")
 
 TARGET_RANGE = 1e-140, 1e140  # squares of anything beyond do not fit in a float
 MAX_CHAID_CATEGORIES = 500  # merging takes the cube of their number
@@ -44,7 +46,7 @@ NO_LIMITS = Limits()
 
 class Task:
     def __init__(
-        self, settings: Settings, table: Table, roles: Roles, validation: Table | None, limits: Limits
+        self, settings: "Settings", table: Table, roles: Roles, validation: Table | None, limits: Limits
     ) -> None:
         """`settings` are those in force, as `design` gives them."""
         self.settings, self.table, self.roles, self.validation_table = settings, table, roles, validation
@@ -204,7 +206,7 @@ def design(
     return asked.model_copy(update=chosen).in_force(regression, training_rows, has_validation_table), roles
 
 
-def _check_target(target: Column, asked: Settings, limits: Limits) -> None:
+def _check_target(target: Column, asked: "Settings", limits: Limits) -> None:
     name, known = quoted(target.name), target.values[~np.isnan(target.values)]
     if len(known) == 0:
         raise Refusal(f"{name} is empty in every row. Choose another target.")
@@ -226,7 +228,7 @@ def _check_target(target: Column, asked: Settings, limits: Limits) -> None:
         raise Refusal(f"class_weight names {listed(sorted(unknown))}, but the classes are {listed(target.labels, 12)}.")
 
 
-def _check_attributes(attributes: list[Column], target: Column, asked: Settings) -> None:
+def _check_attributes(attributes: list[Column], target: Column, asked: "Settings") -> None:
     if not attributes:
         raise Refusal("There is no attribute to split on. Include at least one column besides the target.")
     most = MAX_CHAID_CATEGORIES if asked.algorithm == "chaid" else MAX_STATS // 10 // max(len(target.labels), 1)

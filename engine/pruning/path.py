@@ -1,100 +1,131 @@
-"""The cuts that are on offer: what each would do to the validation rows, and the trees of the cost-complexity path."""
+"""The cost-complexity path of a model: the trees within it, to compare, look at and keep."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.commands import Command
 from engine.data.task import Part
 from engine.errors import NotFound
 from engine.growth.edits import FROM_PATH
 from engine.jobs import Job
-from engine.model import Model
-from engine.pruning import selection as complexity
-from engine.pruning.complexity import cut_links
-from engine.pruning.nested import ERRORS, LEAVES
-from engine.pruning.reduced_error import tallies
-from engine.pruning.validating import Estimates, Path, costs
+from engine.memo import cached_property
+from engine.pruning.cost_complexity import by_impurity, cross_validated, first_cuts, nested_trees
+from engine.pruning.folds import Estimates, costs
+from engine.pruning.nested import ERRORS
+from engine.pruning.plan import Pruner
+from engine.pruning.reduced_error import validation_errors
+from engine.pruning.weakest_links import NestedTrees
 from engine.settings import Strength
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree, new_steps
 
+if TYPE_CHECKING:
+    from engine.model import Model
+
 Risk = Literal["errors", "impurity"]
-TRAIN: Part = "train"
 
 
-def validation_tallies(model: Model) -> Floats:
-    """By node: see `engine.pruning.reduced_error.tallies`."""
-    return model.remembered("tallies", lambda: tallies(model.tree, model.task.part("validation")))
+class ComplexityPath:
+    """Its trees are numbered from the largest. It starts from the model's tree as it was before any cuts along it."""
 
-
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    """The trees on the path, the largest first. It starts from the tree as it was before any cuts along it."""
-
-    model: Model
-    risk: Risk
-    start: int  # that tree's step
-    path: Path
-    leaves: list[int]
-    errors: dict[Part, Floats]  # error rates or mean squared errors; never on the test rows
+    def __init__(self, model: "Model", risk: Risk | None = None) -> None:
+        task, steps = model.task, model.tree.steps
+        self.risk: Risk = risk or ("impurity" if by_impurity(task, task.settings) else "errors")
+        kept = (steps["reason"] == Reason.BY_HAND) & (steps["other"] == FROM_PATH)
+        along = kept | np.isin(steps["reason"], (Reason.COST_COMPLEXITY, Reason.RULES))
+        self._model, self._start = model, model.at(int(np.flatnonzero(~along)[-1]))
+        self._trees = nested_trees(task, self._start.tree, Strength(), self.risk == "impurity")
+        self.links, self.alpha = self._trees.links, self._trees.alpha
 
     @classmethod
-    def of(cls, model: Model, risk: Risk | None = None) -> "Candidates":
-        task, steps = model.task, model.tree.steps
-        risk = risk or ("impurity" if complexity.by_impurity(task, task.settings) else "errors")
-        picked = (steps["reason"] == Reason.BY_HAND) & (steps["other"] == FROM_PATH)
-        start = int(np.flatnonzero(~picked & ~np.isin(steps["reason"], (Reason.COST_COMPLEXITY, Reason.RULES)))[-1])
-        tree = model.tree.at(start)
-        path = complexity.path_of(task, tree, risk == "impurity", Strength())
-        cost, shown = costs(task.training), {task.judged_on, TRAIN}
-        parts = {part: path.scores(tree, task.parts[part], cost) for part in shown}
-        errors = {part: scores[:, ERRORS] / len(task.parts[part]) for part, scores in parts.items()}
-        return cls(model, risk, start, path, parts["train"][:, LEAVES].astype(np.int64).tolist(), errors)
+    def of(cls, model: "Model", risk: Risk | None = None) -> "ComplexityPath":
+        return cls(model, risk)
 
     @property
-    def full_risk(self) -> float:
-        """Of the tree that the path starts from."""
-        links = self.path.links
-        return max(links.root_risk - float((links.as_leaf - links.as_subtree).sum()), 0)
+    def path(self) -> "NestedTrees":
+        return self._trees
+
+    @cached_property
+    def leaves(self) -> list[int]:
+        """Of each tree."""
+        gone = np.append(0, np.cumsum(self.links.leaves - 1))[self._trees.cuts]
+        return list((self._start.leaves - gone).astype(np.int64).tolist())
+
+    @cached_property
+    def errors(self) -> dict[Part, Floats]:
+        """Each tree's error rate or mean squared error: on the training rows, then on any validation rows."""
+        task, cost = self._model.task, costs(self._model.task.training)
+        return {
+            part: self._trees.scores(self._start.tree, data, cost)[:, ERRORS] / len(data)
+            for part, data in task.parts.items()
+            if part != "test" and len(data)
+        }
+
+    @property
+    def risks(self) -> Floats:
+        """Of the tree that the path starts from, and then after each of the links' cuts."""
+        added = self.links.leaf_risk - self.links.subtree_risk
+        risks: Floats = max(self.links.root_risk - float(added.sum()), 0) + np.append(0, np.cumsum(added))
+        return risks
 
     @property
     def current(self) -> int | None:
-        """Which of them the model's tree is, if any."""
-        if self.model.leaves not in self.leaves:
+        """Which of the trees the model has, if any."""
+        if self._model.leaves not in self.leaves:
             return None
-        index = self.leaves.index(self.model.leaves)
-        return index if np.array_equal(self._tree(index).live(), self.model.live) else None
+        index = self.leaves.index(self._model.leaves)
+        return index if np.array_equal(self._tree(index).live(), self._model.live) else None
 
     def cross_validated(self, job: Job) -> Estimates | None:
-        tree = self.model.tree.at(self.start)
-        return complexity.estimates(self.model.task, tree, self.path, self.risk == "impurity", job)
+        return cross_validated(self._model.task, self._start.tree, self._trees, job)
 
-    def shown(self, index: int) -> Model:
-        """One of them as the weakest-link cuts make it. It is for looking at: its log need not continue the model's.
+    def shown(self, index: int) -> "Model":
+        """A tree as the weakest-link cuts make it. It is for looking at: its log need not continue the model's.
 
         Past the end of the path, as in a link that has outlived its tree, it is the root.
         """
-        return self.model.at(self.start).becoming(self._tree(min(index, len(self.leaves) - 1)), done=True)
+        index = min(index, len(self.alpha) - 1)
+        return self._start.after(Command("keep", pruners=(self.pruner(index),)), self._tree(index), done=True)
 
-    def kept(self, index: int) -> Model:
-        """The model with its tree restored and pruned, by hand, to one of them."""
-        goal, tree = self._tree(index), self.model.tree.copy()
+    def kept(self, index: int) -> "Model":
+        """The model, restored and pruned by hand to one of the trees."""
+        goal, tree = self._tree(index), self._model.tree.copy()
         nodes = np.flatnonzero(goal.live() & (goal.nodes["state"] != tree.nodes["state"]))
         if not len(nodes):
-            return self.model
+            return self._model
         records = goal.nodes.take(nodes)
-        steps = new_steps(
-            nodes, np.where(records["state"] == State.SPLIT, Action.RESTORE, Action.PRUNE), Reason.BY_HAND
-        )
+        actions = np.where(records["state"] == State.SPLIT, Action.RESTORE, Action.PRUNE)
+        steps = new_steps(nodes, actions, Reason.BY_HAND)
         steps["other"], steps["records_end"] = FROM_PATH, 1
         tree.write(steps, records)
-        return self.model.becoming(tree)
+        return self._model.after(Command("keep", pruners=(self.pruner(index),)), tree)
+
+    def pruner(self, index: int) -> Pruner:
+        """A strength that gives a tree. Unlike the tree's number, it means the same on other rows."""
+        alpha = float(self._trees.typical_alpha(rpart=True)[index])  # rpart's is finite at the root too
+        if self.risk == "impurity":
+            return Pruner(method="cost_complexity", ccp_alpha=alpha)
+        return Pruner(method="cost_complexity", cp=min(alpha / (self.links.root_risk or 1), 1))
 
     def _tree(self, index: int) -> Tree:
-        if not 0 <= index < len(self.leaves):
-            raise NotFound(f"The path has trees 0 to {len(self.leaves) - 1}, not {index}.")
-        tree = self.model.tree.at(self.start)
-        cut_links(tree, self.path.links, self.path.cuts[index])
+        if not 0 <= index < len(self.alpha):
+            raise NotFound(f"The path has trees 0 to {len(self.alpha) - 1}, not {index}.")
+        tree = self._start.tree.copy()
+        first_cuts(self.links, self._trees.cuts[index]).write(tree)
         return tree
+
+
+Candidates = ComplexityPath
+
+
+def validation_tallies(model: "Model") -> Floats:
+    return np.column_stack(validation_errors(model))
+
+
+def kept_again(model: "Model", pruner: Pruner) -> "Model":
+    """Repeat a command `keep`, from any rows: keep the tree of this model's path that its strength gives."""
+    path = ComplexityPath(model, "errors" if pruner.ccp_alpha is None else "impurity")
+    alpha = (pruner.cp or 0) * path.links.root_risk if pruner.ccp_alpha is None else pruner.ccp_alpha
+    return path.kept(int(np.searchsorted(path.alpha[1:], alpha + path.links.rounding, "right")))

@@ -1,7 +1,7 @@
 """C4.5's error-based pruning with subtree raising, as in Weka's J48."""
 
 import math
-from itertools import groupby
+from collections.abc import Iterator
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -14,14 +14,18 @@ from engine.growth.parameters import Criterion
 from engine.growth.rows import Rows, rows_at
 from engine.growth.training import Training
 from engine.jit import helper, kernel
-from engine.pruning import Tick, unwatched
+from engine.pruning.cuts import Context, Cuts, PruningMethod
 from engine.tree.codes import Action, Reason, State
-from engine.tree.log import NODE, Tree, new_steps, unsplit
+from engine.tree.log import NODE, Tree, unsplit
 
+CONFIDENCE = 0.25
 EPSILON = 1e-6
 SLACK = 0.1  # of an error, in favour of the smaller tree
-SLICE = 20_000_000  # rows and counts worked through between two ticks
+SLICE = 20_000_000  # rows and counts worked through for one batch of cuts
 MOST_HELD_ROWS = 100_000_000  # along one path, each node of which keeps its rows
+
+ESTIMATES = "leaf_estimate", "subtree_estimate", "raised_estimate"
+CUT = np.dtype([("node", "i8"), ("child", "i8"), *((name, "f8") for name in ESTIMATES)])  # the child raised, or -1
 
 
 class Confidence(NamedTuple):
@@ -32,36 +36,48 @@ class Confidence(NamedTuple):
     def of(cls, factor: float) -> "Confidence":
         return cls(float(factor), -NormalDist().inv_cdf(factor))
 
+    def extra_errors(self, n: float, errors: float) -> float:
+        return extra_errors(n, errors, self)
 
-def prune_pessimistically(
-    tree: Tree, training: Training, factor: float, raising: bool = True, tick: Tick = unwatched
-) -> None:
-    """A step's figures are the estimated errors as a leaf, as a subtree and with the heaviest child raised.
+    def estimate(self, counts: Floats) -> float:
+        """The pessimistic errors of a leaf."""
+        n, errors = float(counts.sum()), float(counts.sum() - counts.max())
+        return errors + extra_errors(n, errors, self) if n >= EPSILON else 0.0
 
-    The fourth is the confidence factor. A raising step's `other` is that child.
-    """
+
+def pessimistic_cuts(tree: Tree, training: Training, factor: float, raising: bool = True) -> Iterator[Cuts]:
+    """From the leaves up, take the least estimated errors: as a leaf, as it is, or with the heaviest child raised."""
     rows, nodes = rows_at(tree, training, np.array([0])), tree.nodes.copy()
     data = tree.routes, training.data.values, training.class_weight
     stats, estimate = tree.stats[nodes["stats"]], np.full(len(nodes), np.nan)
-    cuts, renewals = [], []
     while np.isnan(estimate[0]):
-        more = _prune(nodes, stats, estimate, data, rows, Confidence.of(factor), bool(raising), SLICE)
-        cuts += more[0]
-        renewals += more[1]
-        tick(float(np.isfinite(estimate).mean()))
-    renewals.reverse()
-    for raised, run in groupby(cuts, key=lambda cut: cut[1] >= 0):
-        table = np.array([(*cut, factor) for cut in run])
-        if not raised:
-            tree.prune(table[:, 0].astype(np.int64), Reason.PESSIMISTIC, table[:, 2:])
-        for cut in table if raised else ():
-            records, stats = renewals.pop()
-            step = new_steps(cut[:1], Action.RAISE, Reason.PESSIMISTIC)
-            step["other"], step["figures"] = cut[1], cut[2:]
-            step["records_end"] = step["stats_end"] = len(records)
-            records["stats"] += len(tree.stats)
-            records["answer"] += len(tree.stats)
-            tree.write(step, records, stats)
+        found, renewals = _prune(nodes, stats, estimate, data, rows, Confidence.of(factor), bool(raising), SLICE)
+        cuts, start = np.array(found, CUT), 0
+        for at, renewal in zip(np.flatnonzero(cuts["child"] >= 0), renewals, strict=True):
+            yield _batch(cuts[start:at], factor)
+            raised = _batch(cuts[at : at + 1], factor)
+            yield raised._replace(action=Action.RAISE, other=cuts[at]["child"], raised=renewal)
+            start = int(at) + 1
+        yield _batch(cuts[start:], factor)
+
+
+def _batch(cuts: Records, factor: float) -> Cuts:
+    return Cuts(PESSIMISTIC, cuts["node"], {**{name: cuts[name] for name in ESTIMATES}, "confidence": factor})
+
+
+def _at_strength(tree: Tree, context: Context) -> Iterator[Cuts]:
+    task, strength, _ = context
+    factor = strength.confidence or task.settings.confidence or CONFIDENCE
+    return pessimistic_cuts(tree, task.training, factor, strength.raising is not False)
+
+
+PESSIMISTIC = PruningMethod(
+    Reason.PESSIMISTIC,
+    _at_strength,
+    figures=(*ESTIMATES, "confidence"),
+    strengths=("confidence", "raising"),
+    classes_only=True,
+)
 
 
 @kernel
@@ -102,7 +118,6 @@ def _left_behind(node: Record, stats: Floats, children: Floats) -> float:
 
 
 Data = tuple[Records, Floats, Floats]  # routes, values, class weights
-Cut = tuple[int, int, float, float, float]  # node, the child raised or -1, and the three estimates
 
 
 @kernel
@@ -115,8 +130,8 @@ def _prune(
     confidence: Confidence,
     raising: bool,
     budget: int,
-) -> tuple[list[Cut], list[tuple[Records, Floats]]]:
-    """The next cuts. A node's estimate is NaN until it is settled, so that another call can go on from here."""
+) -> tuple[list[tuple[int, int, float, float, float]], list[tuple[Records, Floats]]]:
+    """The next of each CUT, and each raised subtree. An estimate is NaN until settled, so another call can go on."""
     cuts, renewals = [(0, 0, 0.0, 0.0, 0.0)][:0], [(nodes, stats)][:0]
     stack = [(0, False, rows, 0)]
     while stack and budget > 0:

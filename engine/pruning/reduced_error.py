@@ -6,7 +6,8 @@ that it reaches.
 """
 
 import heapq
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,14 +15,17 @@ from engine.arrays import Bools, Floats, Ints, Records, int64, offsets
 from engine.data.matrix import Matrix
 from engine.evaluation.losses import loss
 from engine.jit import inlined, kernel
-from engine.pruning import Tick, unwatched
+from engine.pruning.cuts import Context, Cuts, PruningMethod
 from engine.tree.codes import SHARE, STAY, Reason, State
 from engine.tree.log import Tree
 from engine.tree.routing import add_answer, arrivals, follow, push_children, verdict
 
+if TYPE_CHECKING:
+    from engine.model import Model
+
 AS_LEAF, AS_SUBTREE, ROWS = range(3)  # a node's tally: errors among the rows that reach it, and their number
 ROUNDING = 1e-12  # relative: a smaller loss is none
-SLICE = 5_000_000  # visits to nodes between two ticks
+SLICE = 5_000_000  # visits to nodes for one batch of cuts
 
 
 class Scene(NamedTuple):
@@ -45,30 +49,47 @@ class Walk(NamedTuple):
     blend: Floats
 
 
-def tallies(tree: Tree, held: Matrix) -> Floats:
-    """For each inner node, AS_LEAF, AS_SUBTREE and ROWS. A row counts whole wherever a part of it arrives."""
-    scene, walk = _prepare(tree, held)
-    whole, shared, _ = _tally_all(scene, walk)
-    return whole + shared
+class ValidationErrors(NamedTuple):
+    """By inner node, among the validation rows that reach it. A row counts whole wherever a part of it arrives."""
+
+    leaf_errors: Floats
+    subtree_errors: Floats
+    rows: Floats
+
+    @property
+    def gain(self) -> Floats:
+        """The errors that a cut would save."""
+        return self.subtree_errors - self.leaf_errors
 
 
-def prune_by_reduced_error(tree: Tree, held: Matrix, tick: Tick = unwatched) -> None:
-    """Cut until any further cut would do harm. Of equally good cuts, the lowest node number goes first.
+def validation_errors(model: "Model") -> ValidationErrors:
+    def tally() -> Floats:
+        whole, shared, _ = _tally_all(*_prepare(model.tree, model.task.part("validation")))
+        return whole + shared
 
-    A step's figures are the errors among the held-out rows that reach the node, with it as a leaf and
-    with its subtree, and the number of those rows.
-    """
+    return ValidationErrors(*model.remembered("validation errors", tally).T)
+
+
+def reduce_error(tree: Tree, context: Context) -> Iterator[Cuts]:
+    """Cut until any further cut would do harm. Of equally good cuts, the lowest node number goes first."""
+    held = context.task.parts["validation"]
     scene, walk = _prepare(tree, held)
     whole, shared, is_shared = _tally_all(scene, walk)
     rows, inner = np.flatnonzero(is_shared), tree.having(State.SPLIT)
     reached = arrivals(tree, held.take(rows).attributes, inner)
     starts = offsets(np.bincount(reached.node, minlength=len(tree.nodes)))
     rows = rows[reached.row[np.argsort(reached.node, kind="stable")]]
-    left = inner
-    while len((found := _cut(scene, walk, whole, shared, left, starts, rows, SLICE))[0]):
-        tree.prune(found[0], Reason.REDUCED_ERROR, found[1])
-        left = tree.having(State.SPLIT)
-        tick(1 - len(left) / len(inner))
+    while True:
+        nodes, tallies = _cut(scene, walk, whole, shared, inner, starts, rows, SLICE)
+        if not len(nodes):
+            return
+        yield Cuts(REDUCED_ERROR, nodes, ValidationErrors(*tallies.T)._asdict())
+        inner = tree.having(State.SPLIT)
+
+
+REDUCED_ERROR = PruningMethod(
+    Reason.REDUCED_ERROR, reduce_error, figures=ValidationErrors._fields, reads_validation=True, needs_validation=True
+)
 
 
 def _prepare(tree: Tree, held: Matrix) -> tuple[Scene, Walk]:

@@ -5,25 +5,31 @@ value alone, as the rule reads: a missing value meets only a condition that name
 a row answers for it, in order of estimated error and then of leaf number; the root's answer is the default.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64, offsets
 from engine.data.matrix import Matrix
+from engine.errors import TooLarge
 from engine.evaluation.losses import loss, row_losses
 from engine.jit import helper, inlined, kernel
 from engine.memo import cached_property
-from engine.pruning import Tick, unwatched
-from engine.pruning.pessimistic import Confidence, extra_errors
+from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, PruningMethod
+from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
 from engine.tree.codes import Action, Reason, State
-from engine.tree.log import Tree, new_steps
+from engine.tree.log import Tree
 from engine.tree.routing import UNPLACED, apply_test
 from engine.tree.subtrees import preorder
 
+if TYPE_CHECKING:
+    from engine.data.task import Task
+
 DEFAULT = -1  # in place of a rule's leaf
 ROUNDING = 1e-12
+MOST_CHECKS = 20_000_000_000  # of a condition on a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +52,16 @@ class Judge:
     def score(self, error: float) -> float:
         """Accuracy, or RMSE."""
         return 1 - error if self.data.n_classes else float(np.sqrt(error))
+
+
+def judge_of_rules(task: "Task") -> Judge:
+    """The validation rows if there are any, or else the training rows, pessimistically."""
+    train = task.parts["train"]
+    if task.regression:
+        return Judge(task.parts[task.judged_on], variance=float(train.target.var()))
+    if len(task.parts["validation"]):
+        return Judge(task.parts["validation"])
+    return Judge(train, Confidence.of(task.settings.confidence or CONFIDENCE))
 
 
 class Prior(NamedTuple):
@@ -132,7 +148,8 @@ class RuleList:
         """Wrong rows, or the sum of squared errors, after each drop."""
         tree, leaves = self.tree, self._steps["node"].astype(np.int64)
         before = RuleList(tree.at(self.start), self.judge).error
-        after = self.judge.errors(np.ascontiguousarray(self._steps["figures"][:, 2:]))
+        coverage = self._steps["figures"][:, [RULES.figures.index(name) for name in ("rows", "errors")]]
+        after = self.judge.errors(np.ascontiguousarray(coverage))
         rows = data.attributes, data.target, data.n_classes
         return np.cumsum(_replay(tree.nodes, tree.routes, self._drops, leaves, before, after, *rows)).clip(min=0)
 
@@ -141,14 +158,19 @@ class RuleList:
         return _match(tree.nodes, tree.routes, self._drops, error, attributes, target, classes)
 
 
-def prune_rules(tree: Tree, judge: Judge, tick: Tick = unwatched) -> None:
+def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
     """Rule by rule, drop the condition whose loss most improves the rule's estimate, for as long as one does.
 
     A drop that would make the whole list err more on the judge's rows is passed over.
-    A step's `node` is the rule's leaf and `other` the node whose condition goes. Its figures are the rule's
-    estimated accuracy (or RMSE) before and after, then the rows that it now covers and its errors on them.
+    A step's `node` is the rule's leaf and `other` the node whose condition goes.
     """
+    judge = judge_of_rules(context.task)
     rules, data, prior = RuleList(tree, judge), judge.data, judge.prior
+    if int(tree.nodes["depth"][rules.leaves].sum()) * len(data) > MOST_CHECKS:
+        raise TooLarge(
+            f"{len(rules.leaves):,} rules are too many to prune on {len(data):,} rows: the limit is "
+            f"{MOST_CHECKS:,} conditions times rows. Prune the tree first, then its rules."
+        )
     first = rules.first_match(data.attributes)
     losses = row_losses(rules.answers(first), data.target, data.n_classes).astype(np.float64)
     holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), losses)
@@ -157,7 +179,7 @@ def prune_rules(tree: Tree, judge: Judge, tick: Tick = unwatched) -> None:
     held: list[int] = [-1] * depth  # the node whose condition each level of `fails` is about
     drops = []
     for done, leaf in enumerate(rules.leaves.tolist()):
-        tick(done / len(rules.leaves))
+        context.job.report("Pruning the rules", done / len(rules.leaves))
         path = rules.kept(leaf)
         for level, node in enumerate(path + [-1] * (depth - len(path))):
             if held[level] != node:  # neighbours share most of their conditions
@@ -166,10 +188,22 @@ def prune_rules(tree: Tree, judge: Judge, tick: Tick = unwatched) -> None:
         rule = Rule(leaf, answers[leaf], rules.error[leaf], fails[: len(path)], misses.copy())
         for level, before, after, rows, errors in _generalise(rule, data.target, prior, holders).tolist():
             drops.append((leaf, path[int(level)], judge.score(before), judge.score(after), rows, errors))
-    table = np.array(drops).reshape(-1, 6)
-    steps = new_steps(table[:, 0].astype(np.int64), Action.DROP, Reason.RULES)
-    steps["other"], steps["figures"] = table[:, 1], table[:, 2:]
-    tree.write(steps, tree.records[:0].copy())
+    leaves, nodes, *columns = np.array(drops).reshape(-1, 6).T
+    figures = dict(zip(RULES.figures, columns, strict=True))
+    yield Cuts(RULES, leaves.astype(np.int64), figures, Action.DROP, other=nodes.astype(np.int64))
+
+
+def _lacks_a_judge(regression: bool, has_validation: bool) -> str | None:
+    return f"Pruning the rules of a numeric target {NEEDS_VALIDATION}" if regression and not has_validation else None
+
+
+RULES = PruningMethod(
+    Reason.RULES,
+    prune_rules,
+    figures=("estimate_before", "estimate_after", "rows", "errors"),  # accuracy or RMSE, then what the rule now covers
+    reads_validation=True,
+    other_obstacle=_lacks_a_judge,
+)
 
 
 class Rule(NamedTuple):

@@ -14,8 +14,7 @@ from engine.evaluation.grid import Grid
 from engine.evaluation.losses import losses
 from engine.memo import cached_property
 from engine.predictors import Fallbacks, Using
-from engine.pruning.plan import judge_of_rules
-from engine.pruning.rule_list import RuleList
+from engine.pruning.rule_list import RuleList, judge_of_rules
 from engine.tree.codes import Action
 from engine.tree.conditions import Condition, interval, split_conditions
 from engine.tree.log import Tree

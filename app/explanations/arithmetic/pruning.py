@@ -22,28 +22,24 @@ from app.explanations.arithmetic.expressions import (
     total,
 )
 from engine.arrays import Floats
-from engine.pruning.pessimistic import EPSILON, Confidence, extra_errors
+from engine.pruning.pessimistic import Confidence
 from engine.pruning.rule_list import Judge
 
 HALF = given(0.5)
-
-
-def estimate(stats: Floats, confidence: Confidence) -> float:
-    n, wrong = float(stats.sum()), float(stats.sum() - stats.max())
-    return wrong + extra_errors(n, wrong, confidence) if n >= EPSILON else 0.0
+ROUNDING = 1e-6
 
 
 def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, caption: str = "") -> list[Equation]:
     """The rows times the upper confidence limit U on a leaf's error rate."""
     n, wrong = float(stats.sum()), float(stats.sum() - stats.max())
-    result = figure(estimate(stats, confidence))
+    result = figure(confidence.estimate(stats))
     rows, limit = count(n), figure(result.value / n)
     none = minus(ONE, Power(given(confidence.factor), share(1, n)))
     steps: list[tuple[Name, Expression | None, float]]
     if wrong == 0:
         steps = [(Name("U"), none, limit.value)]
     elif wrong < 1:  # between the limits for no errors and for one
-        low, high = (extra_errors(n, e, confidence) for e in (0.0, 1.0))
+        low, high = (confidence.extra_errors(n, e) for e in (0.0, 1.0))
         between = plus(figure(low), times(count(wrong), minus(figure(high), figure(low))))
         steps = [(Name("X", "0"), times(rows, none), low), (Name("X", "1"), None, high)]
         steps += [(Name("U"), Fraction(plus(count(wrong), *(term for _, term in between.terms)), rows), limit.value)]
@@ -62,7 +58,7 @@ def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, capt
 def summed(name: Name, parts: Sequence[float], whole: float, counts: bool = False) -> Equation:
     """A subtree's figure from its leaves'. Any rest belongs to rows that stay at an inner node."""
     number, rest = count if counts else figure, whole - sum(parts)
-    return Equation(name, total(map(number, [*parts, *[rest] * bool(rest > EPSILON)])), number(whole))
+    return Equation(name, total(map(number, [*parts, *[rest] * bool(rest > ROUNDING)])), number(whole))
 
 
 def leaf_errors(stats: Floats, errors: float) -> Equation:
@@ -74,14 +70,14 @@ def risk(index: str, value: float, weight: float) -> Equation:
     return Equation(Name("R", index), share(value * weight, weight), figure(value))
 
 
-def link_strength(alpha: float, as_leaf: float, as_subtree: float, leaves: float) -> list[Equation]:
+def link_strength(alpha: float, leaf_risk: float, subtree_risk: float, leaves: float) -> list[Equation]:
     """rpart's shortcut does not always give the exact strength, and then both are shown."""
-    splitter = Fraction(minus(figure(as_leaf), figure(as_subtree)), minus(count(leaves), ONE))
-    exact = (as_leaf - as_subtree) / (leaves - 1)
-    if abs(exact - alpha) <= 1e-9 * as_leaf:
-        return [Equation(Name("α"), splitter, figure(alpha))]
+    working = Fraction(minus(figure(leaf_risk), figure(subtree_risk)), minus(count(leaves), ONE))
+    exact = (leaf_risk - subtree_risk) / (leaves - 1)
+    if abs(exact - alpha) <= 1e-9 * leaf_risk:
+        return [Equation(Name("α"), working, figure(alpha))]
     return [
-        Equation(Name("α", "exact"), splitter, figure(exact)),
+        Equation(Name("α", "exact"), working, figure(exact)),
         Equation(Name("α"), None, figure(alpha), "The strength by which it was ranked"),
     ]
 
@@ -95,18 +91,11 @@ def saving(subtree: float, leaf: float) -> Equation:
 def rule_score(judge: Judge, rows: float, errors: float, score: float) -> Equation:
     """A rule's estimated accuracy or RMSE, from the rows that it covers."""
     n, wrong = count(rows), count(errors)
-    if judge.confidence:
-        extra = figure(extra_errors(rows, errors, judge.confidence))
-        splitter, caption = (
-            minus(ONE, Fraction(plus(wrong, extra), n)),
-            "Its errors, and those that C4.5's pessimism adds",
-        )
-    elif judge.data.n_classes:
-        splitter, caption = (
-            minus(ONE, Fraction(plus(wrong, ONE), plus(n, TWO))),
-            "With one more row right, and one more wrong",
-        )
-    else:
+    if not judge.data.n_classes:
         root = Call("sqrt", Fraction(plus(wrong, figure(judge.variance)), plus(n, ONE)))
         return Equation(Name("RMSE"), root, figure(score), "With one more row, whose error is the target's variance")
-    return Equation(Name("Accuracy"), splitter, figure(score), caption)
+    rate, caption = Fraction(plus(wrong, ONE), plus(n, TWO)), "With one more row right, and one more wrong"
+    if judge.confidence:
+        extra = figure(judge.confidence.extra_errors(rows, errors))
+        rate, caption = Fraction(plus(wrong, extra), n), "Its errors, and those that C4.5's pessimism adds"
+    return Equation(Name("Accuracy"), minus(ONE, rate), figure(score), caption)

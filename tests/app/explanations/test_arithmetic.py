@@ -122,11 +122,11 @@ def test_every_pruners_arithmetic_gives_the_figures_of_its_steps(settings, prune
         shown = worked_out(cuts.arithmetic(fmt, decision))
         for topic in cuts.topics(fmt, decision).values():
             worked_out(topic.blocks())
-        due = {name: value for name, value in zip(names, decision.figures, strict=False) if name}
+        due = {name: value for name, value in zip(names, decision.figures.values(), strict=False) if name}
         if decision.action == Action.RAISE:
-            due["E_raised"] = decision.figures[2]
-        if pruner["method"] == "reduced_error" and decision.figures[2]:
-            due["Saved"] = decision.figures[1] - decision.figures[0]
+            due["E_raised"] = decision.figures["raised_estimate"]
+        if pruner["method"] == "reduced_error" and decision.figures["rows"]:
+            due["Saved"] = decision.figures["subtree_errors"] - decision.figures["leaf_errors"]
         assert {name: shown[name] for name in due} == pytest.approx(due, rel=1e-6, abs=1e-7)
 
 

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.models import planted_at_random
+from engine.growth.overrides import Override, overridden
+from engine.tree.codes import State
+from tests.engine.models import planted_at_random
 
 SHAPES = {
     "cart": {},
@@ -19,9 +21,6 @@ SHAPES = {
 @pytest.fixture(scope="session", params=[(name, seed) for name in SHAPES for seed in (1, 2)], ids=str)
 def overgrown(request):
     """An unpruned tree on a noisy table with gaps, with validation rows."""
-    from engine.growth.overrides import Override, overridden
-    from engine.tree.codes import State
-
     name, seed = request.param
     model = planted_at_random(seed, rows=110, validation=0.4, pruning="none", **SHAPES[name])
     if name == "edited":

@@ -4,19 +4,18 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from app.workbench.api import Path
 from engine.evaluation.losses import row_losses
 from engine.jobs import Job
-from engine.pruning import selection as complexity
-from engine.pruning import unwatched
-from engine.pruning.complexity import cut_links, weakest_links
-from engine.pruning.path import Candidates
-from engine.pruning.plan import Pruner, steered
-from engine.pruning.tuning import prune_as_tried
-from engine.pruning.validating import Folding, costs, grown_folds
+from engine.pruning.auto import trial_cuts, tuning
+from engine.pruning.cost_complexity import first_cuts
+from engine.pruning.cuts import make_cuts
+from engine.pruning.folds import costs, grown_folds
+from engine.pruning.path import kept_again
+from engine.pruning.plan import Pruner
+from engine.pruning.weakest_links import weakest_links
 from engine.tree.codes import Reason, State
 from engine.tree.routing import predict
-from tests.models import grown, planted_at_random
+from tests.engine.models import grown, planted_at_random
 
 PRUNERS = (Pruner(method="cost_complexity"),)
 
@@ -37,10 +36,10 @@ def test_the_path_by_impurity_is_scikit_learns(criterion):
     kinds = dict.fromkeys("abc", "numeric") | {"y": "numeric" if regression else "nominal"}
     ours = {"convention": "sklearn", "criterion": "variance" if regression else criterion, "min_leaf": 15}
     theirs = (DecisionTreeRegressor if regression else DecisionTreeClassifier)(criterion=criterion, min_samples_leaf=15)
-    links = Path.of(Candidates.of(grown(text, columns=kinds, **ours)), None).links
+    path = grown(text, columns=kinds, **ours).path()
     expected = theirs.set_params(random_state=0).cost_complexity_pruning_path(x, y)
-    assert [link.alpha for link in links] == pytest.approx(expected.ccp_alphas)
-    assert [link.risk for link in links] == pytest.approx(expected.impurities)
+    assert [0, *path.links.alpha] == pytest.approx(expected.ccp_alphas)
+    assert path.risks == pytest.approx(expected.impurities)
     alpha = expected.ccp_alphas[-5:-3].mean()
     pruned = grown(text, columns=kinds, ccp_alpha=alpha, **ours)
     assert pruned.leaves == theirs.set_params(ccp_alpha=alpha).fit(x, y).get_n_leaves()
@@ -74,10 +73,11 @@ RPART = {
 def test_cross_validation_is_rparts(name):
     leaves, table = RPART[name]
     model = grown(name, convention="rpart")
-    path = Path.of(Candidates.of(model), Job())
-    ours = [(t.cp, t.cross_validated / path.root_risk, t.standard_error / path.root_risk) for t in path.trees[::-1]]
-    assert np.array(ours) == pytest.approx(np.array(table), abs=1e-6)
-    assert path.trees[path.one_se].leaves == model.pruned(PRUNERS).leaves == leaves
+    path = model.path()
+    estimates = path.cross_validated(Job())
+    ours = np.column_stack([path.alpha, *estimates])[::-1] / path.links.root_risk
+    assert ours == pytest.approx(np.array(table), abs=1e-6)
+    assert path.leaves[estimates.choice("one_se")] == model.pruned(PRUNERS).leaves == leaves
     assert grown(name, convention="rpart", cross_validation="one_se").leaves == leaves
 
 
@@ -106,27 +106,42 @@ def test_each_cut_is_the_weakest_link(overgrown):
 
 
 def test_the_paths_figures_are_those_of_its_trees(overgrown):
-    found, model = Candidates.of(overgrown), overgrown
+    found, model = overgrown.path(), overgrown
     cost = costs(model.task.training)
     for index in np.random.default_rng(0).permutation(len(found.leaves)).tolist():
-        model = Candidates.of(model).kept(index)
+        model = model.path().kept(index)
         assert model.leaves == found.leaves[index] == found.shown(index).leaves
-        assert Candidates.of(model).current == index
+        assert model.path().current == index
         for part, errors in found.errors.items():
             assert errors[index] == pytest.approx(losses(model.tree, model.task.parts[part], cost).mean(), abs=1e-9)
-    assert steered(model)
+    assert model.tuned_on_validation
+
+
+def test_the_path_scores_the_training_rows_and_then_the_validation_rows():
+    assert list(grown("iris", validation=0.3, test=0.2).path().errors) == ["train", "validation"]
+    assert list(grown("iris", test=0.2).path().errors) == ["train"]
+
+
+@pytest.mark.parametrize("risk", ["errors", "impurity"])
+def test_a_kept_tree_is_kept_again_by_its_command(overgrown, risk):
+    stump = overgrown.path(risk).shown(10**6)
+    for index in range(len(overgrown.path(risk).leaves) - 1):
+        kept = stump.path(risk).kept(index)
+        [pruner] = kept.commands[max(kept.commands)].pruners
+        assert np.array_equal(kept_again(overgrown, pruner).live, kept.live)
+        assert np.array_equal(kept_again(stump, pruner).live, kept.live)
 
 
 @pytest.mark.parametrize("settings", [{}, {"classes": 0, "missing": "fractional"}, {"class_weight": {"1": 4}}])
 def test_cross_validation_against_pruning_each_fold(settings):
     model = planted_at_random(4, min_leaf=3, **settings).stepped()
-    found, training = Candidates.of(model), model.task.training
-    folds, estimates = list(grown_folds(training, Folding(), unwatched)), found.cross_validated(Job())
-    for index, alpha in enumerate(found.path.typical_alpha(rpart=False)):
+    found, training = model.path(), model.task.training
+    folds, estimates = list(grown_folds(model.task, (), Job())), found.cross_validated(Job())
+    for index, alpha in enumerate([*np.sqrt(found.alpha[:-1] * found.alpha[1:]), np.inf]):
         each = []
         for fold in folds:
             tree, links = fold.tree.copy(), weakest_links(fold.tree, training.params, by_impurity=False)
-            cut_links(tree, links, links.up_to(alpha))
+            first_cuts(links, links.up_to(alpha)).write(tree)
             each += losses(tree, fold.held, costs(training)).tolist()
         assert len(each) == 60
         assert estimates.error[index] == pytest.approx(np.mean(each))
@@ -139,7 +154,7 @@ def three_steps(unit=1, **settings):
 
 
 def test_best_and_one_standard_error():
-    found = Candidates.of(three_steps())
+    found = three_steps().path()
     best, one_se = (three_steps(cross_validation=rule).leaves for rule in ("best", "one_se"))
     assert 3 == one_se < best == found.leaves[found.cross_validated(Job()).error.argmin()]
     assert one_se == three_steps().pruned(PRUNERS).leaves
@@ -147,8 +162,8 @@ def test_best_and_one_standard_error():
 
 def test_an_unfinished_tree_is_not_blamed_for_the_full_one():
     full = grown("noisy")
-    young = Candidates.of(full.at(7)).cross_validated(Job())
-    assert young.error[0] < Candidates.of(full).cross_validated(Job()).error[0]
+    young = full.at(7).path().cross_validated(Job())
+    assert young.error[0] < full.path().cross_validated(Job()).error[0]
 
 
 @pytest.mark.parametrize("unit", [1e-130, 1e130])
@@ -160,13 +175,13 @@ def test_the_targets_unit_changes_no_choice(unit):
 @pytest.mark.parametrize("settings", [{"algorithm": "c45", "min_leaf": 1}, {"classes": 0, "min_leaf": 3}])
 def test_autos_trials_are_what_they_would_do(settings):
     start = planted_at_random(6, rows=50, pruning="auto", **settings)
-    training, found = start.task.training, complexity.tuning(start.task, start.tree, Job())
-    folds = list(grown_folds(training, Folding(), unwatched, found.repeats))
+    training, found = start.task.training, tuning(start.task, start.tree, Job())
+    folds = list(grown_folds(start.task, (), Job(), found.repeats))
     assert {trial.setting for trial in found.trials} >= {"cp", "max_depth", "min_split"}
     for index in {*range(0, len(found.trials), 3), found.chosen}:
         each = []
         for fold in folds:
-            prune_as_tried(tree := fold.tree.copy(), fold.training, found.trials[index])
+            make_cuts(tree := fold.tree.copy(), trial_cuts(tree, fold.training, found.trials[index]), Job())
             each += losses(tree, fold.held, costs(training)).tolist()
         assert found.estimates.error[index] == pytest.approx(np.mean(each))
     assert found.estimates.error[found.chosen] == pytest.approx(found.estimates.error.min())

@@ -1,20 +1,17 @@
 """What holds for every method."""
 
-from typing import get_args
-
 import numpy as np
 import pytest
 
-from app.datasets.reading import read_table
-from app.errors import Refusal
+from engine.data.frames import as_table
 from engine.data.task import Task
+from engine.errors import Refusal
 from engine.jobs import Job, Stopped
 from engine.model import Model
-from engine.pruning.plan import Method, Pruner, obstacle, steered
+from engine.pruning.methods import METHODS
+from engine.pruning.plan import Pruner
 from engine.tree.codes import Action, State
-from tests.models import grown, planted, planted_at_random, random_table
-
-METHODS = get_args(Method)
+from tests.engine.models import frame, grown, planted, planted_at_random, random_table
 
 
 def same(one, other):
@@ -24,7 +21,7 @@ def same(one, other):
 @pytest.mark.parametrize("method", METHODS)
 def test_stepping_with_restarts_equals_finishing(overgrown, method):
     pruners = (Pruner(method=method),)
-    if why := obstacle(overgrown.task, method):
+    if why := METHODS[method].obstacle(overgrown.task):
         with pytest.raises(Refusal, match=why):
             overgrown.pruned(pruners)
         return
@@ -44,7 +41,7 @@ def test_stepping_on_top_of_other_cuts_equals_finishing(method):
     assert model.leaves == start.pruned(pruners).leaves < start.leaves
 
 
-@pytest.mark.parametrize("pruning", ["reduced_error", "pessimistic", "cost_complexity", "auto"])
+@pytest.mark.parametrize("pruning", [name for name, method in METHODS.items() if method.follows_growth])
 def test_the_settings_pruning_follows_growth(pruning):
     start = planted_at_random(3, rows=90, algorithm="c45", min_leaf=1, validation=0.3, pruning=pruning)
     model, finished = start, start.stepped()
@@ -65,7 +62,7 @@ def test_held_out_labels_reach_only_what_they_may(classes):
         for row in (row for part in parts for row in task.rows[part]):
             cells, label = lines[row].rsplit(",", 1)
             lines[row] = f"{cells},{(int(label) + 1) % 3 if classes else -float(label)}"
-        table = read_table("\n".join([header, *lines]).encode(), "table.csv")
+        table = as_table(frame("\n".join([header, *lines])))
         settings = task.settings
         if classes:  # first appearance may have moved, so fix the order of the classes
             settings = settings.model_copy(update={"columns": kinds | {"y": "ordinal"}, "orders": {"y": list("012")}})
@@ -74,25 +71,25 @@ def test_held_out_labels_reach_only_what_they_may(classes):
 
     plain, other_test, other_validation = relabelled(), relabelled("test"), relabelled("validation")
     assert plain.metric("test") != other_test.metric("test")
-    for method in (method for method in METHODS if not obstacle(task, method)):
+    for method in (method for method in METHODS if not METHODS[method].obstacle(task)):
         pruners = (Pruner(method=method),)
         assert same(plain.pruned(pruners), other_test.pruned(pruners))
-        listens = method in ("reduced_error", "rules")
+        listens = METHODS[method].reads_validation
         assert same(plain.pruned(pruners), other_validation.pruned(pruners)) != listens
-        assert steered(plain.pruned(pruners)) == listens
+        assert plain.pruned(pruners).tuned_on_validation == listens
     assert same(plain, other_validation)
 
 
-def test_pruning_by_hand_steers_only_where_there_are_validation_rows():
-    assert steered(grown("iris", validation=0.3).pruned_at(0))
-    assert not steered(grown("iris").pruned_at(0))
+def test_pruning_by_hand_tunes_on_validation_rows_only_if_there_are_any():
+    assert grown("iris", validation=0.3).pruned_at(0).tuned_on_validation
+    assert not grown("iris").pruned_at(0).tuned_on_validation
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("text", ["x,y\n1,a", "x,y\n1,a\n2,b", "x,y\n1,a\n2,a\n3,a", "x,y\n,a\n,b\n1,a\n2,b"])
 def test_tiny_tables(text, method):
     for model in (start := planted(text, columns={"x": "numeric", "y": "nominal"}), start.stepped()):
-        if not obstacle(model.task, method):
+        if not METHODS[method].obstacle(model.task):
             assert 1 <= model.pruned((Pruner(method=method),)).leaves <= model.leaves
 
 
@@ -107,16 +104,26 @@ def test_long_work_reports_its_progress_and_can_be_stopped(method):
         grown("noisy").pruned((Pruner(method=method),), job=Impatient())
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_pruning_yields_a_decision_for_each_cut_with_its_figures_by_name(method):
+    model = grown("noisy", validation=0.3, min_leaf=5)
+    start, finished = model.step, model.pruned((Pruner(method=method),))
+    decisions = list(model.prune(method))
+    assert [decision.step for decision in decisions] == list(range(start + 1, finished.step + 1)) != []
+    assert same(model, finished)
+    assert all(tuple(decision.figures) == METHODS[decision.reason].figures for decision in decisions)
+
+
 def test_tidying_merges_exactly_the_unanimous_splits(overgrown):
     def answers(tree, node):
         below = tree.children(node) if tree.nodes[node]["state"] == State.SPLIT else ()
         return {tree.nodes[node]["prediction"]}.union(*(answers(tree, child) for child in below))
 
-    before, after = overgrown.tree, overgrown.pruned((Pruner(method="tidy"),)).tree
-    assert all(len(answers(after, node)) > 1 for node in after.having(State.SPLIT))
-    cuts = after.steps[before.step + 1 :]
-    assert all(len(answers(before, node)) == 1 for node in cuts["node"])
-    assert (cuts["figures"][:, 0] - 1).sum() == len(before.leaves()) - len(after.leaves())
+    before, after = overgrown, overgrown.pruned((Pruner(method="tidy"),))
+    assert all(len(answers(after.tree, node)) > 1 for node in after.tree.having(State.SPLIT))
+    cuts = [after.step_at(number + 1) for number in range(before.step, after.step)]
+    assert all(len(answers(before.tree, cut.node)) == 1 for cut in cuts)
+    assert sum(cut.figures["leaves"] - 1 for cut in cuts) == before.leaves - after.leaves
 
 
 def test_tidying_keeps_the_predictions():

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+from engine.jobs import Job
 from engine.pruning import pessimistic
 from engine.pruning.collapse import collapse
-from engine.pruning.pessimistic import Confidence, extra_errors, prune_pessimistically
+from engine.pruning.cuts import make_cuts
+from engine.pruning.pessimistic import Confidence, extra_errors, pessimistic_cuts
 from engine.tree.codes import Action, State
-from tests.models import grown, planted_at_random
+from tests.engine.models import grown, planted_at_random
 
 QUARTER = Confidence.of(0.25)
 
@@ -82,9 +84,9 @@ def test_against_the_recursive_twins(raising):
         tree = model.tree.at(np.flatnonzero(model.tree.steps["action"] <= Action.LEAF)[-1])
         data, ones = model.task.parts["train"], np.ones(100)
         expected = slowly_collapsed(nested(tree), ones, data)
-        collapse(tree)
+        make_cuts(tree, collapse(tree), Job())
         assert nested(tree) == expected
-        prune_pessimistically(tree, model.task.training, 0.25, raising)
+        make_cuts(tree, pessimistic_cuts(tree, model.task.training, 0.25, raising), Job())
         assert nested(tree) == slowly_pruned(expected, ones, data, raising)
         raised += (tree.steps["action"] == Action.RAISE).sum()
     assert (raised > 0) == raising
@@ -93,9 +95,11 @@ def test_against_the_recursive_twins(raising):
 def test_slices_change_nothing(monkeypatch):
     for seed in range(4):
         model = planted_at_random(seed, rows=300, gaps=0.1 * (seed % 2), algorithm="c45", pruning="none").stepped()
-        whole, sliced, ticks = model.tree.copy(), model.tree.copy(), []
-        prune_pessimistically(whole, model.task.training, 0.25)
+        whole, sliced = model.tree.copy(), model.tree.copy()
+        few = list(pessimistic_cuts(model.tree, model.task.training, 0.25))
         with monkeypatch.context() as patch:
             patch.setattr(pessimistic, "SLICE", 1)
-            prune_pessimistically(sliced, model.task.training, 0.25, tick=ticks.append)
-        assert (sliced.step, sliced.agrees_with(whole), len(ticks) > 3) == (whole.step, True, True)
+            many = list(pessimistic_cuts(model.tree, model.task.training, 0.25))
+        make_cuts(whole, few, Job())
+        make_cuts(sliced, many, Job())
+        assert (sliced.step, sliced.agrees_with(whole), len(many) > len(few) + 2) == (whole.step, True, True)

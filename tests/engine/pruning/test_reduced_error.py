@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from engine.evaluation.losses import row_losses
+from engine.model import Model
 from engine.pruning import reduced_error
-from engine.pruning.path import validation_tallies
 from engine.pruning.plan import Pruner
+from engine.pruning.reduced_error import validation_errors
 from engine.tree.codes import State
-from tests.models import grown
+from tests.engine.models import grown
 
 PRUNERS = (Pruner(method="reduced_error"),)
 
@@ -23,9 +24,9 @@ def real_gains(model):
 
 def test_the_previewed_change_is_the_real_one(overgrown):
     for model in (overgrown, overgrown.pruned(PRUNERS, 2)):
-        tallies = validation_tallies(model)
+        gains = validation_errors(model).gain
         for node, gain in real_gains(model).items():
-            assert tallies[node, 1] - tallies[node, 0] == pytest.approx(gain, abs=1e-8)
+            assert gains[node] == pytest.approx(gain, abs=1e-8)
             assert model.toggled_at(node).losses("validation")[-1] == pytest.approx(errors(model) - gain, abs=1e-8)
 
 
@@ -35,16 +36,17 @@ def test_it_takes_the_best_cut_until_any_would_do_harm(overgrown):
         model = model.pruned_at(best)
         cuts.append((best, gains[best]))
     pruned = overgrown.pruned(PRUNERS)
-    steps = pruned.tree.steps[overgrown.tree.step + 1 :]
-    assert steps["node"].tolist() == [node for node, _ in cuts]
-    assert steps["figures"][:, 1] - steps["figures"][:, 0] == pytest.approx([gain for _, gain in cuts], abs=1e-8)
+    steps = [pruned.step_at(number + 1) for number in range(overgrown.step, pruned.step)]
+    assert [step.node for step in steps] == [node for node, _ in cuts]
+    gains = [step.figures["subtree_errors"] - step.figures["leaf_errors"] for step in steps]
+    assert gains == pytest.approx([gain for _, gain in cuts], abs=1e-8)
     assert (np.diff(pruned.losses("validation")[overgrown.tree.step :]) <= 1e-9).all()
 
 
 def test_slices_change_nothing(overgrown, monkeypatch):
-    whole, sliced = overgrown.pruned(PRUNERS).tree, overgrown.tree.copy()
+    whole = overgrown.pruned(PRUNERS).tree
     monkeypatch.setattr(reduced_error, "SLICE", 1)
-    reduced_error.prune_by_reduced_error(sliced, overgrown.task.parts["validation"])
+    sliced = Model(overgrown.task, overgrown.tree).pruned(PRUNERS).tree
     assert sliced.step == whole.step
     assert sliced.agrees_with(whole)
 

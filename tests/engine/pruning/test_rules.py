@@ -9,7 +9,8 @@ import engine
 from engine.evaluation.confusion import confusion
 from engine.evaluation.losses import row_losses
 from engine.evaluation.regions import regions
-from engine.pruning.plan import Pruner, judge_of_rules
+from engine.pruning.plan import Pruner
+from engine.pruning.rule_list import judge_of_rules
 from engine.pruning.rules import both
 from engine.tree.codes import Action
 from tests.engine.models import frame, grown, planted_at_random

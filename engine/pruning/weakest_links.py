@@ -1,4 +1,4 @@
-"""Cost-complexity pruning (Breiman et al. 1984): cut the weakest link, again and again.
+"""A tree's weakest links (Breiman et al. 1984), and the nested trees that cutting them gives.
 
 A link's strength, alpha, is the risk that its subtree saves for each extra leaf. Risk is given per unit
 of the root's weight. scikit-learn takes impurity as the risk; CART and rpart take the errors.
@@ -10,15 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Records, int64
+from engine.data.matrix import Matrix
 from engine.growth.impurity import is_regression, mean_of, total_impurities, weight_of
 from engine.growth.nodes import risk_measure
 from engine.growth.parameters import Parameters
 from engine.jit import kernel
-from engine.tree.codes import Reason, State
+from engine.pruning.nested import score_stages
+from engine.tree.codes import State
 from engine.tree.log import Tree
 from engine.tree.subtrees import leaf_sums, preorder
 
 SAME_ALPHA = 1e-14  # relative to the root's risk
+RPART_FIRST_ROW = 10  # rpart judges the root at this many times the strongest link
 
 
 class Links(NamedTuple):
@@ -26,14 +29,46 @@ class Links(NamedTuple):
 
     nodes: Ints
     alpha: Floats
-    as_leaf: Floats  # the node's risk
-    as_subtree: Floats  # its leaves' risk, just before the cut
-    leaves: Floats  # and their number
+    leaf_risk: Floats
+    subtree_risk: Floats  # just before the cut
+    leaves: Floats  # of the subtree then
     root_risk: float
+    by_impurity: bool
 
-    def up_to(self, alpha: float) -> int:
-        """How many of the cuts this strength makes."""
-        return int(np.searchsorted(self.alpha, alpha + SAME_ALPHA * self.root_risk, "right"))
+    @property
+    def rounding(self) -> float:
+        """Strengths that differ by less are the same."""
+        return SAME_ALPHA * self.root_risk
+
+    def up_to(self, alpha: Floats | float) -> Ints:
+        """How many of the cuts each strength makes."""
+        return np.asarray(np.searchsorted(self.alpha, alpha + self.rounding, "right"))
+
+
+class NestedTrees(NamedTuple):
+    """Prunings of one tree along its links, from the largest."""
+
+    links: Links
+    alpha: Floats  # a strength that gives each
+    cuts: Ints  # how many of the links it has lost
+
+    @classmethod
+    def of(cls, links: Links, least: float = 0.0) -> "NestedTrees":
+        """Every distinct tree from this strength down to the root, each with the least strength that gives it."""
+        alpha = np.append(least, links.alpha[int(links.up_to(least)) :])
+        cuts, first = np.unique(links.up_to(alpha), return_index=True)
+        return cls(links, alpha[first], cuts)
+
+    def scores(self, tree: Tree, data: Matrix, cost: Floats) -> Floats:
+        """See `score_stages`."""
+        cut_at = np.full(len(tree.nodes), len(self.cuts))
+        cut_at[self.links.nodes] = np.searchsorted(self.cuts, np.arange(len(self.links.nodes)), "right")
+        return score_stages(tree, cut_at, len(self.cuts), data, cost)
+
+    def typical_alpha(self, rpart: bool) -> Floats:
+        """The geometric middle of the strengths that give each tree."""
+        roots = np.sqrt(self.alpha)
+        return np.append(roots[:-1] * roots[1:], RPART_FIRST_ROW * self.alpha[-1] if rpart else np.inf)
 
 
 def weakest_links(tree: Tree, params: Parameters, by_impurity: bool) -> Links:
@@ -43,16 +78,11 @@ def weakest_links(tree: Tree, params: Parameters, by_impurity: bool) -> Links:
     fixed = np.zeros(0)
     if params.rpart and not by_impurity and nodes["n_children"][order].max() == 2:
         fixed = _rpart_complexities(nodes, risk, _mean_targets(tree, params), params.cp * risk[0], order)
-    cut, figures = _weakest_links(
-        nodes, risk, leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes))), order, fixed
-    )
-    alpha = np.maximum.accumulate(np.maximum(figures[:, 0], 0))
-    return Links(cut, alpha / weight, risk[cut] / weight, figures[:, 1] / weight, figures[:, 2], risk[0] / weight)
-
-
-def cut_links(tree: Tree, links: Links, count: int, reason: Reason = Reason.COST_COMPLEXITY) -> None:
-    """A step's figures are alpha, the risk as a leaf, the risk of the subtree, and its leaves."""
-    tree.prune(links.nodes[:count], reason, np.column_stack(links[1:5])[:count])
+    below, leaves = leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes)))
+    cut, figures = _weakest_links(nodes, risk, below, leaves, order, fixed)
+    alpha, subtree_risk, leaves = figures.T
+    alpha = np.maximum.accumulate(np.maximum(alpha, 0))
+    return Links(cut, alpha / weight, risk[cut] / weight, subtree_risk / weight, leaves, risk[0] / weight, by_impurity)
 
 
 def _mean_targets(tree: Tree, params: Parameters) -> Floats:

@@ -8,7 +8,7 @@ from app.classroom import following, presenting, sharing
 from app.datasets import upload
 from app.evaluation import confusion, importance, parts, regions, rows
 from app.explanations.scores import model_name
-from app.lessons import LESSONS
+from app.lessons.content import LESSONS
 from app.lessons.pages import stage_shown
 from app.runs.view import View
 from app.web.templating import templates

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from app.lessons import LESSONS, lesson_named
+from app.lessons.content import LESSONS, lesson_named
 from app.lessons.staging import Staged, staged
 from app.runs.services import App
 from app.runs.settings import RunSettings

@@ -1,13 +1,16 @@
-"""What a lesson's file holds."""
+"""The lessons, as their files hold them."""
 
+import tomllib
 from collections.abc import Sequence
+from importlib.resources import files
 from typing import Literal
 
 from pydantic import Field
 
+from app.errors import NotFound
 from app.runs.settings import RunSettings
 from engine.pruning.plan import Method
-from engine.settings import Input
+from engine.validation import Input
 
 Path = Sequence[str]  # to a node: how the label of each branch on the way begins, such as ["Sunny", "≤"]
 
@@ -39,3 +42,17 @@ class Lesson(Input):
     summary: str
     runs: dict[str, RunSettings]
     stages: list[Stage] = Field(alias="stage", min_length=1)
+
+
+LESSONS = {
+    (key := name.removesuffix(".toml").partition("-")[2]): Lesson.model_validate(
+        {"id": key} | tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
+    )
+    for name in sorted(file.name for file in files(__package__).iterdir() if file.name.endswith(".toml"))
+}
+
+
+def lesson_named(key: str) -> Lesson:
+    if key not in LESSONS:
+        raise NotFound(f"There is no such lesson. The lessons are {', '.join(LESSONS)}.")
+    return LESSONS[key]

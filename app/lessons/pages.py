@@ -9,7 +9,6 @@ from app.lessons.staging import Staged, staged
 from app.runs.query import ViewQuery
 from app.runs.replies import workbench_reply
 from app.runs.services import App
-from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web import Caller
 from app.web.rendering import is_htmx, redirect
@@ -36,6 +35,5 @@ def stage_shown(view: View) -> Staged | None:
         stage = staged(view.query.get("lesson"), view.query.number("stage") or 1)
     except NotFound:
         return None
-    return (
-        stage if view.is_owner and RunSettings.of(stage.model.task.settings).dataset == view.run.row.dataset else None
-    )
+    is_on_its_table = stage.lesson.runs[stage.stage.run].dataset == view.run.row.dataset
+    return stage if view.is_owner and is_on_its_table else None

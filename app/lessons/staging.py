@@ -7,15 +7,13 @@ import jinja2
 
 from app.datasets.examples import EXAMPLES
 from app.errors import NotFound
-from app.lessons import lesson_named
-from app.lessons.content import Lesson, Move, Stage
+from app.lessons.content import Lesson, Move, Stage, lesson_named
 from app.lessons.facts import Facts, node_at
 from app.runs.planting import planted
 from app.runs.service import Run
 from app.runs.services import Services
 from app.web import figures
 from engine.growth.overrides import Override, overridden
-from engine.growth.parameters import NO_LIMIT
 from engine.memo import cached_property
 from engine.model import Model
 from engine.pruning.plan import Pruner
@@ -64,7 +62,12 @@ class Staged:
     def query(self) -> dict[str, str]:
         """The workbench's parameters."""
         stage = self.stage
-        query = {"lesson": self.lesson.id, "stage": self.number, "node": node_at(self.model, stage.node), **stage.query}
+        query = {
+            "lesson": self.lesson.id,
+            "stage": self.number,
+            "node": node_at(self.model, stage.node).id,
+            **stage.query,
+        }
         if stage.attribute:
             query["node_attribute"] = self.model.task.attribute(stage.attribute)
         return {name: str(value) for name, value in query.items()}
@@ -101,4 +104,4 @@ def _moved(model: Model, move: Move) -> Model:
         return overridden(model, 0, Override(attribute=move.split, threshold=move.threshold))
     if move.prune:
         return model.pruned((Pruner(method=move.prune),))
-    return model.stepped(move.steps if isinstance(move.steps, int) else NO_LIMIT)
+    return model.stepped(move.steps) if isinstance(move.steps, int) else model.stepped()

@@ -6,54 +6,32 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import Refusal
-from app.explanations.formatter import Formatter
-from app.practice import wording as words
 from app.practice.exercise_wording import instructions
-from app.practice.exercises import Order, exercise
-from app.practice.figures import Slip
-from app.practice.marking import Fault
+from app.practice.exercises import ExerciseParameters, exercise
 from app.practice.quiz import Quiz, next_quiz
+from app.practice.wording import Feedback, WordedQuestion, feedback, worded
 from app.runs.services import App
 from app.runs.shapes import Revised, Run
 from app.web import Caller
 from engine.decisions import Decision
 from engine.model import Model
-from engine.settings import Input
-from engine.tree.codes import State
 from engine.tree.nodes import Node, nodes_of
+from engine.validation import Input
 
 router = APIRouter(tags=["Practice"])
-
-
-class Question(BaseModel):
-    key: str
-    attribute: str | None
-    label: str
-    split: str | None = Field(description="The split that a figure is about, unless the student is to find it.")
-    options: dict[str, str] = Field(description="The answers that it takes, with their meaning. Empty for a number.")
 
 
 class Questions(BaseModel):
     node: int | None = Field(description="Null once the tree is grown. GET /rows lists the node's rows.")
     revision: int
-    questions: list[Question]
+    questions: list[WordedQuestion]
 
     @classmethod
     def of(cls, model: Model, revision: int, node: int | None = None) -> "Questions":
         if (quiz := next_quiz(model, node)) is None:
             return cls(node=None, revision=revision, questions=[])
-        fmt = Formatter(model.task)
-        questions = [
-            Question(
-                key=key,
-                attribute=None if question.attribute is None else fmt.name(question.attribute),
-                label=words.label(fmt, quiz, question),
-                split=None if question.attribute is None else words.given_split(fmt, quiz, question.attribute),
-                options=words.options(fmt, quiz, question),
-            )
-            for key, question in quiz.questions.items()
-        ]
-        return cls(node=quiz.node, revision=revision, questions=questions)
+        questions = [worded(quiz, question) for question in quiz.questions.values()]
+        return cls(node=quiz.node.id, revision=revision, questions=questions)
 
 
 class Attempt(Input):
@@ -83,19 +61,13 @@ class Move(Attempt, Revised):
     pass
 
 
-class Mark(BaseModel):
-    right: bool
-    diagnosis: Slip | Fault | None = Field(description="What went wrong, if it is known.")
-    message: str
-
-
 class Marks(BaseModel):
-    marks: dict[str, Mark] = Field(description="For each answer that is not blank.")
+    marks: dict[str, Feedback] = Field(description="For each answer that is not blank.")
 
 
 class Exercise(BaseModel):
     name: str
-    order: Order
+    order: ExerciseParameters
     instructions: list[str]
     columns: list[str] = Field(description="The target is the last.")
     rows: list[list[str]]
@@ -116,18 +88,8 @@ def get_questions(app: App, caller: Caller, run_id: str, node: int | None = None
 @router.post("/runs/{run_id}/practice/check")
 def check_answers(app: App, caller: Caller, run_id: str, attempt: Attempt) -> Marks:
     """Mark any of the answers. Nothing changes."""
-    quiz, answers = attempt.quiz(app.runs.open(caller.owner, run_id, "change").model), attempt.texts
-    fmt = Formatter(quiz.model.task)
-    return Marks(
-        marks={
-            key: Mark(
-                right=mark.right,
-                diagnosis=mark.diagnosis,
-                message=words.reply(fmt, quiz, quiz.questions[key], mark, answers),
-            )
-            for key, mark in quiz.marks(answers).items()
-        }
-    )
+    quiz = attempt.quiz(app.runs.open(caller.owner, run_id, "change").model)
+    return Marks(marks=feedback(quiz, attempt.texts))
 
 
 @router.post("/runs/{run_id}/practice/next")
@@ -140,20 +102,22 @@ def next_questions(app: App, caller: Caller, run_id: str, move: Move) -> Questio
 
 
 @router.get("/exercises")
-def get_exercise(order: Annotated[Order, Query()]) -> Exercise:
+def get_exercise(parameters: Annotated[ExerciseParameters, Query()]) -> Exercise:
     """A small table whose tree has no tie."""
-    made = exercise(order)
-    return Exercise(name=made.name, order=order, instructions=instructions(made), columns=made.columns, rows=made.rows)
+    made = exercise(parameters)
+    return Exercise(
+        name=made.name, order=parameters, instructions=instructions(made), columns=made.columns, rows=made.rows
+    )
 
 
 @router.get("/exercises/key")
-def get_answer_key(order: Annotated[Order, Query()]) -> AnswerKey:
-    model = exercise(order).solved()
-    splits = [model.decision_at(node) for node in model.tree.having(State.SPLIT).tolist()]
+def get_answer_key(parameters: Annotated[ExerciseParameters, Query()]) -> AnswerKey:
+    model = exercise(parameters).solved()
+    splits = [model.decision_at(node.id) for node in model.walk() if node.is_split]
     return AnswerKey(splits=splits, nodes=nodes_of(model)["nodes"])
 
 
 @router.post("/exercises", status_code=201)
-def create_exercise_run(app: App, caller: Caller, order: Order) -> Run:
+def create_exercise_run(app: App, caller: Caller, parameters: ExerciseParameters) -> Run:
     """Start a run on the exercise, to practise on."""
-    return Run.of(exercise(order).start(app, caller.ensure()), caller.new_key)
+    return Run.of(exercise(parameters).start(app, caller.ensure()), caller.new_key)

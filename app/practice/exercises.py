@@ -5,29 +5,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
 from random import Random
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from pydantic import BaseModel, Field
 
-from app.datasets.reading import ReadOptions, read_table
-from app.practice.splits import gain_of, splits_of
-from app.runs.planting import planted
+from app.datasets.reading import ReadOptions
 from app.runs.service import Run
 from app.runs.services import Services
 from app.runs.settings import RunSettings
-from engine.arrays import Floats
-from engine.conventions import parameters_for, with_defaults
-from engine.data.matrix import Kind, Matrix
 from engine.growth.candidates import Candidate
-from engine.growth.growing import grow
-from engine.growth.nodes import plant
-from engine.growth.parameters import NO_LIMIT, Criterion, Parameters
+from engine.growth.rivals import every_split
 from engine.growth.splitter import Splitter
-from engine.growth.training import Training
 from engine.model import Model
-from engine.settings import Input
-from engine.tree.codes import State
+from engine.starting import start
+from engine.validation import Input
 
 MARGIN = 0.02  # by which each chosen split beats every other; three decimals by hand move a score by about 0.002
 SEEDS = 1_000_000
@@ -41,15 +32,15 @@ class Size(NamedTuple):
 
 
 SIZES = {"small": Size(8, 3, range(2, 3)), "medium": Size(12, 4, range(2, 4)), "large": Size(16, 4, range(3, 6))}
-ALGORITHMS = {
+ALGORITHMS: dict[str, dict[str, Any]] = {
     "entropy": {"algorithm": "id3", "criterion": "entropy"},
     "gain_ratio": {"algorithm": "id3", "criterion": "gain_ratio"},
     "gini": {"algorithm": "cart", "criterion": "gini"},
 }
 
 
-class Order(Input):
-    """The same order always gives the same exercise."""
+class ExerciseParameters(Input):
+    """The same values always give the same exercise."""
 
     seed: int = Field(ge=0, lt=SEEDS)
     criterion: Literal["entropy", "gain_ratio", "gini"] = Field(
@@ -57,9 +48,6 @@ class Order(Input):
     )
     size: Literal["small", "medium", "large"] = Field("medium", description="8, 12 or 16 rows.")
     numeric: bool = Field(False, description="Whether one attribute is a number, which the tree then has to cut.")
-
-    def settings(self) -> RunSettings:
-        return RunSettings.model_validate({"dataset": "", "validation": 0} | ALGORITHMS[self.criterion])
 
 
 class Theme(BaseModel):
@@ -78,7 +66,7 @@ THEMES = [
 
 @dataclass(frozen=True)
 class Exercise:
-    order: Order
+    parameters: ExerciseParameters
     name: str
     columns: list[str]  # the target is the last
     rows: list[list[str]]
@@ -88,51 +76,41 @@ class Exercise:
         return "".join(f"{','.join(row)}\n" for row in (self.columns, *self.rows)).encode()
 
     @property
-    def options(self) -> ReadOptions:
-        kinds = {
-            name: "numeric" if cell.isdigit() else "nominal"
-            for name, cell in zip(self.columns, self.rows[0], strict=True)
-        }
-        return ReadOptions.model_validate({"encoding": "utf-8", "kinds": kinds, "target": self.columns[-1]})
+    def kinds(self) -> dict[str, str]:
+        cells = zip(self.columns, self.rows[0], strict=True)
+        return {name: "numeric" if cell.isdigit() else "nominal" for name, cell in cells}
 
     def solved(self) -> Model:
         """Its finished tree, of which nothing is stored."""
-        return planted(self.order.settings(), read_table(self.csv, "exercise.csv", self.options), whole=True).stepped()
+        table = {
+            name: [int(cell) if cell.isdigit() else cell for cell in cells]
+            for name, *cells in zip(self.columns, *self.rows, strict=True)
+        }
+        return start(
+            table, target=self.columns[-1], columns=self.kinds, **ALGORITHMS[self.parameters.criterion]
+        ).finish()
 
     def start(self, app: Services, owner: str) -> Run:
         """A data set and a run of the student's own."""
-        return app.library.start(owner, self.csv, f"{self.name}.csv", self.options, self.order.settings())
+        options = ReadOptions.model_validate({"encoding": "utf-8", "kinds": self.kinds, "target": self.columns[-1]})
+        settings = RunSettings(dataset="", validation=0, **ALGORITHMS[self.parameters.criterion])
+        return app.library.start(owner, self.csv, f"{self.name}.csv", options, settings)
 
 
 @lru_cache(256)
-def exercise(order: Order) -> Exercise:
+def exercise(parameters: ExerciseParameters) -> Exercise:
     # Of Random's methods, only random() is promised to give the same numbers in every version of Python.
-    random, size = Random(f"{order.seed} {order.criterion} {order.size} {order.numeric}"), SIZES[order.size]
+    random, size = (
+        Random(f"{parameters.seed} {parameters.criterion} {parameters.size} {parameters.numeric}"),
+        SIZES[parameters.size],
+    )
     theme = THEMES[int(random.random() * len(THEMES))]
-    params = parameters_for(with_defaults(order.settings(), False, size.rows), size.rows, False, NO_LIMIT)
     while True:
-        attributes = _attributes(random, theme, size.attributes, order.numeric)
-        kinds = tuple(Kind.NUMERIC if name in theme.numeric else Kind.NOMINAL for name in attributes)
-        codes = _rows(random, [len(values) for values in attributes.values()], size.rows)
-        if _is_fit(codes, kinds, params, size):
-            labels = [*attributes.values(), theme.classes]
-            rows = [[values[int(code)] for values, code in zip(labels, row, strict=True)] for row in codes.T]
-            return Exercise(order, f"{theme.name}, exercise {order.seed}", [*attributes, theme.target], rows)
-
-
-def lead(splitter: Splitter) -> float:
-    """How far the node's best split is ahead of every other, of any attribute. Under gain ratio, a threshold is
-    chosen by gain in some books and by ratio in others, so it has to lead on both."""
-    assert splitter.best is not None
-    by_ratio, best = splitter.params.criterion == Criterion.GAIN_RATIO, splitter.candidates[splitter.best]
-
-    def score(split: Candidate) -> float:
-        return split.gain_ratio if by_ratio else gain_of(split)
-
-    rivals = [split for found in splitter.candidates if found.branching for split in splits_of(splitter, found)]
-    rivals.remove(best)
-    on_gain = [gain_of(best) - gain_of(split) for split in rivals if split.attribute == best.attribute]
-    return min(gain_of(best), *on_gain, *(score(best) - score(split) for split in rivals), score(best))
+        attributes = _attributes(random, theme, size.attributes, parameters.numeric)
+        rows = _rows(random, list(attributes.values()), theme.classes, size.rows)
+        drawn = Exercise(parameters, f"{theme.name}, exercise {parameters.seed}", [*attributes, theme.target], rows)
+        if _is_fit(drawn, size):
+            return drawn
 
 
 def _attributes(random: Random, theme: Theme, count: int, numeric: bool) -> dict[str, list[str]]:
@@ -146,33 +124,47 @@ def _attributes(random: Random, theme: Theme, count: int, numeric: bool) -> dict
     return dict(sorted(drawn, key=lambda _: random.random()))
 
 
-def _rows(random: Random, lengths: list[int], count: int) -> Floats:
-    """[column, row]: codes. A row's class follows a weighted sum of its values, loosely."""
-    codes = np.array([[int(random.random() * length) for _ in range(count)] for length in lengths], np.float64)
+def _rows(random: Random, attributes: list[list[str]], classes: tuple[str, str], count: int) -> list[list[str]]:
+    """A row's class follows a weighted sum of its values' positions, loosely."""
+    codes = [[int(random.random() * len(values)) for _ in range(count)] for values in attributes]
     leaning = [NOISE * random.random() for _ in range(count)]
-    for length, column in zip(lengths, codes.tolist(), strict=True):
+    for values, column in zip(attributes, codes, strict=True):
         weight = 0.3 + 0.7 * random.random()
-        leaning = [so_far + weight * code / (length - 1) for so_far, code in zip(leaning, column, strict=True)]
+        leaning = [so_far + weight * code / (len(values) - 1) for so_far, code in zip(leaning, column, strict=True)]
     border = sorted(leaning)[int(count * (0.35 + 0.3 * random.random()))]
-    return np.vstack([codes, np.array(leaning) > border])
+    columns = [[values[code] for code in column] for values, column in zip(attributes, codes, strict=True)]
+    return [[*cells, classes[lean > border]] for *cells, lean in zip(*columns, leaning, strict=True)]
 
 
-def _is_fit(codes: Floats, kinds: tuple[Kind, ...], params: Parameters, size: Size) -> bool:
-    """Few rows repeat, every attribute varies, leaves are pure and reached, and the number is used if there is one."""
-    if (
-        len({tuple(row) for row in codes[:-1].T.tolist()}) < size.rows - size.rows // 4
-        or not np.ptp(codes, axis=1).all()
-    ):
+def _is_fit(drawn: Exercise, size: Size) -> bool:
+    """Few rows repeat, every column varies, leaves are pure and reached, and the number is used if there is one."""
+    distinct = len({tuple(row[:-1]) for row in drawn.rows})
+    contradicts = len(set(map(tuple, drawn.rows))) > distinct  # then a leaf is mixed, which spares growing the tree
+    varies = all(len(set(column)) > 1 for column in zip(*drawn.rows, strict=True))
+    if distinct < size.rows - size.rows // 4 or contradicts or not varies:
         return False
-    training = Training(Matrix(codes, kinds, 2), params)
-    tree = plant(training)
-    for _ in grow(tree, training):
-        pass
-    inner = tree.having(State.SPLIT)
-    used = {kinds[attribute] for attribute in tree.nodes["attribute"][inner]}
+    model, kinds = drawn.solved(), drawn.kinds
+    nodes = list(model.walk())
+    splits = [node for node in nodes if node.is_split]
     return (
-        len(inner) in size.splits
-        and used >= set(kinds)
-        and all(np.count_nonzero(tree.stats_of(leaf)) == 1 for leaf in tree.leaves())
-        and all(lead(Splitter(tree, training, node)) >= MARGIN for node in inner[::-1].tolist())
+        len(splits) in size.splits
+        and {kinds[str(node.attribute)] for node in splits} == set(kinds.values())
+        and all((node.stats > 0).sum() == 1 for node in nodes if not node.is_split)
+        and all(
+            _leads(model.splitter_at(node.id), drawn.parameters.criterion == "gain_ratio") for node in reversed(splits)
+        )
     )
+
+
+def _leads(splitter: Splitter, by_ratio: bool) -> bool:
+    """Whether the node's best split is clear of every other, of any attribute. Under gain ratio, a threshold is
+    chosen by gain in some books and by ratio in others, so it has to lead on both."""
+    best = splitter.candidates[splitter.ranking[0]]
+
+    def lead(rival: Candidate) -> float:
+        on_gain = best.gain - rival.gain
+        on_score = best.gain_ratio - rival.gain_ratio if by_ratio else on_gain
+        return min(on_gain, on_score) if rival.attribute == best.attribute else on_score
+
+    rivals = (split for found in splitter.candidates if found.branching for split in every_split(splitter, found))
+    return min(best.gain, best.score) >= MARGIN and all(lead(rival) >= MARGIN for rival in rivals if rival is not best)

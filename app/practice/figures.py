@@ -47,6 +47,11 @@ class Figure(NamedTuple):
     tolerance: float  # how far rounding at every line can move it
 
 
+def gain_of(candidate: Candidate) -> float:
+    """Before any penalty."""
+    return candidate.gain + candidate.penalty
+
+
 def node_figure(stats: Floats, root: Floats, measure: Criterion) -> Figure:
     value, shares = impurity(stats, measure), stats[stats > 0] / stats.sum()
     slips = [*_of_any_figure(value, measure), _mix_up(measure, impurity(stats, _other(measure)))]

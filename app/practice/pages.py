@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -9,16 +10,16 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.drawing.tree import draw_tree
 from app.errors import Conflict
-from app.explanations.formatter import Formatter, capital
+from app.explanations.formatter import capital
+from app.explanations.nodes import where_text
 from app.explanations.passages import Block, Grid
 from app.explanations.prose import Prose
-from app.practice import wording as words
-from app.practice.quiz import CHOICE, Answers, Question, Quiz, next_quiz, obstacle
-from app.runs.rows import RowQuery, Rows, rows_at
+from app.practice.quiz import Answers, Question, Quiz, next_quiz, obstacle
+from app.practice.wording import WordedQuestion, counts, feedback, worded, working
+from app.runs.rows import RowQuery, rows_at
 from app.runs.view import Visit, Visiting
 from app.web import path_for
 from app.web.rendering import page, redirect
-from engine.memo import cached_property
 from engine.model import Model
 
 router = APIRouter(prefix="/runs/{run_id}/practise")
@@ -27,83 +28,42 @@ MOST_ROWS = 200  # shown; the counts cover them all
 MOST_NODES = 31
 
 
-class Field(NamedTuple):
-    key: str
-    label: str
-    answer: str
-    options: dict[str, str]
-    state: str  # "right", "wrong" or ""
-    reply: str
-
-
 class Part(NamedTuple):
     """The questions that share a working: those about the node, about one attribute, or the choice."""
 
     key: str
-    fields: list[Field]
+    questions: list[WordedQuestion]
     working: list[Block]  # empty until it is asked for
-    attribute: str = ""
-    split: str | None = None
-    counts: Grid | None = None
+    counts: Grid | None
 
 
-class Sheet:
+class QuizForm:
+    """A quiz with a student's answers so far. `shown` are the parts whose working they asked for."""
+
     def __init__(self, quiz: Quiz, answers: Answers, shown: Collection[str]) -> None:
-        self.quiz, self.fmt, self.shown = quiz, Formatter(quiz.model.task), shown
+        self.quiz, self.shown, self.title = quiz, shown, capital(where_text(quiz.node))
         self.answers = {key: answers.get(key, "") for key in quiz.questions}
-        self.marks = quiz.marks(self.answers)
+        self.feedback = feedback(quiz, self.answers)
+        self.right = {key: self.answers[key] for key, mark in self.feedback.items() if mark.right}
+        self.rows = rows_at(quiz.model, RowQuery(node=quiz.node.id, limit=MOST_ROWS))
+        self.fractional = any(row.weight != 1 for row in self.rows.rows)
 
     @property
-    def where(self) -> str:
-        return capital(self.fmt.where(self.quiz.model.tree, self.quiz.node))
-
-    @cached_property
-    def rows(self) -> Rows:
-        return rows_at(self.quiz.model, RowQuery(node=self.quiz.node, limit=MOST_ROWS))
-
-    @property
-    def fractional(self) -> bool:
-        return any(row.weight != 1 for row in self.rows.rows)
-
-    @cached_property
     def parts(self) -> list[Part]:
-        groups: dict[str, list[Question]] = {}
-        for question in self.quiz.questions.values():
-            groups.setdefault(question.key if question.attribute is None else str(question.attribute), []).append(
-                question
-            )
-        return [self._part(key, questions) for key, questions in groups.items()]
-
-    @property
-    def is_solved(self) -> bool:
-        return CHOICE.key in self.marks and self.marks[CHOICE.key].right
-
-    @property
-    def move(self) -> dict[str, str]:
-        """The answers that decide what is done to the tree."""
-        return {key: self.answers[key] for key, mark in self.marks.items() if mark.right}
+        groups = groupby(
+            self.quiz.questions.values(), lambda each: each.about if each.attribute is None else each.attribute
+        )
+        return [self._part(str(key), list(questions)) for key, questions in groups]
 
     def _part(self, key: str, questions: list[Question]) -> Part:
-        fmt, quiz, attribute = self.fmt, self.quiz, questions[0].attribute
-        working = words.working(fmt, quiz, questions[0], self.answers) if key in self.shown else []
-        part = Part(key, [*map(self._field, questions)], working)
-        if attribute is None:
-            return part
-        given = words.given_split(fmt, quiz, attribute)
-        counted = quiz.best[attribute] if given else quiz.picked(attribute, self.answers)
-        return part._replace(
-            attribute=fmt.name(attribute), split=given, counts=words.counts(fmt, counted) if counted else None
-        )
-
-    def _field(self, question: Question) -> Field:
-        fmt, quiz, mark = self.fmt, self.quiz, self.marks.get(question.key)
-        return Field(
-            question.key,
-            words.label(fmt, quiz, question),
-            self.answers[question.key],
-            words.options(fmt, quiz, question),
-            "" if mark is None else "right" if mark.right else "wrong",
-            "" if mark is None else words.reply(fmt, quiz, question, mark, self.answers),
+        quiz, attribute, counted = self.quiz, questions[0].attribute, None
+        if attribute is not None:
+            counted = quiz.picked(attribute, self.answers) if quiz.splits[attribute][1:] else quiz.best[attribute]
+        return Part(
+            key,
+            [worded(quiz, question) for question in questions],
+            working(quiz, questions[0], self.answers) if key in self.shown else [],
+            counts(quiz.fmt, counted) if counted else None,
         )
 
 
@@ -118,9 +78,9 @@ def practise(visit: Visiting) -> Response:
         visit.request,
         "practice/practise.html",
         run=run,
-        sheet=quiz and (Sheet(quiz, query, shown) if is_current else Sheet(quiz, {}, ())),
+        form=quiz and (QuizForm(quiz, query, shown) if is_current else QuizForm(quiz, {}, ())),
         is_stale=not is_current and visit.revision is not None,
-        picture=draw_tree(run.model, quiz.node if quiz else 0, most=MOST_NODES, impurities=not quiz),
+        picture=draw_tree(run.model, quiz.node.id if quiz else 0, most=MOST_NODES, impurities=not quiz),
         prose=Prose(defining=False),
     )
 

@@ -6,25 +6,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from app.errors import Refusal
-from app.explanations.arithmetic.impurity import measure_of
-from app.practice.figures import Figure, Quantity, node_figure, split_figure
+from app.explanations.formatter import Formatter
+from app.practice.figures import Figure, Quantity, gain_of, node_figure, split_figure
 from app.practice.marking import Mark, mark_figure
-from app.practice.splits import gain_of, splits_of
 from engine.data.task import Task
 from engine.growth.candidates import Candidate
-from engine.growth.impurity import CLASS_TOLERANCE
-from engine.growth.parameters import Criterion
+from engine.growth.rivals import every_split
 from engine.memo import cached_property
-from engine.model import Model, refusing_large_trees
+from engine.model import Model
 from engine.text import listed, quoted
-from engine.tree.codes import Action, Reason, State
+from engine.tree.codes import State
+from engine.tree.node import Node
 
 Answers = Mapping[str, str]
 
-ASKED: dict[int, tuple[Quantity, ...]] = {  # about each attribute
-    Criterion.ENTROPY: ("gain",),
-    Criterion.GAIN_RATIO: ("gain", "split_info", "gain_ratio"),
-    Criterion.GINI: ("after", "gain"),
+ASKED: dict[str | None, tuple[Quantity, ...]] = {  # about each attribute, by criterion
+    "entropy": ("gain",),
+    "gain_ratio": ("gain", "split_info", "gain_ratio"),
+    "gini": ("after", "gain"),
 }
 MOST_ATTRIBUTES = 20
 MOST_ROWS = 10_000
@@ -58,7 +57,7 @@ def obstacle(task: Task) -> str | None:
     reasons = (
         (task.regression, "this run predicts a number", "Choose a target with classes"),
         (settings.algorithm == "chaid", "CHAID chooses by significance tests", "Choose ID3, C4.5 or CART"),
-        (task.training.params.criterion not in ASKED, "this run counts errors", "Set the criterion to entropy or Gini"),
+        (settings.criterion not in ASKED, "this run counts errors", "Set the criterion to entropy or Gini"),
         (settings.class_weight, "class weights make this run's sums differ from its rows", "Leave the weights out"),
         (
             len(task.attributes) > MOST_ATTRIBUTES,
@@ -81,30 +80,32 @@ def next_quiz(model: Model, node: int | None = None) -> "Quiz | None":
     """At an undecided node, by default the first from the left with the least depth. None once the tree is grown."""
     if why := obstacle(model.task):
         raise Refusal(why)
-    undecided = model.tree.having(State.OPEN)
-    if node is not None and node not in undecided:
+    undecided = {each.id: each for each in model.walk(model.tree.having(State.OPEN))}
+    if node is None:
+        return Quiz(model, min(undecided.values(), key=lambda each: each.depth)) if undecided else None
+    if node not in undecided:
         raise Refusal(f"Node {node} is not waiting for a decision. Ask for the present questions again.")
-    if not len(undecided):
-        return None
-    return Quiz(model, int(undecided[model.tree.nodes["depth"][undecided].argmin()]) if node is None else node)
+    return Quiz(model, undecided[node])
 
 
 class Quiz:
-    def __init__(self, model: Model, node: int) -> None:
-        self.model, self.node, self.decision = model, node, model.step_of(node)
-        self.splitter = self.decision.splitter
-        self.measure = measure_of(self.splitter.params.criterion)
-        self.quantities = ASKED[self.splitter.params.criterion]
+    """The questions at one undecided node."""
+
+    def __init__(self, model: Model, node: Node) -> None:
+        self.model, self.node, self.fmt = model, node, Formatter(model.task)
+        self.step = model.step_of(node.id)  # that growth would take
+        self.splitter = self.step.splitter
+        self.quantities = ASKED[model.task.settings.criterion]
         self.best = {found.attribute: found for found in self.splitter.candidates if found.branching}
         """By attribute, for those that can split the node: its best split."""
 
     @cached_property
     def splits(self) -> dict[int, list[Candidate]]:
-        return {attribute: splits_of(self.splitter, best) for attribute, best in self.best.items()}
+        return {attribute: every_split(self.splitter, best) for attribute, best in self.best.items()}
 
     @cached_property
     def questions(self) -> dict[str, Question]:
-        asked = [IMPURITY] * bool(self.splitter.stats.any())
+        asked = [IMPURITY] * bool(self.node.stats.any())
         for attribute, splits in self.splits.items():
             asked += [Question("split", attribute)] * (len(splits) > 1)
             asked += [Question(quantity, attribute) for quantity in self.quantities]
@@ -112,17 +113,15 @@ class Quiz:
 
     @cached_property
     def choices(self) -> dict[str, Choice]:
-        labels = np.flatnonzero(self.splitter.stats).tolist() or [self.solution.number]
+        labels = np.flatnonzero(self.node.stats).tolist() or [self.solution.number]
         choices = [*(Choice("split", number) for number in self.best), *(Choice("leaf", label) for label in labels)]
         return {choice.key: choice for choice in choices}
 
     @property
     def solution(self) -> Choice:
         """The algorithm's own."""
-        record = self.splitter.tree.nodes[self.node]
-        if self.decision.action == Action.SPLIT:
-            return Choice("split", int(record["attribute"]))
-        return Choice("leaf", int(record["prediction"]))
+        decided = self.step.result
+        return Choice("leaf", int(decided.value)) if decided.column is None else Choice("split", decided.column)
 
     def options(self, question: Question) -> list[str]:
         """The answers that it takes; none if it takes a number."""
@@ -131,8 +130,8 @@ class Quiz:
         return list(map(str, range(len(self.splits[question.attribute])))) if question.about == "split" else []
 
     def best_splits(self, attribute: int) -> list[Candidate]:
-        least = gain_of(self.best[attribute]) - self.splitter.params.tolerance
-        return [split for split in self.splits[attribute] if gain_of(split) >= least]
+        least = self.best[attribute].gain - self.splitter.params.tolerance
+        return [split for split in self.splits[attribute] if split.gain >= least]
 
     def picked(self, attribute: int, answers: Answers) -> Candidate | None:
         question = Question("split", attribute)
@@ -145,13 +144,13 @@ class Quiz:
         return picked if picked and picked in self.best_splits(attribute) else self.best[attribute]
 
     def figure(self, question: Question, answers: Answers) -> Figure:
-        stats, root = self.splitter.stats, self.model.tree.stats_of(0)
+        stats, root, measure = self.node.stats, self.model.node().stats, self.fmt.measure
         if question.attribute is None or question.about in ("split", "choice"):
-            return node_figure(stats, root, self.measure)
+            return node_figure(stats, root, measure)
         split, picked = self.split_in_force(question.attribute, answers), self.picked(question.attribute, answers)
-        figure = split_figure(question.about, split, stats, root, self.measure)
+        figure = split_figure(question.about, split, stats, root, measure)
         if picked and picked is not split:
-            figure.slips.insert(0, ("other_split", split_figure(question.about, picked, stats, root, self.measure)[0]))
+            figure.slips.insert(0, ("other_split", split_figure(question.about, picked, stats, root, measure)[0]))
         return figure
 
     def marks(self, answers: Answers) -> dict[str, Mark]:
@@ -164,19 +163,16 @@ class Quiz:
         """With the student's choice made, or the algorithm's if there is none. Pure branches become leaves at once."""
         mark = self.marks(answers).get(CHOICE.key)
         if mark and not mark.right:
-            raise Refusal("That choice is not right yet. Mend it, or leave it blank to see the algorithm's.")
+            raise Refusal("That choice is not right yet. Correct it, or leave it blank to see the algorithm's.")
         choice = self.choices[answers[CHOICE.key].strip()] if mark else self.solution
         split = self.split_in_force(choice.number, answers) if choice.action == "split" else None
         if split is None or split is self.best[self.solution.number]:
-            model = self.model.stepped(1, node=self.node)
+            model = self.model.stepped(1, node=self.node.id)
         else:
-            tree = self.model.tree.copy()
-            with refusing_large_trees(self.model.task):
-                self.model.splitter_at(self.node).apply(split, tree)
-            model = self.model.becoming(tree)
-        for child in model.tree.children(self.node)[:MOST_CLOSED]:
-            if model.tree.nodes[child]["state"] == State.OPEN and np.count_nonzero(model.tree.stats_of(child)) <= 1:
-                model = model.stepped(1, node=child)
+            model = self.model.split_by_hand(self.model.splitter_at(self.node.id), split)
+        for child in list(model.walk(model.node(self.node.id).children[:MOST_CLOSED])):
+            if child.is_open and np.count_nonzero(child.stats) <= 1:
+                model = model.stepped(1, node=child.id)
         return model
 
     def _mark(self, question: Question, answers: Answers) -> Mark:
@@ -195,11 +191,11 @@ class Quiz:
     def _mark_leaf(self, label: int) -> Mark:
         if self.solution.action == "split":
             return Mark(False, "should_split")
-        stats = self.splitter.stats
-        level = stats * (1 + CLASS_TOLERANCE) >= stats.max()
-        return (
-            Mark(True, tied=bool(stats[level].sum() > stats.max())) if level[label] else Mark(False, "minority_class")
-        )
+        if not self.node.stats.any():  # an empty leaf answers as its parent does
+            return Mark(True)
+        commonest = self.node.commonest
+        right = self.model.task.classes[label] in commonest
+        return Mark(True, tied=len(commonest) > 1) if right else Mark(False, "minority_class")
 
     def _mark_attribute(self, attribute: int) -> Mark:
         chosen, tied = self.best[attribute], bool(self.splitter.tied[attribute])
@@ -207,7 +203,7 @@ class Quiz:
             return Mark(False, "should_stop")
         if attribute == self.solution.number or tied:
             return Mark(True, tied=tied)
-        if chosen.refusal != Reason.NONE:
+        if not chosen.competes:
             return Mark(False, "cannot_compete")
         rivals = self.best.values()
         if "gain_ratio" in self.quantities and gain_of(chosen) == max(map(gain_of, rivals)):

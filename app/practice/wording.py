@@ -1,16 +1,17 @@
 """Practise's questions, its replies to answers, and the working that a student can ask for."""
 
+from pydantic import BaseModel, Field
+
 from app.explanations.candidates import candidate_grid
-from app.explanations.formatter import MEASURES, Formatter, capital
+from app.explanations.formatter import Formatter, capital
 from app.explanations.passages import Block, Grid
 from app.explanations.reasons import refusal
-from app.explanations.scoring import Scoring, is_cut, node_impurity
+from app.explanations.scoring import Scoring, node_impurity
 from app.explanations.sentences import verdict
 from app.explanations.tables import MOST_BRANCHES, stats_grid
-from app.practice.figures import Slip
+from app.practice.figures import Slip, gain_of
 from app.practice.marking import Fault, Mark
-from app.practice.quiz import CHOICE, Answers, Choice, Question, Quiz
-from app.practice.splits import gain_of
+from app.practice.quiz import CHOICE, Answers, Question, Quiz
 from engine.growth.candidates import Candidate
 
 DIAGNOSES: dict[Slip | Fault | None, str] = {
@@ -50,52 +51,53 @@ DIAGNOSES: dict[Slip | Fault | None, str] = {
 }
 
 
-def label(fmt: Formatter, quiz: Quiz, question: Question) -> str:
-    if question.attribute is None:
-        return "What happens here?" if question == CHOICE else capital(fmt.impurity_name)
-    return {
-        "split": "Best threshold" if is_cut(fmt, question.attribute) else "Best grouping",
-        "after": "Weighted Gini",
-        "gain": "Gain less penalty" if quiz.best[question.attribute].penalty else capital(MEASURES[fmt.measure].fall),
-        "split_info": "Split information",
-        "gain_ratio": "Gain ratio",
-    }[question.about]
+class WordedQuestion(BaseModel):
+    key: str
+    attribute: str | None
+    label: str
+    split: str | None = Field(description="The split that a figure is about, unless the student is to find it.")
+    options: dict[str, str] = Field(description="The answers that it takes, with their meaning. Empty for a number.")
 
 
-def options(fmt: Formatter, quiz: Quiz, question: Question) -> dict[str, str]:
-    """Each answer that the question takes, in words."""
-    if question.attribute is None:
-        return {key: _choice(fmt, quiz.choices[key]) for key in quiz.options(question)}
-    return {key: split_text(fmt, quiz.splits[question.attribute][int(key)]) for key in quiz.options(question)}
+class Feedback(BaseModel):
+    right: bool
+    diagnosis: Slip | Fault | None = Field(description="What went wrong, if it is known.")
+    message: str
 
 
-def split_text(fmt: Formatter, candidate: Candidate) -> str:
-    assert candidate.branching
-    return fmt.test(candidate.branching)
-
-
-def given_split(fmt: Formatter, quiz: Quiz, attribute: int) -> str | None:
-    """Unless the student is to find it."""
-    return split_text(fmt, quiz.best[attribute]) if len(quiz.splits[attribute]) == 1 else None
-
-
-def reply(fmt: Formatter, quiz: Quiz, question: Question, mark: Mark, answers: Answers) -> str:
-    if mark.right and not quiz.options(question):
-        return f"Right: {Formatter(fmt.task, 4).figure(quiz.figure(question, answers).value)}."
-    if mark.right:
-        is_leaf = question == CHOICE and quiz.solution.action == "leaf"
-        tie = "The tree takes the class that comes first in the data." if is_leaf else "Yours is as good as any."
-        return f"Right. It is a tie. {tie}" if mark.tied else "Right."
-    said = DIAGNOSES[mark.diagnosis].format(
-        impurity=fmt.impurity_name,
-        Impurity=capital(fmt.impurity_name),
-        gain=MEASURES[fmt.measure].fall,
-        score=fmt.score_name,
-        rows=fmt.counted(quiz.splitter.stats.sum(), "row"),
+def worded(quiz: Quiz, question: Question) -> WordedQuestion:
+    fmt, attribute = quiz.fmt, question.attribute
+    if attribute is None:
+        label = "What happens here?" if question == CHOICE else capital(fmt.impurity_name)
+        options = {key: _choice_text(quiz, key) for key in quiz.options(question)}
+        return WordedQuestion(key=question.key, attribute=None, label=label, split=None, options=options)
+    splits, labels = (
+        quiz.splits[attribute],
+        {
+            "split": "Best threshold" if fmt.is_cut(attribute) else "Best grouping",
+            "after": "Weighted Gini",
+            "gain": "Gain less penalty" if quiz.best[attribute].penalty else capital(fmt.criterion.fall),
+            "split_info": "Split information",
+            "gain_ratio": "Gain ratio",
+        },
     )
-    if mark.diagnosis == "cannot_compete":
-        said += f" {refusal(fmt, quiz.splitter, quiz.best[quiz.choices[answers[CHOICE.key].strip()].number])}"
-    return said
+    return WordedQuestion(
+        key=question.key,
+        attribute=fmt.name(attribute),
+        label=labels[question.about],
+        split=_split_text(fmt, splits[0]) if len(splits) == 1 else None,
+        options={key: _split_text(fmt, splits[int(key)]) for key in quiz.options(question)},
+    )
+
+
+def feedback(quiz: Quiz, answers: Answers) -> dict[str, Feedback]:
+    """For the answers that are not blank."""
+    return {
+        key: Feedback(
+            right=mark.right, diagnosis=mark.diagnosis, message=_message(quiz, quiz.questions[key], mark, answers)
+        )
+        for key, mark in quiz.marks(answers).items()
+    }
 
 
 def counts(fmt: Formatter, candidate: Candidate) -> Grid:
@@ -105,24 +107,49 @@ def counts(fmt: Formatter, candidate: Candidate) -> Grid:
     return stats_grid(fmt, f"Rows by {fmt.name(candidate.attribute)}", tests, candidate.branching.table, "Branch")
 
 
-def working(fmt: Formatter, quiz: Quiz, question: Question, answers: Answers) -> list[Block]:
+def working(quiz: Quiz, question: Question, answers: Answers) -> list[Block]:
     """The questions about one attribute share theirs."""
+    fmt = quiz.fmt
     if question == CHOICE:
-        said, order = verdict(fmt, quiz.decision), [number for number in quiz.splitter.ranking if number in quiz.best]
+        said, order = verdict(fmt, quiz.step), [number for number in quiz.splitter.ranking if number in quiz.best]
         grid = [candidate_grid(fmt, quiz.splitter, order)] if order else []
         return [f"{said.headline}. {' '.join(filter(None, said[1:]))}", *grid]
     if question.attribute is None:
-        return [f"The node has {fmt.tally(quiz.splitter.stats)}.", *node_impurity(fmt, quiz.splitter)]
+        return [f"The node has {fmt.tally(quiz.node.stats)}.", *node_impurity(fmt, quiz.splitter)]
     split, splits = quiz.split_in_force(question.attribute, answers), quiz.splits[question.attribute]
-    scoring, blocks = Scoring(fmt, quiz.decision, split), list[Block]()
+    scoring, blocks = Scoring(fmt, quiz.step, split), list[Block]()
     if len(splits) > 1:
-        gains = [[split_text(fmt, each), fmt.figure(gain_of(each))] for each in splits]
-        blocks += [Grid("Every split", ["Split", capital(MEASURES[fmt.measure].fall)], gains)]
-        blocks += [f"The best is {split_text(fmt, split)}."]
+        gains = [[_split_text(fmt, each), fmt.figure(gain_of(each))] for each in splits]
+        blocks += [Grid("Every split", ["Split", capital(fmt.criterion.fall)], gains)]
+        blocks += [f"The best is {_split_text(fmt, split)}."]
     return [*blocks, *(scoring.missing() if scoring.n_missing else []), *scoring.in_full()]
 
 
-def _choice(fmt: Formatter, choice: Choice) -> str:
-    if choice.action == "split":
-        return f"Split on {fmt.name(choice.number)}"
-    return f"Leaf: {fmt.task.classes[choice.number]}"
+def _message(quiz: Quiz, question: Question, mark: Mark, answers: Answers) -> str:
+    fmt = quiz.fmt
+    if mark.right and not quiz.options(question):
+        return f"Right: {Formatter(fmt.task, 4).figure(quiz.figure(question, answers).value)}."
+    if mark.right:
+        is_leaf = question == CHOICE and quiz.solution.action == "leaf"
+        tie = "The tree takes the class that comes first in the data." if is_leaf else "Yours is as good as any."
+        return f"Right. It is a tie. {tie}" if mark.tied else "Right."
+    said = DIAGNOSES[mark.diagnosis].format(
+        impurity=fmt.impurity_name,
+        Impurity=capital(fmt.impurity_name),
+        gain=fmt.criterion.fall,
+        score=fmt.score_name,
+        rows=fmt.counted(quiz.node.stats.sum(), "row"),
+    )
+    if mark.diagnosis == "cannot_compete":
+        said += f" {refusal(fmt, quiz.splitter, quiz.best[quiz.choices[answers[CHOICE.key].strip()].number])}"
+    return said
+
+
+def _split_text(fmt: Formatter, candidate: Candidate) -> str:
+    assert candidate.branching
+    return fmt.test(candidate.branching)
+
+
+def _choice_text(quiz: Quiz, key: str) -> str:
+    action, number = quiz.choices[key]
+    return f"Split on {quiz.fmt.name(number)}" if action == "split" else f"Leaf: {quiz.model.task.classes[number]}"

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from app.lessons import LESSONS
+from app.lessons.content import LESSONS
 from app.lessons.staging import staged, texts
 from engine.tree.nodes import nodes_of
 from tests.clients import new_key, ok

@@ -4,8 +4,7 @@ from itertools import product
 
 import pytest
 
-from app.practice.exercises import ALGORITHMS, MARGIN, SIZES, Order, exercise
-from engine.tree.codes import State
+from app.practice.exercises import ALGORITHMS, MARGIN, SIZES, ExerciseParameters, exercise
 from tests.app.practice import by_hand
 
 KINDS = list(product(ALGORITHMS, SIZES, (False, True)))
@@ -30,9 +29,8 @@ def solved(rows, criterion, keep, least_lead):
 def test_no_rounding_by_hand_changes_the_tree(criterion, size, numeric):
     tables = set()
     for seed in range(6):
-        made = exercise(Order(seed=seed, criterion=criterion, size=size, numeric=numeric))
-        tree = made.solved().tree
-        key = sorted((int(node["attribute"]), int(node["n"])) for node in tree.nodes[tree.having(State.SPLIT)])
+        made = exercise(ExerciseParameters(seed=seed, criterion=criterion, size=size, numeric=numeric))
+        key = sorted((node.column, int(node.n)) for node in made.solved().walk() if node.is_split)
         assert solved(made.rows, criterion, by_hand.exact, MARGIN - 1e-9) == key
         assert solved(made.rows, criterion, by_hand.rounding(3), MARGIN / 2) == key
         assert len(made.rows) == SIZES[size].rows
@@ -44,7 +42,7 @@ def test_no_rounding_by_hand_changes_the_tree(criterion, size, numeric):
 
 def test_a_seed_names_its_table_for_good():
     """Sheets that are already printed must keep their keys."""
-    assert exercise(Order(seed=1, size="small")).csv.decode().splitlines() == [
+    assert exercise(ExerciseParameters(seed=1, size="small")).csv.decode().splitlines() == [
         "Legs,Wind,Luggage,Cycles",
         "tired,calm,none,yes",
         "tired,strong,light,no",

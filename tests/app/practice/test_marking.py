@@ -6,7 +6,6 @@ from typing import get_args
 import pytest
 
 from app.errors import Refusal
-from app.explanations.formatter import Formatter
 from app.practice import wording as words
 from app.practice.figures import Slip
 from app.practice.marking import Fault, read
@@ -23,11 +22,7 @@ def marked(model, key, answer, node=None, **others):
 
 
 def option(quiz, key, text):
-    return next(
-        value
-        for value, said in words.options(Formatter(quiz.model.task), quiz, quiz.questions[key]).items()
-        if said == text
-    )
+    return next(value for value, said in words.worded(quiz, quiz.questions[key]).options.items() if said == text)
 
 
 @pytest.mark.parametrize(
@@ -187,13 +182,13 @@ def test_right_answers_lead_to_the_algorithms_tree(settings, gaps):
     while undecided := own.counts[State.OPEN]:
         own = own.stepped(undecided)
     while quiz := next_quiz(model):
-        fmt, answers = Formatter(model.task), {"choice": quiz.solution.key}
+        answers = {"choice": quiz.solution.key}
         for key, question in quiz.questions.items():
             if question.about == "split":
                 answers[key] = str(quiz.splits[question.attribute].index(quiz.best[question.attribute]))
             elif key != "choice":
                 answers[key] = f"{quiz.figure(question, answers).value:.3f}"
-            assert words.working(fmt, quiz, question, answers)
+            assert words.working(quiz, question, answers)
         assert all(mark.right for mark in quiz.marks(answers).values())
         model = quiz.advanced(answers)
     assert shape(model) == shape(own)

@@ -9,7 +9,7 @@ from app.datasets.reading import ReadOptions
 from app.datasets.service import Edit
 from app.errors import TooLarge
 from app.lessons.staging import staged
-from app.practice.exercises import Order, exercise
+from app.practice.exercises import ExerciseParameters, exercise
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import datasets, schema
@@ -43,7 +43,7 @@ def rereading(app):
 
 
 def starting_an_exercise(app):
-    return lambda: exercise(Order(seed=1)).start(app, "ann")
+    return lambda: exercise(ExerciseParameters(seed=1)).start(app, "ann")
 
 
 def resetting_a_lesson(app):

@@ -5,23 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from engine.growth.candidates import Candidate
-from engine.growth.dividing import branches
 from engine.growth.parameters import Search
 from engine.growth.splitter import Splitter
 
 MOST_SPLITS = 31  # six values divide in two in so many ways
 
 
-def gain_of(candidate: Candidate) -> float:
-    """What one attribute's splits compete on, under gain ratio too."""
-    assert candidate.branching
-    return candidate.branching.fall(candidate.branching.criterion).gain
-
-
-def splits_of(splitter: Splitter, best: Candidate) -> list[Candidate]:
+def every_split(splitter: Splitter, best: Candidate) -> list[Candidate]:
     """`best` and its rivals: thresholds in ascending order, or groupings. Only `best` if they are too many."""
-    attribute, params, training = best.attribute, splitter.params, splitter.training
-    values, search = training.data.values[attribute, splitter.rows.row], training.columns.search[attribute]
+    attribute, params = best.attribute, splitter.params
+    values, search = splitter.values(attribute), splitter.training.columns.search[attribute]
     if search == Search.CUT:
         curve = splitter.curve(attribute)
         thresholds = curve.thresholds[curve.allowed | (params.boundaries_only and params.min_leaf <= 1)].tolist()
@@ -44,18 +37,11 @@ def splits_of(splitter: Splitter, best: Candidate) -> list[Candidate]:
         for split in tried
     ]
     # Fine print, such as where missing values go, can make the search differ from a split made by hand.
-    agrees = splits.count(best) == 1 and max(map(gain_of, splits)) <= gain_of(best) + params.tolerance
+    agrees = splits.count(best) == 1 and max(split.gain for split in splits) <= best.gain + params.tolerance
     return splits if agrees else [best]
 
 
 def _divide_alike(splitter: Splitter, one: Candidate, other: Candidate) -> bool:
     """Whether two splits make the same groups of the node's rows, in whichever order."""
-    first, second = (_branch_of_each_row(splitter, candidate) for candidate in (one, other))
+    first, second = (splitter.branches(each.branching).tolist() for each in (one, other) if each.branching)
     return len(set(zip(first, second, strict=True))) == len(set(first)) == len(set(second))
-
-
-def _branch_of_each_row(splitter: Splitter, candidate: Candidate) -> list[int]:
-    assert candidate.branching
-    split, values = np.array([candidate.branching.split]), splitter.training.data.values
-    taken: list[int] = branches(splitter.rows, split, candidate.branching.routes, values).tolist()
-    return taken

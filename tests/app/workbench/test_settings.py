@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+import engine
 from app.datasets.examples import EXAMPLES
 from app.errors import Refusal
 from app.runs.choices import CHOICES, LABELS
@@ -150,3 +151,13 @@ def test_without_javascript_a_refusal_keeps_what_was_typed(client):
     reply = applied(client, "iris", algorithm="id3", max_depth="-3")
     assert reply.status_code == 422
     assert all(part in reply.text for part in ("Greatest depth should be", 'value="-3"', 'value="id3" selected'))
+
+
+@pytest.mark.parametrize(("name", "value"), [("max_depth", "deep"), ("min_leaf", "0"), ("algorithm", "c50")])
+def test_the_library_the_api_and_the_form_refuse_in_the_same_words(client, name, value):
+    with pytest.raises(Refusal) as by_library:
+        engine.start({"x": [1, 2], "y": ["a", "b"]}, **{name: value})
+    with pytest.raises(Refusal) as by_form:
+        settings_from({name: value}, "iris")
+    by_api = client.post("/api/runs", json={"dataset": "iris", name: value}).json()["detail"]
+    assert str(by_library.value) == by_api == str(by_form.value).replace(LABELS[name], name)

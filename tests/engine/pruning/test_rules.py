@@ -116,7 +116,9 @@ def test_the_library_prunes_rules_and_predicts_by_them():
     model = engine.start(table, validation=0.3).finish()
     by_tree = model.predict(table)
     assert {decision.action for decision in model.prune("rules")} == {"drop"}
-    assert model.predict(table) != by_tree
+    finished = engine.start(table, validation=0.3, pruning="rules").finish()
+    assert finished.is_done()
+    assert finished.predict(table) == model.predict(table) != by_tree
     assert [model.task.classes[at] for at in model.probabilities(table).argmax(axis=1)] == model.predict(table)
 
 

@@ -1,7 +1,7 @@
 """What a request looks at. `model_on_view` is the one way from a run to the Model that a page or a reply is about."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, get_args
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
@@ -15,15 +15,15 @@ from engine.jobs import Job
 from engine.memo import cached_property
 from engine.model import Model
 from engine.predictors import Using
-from engine.pruning.path import Candidates
-from engine.pruning.plan import Method, Pruner
+from engine.pruning.methods import METHODS
+from engine.pruning.plan import Pruner
 
 
 def model_on_view(run: Run, step: int | None = None, path_tree: int | None = None, using: Using | None = None) -> Model:
     """The run's latest model or that of an earlier step, or else a tree on that one's cost-complexity path."""
     model = run.model if step is None else run.model.at(step)
     if path_tree is not None:
-        model = Candidates.of(model).shown(path_tree)
+        model = model.path().shown(path_tree)
     return model.using(using)
 
 
@@ -134,7 +134,7 @@ class View:
 
 
 def pruner_of(query: ViewQuery) -> Pruner | None:
-    return Pruner.model_validate({"method": query.method}) if query.method in get_args(Method) else None
+    return Pruner.model_validate({"method": query.method}) if query.method in METHODS else None
 
 
 async def _visit(request: Request, app: App, caller: Caller, run_id: str, revision: int | None = None) -> Visit:

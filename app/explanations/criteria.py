@@ -75,7 +75,19 @@ _ENTROPY = Wording(
     in_box=("entropy", Criterion.ENTROPY),
     columns=(GAIN_RATIO, GINI_GAIN),
 )
-CRITERIA = {
+_VARIANCE = Wording(
+    title="Variance",
+    help="The least squared error. Leaves predict the mean.",
+    measure=Criterion.VARIANCE,
+    impurity="variance",
+    fall="variance reduction",
+    symbols=("Var", "Reduction"),
+    formula=partial(_mean_deviation, Criterion.VARIANCE),
+    in_box=("SD", Criterion.STANDARD_DEVIATION),
+    columns=(LEFT_AFTER,),
+    centre="mean",
+)
+CRITERIA = {  # by the setting's value
     "entropy": _ENTROPY,
     "gain_ratio": _ENTROPY._replace(
         title="Gain ratio",
@@ -108,19 +120,8 @@ CRITERIA = {
         in_box=("error", Criterion.ERROR),
         columns=(ERRORS, GAIN),
     ),
-    "variance": Wording(
-        title="Variance",
-        help="The least squared error. Leaves predict the mean.",
-        measure=Criterion.VARIANCE,
-        impurity="variance",
-        fall="variance reduction",
-        symbols=("Var", "Reduction"),
-        formula=partial(_mean_deviation, Criterion.VARIANCE),
-        in_box=("SD", Criterion.STANDARD_DEVIATION),
-        columns=(LEFT_AFTER,),
-        centre="mean",
-    ),
-    "absolute_error": Wording(
+    "variance": _VARIANCE,
+    "absolute_error": _VARIANCE._replace(
         title="Absolute error",
         help="Less swayed by outliers. Leaves predict the median.",
         measure=Criterion.ABSOLUTE_ERROR,
@@ -129,19 +130,15 @@ CRITERIA = {
         symbols=("MAE", "Reduction"),
         formula=partial(_mean_deviation, Criterion.ABSOLUTE_ERROR),
         in_box=("MAE", Criterion.ABSOLUTE_ERROR),
-        columns=(LEFT_AFTER,),
         centre="median",
     ),
-    "standard_deviation": Wording(
+    "standard_deviation": _VARIANCE._replace(
         title="Standard deviation",
         help="The largest fall in standard deviation.",
         measure=Criterion.STANDARD_DEVIATION,
         impurity="standard deviation",
         fall="deviation reduction",
         symbols=("SD", "Reduction"),
-        formula=lambda stats, whole: Call("sqrt", _mean_deviation(Criterion.VARIANCE, stats, whole)),
-        in_box=("SD", Criterion.STANDARD_DEVIATION),
-        columns=(LEFT_AFTER,),
-        centre="mean",
+        formula=lambda stats, whole: Call("sqrt", _VARIANCE.formula(stats, whole)),
     ),
 }

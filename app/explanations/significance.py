@@ -10,9 +10,9 @@ from app.explanations.criteria import CRITERIA
 from app.explanations.formatter import Formatter
 from app.explanations.passages import Block, Grid
 from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out, stats_grid
+from engine.decisions import OUTCOMES
 from engine.growth.candidates import Branching, Candidate
 from engine.growth.search.inspecting import Merges
-from engine.growth.search.merging import KEPT_APART, MERGED, MERGED_FOR_SIZE
 from engine.growth.splitter import Splitter
 from engine.tree.conditions import group_condition
 
@@ -69,30 +69,29 @@ def values(fmt: Formatter, attribute: int, found: Merges) -> list[Block]:
 
 
 def merge_round(fmt: Formatter, attribute: int, found: Merges, number: int) -> list[Block]:
-    tests = sorted(found.rounds[number], key=lambda pair: (pair.outcome == KEPT_APART, -pair.log_p))
+    tests = sorted(found.rounds[number], key=lambda pair: (OUTCOMES[pair.outcome] == "kept_apart", -pair.log_p))
     pairs = [[_group(fmt, attribute, found, side) for side in (pair.first, pair.second)] for pair in tests[:MOST_PAIRS]]
     rows = [
         [*names, fmt.figure(pair.statistic), fmt.count(pair.df), fmt.p(pair.log_p)]
         for names, pair in zip(pairs, tests, strict=False)
     ]
     shown = f" (the {MOST_PAIRS} most alike of {len(tests):,} pairs)" * (len(tests) > MOST_PAIRS)
-    grid = Grid(
-        f"Round {number + 1}{shown}", ["Group", "Against", fmt.words.statistic, "df", "p-value"], rows, labels=2
-    )
+    head = ["Group", "Against", fmt.words.statistic, "df", "p-value"]
+    grid = Grid(f"Round {number + 1}{shown}", head, rows, labels=2)
     if found.placing and number == len(found.rounds) - 1:
         return [grid, _placed(fmt, attribute, found)]
     names = "{{{}}} and {{{}}}".format(*pairs[0])
-    return [grid, _outcome(fmt, tests[0].outcome, tests[0].log_p, names, bool(found.placing))]
+    return [grid, _outcome(fmt, OUTCOMES[tests[0].outcome], tests[0].log_p, names, bool(found.placing))]
 
 
-def _outcome(fmt: Formatter, outcome: int, log_p: float, names: str, known_only: bool) -> str:
+def _outcome(fmt: Formatter, outcome: str, log_p: float, names: str, known_only: bool) -> str:
     params = fmt.params
     p, level = fmt.p_against(log_p, params.alpha_merge), fmt.given(params.alpha_merge)
-    if outcome == MERGED_FOR_SIZE:
+    if outcome == "merged_for_size":
         return f"{names} merge, because one has fewer than {fmt.counted(params.min_leaf, 'row')}."
-    if outcome == MERGED:
+    if outcome == "merged":
         return f"{names} are the most alike, with p = {p}{f', above {level}' * (not params.exhaustive)}: they merge."
-    if outcome != KEPT_APART:
+    if outcome != "kept_apart":
         return f"{names} are the most alike, but the groups differed more before this merge, so it is taken back."
     known = " of known values" * known_only
     if log_p > math.log(params.alpha_merge):
@@ -108,9 +107,9 @@ def _placed(fmt: Formatter, attribute: int, found: Merges) -> str:
         f"The missing value is most like {{{_group(fmt, attribute, found, nearest.first)}}}. "
         f"The whole table has p = {finer.p(joined)} with the two joined, and p = {finer.p(apart)} with them apart"
     )
-    if nearest.outcome == MERGED_FOR_SIZE:
+    if OUTCOMES[nearest.outcome] == "merged_for_size":
         return f"{said}. They merge anyway, because one has fewer than {fmt.counted(fmt.params.min_leaf, 'row')}."
-    return f"{said}: they {'merge' if nearest.outcome == MERGED else 'stay apart'}."
+    return f"{said}: they {'merge' if OUTCOMES[nearest.outcome] == 'merged' else 'stay apart'}."
 
 
 def _group(fmt: Formatter, attribute: int, found: Merges, members: list[int]) -> str:

@@ -59,14 +59,13 @@ def f_test(branching: Branching) -> list[Equation]:
         times(count(n), squared(minus(figure(own), mean))) for n, own in zip(weights, mean_of(table), strict=True)
     )
     ratio = Fraction(Fraction(between, count(test.df)), Fraction(within, count(test.df_within)))
+    freedom = minus(count(weights.sum()), groups) if test.df_within else None
     defined = within.value > 0 and test.df > 0 and test.df_within > 0
     return [
         Equation(Name("SS", "between"), apart, between),
         Equation(Name("SS", "within"), total(map(figure, squares)), within),
         Equation(Name("df", "1"), minus(groups, ONE), count(test.df)),
-        Equation(
-            Name("df", "2"), minus(count(weights.sum()), groups) if test.df_within else None, count(test.df_within)
-        ),
+        Equation(Name("df", "2"), freedom, count(test.df_within)),
         Equation(Name("F"), ratio if defined else None, figure(test.statistic)),
     ]
 

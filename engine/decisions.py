@@ -124,18 +124,18 @@ class Decision(BaseModel):
     other: int | None = Field(description="The child that was raised, or the node whose condition a rule dropped.")
 
     @classmethod
-    def of(cls, task: Task, decision: Step) -> "Decision":
-        splitter, node = decision.splitter, decision.result
+    def of(cls, task: Task, step: Step) -> "Decision":
+        splitter, node = step.splitter, step.result
         stats, applied, split = node.stats, splitter.applied, None
         shown = [candidate_of(task, splitter, candidate) for candidate in splitter.candidates]
         if applied:
             searched = splitter.was_found(applied)
             split = shown[applied.attribute] if searched else candidate_of(task, splitter, applied, searched)
         return cls(
-            node=decision.node,
-            step=decision.number,
-            action=ACTIONS[decision.action],
-            reason=decision.reason.name.lower(),
+            node=step.node,
+            step=step.number,
+            action=ACTIONS[step.action],
+            reason=step.reason.name.lower(),
             attribute=node.attribute,
             n=node.n,
             entropy=None if task.regression else impurity(stats, Criterion.ENTROPY),
@@ -149,8 +149,8 @@ class Decision(BaseModel):
             outdated=splitter.outdated,
             swayed=_swayed(task, splitter),
             half_space=_half_space(task, applied),
-            figures={name: _finite(figure) for name, figure in decision.figures.items()},
-            other=decision.other if decision.action in (Action.RAISE, Action.DROP) else None,
+            figures={name: _finite(figure) for name, figure in step.figures.items()},
+            other=step.other if step.action in (Action.RAISE, Action.DROP) else None,
         )
 
     def __repr__(self) -> str:

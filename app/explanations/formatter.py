@@ -9,15 +9,13 @@ from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits
 from app.explanations.arithmetic.expressions import Number, count, figure, given
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
-from app.explanations.nodes import branch_sentence, prediction_text, where_text
+from app.explanations.nodes import prediction_text, where_text
 from engine.arrays import Floats
 from engine.data.task import Task
 from engine.growth.candidates import Branching, Candidate
 from engine.growth.parameters import Criterion, Parameters, Search
 from engine.tree.log import Tree
 from engine.tree.node import node_at
-
-MEASURES = {each.measure: each for each in CRITERIA.values()}
 
 
 class TargetWords(NamedTuple):
@@ -142,9 +140,6 @@ class Formatter:
             return f"{ways:,} branches"
         tests = self.branches(branching)
         return tests[0] if ways == 2 and branching.threshold is not None else " | ".join(tests)
-
-    def condition(self, tree: Tree, node: int) -> str:
-        return branch_sentence(node_at(self.task, tree, node), MOST_LABELS)
 
     def where(self, tree: Tree, node: int) -> str:
         return where_text(node_at(self.task, tree, node))

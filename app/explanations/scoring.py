@@ -189,10 +189,6 @@ def average_gain(fmt: Formatter, splitter: Splitter) -> list[Block]:
     ]
 
 
-def is_cut(fmt: Formatter, attribute: int) -> bool:
-    return fmt.is_cut(attribute)
-
-
 def _spread(
     fmt: Formatter, splitter: Splitter, stats: Floats, rows: Bools, name: Name, caption: str = ""
 ) -> list[Block]:

@@ -3,8 +3,7 @@
 from app.drawing.marks import Marks, Tint
 from app.runs.view import View
 from app.web.figures import plural, short
-from engine.pruning.path import validation_tallies
-from engine.pruning.reduced_error import AS_LEAF, AS_SUBTREE
+from engine.pruning.reduced_error import validation_errors
 
 
 def marks(view: View) -> Marks | None:
@@ -13,8 +12,7 @@ def marks(view: View) -> Marks | None:
     growing = model.is_growing and not view.pruner
     if view.method != "reduced_error" or growing or view.task.judged_on != "validation":
         return None
-    tallies = validation_tallies(model)
-    gains = tallies[:, AS_SUBTREE] - tallies[:, AS_LEAF]
+    gains = validation_errors(model).gain
 
     def tint(node: int) -> Tint | None:
         if not model.node(node).is_split:

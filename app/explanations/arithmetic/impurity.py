@@ -19,7 +19,7 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
-from app.explanations.criteria import CRITERIA, Wording, entropy
+from app.explanations.criteria import Wording, entropy
 from engine.arrays import Floats
 from engine.growth.candidates import Branching, Candidate
 from engine.growth.impurity import CENTRE, impurity, mean_of, total_impurity, weight_of
@@ -27,10 +27,6 @@ from engine.growth.parameters import Criterion
 
 NODE, KNOWN = Name("S"), Name("S", "known")
 MOST_TARGETS = 16  # written out one by one
-
-
-def measure_of(criterion: int) -> Criterion:
-    return CRITERIA[Criterion(criterion).name.lower()].measure
 
 
 def branch_name(branch: int) -> Name:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from app.explanations.scores import error_name, errors_of, score_text
 from app.runs.view import View
 from app.web.figures import short
-from engine.pruning.auto import Tuning, tuning
+from engine.pruning.auto import tuning
 
 SETTINGS = {
     "confidence": "Pessimistic, confidence",
@@ -22,9 +22,11 @@ class Tried(NamedTuple):
 
 
 class Trials(NamedTuple):
-    tuning: Tuning
     tried: list[Tried]  # the chosen one first, then by error
     measure: str
+    folds: int
+    repeats: int
+    first_confidence: float | None
 
 
 def content(view: View) -> Trials | None:
@@ -37,4 +39,5 @@ def content(view: View) -> Trials | None:
             found.trials, found.leaves, errors_of(task, found.estimates.error), strict=True
         )
     ]
-    return Trials(found, [tried[at] for at in found.ranking], error_name(task))
+    ranked = [tried[at] for at in found.ranking]
+    return Trials(ranked, error_name(task), found.folds, found.repeats, found.first_confidence)

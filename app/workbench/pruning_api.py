@@ -7,9 +7,9 @@ from app.runs.services import App
 from app.runs.shapes import Revised, Run
 from app.web import Caller, WhileConnected
 from engine.jobs import Job
-from engine.pruning.auto import Setting, Tuning, tuning
-from engine.pruning.path import Candidates, Risk, validation_tallies
-from engine.tree.codes import State
+from engine.pruning.auto import TrialSetting, tuning
+from engine.pruning.path import ComplexityPath, Risk
+from engine.pruning.reduced_error import validation_errors
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
 
@@ -54,7 +54,7 @@ class Path(BaseModel):
     one_se: int | None = Field(description="The smallest within one standard error of the best.")
 
     @classmethod
-    def of(cls, found: Candidates, job: Job | None) -> "Path":
+    def of(cls, found: ComplexityPath, job: Job | None) -> "Path":
         """With a job to cross-validate in."""
         links, judged = found.links, job and found.cross_validated(job)
         cuts = zip([None, *links.nodes.tolist()], [0, *links.alpha.tolist()], found.risks, strict=True)
@@ -86,7 +86,7 @@ class KeepRequest(Revised):
 
 
 class Trial(BaseModel):
-    setting: Setting
+    setting: TrialSetting
     value: float
     leaves: int = Field(description="That it leaves of the tree that the settings grow.")
     cross_validated: float = Field(description=ERROR)
@@ -103,13 +103,11 @@ class Trials(BaseModel):
 def get_gains(app: App, caller: Caller, run_id: str) -> Gains:
     """What pruning each inner node, alone, would do to the validation rows."""
     model = app.runs.open(caller.owner, run_id).model
-    inner = model.tree.having(State.SPLIT)
+    errors, inner = validation_errors(model), [node.id for node in model.walk() if node.is_split]
     return Gains(
         nodes=[
             Gain(node=node, rows=rows, subtree_errors=subtree, leaf_errors=leaf, gain=subtree - leaf)
-            for node, (leaf, subtree, rows) in zip(
-                inner.tolist(), validation_tallies(model)[inner].tolist(), strict=True
-            )
+            for node, leaf, subtree, rows in zip(inner, *(column[inner].tolist() for column in errors), strict=True)
         ]
     )
 
@@ -119,19 +117,17 @@ async def get_path(
     app: App, caller: Caller, wait: WhileConnected, run_id: str, risk: Risk | None = None, cross_validate: bool = True
 ) -> Path:
     """The cost-complexity path of the tree as it was before any cuts along it. Risk is by default the convention's."""
-    return await wait(
-        lambda job: Path.of(
-            Candidates.of(app.runs.open(caller.owner, run_id).model, risk), job if cross_validate else None
-        )
-    )
+
+    def scored(job: Job) -> Path:
+        return Path.of(app.runs.open(caller.owner, run_id).model.path(risk), job if cross_validate else None)
+
+    return await wait(scored)
 
 
 @router.post("/prune/path")
 def keep_path_tree(app: App, caller: Caller, run_id: str, body: KeepRequest) -> Run:
     """Prune or restore the tree to one on the path, as one undo step."""
-    change = app.runs.change(
-        caller.owner, run_id, body.revision, lambda model: Candidates.of(model, body.risk).kept(body.tree)
-    )
+    change = app.runs.change(caller.owner, run_id, body.revision, lambda model: model.path(body.risk).kept(body.tree))
     return Run.of(change.after)
 
 
@@ -139,15 +135,15 @@ def keep_path_tree(app: App, caller: Caller, run_id: str, body: KeepRequest) -> 
 async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Trials:
     """What the method `auto` tries, and which it takes."""
 
-    def tried(job: Job) -> Tuning | None:
+    def tried(job: Job) -> Trials:
         model = app.runs.open(caller.owner, run_id).model
-        return tuning(model.task, model.tree, job)
+        if (found := tuning(model.task, model.tree, job)) is None:
+            return Trials(trials=[], chosen=None, repeats=0)
+        rows = zip(found.trials, found.leaves, *found.estimates, strict=True)
+        trials = [
+            Trial(setting=setting, value=value, leaves=leaves, cross_validated=error, standard_error=spread)
+            for (setting, value), leaves, error, spread in rows
+        ]
+        return Trials(trials=trials, chosen=found.chosen, repeats=found.repeats)
 
-    found = await wait(tried)
-    if found is None:
-        return Trials(trials=[], chosen=None, repeats=0)
-    trials = [
-        Trial(setting=trial.setting, value=trial.value, leaves=leaves, cross_validated=error, standard_error=spread)
-        for trial, leaves, error, spread in zip(found.trials, found.leaves, *found.estimates, strict=True)
-    ]
-    return Trials(trials=trials, chosen=found.chosen, repeats=found.repeats)
+    return await wait(tried)

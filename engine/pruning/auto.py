@@ -32,11 +32,11 @@ CONFIDENCES = MILD, 0.25, 0.1, 0.05, 0.01, 0.001
 DEEPEST_LIMIT = 20
 REPEATS, FEW_ROWS = 3, 5000  # on few rows, one division into folds is too much a matter of luck
 
-Setting = Literal["confidence", "cp", "max_depth", "min_split"]
+TrialSetting = Literal["confidence", "cp", "max_depth", "min_split"]
 
 
 class Trial(NamedTuple):
-    setting: Setting
+    setting: TrialSetting
     value: float
 
 

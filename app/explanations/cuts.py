@@ -13,8 +13,7 @@ from app.explanations.passages import Block, Topic
 from app.explanations.scores import PART_NAMES
 from app.explanations.tables import left_out
 from engine.arrays import Floats
-from engine.growth.impurity import total_impurity, weight_of
-from engine.growth.nodes import risk_measure
+from engine.growth.impurity import weight_of
 from engine.pruning.pessimistic import SLACK, Confidence
 from engine.pruning.rule_list import RuleList, judge_of_rules
 from engine.steps import Step
@@ -145,9 +144,8 @@ def _why_weakest_link(fmt: Formatter, step: Step) -> str:
 
 
 def _link_strength(fmt: Formatter, step: Step) -> list[Block]:
-    node, figures, criterion = step.result, step.figures, fmt.params.criterion
-    weight = weight_of(node_at(node.task, node.tree, 0).stats, criterion)
-    errors = total_impurity(node.stats, risk_measure(criterion))
+    node, figures, (errors, _) = step.result, step.figures, step.splitter.risks
+    weight = weight_of(node_at(node.task, node.tree, 0).stats, fmt.params.criterion)
     risk = "the summed error of the leaves" if fmt.task.regression else "the number of wrong rows"
     if not math.isclose(errors, figures["leaf_risk"] * weight, rel_tol=1e-9):
         risk = f"each leaf's rows times its {fmt.impurity_name}"

@@ -56,14 +56,15 @@ def content(view: View) -> PathPlot | None:
     path = view.model.path()
     if len(path.leaves) < 2:
         return None
-    task, judged, current = view.task, path.cross_validated(view.job), path.current
+    task, estimates, current = view.task, path.cross_validated(view.job), path.current
     series = {str(part): errors_of(task, errors) for part, errors in path.errors.items()}
     picks, edges = {}, []
-    if judged:
-        series["folds"] = errors_of(task, judged.error)
-        best, one_se = judged.choice("best"), judged.choice("one_se")
+    if estimates:
+        error, spread = estimates
+        series["folds"] = errors_of(task, error)
+        best, one_se = estimates.choice("best"), estimates.choice("one_se")
         picks = {"Best, 1 SE": best} if best == one_se else {"Best": best, "1 SE": one_se}
-        edges = [errors_of(task, (judged.error + sign * judged.standard_error).clip(min=0)) for sign in (1, -1)]
+        edges = [errors_of(task, edge.clip(min=0)) for edge in (error + spread, error - spread)]
     size, alpha = np.log(path.leaves), path.alpha
     frame = Frame.of(
         extent(size, pad=0.03), (0, extent(*series.values(), *edges)[1]), height=132, left=46, top=20, bottom=20

@@ -43,7 +43,6 @@ PAGES = [
     "app.workbench.changes",
     "app.workbench.complexity",
     "app.workbench.rules",
-    "app.evaluation.optimism",
     "app.evaluation.studies",
     "app.exports.pages",
     "app.exports.solution",

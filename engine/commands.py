@@ -1,9 +1,13 @@
 """What was asked of a model. Its log holds only the outcome, which says little of how to do the same on other rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from engine.pruning.plan import Pruners
+
+Verb = Literal["grow", "split", "cut", "restore", "prune", "keep"]
 
 
 @dataclass(frozen=True)
@@ -13,7 +17,7 @@ class Command:
     `keep` takes the tree to the one on its cost-complexity path that the pruner's strength gives.
     """
 
-    action: Literal["grow", "split", "cut", "restore", "prune", "keep"]
+    action: Verb
     node: int | None = None  # if one was named
     pruners: Pruners = ()
 
@@ -25,6 +29,16 @@ Commands = dict[int, Command]
 def followed_by(commands: Commands, step: int, command: Command) -> Commands:
     """The same command again only goes on, so a thousand single steps leave the record that Finish does."""
     return commands if command == next(reversed(commands.values()), None) else commands | {step: command}
+
+
+def merged(commands: Iterable[tuple[int, Command]]) -> Commands:
+    """As if each had been added by `followed_by`."""
+    return {next(same)[0]: command for command, same in groupby(commands, lambda pair: pair[1])}
+
+
+def since(commands: Commands, step: int) -> Commands:
+    """Those that made this step and the later ones."""
+    return {max(first, step): command for first, command in commands.items()}
 
 
 def up_to(commands: Commands, step: int) -> Commands:

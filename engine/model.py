@@ -28,7 +28,6 @@ from engine.pruning import plan as pruning
 from engine.pruning.path import ComplexityPath, Risk
 from engine.pruning.plan import Pruner, Pruners
 from engine.pruning.rules import RulePredictor, losses_by_step
-from engine.settings import checked
 from engine.steps import Step, step_at, step_of
 from engine.text import counted
 from engine.tree.codes import Action, Reason, State
@@ -56,6 +55,7 @@ class Model:
         self._plans: dict[Pruners, Tree] = {}
         self._memo = Memo()
         self._successor: Callable[[], Model | None] = lambda: None
+        self._source: tuple[Callable[[], Tree | None], int] = lambda: None, -1  # and its last step in common
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.task, self.tree, self.commands, self._done)  # all else can be worked out again
@@ -76,11 +76,8 @@ class Model:
 
     def prune(self, method: str | None = None, **strength: Any) -> Iterator[Decision]:
         """Make one cut after another, by this method or else as the settings say."""
-        pruners = (
-            pruning.after_growth(self.task.settings)
-            if method is None
-            else (checked(Pruner, method=method, **strength),)
-        )
+        asked = method is not None and (Pruner.checked({"method": method} | strength),)
+        pruners = asked or pruning.after_growth(self.task.settings)
         while (after := self.pruned(pruners, 1)) is not self:
             self._become(after)
             yield self.decision(self.step)
@@ -167,7 +164,7 @@ class Model:
             return self
         if kind == "tree":
             return self.at(self.rules.start)
-        model = self.becoming(self.tree)
+        model = self._with(self.tree, self.commands, self.step, self._done)
         model.predictor = self.rules
         return model
 
@@ -289,6 +286,8 @@ class Model:
 
     def last_common_step(self, other: "Model") -> int:
         """Up to which both have the same steps, from the same commands. It is -1 if even their roots differ."""
+        if other._source[0]() is self.tree:
+            return other._source[1]
         return last_in_common(self.commands, other.commands, last_common_step(self.tree, other.tree))
 
     def grown(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
@@ -362,6 +361,7 @@ class Model:
     def _with(self, tree: Tree, commands: Commands, common: int, done: bool | None) -> "Model":
         """Another history, which is this one up to the step `common`."""
         model = Model(self.task, tree, commands, done)
+        model._source = weakref.ref(self.tree), common
         model._losses = {part: known[: common + 1] for part, known in self._losses.copy().items() if common >= 0}
         if common == self.step:
             plans = self._plans.items()

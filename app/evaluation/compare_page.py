@@ -7,12 +7,14 @@ from pydantic import BaseModel
 
 from app.drawing.sketch import Sketch, sketch
 from app.errors import Refusal
-from app.evaluation.comparing import MOST_VARIANTS, Comparison, Variant, compared
-from app.evaluation.resampling import asked
+from app.evaluation.studies_api import comparison
+from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant
+from app.evaluation.study_charts import asked
 from app.explanations.conditions import condition_text
 from app.explanations.formatter import Formatter
 from app.explanations.nodes import prediction_text
-from app.runs.choices import CHOICES, PRUNING, Choice, summary
+from engine.validation import Input
+from app.explanations.choices import CHOICES, PRUNING, Choice, summary
 from app.runs.query import ViewQuery
 from app.runs.view import View
 from engine.conventions import NAMES, RECIPES
@@ -64,9 +66,9 @@ class CompareView:
 
 
 def form(view: View) -> Form:
-    regression = view.task.regression
-    fit = {key: recipe.criteria(regression) for key, recipe in RECIPES.items()}
-    criteria = [name for name in get_args(CriterionName) if any(name in names for names in fit.values())]
+    regression, recipes = view.task.regression, _offered(view)
+    resolvers = [Settings.resolver({"algorithm": one, "convention": other}, regression) for one, other in recipes]
+    criteria = {name for resolver in resolvers for name in resolver.options("criterion")}
     return Form(
         lines=[
             {name: view.request.query_params.get(f"_{number}{name}", "") for name in FIELDS} | {"recipe": recipe}
@@ -74,18 +76,18 @@ def form(view: View) -> Form:
         ],
         recipes=[
             (OWN, "This run’s settings" + " and edits" * bool(Edits.of(view.model.tree))),
-            *((".".join(key), _name(*key)) for key in fit if fit[key]),
+            *((".".join(key), _name(*key)) for key in recipes),
         ],
-        criteria=_options(criteria, CHOICES["criterion"]),
-        prunings=_options([name for name in get_args(Pruning) if name != "pessimistic" or not regression], PRUNING),
+        criteria=_options([name for name in CHOICES["criterion"] if name in criteria], CHOICES["criterion"]),
+        prunings=_options(Settings.resolver({}, regression).options("pruning"), PRUNING),
     )
 
 
-def content(view: View) -> CompareView:
-    variants = [_variant(view, number, recipe) for number, recipe in enumerate(_recipes(view)) if recipe]
+def content(view: View, chosen: Form) -> CompareView:
+    variants = [_variant(view, number, line["recipe"]) for number, line in enumerate(chosen.lines) if line["recipe"]]
     if len(variants) < 2:
         raise Refusal("Choose at least two trees to compare.")
-    found = compared(view.model, variants, view.app.cache, view.job)
+    found = comparison(view.app, view.model, variants, view.job)
     wanted = ViewQuery(view.request.query_params).number("_at")
     step, first = found.last_step if wanted is None else min(wanted, found.last_step), found.difference
     return CompareView(
@@ -99,60 +101,66 @@ def content(view: View) -> CompareView:
     )
 
 
+def _offered(view: View) -> list[tuple[str, str]]:
+    """Each algorithm that suits the target, with each of its conventions, the usual one first."""
+    regression = view.task.regression
+    return [
+        (algorithm, convention)
+        for algorithm in Settings.resolver({}, regression).options("algorithm")
+        for convention in Settings.resolver({"algorithm": algorithm}, regression).options("convention")
+    ]
+
+
 def _recipes(view: View) -> list[str]:
     """At first, the run's own settings against another algorithm."""
     rival = "cart" if view.task.settings.algorithm != "cart" else "chaid" if view.task.regression else "c45"
-    usual = [OWN, ".".join(next(key for key in RECIPES if key[0] == rival)), *[""] * (MOST_VARIANTS - 2)]
+    usual = [OWN, ".".join(next(key for key in _offered(view) if key[0] == rival)), *[""] * (MOST_VARIANTS - 2)]
     return [view.request.query_params.get(f"_{number}recipe", recipe) for number, recipe in enumerate(usual)]
 
 
-def _variant(view: View, number: int, recipe: str) -> BaseModel:
+def _variant(view: View, number: int, recipe: str) -> Input:
     algorithm, _, convention = recipe.partition(".")
     return asked(
         view, Variant, f"_{number}", **{} if recipe == OWN else {"algorithm": algorithm, "convention": convention}
     )
 
 
-def _side(found: Comparison, number: int, model: Model, variant: BaseModel) -> Side:
-    finished, tree, first = found.finished[number], model.tree, found.difference
-    done = tree.step == finished.tree.step
-    current = int(tree.steps["node"][-1]) if tree.step and not done else None
-    node = first.nodes[number] if first and tree.step >= first.steps[number] else None
-    differing = node if node is not None and model.live[node] else None
-    top = top_of(model.task, tree, SKETCH_ENDS, show=[node for node in (current, differing) if node is not None])
+def _side(found: ComparedModels, number: int, model: Model, variant: Input) -> Side:
+    finished, first = found.finished[number], found.difference
+    done = model.step == finished.step
+    current = model.step_at(model.step).node if model.step and not done else None
+    node = model.node(first.nodes[number]) if first and model.step >= first.steps[number] else None
+    differing = node.id if node and model.live[node.id] else None
+    top = top_of(model.task, model.tree, SKETCH_ENDS, show=[each for each in (current, differing) if each is not None])
     return Side(
         title=_title(model.task.settings, variant, found.edits[number]),
         model=model,
         done=done,
         drawing=sketch(model.task, top, SKETCH_WIDTH),
         current=current,
-        latest="" if current is None else _deed(model, current),
+        latest="" if current is None else _step_text(model, current),
         differing=differing,
-        choice=_deed(finished.at(first.steps[number]), first.nodes[number]) if first else "",
-        undone=bool(
-            first and node is not None and (differing is None or tree.nodes[node]["step"] > first.steps[number])
-        ),
+        choice=_step_text(finished.at(first.steps[number]), first.nodes[number]) if first else "",
+        undone=bool(first and node and (differing is None or node.step > first.steps[number])),
     )
 
 
-def _deed(model: Model, node: int) -> str:
+def _step_text(model: Model, node_id: int) -> str:
     """What the model's latest step did at a node."""
-    task, tree, record = model.task, model.tree, model.tree.nodes[node]
-    if record["state"] != State.SPLIT:
-        answer = prediction_text(task, record["prediction"])
-        return f"{'prunes to' if record['state'] == State.PRUNED else 'makes'} a leaf: {answer}"
-    attribute, tests = int(record["attribute"]), split_conditions(task, record, tree.routes)
-    branches = " | ".join(condition_text(task, attribute, test, 3) for test in tests[:MOST_BRANCHES])
-    verb = "raises the split" if tree.steps["action"][-1] == Action.RAISE else "splits"
-    more = f" | {len(tests) - MOST_BRANCHES:,} more" * (len(tests) > MOST_BRANCHES)
-    return f"{verb} on {task.attributes[attribute].name}: {branches}{more}"
+    task, node = model.task, model.node(node_id)
+    if node.column is None or not node.is_split:
+        return f"{'prunes to' if node.children else 'makes'} a leaf: {prediction_text(task, node.value)}"
+    branches = " | ".join(condition_text(task, node.column, test, 3) for test in node.tests[:MOST_BRANCHES])
+    verb = "raises the split" if model.step_at(model.step).action == Action.RAISE else "splits"
+    more = f" | {len(node.children) - MOST_BRANCHES:,} more" * (len(node.children) > MOST_BRANCHES)
+    return f"{verb} on {node.attribute}: {branches}{more}"
 
 
 def _where(model: Model, node: int) -> str:
     return Formatter(model.task).where(model.tree, node)
 
 
-def _title(settings: Settings, variant: BaseModel, edits: Edits) -> str:
+def _title(settings: Settings, variant: Input, edits: Edits) -> str:
     limits = {"max_depth": f"depth ≤ {settings.max_depth}", "min_leaf": f"leaves ≥ {settings.min_leaf} rows"}
     words = [summary(settings), *(text for name, text in limits.items() if name in variant.model_fields_set)]
     words += [PRUNING[str(settings.pruning)].name] * (settings.pruning != "none")
@@ -160,7 +168,7 @@ def _title(settings: Settings, variant: BaseModel, edits: Edits) -> str:
 
 
 def _name(algorithm: str, convention: str) -> str:
-    return NAMES[algorithm] + f" ({CHOICES['convention'][convention].name})" * (convention != "textbook")
+    return CHOICES["algorithm"][algorithm].name + f" ({CHOICES['convention'][convention].name})" * (convention != "textbook")
 
 
 def _options(names: list[str], choices: dict[str, Choice]) -> Options:

@@ -1,16 +1,20 @@
-"""The page of studies, which grow trees beside the run's. Form fields start with `_`, to stay out of the place."""
+"""The pages of studies, which grow trees beside the run's. Form fields start with `_`, to stay out of the ViewQuery."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Response
 
 from app.errors import NotFound, Refusal, status_of
-from app.evaluation import compare_page as comparing
-from app.evaluation import resampling
+from app.evaluation import compare_page
+from app.evaluation.study_charts import asked, bootstrap_sketches, curve_chart, folds_chart, forest_chart
 from app.runs.view import View, Visiting
 from app.web.progress import watched
 from app.web.rendering import is_htmx, page
+from engine.ensembles.studies import ForestPlan, InstabilityPlan
+from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation
 from engine.jobs import Job
 
 router = APIRouter(prefix="/runs/{run_id}")
@@ -19,33 +23,33 @@ UNASKED_CELLS = 200_000  # on more data, a study waits for its button
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Study:
     label: str
-    form: Callable[[View], object]  # what evaluation/studies/KEY.html fills its form from
-    result: Callable[[View], object]
+    form: Callable[[View], Any]  # what evaluation/studies/KEY.html fills its form from
+    result: Callable[[View, Any], object]  # of that form
 
 
-SHEETS = {
-    "compare": Sheet("Compare", comparing.form, comparing.content),
-    "cross-validation": Sheet("Cross-validation", resampling.fold_plan, resampling.folds_view),
-    "learning-curve": Sheet("Learning curve", resampling.curve_plan, resampling.curve_view),
-    "bootstrap": Sheet("Instability", resampling.bootstrap_plan, resampling.bootstrap_view),
-    "forest": Sheet("Forest", resampling.forest_plan, resampling.forest_view),
+STUDIES = {
+    "compare": Study("Compare", compare_page.form, compare_page.content),
+    "cross-validation": Study("Cross-validation", partial(asked, kind=FoldPlan), folds_chart),
+    "learning-curve": Study("Learning curve", partial(asked, kind=CurvePlan), curve_chart),
+    "bootstrap": Study("Instability", partial(asked, kind=InstabilityPlan), bootstrap_sketches),
+    "forest": Study("Forest", partial(asked, kind=ForestPlan), forest_chart),
 }
 
 
 @router.get("/studies/{key}")
 async def study_page(visit: Visiting, key: str) -> Response:
     """The page comes at once, and fetches its result: only then can it show progress, and stop."""
-    if (sheet := SHEETS.get(key)) is None:
-        raise NotFound(f"There is no such study. Choose {', '.join(SHEETS)}.")
+    if (study := STUDIES.get(key)) is None:
+        raise NotFound(f"There is no such study. Choose {', '.join(STUDIES)}.")
     request = visit.request
 
     def show(job: Job) -> Response:
         view, data, refusal = visit.open(job), None, None
         if is_htmx(request) or "_now" in request.query_params:
             try:
-                data = sheet.result(view)
+                data = study.result(view, study.form(view))
             except Refusal as error:
                 refusal = error
         return page(
@@ -54,11 +58,23 @@ async def study_page(visit: Visiting, key: str) -> Response:
             status_of(refusal) if refusal else 200,
             view=view,
             key=key,
-            sheets=SHEETS,
-            form=None if is_htmx(request) else sheet.form(view),
+            studies=STUDIES,
+            form=None if is_htmx(request) else study.form(view),
             data=data,
             refusal=refusal,
             unasked=view.task.cells <= UNASKED_CELLS,
         )
 
     return await watched(request, show)
+
+
+@router.get("/fair-score")
+async def fair_score(visit: Visiting) -> Response:
+    """In place of a validation score that flatters the model."""
+
+    def show(job: Job) -> Response:
+        view, plan = visit.open(job), FoldPlan(whole_procedure=True)
+        found = view.model.remembered(plan, lambda: cross_validation(view.model, plan, job))
+        return page(visit.request, "evaluation/fair_score.html", view=view, found=found)
+
+    return await watched(visit.request, show)

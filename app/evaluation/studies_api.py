@@ -3,8 +3,9 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.evaluation.comparing import MOST_VARIANTS, Variant, compared
-from app.runs.services import App
+from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
+from engine.model import Model
+from app.runs.services import App, Services
 from app.runs.settings import RunSettings
 from app.web import Caller, WhileConnected
 from engine.decisions import Decision
@@ -19,7 +20,7 @@ from engine.evaluation.resampling import (
 )
 from engine.evaluation.scores import Metric
 from engine.jobs import Job
-from engine.settings import Input
+from engine.validation import Input
 from engine.tree.nodes import Node, nodes_of
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Studies"])
@@ -60,6 +61,11 @@ class Comparison(BaseModel):
     notes: list[str]
 
 
+def comparison(app: Services, model: Model, variants: list[Input], job: Job) -> ComparedModels:
+    dataset = RunSettings.of(model.task.settings).dataset
+    return compared(model, variants, job, lambda key, make: app.cache.fetch((dataset, key), make))
+
+
 @router.post("/cross-validation")
 async def cross_validate(
     app: App, caller: Caller, wait: WhileConnected, run_id: str, body: FoldPlan = FOLDS
@@ -95,13 +101,13 @@ async def compare(app: App, caller: Caller, wait: WhileConnected, run_id: str, b
     """Grow several variants on this run's split. `{}` is the run's own settings and edits by hand."""
 
     def work(job: Job) -> Comparison:
-        found = compared(app.runs.open(caller.owner, run_id).model, body.variants, app.cache, job)
+        found = comparison(app, app.runs.open(caller.owner, run_id).model, body.variants, job)
         variants = [
             Compared(
                 settings=RunSettings.of(model.task.settings),
                 edited=bool(edits),
                 step=model.step,
-                last_step=finished.tree.step,
+                last_step=finished.step,
                 nodes=model.nodes,
                 leaves=model.leaves,
                 train=model.metric("train"),

@@ -77,7 +77,7 @@ class Staged:
         part, settings = f"{self.lesson.id}/{self.stage.run}", self.model.task.settings.model_dump(mode="json")
         for row in app.library.runs(owner):
             if row.lesson == part and row.settings == settings:  # the lesson's file may have changed
-                return app.runs.reset(owner, row.id, self.model.tree)
+                return app.runs.reset(owner, row.id, self.model)
         return app.runs.add(owner, f"{self.stage.run} ({self.lesson.title})", self.model, lesson=part)
 
     def _filled(self, text: str) -> str:

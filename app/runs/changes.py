@@ -9,7 +9,7 @@ from app.datasets.reading import FileTable
 from engine.data.sampling import Role
 from engine.data.task import Task
 from engine.model import Model
-from engine.tree.codes import State
+from engine.tree.node import Node
 from engine.tree.conditions import Condition, split_conditions
 
 Cells = tuple[str | None, ...]
@@ -55,7 +55,7 @@ def tree_changes(old: Model, new: Model) -> list[tuple[int, int]]:
     """
     changed, pairs = [], [(0, 0)]
     for one, other in pairs:  # it grows, level by level
-        (what, branches), (new_what, new_branches) = _decision(old, one), _decision(new, other)
+        (what, branches), (new_what, new_branches) = _decision(old.node(one)), _decision(new.node(other))
         if what != new_what or _conditions(branches) != _conditions(new_branches):
             changed.append((one, other))
         if what == new_what:
@@ -66,16 +66,13 @@ def tree_changes(old: Model, new: Model) -> list[tuple[int, int]]:
 Branches = dict[Hashable, tuple[int, Condition]]  # each child with its condition, by its labels or else its position
 
 
-def _decision(model: Model, node: int) -> tuple[Hashable, Branches]:
+def _decision(node: Node) -> tuple[Hashable, Branches]:
     """The attribute that a node tests and its branches, or else what it predicts."""
-    record = model.tree.nodes[node]
-    if record["state"] != State.SPLIT:
-        prediction = model.task.target.label(record["prediction"])
-        return ("predicts", f"{prediction:.12g}" if model.task.regression else prediction), {}
-    conditions = split_conditions(model.task, record, model.tree.routes)
-    return ("tests", int(record["attribute"])), {
+    if not node.is_split:
+        return ("predicts", f"{node.value:.12g}" if node.task.regression else node.prediction), {}
+    return ("tests", node.column), {
         frozenset(condition["values"]) if condition["op"] == "in" else at: (child, condition)
-        for at, (child, condition) in enumerate(zip(model.tree.children(node), conditions, strict=True))
+        for at, (child, condition) in enumerate(zip(node.children, node.tests, strict=True))
     }
 
 

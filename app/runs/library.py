@@ -19,7 +19,7 @@ from engine.data.task import Task, design
 from engine.evaluation.procedure import repeated
 from engine.jobs import Job
 from engine.model import Model
-from engine.tree import events
+from engine.tree.events import is_whole
 
 
 class Library:
@@ -85,7 +85,7 @@ class Library:
                 settings=task.settings.model_copy(update=ids).model_dump(mode="json"),
                 roles=zlib.compress(task.roles.tobytes(), 1),
                 outcome=saved.events[0],
-                later=[Event(event, events.is_whole(event)) for event in saved.events[1:]],
+                later=[Event(event, is_whole(event)) for event in saved.events[1:]],
                 head=saved.head,
                 new_datasets=new,
             )

@@ -17,7 +17,7 @@ from fastapi.responses import HTMLResponse
 from app.runs.service import Run
 from app.runs.view import View
 from app.web.rendering import is_htmx
-from engine.tree import events
+from engine.tree.events import event_of
 
 MOST_CELLS, MOST_TREE_BYTES = 50_000, 200_000  # a lesson's size; nothing this small takes long enough to be stopped
 ANY_ID, ANY_REVISION = secrets.token_hex(12), 10**17 + secrets.randbelow(10**17)
@@ -43,7 +43,7 @@ def cached_page(view: View, name: str, make: Callable[[View], Response]) -> Resp
     anyones = replace(row, id=ANY_ID, owner="", revision=ANY_REVISION, head=head, length=head + run.can_redo)
     anyones = replace(anyones, lesson=None, state_version=0, size=0, created=ANY_TIME, updated=ANY_TIME)
     stand_in = replace(view, request=anonymous(request, htmx=True), run=Run(anyones, run.model))
-    log = hashlib.sha256(events.encode(tree, 0, False)).digest()
+    log = hashlib.sha256(event_of(run.model)).digest()
     key = name, weakref.ref(view.task), log, row.name, head, anyones.length, view.query.encoded
     body = view.app.cache.fetch((row.dataset, key), lambda: bytes(make(stand_in).body), transient=True)
     return HTMLResponse(

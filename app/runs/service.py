@@ -24,8 +24,7 @@ from app.storage.runs import Event, Origin
 from app.web import jobs
 from engine.data.task import Roles, Task, design
 from engine.model import Model
-from engine.tree import events
-from engine.tree.log import Tree
+from engine.tree.events import event_of, model_of
 
 SNAPSHOT_EVERY = 200  # events; opening a run reads no more than this many
 TRIES = 64  # of a change that names no revision, when others keep getting in first
@@ -60,7 +59,7 @@ class Change:
     @property
     def steps(self) -> range:
         """The numbers of the steps that it added."""
-        return range(self.before.model.step + 1, self.after.model.step + 1)
+        return range(self.before.model.last_common_step(self.after.model) + 1, self.after.model.step + 1)
 
 
 class Runs:
@@ -102,7 +101,7 @@ class Runs:
             validation_dataset=settings.validation_dataset,
             settings=settings.model_dump(mode="json"),
             roles=zlib.compress(task.roles.tobytes(), 1),
-            outcome=events.encode(model.tree, 0, model.is_done()),
+            outcome=event_of(model),
             columns=columns,
             new_datasets=new_datasets,
             lesson=lesson,
@@ -134,18 +133,16 @@ class Runs:
         return self._read(owner, run_id, "outline")
 
     def change(self, owner: str | None, run_id: str, revision: int | None, edit: Callable[[Model], Model]) -> Change:
-        """Store what `edit` makes of the model, as one undo step. It adds steps, or goes back to an earlier one."""
+        """Store what `edit` makes of the model, as one undo step. It may add steps, drop some, or both."""
         return self._attempt(owner, run_id, revision, lambda run: self._commit(run, edit(run.model)))
 
-    def reset(self, owner: str, run_id: str, tree: Tree) -> Run:
-        """To another tree on the same study. One that has strayed from it goes by way of the root: two undo steps."""
+    def reset(self, owner: str, run_id: str, other: Model) -> Run:
+        """To another model on the same task. A run that has strayed from it goes by way of the root: two undo steps."""
 
         def commit(run: Run) -> Run:
-            model = run.model
-            if not model.tree.agrees_with(tree):
-                root = model.at(0)
-                return self._commit(run, root, root.becoming(tree))
-            return self._commit(run, model.at(tree.step) if model.step >= tree.step else model.becoming(tree))
+            model, goal = run.model, run.model.replaced_by(other)
+            has_strayed = model.last_common_step(goal) < min(model.step, goal.step)
+            return self._commit(run, model.at(0), goal) if has_strayed else self._commit(run, goal)
 
         return self._attempt(owner, run_id, None, commit).after
 
@@ -168,14 +165,14 @@ class Runs:
         return persistently(lambda: self._load(self._row(owner, run_id, need)), TRIES)
 
     def _commit(self, run: Run, *models: Model) -> Run:
-        """Store an event for each model in turn, all or none."""
+        """Store an event for each model in turn, all or none: its history from where it parts from the one before."""
         before, earlier, new = run.model, run.earlier, list[Event]()
         for model in models:
-            if model is not before:
-                was, is_snapshot = before.tree.step, (run.row.head + len(new)) % SNAPSHOT_EVERY == 0
-                start = 0 if is_snapshot else min(was, model.step) + 1
-                new.append(Event(events.encode(model.tree, start, model.is_done()), is_snapshot))
-                before, earlier = model, (*earlier, (was, before.is_done())) if model.step > was else ()
+            common = before.step if model is before else before.last_common_step(model)
+            if common < max(before.step, model.step):
+                start = common + 1 if (run.row.head + len(new)) % SNAPSHOT_EVERY else 0
+                new.append(Event(event_of(model, start), whole=not start))
+                before, earlier = model, (*earlier, (common, before.is_done())) if common == before.step else ()
         return self._keep(self._store.runs.extend(run.row, new), before, earlier[-SNAPSHOT_EVERY:]) if new else run
 
     def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
@@ -204,11 +201,11 @@ class Runs:
         kept: Run | None = self._cache.get(_key(row))
         if kept and kept.row.revision == row.revision:
             return Run(row, kept.model, kept.earlier)
-        tree, done = events.decode(self._store.runs.outcomes(row))
-        if kept and tree.agrees_with(kept.model.tree):
-            return self._keep(row, kept.model.becoming(tree, done))
+        events = self._store.runs.outcomes(row)
+        if kept:
+            return self._keep(row, kept.model.replaced_by(model_of(events, kept.model.task)))
         roles = np.frombuffer(zlib.decompress(self._store.runs.roles(row.id)), np.uint8)
-        return self._keep(row, Model(self._task(RunSettings.model_validate(row.settings), roles), tree, done=done))
+        return self._keep(row, model_of(events, self._task(RunSettings.model_validate(row.settings), roles)))
 
     def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:
         self._cache.fetch(_key(row)[:-1], lambda: model.task)

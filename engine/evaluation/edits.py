@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine.data.task import Task
-from engine.growth.edits import Path, Split, Test, cut_at, hand_cuts, hand_splits
+from engine.growth.edits import HandCut, Split, Test, hand_cuts, hand_splits
 from engine.jobs import Job
 from engine.model import Model
 from engine.text import counted
@@ -14,13 +14,11 @@ from engine.tree.log import Tree
 @dataclass(frozen=True)
 class Edits:
     splits: tuple[Split, ...] = ()
-    cuts: tuple[Path, ...] = ()
-    cuts_first: bool = False  # they began before any method's
+    cuts: tuple[HandCut, ...] = ()
 
     @classmethod
     def of(cls, tree: Tree) -> "Edits":
-        reasons = tree.steps["reason"][tree.steps["action"] > Action.LEAF]
-        return cls(hand_splits(tree), hand_cuts(tree), bool((reasons[:1] == Reason.BY_HAND).any()))
+        return cls(hand_splits(tree), hand_cuts(tree))
 
     def __bool__(self) -> bool:
         return bool(self.splits or self.cuts)
@@ -39,16 +37,7 @@ class Edits:
         kept = [split.branches for split in self.splits if split.by_hand and len(split.branches) < depth]
         on_the_way = {branches[:end] for branches in kept for end in range(len(branches) + 1)}
         splits = tuple(split for split in self.splits if split.branches in on_the_way)
-        return Edits(splits, tuple(path for path in self.cuts if len(path) < depth), self.cuts_first)
-
-    def cut(self, model: Model, job: Job) -> Model:
-        if not self.cuts:
-            return model
-        tree = model.tree.copy()
-        for path in self.cuts:
-            job.report("Pruning")
-            cut_at(path, tree, model.task.training)
-        return model.becoming(tree)
+        return Edits(splits, tuple(cut for cut in self.cuts if len(cut.path) < depth))
 
     def recoded(self, old: Task, new: Task) -> "Edits":
         """For a table with the same columns, whose labels may have other codes."""
@@ -59,6 +48,5 @@ class Edits:
 
         return Edits(
             tuple(split._replace(test=recode(split.test)) for split in self.splits),
-            tuple(tuple((recode(test), branch) for test, branch in path) for path in self.cuts),
-            self.cuts_first,
+            tuple(HandCut(step, tuple((recode(test), to) for test, to in path)) for step, path in self.cuts),
         )

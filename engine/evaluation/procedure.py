@@ -1,22 +1,23 @@
-"""How a tree was made, as far as that can be done again on other rows."""
+"""A model's commands, in a form that can be carried out again on other rows."""
 
+import math
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import NamedTuple
 
 import numpy as np
 
+from engine.commands import Command
 from engine.data.task import Task
 from engine.evaluation.edits import Edits
-from engine.evaluation.stages import grown
-from engine.growth.edits import FROM_PATH
+from engine.growth.edits import Path, cut_at, plant_with
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
-from engine.model import Model
-from engine.pruning.path import Candidates
-from engine.pruning.plan import Method, Pruner, Pruners, after_growth, obstacle
-from engine.tree.codes import Action, Reason, State
-
-BY_AUTO = "auto", "collapse", "pessimistic", "cost_complexity"  # what its cuts are logged as
+from engine.model import Model, refusing_large_trees
+from engine.pruning.methods import METHODS
+from engine.pruning.path import kept_again
+from engine.pruning.plan import Pruner, after_growth, check_pruners
+from engine.settings import Settings
+from engine.tree.codes import State
 
 UNFINISHED = "This tree is not fully grown, but the tree of each fold is. So these are not its own figures."
 NOT_PRUNED = "The folds prune as the settings say, and this tree is pruned otherwise. So these are not its own figures."
@@ -26,56 +27,73 @@ PRUNED_OTHERWISE = (
 )
 
 
+class Pruning(NamedTuple):
+    step: float  # at which it began, which places it among the cuts by hand
+    pruner: Pruner
+    keeps: bool = False  # a tree of the path, which may also restore what was cut along it
+
+
 @dataclass(frozen=True)
 class Procedure:
-    """The splits made by hand, growth by the settings, then each group of pruners in turn and the cuts by hand."""
+    """The splits made by hand, growth by the settings, then the pruning and the cuts by hand in their order."""
 
     edits: Edits
-    pruning: tuple[Pruners, ...]
-    caveat: str | None = None  # why it does not lead to the tree that it was read from
+    pruning: tuple[Pruning, ...]
+
+    @classmethod
+    def usual(cls, model: Model, settings: Settings) -> "Procedure":
+        """The model's edits by hand, and only the pruning that these settings ask for."""
+        step = next((first for first, command in model.commands.items() if command.pruners), math.inf)
+        return cls(Edits.of(model.tree), tuple(Pruning(step, pruner) for pruner in after_growth(settings)))
+
+    @classmethod
+    def whole(cls, model: Model) -> "Procedure":
+        """With all the pruning that was asked for. The settings' may have found nothing to cut, or be still to come."""
+        usual, asked = cls.usual(model, model.task.settings), _pruning_asked(model)
+        methods = {one.pruner.method for one in asked}
+        return replace(usual, pruning=(*(one for one in usual.pruning if one.pruner.method not in methods), *asked))
 
     @property
     def methods(self) -> list[str]:
-        return [pruner.method for pruners in self.pruning for pruner in pruners]
+        return list(dict.fromkeys(one.pruner.method for one in self.pruning))
 
     @property
-    def needs_validation(self) -> bool:
-        return not {"reduced_error", "rules"}.isdisjoint(self.methods)
+    def reads_validation(self) -> bool:
+        return any(METHODS[method].reads_validation for method in self.methods)
+
+    def check(self, task: Task) -> None:
+        check_pruners(task, tuple(one.pruner for one in self.pruning))
 
     def carried_out(self, task: Task, job: Job, decisions: int = NO_LIMIT) -> Model:
-        """A fold too small to spare a validation row goes without the pruning that needs one."""
-        model = Model(task, grown(task, task.training, job, decisions, self.edits.splits))
-        model = self.edits.cut(model, job) if self.edits.cuts_first else model
-        for pruners in self.pruning:
-            possible = tuple(pruner for pruner in pruners if not obstacle(task, pruner.method))
-            model = model.pruned(possible, job=job) if possible else model
-        return model if self.edits.cuts_first else self.edits.cut(model, job)
+        """The splits by hand count toward the limit on `decisions`."""
+        with refusing_large_trees(task):
+            model = Model.planted(task).after(Command("split"), plant_with(self.edits.splits, task.training))
+        model = model.grown(decisions - model.step, job)
+        for move in sorted((*self.pruning, *self.edits.cuts), key=lambda move: move.step):
+            job.report("Pruning")
+            model = _pruned(model, move, job) if isinstance(move, Pruning) else _cut(model, move.path)
+        return model
 
 
-def procedure_of(model: Model, job: Job, whole: bool = True) -> Procedure:
-    """The settings and the edits by hand. The `whole` has every other method that has cut this tree or its rules.
-
-    The tree's log names the methods but not their strengths. So each likely reading of it is tried on the run's
-    own rows, and a caveat says so if none leads to this tree.
-    """
-    edits, usual = Edits.of(model.tree), (after_growth(model.task.settings),)
-    readings = [Procedure(edits, pruning) for pruning in (_readings(model, usual) if whole else [usual])]
+def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[Procedure, str | None]:
+    """And a caveat, if on the model's own rows it does not lead to the model's tree."""
+    procedure = Procedure.whole(model) if whole else Procedure.usual(model, model.task.settings)
     if model.is_growing:
-        return replace(readings[0], caveat=UNFINISHED if model.tree.step else None)
+        return procedure, UNFINISHED if model.step else None
     with job.turn(model.task.cells):
-        for reading in readings:
-            if same_leaves(reading.carried_out(model.task, job), model):
-                return reading
-    return replace(readings[0], caveat=PRUNED_OTHERWISE if whole else NOT_PRUNED)
+        if same_leaves(procedure.carried_out(model.task, job), model):
+            return procedure, None
+    return procedure, PRUNED_OTHERWISE if whole else NOT_PRUNED
 
 
 def repeated(model: Model, task: Task, job: Job) -> Model:
     """The whole procedure on another table with the same columns. An unfinished tree gets as many decisions."""
-    procedure, decisions = procedure_of(model, job), NO_LIMIT
+    procedure, decisions = Procedure.whole(model), NO_LIMIT
     if model.is_growing:  # the settings' pruning is still to come
         decisions = int(np.count_nonzero(model.tree.live(ghosts=True) & (model.tree.nodes["state"] != State.OPEN)))
-        procedure = replace(procedure, pruning=_readings(model, ())[0])
-    return replace(procedure, edits=procedure.edits.recoded(model.task, task)).carried_out(task, job, decisions)
+        procedure = replace(procedure, pruning=tuple(_pruning_asked(model)))
+    with job.turn(task.cells):
+        return replace(procedure, edits=procedure.edits.recoded(model.task, task)).carried_out(task, job, decisions)
 
 
 def same_leaves(one: Model, other: Model) -> bool:
@@ -84,35 +102,26 @@ def same_leaves(one: Model, other: Model) -> bool:
     return len(ours) == len(theirs) and np.allclose(ours, theirs)
 
 
-def _readings(model: Model, usual: tuple[Pruners, ...]) -> list[tuple[Pruners, ...]]:
-    """The likeliest first. Methods come in the order in which they began, and the rules' last."""
-    steps, methods = model.tree.steps, [pruner.method for pruners in usual for pruner in pruners]
-    cuts = steps["reason"][np.isin(steps["action"], (Action.PRUNE, Action.RAISE))]
-    used = [Reason(reason).name.lower() for reason in dict.fromkeys(cuts.tolist())]
-    expected = {*methods, *(BY_AUTO if "auto" in methods else ())}
-    extra = [
-        Pruner.model_validate({"method": name}) for name in used if name in get_args(Method) and name not in expected
-    ]
-    last = [Pruner(method="rules")] * bool(steps["action"][-1] == Action.DROP)
-
-    if kept := _kept_from_path(model):  # it takes the place of all other cuts along the path
-        usual = tuple(tuple(one for one in pruners if one.method != kept.method) for pruners in usual)
-        extra, last = [one for one in extra if one.method != kept.method], [kept, *last]
-    auto = list(dict.fromkeys(Pruner(method="auto") if one.method in BY_AUTO else one for one in extra))
-    best = [
-        Pruner(method=one.method, cross_validation="best") if one.method == "cost_complexity" else one for one in extra
-    ]
-    ways = (auto,) if "auto" in used else (extra, best, auto)
-    return list(dict.fromkeys((*usual, *((one,) for one in (*way, *last))) for way in ways))
+def _pruning_asked(model: Model) -> list[Pruning]:
+    """In order, without what a later command has undone or asked for again."""
+    asked: list[Pruning] = []
+    for step, command in model.commands.items():
+        keeps = command.action == "keep"
+        undone = ("rules", "cost_complexity") if keeps else ("rules",)  # any change to the tree ends its rule list
+        while asked and asked[-1].pruner.method in undone:
+            asked.pop()
+        for pruner in command.pruners:
+            asked = [*(one for one in asked if one.pruner != pruner), Pruning(step, pruner, keeps)]
+    return asked
 
 
-def _kept_from_path(model: Model) -> Pruner | None:
-    """The cost-complexity pruning that gives the tree which a person last kept from the path."""
-    steps = model.tree.steps
-    picked = np.flatnonzero((steps["reason"] == Reason.BY_HAND) & (steps["other"] == FROM_PATH))
-    if not len(picked) or (index := (found := Candidates.of(model.at(int(picked[-1])))).current) is None:
-        return None
-    alpha = float(found.path.typical_alpha(rpart=True)[index])  # rpart's is finite at the root too
-    if found.risk == "impurity":
-        return Pruner(method="cost_complexity", ccp_alpha=alpha)
-    return Pruner(method="cost_complexity", cp=min(alpha / found.path.links.root_risk, 1))
+def _pruned(model: Model, pruning: Pruning, job: Job) -> Model:
+    if METHODS[pruning.pruner.method].obstacle(model.task):  # such as a fold too small to spare a validation row
+        return model
+    return kept_again(model, pruning.pruner) if pruning.keeps else model.pruned((pruning.pruner,), job=job)
+
+
+def _cut(model: Model, path: Path) -> Model:
+    tree = model.tree.copy()
+    cut_at(path, tree, model.task.training)
+    return model.after(Command("cut"), tree)

@@ -1,4 +1,4 @@
-"""Cross-validation and the learning curve. Each fold is a study of its own, and test rows are in none of them."""
+"""Cross-validation and the learning curve. Each fold is a task of its own, and test rows are in none of them."""
 
 import math
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from engine.evaluation.procedure import Procedure, procedure_of
 from engine.evaluation.scores import Metric, baseline_loss, metric_of
 from engine.jobs import Job
 from engine.model import Model
-from engine.settings import Input
+from engine.validation import Input
 from engine.text import counted
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
@@ -52,7 +52,7 @@ class Fold:
 @dataclass(frozen=True)
 class CrossValidation:
     metric: Annotated[Metric, Field(description="Of all rows, each predicted by the fold's tree that lacked it.")]
-    rules: Annotated[Metric | None, Field(description="The same for the pruned rules, if they were pruned.")]
+    rules: Annotated[Metric | None, Field(description="The same again, if the folds predict by pruned rules.")]
     mean: Annotated[float, Field(description="Of the folds' scores.")]
     sd: float
     folds: list[Fold]
@@ -83,27 +83,25 @@ class LearningCurve:
 def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     task, k = model.task, plan.folds
     pool, fold, count = _folded(task, k)
-    procedure = _repeatable(model, plan.whole_procedure, job)
+    procedure, caveat = _repeatable(model, plan.whole_procedure, job)
     found, losses, baseline = [], np.empty(len(pool)), 0.0
-    rule_losses = np.empty(len(pool)) if "rules" in procedure.methods else None
     for number in range(count):
         with job.stage("Fold", number, count, task.cells) as inner:
             tree = _fitted(task, procedure, pool[fold != number], pool[fold == number], inner)
             losses[fold == number] = own = _losses(tree, "test")
             found.append(Fold(len(own), task.target.score(own.mean()), _score(tree, "train"), tree.leaves))
             baseline += baseline_loss(tree.task, "test")
-            if rule_losses is not None:
-                rule_losses[fold == number] = _losses(tree.using("rules"), "test")
     scores = np.array([one.score for one in found])
+    metric = metric_of(task, task.target.values[pool], losses, baseline)
     return CrossValidation(
-        metric=metric_of(task, task.target.values[pool], losses, baseline),
-        rules=None if rule_losses is None else metric_of(task, task.target.values[pool], rule_losses, baseline),
+        metric=metric,
+        rules=metric if "rules" in procedure.methods else None,
         mean=float(scores.mean()),
         sd=float(scores.std(ddof=1)),
         folds=found,
         pruning=procedure.methods,
-        caveat=procedure.caveat,
-        notes=_notes(task, procedure, k, count),
+        caveat=caveat,
+        notes=_notes(task, procedure, caveat, k, count),
     )
 
 
@@ -111,7 +109,8 @@ def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
     """Cross-validation on more and more of each fold's training rows, each set within the next."""
     task = model.task
     pool, fold, count = _folded(task, plan.folds)
-    procedure, fewest = _repeatable(model, False, job), len(pool) - int(np.bincount(fold).max())
+    procedure, caveat = _repeatable(model, False, job)
+    fewest = len(pool) - int(np.bincount(fold).max())
     shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
     figures = np.empty((len(shares), count, 4))
     for number in range(count):
@@ -126,18 +125,18 @@ def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
         CurvePoint(rows, train, held_out, error, leaves)
         for (rows, train, held_out, leaves), error in zip(figures.mean(axis=1).tolist(), errors, strict=True)
     ]
-    return LearningCurve(count, points, procedure.caveat, _notes(task, procedure, plan.folds, count))
+    return LearningCurve(count, points, caveat, _notes(task, procedure, caveat, plan.folds, count))
 
 
-def _repeatable(model: Model, whole: bool, job: Job) -> Procedure:
+def _repeatable(model: Model, whole: bool, job: Job) -> tuple[Procedure, str | None]:
     """Splits that every fold is given were chosen with its held-out rows in sight. Many would flatter the figure."""
-    procedure = procedure_of(model, job, whole)
+    procedure, caveat = procedure_of(model, job, whole)
     if (above := procedure.edits.splits_above) > max(FEW_SPLITS, len(model.task.parts["train"]) // ROWS_PER_SPLIT):
         raise Refusal(
             f"The splits made by hand lie too deep to repeat. Each fold would have to be given the {above:,} splits "
             "above them, which were chosen with its rows in sight. Undo them, or judge this tree by test rows."
         )
-    return procedure
+    return procedure, caveat
 
 
 def _folded(task: Task, k: int) -> tuple[Ints, Ints, int]:
@@ -160,7 +159,7 @@ def _fitted(task: Task, procedure: Procedure, rows: Ints, held_out: Ints, job: J
     """The procedure's tree on some rows of the table. Its "test" rows are those held out."""
     roles = np.full(len(task.roles), Role.UNUSED, np.uint8)
     roles[rows], roles[held_out] = Role.TRAIN, Role.TEST
-    if procedure.needs_validation:
+    if procedure.reads_validation:
         target, seed = task.target.values[rows], task.settings.seed or 0
         roles[rows] = hold_out(target, task.regression, _inner_share(task), 0, seed, task.groups(rows))
     return procedure.carried_out(Task(task.settings, task.table, roles, None, task.limits), job)
@@ -174,23 +173,23 @@ def _inner_share(task: Task) -> float:
 
 def _losses(model: Model, part: Part) -> Floats:
     data = model.task.parts[part]
-    return row_losses(model.route(data.attributes).value, data.target, data.n_classes)
+    return model.task.target.losses(model.route(data.attributes).value, data.target)
 
 
 def _score(model: Model, part: Part) -> float:
     return float(model.task.target.score(_losses(model, part).mean()))
 
 
-def _notes(task: Task, procedure: Procedure, asked: int, count: int) -> list[str]:
+def _notes(task: Task, procedure: Procedure, caveat: str | None, asked: int, count: int) -> list[str]:
     edits, copied = procedure.edits, task.copies is not None
     above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
     notes = {
-        str(procedure.caveat): procedure.caveat,
+        str(caveat): caveat,
         f"Each fold repeats the {edits}{above}. Choices made with its rows in sight may flatter its score.": edits,
         "Copies of a row share a fold.": copied,
         f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
         f"Each fold sets {_inner_share(task):.0%} of its own training rows aside to prune by.": (
-            procedure.needs_validation and _inner_share(task)
+            procedure.reads_validation and _inner_share(task)
         ),
         "The folds divide the training table. The separate validation rows are not used.": task.validation_table,
         "The test rows are not used.": len(task.parts["test"]),

@@ -62,6 +62,11 @@ class Split(NamedTuple):
     by_hand: bool
 
 
+class HandCut(NamedTuple):
+    step: int
+    path: Path
+
+
 def hand_splits(tree: Tree) -> tuple[Split, ...]:
     """The splits made by hand and all those above them, parents first. Those that a method has pruned since count."""
     steps, records = tree.steps, tree.records
@@ -81,13 +86,14 @@ def hand_splits(tree: Tree) -> tuple[Split, ...]:
     return tuple(splits.values())
 
 
-def hand_cuts(tree: Tree) -> tuple[Path, ...]:
-    """The nodes that stand pruned by hand, one by one."""
-    paths = map(tree.path, _cut_by_hand(tree))
-    return tuple(
-        tuple((Test.at(tree, node), branch) for node, branch in zip(path, _branches(tree, path), strict=False))
-        for path in paths
-    )
+def hand_cuts(tree: Tree) -> tuple[HandCut, ...]:
+    """Of the nodes that stand pruned by hand, one by one."""
+
+    def way_to(node: int) -> Path:
+        path = tree.path(node)
+        return tuple((Test.at(tree, above), branch) for above, branch in zip(path, _branches(tree, path), strict=False))
+
+    return tuple(HandCut(int(tree.nodes["step"][node]), way_to(node)) for node in _cut_by_hand(tree))
 
 
 def plant_with(splits: Sequence[Split], training: Training) -> Tree:

@@ -11,7 +11,7 @@ from engine.errors import Refusal
 from engine.growth.candidates import Candidate
 from engine.growth.splitter import NoSplit, Splitter
 from engine.model import Model, refusing_large_trees
-from engine.settings import Input
+from engine.validation import Input
 from engine.text import quoted
 
 

@@ -6,21 +6,12 @@ import zlib
 from collections.abc import Mapping
 
 from app.errors import Refusal, TooLarge
+from engine.tree.events import Damaged, require
 
 SUFFIX = ".treestep"
 MANIFEST = "run.json"
 MOST_PARTS = 16
 BROKEN = zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError
-
-
-class Damaged(Refusal):
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"This saved run is damaged: {cause}. Save it again from the server that has it.")
-
-
-def require(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise Damaged(otherwise)
 
 
 def pack(parts: Mapping[str, bytes]) -> bytes:

@@ -12,16 +12,16 @@ from app.config import Config
 from app.datasets.reading import FileTable
 from app.errors import Refusal
 from app.runs.saving import table
-from app.runs.saving.archive import MANIFEST, Damaged, Parts, pack, require, unpack
-from app.runs.saving.counts import recount
-from app.runs.saving.log import Replay
+from app.runs.saving.archive import MANIFEST, Parts, pack, unpack
+from engine.tree.events import Damaged, require
+from engine.tree.verifying import verify_events
 from app.runs.settings import RunSettings
 from engine.data.sampling import Role
 from engine.data.task import Roles, Task, design
 from engine.jobs import Job
-from engine.settings import Input
+from engine.validation import Input, explain_errors
 
-VERSION = 1
+VERSION = 2  # in 1, all events are of their format 1
 MOST_EVENTS = 100_000
 
 
@@ -45,7 +45,7 @@ class Saved:
 
 
 def save(saved: Saved, validation: FileTable | None) -> bytes:
-    """`validation` is the study's validation table, with any further columns that are to be saved."""
+    """`validation` is the task's validation table, with any further columns that are to be saved."""
     task = saved.task
     if len(saved.events) > MOST_EVENTS:
         raise Refusal(
@@ -76,11 +76,12 @@ def load(content: bytes, config: Config, job: Job) -> Saved:
         job.report("Checking the data")
         task = _task(manifest.settings, parts, config)
     except ValidationError as error:
-        raise Damaged(f"its {'settings' if error.title == 'Manifest' else 'columns'} cannot be read") from None
+        part, cause = "settings" if error.title == "Manifest" else "columns", explain_errors(error.errors()[:1])
+        raise Damaged(f"its {part} cannot be read ({cause.rstrip('.')})") from None
     require(sum(manifest.events) == len(parts["events"]), "its history has the wrong length")
     require(manifest.head <= len(manifest.events), "it is at a step that it does not have")
     events = [parts["events"][start:end] for start, end in pairwise(accumulate(manifest.events, initial=0))]
-    recount(Replay(events, task, job), task, job)
+    verify_events(events, task, job)
     return Saved(manifest.name, manifest.dataset_name, task, events, manifest.head)
 
 
@@ -91,7 +92,7 @@ def _manifest(text: bytes) -> Manifest:
         raise Damaged(f"its {MANIFEST} cannot be read") from None
     if isinstance(version, int) and version > VERSION:
         raise Refusal("This run was saved by a newer Treestep. Upgrade this one to open it.")
-    require(version == VERSION, "it has no version")
+    require(version in (1, VERSION), "it has no version")
     return Manifest.model_validate_json(text)
 
 

@@ -10,7 +10,7 @@ from app.classroom.service import Classroom
 from app.config import Config
 from app.datasets.reading import ReadOptions
 from app.errors import NotFound, Unavailable
-from app.evaluation.studies import SHEETS
+from app.evaluation.studies import STUDIES
 from app.exports import FORMATS
 from app.features import LEFT_TABS, RIGHT_TABS
 from app.runs.services import Services
@@ -24,7 +24,7 @@ from tests.clients import create_run, new_key, ok, upload
 CHOICES = {
     "export_run": [{"format": name} for name in FORMATS if name != "png"],  # a picture of the SVG
     "lazy_tab": [{"key": tab.key} for tab in (*LEFT_TABS, *RIGHT_TABS)],
-    "study_page": [{"key": key} for key in SHEETS],
+    "study_page": [{"key": key} for key in STUDIES],
     "mine_dialog": [{"collection": "runs"}, {"shelf": "data", "item": "{dataset_id}"}],
 }
 QUERIES = {"get_rows": "?part=validation", "study_page": "?_now=1", "workbench": "?node=0"}

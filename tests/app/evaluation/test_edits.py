@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from app.errors import Refusal
-from app.evaluation import comparing
-from app.evaluation.comparing import Variant
+from engine.evaluation import comparing
+from engine.memo import Memo
+from engine.evaluation.comparing import Variant
 from app.storage.cache import Cache
 from engine.data.folds import folds
 from engine.ensembles.studies import ForestPlan, InstabilityPlan, forest, instability
@@ -20,6 +21,7 @@ from engine.pruning import selection as complexity
 from engine.pruning.path import Candidates
 from engine.pruning.plan import Pruner
 from engine.tree.codes import State
+from engine.tree.events import event_of, model_of
 from engine.tree.nodes import nodes_of
 from tests.app.evaluation.samples import arrays, smooth
 from tests.models import find, grown, planted, planted_at_random, shape
@@ -30,7 +32,7 @@ def split(model, node, attribute, **how):
 
 
 def compared(model, *variants):
-    return comparing.compared(model, [Variant(**variant) for variant in variants], Cache(10**8), Job())
+    return comparing.compared(model, [Variant(**variant) for variant in variants], Job(), Memo().fetch)
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +65,9 @@ def test_the_folds_of_cost_complexity_and_auto_repeat_it_too(bad_stump):
 
 
 def test_compare_keeps_the_edits_unless_an_algorithm_is_named(bad_stump):
-    cache, variants = Cache(10**8), [Variant(), Variant(algorithm="stump"), Variant(max_depth=0)]
-    assert comparing.compared(bad_stump.at(0), variants[:2], cache, Job()).difference is None
-    found = comparing.compared(bad_stump, variants, cache, Job())
+    fetch, variants = Memo().fetch, [Variant(), Variant(algorithm="stump"), Variant(max_depth=0)]
+    assert comparing.compared(bad_stump.at(0), variants[:2], Job(), fetch).difference is None
+    found = comparing.compared(bad_stump, variants, Job(), fetch)
     assert [shape(model) for model in found.finished[:2]] == [shape(bad_stump), shape(bad_stump.at(0).stepped())]
     assert (found.finished[2].leaves, list(map(bool, found.edits)), found.notes) == (1, [True, False, False], [])
 
@@ -118,8 +120,8 @@ def test_a_split_under_many_of_the_algorithms_own_is_refused():
 def test_a_tree_kept_from_the_path_is_repeated_by_its_strength(settings):
     path = Candidates.of(grown("noisy", min_leaf=5, **settings))
     for index in 1, len(path.leaves) - 2, len(path.leaves) - 1:
-        procedure = procedure_of(path.kept(index), Job())
-        assert (procedure.methods, procedure.caveat, bool(procedure.edits)) == (["cost_complexity"], None, False)
+        procedure, caveat = procedure_of(path.kept(index), Job())
+        assert (procedure.methods, caveat, bool(procedure.edits)) == (["cost_complexity"], None, False)
 
 
 RECIPES = [
@@ -166,3 +168,23 @@ def test_edits_follow_their_labels_to_another_table():
         (6, "colour"), (4, "size"), (2, None), (2, None), (2, None),
     ]  # fmt: skip
     assert find(new, "blue")["n"] == 2
+
+
+@pytest.mark.parametrize("risk", ["errors", "impurity"])
+def test_the_fair_score_of_a_kept_tree_is_that_trees(risk):
+    full = grown("noisy", validation=0.3)
+    path, whole = full.path(risk), FoldPlan(whole_procedure=True)
+    index = path.leaves.index(3)
+    assert cross_validation(full, whole, Job()).metric.accuracy == pytest.approx(0.74)
+    for model in path.kept(index), path.shown(index), path.kept(index + 1).path(risk).kept(index):
+        found = cross_validation(model_of([event_of(model)], model.task), whole, Job())
+        assert (found.metric.accuracy, found.caveat) == (pytest.approx(0.845), None)
+
+
+def test_folds_repeat_each_strength_and_the_order_of_cuts():
+    full = grown("noisy", validation=0.3)
+    mild = full.pruned((Pruner(method="pessimistic", confidence=0.45, raising=False),))
+    model = mild.pruned_at(int(mild.tree.having(State.SPLIT)[-1])).pruned((Pruner(method="cost_complexity", cp=0.004),))
+    assert shape(repeated(model, model.task, Job())) == shape(model)
+    found = cross_validation(model, FoldPlan(folds=2, whole_procedure=True), Job())
+    assert (found.pruning, found.caveat) == (["pessimistic", "cost_complexity"], None)

@@ -12,8 +12,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from app.datasets.reading import read_table
 from app.errors import Refusal
-from app.evaluation import comparing
-from app.evaluation.comparing import Variant
+from engine.evaluation import comparing
+from engine.memo import Memo
+from engine.evaluation.comparing import Variant
 from app.runs.rows import RowQuery, rows_at
 from app.storage.cache import Cache
 from app.web import jobs
@@ -38,7 +39,7 @@ WHOLE = FoldPlan(whole_procedure=True)
 
 
 def compared(model, *variants):
-    return comparing.compared(model, [Variant(**variant) for variant in variants], Cache(10**8), Job())
+    return comparing.compared(model, [Variant(**variant) for variant in variants], Job(), Memo().fetch)
 
 
 def everything(model):
@@ -88,7 +89,7 @@ def test_the_whole_procedure_repeats_pruning_inside_each_fold():
 
 @pytest.mark.parametrize("method", ["pessimistic", "cost_complexity", "tidy", "auto", "rules"])
 @pytest.mark.parametrize("in_settings", [False, True])
-def test_each_method_is_recognised_from_the_tree(method, in_settings):
+def test_each_method_is_repeated(method, in_settings):
     if in_settings and method not in ("tidy", "rules"):
         model = grown("noisy", validation=0.3, min_leaf=3, pruning=method)
     else:

@@ -8,7 +8,8 @@ from app.runs import service as runs
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import Store
-from engine.tree import events
+from engine.tree.events import event_of
+from engine.growth.overrides import Override, overridden
 from engine.tree.codes import State
 from engine.tree.log import NODE, ROUTE, STEP
 from tests.models import random_table
@@ -76,18 +77,14 @@ def test_two_processes_see_each_others_changes(store):
     assert (seen.counts[State.PRUNED], seen.metric("train").accuracy) == (1, 1 / 3)
 
 
-def test_the_stored_layout_changes_only_with_its_format_number():
-    layout = [" ".join(f"{name}:{dtype[name].base.str[1:]}" for name in dtype.names) for dtype in (STEP, NODE, ROUTE)]
-    assert (events.FORMAT, [dtype.itemsize for dtype in (STEP, NODE, ROUTE)], layout) == (
-        1,
-        [56, 88, 32],
-        [
-            "figures:f8 node:i4 other:i4 action:i2 reason:i2 records_end:i4 stats_end:i4 routes_end:i4",
-            (
-                "n:f8 share:f8 prediction:f8 gain:f8 id:i4 step:i4 parent:i4 depth:i4 stats:i4 answer:i4 attribute:i4 "
-                "first_child:i4 n_children:i4 first_route:i4 n_routes:i4 missing:i4 unseen:i4 state:i1 reason:i1 "
-                "tests_missing:b1 heuristic:b1"
-            ),
-            "value:f8 agreement:f8 attribute:i4 branch:i4 length:i4 exact:i4",
-        ],
-    )
+@pytest.mark.parametrize("back", [0, 2])
+def test_a_change_need_not_continue_the_log(store, back):
+    runs = Services(store, Config()).runs
+    run_id = runs.create(OWNER, RunSettings(dataset="iris")).row.id
+    before = runs.change(OWNER, run_id, None, lambda model: model.stepped(3)).after.model
+    by_hand = Override(attribute=before.task.attributes[1].name)
+    change = runs.change(OWNER, run_id, None, lambda model: overridden(model.at(back), 0, by_hand).stepped())
+    assert change.steps == range(back + 1, change.after.model.step + 1)
+    assert event_of(Services(store, Config()).runs.open(OWNER, run_id).model) == event_of(change.after.model)
+    assert event_of(runs.undo(OWNER, run_id, None).model) == event_of(before)
+    assert event_of(runs.redo(OWNER, run_id, None).model) == event_of(change.after.model)

@@ -18,6 +18,7 @@ from app.runs.shapes import Run
 from app.storage import Store
 from engine.conventions import missing_methods
 from engine.growth.overrides import Override, overridden
+from engine.evaluation.procedure import procedure_of
 from engine.jobs import Job
 from engine.pruning.plan import Pruner
 from engine.tree import events
@@ -79,7 +80,7 @@ def facts(run):
     shown = Run.of(run).model_dump(
         exclude={"id": True, "revision": True, "settings": {"dataset", "validation_dataset"}}
     )
-    return shown, events.encode(run.model.tree, 0, True), run.model.task.roles.tobytes(), nodes_of(run.model)
+    return shown, events.event_of(run.model), run.model.task.roles.tobytes(), nodes_of(run.model)
 
 
 def assert_round_trip(servers, run_id):
@@ -165,7 +166,7 @@ def open_file(servers, content):
 
 def test_refusals_name_the_cause_and_leave_nothing(servers, files):
     parts = parts_of(files[0])
-    newer = json.dumps(json.loads(parts["run.json"]) | {"version": 2, "more": 1}).encode()
+    newer = json.dumps(json.loads(parts["run.json"]) | {"version": 3, "more": 1}).encode()
     for content, cause in (
         (b"a,b\n1,2\n", "not a saved run"),
         (files[0][:-40], "cannot be unpacked"),
@@ -200,13 +201,10 @@ def flipped(chance, content):
 def one_field(chance, parts):
     """Another value in one field of one step, node, count or route."""
     sizes, data = json.loads(parts["run.json"])["events"], bytearray(parts["events"])
-    at = sum(sizes[: chance.randrange(len(sizes))])
-    header = np.frombuffer(data, "<i8", 8, at)
-    fields, at = [header], at + header.nbytes
-    for dtype, count in zip((STEP, NODE, np.dtype("<f8"), ROUTE), header[4:] * [1, 1, header[3], 1], strict=True):
-        array = np.frombuffer(data, dtype, count, at)
-        fields += [array[name] for name in dtype.names] if dtype.names else [array]
-        at += array.nbytes
+    number = chance.randrange(len(sizes))
+    _, log = events.parse_event(event := data[sum(sizes[:number]) : sum(sizes[: number + 1])])
+    fields = [np.frombuffer(event, "<i8", 2), log.stats]
+    fields += [part[name] for part in (log.steps, log.records, log.routes) for name in part.dtype.names]
     field = chance.choice([field for field in fields if field.size])
     where = tuple(map(chance.randrange, field.shape))
     odd = {
@@ -215,13 +213,13 @@ def one_field(chance, parts):
     }
     value = field[where].item()
     field[where] = chance.choice([value + 1, value - 1, 0, -1, -2, -3, 100, *odd.get(field.dtype.kind, [])])
+    data[sum(sizes[:number]) : sum(sizes[: number + 1])] = event
     return {"events": bytes(data)}
 
 
-def one_entry(chance, parts):
-    """Another value at one place in a JSON part."""
-    name = chance.choice(["run.json", "data.json"])
-    top = holder = json.loads(parts[name])
+def altered(chance, text):
+    """JSON with another value at one place."""
+    top = holder = json.loads(text)
     while True:
         key = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
         if not (isinstance(holder[key], dict | list) and holder[key] and chance.random() < 0.93):
@@ -249,7 +247,24 @@ def one_entry(chance, parts):
             {},
         ]
     )
-    return {name: json.dumps(top).encode()}
+    return json.dumps(top).encode()
+
+
+def one_entry(chance, parts):
+    name = chance.choice(["run.json", "data.json"])
+    return {name: altered(chance, parts[name])}
+
+
+def one_header(chance, parts):
+    manifest = json.loads(parts["run.json"])
+    sizes, number = manifest["events"], chance.randrange(len(manifest["events"]))
+    at = sum(sizes[:number])
+    version, size = events.PREFIX.unpack_from(parts["events"], at)
+    before, rest = parts["events"][:at], parts["events"][at + events.PREFIX.size :]
+    header = altered(chance, rest[:size])
+    sizes[number] += len(header) - size
+    changed = before + events.PREFIX.pack(version, len(header)) + header + rest[size:]
+    return {"events": changed, "run.json": json.dumps(manifest).encode()}
 
 
 def one_value(chance, parts):
@@ -276,11 +291,12 @@ def use(app, run):
     for name in ("python", "sql", "rules", "json"):
         exported(model, name)
     model.at(min(model.tree.step, 3)).stepped().metric("validation")
+    procedure_of(model, Job())
     app.datasets.reread("eve", run.row.dataset, ReadOptions())
 
 
 @pytest.mark.parametrize(
-    ("damage", "count"), [(None, 100), (any_part, 60), (one_field, 160), (one_entry, 60), (one_value, 40)]
+    ("damage", "count"), [(None, 100), (any_part, 60), (one_field, 160), (one_header, 60), (one_entry, 60), (one_value, 40)]
 )
 def test_damage_gives_a_working_run_or_a_refusal(servers, files, damage, count):
     chance, refused = random.Random(6), 0

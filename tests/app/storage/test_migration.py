@@ -12,7 +12,7 @@ from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import schema
 from app.storage.database import Database
-from engine.tree import events
+from engine.tree.events import event_of
 from tests.app.classroom.marked import FILENAME, LEFT_OUT, MARKER, USED, marked_csv, stored_text
 
 
@@ -41,7 +41,7 @@ def test_old_forks_open_with_the_columns_that_they_use(open_store, database_url,
     app = Services(open_store(database_url), Config())
     app.sweep()
     opened = app.runs.open("bob", fork.row.id).model
-    assert events.encode(opened.tree, 0, True) == events.encode(model.tree, 0, True)
+    assert event_of(opened) == event_of(model)
     assert opened.task.table.names == list(opened.task.settings.columns) == USED
     assert not MARKER.search(repr(app.datasets.get("bob", dataset)))
     if deleted:

@@ -3,11 +3,12 @@
 The search trusts a node's stats to describe the rows that reach it, and a reader trusts them to be the data's.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from app.errors import TooLarge
-from app.runs.saving.archive import require
-from app.runs.saving.log import Replay
+from engine.errors import TooLarge
+from engine.tree.events import require
 from engine.arrays import Floats, Ints, Records, offsets, stretches
 from engine.data.task import Task
 from engine.growth.dividing import branches, divide
@@ -18,12 +19,15 @@ from engine.jobs import Job
 from engine.model import refusing_large_trees
 from engine.tree.codes import SHARE
 
+if TYPE_CHECKING:
+    from engine.tree.verifying import Replay
+
 TOLERANCE = 1e-7  # relative: sums may have been taken in another order
 BATCH_ROWS = 2_000_000
 MOST_ROWS = 2_000_000_000  # over all splits: about a minute's work
 
 
-def recount(replay: Replay, task: Task, job: Job) -> None:
+def recount(replay: "Replay", task: Task, job: Job) -> None:
     training = task.training
     table = np.frombuffer(replay.splits, np.int64).reshape(-1, 4)
     table = table[np.argsort(table[:, 0], kind="stable")]
@@ -31,10 +35,10 @@ def recount(replay: Replay, task: Task, job: Job) -> None:
     _compare(replay, roots, seed.nodes, seed.stats, task.regression)
     rows = rows_at(seed, training, np.array([0]))
 
-    def splits_of(places: Ints, rows: Rows) -> list[tuple[Ints, Rows]]:
+    def splits_of(records: Ints, rows: Rows) -> list[tuple[Ints, Rows]]:
         """Those of the nodes that have these rows, in batches."""
-        low, high = np.searchsorted(table[:, 0], places), np.searchsorted(table[:, 0], places, "right")
-        found, owners = stretches(low, high - low), np.repeat(np.arange(len(places)), high - low)
+        low, high = np.searchsorted(table[:, 0], records), np.searchsorted(table[:, 0], records, "right")
+        found, owners = stretches(low, high - low), np.repeat(np.arange(len(records)), high - low)
         cuts = np.flatnonzero(np.diff(np.cumsum((rows.end - rows.start)[owners]) // BATCH_ROWS)) + 1
         batches = zip(np.split(found, cuts), np.split(owners, cuts), strict=True)
         return [(table[some], rows.only(theirs)) for some, theirs in batches if len(some)]
@@ -73,11 +77,11 @@ def _apart(rows: Rows) -> Rows:
     return Rows(bounds[:-1], bounds[1:], rows.row[positions], rows.size[positions], rows.y[positions])
 
 
-def _compare(replay: Replay, places: Ints, nodes: Records, stats: Floats, regression: bool) -> None:
-    claimed, slack = replay.records.take(places), np.zeros_like(stats)
+def _compare(replay: "Replay", records: Ints, nodes: Records, stats: Floats, regression: bool) -> None:
+    claimed, slack = replay.records.take(records), np.zeros_like(stats)
     if regression:  # these two may be nearly 0 by cancellation
         slack[:, SUM], slack[:, CENTRE] = stats[:, ABSOLUTE], stats[:, ABSOLUTE] / np.maximum(nodes["n"], 1)
-    fits = _close(claimed["n"], nodes["n"]) and _close(replay.stats[replay.counted[places]], stats, slack)
+    fits = _close(claimed["n"], nodes["n"]) and _close(replay.stats[replay.counted[records]], stats, slack)
     predictions = np.where(nodes["n"] > 0, nodes["prediction"], claimed["prediction"])
     if regression:
         fits = fits and _close(claimed["prediction"], predictions, slack[:, CENTRE])

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, ValidationError
+from engine.validation import Input
 
 from app.drawing.charts import Frame, Range, Tick, extent
 from app.drawing.palette import SHAPES
@@ -23,7 +23,7 @@ from engine.evaluation.resampling import (
     learning_curve,
 )
 
-Plan = TypeVar("Plan", bound=BaseModel)
+Plan = TypeVar("Plan", bound=Input)
 Found = TypeVar("Found")
 
 SKETCH_WIDTH = 330
@@ -40,34 +40,12 @@ class Charted(Generic[Found]):
 
 def asked(view: View, kind: type[Plan], prefix: str = "_", **more: object) -> Plan:
     """From the form's fields. A blank one has its default."""
-    query = view.request.query_params
-    try:
-        return kind.model_validate(
-            {name: text for name in kind.model_fields if (text := query.get(prefix + name))} | more
-        )
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise Refusal(f"{str(first['loc'][0]).replace('_', ' ').capitalize()}: {first['msg']}.") from None
+    given = {name: text for name in kind.model_fields if (text := view.request.query_params.get(prefix + name))}
+    return kind.checked(given | more, lambda name: name.replace("_", " ").capitalize())
 
 
-def fold_plan(view: View) -> FoldPlan:
-    return asked(view, FoldPlan)
-
-
-def curve_plan(view: View) -> CurvePlan:
-    return asked(view, CurvePlan)
-
-
-def bootstrap_plan(view: View) -> InstabilityPlan:
-    return asked(view, InstabilityPlan)
-
-
-def forest_plan(view: View) -> ForestPlan:
-    return asked(view, ForestPlan)
-
-
-def folds_view(view: View) -> Charted[CrossValidation]:
-    found = cross_validation(view.model, fold_plan(view), view.job)
+def folds_chart(view: View, plan: FoldPlan) -> Charted[CrossValidation]:
+    found = cross_validation(view.model, plan, view.job)
     held_out, train = [fold.score for fold in found.folds], [fold.train_score for fold in found.folds]
     numbers, span = np.arange(1, len(held_out) + 1), (0.5, len(held_out) + 0.5)
     chart = _chart(view, found, span, [*held_out, *train, *found.metric.interval])
@@ -81,8 +59,8 @@ def folds_view(view: View) -> Charted[CrossValidation]:
     return chart
 
 
-def curve_view(view: View) -> Charted[LearningCurve]:
-    found = learning_curve(view.model, curve_plan(view), view.job)
+def curve_chart(view: View, plan: CurvePlan) -> Charted[LearningCurve]:
+    found = learning_curve(view.model, plan, view.job)
     rows, train, held_out, error = np.array([(p.rows, p.train, p.held_out, p.held_out_se) for p in found.points]).T
     low, high = (held_out - error).clip(min=0), held_out + error
     chart = _chart(view, found, (0, rows[-1]), [train, low, high])
@@ -93,13 +71,13 @@ def curve_view(view: View) -> Charted[LearningCurve]:
     return chart
 
 
-def bootstrap_view(view: View) -> tuple[Instability, list[Sketch]]:
-    found = instability(view.model, bootstrap_plan(view), view.job)
+def bootstrap_sketches(view: View, plan: InstabilityPlan) -> tuple[Instability, list[Sketch]]:
+    found = instability(view.model, plan, view.job)
     return found, [sketch(view.task, tree.top, SKETCH_WIDTH) for tree in found.trees]
 
 
-def forest_view(view: View) -> Charted[Forest]:
-    found = forest(view.model, forest_plan(view), view.job)
+def forest_chart(view: View, plan: ForestPlan) -> Charted[Forest]:
+    found = forest(view.model, plan, view.job)
     trees, out_of_bag, validation = np.array([(p.trees, p.out_of_bag, p.validation) for p in found.curve], float).T
     single = np.full(2, found.single_tree.score if found.single_tree else np.nan)
     chart = _chart(view, found, (0, trees[-1]), [*out_of_bag, *validation, *single])

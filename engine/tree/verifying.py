@@ -1,7 +1,7 @@
-"""Replays a saved history in plain Python, and accepts only steps of the shapes that the engine writes.
+"""Replays events from outside in plain Python, and accepts only steps of the shapes that the engine writes.
 
 So every tree that undo, redo or the timeline can reach has the invariants that the kernels rely on. Counts are not
-judged here: each split that ever was is noted for counts.py.
+judged here: each split that ever was is noted for recounting.py.
 """
 
 import math
@@ -13,18 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import TooLarge
-from app.runs.saving.archive import Damaged, require
+from engine.errors import TooLarge
 from engine.data.task import Task
+from engine.tree.recounting import recount
 from engine.growth.impurity import REGRESSION_STATS
 from engine.jobs import Job
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
-from engine.tree.events import FORMAT, HEADER
-from engine.tree.log import NODE, ROUTE, STEP
+from engine.tree.events import parse_event, require
+from engine.tree.log import NODE, STEP, Log
 from engine.tree.routing import UNPLACED
 
-Node = namedtuple("Node", NODE.names or ())  # type: ignore[misc]
-Step = namedtuple("Step", STEP.names or ())  # type: ignore[misc]
+NodeRecord = namedtuple("NodeRecord", NODE.names or ())  # type: ignore[misc]
+StepRecord = namedtuple("StepRecord", STEP.names or ())  # type: ignore[misc]
 
 UNSPLIT: dict[str, Any] = dict.fromkeys(("gain", "first_child", "n_children", "first_route", "n_routes"), 0)
 UNSPLIT |= {"attribute": -1, "missing": STAY, "unseen": STAY, "tests_missing": False, "heuristic": False}
@@ -43,40 +43,44 @@ CHANGES_PER_RECORD = 40  # replacing a subtree is a small step that changes many
 STEPS_PER_REPORT = 10_000
 
 
+def verify_events(events: Sequence[bytes], task: Task, job: Job) -> None:
+    """Refuse any history that could not have been made on this task."""
+    recount(Replay(events, task, job), task, job)
+
+
 class Replay:
-    """`records`, `stats` and `routes` hold all that the events wrote, end to end. A place is an index into one."""
+    """`records`, `stats` and `routes` hold all that the events wrote, end to end. A position is an index into one."""
 
     def __init__(self, events: Sequence[bytes], task: Task, job: Job) -> None:
         self._task = task
-        width = REGRESSION_STATS if task.regression else len(task.classes)
-        parsed = [_parse(event, width) for event in events]
-        self.records, self.stats, self.routes = (np.concatenate([event[i] for event in parsed]) for i in (2, 3, 4))
+        parsed = [_parsed(event, task) for event in events]
+        self.records, self.stats, self.routes = (np.concatenate([log[part] for _, log in parsed]) for part in (1, 2, 3))
         require(
             all((self.records[flag].view(np.uint8) <= 1).all() for flag in ("tests_missing", "heuristic")),
             "a flag is neither on nor off",
         )
 
         self.counted = np.full(len(self.records), -1)
-        """By place: where its stats are, if the record brought new ones."""
+        """By position: where its stats are, if the record brought new ones."""
         self.splits = array("q")
-        """Four places for each split: the record that has its rows, its own, its first route and its first child."""
+        """Four positions for each split: the record that has its rows, its own, its first route and its first child."""
         self.recounted: list[tuple[int, int]] = []
-        """The places of two records that have the same rows."""
+        """The positions of two records that have the same rows."""
         self._rows, self._routes = np.zeros(len(self.records), np.int64), np.zeros(len(self.records), np.int64)
 
-        self._latest: list[int] = []  # by id: its place, or DETACHED once a subtree has replaced it
-        self._changes = array("q")  # pairs of an id and the place that it had, for going back
+        self._latest: list[int] = []  # by id: its position, or DETACHED once a subtree has replaced it
+        self._changes = array("q")  # pairs of an id and the position that it had, for going back
         self._marks: list[tuple[int, ...]] = []  # after each step: the log's three ends, nodes and changes
         self._budget = CHANGES_PER_RECORD * len(self.records) + 1_000_000
-        self._places: tuple[int, ...] = 0, 0, 0  # of the next record, stats and route
-        for start, steps, *written in parsed:
-            goal = tuple(place + len(part) for place, part in zip(self._places, written, strict=True))
+        self._positions: tuple[int, ...] = 0, 0, 0  # of the next record, stats and route
+        for start, (steps, *written) in parsed:
+            goal = tuple(position + len(part) for position, part in zip(self._positions, written, strict=True))
             self._go_back(start)
             for step in steps:
                 if len(self._marks) % STEPS_PER_REPORT == 0:
                     job.report("Checking the tree")
-                self._take(Step(*step.item()), goal)
-            require(self._marks and self._places == goal, "an event has more than its steps wrote")
+                self._take(StepRecord(*step.item()), goal)
+            require(self._marks and self._positions == goal, "an event has more than its steps wrote")
             if len(self._latest) > 2 * task.training.params.max_nodes:
                 raise TooLarge(f"This run has more than the {task.training.params.max_nodes:,} nodes allowed here.")
 
@@ -85,16 +89,16 @@ class Replay:
         del self._marks[steps:]
         nodes, changes = self._marks[-1][3:] if steps else (0, 0)
         while len(self._changes) > changes:
-            place = self._changes.pop()
-            self._latest[self._changes.pop()] = place
+            position = self._changes.pop()
+            self._latest[self._changes.pop()] = position
         del self._latest[nodes:]
 
     def _take(self, step: Any, goal: tuple[int, ...]) -> None:
         self._ends = self._marks[-1][:3] if self._marks else (0, 0, 0)
         ends = step.records_end, step.stats_end, step.routes_end
         added = tuple(end - before for end, before in zip(ends, self._ends, strict=True))
-        places = tuple(place + more for place, more in zip(self._places, added, strict=True))
-        require(min(added) >= 0 and all(map(int.__le__, places, goal)), "a step reaches outside its event")
+        positions = tuple(position + more for position, more in zip(self._positions, added, strict=True))
+        require(min(added) >= 0 and all(map(int.__le__, positions, goal)), "a step reaches outside its event")
         require(step.reason in REASONS.get(step.action, ()), "a step has an unknown action or reason")
         require((step.action == Action.START) == (not self._marks), "its history does not start at the root")
         require(step.reason == Reason.AUTO or not any(map(math.isnan, step.figures)), "a step has no figures")
@@ -115,7 +119,7 @@ class Replay:
                 )
             case _:
                 self._change_state(step, self._node(step.node))
-        self._places = places
+        self._positions = positions
         self._marks.append((*ends, len(self._latest), len(self._changes)))
 
     def _start(self, step: Any) -> None:
@@ -123,7 +127,7 @@ class Replay:
         require(step.node == 0, "its history does not start at the root")
         self._latest.append(DETACHED)
         self._renew(0, self._record(0)._replace(id=0, share=1.0, **UNDECIDED), None)
-        self.splits.extend((-1, -1, -1, self._places[0]))
+        self.splits.extend((-1, -1, -1, self._positions[0]))
 
     def _change_state(self, step: Any, old: Any) -> None:
         self._adds(1, 0, 0)
@@ -145,9 +149,9 @@ class Replay:
         self._detach_under(old)
         own = {name: getattr(given, name) for name in UNSPLIT} | {"first_child": first, "first_route": self._ends[2]}
         split = self._write(0, old._replace(**own, state=State.SPLIT, reason=step.reason), like=was)
-        place, _, routes = self._places
-        self._routes[place] = routes
-        self.splits.extend((self._rows[place], place, routes, place + 1))
+        position, _, routes = self._positions
+        self._routes[position] = routes
+        self.splits.extend((self._rows[position], position, routes, position + 1))
         self._latest += [DETACHED] * count
         for index in range(count):
             self._renew(1 + index, self._record(1 + index)._replace(id=first + index, **UNDECIDED), split, index)
@@ -164,7 +168,7 @@ class Replay:
         self._adds(len(moved), len(moved), 0)
         self._detach_under(old)
         written: list[Any] = []
-        first, place = 1, self._places[0]
+        first, position = 1, self._positions[0]
         for index, (source, node, above) in enumerate(moved):
             given = self._record(index)
             node = node._replace(n=given.n, prediction=given.prediction, share=given.share)  # noqa: PLW2901
@@ -173,17 +177,17 @@ class Replay:
             changes |= {} if index else {"id": old.id, "share": old.share}
             parent = written[above] if index else self._node(old.parent) if old.id else None
             written.append(self._renew(index, node._replace(**changes), parent, index))
-            self._routes[place + index] = self._routes[source]
+            self._routes[position + index] = self._routes[source]
             if not index:
-                self._rows[place] = self._rows[was]
-                self.recounted.append((place, int(self._rows[was])))
+                self._rows[position] = self._rows[was]
+                self.recounted.append((position, int(self._rows[was])))
             if node.state == State.SPLIT:
-                self.splits.extend((self._rows[place + index], place + index, self._routes[source], place + first))
+                self.splits.extend((self._rows[position + index], position + index, self._routes[source], position + first))
                 first += node.n_children
 
     def _check_tests(self, split: Any) -> None:
         task, count = self._task, split.n_children
-        routes = self.routes[self._places[2] :][: split.n_routes][
+        routes = self.routes[self._positions[2] :][: split.n_routes][
             ["attribute", "exact", "length", "value", "branch", "agreement"]
         ].tolist()
         require(routes and routes[0][0] == split.attribute < len(task.attributes), "a split has no test")
@@ -216,20 +220,20 @@ class Replay:
     def _record(self, index: int) -> Any:
         """One of those that this step writes."""
         require(index < self._added[0], "a step writes too little")
-        return Node(*self.records[self._places[0] + index].item())
+        return NodeRecord(*self.records[self._positions[0] + index].item())
 
     def _node(self, node: int) -> Any:
         require(
             0 <= node < len(self._latest) and self._latest[node] != DETACHED, "a step names a node that is not there"
         )
-        return Node(*self.records[self._latest[node]].item())
+        return NodeRecord(*self.records[self._latest[node]].item())
 
     def _write(self, index: int, expected: Any, like: int | None = None) -> Any:
         """Take in a record, which must be the expected one. It has the rows and the routes of the one it is `like`."""
-        place = self._places[0] + index
+        position = self._positions[0] + index
         require(self._record(index) == expected._replace(step=len(self._marks)), "a node does not follow from its step")
-        self._rows[place], self._routes[place] = (place, 0) if like is None else (self._rows[like], self._routes[like])
-        self._move(expected.id, place)
+        self._rows[position], self._routes[position] = (position, 0) if like is None else (self._rows[like], self._routes[like])
+        self._move(expected.id, position)
         return expected
 
     def _renew(self, index: int, node: Any, parent: Any, row: int = 0) -> Any:
@@ -240,7 +244,7 @@ class Replay:
         if not node.n > 0:
             require(parent, "its root has no rows")
             own |= {"answer": parent.answer, "prediction": parent.prediction}
-        self.counted[self._places[0] + index] = self._places[1] + row
+        self.counted[self._positions[0] + index] = self._positions[1] + row
         return self._write(index, node._replace(**own))
 
     def _detach_under(self, node: Any) -> None:
@@ -250,28 +254,26 @@ class Replay:
             stack += _children(self._node(under))
             self._move(under, DETACHED)
 
-    def _move(self, node: int, place: int) -> None:
+    def _move(self, node: int, position: int) -> None:
         self._budget -= 1
         if self._budget < 0:
             raise TooLarge(
                 "This run's history replaces too many large subtrees to be checked. Fork it, and save the fork."
             )
         self._changes.extend((node, self._latest[node]))
-        self._latest[node] = place
+        self._latest[node] = position
 
 
 def _children(node: Any) -> range:
     return range(node.first_child, node.first_child + node.n_children)
 
 
-def _parse(event: bytes, width: int) -> tuple[Any, ...]:
-    """Its first step's number, then its steps, records, stats and routes."""
-    if len(event) < HEADER.size:
-        raise Damaged("an event is cut short")
-    version, done, start, its_width, *lengths = HEADER.unpack_from(event)
-    require(version == FORMAT and done in (0, 1) and its_width == width, "an event does not fit the run")
-    dtypes: list[np.dtype[Any]] = [STEP, NODE, np.dtype(("<f8", (width,))), ROUTE]
-    sizes = [length * dtype.itemsize for length, dtype in zip(lengths, dtypes, strict=True)]
-    require(min(sizes) >= 0 and HEADER.size + sum(sizes) == len(event), "an event is cut short")
-    bounds = pairwise(HEADER.size + sum(sizes[:part]) for part in range(5))
-    return start, *(np.frombuffer(event[low:high], dtype) for (low, high), dtype in zip(bounds, dtypes, strict=True))
+def _parsed(event: bytes, task: Task) -> tuple[int, Log]:
+    """Its first step's number, and what it wrote."""
+    header, log = parse_event(event)
+    require(header.width == (REGRESSION_STATS if task.regression else len(task.classes)), "an event does not fit the run")
+    for first, command in (header.commands or {}).items():
+        methods = [pruner.method for pruner in command.pruners]
+        fits = {"prune": len(methods) in (1, 2), "keep": methods == ["cost_complexity"]}.get(command.action, not methods)
+        require(fits and 0 <= first - header.start < len(log.steps), "a command does not fit its event")
+    return header.start, log

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from engine import decisions
 from engine.arrays import Bools, Floats, Ints
 from engine.commands import Command, Commands, followed_by, last_in_common, up_to
 from engine.data.frames import as_table
@@ -19,6 +20,7 @@ from engine.growth.candidates import Candidate
 from engine.growth.dividing import TreeTooLarge
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
+from engine.growth.overrides import Override, trial
 from engine.growth.parameters import NO_LIMIT
 from engine.growth.splitter import Splitter
 from engine.jobs import Job
@@ -69,7 +71,10 @@ class Model:
         return cls(task, plant(task.training))
 
     def grow(self) -> Iterator[Decision]:
-        """Decide one node after another. It holds nothing that the model lacks: to go on, call it again."""
+        """Decide one node after another. It holds nothing that the model lacks: to go on, call it again.
+
+        `engine.growth.growing` has the textbook's steps for one node: score each attribute, choose, divide the rows.
+        """
         while self.is_growing:
             self._become(self.grown(1))  # the best split, or the reason to stop
             yield self.decision(self.step)
@@ -135,8 +140,8 @@ class Model:
         """Grown, and pruned as the settings say."""
         if self._done is None:
             pruners = pruning.after_growth(self.task.settings)
-            due = pruning.is_due(self.tree, pruners) and self.plan(pruners, job).step > self.tree.step
-            self._done = not self.counts[State.OPEN] and not due
+            due = pruning.is_due(self.tree, pruners) and self.plan(pruners, job).step > self.step
+            self._done = not self.is_growing and not due
         return self._done
 
     def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
@@ -248,6 +253,11 @@ class Model:
     def decision_at(self, node: int) -> Decision:
         return Decision.of(self.task, self.step_of(node))
 
+    def try_split(self, node: int, override: Override) -> decisions.Candidate:
+        """Its figures, without making it."""
+        splitter = self.splitter_at(node)
+        return decisions.candidate_of(self.task, splitter, trial(self.task, splitter, override), searched=False)
+
     # What comes next
 
     @cached_property
@@ -276,10 +286,6 @@ class Model:
             return self
         return self._with(tree, followed_by(self.commands, self.step + 1, command), self.step, done)
 
-    def becoming(self, tree: Tree, done: bool | None = None) -> "Model":
-        """The model of a tree whose log continues this one's, or is a beginning of it."""
-        return self._with(tree, up_to(self.commands, tree.step), min(self.step, tree.step), done)
-
     def replaced_by(self, other: "Model") -> "Model":
         """With the history of any other model on the same rows and settings."""
         return self._with(other.tree, other.commands, self.last_common_step(other), other._done)
@@ -305,12 +311,12 @@ class Model:
         is_next = count == 1 and node is None
         if is_next and (known := self._successor()):
             return known
-        job, model, goal = job or Job(), self, self.tree.step + count
+        job, model, goal = job or Job(), self, self.step + count
         with job.turn(self.task.cells if count > 1 else 0):
-            if self.counts[State.OPEN]:
+            if self.is_growing:
                 model = self.grown(count, job, node)
-            if node is None and not model.is_done(job) and model.tree.step < goal:
-                model = model.pruned(pruning.after_growth(self.task.settings), goal - model.tree.step, job)
+            if node is None and not model.is_done(job) and model.step < goal:
+                model = model.pruned(pruning.after_growth(self.task.settings), goal - model.step, job)
         if is_next:  # a class's forks start from one model, and so share each step for as long as any of them holds it
             self._successor = weakref.ref(model)
         return model
@@ -334,12 +340,12 @@ class Model:
         """The trees that cost-complexity pruning passes through. Risk is by default the convention's."""
         return ComplexityPath(self, risk)
 
-    def split_by_hand(self, splitter: Splitter, split: Candidate) -> "Model":
-        """Whatever was under the splitter's node is replaced by undecided children."""
-        tree = self.tree.copy()
+    def split_at(self, node: int, split: Override | Candidate) -> "Model":
+        """By hand. Whatever was under the node is replaced by undecided children."""
+        splitter, tree = self.splitter_at(node), self.tree.copy()
         with refusing_large_trees(self.task):
-            splitter.apply(split, tree)
-        return self.after(Command("split", splitter.node), tree)
+            splitter.apply(trial(self.task, splitter, split) if isinstance(split, Override) else split, tree)
+        return self.after(Command("split", node), tree)
 
     def pruned_at(self, node: int) -> "Model":
         self._require(node, State.SPLIT, "is a leaf, so there is nothing under it to prune")

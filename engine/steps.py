@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from engine.data.task import Task
+from engine.growth.candidates import Candidate
 from engine.growth.growing import grow
+from engine.growth.overrides import Override, trial
 from engine.growth.splitter import Splitter
 from engine.memo import cached_property
 from engine.pruning.methods import named_figures
@@ -46,6 +48,10 @@ class Step:
             else:
                 leaves.append(node)
         return list(nodes_at(self._task, tree, leaves))
+
+    def trial(self, override: Override) -> Candidate:
+        """What another split would do in its place."""
+        return trial(self._task, self.splitter, override)
 
 
 def step_at(task: Task, tree: Tree, number: int) -> Step:

@@ -12,7 +12,7 @@ from app.runs.service import TRIES, Run, at_revision
 from app.runs.services import Services
 from app.storage import Question, RunRow
 from app.storage.retrying import persistently
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.model import Model
 from engine.text import listed, quoted
 from engine.tree.codes import Reason
@@ -149,7 +149,7 @@ def _split(model: Model, node: int, attribute: str) -> Model:
     """A room that agrees with the algorithm has overruled nothing."""
     grown = model.stepped(1, node=node)
     agrees = grown.node(node).attribute == attribute
-    return grown if agrees else overridden(model, node, Override(attribute=attribute))
+    return grown if agrees else model.split_at(node, Override(attribute=attribute))
 
 
 def _question(row: RunRow) -> Question:

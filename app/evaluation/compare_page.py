@@ -1,29 +1,24 @@
 """Compare: several trees on one split, side by side and stepped together."""
 
 from dataclasses import dataclass
-from typing import get_args
-
-from pydantic import BaseModel
 
 from app.drawing.sketch import Sketch, sketch
 from app.errors import Refusal
 from app.evaluation.studies_api import comparison
-from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant
 from app.evaluation.study_charts import asked
+from app.explanations.choices import CHOICES, PRUNING, Choice, summary
 from app.explanations.conditions import condition_text
 from app.explanations.formatter import Formatter
 from app.explanations.nodes import prediction_text
-from engine.validation import Input
-from app.explanations.choices import CHOICES, PRUNING, Choice, summary
 from app.runs.query import ViewQuery
 from app.runs.view import View
-from engine.conventions import NAMES, RECIPES
+from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant
 from engine.evaluation.edits import Edits
 from engine.model import Model
-from engine.settings import CriterionName, Pruning, Settings
-from engine.tree.codes import Action, State
-from engine.tree.conditions import split_conditions
+from engine.settings import Settings
+from engine.tree.codes import Action
 from engine.tree.sketches import top_of
+from engine.validation import Input
 
 OWN = "own"
 FIELDS = "recipe", "criterion", "max_depth", "min_leaf", "pruning"
@@ -168,7 +163,9 @@ def _title(settings: Settings, variant: Input, edits: Edits) -> str:
 
 
 def _name(algorithm: str, convention: str) -> str:
-    return CHOICES["algorithm"][algorithm].name + f" ({CHOICES['convention'][convention].name})" * (convention != "textbook")
+    return CHOICES["algorithm"][algorithm].name + f" ({CHOICES['convention'][convention].name})" * (
+        convention != "textbook"
+    )
 
 
 def _options(names: list[str], choices: dict[str, Choice]) -> Options:

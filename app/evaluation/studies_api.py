@@ -1,15 +1,16 @@
 """Routes that grow other trees beside a run's. They change nothing, never use the test rows, and stop on a hang-up."""
 
+from collections.abc import Sequence
+
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
-from engine.model import Model
 from app.runs.services import App, Services
 from app.runs.settings import RunSettings
 from app.web import Caller, WhileConnected
 from engine.decisions import Decision
 from engine.ensembles.studies import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
+from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
 from engine.evaluation.resampling import (
     CrossValidation,
     CurvePlan,
@@ -20,8 +21,9 @@ from engine.evaluation.resampling import (
 )
 from engine.evaluation.scores import Metric
 from engine.jobs import Job
-from engine.validation import Input
+from engine.model import Model
 from engine.tree.nodes import Node, nodes_of
+from engine.validation import Input
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Studies"])
 
@@ -61,7 +63,7 @@ class Comparison(BaseModel):
     notes: list[str]
 
 
-def comparison(app: Services, model: Model, variants: list[Input], job: Job) -> ComparedModels:
+def comparison(app: Services, model: Model, variants: Sequence[Input], job: Job) -> ComparedModels:
     dataset = RunSettings.of(model.task.settings).dataset
     return compared(model, variants, job, lambda key, make: app.cache.fetch((dataset, key), make))
 

@@ -5,12 +5,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from engine.validation import Input
 
 from app.drawing.charts import Frame, Range, Tick, extent
 from app.drawing.palette import SHAPES
 from app.drawing.sketch import Sketch, sketch
-from app.errors import Refusal
 from app.runs.view import View
 from app.web.figures import percent
 from engine.ensembles.studies import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
@@ -22,6 +20,7 @@ from engine.evaluation.resampling import (
     cross_validation,
     learning_curve,
 )
+from engine.validation import Input
 
 Plan = TypeVar("Plan", bound=Input)
 Found = TypeVar("Found")

@@ -19,7 +19,7 @@ from app.runs.query import ViewQuery
 from app.runs.view import View
 from engine.data.column import Column
 from engine.growth.candidates import Candidate
-from engine.growth.overrides import Override, trial
+from engine.growth.overrides import Override
 from engine.memo import cached_property
 from engine.steps import Step
 from engine.tree.codes import Action, Reason
@@ -124,7 +124,7 @@ class Pane:
     @cached_property
     def trial(self) -> Trial:
         try:
-            return Trial(trial(self.view.task, self.step.splitter, self.override) if self.override else None)
+            return Trial(self.step.trial(self.override) if self.override else None)
         except Refusal as refusal:
             return Trial(refusal=str(refusal))
 

@@ -13,7 +13,7 @@ from app.runs.planting import planted
 from app.runs.service import Run
 from app.runs.services import Services
 from app.web import figures
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.memo import cached_property
 from engine.model import Model
 from engine.pruning.plan import Pruner
@@ -101,7 +101,7 @@ def _root(key: str, run: str) -> Model:
 
 def _moved(model: Model, move: Move) -> Model:
     if move.split:
-        return overridden(model, 0, Override(attribute=move.split, threshold=move.threshold))
+        return model.split_at(0, Override(attribute=move.split, threshold=move.threshold))
     if move.prune:
         return model.pruned((Pruner(method=move.prune),))
     return model.stepped(move.steps) if isinstance(move.steps, int) else model.stepped()

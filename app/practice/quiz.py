@@ -169,7 +169,7 @@ class Quiz:
         if split is None or split is self.best[self.solution.number]:
             model = self.model.stepped(1, node=self.node.id)
         else:
-            model = self.model.split_by_hand(self.model.splitter_at(self.node.id), split)
+            model = self.model.split_at(self.node.id, split)
         for child in list(model.walk(model.node(self.node.id).children[:MOST_CLOSED])):
             if child.is_open and np.count_nonzero(child.stats) <= 1:
                 model = model.stepped(1, node=child.id)

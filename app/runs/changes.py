@@ -9,8 +9,8 @@ from app.datasets.reading import FileTable
 from engine.data.sampling import Role
 from engine.data.task import Task
 from engine.model import Model
+from engine.tree.conditions import Condition
 from engine.tree.node import Node
-from engine.tree.conditions import Condition, split_conditions
 
 Cells = tuple[str | None, ...]
 

@@ -3,8 +3,6 @@
 A run and the data sets that are made for it are stored in one transaction, once all the work is done.
 """
 
-import zlib
-
 from app.config import Config
 from app.datasets.reading import FileTable, ReadOptions, to_csv
 from app.datasets.service import BYTES_PER_CELL, Datasets, Edit, edited_file, given_name, new_dataset, tidy_name
@@ -60,9 +58,8 @@ class Library:
         if row.validation_dataset and self._datasets.is_visible(owner, row.validation_dataset):
             validation = self._datasets.table(self._datasets.get(owner, row.validation_dataset))
         with QueuedJob().turn(task.cells):
-            saved = saving.Saved(
-                row.name, self._datasets.name(owner, row), task, self._store.runs.history(row), row.head
-            )
+            history = self._store.runs.outcomes(row, everything=True)
+            saved = saving.Saved(row.name, self._datasets.name(owner, row), task, history, row.head)
             return row.name, saving.save(saved, validation)
 
     def open_saved(self, owner: str, content: bytes, job: Job) -> Run:
@@ -83,7 +80,7 @@ class Library:
                 dataset=new[0].id,
                 validation_dataset=ids["validation_dataset"],
                 settings=task.settings.model_copy(update=ids).model_dump(mode="json"),
-                roles=zlib.compress(task.roles.tobytes(), 1),
+                roles=task.roles.tobytes(),
                 outcome=saved.events[0],
                 later=[Event(event, is_whole(event)) for event in saved.events[1:]],
                 head=saved.head,

@@ -6,8 +6,8 @@ from pydantic import BaseModel, ConfigDict
 from app.runs.services import App
 from app.runs.shapes import UNREVISED, Metrics, Revised, Run
 from app.web import Caller
-from engine.decisions import Candidate, Decision, candidate_of
-from engine.growth.overrides import Override, overridden, trial
+from engine.decisions import Candidate, Decision
+from engine.growth.overrides import Override
 
 router = APIRouter(prefix="/runs/{run_id}/nodes/{node}", tags=["Nodes"])
 
@@ -52,14 +52,10 @@ def preview_node(app: App, caller: Caller, run_id: str, node: int) -> Preview:
 @router.post("/split")
 def split_node(app: App, caller: Caller, run_id: str, node: int, body: SplitRequest) -> Run:
     """Split any node your own way. What was under it is replaced by undecided children."""
-    return Run.of(
-        app.runs.change(caller.owner, run_id, body.revision, lambda model: overridden(model, node, body)).after
-    )
+    return Run.of(app.runs.change(caller.owner, run_id, body.revision, lambda model: model.split_at(node, body)).after)
 
 
 @router.post("/try")
 def try_split(app: App, caller: Caller, run_id: str, node: int, body: Override) -> Candidate:
     """Score a split without making it."""
-    model = app.runs.open(caller.owner, run_id).model
-    splitter = model.splitter_at(node)
-    return candidate_of(model.task, splitter, trial(model.task, splitter, body), searched=False)
+    return app.runs.open(caller.owner, run_id).model.try_split(node, body)

@@ -4,7 +4,6 @@ A change is worked out on a copy, outside any transaction, and stored only if th
 """
 
 import json
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -100,7 +99,7 @@ class Runs:
             dataset=settings.dataset,
             validation_dataset=settings.validation_dataset,
             settings=settings.model_dump(mode="json"),
-            roles=zlib.compress(task.roles.tobytes(), 1),
+            roles=task.roles.tobytes(),
             outcome=event_of(model),
             columns=columns,
             new_datasets=new_datasets,
@@ -173,7 +172,7 @@ class Runs:
                 start = common + 1 if (run.row.head + len(new)) % SNAPSHOT_EVERY else 0
                 new.append(Event(event_of(model, start), whole=not start))
                 before, earlier = model, (*earlier, (common, before.is_done())) if common == before.step else ()
-        return self._keep(self._store.runs.extend(run.row, new), before, earlier[-SNAPSHOT_EVERY:]) if new else run
+        return self._keep(self._store.runs.append(run.row, *new), before, earlier[-SNAPSHOT_EVERY:]) if new else run
 
     def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
         def move(run: Run) -> Run:
@@ -204,7 +203,7 @@ class Runs:
         events = self._store.runs.outcomes(row)
         if kept:
             return self._keep(row, kept.model.replaced_by(model_of(events, kept.model.task)))
-        roles = np.frombuffer(zlib.decompress(self._store.runs.roles(row.id)), np.uint8)
+        roles = np.frombuffer(self._store.runs.roles(row.id), np.uint8)
         return self._keep(row, model_of(events, self._task(RunSettings.model_validate(row.settings), roles)))
 
     def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:

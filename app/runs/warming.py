@@ -10,7 +10,7 @@ from app.datasets.examples import EXAMPLES
 from engine.evaluation.intervals import rmse_interval
 from engine.evaluation.predicting import predictions
 from engine.evaluation.regions import regions
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.model import Model
 from engine.pruning.path import Candidates
 from engine.pruning.plan import Method, Pruner
@@ -29,7 +29,7 @@ def warm_up() -> None:
     predictions(c45, [{}])
     regions(c45, None, None)
     rmse_interval(c45.task.parts["train"].target + 1)
-    overridden(c45, 0, Override(attribute="AnnualIncome", threshold=90.0))
+    c45.split_at(0, Override(attribute="AnnualIncome", threshold=90.0))
     _finished(convention="rpart", min_split=2)
     _finished(algorithm="id3", alpha_split=0.9)
     _finished(algorithm="chaid").splitter_at(0).merges(0)

@@ -94,12 +94,8 @@ UNDONE = (events.c.run == bindparam("run_id")) & (events.c.position > bindparam(
 UNDONE_BYTES = select(func.coalesce(func.sum(func.length(events.c.outcome) + ROW_BYTES), 0)).where(UNDONE)
 IN_FORCE = (events.c.run == bindparam("run_id")) & (events.c.position <= bindparam("head"))
 LAST_WHOLE = select(events.c.position).where(IN_FORCE, events.c.whole).order_by(events.c.position.desc()).limit(1)
-OUTCOMES = (
-    select(events.c.outcome)
-    .join(runs)
-    .where(UNMOVED, IN_FORCE, events.c.position >= LAST_WHOLE.correlate(None).scalar_subquery())
-    .order_by(events.c.position)
-)
+ALL_OUTCOMES = select(events.c.outcome).join(runs).where(THIS, UNMOVED).order_by(events.c.position)
+LAST_OUTCOMES = ALL_OUTCOMES.where(IN_FORCE, events.c.position >= LAST_WHOLE.correlate(None).scalar_subquery())
 
 
 class Runs:
@@ -127,7 +123,7 @@ class Runs:
     ) -> RunRow:
         """A private run at revision 0, whose first event is this whole outcome. It is stored with its `later` events
         and its `new_datasets`, or nothing is. `columns` are those that it needs, by data set."""
-        moment, run_id = now(), new_id()
+        moment, run_id, roles = now(), new_id(), zlib.compress(roles, 1)
         history = _event_rows(run_id, 1, [Event(outcome, whole=True), *later])
         size = 2 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + _size(history)
         row = {"id": run_id, "owner": owner, "name": name, "settings": settings, "size": size}
@@ -173,29 +169,18 @@ class Runs:
             content: bytes | None = connection.scalar(select(roles_table.c.content).where(roles_table.c.run == run_id))
         if content is None:
             raise NotFound(GONE)
-        return content
+        return zlib.decompress(content)
 
-    def outcomes(self, run: RunRow) -> list[bytes]:
-        """The outcomes from the last whole one up to the head, as of `run.revision`."""
+    def outcomes(self, run: RunRow, everything: bool = False) -> list[bytes]:
+        """As of `run.revision`: from the last whole one up to the head, or else all, undone ones too."""
+        asked = {"run_id": run.id, "expected": run.revision, "head": run.head}
         with self._database.read() as connection:
-            found = connection.scalars(OUTCOMES, {"run_id": run.id, "expected": run.revision, "head": run.head}).all()
+            found = connection.scalars(ALL_OUTCOMES if everything else LAST_OUTCOMES, asked).all()
             if not found:
                 raise _moved(connection, run)
         return [zlib.decompress(outcome) for outcome in found]
 
-    def history(self, run: RunRow) -> list[bytes]:
-        """Every outcome, undone ones too, as of `run.revision`."""
-        query = select(events.c.outcome).join(runs).where(THIS, UNMOVED).order_by(events.c.position)
-        with self._database.read() as connection:
-            found = connection.scalars(query, {"run_id": run.id, "expected": run.revision}).all()
-            if not found:
-                raise _moved(connection, run)
-        return [zlib.decompress(outcome) for outcome in found]
-
-    def append(self, run: RunRow, outcome: bytes, whole: bool) -> RunRow:
-        return self.extend(run, [Event(outcome, whole)])
-
-    def extend(self, run: RunRow, new: Sequence[Event]) -> RunRow:
+    def append(self, run: RunRow, *new: Event) -> RunRow:
         """Add events after the head, in place of any that were undone."""
         rows = _event_rows(run.id, run.head + 1, new)
         head, added = run.head + len(rows), _size(rows)

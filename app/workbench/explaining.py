@@ -11,7 +11,7 @@ from app.runs.query import ViewQuery
 from app.runs.replies import changed, workbench_reply
 from app.runs.view import View, Visit, Visiting
 from app.web.progress import watched
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.model import Model
 
@@ -34,7 +34,7 @@ async def split_here(visit: Visiting, node: int, use: Annotated[int | None, Form
             override = Override(attribute=attributes[use].name) if 0 <= use < len(attributes) else None
         if override is None:
             raise Refusal("No split was given. Choose an attribute, a threshold or groups.")
-        return overridden(model, node, override)
+        return model.split_at(node, override)
 
     return await changed(visit, edit, method=None)
 

@@ -7,19 +7,18 @@ from hashlib import sha256
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, create_model
+from pydantic import create_model
 
-from engine.errors import Refusal
 from engine.data.task import Task, design
+from engine.errors import Refusal
 from engine.evaluation.edits import Edits
 from engine.evaluation.procedure import Procedure, same_leaves
 from engine.jobs import Job
 from engine.model import Model
-from engine.pruning.plan import after_growth, check_pruners
 from engine.settings import Settings, Strength
-from engine.validation import Input
 from engine.tree.codes import Action
 from engine.tree.differences import first_difference
+from engine.validation import Input
 
 MOST_VARIANTS = 4
 SHARED = {"target", "columns", "orders", "validation", "test", "seed"}

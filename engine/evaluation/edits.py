@@ -4,10 +4,7 @@ from dataclasses import dataclass
 
 from engine.data.task import Task
 from engine.growth.edits import HandCut, Split, Test, hand_cuts, hand_splits
-from engine.jobs import Job
-from engine.model import Model
 from engine.text import counted
-from engine.tree.codes import Action, Reason
 from engine.tree.log import Tree
 
 

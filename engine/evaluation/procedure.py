@@ -9,7 +9,7 @@ import numpy as np
 from engine.commands import Command
 from engine.data.task import Task
 from engine.evaluation.edits import Edits
-from engine.growth.edits import Path, cut_at, plant_with
+from engine.growth.edits import HandCut, Path, cut_at, plant_with
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.model import Model, refusing_large_trees
@@ -69,7 +69,8 @@ class Procedure:
         with refusing_large_trees(task):
             model = Model.planted(task).after(Command("split"), plant_with(self.edits.splits, task.training))
         model = model.grown(decisions - model.step, job)
-        for move in sorted((*self.pruning, *self.edits.cuts), key=lambda move: move.step):
+        moves: list[Pruning | HandCut] = [*self.pruning, *self.edits.cuts]
+        for move in sorted(moves, key=lambda move: move.step):
             job.report("Pruning")
             model = _pruned(model, move, job) if isinstance(move, Pruning) else _cut(model, move.path)
         return model

@@ -12,13 +12,12 @@ from engine.data.folds import folds
 from engine.data.sampling import Role, hold_out, shuffled_by_stratum
 from engine.data.task import Part, Task
 from engine.errors import Refusal
-from engine.evaluation.losses import row_losses
 from engine.evaluation.procedure import Procedure, procedure_of
 from engine.evaluation.scores import Metric, baseline_loss, metric_of
 from engine.jobs import Job
 from engine.model import Model
-from engine.validation import Input
 from engine.text import counted
+from engine.validation import Input
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
 MOST_INNER_SHARE = 0.5  # of a fold's rows that stand in for a validation file

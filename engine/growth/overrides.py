@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -10,9 +11,11 @@ from engine.data.task import Task
 from engine.errors import Refusal
 from engine.growth.candidates import Candidate
 from engine.growth.splitter import NoSplit, Splitter
-from engine.model import Model, refusing_large_trees
-from engine.validation import Input
 from engine.text import quoted
+from engine.validation import Input
+
+if TYPE_CHECKING:
+    from engine.model import Model
 
 
 class Override(Input):
@@ -48,11 +51,8 @@ def trial(task: Task, splitter: Splitter, override: Override) -> Candidate:
         ) from None
 
 
-def overridden(model: Model, node: int, override: Override) -> Model:
-    """Whatever was under the node is replaced by undecided children."""
-    splitter = model.splitter_at(node)
-    with refusing_large_trees(model.task):
-        return model.split_by_hand(splitter, trial(model.task, splitter, override))
+def overridden(model: "Model", node: int, override: Override) -> "Model":
+    return model.split_at(node, override)
 
 
 def _threshold(column: Column, given: float | str) -> float:

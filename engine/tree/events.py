@@ -6,9 +6,9 @@ fields. One that an event lacks reads as 0, so a field can be added without a ne
 """
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt, ValidationError
@@ -16,14 +16,10 @@ from pydantic import NonNegativeInt, PositiveInt, ValidationError
 from engine.commands import Command, merged, since
 from engine.data.task import Task
 from engine.errors import Refusal
-from engine.growth.edits import FROM_PATH
-from engine.tree.guessing import completed
 from engine.model import Model
-from engine.pruning.methods import METHODS
-from engine.pruning.plan import Pruner, after_growth
-from engine.validation import Input
-from engine.tree.codes import Action, Reason
+from engine.tree.guessing import completed
 from engine.tree.log import NODE, ROUTE, STEP, Log, Tree
+from engine.validation import Input
 
 FORMAT = 2
 PREFIX = struct.Struct("<2q")  # the format, and the size of the header
@@ -85,7 +81,7 @@ def model_of(events: Sequence[bytes], task: Task) -> Model:
             kept = start, int(last["records_end"]), int(last["stats_end"]), int(last["routes_end"])
         for part, dtype, count, more in zip(parts, _dtypes(FIELDS, header.width), kept, log, strict=True):
             del part[count * dtype.itemsize :]
-            part += more.view(np.uint8).data
+            part.extend(more.view(np.uint8).data)
         while commands and commands[-1][0] >= start:
             commands.pop()
         commands += [(max(start, 1), None)] if header.commands is None else sorted(header.commands.items())

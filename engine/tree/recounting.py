@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.errors import TooLarge
-from engine.tree.events import require
 from engine.arrays import Floats, Ints, Records, offsets, stretches
 from engine.data.task import Task
+from engine.errors import TooLarge
 from engine.growth.dividing import branches, divide
 from engine.growth.impurity import ABSOLUTE, CENTRE, SUM
 from engine.growth.nodes import plant, summarise
@@ -18,6 +17,7 @@ from engine.growth.rows import Rows, rows_at
 from engine.jobs import Job
 from engine.model import refusing_large_trees
 from engine.tree.codes import SHARE
+from engine.tree.events import require
 
 if TYPE_CHECKING:
     from engine.tree.verifying import Replay

@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import TooLarge
+from engine.arrays import Floats, Records
 from engine.data.task import Task
-from engine.tree.recounting import recount
+from engine.errors import TooLarge
 from engine.growth.impurity import REGRESSION_STATS
 from engine.jobs import Job
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
 from engine.tree.events import parse_event, require
 from engine.tree.log import NODE, STEP, Log
+from engine.tree.recounting import recount
 from engine.tree.routing import UNPLACED
 
 NodeRecord = namedtuple("NodeRecord", NODE.names or ())  # type: ignore[misc]
@@ -54,7 +55,9 @@ class Replay:
     def __init__(self, events: Sequence[bytes], task: Task, job: Job) -> None:
         self._task = task
         parsed = [_parsed(event, task) for event in events]
-        self.records, self.stats, self.routes = (np.concatenate([log[part] for _, log in parsed]) for part in (1, 2, 3))
+        self.records: Records = np.concatenate([log.records for _, log in parsed])
+        self.stats: Floats = np.concatenate([log.stats for _, log in parsed])
+        self.routes: Records = np.concatenate([log.routes for _, log in parsed])
         require(
             all((self.records[flag].view(np.uint8) <= 1).all() for flag in ("tests_missing", "heuristic")),
             "a flag is neither on nor off",
@@ -182,7 +185,9 @@ class Replay:
                 self._rows[position] = self._rows[was]
                 self.recounted.append((position, int(self._rows[was])))
             if node.state == State.SPLIT:
-                self.splits.extend((self._rows[position + index], position + index, self._routes[source], position + first))
+                self.splits.extend(
+                    (self._rows[position + index], position + index, self._routes[source], position + first)
+                )
                 first += node.n_children
 
     def _check_tests(self, split: Any) -> None:
@@ -232,7 +237,9 @@ class Replay:
         """Take in a record, which must be the expected one. It has the rows and the routes of the one it is `like`."""
         position = self._positions[0] + index
         require(self._record(index) == expected._replace(step=len(self._marks)), "a node does not follow from its step")
-        self._rows[position], self._routes[position] = (position, 0) if like is None else (self._rows[like], self._routes[like])
+        self._rows[position], self._routes[position] = (
+            (position, 0) if like is None else (self._rows[like], self._routes[like])
+        )
         self._move(expected.id, position)
         return expected
 
@@ -271,9 +278,13 @@ def _children(node: Any) -> range:
 def _parsed(event: bytes, task: Task) -> tuple[int, Log]:
     """Its first step's number, and what it wrote."""
     header, log = parse_event(event)
-    require(header.width == (REGRESSION_STATS if task.regression else len(task.classes)), "an event does not fit the run")
+    require(
+        header.width == (REGRESSION_STATS if task.regression else len(task.classes)), "an event does not fit the run"
+    )
     for first, command in (header.commands or {}).items():
         methods = [pruner.method for pruner in command.pruners]
-        fits = {"prune": len(methods) in (1, 2), "keep": methods == ["cost_complexity"]}.get(command.action, not methods)
+        fits = {"prune": len(methods) in (1, 2), "keep": methods == ["cost_complexity"]}.get(
+            command.action, not methods
+        )
         require(fits and 0 <= first - header.start < len(log.steps), "a command does not fit its event")
     return header.start, log

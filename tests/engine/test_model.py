@@ -3,7 +3,7 @@
 import pickle
 
 from engine.commands import Command
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.pruning.plan import Pruner
 from tests.engine.models import planted_at_random, shape
 
@@ -11,7 +11,7 @@ PESSIMISTIC = (Pruner(method="pessimistic", confidence=0.1),)
 
 
 def test_each_change_records_its_command_and_going_back_forgets_it():
-    full = overridden(planted_at_random(1), 0, Override(attribute="smooth")).stepped()
+    full = planted_at_random(1).split_at(0, Override(attribute="smooth")).stepped()
     model = full.pruned_at(0).restored_at(0).pruned(PESSIMISTIC)
     assert model.commands == {
         1: Command("split", 0),

@@ -13,12 +13,12 @@ from app.datasets.reading import FileTable
 from app.errors import Refusal
 from app.runs.saving import table
 from app.runs.saving.archive import MANIFEST, Parts, pack, unpack
-from engine.tree.events import Damaged, require
-from engine.tree.verifying import verify_events
 from app.runs.settings import RunSettings
 from engine.data.sampling import Role
 from engine.data.task import Roles, Task, design
 from engine.jobs import Job
+from engine.tree.events import Damaged, require
+from engine.tree.verifying import verify_events
 from engine.validation import Input, explain_errors
 
 VERSION = 2  # in 1, all events are of their format 1
@@ -76,8 +76,8 @@ def load(content: bytes, config: Config, job: Job) -> Saved:
         job.report("Checking the data")
         task = _task(manifest.settings, parts, config)
     except ValidationError as error:
-        part, cause = "settings" if error.title == "Manifest" else "columns", explain_errors(error.errors()[:1])
-        raise Damaged(f"its {part} cannot be read ({cause.rstrip('.')})") from None
+        what, cause = "settings" if error.title == "Manifest" else "columns", explain_errors(error.errors()[:1])
+        raise Damaged(f"its {what} cannot be read ({cause.rstrip('.')})") from None
     require(sum(manifest.events) == len(parts["events"]), "its history has the wrong length")
     require(manifest.head <= len(manifest.events), "it is at a step that it does not have")
     events = [parts["events"][start:end] for start, end in pairwise(accumulate(manifest.events, initial=0))]

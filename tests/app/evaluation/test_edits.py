@@ -6,17 +6,16 @@ import numpy as np
 import pytest
 
 from app.errors import Refusal
-from engine.evaluation import comparing
-from engine.memo import Memo
-from engine.evaluation.comparing import Variant
-from app.storage.cache import Cache
 from engine.data.folds import folds
 from engine.ensembles.studies import ForestPlan, InstabilityPlan, forest, instability
+from engine.evaluation import comparing
+from engine.evaluation.comparing import Variant
 from engine.evaluation.edits import Edits
 from engine.evaluation.procedure import NOT_PRUNED, UNFINISHED, procedure_of, repeated
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.jobs import Job
+from engine.memo import Memo
 from engine.pruning import selection as complexity
 from engine.pruning.path import Candidates
 from engine.pruning.plan import Pruner
@@ -28,7 +27,7 @@ from tests.models import find, grown, planted, planted_at_random, shape
 
 
 def split(model, node, attribute, **how):
-    return overridden(model, node, Override(attribute=attribute, **how))
+    return model.split_at(node, Override(attribute=attribute, **how))
 
 
 def compared(model, *variants):

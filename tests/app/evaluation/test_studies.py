@@ -12,22 +12,21 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from app.datasets.reading import read_table
 from app.errors import Refusal
-from engine.evaluation import comparing
-from engine.memo import Memo
-from engine.evaluation.comparing import Variant
 from app.runs.rows import RowQuery, rows_at
-from app.storage.cache import Cache
 from app.web import jobs
 from engine.data.folds import folds
 from engine.data.task import Task
 from engine.ensembles.forest import bootstrap
 from engine.ensembles.studies import ForestPlan, InstabilityPlan, forest, instability
+from engine.evaluation import comparing
+from engine.evaluation.comparing import Variant
 from engine.evaluation.confusion import confusion, residuals
 from engine.evaluation.importance import importances
 from engine.evaluation.procedure import NOT_PRUNED
 from engine.evaluation.regions import regions
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
 from engine.jobs import Job, Stopped
+from engine.memo import Memo
 from engine.model import Model
 from engine.pruning.plan import Pruner
 from engine.tree.codes import State

@@ -11,7 +11,7 @@ from app.explanations.reasons import refusal
 from app.explanations.rules import conclusion_text
 from app.explanations.sentences import verdict
 from app.explanations.solution import solution
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.pruning.plan import Pruner
 from engine.tree.codes import Action
 from tests.models import decision, find, grown, planted, planted_at_random
@@ -88,7 +88,7 @@ def test_a_five_way_tie_and_an_empty_branch_are_named():
 
 
 def test_edits_by_hand_are_explained():
-    model = overridden(planted("play-tennis", algorithm="id3"), 0, Override(attribute="Wind"))
+    model = planted("play-tennis", algorithm="id3").split_at(0, Override(attribute="Wind"))
     assert "by hand. Its information gain is 0.048; the best candidate, on Outlook, has 0.247." in said(model)
     assert "Prune the split on Wind It was pruned by hand" in said(model.pruned_at(0))
     assert "Restore the split on Wind" in said(model.pruned_at(0).restored_at(0))

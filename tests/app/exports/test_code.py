@@ -16,7 +16,7 @@ from app.exports.sql_literals import Literals
 from engine.conventions import missing_methods
 from engine.data.task import NO_LIMITS, Task, design
 from engine.evaluation.predicting import predictions
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.model import Model
 from engine.pruning.plan import Pruner
 from engine.settings import Settings
@@ -96,7 +96,7 @@ def test_the_examples(example):
 
 def test_a_tree_half_grown_overruled_and_pruned(either_form):
     model = planted_at_random(5, rows=120, algorithm="cart").stepped(1)
-    model = overridden(model, 0, Override(attribute="more", groups=[["p", None], ["q", "r"]])).stepped(9)
+    model = model.split_at(0, Override(attribute="more", groups=[["p", None], ["q", "r"]])).stepped(9)
     assert_agree(model.pruned_at(model.tree.children(0)[0]), new_rows(6))
 
 

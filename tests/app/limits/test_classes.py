@@ -18,7 +18,7 @@ from app.errors import TooLarge
 from app.web.chunked import chunked, json_pieces
 from engine.evaluation import predicting
 from engine.growth import growing
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.growth.sparse import SparseRows
 from engine.tree.nodes import nodes_of
 from tests.app.exports.running import exported
@@ -140,4 +140,4 @@ def test_code_that_repeats_too_many_probabilities_is_refused(name):
     columns = {"a": "nominal", "b": "nominal"}
     root = planted(f"a,b,y\n{rows}", algorithm="id3", target="y", missing="fractional", columns=columns)
     with pytest.raises(TooLarge, match="probabilities"):  # each of 4,000 empty leaves answers as its parent does
-        exported(overridden(root, 0, Override(attribute="a")).stepped(), name)
+        exported(root.split_at(0, Override(attribute="a")).stepped(), name)

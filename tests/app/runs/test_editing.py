@@ -13,7 +13,7 @@ from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import Store
 from engine.data.sampling import Role
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.pruning.plan import Pruner
 from tests.app.classroom.room import TENNIS
@@ -95,7 +95,7 @@ def test_pruning_from_the_menu_is_kept(app, method):
 @pytest.mark.parametrize("more", [1, 3, 1000])
 def test_a_split_by_hand_is_kept_and_the_tree_goes_as_far(app, more):
     by_hand = Override(attribute="kind", groups=[["p"], ["q", "r"]])
-    old = started(app, LETTERS, lambda model: overridden(model, 0, by_hand).stepped(more), validation=0)
+    old = started(app, LETTERS, lambda model: model.split_at(0, by_hand).stepped(more), validation=0)
     new = rerun(app, old, removed=[0], added=[["0.5", "p", "b"]])  # the same rows, but the labels get other codes
     assert (tree_changes(old.model, new.model), new.model.tree.step) == ([], old.model.tree.step)
 

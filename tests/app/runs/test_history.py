@@ -8,10 +8,9 @@ from app.runs import service as runs
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import Store
-from engine.tree.events import event_of
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.tree.codes import State
-from engine.tree.log import NODE, ROUTE, STEP
+from engine.tree.events import event_of
 from tests.models import random_table
 
 OWNER = "owner"
@@ -83,7 +82,7 @@ def test_a_change_need_not_continue_the_log(store, back):
     run_id = runs.create(OWNER, RunSettings(dataset="iris")).row.id
     before = runs.change(OWNER, run_id, None, lambda model: model.stepped(3)).after.model
     by_hand = Override(attribute=before.task.attributes[1].name)
-    change = runs.change(OWNER, run_id, None, lambda model: overridden(model.at(back), 0, by_hand).stepped())
+    change = runs.change(OWNER, run_id, None, lambda model: model.at(back).split_at(0, by_hand).stepped())
     assert change.steps == range(back + 1, change.after.model.step + 1)
     assert event_of(Services(store, Config()).runs.open(OWNER, run_id).model) == event_of(change.after.model)
     assert event_of(runs.undo(OWNER, run_id, None).model) == event_of(before)

@@ -17,13 +17,12 @@ from app.runs.settings import RunSettings
 from app.runs.shapes import Run
 from app.storage import Store
 from engine.conventions import missing_methods
-from engine.growth.overrides import Override, overridden
 from engine.evaluation.procedure import procedure_of
+from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.pruning.plan import Pruner
 from engine.tree import events
 from engine.tree.codes import Action, State
-from engine.tree.log import NODE, ROUTE, STEP
 from engine.tree.nodes import nodes_of
 from tests.app.exports.running import exported
 from tests.models import random_table
@@ -62,14 +61,14 @@ def eventful(app, run_id):
 
     for edit in (
         lambda model: model.stepped(4),
-        lambda model: overridden(model, 0, Override(attribute="smooth", threshold=0.1)),
+        lambda model: model.split_at(0, Override(attribute="smooth", threshold=0.1)),
         lambda model: model.stepped(6),
         lambda model: model.pruned_at(inner(model)),
         lambda model: model.restored_at(int(model.tree.steps["node"][-1])),
         lambda model: model.at(model.tree.step - 3),
         lambda model: model.stepped(),
         lambda model: model.pruned((Pruner(method="rules"),)),
-        lambda model: overridden(model, 0, Override(attribute="few", groups=[["a", None], ["b"]])),
+        lambda model: model.split_at(0, Override(attribute="few", groups=[["a", None], ["b"]])),
     ):
         app.runs.change("ann", run_id, None, edit)
     app.runs.undo("ann", run_id, None)
@@ -296,7 +295,8 @@ def use(app, run):
 
 
 @pytest.mark.parametrize(
-    ("damage", "count"), [(None, 100), (any_part, 60), (one_field, 160), (one_header, 60), (one_entry, 60), (one_value, 40)]
+    ("damage", "count"),
+    [(None, 100), (any_part, 60), (one_field, 160), (one_header, 60), (one_entry, 60), (one_value, 40)],
 )
 def test_damage_gives_a_working_run_or_a_refusal(servers, files, damage, count):
     chance, refused = random.Random(6), 0

@@ -13,7 +13,7 @@ from app.practice.exercises import ExerciseParameters, exercise
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import datasets, schema
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.jobs import Job
 from tests.app.classroom.room import TENNIS
 from tests.app.storage.samples import count
@@ -48,7 +48,7 @@ def starting_an_exercise(app):
 
 def resetting_a_lesson(app):
     run_id = staged("entropy", 1).enter(app, "ann").row.id
-    app.runs.change("ann", run_id, None, lambda model: overridden(model, 0, Override(attribute="Wind")))
+    app.runs.change("ann", run_id, None, lambda model: model.split_at(0, Override(attribute="Wind")))
     return lambda: staged("entropy", 3).enter(app, "ann")
 
 

@@ -8,6 +8,7 @@ from alembic.migration import MigrationContext
 
 from app.errors import Unavailable
 from app.storage import Store, schema
+from app.storage.runs import Event
 from tests.app.storage.samples import add_run
 from tests.files import ROOT
 
@@ -38,7 +39,7 @@ STEP_FOR_EVER = """
 runs = Store(sys.argv[1]).runs
 run = runs.get(sys.argv[2])
 while True:
-    run = runs.append(run, b"%d" % run.head, False)
+    run = runs.append(run, Event(b"%d" % run.head, False))
     print(run.head)
 """
 
@@ -63,10 +64,10 @@ def test_a_lost_connection_is_a_clear_error_and_passes(open_store, postgres, pos
     postgres.stop()
     try:
         with pytest.raises(Unavailable, match="cannot be reached"):
-            store.runs.append(run, b"lost", False)
+            store.runs.append(run, Event(b"lost", False))
     finally:
         postgres.start()
-    run = store.runs.append(run, b"kept", False)
+    run = store.runs.append(run, Event(b"kept", False))
     assert idle.runs.outcomes(run) == [b"root", b"kept"]
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from app.errors import NotFound, TooLarge, Unavailable
 from app.storage import datasets, schema
+from app.storage.runs import Event
 from tests.app.storage.samples import add_dataset, add_run, count
 
 
@@ -88,14 +89,14 @@ def test_an_owners_limit_covers_data_sets_runs_and_steps(open_store, database_ur
     for too_much in (
         lambda: add_dataset(store, source=bytes(4000)),
         lambda: add_run(store, roles=bytes(4000)),
-        lambda: store.runs.append(run, bytes(4000), True),
+        lambda: store.runs.append(run, Event(bytes(4000), True)),
     ):
         with pytest.raises(TooLarge, match=r"10\.0 KB"):
             too_much()
     assert (store.datasets.owned_by("ann"), store.runs.owned_by("ann")) == ([dataset], [run])
     add_dataset(store, "bob", source=bytes(6000))
     store.datasets.delete(dataset.id)
-    assert store.runs.append(run, bytes(4000), True).head == 2
+    assert store.runs.append(run, Event(bytes(4000), True)).head == 2
 
 
 def test_the_total_limit_lifts_as_soon_as_space_is_freed(open_store, database_url):
@@ -114,7 +115,7 @@ def test_only_what_is_idle_expires_and_only_when_asked(store, monkeypatch):
         idle, used = add_dataset(store), add_dataset(store)
         add_run(store, dataset=idle.id)
         run = add_run(store, dataset=used.id)
-    run, fresh = store.runs.append(run, b"today", False), add_dataset(store)
+    run, fresh = store.runs.append(run, Event(b"today", False)), add_dataset(store)
     store.sweep()
     assert (len(store.datasets.owned_by("ann")), len(store.runs.owned_by("ann"))) == (3, 2)
     store.sweep(timedelta(days=7))

@@ -15,6 +15,7 @@ import pytest
 from app.errors import Unavailable
 from app.storage import Store, sqlite
 from app.storage.rescue import PREFIX
+from app.storage.runs import Event
 from tests.app.storage.samples import add_dataset, add_run
 from tests.clients import create_run, ok, upload
 from tests.files import ROOT
@@ -80,11 +81,14 @@ def test_a_write_that_does_not_fit_takes_no_room(open_store, tmp_path, monkeypat
     store.sweep()
     before = used(tmp_path)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=before + 14 * MB - used(tmp_path)))
-    for write in lambda: add_dataset(store, source=noise(15 * MB)), lambda: store.runs.append(run, noise(9 * MB), True):
+    for write in (
+        lambda: add_dataset(store, source=noise(15 * MB)),
+        lambda: store.runs.append(run, Event(noise(9 * MB), True)),
+    ):
         with pytest.raises(Unavailable, match="disk is full"):
             write()
         assert used(tmp_path) < before + MB / 10
-    assert store.runs.append(run, noise(5 * MB), True).head == 2
+    assert store.runs.append(run, Event(noise(5 * MB), True)).head == 2
     store.datasets.delete(kept.id)
     store.runs.delete(run.id)
     assert used(tmp_path) < before - 2.9 * MB
@@ -136,7 +140,7 @@ def delete_on_a_disk_that_others_filled(folder):
     with closing(Store(url)) as store:
         store.datasets.delete(dataset.id)
         assert not holds(folder, "Patients")
-        assert store.runs.append(small, noise(2 * MB), False).head == 2
+        assert store.runs.append(small, Event(noise(2 * MB), False)).head == 2
         assert store.datasets.source(kept.id) == noise(3 * MB)
 
 
@@ -156,7 +160,7 @@ def recover_from_a_jam(folder):
     assert shutil.disk_usage(folder).free < MB / 10
     with closing(Store(url)) as store:
         assert shutil.disk_usage(folder).free > 14 * MB
-        assert store.runs.append(run, b"more", False).head == 2
+        assert store.runs.append(run, Event(b"more", False)).head == 2
         assert store.datasets.source(kept.id) == noise(20 * MB)
 
 

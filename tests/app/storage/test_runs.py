@@ -8,7 +8,7 @@ import pytest
 from app.errors import Conflict, NotFound, Refusal
 from app.storage import schema
 from app.storage.quota import ROW_BYTES
-from app.storage.runs import packed
+from app.storage.runs import Event, packed
 from tests.app.storage.samples import add_run, count
 
 
@@ -36,7 +36,7 @@ def test_history_agrees_with_a_list(store):
             event = rng.randbytes(rng.randrange(9)), rng.random() < 0.2
             history[head:] = [event]
             head += 1
-            run = store.runs.append(run, *event)
+            run = store.runs.append(run, Event(*event))
         start = max(position for position in range(head) if history[position][1])
         assert (run.head, run.length, run.revision) == (head, len(history), revision)
         assert run.size == empty_size + sum(ROW_BYTES + len(packed(outcome)) for outcome, _ in history)
@@ -45,14 +45,14 @@ def test_history_agrees_with_a_list(store):
 
 
 ACTIONS = {
-    "append": lambda runs, run: runs.append(run, b"late", False),
+    "append": lambda runs, run: runs.append(run, Event(b"late", False)),
     "move_head": lambda runs, run: runs.move_head(run, 1),
     "outcomes": lambda runs, run: runs.outcomes(run),
 }
 
 
 def test_a_stale_revision_conflicts_and_changes_nothing(store):
-    stale = store.runs.move_head(store.runs.append(add_run(store), b"first", False), 1)
+    stale = store.runs.move_head(store.runs.append(add_run(store), Event(b"first", False)), 1)
     current = store.runs.move_head(stale, 2)
     for action in ACTIONS.values():
         with pytest.raises(Conflict, match="revision 3, not 2"):
@@ -62,7 +62,7 @@ def test_a_stale_revision_conflicts_and_changes_nothing(store):
 
 
 def test_a_deleted_run_leaves_nothing(store):
-    run = store.runs.append(add_run(store), b"first", False)
+    run = store.runs.append(add_run(store), Event(b"first", False))
     store.runs.delete(run.id)
     assert store.runs.get(run.id) is None
     assert count(store, schema.events) == count(store, schema.roles) == 0
@@ -83,14 +83,14 @@ def test_renaming_and_sharing_do_not_disturb_a_step_in_progress(store):
     store.runs.rename(run.id, "Mine")
     shared = store.runs.share(run.id, "CODE")
     assert shared == replace(run, name="Mine", code="CODE", state_version=2, updated=shared.updated)
-    stepped = store.runs.append(run, b"first", False)
+    stepped = store.runs.append(run, Event(b"first", False))
     assert (stepped.name, stepped.shared) == ("Mine", True)
 
 
 def test_an_owners_runs_are_listed_latest_first(store):
     first, second, _ = add_run(store), add_run(store), add_run(store, "bob")
     assert store.runs.owned_by("ann") == [second, first]
-    first = store.runs.append(first, b"first", False)
+    first = store.runs.append(first, Event(b"first", False))
     assert store.runs.owned_by("ann") == [first, second]
 
 
@@ -108,7 +108,7 @@ def test_simultaneous_steps_lose_and_double_nothing(open_store, database_url):
         runs = stores[number % 2].runs
         while True:
             try:
-                return runs.append(runs.get(run_id), b"%d" % number, False).head
+                return runs.append(runs.get(run_id), Event(b"%d" % number, False)).head
             except Conflict:
                 continue
 

@@ -4,6 +4,7 @@ import pytest
 
 from app.errors import Conflict, TooLarge
 from app.storage import Question, votes
+from app.storage.runs import Event
 from tests.app.storage.samples import add_run
 
 QUESTION = Question("first", 0, [0, 1])
@@ -35,6 +36,6 @@ def test_a_full_ballot_box_still_takes_a_change_of_mind(store, run, monkeypatch)
 
 def test_a_step_ends_the_question(store, run):
     assert store.runs.get(run.id).question == QUESTION
-    assert store.runs.append(run, b"step", False).question is None
+    assert store.runs.append(run, Event(b"step", False)).question is None
     with pytest.raises(Conflict):
         store.votes.cast(run, "late", 0)

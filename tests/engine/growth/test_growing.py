@@ -9,7 +9,7 @@ from app.errors import TooLarge
 from engine import jit
 from engine.evaluation.losses import losses
 from engine.growth.growing import grow
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.tree.codes import Action, State
 from tests.engine.growth import twins
 from tests.models import decision, find, grown, nodes, planted, planted_at_random, shape
@@ -95,7 +95,7 @@ def test_the_score_of_every_step_is_that_of_predicting_with_that_tree(settings):
         elif edit == 1 and len(pruned):
             model = model.restored_at(int(random.choice(pruned)))
         elif edit == 2:
-            model = overridden(model, 0, Override(attribute="tied", threshold=2.5))
+            model = model.split_at(0, Override(attribute="tied", threshold=2.5))
         else:
             model = model.stepped(int(random.integers(1, 5)))
         model.metric("validation")  # so that the next model builds on it
@@ -122,7 +122,7 @@ def test_a_pruned_node_stays_closed_until_it_is_restored():
 
 
 def test_growth_goes_on_below_an_override():
-    model = overridden(grown("play-tennis", algorithm="id3"), 0, Override(attribute="Wind"))
+    model = grown("play-tennis", algorithm="id3").split_at(0, Override(attribute="Wind"))
     assert [(node["attribute"], node["state"]) for node in nodes(model)] == [
         ("Wind", "split"),
         (None, "open"),

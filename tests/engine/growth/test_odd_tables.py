@@ -14,7 +14,7 @@ import pytest
 from app.errors import Refusal
 from engine.conventions import RECIPES, missing_methods
 from engine.evaluation.losses import row_losses
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.pruning.plan import Method, Pruner
 from engine.tree.codes import State
 from tests.models import decision, nodes, planted, predicted
@@ -68,7 +68,7 @@ def edited(model, draw):
             model.stepped,
             lambda: model.stepped(2),
             lambda: model.toggled_at(node),
-            lambda: overridden(model, node, Override(attribute=column.name, **override)),
+            lambda: model.split_at(node, Override(attribute=column.name, **override)),
             lambda: model.pruned((Pruner(method=draw.choice(get_args(Method))),)),
         ]
     )()

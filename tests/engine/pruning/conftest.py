@@ -1,6 +1,6 @@
 import pytest
 
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.tree.codes import State
 from tests.engine.models import planted_at_random
 
@@ -24,6 +24,6 @@ def overgrown(request):
     name, seed = request.param
     model = planted_at_random(seed, rows=110, validation=0.4, pruning="none", **SHAPES[name])
     if name == "edited":
-        model = overridden(model, 0, Override(attribute="more")).stepped()
+        model = model.split_at(0, Override(attribute="more")).stepped()
         return model.pruned_at(int(model.tree.having(State.SPLIT)[-3]))
     return model.stepped(14) if name == "unfinished" else model.stepped()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine.errors import Refusal
-from engine.growth.overrides import Override, overridden
+from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.pruning.plan import Pruner
 from engine.tree import events
@@ -58,7 +58,7 @@ def test_stored_fields_are_only_ever_added():
 def test_events_give_back_the_commands(algorithm, old):
     models = history(
         planted_at_random(1, rows=200, algorithm=algorithm, validation=0.3),
-        lambda model: overridden(model, 0, Override(attribute="smooth")),
+        lambda model: model.split_at(0, Override(attribute="smooth")),
         lambda model: model.stepped(3),
         lambda model: model.at(2),
         lambda model: model.stepped(),

@@ -21,7 +21,7 @@ class Only:
     """When a setting applies. Otherwise it has no default, and giving it is refused, if there is a `why`."""
 
     when: Callable[["Resolver"], object]
-    why: str | None = None
+    why: str | None = None  # may also quote the setting's {name}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Refuse:
     """Values that do not go with the rest. They are not offered."""
 
     when: Callable[["Resolver"], object]
-    why: str
+    why: str = "{cause}"  # which is what `when` gave. It may also list the {options}.
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,7 @@ class Setting:
 class Resolver:
     """Has every setting as an attribute: what was given, or else its default, worked out when it is first read.
 
-    The declarations' functions take one, as `s`. Their messages are formatted with `s`, and the setting's `name` and
-    `options`.
+    The declarations' functions take one, as `s`, and their messages are formatted with it.
     """
 
     declared: Mapping[str, Setting] = field(repr=False)
@@ -103,9 +102,13 @@ class Resolver:
     def refusal(self, name: str) -> str | None:
         """Why this setting cannot be as it is, if it cannot."""
         setting, is_given = self.declared[name], self.given.get(name) not in (None, {})
-        whys = [only.why for only in setting.only if is_given and only.why and not only.when(self)]
-        why = next(iter(whys), None) or next((refuse.why for refuse in setting.refuse if refuse.when(self)), None)
-        return why and why.format(s=self, name=name, options=_either(setting.offer.values(self)))
+        for only in setting.only:
+            if is_given and only.why and not only.when(self):
+                return only.why.format(s=self, name=name)
+        for refuse in setting.refuse:
+            if cause := refuse.when(self):
+                return refuse.why.format(s=self, cause=cause, options=_either(setting.offer.values(self)))
+        return None
 
     def _default(self, name: str) -> Any:
         if not self.applies(name):

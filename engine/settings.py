@@ -12,11 +12,11 @@ from engine.conventions import LARGEST_SIZE, Algorithm, Convention, conventions_
 from engine.data.column import Kind
 from engine.errors import Refusal
 from engine.growth.parameters import Bonferroni, Criterion, Missing, Order, Parameters, Search
-from engine.pruning.methods import Pruning
+from engine.pruning.methods import METHODS, Pruning
 from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting
 from engine.validation import Input, should_be
 
-__all__ = ["Algorithm", "Input", "Pruning"]
+__all__ = ["Input", "Pruning"]
 
 if TYPE_CHECKING:
     CriterionName = str
@@ -29,11 +29,6 @@ Size = Annotated[
 MOST_HELD_OUT = 0.95
 
 CHAID = Only(lambda s: s.algorithm == "chaid", "{name} is a setting of CHAID, not of {s.title}. Leave it out.")
-PESSIMISTIC = Only(lambda s: s.pruning == "pessimistic")  # never refused: pruning that is asked for later reads it
-COST_COMPLEXITY = Only(
-    lambda s: s.pruning == "cost_complexity",
-    "Only cost_complexity pruning takes {name}, and pruning is {s.pruning}. Leave one out.",
-)
 
 Checked = TypeVar("Checked", bound=Input)
 
@@ -42,35 +37,46 @@ def checked(kind: type[Checked], /, **fields: Any) -> Checked:
     return kind.checked(fields)
 
 
+def _strength(name: str, refused: bool = True) -> Only:
+    """It applies to the pruning methods that say they take it."""
+    takers = [key for key, method in METHODS.items() if name in method.strengths]
+    why = f"Only {' or '.join(takers)} pruning takes {name}, and pruning is {{s.pruning}}. Leave one out."
+    return Only(lambda s: s.pruning in takers, why if refused else None)
+
+
+def two_scales(s: "Strength | Resolver") -> str | None:
+    both = s.cp is not None and s.ccp_alpha is not None
+    return "cp and ccp_alpha are two scales for one strength. Give only one." if both else None
+
+
 def _usual_pruning(s: Resolver) -> str:
-    """A strength says which method is meant."""
-    implied = any(s.given.get(name) is not None for name in ("cp", "ccp_alpha", "cross_validation"))
+    implied = any(s.given.get(name) is not None for name in METHODS["cost_complexity"].strengths)
     return "cost_complexity" if implied else s.recipe.defaults.get("pruning", "none")
+
+
+def _pruning_obstacle(s: Resolver, has_validation: bool) -> str | None:
+    return None if s.pruning == "none" else METHODS[s.pruning].obstacle_given(s.regression, has_validation)
 
 
 class Strength(Input):
     """How hard to prune."""
 
-    confidence: Annotated[float | None, PESSIMISTIC, Default(0.25)] = Field(
+    # These two are kept whatever the method, for pruning that is asked for later.
+    confidence: Annotated[float | None, _strength("confidence", refused=False), Default(0.25)] = Field(
         None, ge=1e-6, le=0.5, description="Pessimistic pruning's confidence factor. Lower prunes more."
     )
-    raising: Annotated[bool | None, PESSIMISTIC, Default(True)] = Field(
+    raising: Annotated[bool | None, _strength("raising", refused=False), Default(True)] = Field(
         None, description="Whether pessimistic pruning may put a subtree in its parent's place."
     )
-    cp: Annotated[float | None, COST_COMPLEXITY, Default(None, liftable=True)] = Field(
+    cp: Annotated[float | None, _strength("cp"), Default(None, liftable=True)] = Field(
         None, ge=0, le=1, description="rpart's strength: the share of the root's errors that each split must save."
     )
-    ccp_alpha: Annotated[
-        float | None,
-        COST_COMPLEXITY,
-        Refuse(
-            lambda s: None not in (s.cp, s.ccp_alpha),
-            "cp and ccp_alpha are two scales for one strength. Give only one.",
-        ),
-    ] = Field(None, ge=0, description="scikit-learn's strength: the impurity that each extra leaf must save.")
+    ccp_alpha: Annotated[float | None, _strength("ccp_alpha"), Refuse(two_scales)] = Field(
+        None, ge=0, description="scikit-learn's strength: the impurity that each extra leaf must save."
+    )
     cross_validation: Annotated[
         Literal["one_se", "best"] | None,
-        COST_COMPLEXITY,
+        _strength("cross_validation"),
         Default(lambda s: "one_se" if s.cp is None and s.ccp_alpha is None else None),
     ] = Field(
         None, description="Let cross-validation pick the best tree, or the smallest within one standard error of it."
@@ -185,21 +191,12 @@ class Settings(Strength):
     )
 
     pruning: Annotated[
-        Pruning | None,
-        Default(_usual_pruning),
-        Refuse(
-            lambda s: s.pruning == "pessimistic" and s.regression,
-            "Pessimistic pruning counts wrong classes. Use cost_complexity for a numeric target.",
-        ),
+        Pruning | None, Default(_usual_pruning), Refuse(lambda s: _pruning_obstacle(s, has_validation=True))
     ] = Field(None, description="What follows growth; by default, what the convention does.")
 
     # The shares' defaults are in `held_out`.
     validation: Annotated[
-        float | None,
-        Refuse(
-            lambda s: s.pruning == "reduced_error" and not s.validation and not s.has_validation_table,
-            "Reduced-error pruning needs validation rows. Set validation above 0, or choose another method.",
-        ),
+        float | None, Refuse(lambda s: _pruning_obstacle(s, bool(s.validation or s.has_validation_table)))
     ] = Field(None, ge=0, le=MOST_HELD_OUT, description="The share of rows held out to judge and prune the tree.")
     test: float | None = Field(
         None, ge=0, le=MOST_HELD_OUT, description="The share of rows held out for one last, untouched score."

@@ -12,15 +12,14 @@ from app.datasets.reading import ColumnInfo, FileTable, ReadOptions
 from app.datasets.service import Described, is_editable
 from app.datasets.upload import Reading, lines
 from app.errors import NotFound
-from app.runs.choices import CHOICES, KNOWN_FOR
+from app.runs.algorithms import ALGORITHMS
 from app.runs.services import App, Services
 from app.runs.settings import RunSettings
 from app.web.caller import Caller, Credentials
 from app.web.links import path_for
 from app.web.rendering import is_htmx, page, redirect
-from engine.conventions import RECIPES
+from engine.conventions import Algorithm
 from engine.data.column import Kind
-from engine.settings import Algorithm
 
 router = APIRouter(prefix="/data/{dataset_id}")
 
@@ -59,7 +58,7 @@ class Preview:
     def shown(self, template: str, algorithm: str = "cart") -> Response:
         about, table = self.data.about, self.table
         target = table.info(about.target)
-        able = {name for (name, _), recipe in RECIPES.items() if recipe.for_numbers or target.kind != "numeric"}
+        able = RunSettings.resolver({}, regression=target.kind == "numeric").options("algorithm")
         first = table.cells(range(min(FIRST_ROWS, about.rows)))
         return page(
             self.request,
@@ -67,11 +66,7 @@ class Preview:
             upload=self,
             about=about,
             target=target,
-            algorithms=[
-                (name, f"{choice.name}: {KNOWN_FOR[name]}")
-                for name, choice in CHOICES["algorithm"].items()
-                if name in able
-            ],
+            algorithms=[(key, f"{ALGORITHMS[key].name}: {ALGORITHMS[key].known_for}") for key in able],
             algorithm=algorithm if algorithm in able else "cart",
             names=table.names[:FIRST_COLUMNS],
             rows=[(number, cells[:FIRST_COLUMNS]) for number, cells in zip(table.row_numbers, first, strict=False)],

@@ -1,3 +1,117 @@
-from app.runs.choices import CHOICES, GROUPS, LABELS, PRUNING, Choice, summary
+"""The settings in words: a label for each, and a name and a line of help for each value that it can take."""
 
-__all__ = ["CHOICES", "GROUPS", "LABELS", "PRUNING", "Choice", "summary"]
+from typing import NamedTuple
+
+from app.explanations.criteria import CRITERIA
+from app.explanations.cuts import WORDINGS
+from app.runs.algorithms import ALGORITHMS
+from engine.settings import Settings
+
+
+class Choice(NamedTuple):
+    name: str
+    help: str
+
+
+# In the order of the form, where a field may depend only on those before it for whether it applies.
+GROUPS = {
+    "Algorithm": {
+        "algorithm": "Algorithm",
+        "convention": "Convention",
+        "criterion": "Criterion",
+        "missing": "Missing values",
+        "numeric": "Numeric attributes",
+        "bins": "Bins",
+        "order": "Order of growth",
+        "class_weight": "Class weights",
+    },
+    "Merging": {"alpha_merge": "Level for merging", "bonferroni": "Bonferroni adjustment", "exhaustive": "Exhaustive"},
+    "Stopping": {
+        "max_depth": "Greatest depth",
+        "min_split": "Rows to split",
+        "min_leaf": "Rows in a leaf",
+        "min_gain": "Least gain",
+        "alpha_split": "Level for splitting",
+    },
+    "Pruning": {
+        "pruning": "Pruning",
+        "confidence": "Confidence",
+        "raising": "Subtree raising",
+        "cp": "cp",
+        "ccp_alpha": "ccp_alpha",
+        "cross_validation": "Cross-validation",
+    },
+    "Held-out rows": {
+        "validation": "Validation share",
+        "validation_dataset": "Validation data set",
+        "test": "Test share",
+        "seed": "Seed",
+    },
+}
+LABELS = {name: label for group in GROUPS.values() for name, label in group.items()}
+
+PRUNING = {
+    "none": Choice("None", "Keep the tree as it grew. You can still prune it afterwards."),
+    **{name: Choice(words.name, words.help) for name, words in WORDINGS.items()},
+}
+
+CHOICES = {
+    "algorithm": {name: Choice(words.name, words.help) for name, words in ALGORITHMS.items()},
+    "convention": {
+        "textbook": Choice("Textbook", "The plain algorithm, whose numbers match a calculation by hand."),
+        "weka": Choice("Weka", "The rules and defaults of Weka's Id3 or J48."),
+        "rpart": Choice("rpart", "The rules and defaults of R's rpart."),
+        "sklearn": Choice("scikit-learn", "The rules and defaults of scikit-learn's trees."),
+    },
+    "criterion": {name: Choice(words.title, words.help) for name, words in CRITERIA.items()},
+    "missing": {
+        "most_common": Choice("Most common value", "The row counts as having the node's most common value."),
+        "most_common_in_class": Choice(
+            "Most common in its class", "A training row gets its class's most common value; other rows, the node's."
+        ),
+        "fractional": Choice("Fractional weights", "A part of the row goes down every branch."),
+        "own_branch": Choice("A value of its own", "Being missing is treated as one more value."),
+        "surrogate": Choice("Surrogate splits", "A similar test on another attribute places the row."),
+    },
+    "numeric": {
+        "threshold": Choice("Thresholds", "Each node finds its own best cut."),
+        "equal_width": Choice("Bins of equal width", "The range is cut into equal parts before growth."),
+        "equal_frequency": Choice("Bins of equal count", "Each bin gets about as many rows."),
+    },
+    "order": {
+        "breadth_first": Choice("Breadth first", "Level by level."),
+        "depth_first": Choice("Depth first", "One branch to its end, then the next."),
+        "best_first": Choice("Best first", "Whichever split gains most."),
+    },
+    "class_weight": {
+        "none": Choice("None", "Every row counts once."),
+        "balanced": Choice("Balanced", "Every class counts the same in all, however few its rows."),
+        "given": Choice("My own", "Each row counts as much as its class's weight."),
+    },
+    "bonferroni": {
+        "kass": Choice("Kass", "Multiply p by the number of ways to make that many groups."),
+        "pairs": Choice("Pairs", "Multiply p by the number of pairs compared."),
+        "none": Choice("None", "Leave p as it is, which favours attributes with many categories."),
+    },
+    "exhaustive": {
+        "false": Choice("No", "Stop merging once every pair differs."),
+        "true": Choice("Yes", "Merge all the way, then keep the best stage."),
+    },
+    "pruning": PRUNING,
+    "raising": {
+        "true": Choice("Yes", "A node's largest branch may take its place."),
+        "false": Choice("No", "A subtree can only become a leaf."),
+    },
+    "cross_validation": {
+        "one_se": Choice("Within one standard error", "The smallest tree that is about as good as the best."),
+        "best": Choice("The best", "The tree with the least cross-validated error."),
+    },
+}
+
+
+def summary(settings: Settings) -> str:
+    """ "C4.5 (Weka) · Gain ratio" """
+    algorithm, convention, criterion = (
+        CHOICES[name][getattr(settings, name)].name for name in ("algorithm", "convention", "criterion")
+    )
+    return f"{algorithm}{'' if settings.convention == 'textbook' else f' ({convention})'} · {criterion}"

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from app.errors import NotFound
 from app.runs.settings import RunSettings
-from engine.pruning.plan import Method
+from engine.pruning.methods import Method
 from engine.validation import Input
 
 Path = Sequence[str]  # to a node: how the label of each branch on the way begins, such as ["Sunny", "≤"]

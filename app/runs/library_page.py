@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.runs.choices import CHOICES
+from app.runs.algorithms import ALGORITHMS
 from app.runs.services import App
 from app.web import Caller, path_for
 from app.web.rendering import page, redirect
@@ -17,7 +17,7 @@ Collection = Literal["runs", "data"]
 @router.get("")
 def mine(request: Request, app: App, caller: Caller) -> Response:
     runs, datasets = app.library.runs(caller.owner), app.datasets.owned_by(caller.owner)
-    context = {"algorithms": CHOICES["algorithm"], "days": app.config.expire_after_days}
+    context = {"algorithms": ALGORITHMS, "days": app.config.expire_after_days}
     return page(request, "runs/mine.html", runs=runs, datasets=datasets, **context)
 
 

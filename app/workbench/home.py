@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from app.datasets.examples import EXAMPLES, Example
 from app.drawing.tree import Picture, draw_tree
 from app.errors import NotFound
-from app.runs.choices import CHOICES
+from app.runs.algorithms import ALGORITHMS
 from app.runs.planting import planted
 from app.runs.services import App
 from app.runs.settings import RunSettings
@@ -29,7 +29,7 @@ def home(request: Request) -> Response:
         cover=_cover(),
         textbook=[example for example in EXAMPLES.values() if example.whole],
         larger=[example for example in EXAMPLES.values() if not example.whole],
-        algorithms=CHOICES["algorithm"],
+        algorithms=ALGORITHMS,
     )
 
 

@@ -7,9 +7,9 @@ from fastapi.responses import Response
 from markupsafe import Markup
 
 from app.errors import Refusal
+from app.explanations.choices import summary
 from app.explanations.nodes import step_text
 from app.explanations.pane import Pane
-from app.runs.choices import summary
 from app.runs.view import View
 from app.web.rendering import page, render
 from app.workbench.extensions import Tab, features_of

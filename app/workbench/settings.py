@@ -11,7 +11,7 @@ from app.datasets.reading import FileTable
 from app.datasets.reading.model import ColumnInfo
 from app.datasets.service import COMPANION
 from app.errors import Forbidden, Refusal, status_of
-from app.runs.choices import GROUPS
+from app.explanations.choices import GROUPS
 from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
 from app.web.rendering import is_htmx, page, to_workbench

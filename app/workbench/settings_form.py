@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.errors import Refusal
-from app.runs.choices import CHOICES, GROUPS, LABELS, Choice
+from app.explanations.choices import CHOICES, GROUPS, LABELS, Choice
 from app.runs.settings import RunSettings
 from engine.settings import LIFTED, Settings
 

@@ -72,6 +72,7 @@ def test_a_convention_names_only_settings():
         ({"depth": 3}, "depth is not a known field. Use confidence, "),
         ({"columns": {"x": "text"}}, "columns.x should be 'numeric', "),
         ({"algorithm": "c45", "convention": "rpart", "target": "x"}, "no rpart convention. Use weka or textbook."),
+        ({"target": "x", "pruning": "rules"}, "needs validation rows"),
         ({"exhaustive": False}, "exhaustive is a setting of CHAID, not of CART."),
     ],
     ids=str,

@@ -7,7 +7,7 @@ import pytest
 import engine
 from app.datasets.examples import EXAMPLES
 from app.errors import Refusal
-from app.runs.choices import CHOICES, LABELS
+from app.explanations.choices import CHOICES, LABELS
 from app.runs.settings import RunSettings
 from app.workbench.settings_form import SIZES, check_offered, fields_of, settings_from, typed_from
 from engine.conventions import RECIPES

@@ -1,0 +1,27 @@
+"""The algorithms in words."""
+
+from typing import NamedTuple
+
+from engine.conventions import NAMES
+
+
+class AlgorithmWords(NamedTuple):
+    name: str
+    known_for: str  # whoever brings a table from an exercise may know its measure, but not the algorithm's name
+    help: str
+
+
+ALGORITHMS = {
+    key: AlgorithmWords(NAMES[key], known_for, line)
+    for key, known_for, line in (
+        (
+            "id3",
+            "entropy and information gain",
+            "A branch for each category, on the attribute with the most information gain.",
+        ),
+        ("c45", "gain ratio", "ID3's heir: gain ratio, thresholds, fractional missing values and pruning."),
+        ("cart", "Gini, or variance", "Always two branches, by Gini for classes and by variance for numbers."),
+        ("chaid", "chi-square", "Merges categories that do not differ, and splits only where it is significant."),
+        ("stump", "one split", "One split: the one with the fewest training errors."),
+    )
+}

@@ -39,6 +39,8 @@ def test_defaults_follow_the_algorithm_and_convention():
     assert [rpart[name].default for name in ("min_split", "min_leaf", "max_depth", "cp")] == ["20", "7", "30", "0.01"]
     assert (rpart["criterion"].value, rpart["criterion"].chosen.name) == ("", "Gini")
     assert fields(algorithm="c45", min_leaf="5")["min_split"].default == "10"
+    assert fields(algorithm="chaid")["min_leaf"].default == "5%, at most 50"
+    assert [RunSettings.resolver({"algorithm": "chaid"}, CLASSES, rows).min_leaf for rows in (200, 9000)] == [10, 50]
 
 
 @pytest.mark.parametrize("regression", [CLASSES, NUMBERS])

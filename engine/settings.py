@@ -4,7 +4,7 @@ A convention's own defaults are in `conventions.py`. The descriptions are the he
 """
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
@@ -16,7 +16,7 @@ from engine.pruning.methods import METHODS, Pruning
 from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting
 from engine.validation import Input, should_be
 
-__all__ = ["Input", "Pruning"]
+__all__ = ["Input"]
 
 if TYPE_CHECKING:
     CriterionName = str
@@ -29,12 +29,6 @@ Size = Annotated[
 MOST_HELD_OUT = 0.95
 
 CHAID = Only(lambda s: s.algorithm == "chaid", "{name} is a setting of CHAID, not of {s.title}. Leave it out.")
-
-Checked = TypeVar("Checked", bound=Input)
-
-
-def checked(kind: type[Checked], /, **fields: Any) -> Checked:
-    return kind.checked(fields)
 
 
 def _strength(name: str, refused: bool = True) -> Only:

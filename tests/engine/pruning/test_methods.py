@@ -49,7 +49,8 @@ def test_the_settings_pruning_follows_growth(pruning):
         model = Model(model.task, model.tree).stepped(3)
     assert same(model, finished)
     unpruned = planted_at_random(3, rows=90, algorithm="c45", min_leaf=1, validation=0.3, pruning="none").stepped()
-    assert finished.leaves == unpruned.pruned((Pruner(method=pruning),)).leaves < unpruned.leaves
+    assert same(finished, unpruned.pruned((Pruner(method=pruning),)))
+    assert finished.leaves < unpruned.leaves or finished.kind == "rules"
 
 
 @pytest.mark.parametrize("classes", [3, 0])

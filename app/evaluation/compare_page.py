@@ -8,8 +8,7 @@ from app.evaluation.studies_api import comparison
 from app.evaluation.study_charts import asked
 from app.explanations.choices import CHOICES, PRUNING, Choice, summary
 from app.explanations.conditions import condition_text
-from app.explanations.formatter import Formatter
-from app.explanations.nodes import prediction_text
+from app.explanations.nodes import prediction_text, where_text
 from app.runs.query import ViewQuery
 from app.runs.view import View
 from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant
@@ -91,7 +90,7 @@ def content(view: View, chosen: Form) -> CompareView:
         last_step=found.last_step,
         parting=max(first.steps) if first else None,
         pruning=bool(first and first.pruning),
-        where=_where(found.finished[0].at(first.steps[0]), first.nodes[0]) if first else "",
+        where=where_text(found.finished[0].at(first.steps[0]).node(first.nodes[0])) if first else "",
         notes=found.notes,
     )
 
@@ -142,17 +141,15 @@ def _side(found: ComparedModels, number: int, model: Model, variant: Input) -> S
 
 def _step_text(model: Model, node_id: int) -> str:
     """What the model's latest step did at a node."""
-    task, node = model.task, model.node(node_id)
+    task, node, action = model.task, model.node(node_id), model.step_at(model.step).action
+    if action == Action.DROP:
+        return "drops a condition from a rule"
     if node.column is None or not node.is_split:
         return f"{'prunes to' if node.children else 'makes'} a leaf: {prediction_text(task, node.value)}"
     branches = " | ".join(condition_text(task, node.column, test, 3) for test in node.tests[:MOST_BRANCHES])
-    verb = "raises the split" if model.step_at(model.step).action == Action.RAISE else "splits"
+    verb = "raises the split" if action == Action.RAISE else "splits"
     more = f" | {len(node.children) - MOST_BRANCHES:,} more" * (len(node.children) > MOST_BRANCHES)
     return f"{verb} on {node.attribute}: {branches}{more}"
-
-
-def _where(model: Model, node: int) -> str:
-    return Formatter(model.task).where(model.tree, node)
 
 
 def _title(settings: Settings, variant: Input, edits: Edits) -> str:

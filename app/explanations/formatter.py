@@ -9,13 +9,11 @@ from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits
 from app.explanations.arithmetic.expressions import Number, count, figure, given
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
-from app.explanations.nodes import prediction_text, where_text
+from app.explanations.nodes import prediction_text
 from engine.arrays import Floats
 from engine.data.task import Task
 from engine.growth.candidates import Branching, Candidate
 from engine.growth.parameters import Criterion, Parameters, Search
-from engine.tree.log import Tree
-from engine.tree.node import node_at
 
 
 class TargetWords(NamedTuple):
@@ -140,9 +138,6 @@ class Formatter:
             return f"{ways:,} branches"
         tests = self.branches(branching)
         return tests[0] if ways == 2 and branching.threshold is not None else " | ".join(tests)
-
-    def where(self, tree: Tree, node: int) -> str:
-        return where_text(node_at(self.task, tree, node))
 
 
 def joined(names: Iterable[str], most: int = 4, rest: str = "more") -> str:

@@ -12,7 +12,7 @@ from pydantic import create_model
 from engine.data.task import Task, design
 from engine.errors import Refusal
 from engine.evaluation.edits import Edits
-from engine.evaluation.procedure import Procedure, same_leaves
+from engine.evaluation.procedure import Procedure, ends_alike
 from engine.jobs import Job
 from engine.model import Model
 from engine.settings import Settings, Strength
@@ -110,7 +110,7 @@ def _notes(model: Model, variants: Sequence[Input], finished: list[Model], left_
     if left_out:
         notes.append(f"These trees are the algorithms' own, without the {left_out} in this run's tree.")
     unchanged = [number for number, variant in enumerate(variants) if not variant.model_fields_set]
-    if unchanged and model.step and not same_leaves(finished[unchanged[0]], model):
+    if unchanged and model.step and not ends_alike(finished[unchanged[0]], model):
         why = "is not fully grown" if model.is_growing else "was pruned otherwise than its settings say"
         notes.append(f"Tree {unchanged[0] + 1} is not this run's tree, which {why}.")
     return notes

@@ -50,7 +50,7 @@ class Procedure:
     def whole(cls, model: Model) -> "Procedure":
         """With all the pruning that was asked for. The settings' may have found nothing to cut, or be still to come."""
         usual, asked = cls.usual(model, model.task.settings), _pruning_asked(model)
-        methods = {one.pruner.method for one in asked}
+        methods = {pruner.method for command in model.commands.values() for pruner in command.pruners}
         return replace(usual, pruning=(*(one for one in usual.pruning if one.pruner.method not in methods), *asked))
 
     @property
@@ -82,7 +82,7 @@ def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[Procedure,
     if model.is_growing:
         return procedure, UNFINISHED if model.step else None
     with job.turn(model.task.cells):
-        if same_leaves(procedure.carried_out(model.task, job), model):
+        if ends_alike(procedure.carried_out(model.task, job), model):
             return procedure, None
     return procedure, PRUNED_OTHERWISE if whole else NOT_PRUNED
 
@@ -97,10 +97,14 @@ def repeated(model: Model, task: Task, job: Job) -> Model:
         return replace(procedure, edits=procedure.edits.recoded(model.task, task)).carried_out(task, job, decisions)
 
 
-def same_leaves(one: Model, other: Model) -> bool:
-    """Whether two trees on the same rows end alike, however their nodes are numbered."""
+def ends_alike(one: Model, other: Model) -> bool:
+    """Whether two models on the same rows have the same leaves, however they are numbered, and as many drops."""
     ours, theirs = (np.sort(model.tree.nodes["n"][model.tree.leaves()]) for model in (one, other))
-    return len(ours) == len(theirs) and np.allclose(ours, theirs)
+    return len(ours) == len(theirs) and np.allclose(ours, theirs) and _drops(one) == _drops(other)
+
+
+def _drops(model: Model) -> int:
+    return model.step - model.rules.start if model.kind == "rules" else 0
 
 
 def _pruning_asked(model: Model) -> list[Pruning]:

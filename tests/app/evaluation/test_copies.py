@@ -13,7 +13,7 @@ from engine.jobs import Job
 from engine.pruning import selection as complexity
 from engine.pruning.path import Candidates
 from engine.pruning.plan import Pruner
-from tests.app.evaluation.samples import as_csv, coin_tosses
+from tests.engine.evaluation.samples import as_csv, coin_tosses
 from tests.models import grown, planted
 
 ROWS = np.arange(200)

@@ -13,7 +13,7 @@ from engine.evaluation.confusion import confusion, residuals
 from engine.evaluation.importance import importances
 from engine.evaluation.intervals import chi_square_quantile, rmse_interval, wilson
 from engine.jobs import Job
-from tests.app.evaluation.samples import arrays, smooth
+from tests.engine.evaluation.samples import arrays, smooth
 from tests.models import grown, planted, planted_at_random
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from app.datasets.examples import EXAMPLES
 from app.datasets.reading import likely_leaks, read_table
-from tests.app.evaluation.samples import as_csv
+from tests.engine.evaluation.samples import as_csv
 
 ROWS = 1300
 

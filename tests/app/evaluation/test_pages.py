@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.evaluation.samples import smooth
 from tests.browsing import violations
 from tests.clients import HTMX, run_page
+from tests.engine.evaluation.samples import smooth
 from tests.files import pitfall_file
 
 TABS = "confusion", "fit", "importance", "regions", "rows", "try"

@@ -3,8 +3,8 @@
 import pytest
 
 from app.datasets.examples import EXAMPLES
-from tests.app.evaluation.samples import as_csv, coin_tosses
 from tests.clients import create_run, finished, ok, upload
+from tests.engine.evaluation.samples import as_csv, coin_tosses
 
 HEADER, ROWS = "a,b,c,coin", coin_tosses(200)
 

@@ -10,7 +10,7 @@ from app.runs.rows import RowQuery, rows_at
 from engine.evaluation.confusion import confusion
 from engine.evaluation.regions import COARSE_CELLS, MOST_POINTS, regions
 from engine.tree.codes import State
-from tests.app.evaluation.samples import smooth
+from tests.engine.evaluation.samples import smooth
 from tests.models import find, grown, planted, planted_at_random
 
 RECIPES = [

@@ -1,29 +1,28 @@
-"""Figures that regrow a tree repeat what was done to it by hand, or say that they do not."""
+"""Figures that regrow a tree repeat the commands that made it, or say that they do not."""
 
 from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from app.errors import Refusal
 from engine.data.folds import folds
 from engine.ensembles.studies import ForestPlan, InstabilityPlan, forest, instability
+from engine.errors import Refusal
 from engine.evaluation import comparing
 from engine.evaluation.comparing import Variant
 from engine.evaluation.edits import Edits
-from engine.evaluation.procedure import NOT_PRUNED, UNFINISHED, procedure_of, repeated
+from engine.evaluation.procedure import NOT_PRUNED, PRUNED_OTHERWISE, UNFINISHED, procedure_of, repeated
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
 from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.memo import Memo
-from engine.pruning import selection as complexity
-from engine.pruning.path import Candidates
+from engine.pruning.auto import tuning
 from engine.pruning.plan import Pruner
 from engine.tree.codes import State
 from engine.tree.events import event_of, model_of
 from engine.tree.nodes import nodes_of
-from tests.app.evaluation.samples import arrays, smooth
-from tests.models import find, grown, planted, planted_at_random, shape
+from tests.engine.evaluation.samples import arrays, smooth
+from tests.engine.models import find, grown, planted, planted_at_random, shape
 
 
 def split(model, node, attribute, **how):
@@ -56,8 +55,8 @@ def test_folds_repeat_a_split_made_by_hand(bad_stump):
 
 def test_the_folds_of_cost_complexity_and_auto_repeat_it_too(bad_stump):
     def least_errors(model):
-        path = Candidates.of(model).cross_validated(Job())
-        return np.array([path.error.min(), complexity.tuning(model.task, model.tree, Job()).estimates.error.min()])
+        path = model.path().cross_validated(Job())
+        return np.array([path.error.min(), tuning(model.task, model.tree, Job()).estimates.error.min()])
 
     own = least_errors(bad_stump.at(0).stepped())  # on the same study, whose results are kept
     assert (least_errors(bad_stump) > own + 0.1).all()
@@ -117,7 +116,7 @@ def test_a_split_under_many_of_the_algorithms_own_is_refused():
 
 @pytest.mark.parametrize("settings", [{}, {"convention": "sklearn"}, {"pruning": "cost_complexity"}])
 def test_a_tree_kept_from_the_path_is_repeated_by_its_strength(settings):
-    path = Candidates.of(grown("noisy", min_leaf=5, **settings))
+    path = grown("noisy", min_leaf=5, **settings).path()
     for index in 1, len(path.leaves) - 2, len(path.leaves) - 1:
         procedure, caveat = procedure_of(path.kept(index), Job())
         assert (procedure.methods, caveat, bool(procedure.edits)) == (["cost_complexity"], None, False)
@@ -187,3 +186,13 @@ def test_folds_repeat_each_strength_and_the_order_of_cuts():
     assert shape(repeated(model, model.task, Job())) == shape(model)
     found = cross_validation(model, FoldPlan(folds=2, whole_procedure=True), Job())
     assert (found.pruning, found.caveat) == (["pessimistic", "cost_complexity"], None)
+
+
+def test_folds_are_rule_lists_only_while_the_model_is_one():
+    rules = grown("noisy", validation=0.3, min_leaf=5, pruning="rules")
+    whole, cut = FoldPlan(folds=2, whole_procedure=True), rules.pruned_at(1)
+    found = cross_validation(rules, whole, Job())
+    assert (found.rules, found.caveat) == (found.metric, None)
+    found = cross_validation(cut, whole, Job())
+    assert (found.rules, found.pruning, found.caveat) == (None, [], None)
+    assert cross_validation(rules.at(rules.step - 1), whole, Job()).caveat == PRUNED_OTHERWISE

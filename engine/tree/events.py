@@ -2,17 +2,19 @@
 
 An event keeps the steps before `start`, and adds its own. One that starts at 0 is whole: a snapshot.
 It is the format's number, a header in JSON, and the log's four arrays, little-endian. The header names the arrays'
-fields. One that an event lacks reads as 0, so a field can be added without a new format.
+fields, unless they are format 1's. One that an event lacks reads as 0, so a field can be added without a new format.
 """
 
 import struct
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt, ValidationError
 
+from engine.arrays import Records
 from engine.commands import Command, merged, since
 from engine.data.task import Task
 from engine.errors import Refusal
@@ -46,7 +48,7 @@ class Header(Input):
     start: NonNegativeInt
     done: bool
     commands: dict[PositiveInt, Command] | None  # format 1 has none
-    fields: tuple[str, ...]  # of the steps, the nodes' records and the routes
+    fields: tuple[str, ...] = FIELDS_1  # of the steps, the nodes' records and the routes
     width: PositiveInt  # of the stats
     lengths: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]
 
@@ -63,7 +65,7 @@ def event_of(model: Model, start: int = 0) -> bytes:
         width=log.stats.shape[1],
         lengths=(len(log.steps), len(log.records), len(log.stats), len(log.routes)),
     )
-    text = header.model_dump_json(exclude_none=True).encode()
+    text = header.model_dump_json(exclude_defaults=True).encode()
     return b"".join([PREFIX.pack(FORMAT, len(text)), text, *(part.view(np.uint8).data for part in log)])
 
 
@@ -75,17 +77,17 @@ def model_of(events: Sequence[bytes], task: Task) -> Model:
     """After a whole event and those that follow it. Events from outside must have been verified."""
     parts, commands = [bytearray() for _ in Log._fields], list[tuple[int, Command | None]]()
     for header, log in map(parse_event, events):
-        start, kept = header.start, (0, 0, 0, 0)
+        start, kept, dtypes = header.start, (0, 0, 0, 0), _dtypes(FIELDS, header.width)
         if start:
             last = np.frombuffer(parts[0][(start - 1) * STEP.itemsize : start * STEP.itemsize], STEP)[0]
             kept = start, int(last["records_end"]), int(last["stats_end"]), int(last["routes_end"])
-        for part, dtype, count, more in zip(parts, _dtypes(FIELDS, header.width), kept, log, strict=True):
+        for part, dtype, count, more in zip(parts, dtypes, kept, log, strict=True):
             del part[count * dtype.itemsize :]
             part.extend(more.view(np.uint8).data)
         while commands and commands[-1][0] >= start:
             commands.pop()
         commands += [(max(start, 1), None)] if header.commands is None else sorted(header.commands.items())
-    tree = Tree(Log(*map(np.frombuffer, parts, _dtypes(FIELDS, header.width))))
+    tree = Tree(Log(*map(np.frombuffer, parts, dtypes)))
     return Model(task, tree, merged(completed(Model(task, tree), commands)), header.done)
 
 
@@ -93,17 +95,18 @@ def parse_event(event: bytes) -> tuple[Header, Log]:
     """With today's fields, whichever it was written with."""
     header, at = _header(event)
     stored = _dtypes(header.fields, header.width)
-    sizes = [length * dtype.itemsize for length, dtype in zip(header.lengths, stored, strict=True)]
-    require(at + sum(sizes) == len(event), "an event is cut short")
-    parts = []
-    for length, dtype, current in zip(header.lengths, stored, _dtypes(FIELDS, header.width), strict=True):
-        part = np.frombuffer(event, dtype, length, at)
-        at += part.nbytes
-        if dtype != current:
-            found, part = part, np.zeros(length, current)
-            part[list(dtype.names or ())] = found
-        parts.append(part)
-    return header, Log(*parts)
+    bounds = list(accumulate((n * dtype.itemsize for n, dtype in zip(header.lengths, stored, strict=True)), initial=at))
+    require(bounds[-1] == len(event), "an event is cut short")
+    parts = map(partial(np.frombuffer, event), stored, header.lengths, bounds)
+    return header, Log(*(parts if header.fields == FIELDS else map(_widened, parts, _dtypes(FIELDS, header.width))))
+
+
+def _widened(part: Records, dtype: np.dtype[Any]) -> Records:
+    if not part.dtype.names:  # the stats
+        return part
+    wider = np.zeros(len(part), dtype)
+    wider[list(part.dtype.names)] = part
+    return wider
 
 
 def _header(event: bytes) -> tuple[Header, int]:
@@ -116,7 +119,7 @@ def _header(event: bytes) -> tuple[Header, int]:
         if version == 1:
             _, done, start, width, *lengths = HEADER_1.unpack_from(event)
             found = {"done": done, "start": start, "width": width, "lengths": lengths}
-            return Header(member=0, commands=None, fields=FIELDS_1, **found), HEADER_1.size
+            return Header(member=0, commands=None, **found), HEADER_1.size
         require(version == FORMAT and size > 0, "an event has no format")
         return Header.model_validate_json(event[PREFIX.size : PREFIX.size + size]), PREFIX.size + size
     except ValidationError as error:

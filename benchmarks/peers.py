@@ -18,14 +18,15 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks import tables
 from benchmarks.serving import new_run, served, upload
-from engine.conventions import parameters_for, with_defaults
 from engine.data.matrix import Kind, Matrix
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT
 from engine.growth.training import Training
+from engine.jobs import Job
 from engine.pruning.collapse import collapse
-from engine.pruning.pessimistic import prune_pessimistically
+from engine.pruning.cuts import make_cuts
+from engine.pruning.pessimistic import pessimistic_cuts
 from engine.settings import Settings
 from engine.tree.routing import predict
 
@@ -47,17 +48,16 @@ def best(work):
 def fit(x, y, **asked):
     regression = y.dtype.kind == "f"
     kind = Kind.NUMERIC if x.dtype.kind == "f" else Kind.NOMINAL
-    values = np.empty((x.shape[1] + 1, len(x)))
-    values[:-1], values[-1] = x.T, y
-    settings = with_defaults(Settings(**asked), regression, len(x))
-    data = Matrix(values, (kind,) * x.shape[1], 0 if regression else int(y.max()) + 1)
-    training = Training(data, parameters_for(settings, len(x), bool(np.isnan(values).any()), NO_LIMIT))
+    values = np.ascontiguousarray(x.T, float)
+    settings = Settings(**asked).in_force(regression, len(x))
+    data = Matrix(values, (kind,) * x.shape[1], 0 if regression else int(y.max()) + 1, y.astype(float))
+    training = Training(data, settings.parameters(len(x), bool(np.isnan(values).any()), NO_LIMIT))
     tree = plant(training)
     for _ in grow(tree, training):
         pass
     if settings.algorithm == "c45":
-        collapse(tree)
-        prune_pessimistically(tree, training, settings.confidence)
+        make_cuts(tree, collapse(tree), Job())
+        make_cuts(tree, pessimistic_cuts(tree, training, settings.confidence), Job())
     return tree
 
 
@@ -130,7 +130,7 @@ def lightgbm(x, y, max_depth):
     }
 
     def work():
-        model = lightgbm.train(settings, lightgbm.Matrix(x, y), 1)
+        model = lightgbm.train(settings, lightgbm.Dataset(x, y), 1)
         return lambda: 2 * model.dump_model()["tree_info"][0]["num_leaves"] - 1
 
     return best(work)

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,37 +32,50 @@ _patient_pool = ThreadPoolExecutor(os.cpu_count(), PATIENT, _give_way)
 
 
 @cache
-def _digest(path: str) -> bytes:
-    """A hash of a source file and of every engine file that it imports."""
-    source = Path(path).read_text(encoding="utf-8")
-    imported = re.findall(r"^from (engine\.[\w.]+) import", source, re.MULTILINE)
-    digests = [_digest(str(sys.modules[name].__file__)) for name in imported]
-    return hashlib.sha256(b"".join([source.encode(), *digests])).digest()
+def _source(root: Path, module: str) -> tuple[str, list[str]]:
+    """A module's text, and the modules of its own package that it imports."""
+
+    def file(name: str) -> Path:
+        path = root.joinpath(*name.split("."))
+        return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+    text, package = file(module).read_text(encoding="utf-8"), module.partition(".")[0]
+    imported = re.findall(rf"^import ({package}\b[\w.]*)", text, re.MULTILINE)
+    for origin, names in re.findall(rf"^from ({package}\b[\w.]*) import (\([^)]*|.*)", text, re.MULTILINE):
+        inside = {path.stem for path in root.joinpath(*origin.split(".")).glob("*")}  # if it is a package
+        imported += [f"{origin}.{name}" if name in inside else origin for name in re.findall(r"\w+", names)]
+    return text, imported
 
 
-class _Stamped:
-    """numba watches only a kernel's own file, so a cached caller would go stale when a callee changed."""
-
-    _py_file: str
-
-    def get_source_stamp(self) -> bytes:
-        return _digest(self._py_file)
-
-
-class GivenFolder(_Stamped, caching.UserProvidedCacheLocator): ...
+@cache
+def _stamp(root: Path, module: str) -> bytes:
+    """A hash of a module and of all that it imports, however indirectly."""
+    modules = [module]
+    for each in modules:
+        modules += sorted(set(_source(root, each)[1]) - set(modules))
+    return hashlib.sha256("".join(_source(root, each)[0] for each in modules).encode()).digest()
 
 
-class BesideSource(_Stamped, caching.InTreeCacheLocator): ...
+def _keep_on_disk(compiled: Any) -> None:
+    """numba watches only a kernel's own file, so a cached caller would go stale when a callee changed.
 
-
-class UserFolder(_Stamped, caching.UserWideCacheLocator): ...
+    Its own way to give another stamp is a global setting, which would change the caching of other people's code.
+    """
+    file, module = Path(compiled.py_func.__code__.co_filename), compiled.py_func.__module__
+    compiled.enable_caching()
+    index = compiled._cache._cache_file
+    index._source_stamp = _stamp(file.parents[module.count(".") + (file.stem == "__init__")], module)
+    # Only the version is compared before the index is unpickled, which fails if a type in it has since moved.
+    index._version = index._version, index._source_stamp
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use and keep on disk. Kernels release the GIL, and divide as numpy does."""
-    _config.CACHE_LOCATOR_CLASSES = f"{__name__}.GivenFolder,{__name__}.BesideSource,{__name__}.UserFolder"
     options = {"_nrt": True, "forceinline": False} | options  # or they would be inherited from the first caller
-    return cast("Function", numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+        _keep_on_disk(compiled)
+    return cast("Function", compiled)
 
 
 def helper(function: Function) -> Function:

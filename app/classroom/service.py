@@ -4,8 +4,6 @@ import hashlib
 import secrets
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from app.errors import Conflict, NotFound, NothingThere, Refusal
 from app.runs import join_codes
 from app.runs.service import TRIES, Run, at_revision
@@ -15,7 +13,6 @@ from app.storage.retrying import persistently
 from engine.growth.overrides import Override
 from engine.model import Model
 from engine.text import listed, quoted
-from engine.tree.codes import Reason
 
 
 @dataclass(frozen=True)
@@ -141,7 +138,7 @@ class Classroom:
 def _options(model: Model, node: int) -> list[int]:
     if not model.node(node).n:
         return []
-    options: list[int] = np.flatnonzero(model.splitter_at(node).found["refusal"] != Reason.ONE_VALUE).tolist()
+    options: list[int] = model.splitter_at(node).varying
     return options
 
 

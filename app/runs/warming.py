@@ -4,7 +4,6 @@ It does so by using each feature once, on a bundled table. tests/app/runs/test_w
 """
 
 from functools import cache
-from typing import get_args
 
 from app.datasets.examples import EXAMPLES
 from engine.evaluation.intervals import rmse_interval
@@ -12,18 +11,20 @@ from engine.evaluation.predicting import predictions
 from engine.evaluation.regions import regions
 from engine.growth.overrides import Override
 from engine.model import Model
-from engine.pruning.path import Candidates
-from engine.pruning.plan import Method, Pruner
+from engine.pruning.methods import METHODS
+from engine.pruning.plan import Pruner
 from engine.starting import start
+from engine.tree.differences import first_difference
 
 
 @cache
 def warm_up() -> None:
     c45 = _finished(algorithm="c45", min_leaf=1)
-    for method in get_args(Method):
+    for method in METHODS:
         c45.pruned((Pruner(method=method),))
-    Candidates.of(c45)
-    _finished(algorithm="c45", min_leaf=1, validation=0).pruned((Pruner(method="rules"),))
+    _ = c45.path().errors
+    first_difference([c45.tree], c45.task.training.data.attributes)
+    _finished(algorithm="c45", min_leaf=1, validation=0).pruned((Pruner(method="rules"),)).losses("train")
     splitter = c45.splitter_at(0)
     _ = splitter.swayed, splitter.average_gain, splitter.curve(2)
     predictions(c45, [{}])

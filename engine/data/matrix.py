@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
+from engine.errors import Refusal
 
 
 class Kind(IntEnum):
@@ -18,27 +19,31 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """`values` has a row for each attribute and a last one for the target.
+    """Categories and classes are numbered from 0, and NaN is a missing value. The target is never missing.
 
-    Categories and classes are numbered from 0, and NaN is a missing value. A category that training
-    never saw is any other number. The target is never missing.
+    A category or class that training never saw is any other number. `replace(data, target=...)` shares the attributes.
     """
 
-    values: Floats
+    attributes: Floats  # [attribute, row]
     kinds: tuple[Kind, ...]
     n_classes: int  # 0 in regression
+    target: Floats
+
+    def __post_init__(self) -> None:
+        """Kernels check no bounds."""
+        if self.attributes.dtype != np.float64 or self.target.dtype != np.float64:
+            raise Refusal("The attributes and the target must be arrays of float64.")
+        if self.target.ndim != 1 or self.attributes.shape != (len(self.kinds), len(self.target)):
+            raise Refusal("Every attribute must have a kind, and as many rows as the target.")
+        if not np.isfinite(self.target).all():
+            raise Refusal("The target must be known and finite in every row.")
 
     def __len__(self) -> int:
-        return int(self.values.shape[1])
+        return len(self.target)
 
     @property
-    def attributes(self) -> Floats:
-        return self.values[:-1]
-
-    @property
-    def target(self) -> Floats:
-        target: Floats = self.values[-1]
-        return target
+    def nbytes(self) -> int:
+        return self.attributes.nbytes + self.target.nbytes
 
     def take(self, rows: NDArray[Any]) -> "Matrix":
-        return replace(self, values=np.take(self.values, rows, axis=1))
+        return replace(self, attributes=np.take(self.attributes, rows, axis=1), target=np.take(self.target, rows))

@@ -24,7 +24,8 @@ def overlap_of(task: "Task") -> str | None:
     """Says so if held-out rows are training rows too, beyond what chance explains."""
     train, copies = task.rows["train"], task.copies
     if task.validation_table is not None and len(task.parts["validation"]):
-        table, validation = row_hashes(task.values), row_hashes(list(task.parts["validation"].values))
+        held = task.parts["validation"]
+        table, validation = row_hashes(task.values), row_hashes([*held.attributes, held.target])
         originals = train if copies is None else train[np.unique(copies[train], return_index=True)[1]]
         same = np.array_equal(np.sort(table[task.roles != Role.UNUSED]), np.sort(validation))
         if same or overlaps(table[originals], validation):

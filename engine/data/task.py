@@ -83,14 +83,14 @@ class Task:
     @property
     def cells(self) -> int:
         """Of the training rows: a measure of the work that growing takes."""
-        return int(self.training.data.values.size)
+        return self.training.data.attributes.size + len(self.training.data)
 
     @property
     def nbytes(self) -> int:
-        held = self.parts["validation"].values, self.parts["test"].values
-        arrays = sum(array.nbytes for array in (*held, *self.rows.values(), *self._ordered.copy().values()))
+        held = self.parts["validation"].nbytes + self.parts["test"].nbytes
+        arrays = sum(array.nbytes for array in (*self.rows.values(), *self._ordered.copy().values()))
         table = self.validation_table.nbytes if self.validation_table else 0
-        return self.training.nbytes + self.memo.nbytes + arrays + table
+        return self.training.nbytes + self.memo.nbytes + held + arrays + table
 
     @cached_property
     def target_range(self) -> tuple[float, float]:
@@ -160,7 +160,8 @@ class Task:
         values = np.empty((len(columns), len(rows)))
         for column, out in zip(columns, values, strict=True):
             np.take(column, rows, out=out, mode="clip")  # any other mode copies twice
-        return Matrix(values, tuple(Kind[column.kind.upper()] for column in self.attributes), len(self.classes))
+        kinds = tuple(Kind[column.kind.upper()] for column in self.attributes)
+        return Matrix(values[:-1], kinds, len(self.classes), target=values[-1])
 
     def _class_weight(self) -> Floats | None:
         weights = self.settings.class_weight

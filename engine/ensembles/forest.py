@@ -13,21 +13,19 @@ from engine.tree.routing import predict
 
 
 def bootstrap(
-    training: Training, seed: int, number: int, attributes_per_node: int = NO_LIMIT, groups: Ints | None = None
+    training: Training, seed: int, member: int, attributes_per_node: int = NO_LIMIT, groups: Ints | None = None
 ) -> Training:
-    """As many rows as there are, drawn with replacement. Each number gives its own sample.
+    """As many rows as there are, drawn with replacement. Each member has its own sample.
 
     The rows of one of the `groups` are drawn as one, so that none is out of the bag while another is in it.
     """
-    random, rows = (
-        np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,))),
-        np.arange(len(training.data)),
-    )
+    random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(member,)))
+    rows = np.arange(len(training.data))
     first, group = (rows, rows) if groups is None else grouped(groups)
     usable = np.flatnonzero(training.size[first])
     size = np.bincount(random.choice(usable, len(usable)), minlength=len(first))[group].astype(np.float64)
     params = training.params._replace(attributes_per_node=attributes_per_node)
-    return training.resampled(size, params, int(random.integers(2**32)))
+    return training.varied(params=params, size=size, seed=seed, member=member)
 
 
 class Votes:

@@ -15,11 +15,14 @@ from engine.errors import Refusal
 from engine.evaluation.confusion import sample
 from engine.evaluation.edits import Edits
 from engine.evaluation.scores import Metric
-from engine.evaluation.stages import grown
+from engine.growth.growing import grow
+from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT
+from engine.growth.training import Training
 from engine.jobs import Job
-from engine.model import Model
+from engine.model import Model, refusing_large_trees
 from engine.settings import Input
+from engine.tree.log import Tree
 from engine.tree.sketches import TopNode, top_of
 
 MOST_VOTES = 4_000_000  # rows scored, times classes
@@ -88,7 +91,7 @@ def instability(model: Model, plan: InstabilityPlan, job: Job) -> Instability:
     for number in range(samples):
         with job.stage("Bootstrap sample", number, samples, task.cells) as inner:
             training = bootstrap(task.training, task.settings.seed or 0, number, groups=groups)
-            tree = grown(task, training, inner, NO_LIMIT if number < drawn else 1)
+            tree = _grown(task, training, inner, NO_LIMIT if number < drawn else 1)
             top = top_of(task, tree, SKETCH_ENDS, SKETCH_LEVELS)
             roots[top[0].attribute] += 1
             if number < drawn:
@@ -111,12 +114,20 @@ def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
     for number in range(size):
         with job.stage("Growing tree", number, size, task.cells) as inner:
             training = bootstrap(task.training, task.settings.seed or 0, number, drawn, groups)
-            tree = grown(task, training, inner)
+            tree = _grown(task, training, inner)
             out_of_bag.add(tree, np.flatnonzero(training.size[scored] == 0))
             validation.add(tree)
             leaves += len(tree.leaves())
             curve.append(ForestPoint(number + 1, *_score(task, out_of_bag), _score(task, validation)[0]))
     return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"), _notes(model))
+
+
+def _grown(task: Task, training: Training, job: Job, limit: int = NO_LIMIT) -> Tree:
+    tree = plant(training)
+    with refusing_large_trees(task):
+        for _ in grow(tree, training, limit):
+            job.report("Growing")
+    return tree
 
 
 def _notes(model: Model) -> list[str]:

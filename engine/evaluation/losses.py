@@ -50,7 +50,7 @@ def losses(tree: Tree, data: Matrix, known: Floats | None = None) -> Floats:
 def _losses_from(tree: Tree, data: Matrix, since: int, rows: Ints) -> Floats:
     changes = np.zeros((BLOCKS, tree.step - since + 2))
     latest, previous = _chain(tree.records, len(tree.nodes))
-    arguments = tree.records, latest, previous, tree.routes, tree.stats, data.values, data.n_classes
+    arguments = tree.records, latest, previous, tree.routes, tree.stats, data.attributes, data.target, data.n_classes
     in_parallel(_replay, 10 * len(rows), *arguments, rows, since, changes)
     # Summed from the end, so that rounding in large early errors does not reach the latest figure.
     return np.cumsum(changes.sum(axis=0)[:0:-1])[::-1].clip(min=0)
@@ -75,14 +75,15 @@ def _replay(
     previous: Ints,
     routes: Records,
     stats: Floats,
-    values: Floats,
+    attributes: Floats,
+    target: Floats,
     n_classes: int,
     rows: Ints,
     since: int,
     changes: Floats,
 ) -> None:
     """changes[block, s] gains the loss that was there just before step since + s and not after it."""
-    attributes, blend = values[:-1], np.empty(max(n_classes, 1))
+    blend = np.empty(max(n_classes, 1))
     stack, answers = np.empty(len(records), VISIT), np.empty(len(records), VISIT)
     for block in range(part, BLOCKS, parts):
         change = changes[block]
@@ -96,10 +97,10 @@ def _replay(
             for i in range(n):
                 blended |= answers[i].part != 1
             if blended:
-                _add_blended(answers[:n], records, stats, values[-1, row], n_classes, blend, change)
+                _add_blended(answers[:n], records, stats, target[row], n_classes, blend, change)
                 continue
             for i in range(n):
-                wrong = loss(records[answers[i].at].prediction, values[-1, row], n_classes)
+                wrong = loss(records[answers[i].at].prediction, target[row], n_classes)
                 change[answers[i].end] += wrong
                 change[answers[i].start] -= wrong
 

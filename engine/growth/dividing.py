@@ -7,7 +7,7 @@ from engine.growth.rows import MOVE, Division, Rows
 from engine.growth.training import Training
 from engine.jit import in_parallel, inlined, kernel
 from engine.tree.codes import LARGEST, SHARE, STAY
-from engine.tree.routing import UNPLACED, apply_test, follow
+from engine.tree.routing import UNPLACED, apply_test, route
 
 MAX_SHARED_CELLS = 150_000_000
 CHUNK = 256
@@ -17,10 +17,10 @@ class TreeTooLarge(Exception):
     """The tree would pass the limit on nodes, or shared rows would not fit in memory."""
 
 
-def branches(rows: Rows, splits: Records, routes: Records, values: Floats) -> Ints32:
+def branches(rows: Rows, splits: Records, routes: Records, attributes: Floats) -> Ints32:
     """The branch of each position, by the split of its node."""
     branch = np.empty(len(rows.row), np.int32)
-    in_parallel(follow_all, 2 * len(branch), rows, splits, routes, values, branch)
+    in_parallel(follow_all, 2 * len(branch), rows, splits, routes, attributes, branch)
     return branch
 
 
@@ -34,23 +34,26 @@ def divide(rows: Rows, splits: Records, branch: Ints32, training: Training) -> D
 
 @kernel
 def follow_all(
-    part: int, parts: int, rows: Rows, splits: Records, routes: Records, values: Floats, branch: Ints32
+    part: int, parts: int, rows: Rows, splits: Records, routes: Records, attributes: Floats, branch: Ints32
 ) -> None:
     fetched = np.empty(CHUNK)
     for i, split in enumerate(splits):
         first, length = rows.start[i], rows.end[i] - rows.start[i]
         end = first + length * (part + 1) // parts
         for start in range(first + length * part // parts, end, CHUNK):
-            _follow_chunk(split, routes, values, rows.row[start : min(start + CHUNK, end)], fetched, branch[start:])
+            row = rows.row[start : min(start + CHUNK, end)]
+            _follow_chunk(split, routes, attributes, row, rows.y[start:], fetched, branch[start:])
 
 
 @inlined
-def _follow_chunk(split: Record, routes: Records, values: Floats, row: Ints, fetched: Floats, branch: Ints32) -> None:
+def _follow_chunk(
+    split: Record, routes: Records, attributes: Floats, row: Ints, y: Floats, fetched: Floats, branch: Ints32
+) -> None:
     for i in range(len(row)):  # in a loop of their own, the cache misses overlap
-        fetched[i] = values[split.attribute, row[i]]
+        fetched[i] = attributes[split.attribute, row[i]]
     for i in range(len(row)):
         taken = apply_test(routes, int64(split.first_route), fetched[i]) if split.n_children else STAY
-        branch[i] = follow(split, routes, values, row[i]) if taken == UNPLACED else taken
+        branch[i] = route(split, routes, attributes, row[i], y[i])[0] if taken == UNPLACED else taken
 
 
 @kernel

@@ -1,7 +1,6 @@
 """Decisions that are made but not yet in the tree.
 
-A node's decision depends only on its rows, so whole levels can be decided at once, on all cores,
-and then handed to the tree one by one in the order of growth.
+Whole levels are decided at once, and then written to the tree one by one in the order of growth.
 """
 
 import heapq
@@ -9,55 +8,97 @@ import heapq
 import numpy as np
 
 from engine.arrays import Floats, Growing, Ints, Records, int64, stretches
+from engine.growth.draws import draw, paths_below, paths_to
 from engine.growth.impurity import weight_of
 from engine.growth.nodes import stop_early
 from engine.growth.parameters import Order, Parameters
+from engine.growth.rows import Division, SortedRows, hand_down, rows_at, sort
 from engine.growth.sparse import SparseRows
-from engine.growth.splitting import Splits
+from engine.growth.splitting import Batch, Splits
 from engine.growth.training import Training
 from engine.jit import helper, kernel
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import NODE, STEP, Tree, unsplit
 
+MANY_STATS = 2_000_000  # nodes times classes
+
 
 class Draft:
-    """Nodes are numbered in the draft's own order. Their `id` is given when their parent is handed out."""
+    """Up to `limit` decisions, at these nodes of the tree and below.
 
-    def __init__(self, tree: Tree, training: Training, nodes: Ints) -> None:
-        self.tree, self.params = tree, training.params
+    Nodes are numbered in the draft's own order. Their `id` is given when their parent is written to the tree.
+    """
+
+    def __init__(self, tree: Tree, training: Training, nodes: Ints, limit: int) -> None:
+        self.tree, self.training, self.params, self.limit = tree, training, training.params, limit
         records = tree.nodes.take(nodes)
         stats = tree.stats[records["stats"]]
         stop_early(records, stats, tree.stats[0], self.params)
         self.nodes, self.stats, self.routes = Growing(records), SparseRows(stats), Growing(tree.routes[:0])
         self.weights = Growing(_weights(stats, self.params.criterion))
-        self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided
+        is_drawing = self.params.attributes_per_node < len(training.data.kinds)
+        self.paths = Growing(paths_to(nodes, tree.nodes)) if is_drawing else None
+        self.most_nodes = self.params.max_nodes - int(tree.live().sum()) + len(nodes)
+        self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided, in the order of growth
+        self.newest = self.frontier[:0]  # the children of the last batch, whose rows are a partition away from these:
+        self.parents: tuple[SortedRows, Division] | None = None
+        self.is_held = False
+        self._write(0)
 
-    def add(self, decided: Ints, splits: Splits) -> Ints:
-        """Take in decisions. Returns the draft's numbers for their children."""
+    @property
+    def is_finished(self) -> bool:
+        return len(self.frontier) == 0 or self.limit <= 0
+
+    def next_undecided(self) -> Batch | None:
+        """The node whose turn it is, with all that are as cheap to reach. None if it is decided already."""
+        turn, newest = self.frontier[:1], self.newest
+        if not self.is_held and len(self._undecided(turn)) == 0:
+            return None
+        if self.parents and (self.is_held or (len(newest) and newest[0] <= turn[0] <= newest[-1])):
+            numbers, at, self.parents = self._undecided(newest), hand_down(*self.parents), None
+            at = at._replace(rows=at.rows.only(numbers - newest[0]))
+        else:
+            numbers = self._undecided(self.frontier[: None if self.params.order == Order.BEST_FIRST else self.limit])
+            at = sort(rows_at(self.tree, self.training, self.nodes.array["id"][numbers]), self.training)
+        drawn = None if self.paths is None else draw(self.training, self.paths.array[numbers])
+        room = self.most_nodes - len(self.nodes)
+        return Batch(numbers, self.nodes.array.take(numbers), self.stats.take(numbers), at, drawn, room)
+
+    def add(self, numbers: Ints, at: SortedRows, splits: Splits) -> None:
+        """Take in the decisions of these nodes, which have these rows."""
         stop_early(splits.children, splits.stats, self.tree.stats[0], self.params)
-        children = len(self.nodes) + np.arange(len(splits.children))
+        self.newest, self.parents = len(self.nodes) + np.arange(len(splits.children)), (at, splits.division)
+        if self.paths is not None:
+            self.paths.extend(paths_below(self.paths.array[numbers], splits.nodes, splits.parents))
         placed = splits.nodes.copy()
         placed["first_child"] += len(self.nodes)
         placed["first_route"] += len(self.routes)
-        self.nodes.array.put(decided, placed)
+        self.nodes.array.put(numbers, placed)
         self.nodes.extend(splits.children)
         self.stats.extend(splits.stats)
         self.weights.extend(_weights(splits.stats, self.params.criterion))
         self.routes.extend(splits.routes)
-        return children
 
-    def undecided(self, nodes: Ints) -> Ints:
-        return np.compress(self.nodes.array["state"][nodes] == State.OPEN, nodes)
+    def write(self) -> range:
+        """Add decisions to the tree, up to the first that is not made yet. Returns the numbers of their steps."""
+        before, at_once = self.tree.step, MANY_STATS // self.stats.width + 1
+        # The tree's stats are dense and the draft's sparse, so a large tree stays a draft until it is known to fit.
+        self.is_held = at_once < len(self.nodes) <= self.limit and len(self._undecided(self.newest)) > 0
+        if not self.is_held:
+            self._write(min(self.limit, at_once))
+        return range(before + 1, self.tree.step + 1)
 
-    def hand_out(self, limit: int) -> None:
-        """Write decisions to the tree, up to the first that is not made yet. Leaves the frontier in order."""
-        tree = self.tree
+    def _undecided(self, numbers: Ints) -> Ints:
+        return np.compress(self.nodes.array["state"][numbers] == State.OPEN, numbers)
+
+    def _write(self, most: int) -> None:
+        tree, nodes = self.tree, self.nodes.array
         ends = len(tree.nodes), len(tree.stats), len(tree.routes)
-        taken, steps, records, self.frontier = _hand_out(
-            self.nodes.array, self.weights.array, self.frontier, self.params, limit, *ends
+        taken, steps, records, self.frontier = _in_turn(
+            nodes, self.weights.array, self.frontier, self.params, most, *ends
         )
+        self.limit -= len(taken)
         if len(taken):
-            nodes = self.nodes.array
             children = stretches(nodes["first_child"][taken], steps["stats_end"])
             routes = stretches(nodes["first_route"][taken], steps["routes_end"])
             tree.write(steps, records, self.stats.take(children), self.routes.array.take(routes))
@@ -83,7 +124,7 @@ def _turn(nodes: Records, weights: Floats, at: int, params: Parameters) -> tuple
 
 
 @kernel
-def _hand_out(
+def _in_turn(
     nodes: Records,
     weights: Floats,
     frontier: Ints,
@@ -93,6 +134,7 @@ def _hand_out(
     next_stats: int,
     next_route: int,
 ) -> tuple[Ints, Records, Records, Ints]:
+    """The decided nodes whose turn has come, their steps and records, and the frontier after them."""
     queue = [_turn(nodes, weights, at, params) for at in frontier]
     heapq.heapify(queue)
     taken, steps = np.empty(min(limit, len(nodes)), np.int64), np.zeros(min(limit, len(nodes)), STEP)

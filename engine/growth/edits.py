@@ -11,8 +11,8 @@ from engine.growth.nodes import plant
 from engine.growth.splitter import Splitter
 from engine.growth.training import Training
 from engine.tree.codes import Action, Reason, State
-from engine.tree.log import Tree, tests_of
-from engine.tree.routing import arrivals
+from engine.tree.log import ROUTE, Tree, tests_of
+from engine.tree.routing import arrivals, branches_met
 from engine.tree.subtrees import leaf_sums, topmost
 
 FROM_PATH = 1  # the `other` of a step by hand that took the tree to one on its cost-complexity path
@@ -37,10 +37,9 @@ class Test(NamedTuple):
 
     def apply(self, attributes: Floats) -> Ints:
         """Each row's branch, or -1."""
-        column, values = attributes[self.attribute], np.array(self.values)
-        at = np.searchsorted(values, column).clip(max=len(values) - 1)
-        branches = np.where((values[at] == column) | (not self.exact), np.array(self.branches)[at], -1)
-        return np.where(np.isnan(column), self.missing, branches)
+        test = np.zeros(len(self.values), ROUTE)
+        test["value"], test["branch"], test["length"], test["exact"] = self.values, self.branches, len(test), self.exact
+        return branches_met(test, self.missing, attributes[self.attribute])
 
     def recoded(self, codes: Floats) -> "Test":
         """With category i numbered `codes[i]`. One that has no number from 0 is gone, and a branch may go with it."""
@@ -134,13 +133,13 @@ def cut_at(path: Path, tree: Tree, training: Training) -> None:
 
 def _mostly_on(path: Path, tree: Tree, training: Training) -> Bools:
     """By node: whether most of its rows would follow the path, and most of those in each of its branches too."""
-    values, nodes = training.data.values, tree.nodes
+    values, nodes = training.data.attributes, tree.nodes
     on_path, off_path = np.ones(len(training.data), np.bool_), np.zeros(len(training.data), np.bool_)
     for test, branch in path:
         taken = test.apply(values)
         on_path &= taken == branch
         off_path |= (taken != branch) & (taken >= 0)
-    row, leaf, part = arrivals(tree, values, tree.leaves())
+    row, leaf, part = arrivals(tree, values, tree.leaves(), training.data.target)
     votes = np.bincount(leaf, part * on_path[row] - part * off_path[row], len(nodes))
     lead = leaf_sums(nodes, votes.astype(np.float64))
     within = lead > 0

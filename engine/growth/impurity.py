@@ -2,6 +2,9 @@
 
 In classification, stats are the weight of each class. In regression they are the columns below.
 Deviations are taken from a centre near the values, so that no unit or offset of the target loses digits.
+
+A new criterion is a member of `Criterion` and its case in `total_impurity`. Every search then works with it.
+For a numeric target it can count on WEIGHT, SUM and SQUARES.
 """
 
 import math
@@ -45,26 +48,39 @@ def weight_of(stats: Floats, criterion: int) -> float:
 @kernel
 def total_impurity(stats: Floats, criterion: int) -> float:
     """Impurity times weight, which adds up over branches. Gain ratio and chi-square count entropy."""
-    weight = weight_of(stats, criterion)
+    weight, total = weight_of(stats, criterion), 0.0
     if weight <= 0:
         return 0.0
+    if criterion == Criterion.GINI:
+        for count in stats:
+            total += count * (count / weight)
+        return max(weight - total, 0.0)
+    if criterion == Criterion.ERROR:
+        for count in stats:
+            total = max(total, count)
+        return weight - total
+    if criterion == Criterion.ENTROPY or criterion == Criterion.GAIN_RATIO or criterion == Criterion.CHI_SQUARE:
+        for count in stats:
+            total += xlogx(count)
+        return max(xlogx(weight) - total, 0.0)
     if criterion == Criterion.ABSOLUTE_ERROR:
         return float(stats[ABSOLUTE])
-    if is_regression(criterion):
-        squares: float = stats[SQUARES] - stats[SUM] * (stats[SUM] / weight)
-        if squares <= 1e-13 * stats[SQUARES]:  # only rounding is left
-            return 0.0
-        return squares if criterion == Criterion.VARIANCE else weight * math.sqrt(squares / weight)
-    total = 0.0
-    for count in stats:
-        if criterion == Criterion.ERROR:
-            total = max(total, count)
-        elif criterion == Criterion.GINI:
-            total += count * (count / weight)
-        else:
-            total += xlogx(count)
-    whole = weight if criterion == Criterion.ERROR or criterion == Criterion.GINI else xlogx(weight)
-    return max(whole - total, 0.0)
+    squares: float = stats[SQUARES] - stats[SUM] * (stats[SUM] / weight)
+    if squares <= 1e-13 * stats[SQUARES]:  # only rounding is left
+        return 0.0
+    return squares if criterion == Criterion.VARIANCE else weight * math.sqrt(squares / weight)
+
+
+@kernel
+def has_whole_terms(criterion: int) -> bool:
+    return criterion == Criterion.GINI or criterion == Criterion.ENTROPY or criterion == Criterion.GAIN_RATIO
+
+
+def whole_terms(rows: int, criterion: int) -> Floats:
+    """A shortcut for each whole number of rows: its square under Gini, x lg x under entropy. Otherwise empty."""
+    counts = np.arange(rows + 1.0 if has_whole_terms(criterion) else 0.0)
+    terms: Floats = counts * (counts if criterion == Criterion.GINI else np.log2(np.maximum(counts, 1)))
+    return terms
 
 
 @kernel
@@ -89,6 +105,11 @@ def impurity(stats: Floats, criterion: int) -> float:
 def mean_of(stats: Floats) -> Floats:
     """Of one row of stats, or of each."""
     return stats[..., CENTRE] + stats[..., SUM] / stats[..., WEIGHT]
+
+
+def centre_of(stats: Floats, criterion: int) -> float:
+    """The median under absolute error, and otherwise the mean."""
+    return float(stats[CENTRE] if criterion == Criterion.ABSOLUTE_ERROR else mean_of(stats))
 
 
 @kernel

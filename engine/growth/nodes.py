@@ -15,8 +15,7 @@ from engine.growth.impurity import (
     total_impurity,
 )
 from engine.growth.parameters import Criterion, Parameters
-from engine.growth.rows import Rows
-from engine.growth.search.cuts import SIZE_TOLERANCE
+from engine.growth.rows import SIZE_TOLERANCE, Rows, weigh
 from engine.growth.training import Training
 from engine.jit import helper, kernel
 from engine.tree.codes import Reason, State
@@ -29,62 +28,58 @@ def plant(training: Training) -> Tree:
     if training.params.criterion == Criterion.ABSOLUTE_ERROR:
         row = row[np.argsort(y[row], kind="stable")]
     rows = Rows(np.array([0]), np.array([len(row)]), row, training.size[row], y[row])
-    root, stats = summarise(rows, training.class_weight, training.params.criterion)
+    root, stats = nodes_for(rows, training)
     root["share"] = 1
     return Tree.seed(root, stats)
 
 
+def nodes_for(rows: Rows, training: Training) -> tuple[Records, Floats]:
+    return new_nodes(rows, training.weight, training.data.n_classes, training.params.criterion)
+
+
 @kernel
-def summarise(rows: Rows, class_weight: Floats, criterion: int) -> tuple[Records, Floats]:
-    """An undecided node, and its stats, for each stretch of rows."""
-    nodes, regression = np.zeros(len(rows.start), NODE), is_regression(criterion)
-    stats = np.zeros((len(nodes), REGRESSION_STATS if regression else len(class_weight)))
+def new_nodes(rows: Rows, row_weight: Floats, n_classes: int, criterion: int) -> tuple[Records, Floats]:
+    """An undecided node, and its stats, for each stretch of rows. `row_weight` is `Training.weight`."""
+    nodes, regression, weights = np.zeros(len(rows.start), NODE), is_regression(criterion), weigh(rows, row_weight)
+    stats = np.zeros((len(nodes), REGRESSION_STATS if regression else n_classes))
     for i in range(len(nodes)):
-        node = nodes[i]
-        y, size = rows.y[rows.start[i] : rows.end[i]], rows.size[rows.start[i] : rows.end[i]]
+        node, own, start, end = nodes[i], stats[i], rows.start[i], rows.end[i]
+        y, size, weight = rows.y[start:end], rows.size[start:end], weights[start:end]
+        n = whole = total = squares = absolute = 0.0
+        for at in range(len(y)):
+            n, whole = n + size[at], whole + weight[at]
         unsplit(node)
-        node.parent = -1
-        n = 0.0
-        for part in size:
-            n += part
-        node.n = n
+        node.parent, node.n = -1, n
         if not regression:
             for at in range(len(y)):
-                stats[i, int(y[at])] += size[at] * class_weight[int(y[at])]
-            node.prediction = majority(stats[i])
+                own[int(y[at])] += weight[at]
+            node.prediction = majority(own)
         elif n > 0:
-            node.prediction = _median(y, size, n) if criterion == Criterion.ABSOLUTE_ERROR else _mean(y, size, n)
-            total = squares = absolute = 0.0
+            centre = _median(y, weight, whole) if criterion == Criterion.ABSOLUTE_ERROR else _mean(y, weight, whole)
             for at in range(len(y)):
-                deviation = y[at] - node.prediction
-                total, squares = total + size[at] * deviation, squares + size[at] * deviation**2
-                absolute += size[at] * abs(deviation)
-            row = stats[i]
-            row[WEIGHT], row[SUM], row[SQUARES], row[CENTRE], row[ABSOLUTE] = (
-                n,
-                total,
-                squares,
-                node.prediction,
-                absolute,
-            )
+                deviation = y[at] - centre
+                total, squares = total + weight[at] * deviation, squares + weight[at] * deviation**2
+                absolute += weight[at] * abs(deviation)
+            own[WEIGHT], own[SUM], own[SQUARES], own[ABSOLUTE] = whole, total, squares, absolute
+            node.prediction = own[CENTRE] = centre
     return nodes, stats
 
 
 @helper
-def _mean(y: Floats, size: Floats, n: float) -> float:
+def _mean(y: Floats, weight: Floats, whole: float) -> float:
     total = 0.0
     for at in range(len(y)):
-        total += size[at] * (y[at] - y[0])  # about a value of its own, so that equal values have no spread
-    return float(y[0] + total / n)
+        total += weight[at] * (y[at] - y[0])  # about a value of its own, so that equal values have no spread
+    return float(y[0] + total / whole)
 
 
 @helper
-def _median(y: Floats, size: Floats, n: float) -> float:
+def _median(y: Floats, weight: Floats, whole: float) -> float:
     seen = 0.0
     for at in range(len(y) - 1):
-        seen += size[at]
-        if seen >= n / 2:
-            return float(y[at] if seen > n / 2 else y[at] / 2 + y[at + 1] / 2)
+        seen += weight[at]
+        if seen >= whole / 2:
+            return float(y[at] if seen > whole / 2 else y[at] / 2 + y[at + 1] / 2)
     return float(y[-1])
 
 

@@ -1,6 +1,6 @@
 """The choices that make an algorithm. ID3, C4.5, CART and CHAID are all values of `Parameters`."""
 
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 NO_LIMIT = 2**31 - 1
@@ -8,14 +8,16 @@ TOLERANCE = 1e-10
 
 
 class Criterion(IntEnum):
+    """Those for classes come before VARIANCE. The numbers are not stored. The formulas are in impurity.py."""
+
     ENTROPY = 0
-    GAIN_RATIO = 1
-    GINI = 2
-    CHI_SQUARE = 3
-    ERROR = 4
-    VARIANCE = 5
-    ABSOLUTE_ERROR = 6
-    STANDARD_DEVIATION = 7
+    GAIN_RATIO = auto()
+    GINI = auto()
+    CHI_SQUARE = auto()
+    ERROR = auto()
+    VARIANCE = auto()
+    ABSOLUTE_ERROR = auto()
+    STANDARD_DEVIATION = auto()
 
 
 class Search(IntEnum):
@@ -56,7 +58,7 @@ class Order(IntEnum):
 
 
 class Parameters(NamedTuple):
-    """Sizes count rows (parts of rows too), never class weights.
+    """Sizes count rows (parts of rows too), never weights.
 
     Ties: candidates are met in column order, thresholds in ascending order and classes in order of
     first appearance. A later one wins only if it is better by more than `tolerance`, which in
@@ -75,7 +77,7 @@ class Parameters(NamedTuple):
     bins: int = 10
     equal_width: bool = False  # of bins; otherwise equal frequency
     threshold: int = Threshold.MIDPOINT
-    boundaries_only: bool = False  # cut only where the class changes
+    boundaries_only: bool = False  # a threshold only where the class changes
     exhaustive_subsets: int = 12  # try every subset of up to this many values
     surrogates: int = 5
     attributes_per_node: int = NO_LIMIT  # fewer than all makes a random forest's tree
@@ -91,10 +93,10 @@ class Parameters(NamedTuple):
 
     # C4.5's fine print
     two_big_branches: bool = False  # min_leaf binds two branches of a multiway split, not all
-    scaled_min_leaf: bool = False  # a cut leaves 10% of the rows per class on each side, up to 25
-    threshold_penalty: bool = False  # lg(number of cuts) / rows comes off a cut's gain
+    scaled_min_leaf: bool = False  # a threshold leaves 10% of the rows per class on each side, up to 25
+    threshold_penalty: bool = False  # lg(number of thresholds) / rows comes off the gain
     average_gain: bool = False  # only candidates of at least average gain compete
-    least_gap: float = 0.0  # closer neighbours have no cut between them
+    least_gap: float = 0.0  # closer neighbours have no threshold between them
 
     # rpart's fine print: blank rows are left out, and a row that nothing places may stay at its node
     rpart: bool = False

@@ -1,14 +1,80 @@
-"""Ranking a column exactly, in half the time of an argsort.
+"""The one sort of the attributes, which every tree grown on them shares, whatever its target and weights.
 
+A column is ranked exactly, in half the time of an argsort.
 numpy sorts integers far faster than it sorts indices. So a value's leading bits and its row number are packed into one
 integer and sorted, and the few values that share their leading bits are then put in order by the rest.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from engine.arrays import Floats, Ints, Ints32
+from engine.arrays import Bools, Floats, Ints, Ints32
+from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
-from engine.jit import inlined, kernel
+from engine.jit import in_parallel, inlined, kernel
+from engine.memo import cached_property
+
+
+class Ranks(NamedTuple):
+    ranks: Ints32  # [attribute, row]
+    levels: Floats  # [attribute, rank]: its distinct values, or the upper ends of its bins
+    n_levels: Ints
+
+
+class Attributes:
+    """Sorted when first needed. With `bins` (their number, and whether of equal width), numbers are binned first."""
+
+    def __init__(self, values: Floats, kinds: tuple[Kind, ...], bins: tuple[int, bool] | None) -> None:
+        self.values, self.kinds, self.bins = values, kinds, bins
+
+    @cached_property
+    def any_known(self) -> Bools:
+        known: Bools = np.logical_not(np.isnan(self.values).all(axis=0))
+        return known
+
+    @cached_property
+    def sorted(self) -> Ranks:
+        shape = self.values.shape
+        out = Ranks(np.empty(shape, np.int32), np.empty(shape), np.empty(shape[0], np.int64))
+
+        def sort(part: int, parts: int) -> None:
+            for at in range(part, shape[0], parts):
+                values = self.values[at]
+                if self.bins and self.kinds[at] == Kind.NUMERIC:
+                    values = binned(values, *self.bins)
+                out.n_levels[at] = rank(values, out.ranks[at], out.levels[at])
+
+        in_parallel(sort, self.values.size)
+        return out
+
+
+def binned(values: Floats, bins: int, equal_width: bool) -> Floats:
+    """Each value's bin, named by its upper end. Bins are (lower, upper], so equal values stay together."""
+    ends = _equal_width(values, bins) if equal_width else _equal_frequency(values, bins)
+    return np.where(np.isnan(values), np.nan, np.append(ends, np.inf)[np.searchsorted(ends, values)])
+
+
+def _equal_width(values: Floats, bins: int) -> Floats:
+    finite, shares = values[np.isfinite(values)], np.arange(1, bins) / bins
+    if len(finite) == 0:
+        return finite
+    low, high = finite.min() * (1 - shares), finite.max() * shares
+    ends = np.where(abs(low + high) > 1e-14 * abs(high), low + high, 0.0)  # what cancels leaves only rounding
+    return np.array([float(f"{end:.15g}") for end in ends])
+
+
+def _equal_frequency(values: Floats, bins: int) -> Floats:
+    """A value's bin is ceil(bins * its mid-rank / rows), unless there are enough bins for one each.
+
+    By its last rank, a value that most rows have would share the top bin with all the rare ones above it.
+    """
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    ends: Floats = np.where(distinct[:-1] > -np.inf, distinct[:-1], np.nextafter(distinct[1:], -np.inf))  # finite
+    if len(distinct) <= bins:
+        return ends
+    number = -(-bins * (2 * np.cumsum(counts) - counts) // (2 * counts.sum()))
+    return ends[np.flatnonzero(np.diff(number))]
 
 
 def rank(values: Floats, ranks: Ints32, levels: Floats) -> int:

@@ -8,9 +8,12 @@ from engine.arrays import Bools, Floats, Ints, Ints32, Records, offsets
 from engine.growth.entries import Integer, pack, position_of, repositioned
 from engine.growth.parameters import Criterion
 from engine.growth.training import Training
-from engine.jit import in_parallel, inlined, kernel
+from engine.jit import THREADS, in_parallel, inlined, kernel
 from engine.tree.log import Tree
 from engine.tree.routing import arrivals
+
+SIZE_TOLERANCE = 1e-6  # shared rows add up to 1.9999999 where 2 is meant
+LARGE_BYTES, BLOCKS = 64_000_000, 16
 
 # Where a position goes: to node -1 if nowhere. A shared row has a chain of moves, one for each child.
 MOVE = np.dtype([("node", "i4"), ("position", "i4"), ("next", "i4")])
@@ -37,6 +40,16 @@ class Rows(NamedTuple):
         return Rows(np.array([0]), np.array([len(row)]), row, self.size[positions], self.y[positions])
 
 
+class WeightedRows(NamedTuple):
+    """As the search reads them."""
+
+    start: Ints
+    end: Ints
+    size: Floats
+    weight: Floats
+    y: Floats
+
+
 class SortedRows(NamedTuple):
     rows: Rows
     entries: Ints  # [attribute, position]: sorted within each node
@@ -55,13 +68,27 @@ class Division(NamedTuple):
     pairs: Ints  # for each parent whose every row goes to one of two children: the first of them; otherwise -1
 
 
+def weighted(rows: Rows, training: Training) -> WeightedRows:
+    return WeightedRows(rows.start, rows.end, rows.size, weigh(rows, training.weight), rows.y)
+
+
+@kernel
+def weigh(rows: Rows, weight: Floats) -> Floats:
+    """The weight at each position, from `Training.weight`."""
+    if len(weight) == 0:
+        return rows.size
+    weights = np.empty(len(rows.row))
+    for position, row in enumerate(rows.row):
+        weights[position] = rows.size[position] * weight[row]
+    return weights
+
+
 def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
     data = training.data
-    row, node, part = arrivals(tree, data.values, nodes)
+    row, node, size = arrivals(tree, data.attributes, nodes, data.target, training.size)
     index = np.empty(len(tree.nodes), np.int64)
     index[nodes] = np.arange(len(nodes))
-    size, owner = part * training.size[row], index[node]
-    order = np.flatnonzero(size)
+    owner, order = index[node], np.flatnonzero(size)
     if training.params.criterion == Criterion.ABSOLUTE_ERROR:
         order = order[np.argsort(data.target[row[order]], kind="stable")]
     if len(nodes) > 1:
@@ -72,11 +99,11 @@ def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
 
 def sort(rows: Rows, training: Training) -> SortedRows:
     """For rows as `rows_at` gives them."""
-    ranks, count = training.ranks, len(rows.row)
+    (ranks, _, n_levels), count = training.attributes.sorted, len(rows.row)
     entries = np.empty((len(ranks), count), np.int64)
     labels = rows.y.astype(np.int64) if training.data.n_classes else np.zeros(count, np.int64)
 
-    in_parallel(_sort, entries.size, ranks, training.columns.n_levels, rows.row, labels, entries)
+    in_parallel(_sort, entries.size, ranks, n_levels, rows.row, labels, entries)
     if len(rows.start) == 1:
         return SortedRows(rows, entries)
     moves = np.empty(count, MOVE)
@@ -91,6 +118,18 @@ def partition(parents: SortedRows, division: Division) -> SortedRows:
     moved = np.empty((len(parents.entries), len(division.rows.row)), np.int64)
     in_parallel(_move, parents.cells, *parents, division.moves, division.pairs, division.rows.start, moved)
     return SortedRows(division.rows, moved)
+
+
+def hand_down(parents: SortedRows, division: Division) -> SortedRows:
+    """A partition that uses up the parents' entries: large ones are overwritten, a block of attributes at a time."""
+    old, width = parents.entries, len(division.rows.row)
+    if old.nbytes < LARGE_BYTES or width > old.shape[1]:
+        return partition(parents, division)
+    new = old.reshape(-1)[: len(old) * width].reshape(len(old), width)
+    block = THREADS * -(-len(old) // (BLOCKS * THREADS))
+    for first in range(0, len(old), block):
+        new[first : first + block] = partition(parents._replace(entries=old[first : first + block]), division).entries
+    return SortedRows(division.rows, new)
 
 
 @kernel

@@ -15,7 +15,7 @@ from engine.growth.candidates import Branching, Candidate
 from engine.growth.dividing import branches, divide
 from engine.growth.draft import Draft
 from engine.growth.impurity import total_impurity, weight_of
-from engine.growth.nodes import risk_measure, summarise
+from engine.growth.nodes import nodes_for, risk_measure
 from engine.growth.parameters import Missing, Parameters, Search
 from engine.growth.rows import rows_at, sort
 from engine.growth.search.attributes import search
@@ -75,19 +75,19 @@ class Splitter:
     @cached_property
     def ranking(self) -> list[int]:
         """Attributes from best to worst; those that could not compete come last."""
-        found = self.found
+        found = self._found[:, 0]
         order = np.lexsort((-np.where(self.tied, np.inf, found["score"]), found["refusal"] != Reason.NONE)).tolist()
         return sorted(order, key=lambda attribute: attribute != self.best)
-
-    @property
-    def found(self) -> Records:
-        """By attribute: what the search found, as CANDIDATE. Enough to rank them without making each candidate."""
-        return self._found[:, 0]
 
     @property
     def refusals(self) -> Ints:
         """By attribute: why it could not compete, as a Reason."""
         return self._found[:, 0]["refusal"]
+
+    @property
+    def varying(self) -> list[int]:
+        """The attributes that have more than one value here."""
+        return [attribute for attribute, refusal in enumerate(self.refusals.tolist()) if refusal != Reason.ONE_VALUE]
 
     @property
     def scores(self) -> Floats:
@@ -162,7 +162,7 @@ class Splitter:
         made = self._carried_out(candidate.branching)
         rows = made.division.rows
         as_one = rows._replace(start=rows.start[:1], end=rows.end[-1:])
-        placed = summarise(as_one, self.training.class_weight, self.params.criterion)[1][0]
+        placed = nodes_for(as_one, self.training)[1][0]
         return replace(candidate.branching, sizes=made.children["n"], table=made.stats, placed=placed, unplaced=0.0)
 
     @property
@@ -188,7 +188,7 @@ class Splitter:
     def swayed(self) -> Swayed | None:
         if not self.params.average_gain:
             return None
-        plain = self.training.resampled(self.training.size, self.params._replace(**UNGUARDED))
+        plain = self.training.varied(params=self.params._replace(**UNGUARDED))
         found, winner, _ = self._search(plain.params)
         if winner in (-1, self.best) or found[winner, 0]["score"] <= self.params.tolerance:
             return None
@@ -201,12 +201,12 @@ class Splitter:
 
     def values(self, attribute: int) -> Floats:
         """Of each of `rows`."""
-        values: Floats = self.training.data.values[attribute, self.rows.row]
+        values: Floats = self.training.data.attributes[attribute, self.rows.row]
         return values
 
     def branches(self, branching: Branching) -> Ints32:
-        """The branch of each of `rows`."""
-        return branches(self.rows, np.array([branching.split]), branching.routes, self.training.data.values)
+        """The branch of each of `rows`, or below 0 if it takes no part in the score."""
+        return branches(self.rows, np.array([branching.split]), branching.routes, self.training.data.attributes)
 
     def tolerance(self, score: float) -> float:
         """Scores this close to it tie with it."""
@@ -236,8 +236,7 @@ class Splitter:
         elif groups is not None:
             candidate = self._grouped(attribute, groups)
         elif (candidate := self._candidate(attribute, self._found, self.training)).branching is None:
-            free = self.params._replace(**ANY_SPLIT)
-            training = self.training.resampled(self.training.size, free)
+            training = self.training.varied(params=self.params._replace(**ANY_SPLIT))
             candidate = self._candidate(attribute, self._search(training.params)[0], training)
         if candidate.branching is None or np.count_nonzero(candidate.branching.sizes) < 2:
             raise NoSplit
@@ -246,9 +245,9 @@ class Splitter:
     def apply(self, candidate: Candidate, tree: Tree) -> None:
         """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
         assert candidate.branching
-        draft = Draft(tree, self.training, np.array([self.node]))
-        draft.add(np.array([0]), self._carried_out(candidate.branching))
-        draft.hand_out(1)
+        draft = Draft(tree, self.training, np.array([self.node]), limit=1)
+        draft.add(np.array([0]), self._at, self._carried_out(candidate.branching))
+        draft.write()
 
     def _carried_out(self, branching: Branching) -> Splits:
         split, test = np.array([branching.split]), branching.routes[: branching.routes[0]["length"]]
@@ -277,19 +276,11 @@ class Splitter:
         )
         branching = self._branching(split, with_stand_ins(self._at, split, routes, training))
         penalty, multiplier = (0.0, found["penalty"]) if searched == Search.MERGE else (found["penalty"], 0.0)
-        return Candidate(
-            attribute,
-            branching,
-            refusal,
-            float(found["score"]),
-            float(penalty),
-            int(found["cuts"]),
-            float(multiplier),
-            tied,
-        )
+        score, thresholds = float(found["score"]), int(found["thresholds"])
+        return Candidate(attribute, branching, refusal, score, float(penalty), thresholds, float(multiplier), tied)
 
     def _missing_sides(self, attribute: int) -> Sequence[int]:
-        """The branches that a cut may give to missing values."""
+        """The branches that a threshold may give to missing values."""
         if self.params.missing != Missing.OWN_BRANCH or not np.isnan(self.values(attribute)).any():
             return [-1]
         return [1, 0] if self.params.nominal_search == Search.SUBSETS else [2]
@@ -317,17 +308,17 @@ class Splitter:
 
     def _branching(self, split: Records, routes: Records) -> Branching | None:
         training, criterion = self.training, self.params.criterion
-        branch = branches(self.rows, split, routes, training.data.values)
+        branch = branches(self.rows, split, routes, training.data.attributes)
         placed = branch >= 0
         if not placed.any():
             return None
         counted = split.copy()
         counted["first_child"] = 0
         division = divide(self.rows, counted, np.where(placed, branch, STAY), training)
-        children, table = summarise(division.rows, training.class_weight, criterion)
+        children, table = nodes_for(division.rows, training)
         together, unplaced = self.stats, 0.0
         if not placed.all():
-            together = summarise(self.rows.kept(placed), training.class_weight, criterion)[1][0]
+            together = nodes_for(self.rows.kept(placed), training)[1][0]
             unplaced = weight_of(self.stats, criterion) - weight_of(together, criterion)
         numeric = training.data.kinds[split["attribute"][0]] == Kind.NUMERIC
         return Branching(

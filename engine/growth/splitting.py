@@ -1,4 +1,4 @@
-"""From a batch of nodes to their children: search, choose, provide for missing values, divide the rows."""
+"""From a batch of nodes to their children: write their tests, provide for missing values, divide the rows."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,10 @@ from engine.arrays import Bools, Floats, Ints, Records, boolean, int64, offsets,
 from engine.growth.dividing import TreeTooLarge, branches, divide
 from engine.growth.entries import count_known
 from engine.growth.impurity import is_regression
-from engine.growth.nodes import summarise
+from engine.growth.nodes import nodes_for
 from engine.growth.parameters import Missing, Parameters, Search
 from engine.growth.rows import Division, Rows, SortedRows
-from engine.growth.search.attributes import search, stand_ins
-from engine.growth.search.choosing import choose
+from engine.growth.search.attributes import stand_ins
 from engine.growth.search.proposing import propose, write_test
 from engine.growth.search.surrogates import surrogates
 from engine.growth.significance import independence
@@ -23,6 +22,17 @@ from engine.tree.log import ROUTE
 from engine.tree.routing import apply_test
 
 
+class Batch(NamedTuple):
+    """Undecided nodes."""
+
+    numbers: Ints  # in the draft
+    nodes: Records
+    stats: Floats
+    at: SortedRows
+    drawn: Bools | None  # [attribute, node], if not all are searched
+    room: int  # how many children the tree may still have
+
+
 class Splits(NamedTuple):
     """Decided nodes. Their `first_child` and `first_route` count from the start of these arrays."""
 
@@ -30,19 +40,17 @@ class Splits(NamedTuple):
     routes: Records
     children: Records
     stats: Floats  # of the children
+    parents: Ints  # of the children, some of which a split that was not significant has disowned
     division: Division
 
 
-def decide(at: SortedRows, nodes: Records, stats: Floats, training: Training, room: int, drawn: Bools | None) -> Splits:
-    """`room` is how many children the tree may still have."""
-    params, columns = training.params, training.columns
-    candidates = search(at, stats, training, params, drawn)
-    winners, reasons = choose(candidates, stats, training, params)
-    nodes["reason"] = reasons
-    attributes = np.where(reasons == Reason.BEST, winners, -1)
-    if np.where(columns.search == Search.MULTIWAY, columns.n_levels, 2)[attributes[attributes >= 0]].sum() > room:
+def split(batch: Batch, scores: Records, best: Ints, reasons: Ints, training: Training) -> Splits:
+    """Split each node by its best attribute, or make it a leaf if that is what its reason says."""
+    params, columns, at, nodes = training.params, training.columns, batch.at, batch.nodes
+    nodes["reason"], attributes = reasons, np.where(reasons == Reason.BEST, best, -1)
+    if np.where(columns.search == Search.MULTIWAY, columns.n_levels, 2)[attributes[attributes >= 0]].sum() > batch.room:
         raise TreeTooLarge
-    routes = propose(at, nodes, stats, attributes, candidates[winners, np.arange(len(nodes))], training)
+    routes = propose(at, nodes, batch.stats, attributes, scores[best, np.arange(len(nodes))], training)
     splits = carry_out(at, nodes, routes, training)
     if params.alpha_split < 1 and params.nominal_search != Search.MERGE:
         _stop_insignificant(nodes, splits.children, splits.stats / training.class_weight, params)
@@ -51,18 +59,18 @@ def decide(at: SortedRows, nodes: Records, stats: Floats, training: Training, ro
 
 def carry_out(at: SortedRows, nodes: Records, routes: Records, training: Training) -> Splits:
     """Complete splits whose tests are given."""
-    params, values = training.params, training.data.values
+    params, values = training.params, training.data.attributes
     routes = with_stand_ins(at, nodes, routes, training)
     branch = branches(at.rows, nodes, routes, values)
     if params.missing == Missing.SURROGATE and (params.surrogates or params.rpart):
         routes = _appended(nodes, routes, *surrogates(at, nodes, branch, training))
         branch = branches(at.rows, nodes, routes, values)
     division = divide(at.rows, nodes, branch, training)
-    children, stats = summarise(division.rows, training.class_weight, params.criterion)
+    children, stats = nodes_for(division.rows, training)
     parent = np.repeat(np.arange(len(nodes)), nodes["n_children"])
     children["share"], children["depth"] = division.share, nodes["depth"][parent] + 1
     children["prediction"] = np.where(children["n"] > 0, children["prediction"], nodes["prediction"][parent])
-    return Splits(nodes, routes, children, stats, division)
+    return Splits(nodes, routes, children, stats, parent, division)
 
 
 def with_stand_ins(at: SortedRows, nodes: Records, routes: Records, training: Training) -> Records:
@@ -87,7 +95,7 @@ def _appended(nodes: Records, routes: Records, more: Records, counts: Ints) -> R
 def _stand_ins(
     rows: Rows, entries: Ints, nodes: Records, routes: Records, columns: Columns, params: Parameters
 ) -> tuple[Records, Ints]:
-    k, by_class = len(columns.class_weight), params.missing == Missing.MOST_COMMON_IN_CLASS
+    k, by_class = columns.n_labels, params.missing == Missing.MOST_COMMON_IN_CLASS
     more, counts, used = np.empty(len(nodes) * k * by_class, ROUTE), np.zeros(len(nodes), np.int64), int64(0)
     for i, node in enumerate(nodes):
         attribute = int64(node.attribute)
@@ -97,10 +105,8 @@ def _stand_ins(
             continue
         taken, labels = stand_ins(here[:n_known], rows.size, columns, attribute, params), np.empty(k + 1)
         for label, rank in enumerate(taken):
-            taken[label], labels[label] = (
-                apply_test(routes, int64(node.first_route), columns.levels[attribute, rank]),
-                label,
-            )
+            taken[label] = apply_test(routes, int64(node.first_route), columns.levels[attribute, rank])
+            labels[label] = label
         node.missing = taken[k]
         if by_class and n_known < len(here):  # a test on the target, so rows to be predicted never see it
             used, counts[i] = write_test(more, used, len(entries), labels[:k], taken[:k], boolean(True), 0.0), k
@@ -109,12 +115,11 @@ def _stand_ins(
 
 @kernel
 def _stop_insignificant(nodes: Records, children: Records, stats: Floats, params: Parameters) -> None:
+    regression = is_regression(params.criterion)
     for node in nodes:
         first, end = node.first_child, node.first_child + node.n_children
-        if end > first and independence(stats[first:end], is_regression(params.criterion))[3] > np.log(
-            params.alpha_split
-        ):
+        if end > first and independence(stats[first:end], regression)[3] > np.log(params.alpha_split):
             node.state, node.reason, node.attribute = State.LEAF, Reason.NOT_SIGNIFICANT, -1
             node.n_children = node.n_routes = node.gain = 0
             for child in range(first, end):
-                children[child].state = State.LEAF  # never handed out, so not to be searched
+                children[child].state = State.LEAF  # never written to the tree, so not to be searched

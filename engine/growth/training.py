@@ -1,30 +1,36 @@
-"""Training rows made ready for one set of rules: each column is sorted once, here."""
+"""What one tree is grown from: rows, rules, and how much each row counts and weighs.
+
+A row's *size* is how many rows it stands for: a frequency, or its count in a bootstrap sample. Size limits and the
+ways of missing values go by size. Its *weight* multiplies its size in impurities and predictions, and nowhere else.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Ints32
+from engine.arrays import Floats, Ints
 from engine.data.matrix import Kind, Matrix
-from engine.growth.parameters import Criterion, Parameters, Search
-from engine.growth.ranking import rank
-from engine.jit import in_parallel
+from engine.errors import Refusal, TooLarge
+from engine.growth.entries import MAX_CLASSES, MAX_ROWS
+from engine.growth.impurity import is_regression, whole_terms
+from engine.growth.parameters import Parameters, Search
+from engine.growth.ranking import Attributes
 from engine.memo import cached_property
 
 
 class Columns(NamedTuple):
-    """What the search knows of each attribute."""
+    """What the search knows of each attribute, and of the target."""
 
     search: Ints
     kind: Ints
     levels: Floats  # [attribute, rank]: its distinct values, or the upper ends of its bins
     n_levels: Ints
-    class_weight: Floats  # [1.0] in regression
-    terms: Floats  # for each whole number of rows: its square under Gini, x lg x under entropy
+    n_labels: int  # 1 in regression
+    terms: Floats  # see `whole_terms`
 
 
 class Training:
-    """`size` counts each row, as a bootstrap sample does. `seed` draws a forest's attributes."""
+    """`seed` and `member`, its tree's number in an ensemble, decide which attributes a node draws."""
 
     def __init__(
         self,
@@ -32,89 +38,94 @@ class Training:
         params: Parameters,
         class_weight: Floats | None = None,
         size: Floats | None = None,
+        row_weight: Floats | None = None,
         seed: int = 0,
+        member: int = 0,
+        attributes: Attributes | None = None,
     ) -> None:
-        self.data, self.params, self.seed = data, params.plain(), seed
-        self.class_weight = np.ones(max(data.n_classes, 1)) if class_weight is None else class_weight
-        self.size = np.ones(len(data)) if size is None else size
-        if params.rpart and (any_known := ~np.isnan(data.attributes).all(axis=0)).any():
-            self.size = self.size * any_known
+        """`attributes` are another training's, whose sort is shared if it holds for this one too."""
+        _check(data, params)
+        self.data, self.params, self.seed, self.member = data, params.plain(), seed, member
+        bins = None if params.numeric_search == Search.CUT else (params.bins, params.equal_width)
+        if (
+            not attributes
+            or attributes.values is not data.attributes
+            or (attributes.kinds, attributes.bins) != (data.kinds, bins)
+        ):
+            attributes = Attributes(data.attributes, data.kinds, bins)
+        self.attributes = attributes
 
-    def resampled(self, size: Floats, params: Parameters | None = None, seed: int = 0) -> "Training":
-        """The same rows counted differently, without sorting them again.
+        self.class_weight = _amounts(class_weight, max(data.n_classes, 1), "class weight")
+        self.size, self._row_weight = _amounts(size, len(data), "size"), row_weight
+        if params.rpart and attributes.any_known.any():
+            self.size = self.size * attributes.any_known
+
+        self.weight = np.zeros(0)
+        """By row: its class's weight times its own. Empty if all weigh 1, which kernels take for None."""
+        if data.n_classes and (self.class_weight != 1).any():
+            self.weight = self.class_weight[data.target.astype(np.int64)]
+        if row_weight is not None:
+            self.weight = _amounts(row_weight, len(data), "weight") * (self.weight if len(self.weight) else 1)
+            self.size = self.size * (self.weight > 0)
+
+    def varied(
+        self,
+        data: Matrix | None = None,
+        params: Parameters | None = None,
+        size: Floats | None = None,
+        row_weight: Floats | None = None,
+        seed: int | None = None,
+        member: int | None = None,
+    ) -> "Training":
+        """The same attributes, not sorted again, with another target, other rules, sizes or weights.
 
         Bins, value lists and C4.5's thresholds still come from all the rows. Where that must not be,
         as in cross-validation, make a new Training of `data.take(rows)`.
         """
-        other = Training(self.data, params or self.params, self.class_weight, size, seed)
-        other._sorted = self._sorted
-        return other
-
-    @property
-    def ranks(self) -> Ints32:
-        return self._sorted[0]
-
-    @property
-    def columns(self) -> Columns:
-        return self._sorted[1]
-
-    @property
-    def nbytes(self) -> int:
-        return self.data.values.nbytes * 5 // 2
+        data = self.data if data is None else data
+        return Training(
+            data,
+            params or self.params,
+            self.class_weight if data.n_classes == self.data.n_classes else None,
+            self.size if size is None else size,
+            self._row_weight if row_weight is None else row_weight,
+            self.seed if seed is None else seed,
+            self.member if member is None else member,
+            self.attributes,
+        )
 
     @cached_property
-    def _sorted(self) -> tuple[Ints32, Columns]:
-        params, attributes = self.params, self.data.attributes
+    def columns(self) -> Columns:
+        params, data = self.params, self.data
         searches = {
             Kind.NUMERIC: params.numeric_search,
             Kind.NOMINAL: params.nominal_search,
             Kind.ORDINAL: params.ordinal_search,
         }
-        counts = np.arange(len(self.data) + 1.0 if params.criterion <= Criterion.GINI else 1.0)
-        columns = Columns(
-            search=np.array([searches[kind] for kind in self.data.kinds], np.int64),
-            kind=np.array(self.data.kinds, np.int64),
-            levels=np.empty(attributes.shape),
-            n_levels=np.empty(len(attributes), np.int64),
-            class_weight=self.class_weight,
-            terms=counts * (counts if params.criterion == Criterion.GINI else np.log2(np.maximum(counts, 1))),
-        )
-        ranks = np.empty(attributes.shape, np.int32)
+        search, kind = np.array([[searches[kind] for kind in data.kinds], data.kinds], np.int64)
+        _, levels, n_levels = self.attributes.sorted
+        return Columns(search, kind, levels, n_levels, len(self.class_weight), whole_terms(len(data), params.criterion))
 
-        def sort(part: int, parts: int) -> None:
-            for attribute in range(part, len(attributes), parts):
-                values = attributes[attribute]
-                if columns.kind[attribute] == Kind.NUMERIC and params.numeric_search != Search.CUT:
-                    values = binned(values, params.bins, params.equal_width)
-                columns.n_levels[attribute] = rank(values, ranks[attribute], columns.levels[attribute])
-
-        in_parallel(sort, attributes.size)
-        return ranks, columns
+    @property
+    def nbytes(self) -> int:
+        return self.data.nbytes * 5 // 2
 
 
-def binned(values: Floats, bins: int, equal_width: bool) -> Floats:
-    """Each value's bin, named by its upper end. Bins are (lower, upper], so equal values stay together."""
-    ends = _equal_width(values, bins) if equal_width else _equal_frequency(values, bins)
-    return np.where(np.isnan(values), np.nan, np.append(ends, np.inf)[np.searchsorted(ends, values)])
+def _check(data: Matrix, params: Parameters) -> None:
+    """Kernels check no bounds."""
+    if len(data) > MAX_ROWS or data.n_classes > MAX_CLASSES:
+        raise TooLarge(f"A tree can learn from at most {MAX_ROWS:,} rows and {MAX_CLASSES:,} classes.")
+    if not data.kinds:
+        raise Refusal("There is no attribute to split on.")
+    if is_regression(int(params.criterion)) != (data.n_classes == 0):
+        raise Refusal(f"The criterion is not one for {'classes' if data.n_classes else 'a numeric target'}.")
+    labels = data.target
+    if data.n_classes and ((labels < 0) | (labels >= data.n_classes) | (labels != labels.round())).any():
+        raise Refusal(f"The classes must be numbered from 0 to {data.n_classes - 1}.")
 
 
-def _equal_width(values: Floats, bins: int) -> Floats:
-    finite, shares = values[np.isfinite(values)], np.arange(1, bins) / bins
-    if len(finite) == 0:
-        return finite
-    low, high = finite.min() * (1 - shares), finite.max() * shares
-    ends = np.where(abs(low + high) > 1e-14 * abs(high), low + high, 0.0)  # what cancels leaves only rounding
-    return np.array([float(f"{end:.15g}") for end in ends])
-
-
-def _equal_frequency(values: Floats, bins: int) -> Floats:
-    """A value's bin is ceil(bins * its mid-rank / rows), unless there are enough bins for one each.
-
-    By its last rank, a value that most rows have would share the top bin with all the rare ones above it.
-    """
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    ends: Floats = np.where(distinct[:-1] > -np.inf, distinct[:-1], np.nextafter(distinct[1:], -np.inf))  # finite
-    if len(distinct) <= bins:
-        return ends
-    number = -(-bins * (2 * np.cumsum(counts) - counts) // (2 * counts.sum()))
-    return ends[np.flatnonzero(np.diff(number))]
+def _amounts(given: Floats | None, count: int, name: str) -> Floats:
+    amounts = np.ones(count) if given is None else np.ascontiguousarray(given, np.float64)
+    if amounts.shape != (count,) or not ((amounts >= 0) & (amounts < np.inf)).all():
+        raise Refusal(f"Give {count:,} {name}s, each finite and not negative.")
+    return amounts

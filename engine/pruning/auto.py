@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.data.task import Task
 from engine.growth.edits import Split, hand_splits
-from engine.growth.search.cuts import SIZE_TOLERANCE
+from engine.growth.rows import SIZE_TOLERANCE
 from engine.growth.training import Training
 from engine.jobs import Job
 from engine.pruning.collapse import COLLAPSE, collapse

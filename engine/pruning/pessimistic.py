@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Record, Records, boolean, int64
 from engine.growth.dividing import TreeTooLarge, count_children, follow_all, place_children
-from engine.growth.nodes import summarise
+from engine.growth.nodes import new_nodes
 from engine.growth.parameters import Criterion
 from engine.growth.rows import Rows, rows_at
 from engine.growth.training import Training
@@ -48,7 +48,7 @@ class Confidence(NamedTuple):
 def pessimistic_cuts(tree: Tree, training: Training, factor: float, raising: bool = True) -> Iterator[Cuts]:
     """From the leaves up, take the least estimated errors: as a leaf, as it is, or with the heaviest child raised."""
     rows, nodes = rows_at(tree, training, np.array([0])), tree.nodes.copy()
-    data = tree.routes, training.data.values, training.class_weight
+    data = tree.routes, training.data.attributes, training.weight, training.data.n_classes
     stats, estimate = tree.stats[nodes["stats"]], np.full(len(nodes), np.nan)
     while np.isnan(estimate[0]):
         found, renewals = _prune(nodes, stats, estimate, data, rows, Confidence.of(factor), bool(raising), SLICE)
@@ -117,7 +117,7 @@ def _left_behind(node: Record, stats: Floats, children: Floats) -> float:
     return errors if errors > EPSILON else 0.0
 
 
-Data = tuple[Records, Floats, Floats]  # routes, values, class weights
+Data = tuple[Records, Floats, Floats, int]  # routes, attributes, the rows' weights, the number of classes
 
 
 @kernel
@@ -202,11 +202,11 @@ def _raise(
     for above in ids:
         for below in range(nodes[above].n_children if nodes[above].state == State.SPLIT else 0):
             ids.append(nodes[above].first_child + below)  # noqa: PERF401
-    records, stats = np.empty(len(ids), NODE), np.empty((len(ids), len(data[2])))
+    records, stats = np.empty(len(ids), NODE), np.empty((len(ids), data[3]))
     parents, estimate, share = np.zeros(len(ids), np.int64), 0.0, np.full(1, nodes[at].share)
     start, end = 0, 1
     while start < end:  # a level at a time
-        fresh, fresh_stats = summarise(rows, data[2], int64(Criterion.ERROR))
+        fresh, fresh_stats = new_nodes(rows, data[2], data[3], int64(Criterion.ERROR))
         level, next_end = np.empty(end - start, np.int64), end
         for i in range(start, end):
             level[i - start] = ids[i]

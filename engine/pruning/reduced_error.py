@@ -16,9 +16,9 @@ from engine.data.matrix import Matrix
 from engine.evaluation.losses import loss
 from engine.jit import inlined, kernel
 from engine.pruning.cuts import Context, Cuts, PruningMethod
-from engine.tree.codes import SHARE, STAY, Reason, State
+from engine.tree.codes import SHARE, Reason, State
 from engine.tree.log import Tree
-from engine.tree.routing import add_answer, arrivals, follow, push_children, verdict
+from engine.tree.routing import Walk, add_answer, arrivals, descend, new_walk, verdict
 
 if TYPE_CHECKING:
     from engine.model import Model
@@ -35,17 +35,9 @@ class Scene(NamedTuple):
     attributes: Floats
     target: Floats
     n_classes: int
-
-
-class Walk(NamedTuple):
-    """Room for the nodes that one row visits, parents first."""
-
-    stack: Ints
-    parts: Floats
-    node: Ints
-    part: Floats
-    place: Ints  # of each node among the visits
-    below: Floats  # what the nodes under each visit add to the blend
+    opened: Bools  # by node: whether it is still split
+    place: Ints  # room for each node's place among a row's visits
+    below: Floats  # and for what the nodes under each visit add to the blend
     blend: Floats
 
 
@@ -94,34 +86,28 @@ REDUCED_ERROR = PruningMethod(
 
 def _prepare(tree: Tree, held: Matrix) -> tuple[Scene, Walk]:
     n, width = len(tree.nodes), max(held.n_classes, 1)
-    stack, node, place = np.empty((3, n), np.int64)
-    return (
-        Scene(tree.nodes.copy(), tree.routes, tree.stats, held.attributes, held.target, held.n_classes),
-        Walk(stack, np.empty(n), node, np.empty(n), place, np.empty((n, width)), np.empty(width)),
-    )
+    room = tree.nodes["state"] == State.SPLIT, np.empty(n, np.int64), np.empty((n, width)), np.empty(width)
+    return Scene(
+        tree.nodes.copy(), tree.routes, tree.stats, held.attributes, held.target, held.n_classes, *room
+    ), new_walk(n)
 
 
 @inlined
 def _visit(scene: Scene, walk: Walk, row: int) -> tuple[int, bool]:
     """Follow a row. Returns how many nodes it visits, and whether it was shared out."""
-    nodes, count, top, is_shared = scene.nodes, 0, 1, False
-    walk.stack[0], walk.parts[0] = 0, 1.0
-    while top:
-        top -= 1
-        at, part = walk.stack[top], walk.parts[top]
-        walk.node[count], walk.part[count], walk.place[at] = at, part, count
-        branch = follow(nodes[at], scene.routes, scene.attributes, row) if nodes[at].state == State.SPLIT else STAY
-        is_shared |= branch == SHARE
-        top = push_children(nodes, at, branch, part, walk.stack, walk.parts, top)
-        count += 1
+    count = descend(scene.nodes, scene.routes, scene.attributes, row, np.nan, int64(0), 1.0, scene.opened, walk)
+    is_shared = False
+    for i in range(count):
+        is_shared |= walk.branch[i] == SHARE
     return count, is_shared
 
 
 @inlined
 def _tally_blend(scene: Scene, walk: Walk, row: int, count: int, sign: float, tally: Floats) -> None:
     """Add or take away a shared row that has just been followed."""
-    nodes, below, blend, classes = scene.nodes, walk.below, walk.blend, scene.n_classes
+    nodes, below, blend, classes = scene.nodes, scene.below, scene.blend, scene.n_classes
     for i in range(count):
+        scene.place[walk.node[i]] = i
         for label in range(len(blend)):
             below[i, label] = 0.0
     for i in range(count - 1, -1, -1):
@@ -129,7 +115,7 @@ def _tally_blend(scene: Scene, walk: Walk, row: int, count: int, sign: float, ta
         if i == count - 1 or nodes[walk.node[i + 1]].parent != at:
             add_answer(below[i], nodes[at], scene.stats, walk.part[i], classes)
         for label in range(len(blend) if i else 0):
-            below[walk.place[nodes[at].parent], label] += below[i, label]
+            below[scene.place[nodes[at].parent], label] += below[i, label]
     now = loss(verdict(below[0], classes), scene.target[row], classes)
     for i in range(count):
         at = walk.node[i]
@@ -203,7 +189,7 @@ def _cut(
                 for other in walk.node[: visits if sign > 0 else 0]:
                     if nodes[other].state == State.SPLIT:
                         touched.append(other)  # noqa: PERF401
-            nodes[at].state = State.PRUNED
+            nodes[at].state, scene.opened[at] = State.PRUNED, False
         above = int64(nodes[at].parent)
         while above >= 0:
             whole[above, AS_SUBTREE] += whole[at, AS_LEAF] - whole[at, AS_SUBTREE]

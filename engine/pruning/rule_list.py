@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64, offsets
+from engine.arrays import Bools, Floats, Ints, Ints32, Records, int64, offsets
 from engine.data.matrix import Matrix
 from engine.errors import TooLarge
 from engine.evaluation.losses import loss, row_losses
@@ -21,7 +21,7 @@ from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, PruningMethod
 from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
-from engine.tree.routing import UNPLACED, apply_test
+from engine.tree.routing import branch_met
 from engine.tree.subtrees import preorder
 
 if TYPE_CHECKING:
@@ -295,15 +295,6 @@ def _precedes(error: float, leaf: int, other_error: float, other_leaf: int) -> b
     return error < other_error or (error == other_error and leaf < other_leaf)
 
 
-@inlined
-def _branch(split: Record, routes: Records, attributes: Floats, row: int) -> int:
-    """The branch whose condition a row meets, if any."""
-    value = attributes[split.attribute, row]
-    if np.isnan(value):
-        return int64(split.missing if split.tests_missing else UNPLACED)
-    return int64(apply_test(routes, int64(split.first_route), value))
-
-
 @kernel
 def _fail(nodes: Records, routes: Records, node: int, attributes: Floats, fails: Bools, misses: Ints32) -> None:
     """Put a node's condition, or with -1 none, in the place of another."""
@@ -322,7 +313,7 @@ def _fail(nodes: Records, routes: Records, node: int, attributes: Floats, fails:
             fails[row] = not ((low & (value <= threshold)) | (high & (value > threshold)) | (missing & np.isnan(value)))
     else:
         for row in range(len(fails)):
-            fails[row] = _branch(split, routes, attributes, row) != branch
+            fails[row] = branch_met(split, routes, attributes[split.attribute, row]) != branch
     for row in range(len(fails)):
         misses[row] += fails[row]
 
@@ -356,7 +347,7 @@ def _covering(nodes: Records, routes: Records, drops: Drops, attributes: Floats,
         at = stack[top]
         if nodes[at].state == State.SPLIT:
             first = int64(nodes[at].first_child)
-            met = first + _branch(nodes[at], routes, attributes, row)
+            met = first + branch_met(nodes[at], routes, attributes[nodes[at].attribute, row])
             for child in range(first + nodes[at].n_children - 1, first - 1, -1):
                 if child == met or loose[child]:
                     failed[child], misses[child], stack[top] = child != met, misses[at] + (child != met), child

@@ -8,7 +8,7 @@ from engine.arrays import Floats, Ints, Records, int64
 from engine.jit import kernel
 from engine.tree.codes import SHARE, State
 from engine.tree.log import Tree
-from engine.tree.routing import UNPLACED, apply_test, follow
+from engine.tree.routing import route
 
 
 class Detour(IntEnum):
@@ -30,19 +30,10 @@ def _detours(nodes: Records, routes: Records, values: Floats) -> list[tuple[int,
         at = branch = 0
         while branch >= 0 and nodes[at].state == State.SPLIT:
             node = nodes[at]
-            branch, test, end = (
-                follow(node, routes, values, row),
-                int64(node.first_route),
-                node.first_route + node.n_routes,
-            )
-            while test < end and (
-                routes[test].attribute >= len(values)
-                or apply_test(routes, test, values[routes[test].attribute, row]) == UNPLACED
-            ):
-                test += routes[test].length
-            if node.first_route < test < end:
+            branch, test = route(node, routes, values, row, np.nan)
+            if test > node.first_route:
                 found.append((row, at, Detour.SURROGATE.value, int64(routes[test].attribute)))
-            elif test == end and not (node.tests_missing and np.isnan(values[node.attribute, row])):
+            elif test < 0 and not (node.tests_missing and np.isnan(values[node.attribute, row])):
                 detour = Detour.DEFAULT if branch >= 0 else Detour.SHARED if branch == SHARE else Detour.STAYED
                 found.append((row, at, detour.value, 0))
             at = node.first_child + branch if branch >= 0 else at

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.tree.codes import State
 from engine.tree.log import Tree, tests_of
+from engine.tree.routing import branches_met
 
 
 def last_common_step(one: Tree, other: Tree) -> int:
@@ -55,7 +56,6 @@ def first_difference(trees: Sequence[Tree], attributes: Floats) -> list[int] | N
 def _children(tree: Tree, node: int, values: Floats) -> Ints:
     """The child that the node's own test gives each value, or -1."""
     split = tree.nodes[node]
-    test, missing = tests_of(split, tree.routes)[0], np.isnan(values)
-    at = np.searchsorted(test["value"], values).clip(max=len(test) - 1)
-    placed = np.where(missing, split["tests_missing"], (test["value"][at] == values) | (not test[0]["exact"]))
-    return np.where(placed, split["first_child"] + np.where(missing, split["missing"], test["branch"][at]), -1)
+    missing = int(split["missing"]) if split["tests_missing"] else -1
+    branches = branches_met(tests_of(split, tree.routes)[0], missing, values)
+    return np.where(branches >= 0, split["first_child"] + branches, -1)

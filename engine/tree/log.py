@@ -14,9 +14,10 @@ from engine.arrays import Bools, Floats, Growing, Ints, Record, Records, offsets
 from engine.jit import inlined, kernel
 from engine.tree.codes import STAY, Action, Reason, State
 
+# These are stored, by their fields' names: add a field whose 0 means "as before", and change none (see events.py).
 NODE = np.dtype(
     [
-        ("n", "<f8"),  # training rows, parts of rows included
+        ("n", "<f8"),  # training rows and parts of rows, which size limits count; their weight is in the stats
         ("share", "<f8"),  # its part of a row that the parent shares out
         ("prediction", "<f8"),  # a class or a value
         ("gain", "<f8"),  # of its split, by the criterion that grew it
@@ -114,6 +115,11 @@ class Tree:
     def step(self) -> int:
         """The number of the latest step."""
         return len(self.steps) - 1
+
+    @property
+    def last_grown(self) -> int:
+        """The last step of growth."""
+        return int(np.flatnonzero(self.steps["action"] <= Action.LEAF)[-1])
 
     @property
     def nbytes(self) -> int:

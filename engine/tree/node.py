@@ -116,7 +116,8 @@ class Node(NamedTuple):
         data = self.task.parts[part] if among is None else self.task.parts[part].take(among)
         if self.id == 0:
             return np.arange(len(data)), np.ones(len(data))
-        row, _, share = arrivals(self.tree, data.values if part == "train" else data.attributes, np.array([self.id]))
+        target = data.target if part == "train" else data.target[:0]
+        row, _, share = arrivals(self.tree, data.attributes, np.array([self.id]), target)
         return row, share
 
     def __repr__(self) -> str:

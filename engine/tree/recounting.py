@@ -12,7 +12,7 @@ from engine.data.task import Task
 from engine.errors import TooLarge
 from engine.growth.dividing import branches, divide
 from engine.growth.impurity import ABSOLUTE, CENTRE, SUM
-from engine.growth.nodes import plant, summarise
+from engine.growth.nodes import nodes_for, plant
 from engine.growth.rows import Rows, rows_at
 from engine.jobs import Job
 from engine.model import refusing_large_trees
@@ -52,12 +52,12 @@ def recount(replay: "Replay", task: Task, job: Job) -> None:
             raise TooLarge("This run's history is too long to be checked. Fork it, and save the fork.")
         splits["first_route"], splits["first_child"] = batch[:, 2], offsets(splits["n_children"])[:-1]
         with refusing_large_trees(task):
-            division = divide(rows, splits, branches(rows, splits, replay.routes, training.data.values), training)
+            division = divide(rows, splits, branches(rows, splits, replay.routes, training.data.attributes), training)
         children = stretches(batch[:, 3], splits["n_children"])
         _compare(
             replay,
             children,
-            *summarise(division.rows, training.class_weight, training.params.criterion),
+            *nodes_for(division.rows, training),
             task.regression,
         )
         shares = replay.records["share"][children]

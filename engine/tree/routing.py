@@ -1,4 +1,7 @@
-"""Sending rows down a tree: to a branch, to given nodes, or all the way to a prediction."""
+"""Sending rows down a tree: to a branch, to given nodes, or all the way to a prediction.
+
+`route` says which branch a row takes, and every kernel that moves a row inlines it or its first part, `apply_test`.
+"""
 
 from typing import NamedTuple
 
@@ -13,6 +16,7 @@ from engine.tree.log import Tree
 UNPLACED = -9
 FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
 ABREAST = 4096
+NONE = np.zeros(0)
 
 
 @inlined
@@ -27,21 +31,88 @@ def apply_test(routes: Records, first: int, value: float) -> int:
             low = middle + 1
         else:
             high = middle
-    route = routes[low + ((high - low) & (routes[low].value < value))]  # no jump: it cannot be predicted
-    return UNPLACED if route.exact and route.value != value else route.branch
+    found = routes[low + ((high - low) & (routes[low].value < value))]  # no jump: it cannot be predicted
+    return UNPLACED if found.exact and found.value != value else found.branch
 
 
 @inlined
-def follow(node: Record, routes: Records, values: Floats, row: int) -> int:
-    """The branch that a row takes, or STAY or SHARE. Rows to be predicted come without their target."""
+def route(node: Record, routes: Records, attributes: Floats, row: int, y: float) -> tuple[int, int]:
+    """The branch that a row takes, or STAY or SHARE, and where the test that placed it starts, or -1.
+
+    `y` is a training row's target. For a row to be predicted it is NaN, which no test places.
+    """
     at = int64(node.first_route)
     while at < node.first_route + node.n_routes:
-        if routes[at].attribute < len(values):
-            branch = apply_test(routes, at, values[routes[at].attribute, row])
-            if branch != UNPLACED:
-                return branch
+        tested = routes[at].attribute
+        branch = apply_test(routes, at, attributes[tested, row] if tested < len(attributes) else y)
+        if branch != UNPLACED:
+            return branch, at
         at += routes[at].length
-    return int(node.missing if np.isnan(values[node.attribute, row]) else node.unseen)
+    return int64(node.missing if np.isnan(attributes[node.attribute, row]) else node.unseen), -1
+
+
+@inlined
+def follow(node: Record, routes: Records, attributes: Floats, row: int) -> int:
+    """The branch of a row to be predicted."""
+    return route(node, routes, attributes, row, np.nan)[0]
+
+
+@inlined
+def branch_met(node: Record, routes: Records, value: float) -> int:
+    """The branch whose own condition a value meets, with no surrogate or fallback. Otherwise UNPLACED."""
+    if np.isnan(value) and node.tests_missing:
+        return int64(node.missing)
+    return apply_test(routes, int64(node.first_route), value)
+
+
+@kernel
+def branches_met(test: Records, missing: int, values: Floats) -> Ints:
+    """The branch that a test gives each value, or -1. A missing value gets `missing`."""
+    branches = np.empty(len(values), np.int64)
+    for i, value in enumerate(values):
+        branches[i] = missing if np.isnan(value) else max(apply_test(test, int64(0), value), -1)
+    return branches
+
+
+class Walk(NamedTuple):
+    """The nodes that one row visits, each before those under it, with its part there and the branch that it takes."""
+
+    node: Ints
+    part: Floats
+    branch: Ints
+    stack: Ints
+    parts: Floats
+
+
+@kernel
+def new_walk(n: int) -> Walk:
+    return Walk(np.empty(n, np.int64), np.empty(n), np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n))
+
+
+@inlined
+def descend(
+    nodes: Records,
+    routes: Records,
+    attributes: Floats,
+    row: int,
+    y: float,
+    at: int,
+    part: float,
+    opened: Bools,
+    walk: Walk,
+) -> int:
+    """Take a part of a row from a node through all that are `opened`. Returns how many visits `walk` then lists."""
+    count, top = 0, int64(0)
+    while True:
+        branch = route(nodes[at], routes, attributes, row, y)[0] if opened[at] else STAY
+        walk.node[count], walk.part[count], walk.branch[count], count = at, part, branch, count + 1
+        if branch >= 0:
+            at = nodes[at].first_child + branch
+            continue
+        top = push_children(nodes, at, branch, part, walk.stack, walk.parts, top) - 1
+        if top < 0:
+            return count
+        at, part = walk.stack[top], walk.parts[top]
 
 
 class Arrivals(NamedTuple):
@@ -52,13 +123,18 @@ class Arrivals(NamedTuple):
     part: Floats
 
 
-def arrivals(tree: Tree, values: Floats, nodes: Ints) -> Arrivals:
-    """The rows that reach the given nodes, or would if the tree above them were restored."""
-    return Arrivals(*_arrivals(tree.nodes, tree.routes, values, np.asarray(nodes, np.int64)))
+def arrivals(tree: Tree, attributes: Floats, nodes: Ints, target: Floats = NONE, size: Floats = NONE) -> Arrivals:
+    """The rows that reach the given nodes, or would if the tree above them were restored.
+
+    Training rows come with their `target`. A row starts as its `size`, or else as 1.
+    """
+    return Arrivals(*_arrivals(tree.nodes, tree.routes, attributes, target, size, np.asarray(nodes, np.int64)))
 
 
 @kernel
-def _arrivals(nodes: Records, routes: Records, values: Floats, wanted: Ints) -> tuple[Ints, Ints, Floats]:
+def _arrivals(
+    nodes: Records, routes: Records, attributes: Floats, target: Floats, size: Floats, wanted: Ints
+) -> tuple[Ints, Ints, Floats]:
     is_wanted, leads_on = np.zeros(len(nodes), np.bool_), np.zeros(len(nodes), np.bool_)
     for at in wanted:
         is_wanted[at] = True
@@ -66,42 +142,20 @@ def _arrivals(nodes: Records, routes: Records, values: Floats, wanted: Ints) -> 
         while above >= 0 and not leads_on[above]:
             leads_on[above] = True
             above = nodes[above].parent
-    stack, parts = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-    room = values.shape[1]
+    walk, room = new_walk(len(nodes)), attributes.shape[1]
+    visited, visited_part = walk.node, walk.part  # or each use would be reference-counted
     while True:  # shared rows arrive more than once, so a second try may be needed
-        found = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-        count = _collect(nodes, routes, values, is_wanted, leads_on, stack, parts, *found)
+        rows, reached, parts, count = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room), 0
+        for row in range(attributes.shape[1]):
+            y, whole = target[row] if len(target) else np.nan, size[row] if len(size) else 1.0
+            for i in range(descend(nodes, routes, attributes, row, y, int64(0), whole, leads_on, walk) if whole else 0):
+                if is_wanted[visited[i]]:
+                    if count < room:
+                        rows[count], reached[count], parts[count] = row, visited[i], visited_part[i]
+                    count += 1
         if count <= room:
-            return found[0][:count], found[1][:count], found[2][:count]
+            return rows[:count], reached[:count], parts[:count]
         room = count
-
-
-@inlined
-def _collect(
-    nodes: Records,
-    routes: Records,
-    values: Floats,
-    is_wanted: Bools,
-    leads_on: Bools,
-    stack: Ints,
-    parts: Floats,
-    found_row: Ints,
-    found_node: Ints,
-    found_part: Floats,
-) -> int:
-    count = 0
-    for row in range(values.shape[1]):
-        stack[0], parts[0], top = 0, 1.0, 1
-        while top:
-            top -= 1
-            at, part = stack[top], parts[top]
-            if is_wanted[at]:
-                if count < len(found_row):
-                    found_row[count], found_node[count], found_part[count] = row, at, part
-                count += 1
-            if leads_on[at]:
-                top = push_children(nodes, at, follow(nodes[at], routes, values, row), part, stack, parts, top)
-    return count
 
 
 @inlined
@@ -163,28 +217,23 @@ def _predict(
     reached: Ints32,
     probabilities: Floats,
 ) -> None:
-    stack, shares, blend = np.empty(len(nodes), np.int64), np.empty(len(nodes)), np.empty(max(n_classes, 1))
+    walk, blend, opened = new_walk(len(nodes)), np.empty(max(n_classes, 1)), np.empty(len(nodes), np.bool_)
+    for at in range(len(nodes)):
+        opened[at] = nodes[at].state == State.SPLIT
     start, end = len(predicted) * part // parts, len(predicted) * (part + 1) // parts
     _pass_thresholds(nodes, routes, values, start, end, reached)
+    visited, visited_part, taken = walk.node, walk.part, walk.branch
     for row in range(start, end):
-        at, branch = int64(reached[row]), STAY
-        while nodes[at].state == State.SPLIT:
-            branch = follow(nodes[at], routes, values, row)
-            if branch < 0:
-                break
-            at = nodes[at].first_child + branch
-        reached[row], predicted[row] = at, nodes[at].prediction
-        if branch != SHARE and probabilities.shape[1] == 0:
+        count, last = descend(nodes, routes, values, row, np.nan, int64(reached[row]), 1.0, opened, walk), 0
+        while taken[last] >= 0:
+            last += 1
+        reached[row], predicted[row] = visited[last], nodes[visited[last]].prediction
+        if taken[last] == STAY and probabilities.shape[1] == 0:
             continue
         blend[:] = 0.0
-        stack[0], shares[0], top = at, 1.0, 1
-        while top:
-            top -= 1
-            at, share = stack[top], shares[top]
-            branch = follow(nodes[at], routes, values, row) if nodes[at].state == State.SPLIT else STAY
-            if branch == STAY:
-                add_answer(blend, nodes[at], stats, share, n_classes)
-            top = push_children(nodes, at, branch, share, stack, shares, top)
+        for i in range(last, count):
+            if taken[i] == STAY:
+                add_answer(blend, nodes[visited[i]], stats, visited_part[i], n_classes)
         predicted[row] = verdict(blend, n_classes)
         for label in range(probabilities.shape[1]):
             probabilities[row, label] = blend[label]

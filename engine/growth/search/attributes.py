@@ -6,12 +6,12 @@ from engine.arrays import Bools, Floats, Ints, Record, Records, int64
 from engine.data.matrix import Kind
 from engine.growth.entries import count_known, rank_of
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import Rows, SortedRows
-from engine.growth.search.candidate import CANDIDATE, Node, clear, describe
-from engine.growth.search.cuts import search_cut
+from engine.growth.rows import Rows, SortedRows, WeightedRows, weighted
 from engine.growth.search.groups import search_groups
 from engine.growth.search.imputing import common_ranks, impute
+from engine.growth.search.records import BEST_SPLIT, Parent, clear, describe
 from engine.growth.search.sweep import Scratch, new_scratch
+from engine.growth.search.thresholds import search_thresholds
 from engine.growth.training import Columns, Training
 from engine.jit import helper, in_parallel, inlined, kernel
 from engine.tree.codes import Reason
@@ -20,31 +20,35 @@ from engine.tree.codes import Reason
 def search(
     at: SortedRows, stats: Floats, training: Training, params: Parameters, drawn: Bools | None = None
 ) -> Records:
-    """[attribute, node] of CANDIDATE. Only the attributes `drawn` for a node are searched."""
-    found = np.empty((len(at.entries), len(stats)), CANDIDATE)
+    """[attribute, node] of BEST_SPLIT. Only the attributes `drawn` for a node are searched."""
+    found = np.empty((len(at.entries), len(stats)), BEST_SPLIT)
     drawn = np.ones(found.shape, np.bool_) if drawn is None else drawn
-    in_parallel(_search, at.cells, *at, stats, training.columns, params, is_unit(at.rows, training), drawn, found)
+    rows, unit = weighted(at.rows, training), _unit(at.rows, training)
+    in_parallel(_search, at.cells, rows, at.entries, stats, training.columns, params, unit, drawn, found)
     return found
 
 
-def is_unit(rows: Rows, training: Training) -> bool:
-    return bool((training.class_weight == 1).all() and (rows.size == 1).all())
+def _unit(rows: Rows, training: Training) -> Bools:
+    """Whether all of a node's rows weigh 1. The shortcuts for that round otherwise, so its batch must not decide."""
+    others = np.flatnonzero(rows.size != 1)
+    unit: Bools = (others.searchsorted(rows.start) == others.searchsorted(rows.end)) & (len(training.weight) == 0)
+    return unit
 
 
 @kernel
 def _search(
     part: int,
     parts: int,
-    rows: Rows,
+    rows: WeightedRows,
     entries: Ints,
     stats: Floats,
     columns: Columns,
     params: Parameters,
-    unit: bool,
+    unit: Bools,
     drawn: Bools,
     found: Records,
 ) -> None:
-    scratch, no_trace = new_scratch(entries.shape[1], len(columns.class_weight)), np.empty((0, 0))
+    scratch, no_trace = new_scratch(entries.shape[1], columns.n_labels), np.empty((0, 0))
     for attribute in range(part, len(entries), parts):
         column, among, out = entries[attribute], drawn[attribute], found[attribute]
         _search_column(column, rows, stats, columns, attribute, params, unit, among, scratch, no_trace, out)
@@ -53,20 +57,20 @@ def _search(
 @inlined
 def _search_column(
     column: Ints,
-    rows: Rows,
+    rows: WeightedRows,
     stats: Floats,
     columns: Columns,
     attribute: int,
     params: Parameters,
-    unit: bool,
+    unit: Bools,
     drawn: Bools,
     scratch: Scratch,
     no_trace: Floats,
     found: Records,
 ) -> None:
     for i in range(len(stats)):
-        candidate, here = found[i], column[rows.start[i] : rows.end[i]]
-        clear(candidate, int64(Reason.NOT_DRAWN))
+        split, here = found[i], column[rows.start[i] : rows.end[i]]
+        clear(split, int64(Reason.NOT_DRAWN))
         if not drawn[i]:
             continue
         n_known = count_known(here)
@@ -74,23 +78,23 @@ def _search_column(
             _impute(here, n_known, rows.size, columns, attribute, params, scratch.entries)
             here, n_known = scratch.entries[: len(here)], len(here)
         if not _varies(here, n_known, params):
-            candidate.refusal = Reason.ONE_VALUE
+            split.refusal = Reason.ONE_VALUE
             continue
-        node, candidate.refusal = describe(stats[i], params, unit), Reason.MIN_LEAF  # until a split is found
+        node, split.refusal = describe(stats[i], params, unit[i]), Reason.MIN_LEAF  # until a split is found
         if columns.search[attribute] == Search.CUT:
-            search_cut(here, n_known, rows, columns, columns.levels[attribute], node, params, scratch, candidate)
+            search_thresholds(here, n_known, rows, columns, columns.levels[attribute], node, params, scratch, split)
         else:
-            _search_groups(here, n_known, rows, columns, attribute, node, params, candidate, no_trace)
+            _search_groups(here, n_known, rows, columns, attribute, node, params, split, no_trace)
 
 
 @helper
 def _search_groups(
     entries: Ints,
     n_known: int,
-    rows: Rows,
+    rows: WeightedRows,
     columns: Columns,
     attribute: int,
-    node: Node,
+    node: Parent,
     params: Parameters,
     found: Record,
     trace: Floats,
@@ -125,7 +129,7 @@ def _impute(
 @helper
 def stand_ins(known: Ints, size: Floats, columns: Columns, attribute: int, params: Parameters) -> Ints:
     median, by_class = columns.kind[attribute] == Kind.NUMERIC, params.missing == Missing.MOST_COMMON_IN_CLASS
-    return common_ranks(known, size, len(columns.class_weight), median, by_class)
+    return common_ranks(known, size, columns.n_labels, median, by_class)
 
 
 @inlined

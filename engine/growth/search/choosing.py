@@ -14,9 +14,9 @@ MANY_VALUES = 0.3  # C4.5 keeps attributes with this many values per training ro
 AVERAGE_SLACK = 1e-3
 
 
-def choose(candidates: Records, stats: Floats, training: Training, params: Parameters) -> tuple[Ints, Ints]:
+def choose(splits: Records, stats: Floats, training: Training, params: Parameters) -> tuple[Ints, Ints]:
     """Each node's best attribute (or -1), and BEST or the reason for not splitting. Marks further refusals."""
-    return _choose(candidates, stats, averaged(training), params)
+    return _choose(splits, stats, averaged(training), params)
 
 
 def averaged(training: Training) -> Bools:
@@ -37,27 +37,27 @@ def score_tolerance(score: float, stats: Floats, params: Parameters) -> float:
 
 
 @kernel
-def average_gain(candidates: Records, counted: Bools) -> float:
+def average_gain(splits: Records, counted: Bools) -> float:
     total, count = 0.0, 0
-    for attribute, candidate in enumerate(candidates):
-        if counted[attribute] and (candidate.refusal == Reason.NONE or candidate.refusal == Reason.AVERAGE_GAIN):
-            total, count = total + candidate.gain - candidate.penalty, count + 1
+    for attribute, split in enumerate(splits):
+        if counted[attribute] and (split.refusal == Reason.NONE or split.refusal == Reason.AVERAGE_GAIN):
+            total, count = total + split.gain - split.penalty, count + 1
     return total / count if count else np.inf
 
 
 @kernel
-def _choose(candidates: Records, stats: Floats, counted: Bools, params: Parameters) -> tuple[Ints, Ints]:
+def _choose(splits: Records, stats: Floats, counted: Bools, params: Parameters) -> tuple[Ints, Ints]:
     winners, reasons = np.empty(len(stats), np.int64), np.empty(len(stats), np.int64)
     for i in range(len(stats)):
-        least = average_gain(candidates[:, i], counted) - AVERAGE_SLACK if params.average_gain else -np.inf
+        least = average_gain(splits[:, i], counted) - AVERAGE_SLACK if params.average_gain else -np.inf
         best, bar = -1, -np.inf
-        for attribute in range(len(candidates)):
-            candidate = candidates[attribute, i]
-            if candidate.refusal == Reason.NONE and candidate.gain - candidate.penalty < least:
-                candidate.refusal = Reason.AVERAGE_GAIN
-            if candidate.refusal == Reason.NONE and candidate.score > bar:
-                best, bar = attribute, candidate.score + score_tolerance(candidate.score, stats[i], params)
-        winner, tolerance = candidates[best, i], score_tolerance(0.0, stats[i], params)
+        for attribute in range(len(splits)):
+            split = splits[attribute, i]
+            if split.refusal == Reason.NONE and split.gain - split.penalty < least:
+                split.refusal = Reason.AVERAGE_GAIN
+            if split.refusal == Reason.NONE and split.score > bar:
+                best, bar = attribute, split.score + score_tolerance(split.score, stats[i], params)
+        winner, tolerance = splits[best, i], score_tolerance(0.0, stats[i], params)
         if best < 0:
             reasons[i] = Reason.NO_CANDIDATE
         elif params.nominal_search == Search.MERGE and min(-winner.score, 0.0) > np.log(params.alpha_split):

@@ -7,10 +7,9 @@ from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
 from engine.growth.impurity import is_regression, split_information, total_impurity, weight_of
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
-from engine.growth.rows import Rows
-from engine.growth.search.candidate import Node
-from engine.growth.search.cuts import SIZE_TOLERANCE
+from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
 from engine.growth.search.merging import log_multiplier, merge_values
+from engine.growth.search.records import Parent
 from engine.growth.search.subsets import best_subset
 from engine.growth.search.values import Values, grouped, tally_values
 from engine.growth.significance import independence
@@ -23,17 +22,17 @@ from engine.tree.codes import Reason
 def search_groups(
     entries: Ints,
     n_known: int,
-    rows: Rows,
+    rows: WeightedRows,
     columns: Columns,
     attribute: int,
-    node: Node,
+    node: Parent,
     params: Parameters,
     found: Record,
     trace: Floats,
 ) -> tuple[Values, Ints]:
     """Fill in `found`, and return the values present with each one's group."""
     placed = entries if params.missing == Missing.OWN_BRANCH else entries[:n_known]
-    values = tally_values(placed, rows, columns.class_weight, node, params.criterion)
+    values = tally_values(placed, rows, columns.n_labels, node, params.criterion)
     count, search = len(values.size), columns.search[attribute]
     ordered, floating = columns.kind[attribute] != Kind.NOMINAL, values.rank[-1] == MISSING_RANK
     fall = np.nan
@@ -75,7 +74,7 @@ def search_groups(
 
 
 @helper
-def _is_pure(stats: Floats, node: Node, params: Parameters) -> bool:
+def _is_pure(stats: Floats, node: Parent, params: Parameters) -> bool:
     if params.criterion == Criterion.ABSOLUTE_ERROR:
         return total_impurity(stats, int64(Criterion.VARIANCE)) == 0
     return total_impurity(stats, params.criterion) <= node.tolerance

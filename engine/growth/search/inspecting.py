@@ -10,10 +10,8 @@ from engine.arrays import Bools, Floats, Ints, boolean
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK, rank_of
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import Rows, SortedRows
+from engine.growth.rows import SortedRows, WeightedRows, weighted
 from engine.growth.search.attributes import prepared
-from engine.growth.search.candidate import describe
-from engine.growth.search.cuts import admissible, strike_out, threshold_between
 from engine.growth.search.merging import (
     FIRST,
     FULLY_TRACED,
@@ -28,7 +26,9 @@ from engine.growth.search.merging import (
     TAKEN_BACK,
     merge_values,
 )
-from engine.growth.search.sweep import new_scratch, score_cuts
+from engine.growth.search.records import describe
+from engine.growth.search.sweep import new_scratch, score_thresholds
+from engine.growth.search.thresholds import admissible, strike_out, threshold_between
 from engine.growth.search.values import tally_values
 from engine.growth.training import Columns, Training
 from engine.jit import kernel
@@ -69,12 +69,13 @@ class Merges(NamedTuple):
 
 
 def curve(at: SortedRows, stats: Floats, training: Training, attribute: int) -> Curve:
-    return Curve(*_curve(at.rows, at.entries[attribute], stats, training.columns, attribute, training.params))
+    rows = weighted(at.rows, training)
+    return Curve(*_curve(rows, at.entries[attribute], stats, training.columns, attribute, training.params))
 
 
 def merges(at: SortedRows, stats: Floats, training: Training, attribute: int) -> Merges:
     ranks, table, group, trace = _merges(
-        at.rows, at.entries[attribute], stats, training.columns, attribute, training.params
+        weighted(at.rows, training), at.entries[attribute], stats, training.columns, attribute, training.params
     )
     known = ranks != MISSING_RANK
     values = np.where(known, training.columns.levels[attribute, ranks * known], np.nan)
@@ -101,11 +102,11 @@ def _pair_test(line: list[float], members: list[list[int]]) -> PairTest:
 
 @kernel
 def _merges(
-    rows: Rows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
+    rows: WeightedRows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
 ) -> tuple[Ints, Floats, Ints, Floats]:
     here, n_known = prepared(entries, rows.size, columns, attribute, params)
     here = here if params.missing == Missing.OWN_BRANCH else here[:n_known]
-    values = tally_values(here, rows, columns.class_weight, describe(stats, params, boolean(False)), params.criterion)
+    values = tally_values(here, rows, columns.n_labels, describe(stats, params, boolean(False)), params.criterion)
     count = len(values.rank)
     trace = np.full((2 * count + min(count, FULLY_TRACED) ** 3 // 2, LOG_P_JOINED + 1), np.nan)
     floating = count > 0 and values.rank[-1] == MISSING_RANK
@@ -119,24 +120,24 @@ def _merges(
 
 @kernel
 def _curve(
-    rows: Rows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
+    rows: WeightedRows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
 ) -> tuple[Floats, Floats, Bools]:
     here, n_known = prepared(entries, rows.size, columns, attribute, params)
     node, levels = describe(stats, params, boolean(False)), columns.levels[attribute]
-    scratch, known = new_scratch(len(here), len(columns.class_weight)), here[:n_known]
+    scratch, known = new_scratch(len(here), columns.n_labels), here[:n_known]
     thresholds, gains, allowed = np.empty(n_known), np.zeros(n_known), np.zeros(n_known, np.bool_)
     own = 0 < n_known < len(here) and params.missing == Missing.OWN_BRANCH
     binary, apart = own and params.nominal_search == Search.SUBSETS, 0.0
-    if own and not binary:  # they are a third branch, which adds the same to every cut
-        score_cuts(here, rows, columns, node, params, scratch)
+    if own and not binary:  # they are a third branch, which adds the same to every threshold
+        score_thresholds(here, rows, columns, node, params, scratch)
         apart = scratch.gains[n_known - 1]
     for side in range(2 if binary else min(n_known, 1)):  # they join whichever side gains more
         shift = side * (len(here) - n_known)
         tried = known if not binary else np.concatenate((here[n_known:], known)) if side else here
-        score_cuts(tried, rows, columns, node, params, scratch)
+        score_thresholds(tried, rows, columns, node, params, scratch)
         for i in range(n_known - 1):
             gains[i] = max(gains[i], (apart + scratch.gains[shift + i]) / node.weight)
-        low, high = admissible(tried, rows.size, len(columns.class_weight), node, params)
+        low, high = admissible(tried, rows.size, columns.n_labels, node, params)
         strike_out(tried, low, high, levels, params, scratch.gains)
         for i in range(n_known - 1):
             allowed[i] |= low <= shift + i < high and scratch.gains[shift + i] > -np.inf

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, boolean, int64
 from engine.growth.impurity import is_regression
 from engine.growth.parameters import Bonferroni, Parameters
-from engine.growth.search.cuts import SIZE_TOLERANCE
+from engine.growth.rows import SIZE_TOLERANCE
 from engine.growth.search.values import Values, add
 from engine.growth.significance import independence
 from engine.jit import helper, inlined, kernel

@@ -6,35 +6,27 @@ from engine.arrays import Floats, Ints, Record, Records, boolean, int64, offsets
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import Rows, SortedRows
+from engine.growth.rows import SortedRows, WeightedRows, weighted
 from engine.growth.search.attributes import prepared
-from engine.growth.search.candidate import describe
-from engine.growth.search.cuts import threshold_between
 from engine.growth.search.groups import search_groups
+from engine.growth.search.records import describe
+from engine.growth.search.thresholds import threshold_between
 from engine.growth.training import Columns, Training
 from engine.jit import helper, kernel
 from engine.tree.codes import LARGEST, SHARE, STAY, State
 from engine.tree.log import ROUTE
 
-NO_TRACE = np.empty((0, 0))
-
 
 def propose(
-    at: SortedRows,
-    nodes: Records,
-    stats: Floats,
-    attributes: Ints,
-    chosen: Records,
-    training: Training,
-    trace: Floats = NO_TRACE,
+    at: SortedRows, nodes: Records, stats: Floats, attributes: Ints, chosen: Records, training: Training
 ) -> Records:
-    """Make each node a split by its chosen candidate, unless its attribute is -1. Returns their routes."""
+    """Make each node a split by its chosen best split, unless its attribute is -1. Returns their routes."""
     open_splits(nodes, attributes, training.params)
     columns = training.columns
     most = np.where(columns.search[attributes] == Search.CUT, 2, columns.n_levels[attributes])
     most = np.where(columns.search[attributes] == Search.MULTIWAY, most, np.minimum(most, at.rows.end - at.rows.start))
     routes = np.empty(most[attributes >= 0].sum(), ROUTE)
-    used = _propose(*at, nodes, stats, chosen, columns, training.params, routes, trace)
+    used = _propose(weighted(at.rows, training), at.entries, nodes, stats, chosen, columns, training.params, routes)
     nodes["first_child"] = offsets(nodes["n_children"])[:-1]
     return routes[:used]
 
@@ -65,7 +57,7 @@ def write_test(
 
 @kernel
 def _propose(
-    rows: Rows,
+    rows: WeightedRows,
     entries: Ints,
     nodes: Records,
     stats: Floats,
@@ -73,23 +65,22 @@ def _propose(
     columns: Columns,
     params: Parameters,
     routes: Records,
-    trace: Floats,
 ) -> int:
-    used, unit = int64(0), boolean(False)  # rows may be weighted
+    used, unit, trace = int64(0), boolean(False), np.empty((0, 0))
     for i, node in enumerate(nodes):
-        attribute, candidate = int64(node.attribute), chosen[i]
+        attribute, found = int64(node.attribute), chosen[i]
         if attribute < 0:
             continue
         levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
-        node.first_route, node.gain, node.heuristic = used, candidate.gain, candidate.heuristic
+        node.first_route, node.gain, node.heuristic = used, found.gain, found.heuristic
         if search == Search.CUT:
-            values, branches, missing = _cut(candidate, levels, kind, params)
-        else:  # a grouping does not fit in a candidate, so it is found again
+            values, branches, missing = _threshold(found, levels, kind, params)
+        else:  # a grouping does not fit in a BEST_SPLIT, so it is found again
             here, n_known = prepared(
                 entries[attribute, rows.start[i] : rows.end[i]], rows.size, columns, attribute, params
             )
             about = describe(stats[i], params, unit)
-            present, group = search_groups(here, n_known, rows, columns, attribute, about, params, candidate, trace)
+            present, group = search_groups(here, n_known, rows, columns, attribute, about, params, found, trace)
             values, branches, missing = _groups(
                 present.rank, group, levels[: columns.n_levels[attribute]], kind, search
             )
@@ -102,13 +93,13 @@ def _propose(
 
 
 @helper
-def _cut(candidate: Record, levels: Floats, kind: int, params: Parameters) -> tuple[Floats, Ints, int]:
-    values = np.zeros(1 if candidate.high == MISSING_RANK else 2)
+def _threshold(found: Record, levels: Floats, kind: int, params: Parameters) -> tuple[Floats, Ints, int]:
+    values = np.zeros(1 if found.high == MISSING_RANK else 2)
     if kind == Kind.ORDINAL:
-        values[0] = levels[candidate.low]
+        values[0] = levels[found.low]
     elif len(values) == 2:
-        values[0] = threshold_between(levels, int64(candidate.low), int64(candidate.high), params.threshold)
-    return values, np.arange(len(values)), int64(candidate.missing)
+        values[0] = threshold_between(levels, int64(found.low), int64(found.high), params.threshold)
+    return values, np.arange(len(values)), int64(found.missing)
 
 
 @helper

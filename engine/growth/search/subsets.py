@@ -13,9 +13,8 @@ from engine.arrays import Floats, Ints
 from engine.growth.entries import position_of, rank_of
 from engine.growth.impurity import SUM, WEIGHT, is_regression, total_impurity, weight_of
 from engine.growth.parameters import Criterion, Parameters
-from engine.growth.rows import Rows
-from engine.growth.search.candidate import Node
-from engine.growth.search.cuts import SIZE_TOLERANCE
+from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
+from engine.growth.search.records import Parent
 from engine.growth.search.values import Values, add, ascending
 from engine.jit import helper, inlined
 
@@ -24,28 +23,30 @@ PASSES = 10  # of single moves
 EXHAUSTIVE_ABSOLUTE = 8  # each try reads all the rows under absolute error, so fewer values are tried in full
 
 
-class Division(NamedTuple):
+class Sides(NamedTuple):
     """The division being tried. All values start on side 1."""
 
     side: Ints
     stats: Floats  # [side]
     sizes: Floats  # [side]
-    value: Ints  # under absolute error: each row's value, size and deviation, in target order
-    size: Floats
+    value: Ints  # under absolute error: each row's value, weight and deviation, in target order
+    weight: Floats
     deviation: Floats
 
 
 @helper
-def best_subset(values: Values, entries: Ints, rows: Rows, node: Node, params: Parameters) -> tuple[Ints, float, bool]:
+def best_subset(
+    values: Values, entries: Ints, rows: WeightedRows, node: Parent, params: Parameters
+) -> tuple[Ints, float, bool]:
     """Each value's side, the total fall in impurity (-inf if no division is allowed), and whether it is exact."""
     count, width = values.stats.shape
     absolute, regression = params.criterion == Criterion.ABSOLUTE_ERROR, is_regression(params.criterion)
-    division = _undivided(values, entries, rows, node, absolute)
-    whole = _remaining(division, params.criterion)
-    best, lowest = division.side.copy(), np.inf
+    sides = _undivided(values, entries, rows, node, absolute)
+    whole = _remaining(sides, params.criterion)
+    best, lowest = sides.side.copy(), np.inf
 
     present = 0
-    for weight in division.stats[1]:
+    for weight in sides.stats[1]:
         present += weight > 0
     ordering_is_exact = not absolute and (regression or present <= 2)
     limited = not params.rpart and values.size.min() < params.min_leaf  # min_leaf may rule out the best prefix
@@ -55,46 +56,46 @@ def best_subset(values: Values, entries: Ints, rows: Rows, node: Node, params: P
             value = 0
             while not trial >> value & 1:
                 value += 1
-            remaining = _move(division, values, value, params)
+            remaining = _move(sides, values, value, params)
             if remaining < lowest - node.tolerance:
-                best, lowest = division.side.copy(), remaining
+                best, lowest = sides.side.copy(), remaining
         return best, whole - lowest, True
 
-    labels = ascending(-division.stats[1])[: 1 if regression or present <= 2 else min(present, ORDERINGS)]
+    labels = ascending(-sides.stats[1])[: 1 if regression or present <= 2 else min(present, ORDERINGS)]
     if width == 2 and not regression:
         labels[0] = 0
     for label in labels:
-        order, length = ascending(_keys(values, division, label, params.criterion)), 0
+        order, length = ascending(_keys(values, sides, label, params.criterion)), 0
         for taken in range(count - 1):
-            remaining = _move(division, values, order[taken], params)
+            remaining = _move(sides, values, order[taken], params)
             if remaining < lowest - node.tolerance:
                 length, lowest = taken + 1, remaining
         for taken in range(count):
             if length:
                 best[order[taken]] = taken >= length
-            if division.side[taken] == 0:
-                _flip(division, values, taken)
+            if sides.side[taken] == 0:
+                _flip(sides, values, taken)
     if ordering_is_exact or lowest == np.inf:
         return best, whole - lowest, ordering_is_exact and not limited
 
     for value in range(count):
         if best[value] == 0:
-            _flip(division, values, value)
+            _flip(sides, values, value)
     for _ in range(PASSES):
         before = lowest
         for value in range(count):
-            remaining = _move(division, values, value, params)
+            remaining = _move(sides, values, value, params)
             if remaining < lowest - node.tolerance:
                 lowest = remaining
             else:
-                _flip(division, values, value)
+                _flip(sides, values, value)
         if lowest == before:
             break
-    return division.side, whole - lowest, False
+    return sides.side, whole - lowest, False
 
 
 @helper
-def _undivided(values: Values, entries: Ints, rows: Rows, node: Node, absolute: bool) -> Division:
+def _undivided(values: Values, entries: Ints, rows: WeightedRows, node: Parent, absolute: bool) -> Sides:
     stats, sizes = np.zeros((2, values.stats.shape[1])), np.zeros(2)
     for value in range(len(values.size)):
         add(stats[1], values.stats[value], 1.0)
@@ -104,23 +105,23 @@ def _undivided(values: Values, entries: Ints, rows: Rows, node: Node, absolute: 
     for i in range(n):
         value += values.rank[value] != rank_of(entries[i])
         positions[i], of_entry[i] = position_of(entries[i]), value
-    of_row, size, deviation = np.empty(n, np.int64), np.empty(n), np.empty(n)
+    of_row, weight, deviation = np.empty(n, np.int64), np.empty(n), np.empty(n)
     for at, i in enumerate(ascending(positions)):
         position = position_of(entries[i])
-        of_row[at], size[at], deviation[at] = of_entry[i], rows.size[position], rows.y[position] - node.centre
-    return Division(np.ones(len(values.size), np.int64), stats, sizes, of_row, size, deviation)
+        of_row[at], weight[at], deviation[at] = of_entry[i], rows.weight[position], rows.y[position] - node.centre
+    return Sides(np.ones(len(values.size), np.int64), stats, sizes, of_row, weight, deviation)
 
 
 @helper
-def _keys(values: Values, division: Division, label: int, criterion: int) -> Floats:
+def _keys(values: Values, sides: Sides, label: int, criterion: int) -> Floats:
     """Each value's share of a class, its mean, or its median."""
     keys = np.zeros(len(values.size))
     if criterion == Criterion.ABSOLUTE_ERROR:
         seen = np.zeros(len(keys))
-        for at, value in enumerate(division.value):
-            if seen[value] < values.size[value] / 2:
-                keys[value] = division.deviation[at]
-            seen[value] += division.size[at]
+        for at, value in enumerate(sides.value):
+            if seen[value] < values.stats[value, WEIGHT] / 2:
+                keys[value] = sides.deviation[at]
+            seen[value] += sides.weight[at]
         return keys
     for value, stats in enumerate(values.stats):
         keys[value] = (
@@ -130,31 +131,31 @@ def _keys(values: Values, division: Division, label: int, criterion: int) -> Flo
 
 
 @inlined
-def _flip(division: Division, values: Values, value: int) -> None:
+def _flip(sides: Sides, values: Values, value: int) -> None:
     for side in range(2):
-        sign = -1.0 if side == division.side[value] else 1.0
-        add(division.stats[side], values.stats[value], sign)
-        division.sizes[side] += sign * values.size[value]
-    division.side[value] ^= 1
+        sign = -1.0 if side == sides.side[value] else 1.0
+        add(sides.stats[side], values.stats[value], sign)
+        sides.sizes[side] += sign * values.size[value]
+    sides.side[value] ^= 1
 
 
 @helper
-def _move(division: Division, values: Values, value: int, params: Parameters) -> float:
+def _move(sides: Sides, values: Values, value: int, params: Parameters) -> float:
     """Flip a value, and return the impurity that then remains."""
-    _flip(division, values, value)
-    if min(division.sizes[0], division.sizes[1]) < max(params.min_leaf - SIZE_TOLERANCE, SIZE_TOLERANCE):
+    _flip(sides, values, value)
+    if min(sides.sizes[0], sides.sizes[1]) < max(params.min_leaf - SIZE_TOLERANCE, SIZE_TOLERANCE):
         return np.inf
-    return _remaining(division, params.criterion)
+    return _remaining(sides, params.criterion)
 
 
 @helper
-def _remaining(division: Division, criterion: int) -> float:
+def _remaining(sides: Sides, criterion: int) -> float:
     if criterion != Criterion.ABSOLUTE_ERROR:
-        return total_impurity(division.stats[0], criterion) + total_impurity(division.stats[1], criterion)
+        return total_impurity(sides.stats[0], criterion) + total_impurity(sides.stats[1], criterion)
     total, seen = 0.0, np.zeros(2)  # the deviations from a median add up to the upper half less the lower
-    for at, value in enumerate(division.value):
-        side, size = division.side[value], division.size[at]
-        lower = min(max(division.sizes[side] / 2 - seen[side], 0.0), size)
-        total += (size - 2 * lower) * division.deviation[at]
-        seen[side] += size
+    for at, value in enumerate(sides.value):
+        side, weight = sides.side[value], sides.weight[at]
+        lower = min(max(sides.stats[side, WEIGHT] / 2 - seen[side], 0.0), weight)
+        total += (weight - 2 * lower) * sides.deviation[at]
+        seen[side] += weight
     return total

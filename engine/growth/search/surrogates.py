@@ -6,9 +6,9 @@ from engine.arrays import Floats, Ints, Ints32, Records, boolean, int64
 from engine.data.matrix import Kind
 from engine.growth.entries import count_known, position_of, rank_of
 from engine.growth.parameters import Parameters, Threshold
-from engine.growth.rows import Rows, SortedRows
-from engine.growth.search.cuts import SIZE_TOLERANCE, threshold_between
+from engine.growth.rows import SIZE_TOLERANCE, Rows, SortedRows
 from engine.growth.search.proposing import write_test
+from engine.growth.search.thresholds import threshold_between
 from engine.growth.training import Columns, Training
 from engine.jit import in_parallel, inlined, kernel
 from engine.tree.codes import STAY
@@ -120,7 +120,7 @@ def _mimic(
         first, second = first + max(lean[position_of(entry)], 0.0), second - min(lean[position_of(entry)], 0.0)
     nominal = columns.kind[attribute] == Kind.NOMINAL
     on_tie = left if (second > first if left else first > second) else 1 - left
-    best, count, cut, seen_first, seen_second = 0.0, 0, -1, 0.0, 0.0
+    best, count, after, seen_first, seen_second = 0.0, 0, -1, 0.0, 0.0
     for i, entry in enumerate(known):
         seen_first += max(lean[position_of(entry)], 0.0)
         seen_second -= min(lean[position_of(entry)], 0.0)
@@ -134,11 +134,11 @@ def _mimic(
         elif not nominal and min(seen, first + second - seen) >= LEAST_ROWS:
             same, flipped = seen_first + second - seen_second, seen_second + first - seen_first
             if max(same, flipped) > best + SIZE_TOLERANCE:
-                best, cut, sides[0], sides[1] = max(same, flipped), i, flipped > same, flipped <= same
+                best, after, sides[0], sides[1] = max(same, flipped), i, flipped > same, flipped <= same
     if nominal:  # rpart discards one that is (almost) perfect
         return (0.0 if best < LEAST_ROWS or (params.rpart and first + second - best < LEAST_ROWS) else best), count
-    if cut >= 0:
-        low, high = rank_of(known[cut]), rank_of(known[cut + 1])
+    if after >= 0:
+        low, high = rank_of(known[after]), rank_of(known[after + 1])
         style = params.threshold if params.rpart else int64(Threshold.MIDPOINT)
         values[0] = (
             levels[low] if columns.kind[attribute] == Kind.ORDINAL else threshold_between(levels, low, high, style)

@@ -1,4 +1,4 @@
-"""The innermost loops: what a cut after each of a node's sorted rows would gain."""
+"""The innermost loops: what a threshold after each of a node's sorted rows would gain."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,21 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Records
 from engine.growth.entries import label_of, position_of
-from engine.growth.impurity import is_regression, xlogx
+from engine.growth.impurity import (
+    REGRESSION_STATS,
+    SQUARES,
+    SUM,
+    WEIGHT,
+    has_whole_terms,
+    is_regression,
+    total_impurity,
+    xlogx,
+)
 from engine.growth.parameters import Criterion, Parameters
-from engine.growth.rows import Rows
-from engine.growth.search.candidate import Node
+from engine.growth.rows import WeightedRows
+from engine.growth.search.records import Parent
 from engine.growth.training import Columns
-from engine.jit import helper, inlined, kernel
+from engine.jit import helper, inlined
 
 
 class Scratch(NamedTuple):
@@ -22,23 +31,24 @@ class Scratch(NamedTuple):
     entries: Ints
 
 
-@kernel
+@helper
 def new_scratch(rows: int, n_labels: int) -> Scratch:
     counts = np.empty(2 * n_labels + 1), np.empty(n_labels, np.uint64)
     return Scratch(np.empty(rows), np.empty(rows), counts[0], counts[1], np.empty(rows, np.int64))
 
 
 @inlined
-def score_cuts(entries: Ints, rows: Rows, columns: Columns, node: Node, params: Parameters, scratch: Scratch) -> float:
-    """gains[i] becomes the fall in total impurity from a cut after entry i. Returns the total before it."""
-    gains, beyond, weights, criterion = scratch.gains, scratch.beyond, columns.class_weight, params.criterion
-    if node.unit and (criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and len(weights) == 2)):
+def score_thresholds(
+    entries: Ints, rows: WeightedRows, columns: Columns, node: Parent, params: Parameters, scratch: Scratch
+) -> float:
+    """gains[i] becomes the fall in total impurity from a threshold after entry i. Returns the total before it."""
+    gains, beyond, criterion, k = scratch.gains, scratch.beyond, params.criterion, columns.n_labels
+    if node.unit and (criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and k == 2)):
         return _score_by_sums(entries, rows.y, node.centre, criterion == Criterion.GINI, gains)
-    if node.unit and criterion <= Criterion.GINI:
+    if node.unit and has_whole_terms(criterion):
         return _score_by_counts(entries, columns.terms, criterion == Criterion.GINI, scratch)
     for side in range(2):
-        out = beyond if side else gains
-        _sweep(entries, side == 1, rows.size, rows.y, weights, node, criterion, scratch.counts, out)
+        _sweep(entries, side == 1, rows, k, node, criterion, scratch.counts, beyond if side else gains)
     whole: float = gains[len(entries) - 1]
     for i in range(1, len(entries)):
         gains[i - 1] = whole - gains[i - 1] - beyond[i]
@@ -93,41 +103,37 @@ def _score_by_counts(entries: Ints, terms: Floats, gini: bool, scratch: Scratch)
 
 @inlined
 def _sweep(
-    entries: Ints,
-    backward: bool,
-    size: Floats,
-    y: Floats,
-    class_weight: Floats,
-    node: Node,
-    criterion: int,
-    counts: Floats,
-    out: Floats,
+    entries: Ints, backward: bool, rows: WeightedRows, k: int, node: Parent, criterion: int, counts: Floats, out: Floats
 ) -> None:
     """out[i] becomes the total impurity of entries[: i + 1], or of entries[i:] going backward.
 
     Each side is built up from nothing, never taken away from the whole, so small sides keep their digits.
-    `counts` is scratch, two slots per class.
+    `counts` is scratch, two slots per class. These are shortcuts: a criterion without one is worked out afresh.
     """
-    n, k = len(entries), len(class_weight)
-    i, step = (np.uint64(n - 1), ~np.uint64(0)) if backward else (np.uint64(0), np.uint64(1))
+    n, i, step = (
+        len(entries),
+        np.uint64(len(entries) - 1 if backward else 0),
+        ~np.uint64(0) if backward else np.uint64(1),
+    )
     weight = running = squares = 0.0
+    weights, y = rows.weight, rows.y
     if criterion == Criterion.ABSOLUTE_ERROR:
-        _sweep_absolute(entries, backward, size, y, node.centre, out)
-    elif is_regression(criterion):
+        _sweep_absolute(entries, backward, weights, y, node.centre, out)
+    elif criterion == Criterion.VARIANCE or criterion == Criterion.STANDARD_DEVIATION:
         for _ in range(n):
-            w = 1.0 if node.unit else size[position_of(entries[i])]
+            w = 1.0 if node.unit else weights[position_of(entries[i])]
             deviation = y[position_of(entries[i])] - node.centre
             weight, running, squares = weight + w, running + w * deviation, squares + w * deviation**2
             out[i] = squares - running * (running / weight)
             if criterion == Criterion.STANDARD_DEVIATION:
                 out[i] = weight * np.sqrt(out[i] / weight) if out[i] > 1e-13 * squares else 0.0
             i += step
-    else:
+    elif criterion == Criterion.ERROR or has_whole_terms(criterion):
         for slot in range(2 * k):
             counts[slot] = 0.0
         for _ in range(n):
             label = label_of(entries[i])
-            w = 1.0 if node.unit else size[position_of(entries[i])] * class_weight[label]
+            w = 1.0 if node.unit else weights[position_of(entries[i])]
             count = counts[label] + w
             counts[label], weight = count, weight + w
             if criterion == Criterion.GINI:
@@ -141,10 +147,30 @@ def _sweep(
                 running, counts[k + label] = running + (term - counts[k + label]), term
                 out[i] = xlogx(weight) - running
             i += step
+    else:
+        _sweep_afresh(entries, backward, rows, k, node.centre, criterion, out)
 
 
 @helper
-def _sweep_absolute(entries: Ints, backward: bool, size: Floats, y: Floats, centre: float, out: Floats) -> None:
+def _sweep_afresh(
+    entries: Ints, backward: bool, rows: WeightedRows, k: int, centre: float, criterion: int, out: Floats
+) -> None:
+    """For any criterion that is a function of the stats."""
+    stats = np.zeros(REGRESSION_STATS if is_regression(criterion) else k)
+    for taken in range(len(entries)):
+        i = len(entries) - 1 - taken if backward else taken
+        w, deviation = rows.weight[position_of(entries[i])], rows.y[position_of(entries[i])] - centre
+        if is_regression(criterion):
+            stats[WEIGHT] += w
+            stats[SUM] += w * deviation
+            stats[SQUARES] += w * deviation**2
+        else:
+            stats[label_of(entries[i])] += w
+        out[i] = total_impurity(stats, criterion)
+
+
+@helper
+def _sweep_absolute(entries: Ints, backward: bool, w: Floats, y: Floats, centre: float, out: Floats) -> None:
     """Positions are in target order. Link them all, then unlink one at a time while the median walks along."""
     low = high = position_of(entries[0])
     for entry in entries:
@@ -154,7 +180,7 @@ def _sweep_absolute(entries: Ints, backward: bool, size: Floats, y: Floats, cent
     after, before = np.full(span + 2, span + 1), np.zeros(span + 2, np.int64)
     for entry in entries:
         at = position_of(entry)
-        weights[at - low + 1], values[at - low + 1] = size[at], y[at] - centre
+        weights[at - low + 1], values[at - low + 1] = w[at], y[at] - centre
     weight = total = weight_below = total_below = 0.0
     for at in range(1, span + 1):
         if weights[at] > 0:

@@ -7,8 +7,8 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.growth.entries import label_of, position_of, rank_of
 from engine.growth.impurity import REGRESSION_STATS, SQUARES, SUM, WEIGHT, is_regression
-from engine.growth.rows import Rows
-from engine.growth.search.candidate import Node
+from engine.growth.rows import WeightedRows
+from engine.growth.search.records import Parent
 from engine.jit import helper, inlined
 
 
@@ -21,26 +21,26 @@ class Values(NamedTuple):
 
 
 @helper
-def tally_values(entries: Ints, rows: Rows, class_weight: Floats, node: Node, criterion: int) -> Values:
+def tally_values(entries: Ints, rows: WeightedRows, n_labels: int, node: Parent, criterion: int) -> Values:
     count, last = 0, -1
     for entry in entries:
         count, last = count + (rank_of(entry) != last), rank_of(entry)
     regression = is_regression(criterion)
     ranks, sizes = np.empty(count, np.int64), np.zeros(count)
-    stats = np.zeros((count, REGRESSION_STATS if regression else len(class_weight)))
+    stats = np.zeros((count, REGRESSION_STATS if regression else n_labels))
     value, last = -1, -1
     for entry in entries:
         value, last = value + (rank_of(entry) != last), rank_of(entry)
-        size = 1.0 if node.unit else rows.size[position_of(entry)]
+        size, weight = (1.0, 1.0) if node.unit else (rows.size[position_of(entry)], rows.weight[position_of(entry)])
         ranks[value] = last
         sizes[value] += size
         if regression:
             deviation = rows.y[position_of(entry)] - node.centre
-            stats[value, WEIGHT] += size
-            stats[value, SUM] += size * deviation
-            stats[value, SQUARES] += size * deviation**2
+            stats[value, WEIGHT] += weight
+            stats[value, SUM] += weight * deviation
+            stats[value, SQUARES] += weight * deviation**2
         else:
-            stats[value, label_of(entry)] += size * class_weight[label_of(entry)]
+            stats[value, label_of(entry)] += weight
     return Values(ranks, sizes, stats)
 
 

@@ -17,7 +17,7 @@ from app.config import Config
 from app.errors import TooLarge
 from app.web.chunked import chunked, json_pieces
 from engine.evaluation import predicting
-from engine.growth import growing
+from engine.growth import draft
 from engine.growth.overrides import Override
 from engine.growth.sparse import SparseRows
 from engine.tree.nodes import nodes_of
@@ -86,7 +86,7 @@ def test_a_tree_that_is_too_large_is_refused_before_it_takes_its_room(live, clie
 def test_a_tree_that_is_held_as_a_draft_is_the_same_tree(monkeypatch, order, classes):
     root = planted_at_random(1, rows=200, classes=classes, order=order)
     usual = root.stepped().tree
-    monkeypatch.setattr(growing, "MANY_STATS", 20)
+    monkeypatch.setattr(draft, "MANY_STATS", 20)
     for tree in root.stepped().tree, root.stepped(40).stepped().tree:
         assert tree.step == usual.step
         assert tree.agrees_with(usual)

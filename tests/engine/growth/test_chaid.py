@@ -12,7 +12,7 @@ from engine.growth.parameters import Bonferroni
 from engine.growth.search.merging import log_multiplier
 from engine.growth.significance import log_beta_share, log_chi_square_tail
 from tests.engine.growth import twins
-from tests.models import candidates, grown, planted, planted_at_random
+from tests.engine.models import candidates, grown, planted, planted_at_random
 
 
 def partitions(items):

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from app.config import Config
-from app.errors import TooLarge
 from engine import jit
+from engine.data.task import Limits, Task
+from engine.errors import TooLarge
 from engine.evaluation.losses import losses
 from engine.growth.growing import grow
 from engine.growth.overrides import Override
+from engine.model import Model
 from engine.tree.codes import Action, State
 from tests.engine.growth import twins
-from tests.models import decision, find, grown, nodes, planted, planted_at_random, shape
+from tests.engine.models import decision, find, grown, nodes, planted, planted_at_random, shape
 
 SETTINGS = [
     {"algorithm": "id3", "missing": "most_common_in_class"},
@@ -166,7 +167,8 @@ def test_balanced_classes_weigh_the_same():
 
 
 def test_a_tree_past_the_limit_is_refused():
-    model = planted("noisy", config=Config(max_nodes=20))
+    task = planted("noisy").task
+    model = Model.planted(Task(task.settings, task.table, task.roles, None, Limits(max_nodes=20)))
     with pytest.raises(TooLarge, match="20 nodes"):
         model.stepped()
     assert model.stepped(3).tree.steps["action"].tolist() == [Action.START] + [Action.SPLIT] * 3
@@ -175,6 +177,6 @@ def test_a_tree_past_the_limit_is_refused():
 @pytest.mark.parametrize("settings", [{}, {"algorithm": "c45"}, {"convention": "rpart"}, {"order": "best_first"}])
 def test_overwriting_large_entries_changes_nothing(settings, monkeypatch):
     usual = planted_at_random(1, rows=300, **settings).stepped().tree
-    monkeypatch.setattr("engine.growth.growing.LARGE_BYTES", 0)
+    monkeypatch.setattr("engine.growth.rows.LARGE_BYTES", 0)
     tree = planted_at_random(1, rows=300, **settings).stepped().tree
     assert (tree.step, tree.agrees_with(usual)) == (usual.step, True)

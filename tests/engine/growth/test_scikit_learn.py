@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from tests.models import grown
+from tests.engine.models import grown
 
 THEIRS = {"variance": "squared_error"}
 

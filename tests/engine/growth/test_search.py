@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 from engine.growth.entries import MISSING_RANK
-from engine.growth.ranking import rank
-from engine.growth.training import binned
+from engine.growth.ranking import binned, rank
 from engine.tree.codes import State
 from engine.tree.log import tests_of as split_and_surrogates
 from tests.engine.growth import twins
-from tests.models import decision, find, grown, nodes, planted_at_random
+from tests.engine.models import decision, find, grown, nodes, planted_at_random
 
 METHODS = ["most_common", "most_common_in_class", "fractional", "own_branch", "surrogate"]
 CASES = [

@@ -7,7 +7,7 @@ import pytest
 from engine.decisions import candidate_of
 from engine.growth.overrides import Override, trial
 from engine.pruning.pessimistic import Confidence, extra_errors
-from tests.models import candidates, decision, find, grown, nodes, planted, predicted
+from tests.engine.models import candidates, decision, find, grown, nodes, planted, predicted
 
 
 def exactly(figure):

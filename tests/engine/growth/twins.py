@@ -8,7 +8,8 @@ from engine.tree.codes import SHARE, State
 
 
 def rows_of(data):
-    return [([None if math.isnan(v) else v for v in row[:-1]], row[-1], 1.0) for row in data.values.T.tolist()]
+    rows = zip(data.attributes.T.tolist(), data.target.tolist(), strict=True)
+    return [([None if math.isnan(v) else v for v in values], y, 1.0) for values, y in rows]
 
 
 def size(rows):

@@ -84,7 +84,7 @@ def test_cross_validation_is_rparts(name):
 def test_each_cut_is_the_weakest_link(overgrown):
     tree, training = overgrown.tree.copy(), overgrown.task.training
     if training.params.rpart:
-        training = training.resampled(training.size, training.params._replace(rpart=False))
+        training = training.varied(params=training.params._replace(rpart=False))
 
     def risk(node):
         stats = tree.stats_of(node)

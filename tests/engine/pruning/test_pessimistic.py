@@ -41,7 +41,7 @@ def nested(tree, node=0):
 
 def divided(split, weights, data):
     attribute, test, children = split
-    values = data.values[attribute]
+    values = data.attributes[attribute]
     branch = np.array([next((branch for end, branch in test if value <= end), -1) for value in values])
     known = np.array([weights * (branch == number) for number in range(len(children))])
     shares = known.sum(axis=1) / known.sum() if known.sum() else np.full(len(children), 1 / len(children))

@@ -34,7 +34,7 @@ def covered(task, data, clauses):
     meets = np.ones(len(data), bool)
     for clause in clauses:
         column = task.attributes[clause.attribute]
-        for row, code in enumerate(data.values[clause.attribute].tolist()):
+        for row, code in enumerate(data.attributes[clause.attribute].tolist()):
             value = None if math.isnan(code) else code if column.kind == "numeric" else column.labels[int(code)]
             meets[row] &= holds(clause.condition, value)
     return meets

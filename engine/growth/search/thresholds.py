@@ -8,25 +8,24 @@ from engine.arrays import Floats, Ints, Record, int64
 from engine.growth.entries import MISSING_RANK, label_of, position_of, rank_of
 from engine.growth.impurity import split_information
 from engine.growth.parameters import Criterion, Missing, Parameters, Search, Threshold
-from engine.growth.rows import Rows
-from engine.growth.search.candidate import Node
-from engine.growth.search.sweep import Scratch, score_cuts
+from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
+from engine.growth.search.records import Parent
+from engine.growth.search.sweep import Scratch, score_thresholds
 from engine.growth.training import Columns
 from engine.jit import helper, inlined
 from engine.tree.codes import Reason
 
-SIZE_TOLERANCE = 1e-6  # shared rows add up to 1.9999999 where 2 is meant
-SIDE_SHARE, MAX_SIDE = 0.1, 25.0  # C4.5's smallest side of a cut
+SIDE_SHARE, MAX_SIDE = 0.1, 25.0  # C4.5's smallest side of a threshold
 
 
 @inlined
-def search_cut(
+def search_thresholds(
     entries: Ints,
     n_known: int,
-    rows: Rows,
+    rows: WeightedRows,
     columns: Columns,
     levels: Floats,
-    node: Node,
+    node: Parent,
     params: Parameters,
     scratch: Scratch,
     found: Record,
@@ -37,15 +36,15 @@ def search_cut(
     binary, gains = params.nominal_search == Search.SUBSETS, scratch.gains
     best, apart, first, second = -np.inf, 0.0, n_known, n_known
     for trial in range(2 if own else 1):
-        if own and trial == 0:  # missing values go right; the last cut sets them apart
+        if own and trial == 0:  # missing values go right; the last threshold sets them apart
             tried, missing = entries, 1
         elif own and binary:  # missing values go left
             tried, missing = scratch.entries[: len(entries)], 0
             missing_first(entries, n_known, tried)
         else:  # they are a third branch, or none
             tried, missing = entries[:n_known], 2 if own else -1
-        whole = score_cuts(tried, rows, columns, node, params, scratch)
-        low, high = admissible(tried, rows.size, len(columns.class_weight), node, params)
+        whole = score_thresholds(tried, rows, columns, node, params, scratch)
+        low, high = admissible(tried, rows.size, columns.n_labels, node, params)
         if own and not binary and trial == 0:
             if n_known > high and params.min_leaf > 1 and not params.two_big_branches:
                 return
@@ -54,18 +53,23 @@ def search_cut(
         if missing < 0 and n_missing and whole <= node.tolerance and not params.needs_gain:
             found.refusal = Reason.KNOWN_ROWS_PURE
             return
-        cuts = strike_out(tried, low, high, levels, params, gains)
+        count = strike_out(tried, low, high, levels, params, gains)
         at = _highest(tried, low, high, gains, node.tolerance)
         gain = gains[at] + apart * trial
         if at >= 0 and gain > best + node.tolerance:
             best = gain
-            found.low, found.high, found.missing, found.cuts = rank_of(tried[at]), rank_of(tried[at + 1]), missing, cuts
+            found.low, found.high, found.missing, found.thresholds = (
+                rank_of(tried[at]),
+                rank_of(tried[at + 1]),
+                missing,
+                count,
+            )
             first = at + 1 - n_missing * (missing == 0)
     if best == -np.inf:
         return
     found.refusal, found.gain = Reason.NONE, max(best, 0.0) / node.weight
     if params.threshold_penalty:
-        found.penalty = math.log2(found.cuts) / node.weight
+        found.penalty = math.log2(found.thresholds) / node.weight
         if found.gain - found.penalty < params.tolerance:
             found.refusal = Reason.THRESHOLD_PENALTY
     found.score = found.gain - found.penalty
@@ -73,7 +77,7 @@ def search_cut(
         weights, last = scratch.counts[:3], found.missing if found.missing >= 0 else 2
         weights[0] = weights[1] = weights[2] = 0.0
         for side, start, end in ((0, 0, first), (1, first, second), (int64(last), second, len(entries))):
-            weights[side] += _weight(entries[start:end], rows.size, columns.class_weight, node)
+            weights[side] += _weight(entries[start:end], rows.weight, node)
         found.score /= split_information(weights)
 
 
@@ -84,8 +88,8 @@ def missing_first(entries: Ints, n_known: int, out: Ints) -> None:
 
 
 @inlined
-def admissible(entries: Ints, size: Floats, n_classes: int, node: Node, params: Parameters) -> tuple[int, int]:
-    """The range of entries after which a cut leaves enough rows on both sides."""
+def admissible(entries: Ints, size: Floats, n_classes: int, node: Parent, params: Parameters) -> tuple[int, int]:
+    """The range of entries after which a threshold leaves enough rows on both sides."""
     least = params.min_leaf
     if params.scaled_min_leaf:
         known = 1.0 * len(entries)
@@ -107,28 +111,28 @@ def admissible(entries: Ints, size: Floats, n_classes: int, node: Node, params: 
 
 @inlined
 def strike_out(entries: Ints, low: int, high: int, levels: Floats, params: Parameters, gains: Floats) -> int:
-    """Rule out the cuts that the rules forbid, and count those that C4.5's penalty charges for."""
-    cuts = 0
+    """Rule out the thresholds that the rules forbid, and count those that C4.5's penalty charges for."""
+    count = 0
     if params.threshold_penalty or params.least_gap > 0:
         for i in range(low, high):
             below, above = rank_of(entries[i]), rank_of(entries[i + 1])
             if below != above and (
                 max(below, above) == MISSING_RANK or levels[below] + params.least_gap < levels[above]
             ):
-                cuts += 1
+                count += 1
             else:
                 gains[i] = -np.inf
-    if params.boundaries_only:  # no cut between two values whose rows are all of one class
-        start, last_cut, last_label = 0, -1, -1
+    if params.boundaries_only:  # no threshold between two values whose rows are all of one class
+        start, previous, last_label = 0, -1, -1
         for end in range(1, len(entries) + 1):
             if end == len(entries) or rank_of(entries[end]) != rank_of(entries[start]):
                 label = label_of(entries[start])
                 for i in range(start, end):
                     label = label if label_of(entries[i]) == label else -1
                 if label >= 0 and label == last_label:
-                    gains[last_cut] = -np.inf
-                start, last_cut, last_label = end, end - 1, label
-    return cuts
+                    gains[previous] = -np.inf
+                start, previous, last_label = end, end - 1, label
+    return count
 
 
 @inlined
@@ -141,12 +145,12 @@ def _highest(entries: Ints, low: int, high: int, gains: Floats, tolerance: float
 
 
 @inlined
-def _weight(entries: Ints, size: Floats, class_weight: Floats, node: Node) -> float:
+def _weight(entries: Ints, weights: Floats, node: Parent) -> float:
     if node.unit:
         return float(len(entries))
     weight = 0.0
     for entry in entries:
-        weight += size[position_of(entry)] * class_weight[label_of(entry)]
+        weight += weights[position_of(entry)]
     return weight
 
 

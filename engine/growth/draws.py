@@ -1,0 +1,49 @@
+"""The attributes that a random forest's tree may try at a node.
+
+They are a hash of the seed, the member and the node's path from the root. So they do not depend on how the steps
+were batched, nor on the order of growth, as the node's id does.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Bools, Ints, Records
+from engine.growth.training import Training
+
+Hashes = NDArray[np.uint64]
+
+
+def draw(training: Training, paths: Hashes) -> Bools:
+    """[attribute, node]: the `attributes_per_node` with the lowest hashes."""
+    salt = np.random.SeedSequence(training.seed, spawn_key=(training.member, 0)).generate_state(1, np.uint64)
+    lots = _mixed(_mixed(paths ^ salt) + np.arange(len(training.data.kinds), dtype=np.uint64)[:, None])
+    last = training.params.attributes_per_node - 1
+    drawn: Bools = lots <= np.partition(lots, last, axis=0)[last]
+    return drawn
+
+
+def paths_to(ids: Ints, nodes: Records) -> Hashes:
+    """A path's hash is the sum of those of its branches, so it can be taken from either end."""
+    paths, ids = np.zeros(len(ids), np.uint64), ids.copy()
+    while len(below := np.flatnonzero(ids)):
+        parents = nodes["parent"][ids[below]]
+        paths[below] += _branch(nodes["depth"][parents], ids[below] - nodes["first_child"][parents])
+        ids[below] = parents
+    return paths
+
+
+def paths_below(paths: Hashes, splits: Records, parents: Ints) -> Hashes:
+    """Those of the splits' children, which are numbered from 0."""
+    return paths[parents] + _branch(splits["depth"][parents], np.arange(len(parents)) - splits["first_child"][parents])
+
+
+def _branch(depth: Ints, branch: Ints) -> Hashes:
+    return _mixed(depth.astype(np.uint64) << np.uint64(32) | branch.astype(np.uint64))
+
+
+def _mixed(x: Hashes) -> Hashes:
+    """SplitMix64 (Steele, Lea and Flood 2014)."""
+    x = x + np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return x ^ x >> np.uint64(31)

@@ -185,3 +185,10 @@ def test_times_of_day_are_cut_and_answered_to_the_minute():
     model = grown("start,end\n" + "08:30,16:00\n08:30,16:01\n08:30,16:01\n09:15,17:45\n" * 2, target="end")
     assert said(model).startswith("Split on start at 08:52 ")
     assert said(model, 1).startswith("Leaf: 16:01 ")
+
+
+def test_a_solution_says_when_its_scores_are_the_rule_lists():
+    model = grown("titanic", algorithm="id3")
+    assert "rules" not in solution(model, "", 3)[-1]
+    list(model.prune("rules"))
+    assert f"a list of {len(model.rules)}, which now predicts. Training accuracy" in solution(model, "", 3)[-1]

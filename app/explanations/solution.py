@@ -9,8 +9,8 @@ from app.explanations.scores import PART_NAMES, score_name
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import verdict
 from app.explanations.tables import left_out
+from app.runs.algorithms import ALGORITHMS
 from app.web.jobs import QueuedJob
-from engine.conventions import NAMES
 from engine.data.task import Part
 from engine.jobs import Job
 from engine.model import Model
@@ -77,7 +77,7 @@ def _choice(fmt: Formatter, step: Step) -> list[Block]:
 def _setting(fmt: Formatter) -> str:
     task, settings = fmt.task, fmt.task.settings
     return (
-        f"{NAMES[str(settings.algorithm)]} ({settings.convention} convention) learns {task.target.name} from "
+        f"{ALGORITHMS[str(settings.algorithm)].name} ({settings.convention} convention) learns {task.target.name} from "
         f"{fmt.counted(len(task.parts['train']), 'training row')} and "
         f"{fmt.counted(len(task.attributes), 'attribute')}, choosing splits by {fmt.score_name}."
     )

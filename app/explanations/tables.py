@@ -7,7 +7,7 @@ from app.explanations.formatter import Formatter, capital
 from app.explanations.passages import Block, Grid
 from engine.arrays import Floats
 from engine.growth.candidates import Branching
-from engine.growth.impurity import CENTRE, mean_of
+from engine.growth.impurity import centre_of, weight_of
 
 MOST_BRANCHES, MOST_CLASSES = 60, 24  # rows and columns of one table
 WIDEST = 8
@@ -41,14 +41,10 @@ def _counts(fmt: Formatter, caption: str, names: list[str], table: Floats, corne
         caption += f" (the first {len(names)} of {len(table):,})"
     pairs = list(zip(names, table, strict=False))
     if centre := fmt.criterion.centre:
-        median = centre == "median"
         rows = [
-            [
-                name,
-                fmt.count(stats[0]),
-                fmt.figure(stats[CENTRE] if median else float(mean_of(stats))) if stats[0] else "–",
-            ]
+            [name, fmt.count(weight), fmt.figure(centre_of(stats, fmt.measure)) if weight else "–"]
             for name, stats in pairs
+            for weight in [weight_of(stats, int(fmt.measure))]
         ]
         return Grid(caption, [corner, "Rows", capital(centre)], rows)
     present = np.flatnonzero(table.any(axis=0))

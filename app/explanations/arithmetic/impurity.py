@@ -22,7 +22,7 @@ from app.explanations.arithmetic.expressions import (
 from app.explanations.criteria import Wording, entropy
 from engine.arrays import Floats
 from engine.growth.candidates import Branching, Candidate
-from engine.growth.impurity import CENTRE, impurity, mean_of, total_impurity, weight_of
+from engine.growth.impurity import centre_of, impurity, total_impurity, weight_of
 from engine.growth.parameters import Criterion
 
 NODE, KNOWN = Name("S"), Name("S", "known")
@@ -43,7 +43,7 @@ def deviations_of(
 ) -> list[Equation]:
     """A regression's centre and the deviations from it, row by row if the rows are few."""
     absolute, few = by.centre == "median", 0 < len(targets) <= MOST_TARGETS
-    centre = figure(stats[CENTRE] if absolute else mean_of(stats))
+    centre = figure(centre_of(stats, by.measure))
 
     def weighted(terms: Sequence[Expression]) -> Expression:
         return total(term if size == 1 else times(count(size), term) for size, term in zip(sizes, terms, strict=True))

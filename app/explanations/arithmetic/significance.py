@@ -24,7 +24,7 @@ from app.explanations.arithmetic.expressions import (
     total,
 )
 from engine.growth.candidates import Branching, Candidate
-from engine.growth.impurity import mean_of, total_impurity
+from engine.growth.impurity import centre_of, total_impurity
 from engine.growth.parameters import Criterion
 from engine.settings import Settings
 
@@ -51,13 +51,12 @@ def chi_square(branching: Branching) -> list[Equation]:
 def f_test(branching: Branching) -> list[Equation]:
     reached, test = branching.weights > 0, branching.significance
     table, weights = branching.table[reached], branching.weights[reached]
-    mean, groups = figure(mean_of(branching.placed)), count(len(table))
+    mean, *means = (figure(centre_of(stats, Criterion.VARIANCE)) for stats in (branching.placed, *table))
+    groups = count(len(table))
     squares = np.array([total_impurity(stats, int(Criterion.VARIANCE)) for stats in table])
     within = figure(squares.sum())
     between = figure(branching.fall(Criterion.VARIANCE).gain * (branching.weights.sum() + branching.unplaced))
-    apart = total(
-        times(count(n), squared(minus(figure(own), mean))) for n, own in zip(weights, mean_of(table), strict=True)
-    )
+    apart = total(times(count(n), squared(minus(own, mean))) for n, own in zip(weights, means, strict=True))
     ratio = Fraction(Fraction(between, count(test.df)), Fraction(within, count(test.df_within)))
     freedom = minus(count(weights.sum()), groups) if test.df_within else None
     defined = within.value > 0 and test.df > 0 and test.df_within > 0

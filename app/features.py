@@ -14,7 +14,6 @@ from app.runs.view import View
 from app.web.templating import templates
 from app.workbench import auto, changes, complexity, curves, gains, layout, leaves, rules, tree, trying
 from app.workbench.extensions import Features, Tab
-from engine.pruning.plan import steered
 
 # Modules that have a `router`. The API's documentation follows this order.
 API = [
@@ -101,7 +100,6 @@ templates.globals |= {
     "separators": upload.SEPARATORS,
     "shows_test": parts.shows_test,
     "stage_shown": stage_shown,
-    "steered": steered,
 }
 
 

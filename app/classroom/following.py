@@ -25,7 +25,6 @@ from app.runs.viewers import is_sealed
 from app.web import Caller, path_for
 from app.web.headers import content_security_policy
 from app.web.rendering import is_htmx, page, redirect, render
-from engine.pruning.plan import steered
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -125,4 +124,4 @@ def _score(view: View) -> str:
     text = f"{PART_NAMES[task.judged_on]} {score_name(task)} {score_text(task, metric.score if metric else None)}"
     if model.kind == "rules":  # while the picture beside it is still of the tree
         text += " of the rules"
-    return f"{text} · optimistic" if task.overlap or steered(model) else text
+    return f"{text} · optimistic" if task.overlap or model.tuned_on_validation else text

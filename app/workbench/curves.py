@@ -10,8 +10,6 @@ from app.explanations.scores import PART_NAMES, percent_tick, score_text
 from app.runs.view import View
 from engine.arrays import Floats, Ints
 from engine.data.task import Part
-from engine.tree.codes import Action
-from engine.tree.log import Tree
 
 MOST_POINTS, MOST_LINKS = 160, 36
 LEAST_STEPS = 4
@@ -44,10 +42,10 @@ class Curves:
 class _Axis:
     """Steps across the chart. A few cuts after many splits are spread out, or their effect could not be seen."""
 
-    def __init__(self, tree: Tree) -> None:
-        self.grown = int(np.flatnonzero(tree.steps["action"] <= Action.LEAF)[-1])
-        self._steps = 0, self.grown, tree.step
-        self._places = 0, self.grown, max(tree.step, self.grown * PRUNING_ROOM if self.grown < tree.step else 0)
+    def __init__(self, grown: int, last: int) -> None:
+        self.grown = grown
+        self._steps = 0, grown, last
+        self._places = 0, grown, max(last, grown * PRUNING_ROOM if grown < last else 0)
         self.end = self._places[-1]
 
     def places(self, steps: ArrayLike) -> Floats:
@@ -62,7 +60,7 @@ class _Axis:
 
 def content(view: View) -> Curves:
     model = view.run.model if view.path_tree is None else view.model  # a previewed tree has a history of its own
-    regression, axis = view.task.regression, _Axis(model.tree)
+    regression, axis = view.task.regression, _Axis(model.tree.last_grown, model.step)
     scores = {part: model.scores(part) for part in DRAWN if len(view.task.parts[part])}
     low, high = extent(*scores.values(), pad=0.08)
     if not regression and (short_by := LEAST_RANGE - (high - low)) > 0:

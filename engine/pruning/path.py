@@ -15,8 +15,6 @@ from engine.pruning.cost_complexity import by_impurity, cross_validated, first_c
 from engine.pruning.folds import Estimates, costs
 from engine.pruning.nested import ERRORS
 from engine.pruning.plan import Pruner
-from engine.pruning.reduced_error import validation_errors
-from engine.pruning.weakest_links import NestedTrees
 from engine.settings import Strength
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree, new_steps
@@ -38,14 +36,6 @@ class ComplexityPath:
         self._model, self._start = model, model.at(int(np.flatnonzero(~along)[-1]))
         self._trees = nested_trees(task, self._start.tree, Strength(), self.risk == "impurity")
         self.links, self.alpha = self._trees.links, self._trees.alpha
-
-    @classmethod
-    def of(cls, model: "Model", risk: Risk | None = None) -> "ComplexityPath":
-        return cls(model, risk)
-
-    @property
-    def path(self) -> "NestedTrees":
-        return self._trees
 
     @cached_property
     def leaves(self) -> list[int]:
@@ -115,13 +105,6 @@ class ComplexityPath:
         tree = self._start.tree.copy()
         first_cuts(self.links, self._trees.cuts[index]).write(tree)
         return tree
-
-
-Candidates = ComplexityPath
-
-
-def validation_tallies(model: "Model") -> Floats:
-    return np.column_stack(validation_errors(model))
 
 
 def kept_again(model: "Model", pruner: Pruner) -> "Model":

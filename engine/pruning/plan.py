@@ -4,8 +4,6 @@ A plan is a copy of the tree with all the cuts that some pruners make. Stepping 
 A plan is always made from the tree as it was before its first cut, so a restart cannot change what follows.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from pydantic import Field
 
@@ -14,14 +12,9 @@ from engine.errors import Refusal
 from engine.jobs import Job
 from engine.pruning.cuts import Context, make_cuts
 from engine.pruning.methods import METHODS, Method
-from engine.settings import Settings, Strength
+from engine.settings import Settings, Strength, two_scales
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
-
-if TYPE_CHECKING:
-    from engine.model import Model
-
-__all__ = ["Method"]
 
 
 # A method and its strength, which can be repeated on any rows
@@ -43,8 +36,7 @@ def is_due(tree: Tree, pruners: Pruners) -> bool:
     """Whether pruning is still to follow growth. It runs once, and not against a person's later edits."""
     if not pruners or len(tree.having(State.OPEN)):
         return False
-    grown = np.flatnonzero(tree.steps["action"] <= Action.LEAF)[-1]
-    since = tree.steps[grown + 1 :]
+    since = tree.steps[tree.last_grown + 1 :]
     own = np.isin(since["reason"], _reasons(pruners))
     return bool(own[-1] if own.any() else not (since["action"] == Action.RESTORE).any())
 
@@ -56,20 +48,10 @@ def tuned_on_validation(task: Task, tree: Tree) -> bool:
     return task.judged_on == "validation" and bool(np.isin(reasons, advised).any())
 
 
-def steered(model: "Model") -> bool:
-    return model.tuned_on_validation
-
-
-def obstacle(task: Task, method: Method) -> str | None:
-    return METHODS[method].obstacle(task)
-
-
 def check_pruners(task: Task, pruners: Pruners) -> None:
     for pruner in pruners:
-        if why := METHODS[pruner.method].obstacle(task):
+        if why := METHODS[pruner.method].obstacle(task) or two_scales(pruner):
             raise Refusal(why)
-        if pruner.cp is not None and pruner.ccp_alpha is not None:
-            raise Refusal("cp and ccp_alpha are two scales for one strength. Give only one.")
 
 
 def plan(task: Task, tree: Tree, pruners: Pruners, job: Job) -> Tree:

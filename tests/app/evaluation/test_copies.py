@@ -10,8 +10,7 @@ from engine.data.task import Task
 from engine.ensembles.studies import ForestPlan, forest
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
 from engine.jobs import Job
-from engine.pruning import selection as complexity
-from engine.pruning.path import Candidates
+from engine.pruning.auto import tuning
 from engine.pruning.plan import Pruner
 from tests.engine.evaluation.samples import as_csv, coin_tosses
 from tests.models import grown, planted
@@ -107,8 +106,8 @@ def test_no_figure_learns_coin_tosses_from_their_copies(four_times, convention):
         cross_validation(steered, FoldPlan(folds=5, whole_procedure=True), Job()).metric.accuracy,
         learning_curve(model, CurvePlan(folds=3), Job()).points[-1].held_out,
         forest(model, ForestPlan(trees=20), Job()).curve[-1].out_of_bag,
-        1 - Candidates.of(model).cross_validated(Job()).error[0],
-        1 - complexity.tuning(task, model.tree, Job()).estimates.error.min(),
+        1 - model.path().cross_validated(Job()).error[0],
+        1 - tuning(task, model.tree, Job()).estimates.error.min(),
     ]
     assert max(accuracies) < 0.7
 

@@ -7,7 +7,6 @@ import json
 import os
 import random
 from contextlib import suppress
-from typing import get_args
 
 import pytest
 
@@ -15,7 +14,8 @@ from engine.conventions import RECIPES, missing_methods
 from engine.errors import Refusal
 from engine.evaluation.losses import row_losses
 from engine.growth.overrides import Override
-from engine.pruning.plan import Method, Pruner
+from engine.pruning.methods import METHODS
+from engine.pruning.plan import Pruner
 from engine.tree.codes import State
 from tests.engine.models import decision, nodes, planted, predicted
 
@@ -69,7 +69,7 @@ def edited(model, draw):
             lambda: model.stepped(2),
             lambda: model.toggled_at(node),
             lambda: model.split_at(node, Override(attribute=column.name, **override)),
-            lambda: model.pruned((Pruner(method=draw.choice(get_args(Method))),)),
+            lambda: model.pruned((Pruner(method=draw.choice(tuple(METHODS))),)),
         ]
     )()
 

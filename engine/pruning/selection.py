@@ -1,3 +1,0 @@
-from engine.pruning.auto import tuning
-
-__all__ = ["tuning"]

@@ -19,7 +19,7 @@ from engine.validation import Input, should_be
 __all__ = ["Input"]
 
 if TYPE_CHECKING:
-    CriterionName = str
+    CriterionName = str  # mypy cannot follow a Literal that is worked out
 else:
     CriterionName = Literal[*(criterion.name.lower() for criterion in Criterion)]
 Size = Annotated[

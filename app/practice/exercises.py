@@ -86,9 +86,8 @@ class Exercise:
             name: [int(cell) if cell.isdigit() else cell for cell in cells]
             for name, *cells in zip(self.columns, *self.rows, strict=True)
         }
-        return start(
-            table, target=self.columns[-1], columns=self.kinds, **ALGORITHMS[self.parameters.criterion]
-        ).finish()
+        settings = ALGORITHMS[self.parameters.criterion]
+        return start(table, target=self.columns[-1], columns=self.kinds, **settings).finish()
 
     def start(self, app: Services, owner: str) -> Run:
         """A data set and a run of the student's own."""
@@ -100,10 +99,8 @@ class Exercise:
 @lru_cache(256)
 def exercise(parameters: ExerciseParameters) -> Exercise:
     # Of Random's methods, only random() is promised to give the same numbers in every version of Python.
-    random, size = (
-        Random(f"{parameters.seed} {parameters.criterion} {parameters.size} {parameters.numeric}"),
-        SIZES[parameters.size],
-    )
+    random = Random(f"{parameters.seed} {parameters.criterion} {parameters.size} {parameters.numeric}")
+    size = SIZES[parameters.size]
     theme = THEMES[int(random.random() * len(THEMES))]
     while True:
         attributes = _attributes(random, theme, size.attributes, parameters.numeric)
@@ -143,16 +140,14 @@ def _is_fit(drawn: Exercise, size: Size) -> bool:
     varies = all(len(set(column)) > 1 for column in zip(*drawn.rows, strict=True))
     if distinct < size.rows - size.rows // 4 or contradicts or not varies:
         return False
-    model, kinds = drawn.solved(), drawn.kinds
+    model, kinds, by_ratio = drawn.solved(), drawn.kinds, drawn.parameters.criterion == "gain_ratio"
     nodes = list(model.walk())
     splits = [node for node in nodes if node.is_split]
     return (
         len(splits) in size.splits
         and {kinds[str(node.attribute)] for node in splits} == set(kinds.values())
         and all((node.stats > 0).sum() == 1 for node in nodes if not node.is_split)
-        and all(
-            _leads(model.splitter_at(node.id), drawn.parameters.criterion == "gain_ratio") for node in reversed(splits)
-        )
+        and all(_leads(model.splitter_at(node.id), by_ratio) for node in reversed(splits))
     )
 
 

@@ -39,11 +39,11 @@ def test_a_lesson_forwards_and_backwards(client, name):
         page = html.unescape(client.get(entered["page"]).raise_for_status().text)
         assert shown.text in page
         assert shown.question in page
-        place = dict(parse_qsl(urlsplit(entered["page"]).query))
-        for tab in filter(None, map(place.get, ("left", "right"))):
+        query = dict(parse_qsl(urlsplit(entered["page"]).query))
+        for tab in filter(None, map(query.get, ("left", "right"))):
             assert f'id="tab-{tab}"' in page
-            client.get(f"/runs/{run}/tabs/{tab}", params=place).raise_for_status()
-        if topic := place.get("node_topic"):
+            client.get(f"/runs/{run}/tabs/{tab}", params=query).raise_for_status()
+        if topic := query.get("node_topic"):
             assert re.search(f'id="topic-{topic}"[^>]*aria-expanded="true"', page)
 
 

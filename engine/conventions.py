@@ -1,13 +1,12 @@
 """A convention is an algorithm as one source has it: named values for the settings, and for the kernels' fine print."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from engine.growth.parameters import Search, Threshold
 
 if TYPE_CHECKING:
     from engine.resolver import Resolver
-    from engine.settings import Settings
 
 Algorithm = Literal["id3", "c45", "cart", "chaid", "stump"]
 Convention = Literal["textbook", "weka", "rpart", "sklearn"]
@@ -83,20 +82,7 @@ def conventions_of(algorithm: str, regression: bool = False) -> list[Convention]
     return [each for (name, each), recipe in RECIPES.items() if name == algorithm and recipe.criteria(regression)]
 
 
-# Replaced by methods of Settings.
-
-Kept = TypeVar("Kept", bound="Settings")
-
-
 def missing_methods(algorithm: str, regression: bool) -> list[str]:
     from engine.settings import Settings
 
     return Settings.resolver({"algorithm": algorithm}, regression).options("missing")
-
-
-def with_defaults(asked: Kept, regression: bool, training_rows: int, has_validation_table: bool = False) -> Kept:
-    return asked.in_force(regression, training_rows, has_validation_table)
-
-
-def parameters_for(settings: Any, training_rows: int, has_missing: bool, max_nodes: int) -> Any:
-    return settings.parameters(training_rows, has_missing, max_nodes)

@@ -6,7 +6,6 @@ from functools import partial
 from hashlib import sha256
 from typing import Any
 
-import numpy as np
 from pydantic import create_model
 
 from engine.data.task import Task, design
@@ -16,7 +15,6 @@ from engine.evaluation.procedure import Procedure, ends_alike
 from engine.jobs import Job
 from engine.model import Model
 from engine.settings import Settings, Strength
-from engine.tree.codes import Action
 from engine.tree.differences import first_difference
 from engine.validation import Input
 
@@ -128,7 +126,7 @@ def _in_force(task: Task, changes: dict[str, Any]) -> Settings:
 
 def _difference(models: list[Model]) -> Difference | None:
     finished = [model.tree for model in models]
-    grown = [tree.at(int(np.flatnonzero(tree.steps["action"] <= Action.LEAF)[-1])) for tree in finished]
+    grown = [tree.at(tree.last_grown) for tree in finished]
     for trees in (grown, finished):
         if (nodes := first_difference(trees, models[0].task.parts["train"].attributes)) is not None:
             steps = [int(tree.nodes["step"][node]) for tree, node in zip(trees, nodes, strict=True)]

@@ -72,7 +72,7 @@ def hand_splits(tree: Tree) -> tuple[Split, ...]:
     made = np.flatnonzero((steps["action"] == Action.SPLIT) & (steps["reason"] == Reason.BY_HAND))
     if not len(made):
         return ()
-    grown, cut = tree.at(int(np.flatnonzero(steps["action"] <= Action.LEAF)[-1])), set(_cut_by_hand(tree))
+    grown, cut = tree.at(tree.last_grown), set(_cut_by_hand(tree))
     # A split that was raised has another node and reason, but the same routes.
     routes = records["first_route"][steps["records_end"][made - 1]]
     by_hand = grown.live(ghosts=True) & (grown.nodes["n_children"] > 0) & np.isin(grown.nodes["first_route"], routes)

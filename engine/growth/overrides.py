@@ -2,7 +2,6 @@
 
 import math
 import re
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -13,9 +12,6 @@ from engine.growth.candidates import Candidate
 from engine.growth.splitter import NoSplit, Splitter
 from engine.text import quoted
 from engine.validation import Input
-
-if TYPE_CHECKING:
-    from engine.model import Model
 
 
 class Override(Input):
@@ -49,10 +45,6 @@ def trial(task: Task, splitter: Splitter, override: Override) -> Candidate:
         raise Refusal(
             f"That split of {name} sends all the node's rows the same way. Choose one that divides them."
         ) from None
-
-
-def overridden(model: "Model", node: int, override: Override) -> "Model":
-    return model.split_at(node, override)
 
 
 def _threshold(column: Column, given: float | str) -> float:

@@ -36,6 +36,7 @@ def test_processes_may_start_together(database_url):
 
 
 STEP_FOR_EVER = """
+from app.storage.runs import Event
 runs = Store(sys.argv[1]).runs
 run = runs.get(sys.argv[2])
 while True:

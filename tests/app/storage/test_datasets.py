@@ -2,6 +2,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from random import Random
 
 import pytest
 
@@ -88,7 +89,7 @@ def test_an_owners_limit_covers_data_sets_runs_and_steps(open_store, database_ur
     dataset, run = add_dataset(store, source=bytes(6000)), add_run(store)
     for too_much in (
         lambda: add_dataset(store, source=bytes(4000)),
-        lambda: add_run(store, roles=bytes(4000)),
+        lambda: add_run(store, roles=Random(0).randbytes(4000)),  # which do not compress
         lambda: store.runs.append(run, Event(bytes(4000), True)),
     ):
         with pytest.raises(TooLarge, match=r"10\.0 KB"):

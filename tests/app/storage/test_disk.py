@@ -170,7 +170,7 @@ def test_on_a_real_disk(tmp_path, scenario):
     mounted = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=40m disk "$0" && "$@"']
     if not shutil.which("unshare") or subprocess.run([*mounted, tmp_path, "true"], check=False).returncode:
         pytest.skip("a file system cannot be mounted here")
-    call = f"import sys, pathlib, tests.storage.test_disk as t; t.{scenario.__name__}(pathlib.Path(sys.argv[1]))"
+    call = f"import sys, pathlib, tests.app.storage.test_disk as t; t.{scenario.__name__}(pathlib.Path(sys.argv[1]))"
     assert (
         subprocess.run([*mounted, tmp_path, sys.executable, "-c", call, tmp_path], cwd=ROOT, check=False).returncode
         == 0

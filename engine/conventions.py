@@ -80,9 +80,3 @@ RECIPES: dict[tuple[Algorithm, Convention], Recipe] = {  # an algorithm's first 
 def conventions_of(algorithm: str, regression: bool = False) -> list[Convention]:
     """Those that can predict this kind of target. All can predict classes."""
     return [each for (name, each), recipe in RECIPES.items() if name == algorithm and recipe.criteria(regression)]
-
-
-def missing_methods(algorithm: str, regression: bool) -> list[str]:
-    from engine.settings import Settings
-
-    return Settings.resolver({"algorithm": algorithm}, regression).options("missing")

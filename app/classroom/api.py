@@ -7,8 +7,8 @@ from app.classroom.events import event, event_stream
 from app.classroom.service import Classroom
 from app.runs import service as runs
 from app.runs.live import Feed
+from app.runs.schemas import UNREVISED, OwnerKey, Revised, Run
 from app.runs.services import App, Services
-from app.runs.shapes import UNREVISED, OwnerKey, Revised, Run
 from app.web import Caller
 from engine.settings import Input
 

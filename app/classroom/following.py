@@ -13,14 +13,14 @@ from app.classroom.events import event, event_stream
 from app.classroom.service import Classroom
 from app.drawing.tree import draw_tree
 from app.explanations.pane import Pane
-from app.explanations.scores import PART_NAMES, score_name, score_text
+from app.explanations.scores import PART_NAMES, score_text
 from app.runs.live import Feed
 from app.runs.page_cache import anonymous
 from app.runs.query import ViewQuery
 from app.runs.rows import RowQuery, rows_at
 from app.runs.service import Run
 from app.runs.services import Services
-from app.runs.view import View, Visit, Visiting
+from app.runs.view import RequestedView, View, ViewRequest
 from app.runs.viewers import is_sealed
 from app.web import Caller, path_for
 from app.web.headers import content_security_policy
@@ -32,21 +32,21 @@ MOST_NODES, MOST_ROWS, MOST_COLUMNS = 40, 30, 20
 
 
 @router.get("/live")
-def live_page(visit: Visiting) -> Response:
-    return _shown(visit, visit.owner, embedded=False)
+def live_page(requested: RequestedView) -> Response:
+    return _shown(requested, requested.owner, embedded=False)
 
 
 @router.get("/embed")
-def embedded_page(visit: Visiting) -> Response:
+def embedded_page(requested: RequestedView) -> Response:
     """It ignores the cookie and changes nothing, so any site may frame it."""
-    response = _shown(visit, None, embedded=True)
-    response.headers["content-security-policy"] = content_security_policy(visit.app.config.frame_ancestors)
+    response = _shown(requested, None, embedded=True)
+    response.headers["content-security-policy"] = content_security_policy(requested.app.config.frame_ancestors)
     return response
 
 
 @router.get("/live/events")
-def live_events(visit: Visiting, embedded: bool = False) -> Response:
-    app, run_id, request = visit.app, visit.run_id, anonymous(visit.request)
+def live_events(requested: RequestedView, embedded: bool = False) -> Response:
+    app, run_id, request = requested.app, requested.run_id, anonymous(requested.request)
     app.runs.watch(None, run_id)
 
     def make() -> bytes:
@@ -57,31 +57,31 @@ def live_events(visit: Visiting, embedded: bool = False) -> Response:
 
 @router.post("/vote")
 def vote_here(
-    visit: Visiting, caller: Caller, attribute: Annotated[int, Form()], question: Annotated[str, Form()]
+    requested: RequestedView, caller: Caller, attribute: Annotated[int, Form()], question: Annotated[str, Form()]
 ) -> Response:
-    Classroom(visit.app).vote(caller.ensure(), visit.run_id, attribute, question)
-    if is_htmx(visit.request):
+    Classroom(requested.app).vote(caller.ensure(), requested.run_id, attribute, question)
+    if is_htmx(requested.request):
         return Response(status_code=204)
-    return redirect(visit.request, path_for(visit.request, "live_page", run_id=visit.run_id))
+    return redirect(requested.request, path_for(requested.request, "live_page", run_id=requested.run_id))
 
 
-def viewers_page(visit: Visit) -> Response | None:
+def viewers_page(requested: ViewRequest) -> Response | None:
     """The live view, for a viewer who asks for the run's page with no query of their own, or during a vote."""
-    if is_htmx(visit.request):
+    if is_htmx(requested.request):
         return None
-    row = visit.app.runs.watch(visit.owner, visit.run_id).row
-    follows = row.owner != visit.owner and (is_sealed(row) or not visit.query.values)
-    return live_page(visit) if follows else None
+    row = requested.app.runs.watch(requested.owner, requested.run_id).row
+    follows = row.owner != requested.owner and (is_sealed(row) or not requested.query.values)
+    return live_page(requested) if follows else None
 
 
-def _shown(visit: Visit, voter: str | None, embedded: bool) -> Response:
+def _shown(requested: ViewRequest, voter: str | None, embedded: bool) -> Response:
     """Even the owner is a viewer here."""
-    app, request = visit.app, anonymous(visit.request)
-    run = app.runs.watch(None, visit.run_id)
-    pinned = visit.query.step is not None and not is_sealed(run.row)
+    app, request = requested.app, anonymous(requested.request)
+    run = app.runs.watch(None, requested.run_id)
+    pinned = requested.query.step is not None and not is_sealed(run.row)
     if pinned:
-        run = app.runs.open(None, visit.run_id)
-        step = min(visit.query.step or 0, run.model.step)
+        run = app.runs.open(None, requested.run_id)
+        step = min(requested.query.step or 0, run.model.step)
         scene = _scene(View(request, app, run, ViewQuery.of({"step": str(step)}), False), embedded)
     else:
         scene = _latest_scene(request, app, run, embedded)
@@ -121,7 +121,7 @@ def _scene(view: View, embedded: bool) -> Markup:
 def _score(view: View) -> str:
     model, task = view.model, view.task
     metric = model.metric(task.judged_on)
-    text = f"{PART_NAMES[task.judged_on]} {score_name(task)} {score_text(task, metric.score if metric else None)}"
+    text = f"{PART_NAMES[task.judged_on]} {task.target.measure} {score_text(task, metric.score if metric else None)}"
     if model.kind == "rules":  # while the picture beside it is still of the tree
         text += " of the rules"
     return f"{text} · optimistic" if task.overlap or model.tuned_on_validation else text

@@ -9,15 +9,15 @@ from app.classroom.service import Classroom
 from app.errors import NothingThere
 from app.explanations.finer_steps import was_searched
 from app.runs.service import Run
-from app.runs.view import View, Visit
+from app.runs.view import View, ViewRequest
 from engine.jobs import Job
 from engine.model import Model
 
 
 class Lecture:
-    def __init__(self, visit: Visit, job: Job) -> None:
-        visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
-        self._visit, self._view, self._room = visit, visit.open(job), Classroom(visit.app)
+    def __init__(self, requested: ViewRequest, job: Job) -> None:
+        requested.app.runs.row(requested.owner, requested.run_id, to_change=True)
+        self._requested, self._view, self._room = requested, requested.open(job), Classroom(requested.app)
 
     def forward(self) -> View:
         view, run = self._view, self._view.run
@@ -49,25 +49,27 @@ class Lecture:
 
     def ask(self) -> View:
         """About the selected node if it is undecided, and otherwise the next."""
-        visit = self._visit
-        run = self._room.ask(visit.owner, visit.run_id, self._pointed_at(), visit.revision)
+        requested = self._requested
+        run = self._room.ask(requested.owner, requested.run_id, self._pointed_at(), requested.revision)
         return self._at(run, run.row.question.node if run.row.question else None)
 
     def reveal(self) -> View:
-        run = self._room.reveal(self._visit.owner, self._visit.run_id, self._visit.revision)
+        run = self._room.reveal(self._requested.owner, self._requested.run_id, self._requested.revision)
         return self._at(run, run.row.question.node if run.row.question else None, reveal=True)
 
     def apply(self, attribute: int | None) -> View:
         names = {number: column.name for number, column in enumerate(self._view.task.attributes)}
         chosen = None if attribute is None else names.get(attribute, "")
-        return self._at(self._room.apply(self._visit.owner, self._visit.run_id, chosen, self._visit.revision))
+        return self._at(
+            self._room.apply(self._requested.owner, self._requested.run_id, chosen, self._requested.revision)
+        )
 
     def dismiss(self, node: int | None = None) -> View:
-        return self._at(self._room.dismiss(self._visit.owner, self._visit.run_id), node)
+        return self._at(self._room.dismiss(self._requested.owner, self._requested.run_id), node)
 
     def _at(self, run: Run, node: int | None = None, reveal: bool = False) -> View:
-        query = self._visit.query.but(node=node, step=None, path_tree=None, node_reveal=1 if reveal else None)
-        return self._visit.view(run, query)
+        query = self._requested.query.but(node=node, step=None, path_tree=None, node_reveal=1 if reveal else None)
+        return self._requested.view(run, query)
 
     def _pointed_at(self) -> int | None:
         """The undecided node that the lecturer has selected, if any."""

@@ -9,7 +9,7 @@ from app.runs import join_codes
 from app.runs.service import TRIES, Run, at_revision
 from app.runs.services import Services
 from app.storage import Question, RunRow
-from app.storage.retrying import persistently
+from app.storage.retrying import retry_on_conflict
 from engine.growth.overrides import Override
 from engine.model import Model
 from engine.text import listed, quoted
@@ -116,7 +116,7 @@ class Classroom:
             self._store.votes.cast(run.row, _token(question, voter), choice)
             return run
 
-        return persistently(attempt, TRIES)
+        return retry_on_conflict(attempt, TRIES)
 
     def choice_of(self, voter: str | None, row: RunRow) -> int | None:
         return self._store.votes.choice(row.id, _token(row.question, voter)) if row.question and voter else None

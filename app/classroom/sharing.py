@@ -12,7 +12,7 @@ from app.errors import NotFound, Refusal, status_of
 from app.runs import join_codes
 from app.runs.query import ViewQuery
 from app.runs.services import App
-from app.runs.view import View, Visit, Visiting
+from app.runs.view import RequestedView, View, ViewRequest
 from app.web import Caller, path_for
 from app.web.rendering import page, redirect, to_workbench
 
@@ -54,31 +54,31 @@ class Invitation:
 
 
 @router.get("/runs/{run_id}/share")
-def share_dialog(visit: Visiting) -> Response:
-    visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
-    view = visit.open()
-    return page(visit.request, "classroom/share.html", view=view, invitation=Invitation.of(view))
+def share_dialog(requested: RequestedView) -> Response:
+    requested.app.runs.row(requested.owner, requested.run_id, to_change=True)
+    view = requested.open()
+    return page(requested.request, "classroom/share.html", view=view, invitation=Invitation.of(view))
 
 
 @router.post("/runs/{run_id}/share")
-def start_sharing(visit: Visiting) -> Response:
-    Classroom(visit.app).share(visit.owner, visit.run_id)
-    return _to_dialog(visit)
+def start_sharing(requested: RequestedView) -> Response:
+    Classroom(requested.app).share(requested.owner, requested.run_id)
+    return _to_dialog(requested)
 
 
 @router.post("/runs/{run_id}/withdraw")
-def stop_sharing(visit: Visiting) -> Response:
-    Classroom(visit.app).withdraw(visit.owner, visit.run_id)
-    return _to_dialog(visit)
+def stop_sharing(requested: RequestedView) -> Response:
+    Classroom(requested.app).withdraw(requested.owner, requested.run_id)
+    return _to_dialog(requested)
 
 
 @router.post("/runs/{run_id}/share/address")
-def choose_address(visit: Visiting, address: Annotated[str, Form()]) -> Response:
-    visit.app.runs.row(visit.owner, visit.run_id, to_change=True)
-    if address not in public_url(visit.request, visit.app.config).choices:
+def choose_address(requested: RequestedView, address: Annotated[str, Form()]) -> Response:
+    requested.app.runs.row(requested.owner, requested.run_id, to_change=True)
+    if address not in public_url(requested.request, requested.app.config).choices:
         raise Refusal("This computer no longer has that address. Close this, and open it again to see those it has.")
-    response = _to_dialog(visit)
-    response.set_cookie(ADDRESS_COOKIE, address, path=visit.app.config.root_path or "/", httponly=True)
+    response = _to_dialog(requested)
+    response.set_cookie(ADDRESS_COOKIE, address, path=requested.app.config.root_path or "/", httponly=True)
     return response
 
 
@@ -93,19 +93,19 @@ def join_page(request: Request, app: App, code: str = "") -> Response:
 
 
 @router.get("/runs/{run_id}/fork")
-def fork_dialog(visit: Visiting) -> Response:
-    visit.app.runs.row(visit.owner, visit.run_id)
-    view = visit.view(visit.app.runs.watch(visit.owner, visit.run_id), visit.query)
-    return page(visit.request, "classroom/fork.html", view=view)
+def fork_dialog(requested: RequestedView) -> Response:
+    requested.app.runs.row(requested.owner, requested.run_id)
+    view = requested.view(requested.app.runs.watch(requested.owner, requested.run_id), requested.query)
+    return page(requested.request, "classroom/fork.html", view=view)
 
 
 @router.post("/runs/{run_id}/fork")
-def take_fork(visit: Visiting, caller: Caller, step: Annotated[int | None, Form()] = None) -> Response:
-    fork = visit.app.runs.fork(caller.ensure(), visit.run_id, step)
-    return to_workbench(visit.request, fork.row.id)
+def take_fork(requested: RequestedView, caller: Caller, step: Annotated[int | None, Form()] = None) -> Response:
+    fork = requested.app.runs.fork(caller.ensure(), requested.run_id, step)
+    return to_workbench(requested.request, fork.row.id)
 
 
-def _to_dialog(visit: Visit) -> Response:
+def _to_dialog(requested: ViewRequest) -> Response:
     """htmx follows the redirect, and gets the dialog's content."""
-    url = visit.query.on(path_for(visit.request, "share_dialog", run_id=visit.run_id))
+    url = requested.query.on(path_for(requested.request, "share_dialog", run_id=requested.run_id))
     return Response(status_code=303, headers={"location": url})

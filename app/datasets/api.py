@@ -6,9 +6,9 @@ from fastapi import APIRouter, Form, UploadFile
 from pydantic import BaseModel, Field, Json
 
 from app.datasets.reading import About, ReadOptions, likely_leaks
-from app.datasets.service import Described, Edit
+from app.datasets.service import DatasetInfo, Edit
+from app.runs.schemas import OwnerKey
 from app.runs.services import App
-from app.runs.shapes import OwnerKey
 from app.web import Caller
 from engine.settings import Input
 
@@ -25,7 +25,7 @@ class Dataset(About):
     owner_key: OwnerKey = None
 
     @classmethod
-    def of(cls, described: Described, owner_key: str | None = None) -> "Dataset":
+    def of(cls, described: DatasetInfo, owner_key: str | None = None) -> "Dataset":
         example = described.example
         teaches, credit = (example.teaches, example.credit) if example else (None, None)
         return cls(

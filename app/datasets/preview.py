@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.datasets.reading import ColumnInfo, FileTable, ReadOptions
-from app.datasets.service import Described, is_editable
+from app.datasets.service import DatasetInfo, is_editable
 from app.datasets.upload import Reading, lines
 from app.errors import NotFound
 from app.runs.algorithms import ALGORITHMS
@@ -32,7 +32,7 @@ class Preview:
     request: Request
     app: Services
     caller: Credentials
-    data: Described
+    data: DatasetInfo
 
     @property
     def table(self) -> FileTable:

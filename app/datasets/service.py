@@ -19,7 +19,7 @@ from app.runs.settings import RunSettings
 from app.storage import DatasetRow, RunRow, Store
 from app.storage.cache import Cache
 from app.storage.datasets import NewDataset
-from app.storage.retrying import persistently
+from app.storage.retrying import retry_on_conflict
 from app.storage.schema import UNSTORABLE
 from app.web.jobs import QueuedJob
 from engine.settings import Input
@@ -35,7 +35,7 @@ EDITED = " (edited)"
 
 
 @dataclass(frozen=True)
-class Described:
+class DatasetInfo:
     """A data set as far as the caller may see it."""
 
     id: str
@@ -63,24 +63,24 @@ class Datasets:
     def __init__(self, store: Store, cache: Cache, config: Config) -> None:
         self._store, self._cache, self._config = store, cache, config
 
-    def visible_to(self, owner: str | None) -> list[Described]:
+    def visible_to(self, owner: str | None) -> list[DatasetInfo]:
         return [*map(_example, EXAMPLES.values()), *map(_uploaded, self.owned_by(owner))]
 
     def owned_by(self, owner: str | None) -> list[DatasetRow]:
         return self._store.datasets.owned_by(owner) if owner else []
 
-    def get(self, owner: str | None, dataset_id: str) -> Described:
+    def get(self, owner: str | None, dataset_id: str) -> DatasetInfo:
         if example := EXAMPLES.get(dataset_id):
             return _example(example)
         if companion := _companion(dataset_id):
-            return Described(dataset_id, "Made-up validation rows", companion.about)
+            return DatasetInfo(dataset_id, "Made-up validation rows", companion.about)
         row = self._store.datasets.get(dataset_id) if is_id(dataset_id) else None
         if owner and row and row.owner != owner and (forks := self._store.runs.on(dataset_id, owner)):
             about = self._narrowed(dataset_id, self._columns_of(forks, dataset_id)).about
-            return Described(dataset_id, forks[0].name, about, forked=True)
+            return DatasetInfo(dataset_id, forks[0].name, about, forked=True)
         return _uploaded(_owned(row, owner))
 
-    def table(self, described: Described) -> FileTable:
+    def table(self, described: DatasetInfo) -> FileTable:
         if described.forked:
             return self._narrowed(described.id, [column.name for column in described.about.columns])
         return self._whole(described.id)
@@ -115,12 +115,12 @@ class Datasets:
         options: ReadOptions | None = None,
         name: str | None = None,
         in_place_of: str | None = None,
-    ) -> Described:
+    ) -> DatasetInfo:
         with QueuedJob().turn(len(content) // BYTES_PER_CELL):
             new, table = self.read(owner, content, filename, options, name)
             self._store.datasets.add(new, in_place_of)
         self._cache.put((new.id,), table)
-        return Described(new.id, new.name, table.about)
+        return DatasetInfo(new.id, new.name, table.about)
 
     def read(
         self, owner: str, content: bytes, filename: str, options: ReadOptions | None = None, name: str | None = None
@@ -129,7 +129,7 @@ class Datasets:
         table = read_table(content, filename, options or ReadOptions(), self._config.limits)
         return new_dataset(owner, name or PurePath(filename).stem, table, content, filename), table
 
-    def reread(self, owner: str, dataset_id: str, options: ReadOptions, keep: bool = False) -> Described:
+    def reread(self, owner: str, dataset_id: str, options: ReadOptions, keep: bool = False) -> DatasetInfo:
         """A new data set from the same file. The old one goes, unless it is to be kept or its owner's runs use it."""
         old = self.get(owner, dataset_id)
         if is_bundled(dataset_id):
@@ -139,11 +139,11 @@ class Datasets:
         self.trim([dataset_id])
         return new
 
-    def edit(self, owner: str, table: FileTable, name: str, edit: Edit) -> Described:
+    def edit(self, owner: str, table: FileTable, name: str, edit: Edit) -> DatasetInfo:
         """A new data set, whose file is the edited table."""
         return self.add(owner, *edited_file(table, name, edit))
 
-    def rename(self, owner: str | None, dataset_id: str, name: str) -> Described:
+    def rename(self, owner: str | None, dataset_id: str, name: str) -> DatasetInfo:
         return _uploaded(self._store.datasets.rename(self._own(owner, dataset_id).id, given_name(name)))
 
     def name(self, owner: str | None, run: RunRow) -> str:
@@ -165,7 +165,7 @@ class Datasets:
                 self._cache.drop((dataset_id,))
             elif row.owner is None:
                 with suppress(Refusal):  # such as a full disk: the next sweep does it
-                    persistently(partial(self._trim, row), TRIMMING_TRIES)
+                    retry_on_conflict(partial(self._trim, row), TRIMMING_TRIES)
 
     def made_up_note(self, dataset_id: str | None) -> str | None:
         """What to say of a validation table whose rows are not real."""
@@ -273,9 +273,9 @@ def _companion(dataset_id: str) -> FileTable | None:
     return example.validation() if example and dataset_id.endswith(COMPANION) else None
 
 
-def _example(example: Example) -> Described:
-    return Described(example.id, example.name, example.table().about, example)
+def _example(example: Example) -> DatasetInfo:
+    return DatasetInfo(example.id, example.name, example.table().about, example)
 
 
-def _uploaded(row: DatasetRow) -> Described:
-    return Described(row.id, row.name, About.model_validate(row.about))
+def _uploaded(row: DatasetRow) -> DatasetInfo:
+    return DatasetInfo(row.id, row.name, About.model_validate(row.about))

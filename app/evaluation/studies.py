@@ -10,8 +10,8 @@ from fastapi import APIRouter, Response
 from app.errors import NotFound, Refusal, status_of
 from app.evaluation import compare_page
 from app.evaluation.study_charts import asked, bootstrap_sketches, curve_chart, folds_chart, forest_chart
-from app.runs.view import View, Visiting
-from app.web.progress import watched
+from app.runs.view import RequestedView, View
+from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page
 from engine.ensembles.studies import ForestPlan, InstabilityPlan
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation
@@ -39,14 +39,14 @@ STUDIES = {
 
 
 @router.get("/studies/{key}")
-async def study_page(visit: Visiting, key: str) -> Response:
+async def study_page(requested: RequestedView, key: str) -> Response:
     """The page comes at once, and fetches its result: only then can it show progress, and stop."""
     if (study := STUDIES.get(key)) is None:
         raise NotFound(f"There is no such study. Choose {', '.join(STUDIES)}.")
-    request = visit.request
+    request = requested.request
 
     def show(job: Job) -> Response:
-        view, data, refusal = visit.open(job), None, None
+        view, data, refusal = requested.open(job), None, None
         if is_htmx(request) or "_now" in request.query_params:
             try:
                 data = study.result(view, study.form(view))
@@ -65,16 +65,16 @@ async def study_page(visit: Visiting, key: str) -> Response:
             unasked=view.task.cells <= UNASKED_CELLS,
         )
 
-    return await watched(request, show)
+    return await with_progress(request, show)
 
 
 @router.get("/fair-score")
-async def fair_score(visit: Visiting) -> Response:
+async def fair_score(requested: RequestedView) -> Response:
     """In place of a validation score that flatters the model."""
 
     def show(job: Job) -> Response:
-        view, plan = visit.open(job), FoldPlan(whole_procedure=True)
+        view, plan = requested.open(job), FoldPlan(whole_procedure=True)
         found = view.model.remembered(plan, lambda: cross_validation(view.model, plan, job))
-        return page(visit.request, "evaluation/fair_score.html", view=view, found=found)
+        return page(requested.request, "evaluation/fair_score.html", view=view, found=found)
 
-    return await watched(visit.request, show)
+    return await with_progress(requested.request, show)

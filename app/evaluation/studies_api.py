@@ -22,7 +22,7 @@ from engine.evaluation.resampling import (
 from engine.evaluation.scores import Metric
 from engine.jobs import Job
 from engine.model import Model
-from engine.tree.nodes import Node, nodes_of
+from engine.tree.listing import NodeEntry, nodes_of
 from engine.validation import Input
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Studies"])
@@ -48,7 +48,7 @@ class Compared(BaseModel):
     train: Metric | None
     validation: Metric | None
     decision: Decision | None = Field(description="Its latest. Null at step 0.")
-    tree: list[Node] | None
+    tree: list[NodeEntry] | None
 
 
 class Difference(BaseModel):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from app.explanations.arithmetic.expressions import count, figure
+from app.explanations.blocks import Grid
 from app.explanations.criteria import Score
 from app.explanations.formatter import Formatter, capital
-from app.explanations.passages import Grid
 from app.explanations.reasons import refusal
 from engine.growth.candidates import Branching, Candidate
 from engine.growth.splitter import Splitter

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from app.explanations.arithmetic import pruning as formulas
 from app.explanations.arithmetic.expressions import Name
+from app.explanations.blocks import Block, Topic
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter
 from app.explanations.nodes import branch_sentence
-from app.explanations.passages import Block, Topic
 from app.explanations.scores import PART_NAMES
 from app.explanations.tables import left_out
 from engine.arrays import Floats

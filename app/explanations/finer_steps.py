@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from app.explanations import significance
+from app.explanations.blocks import Block, Topic
 from app.explanations.candidates import remark
 from app.explanations.formatter import Formatter
-from app.explanations.passages import Block, Topic
 from app.explanations.scoring import Scoring, average_gain, node_impurity
 from app.explanations.sentences import undecided
 from engine.growth.parameters import Search

@@ -7,10 +7,10 @@ from app.errors import Refusal
 from app.explanations import cuts, finer_steps, sentences
 from app.explanations.arithmetic.digits import MOST_PLACES, PLACES
 from app.explanations.arithmetic.impurity import impurity_of
+from app.explanations.blocks import Block, Topic
 from app.explanations.candidates import CandidateTable
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
-from app.explanations.passages import Block, Topic
 from app.explanations.prose import Prose
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import Verdict

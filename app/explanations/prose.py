@@ -5,9 +5,9 @@ from markupsafe import Markup, escape
 from app.explanations.arithmetic.digits import PLACES
 from app.explanations.arithmetic.expressions import Equation
 from app.explanations.arithmetic.notation import MATHML, TEXT, displayed
+from app.explanations.blocks import Block
 from app.explanations.formatter import capital
 from app.explanations.glossary import GLOSSARY, with_terms
-from app.explanations.passages import Block
 
 TERM = Markup('<button type="button" class="term" popovertarget="term-{}">{}</button>')
 

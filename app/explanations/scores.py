@@ -14,10 +14,6 @@ def model_name(model: Model) -> str:
     return {"tree": "tree", "rules": "rule list"}[model.kind]
 
 
-def score_name(task: Task) -> str:
-    return task.target.measure
-
-
 def error_name(task: Task) -> str:
     return "RMSE" if task.regression else "Weighted error" if task.settings.class_weight else "Error"
 

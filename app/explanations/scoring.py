@@ -10,10 +10,10 @@ from app.explanations.arithmetic import impurity as formulas
 from app.explanations.arithmetic.expressions import Name
 from app.explanations.arithmetic.impurity import KNOWN, MOST_TARGETS, NODE, branch_name
 from app.explanations.arithmetic.significance import adjusted_p
+from app.explanations.blocks import Block, Grid, Topic
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
 from app.explanations.formatter import Formatter, capital
-from app.explanations.passages import Block, Grid, Topic
 from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out
 from engine.arrays import Bools, Floats
 from engine.growth.candidates import Candidate

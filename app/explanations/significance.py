@@ -5,10 +5,10 @@ from itertools import chain
 
 from app.explanations.arithmetic import significance as formulas
 from app.explanations.arithmetic.expressions import Number
+from app.explanations.blocks import Block, Grid
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA
 from app.explanations.formatter import Formatter
-from app.explanations.passages import Block, Grid
 from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out, stats_grid
 from engine.decisions import OUTCOMES
 from engine.growth.candidates import Branching, Candidate

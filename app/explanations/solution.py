@@ -1,11 +1,11 @@
 """A whole run, worked out step by step, in the sentences and formulas of the page."""
 
 from app.explanations import cuts, finer_steps
+from app.explanations.blocks import Block, Grid, Heading
 from app.explanations.candidates import candidate_grid
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
-from app.explanations.passages import Block, Grid, Heading
-from app.explanations.scores import PART_NAMES, score_name
+from app.explanations.scores import PART_NAMES
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import verdict
 from app.explanations.tables import left_out
@@ -91,6 +91,6 @@ def _result(fmt: Formatter, model: Model) -> str:
     for part in SCORED:
         if rows := len(fmt.task.parts[part]):
             score = fmt.figure(model.scores(part)[-1])
-            measure = f"{capital(PART_NAMES[part])} {score_name(fmt.task)}"
+            measure = f"{capital(PART_NAMES[part])} {fmt.task.target.measure}"
             said.append(f"{measure} is {score}, on {fmt.counted(rows, 'row')}.")
     return " ".join(said)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from app.explanations.blocks import Block, Grid
 from app.explanations.criteria import Wording
 from app.explanations.formatter import Formatter, capital
-from app.explanations.passages import Block, Grid
 from engine.arrays import Floats
 from engine.growth.candidates import Branching
 from engine.growth.impurity import centre_of, weight_of

@@ -8,8 +8,8 @@ from app.datasets.api import Options
 from app.exports import FORMATS, format_named
 from app.exports.scored import Layout, scored_file
 from app.runs import saving
+from app.runs.schemas import Run
 from app.runs.services import App
-from app.runs.shapes import Run
 from app.runs.view import OpenRun, ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.downloads import download

@@ -11,7 +11,7 @@ from app.web.chunked import json_pieces
 from engine.jobs import Job
 from engine.model import Model
 from engine.tree.codes import SHARE, STAY
-from engine.tree.nodes import each_node
+from engine.tree.listing import each_node
 from engine.tree.program import Program, Routing
 
 VERSION = 1

@@ -6,9 +6,9 @@ from app.explanations.pane import places_in
 from app.explanations.prose import Prose
 from app.explanations.solution import solution
 from app.exports import FORMATS, worked
-from app.runs.view import UsingWhich, Visiting
+from app.runs.view import RequestedView, UsingWhich
 from app.web.downloads import download
-from app.web.progress import watched
+from app.web.progress import with_progress
 from app.web.rendering import page
 from engine.jobs import Job
 
@@ -18,15 +18,17 @@ WRITERS = {"markdown": worked.markdown, "latex": worked.latex}
 
 
 @router.get("/solution")
-async def worked_solution(visit: Visiting, using: UsingWhich = None) -> Response:
+async def worked_solution(requested: RequestedView, using: UsingWhich = None) -> Response:
     def show(job: Job) -> Response:
-        view, places = visit.open(job), places_in(visit.query)
+        view, places = requested.open(job), places_in(requested.query)
         name, model = view.run.row.name, view.model.using(using)
         with job.turn(view.task.cells):
-            if (kind := visit.query.get("format")) in WRITERS:
+            if (kind := requested.query.get("format")) in WRITERS:
                 file = FORMATS[kind]
                 return download(WRITERS[kind](model, name, job, places), name, file.suffix, file.media_type)
             blocks = solution(model, name, places, job)
-        return page(visit.request, "explanations/solution.html", view=view, blocks=blocks, prose=Prose(places, False))
+        return page(
+            requested.request, "explanations/solution.html", view=view, blocks=blocks, prose=Prose(places, False)
+        )
 
-    return await watched(visit.request, show)
+    return await with_progress(requested.request, show)

@@ -5,7 +5,7 @@ import re
 from app.explanations.arithmetic.digits import PLACES
 from app.explanations.arithmetic.expressions import Equation
 from app.explanations.arithmetic.notation import aligned, displayed
-from app.explanations.passages import Block, Grid, Heading
+from app.explanations.blocks import Block, Grid, Heading
 from app.explanations.solution import solution
 from engine.jobs import Job
 from engine.model import Model

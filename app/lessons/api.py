@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from app.lessons.content import LESSONS, lesson_named
 from app.lessons.staging import Staged, staged
+from app.runs.schemas import OwnerKey, Run
 from app.runs.services import App
 from app.runs.settings import RunSettings
-from app.runs.shapes import OwnerKey, Run
 from app.web import Caller, path_for
 
 router = APIRouter(prefix="/lessons", tags=["Lessons"])

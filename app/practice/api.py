@@ -10,12 +10,12 @@ from app.practice.exercise_wording import instructions
 from app.practice.exercises import ExerciseParameters, exercise
 from app.practice.quiz import Quiz, next_quiz
 from app.practice.wording import Feedback, WordedQuestion, feedback, worded
+from app.runs.schemas import Revised, Run
 from app.runs.services import App
-from app.runs.shapes import Revised, Run
 from app.web import Caller
 from engine.decisions import Decision
 from engine.model import Model
-from engine.tree.nodes import Node, nodes_of
+from engine.tree.listing import NodeEntry, nodes_of
 from engine.validation import Input
 
 router = APIRouter(tags=["Practice"])
@@ -75,7 +75,7 @@ class Exercise(BaseModel):
 
 class AnswerKey(BaseModel):
     splits: list[Decision]
-    nodes: list[Node]
+    nodes: list[NodeEntry]
 
 
 @router.get("/runs/{run_id}/practice")

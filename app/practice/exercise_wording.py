@@ -1,9 +1,9 @@
 """An exercise's instructions and its answer key."""
 
+from app.explanations.blocks import Block, Heading
 from app.explanations.candidates import candidate_grid
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import where_text
-from app.explanations.passages import Block, Heading
 from app.explanations.scoring import node_impurity
 from app.explanations.sentences import verdict
 from app.practice.exercises import Exercise

@@ -10,14 +10,14 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.drawing.tree import draw_tree
 from app.errors import Conflict
+from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import capital
 from app.explanations.nodes import where_text
-from app.explanations.passages import Block, Grid
 from app.explanations.prose import Prose
 from app.practice.quiz import Answers, Question, Quiz, next_quiz, obstacle
 from app.practice.wording import WordedQuestion, counts, feedback, worded, working
 from app.runs.rows import RowQuery, rows_at
-from app.runs.view import Visit, Visiting
+from app.runs.view import RequestedView, ViewRequest
 from app.web import path_for
 from app.web.rendering import page, redirect
 from engine.model import Model
@@ -68,45 +68,45 @@ class QuizForm:
 
 
 @router.get("")
-def practise(visit: Visiting) -> Response:
-    run, query = visit.app.runs.open(visit.owner, visit.run_id, "change"), visit.request.query_params
+def practise(requested: RequestedView) -> Response:
+    run, query = requested.app.runs.open(requested.owner, requested.run_id, "change"), requested.request.query_params
     if why := obstacle(run.model.task):
-        return page(visit.request, "practice/unfit.html", run=run, why=why)
-    quiz, is_current = next_quiz(run.model), visit.revision == run.row.revision
+        return page(requested.request, "practice/unfit.html", run=run, why=why)
+    quiz, is_current = next_quiz(run.model), requested.revision == run.row.revision
     shown = set(query.getlist("show")) - set(query.getlist("hide"))
     return page(
-        visit.request,
+        requested.request,
         "practice/practise.html",
         run=run,
         form=quiz and (QuizForm(quiz, query, shown) if is_current else QuizForm(quiz, {}, ())),
-        is_stale=not is_current and visit.revision is not None,
+        is_stale=not is_current and requested.revision is not None,
         picture=draw_tree(run.model, quiz.node.id if quiz else 0, most=MOST_NODES, impurities=not quiz),
         prose=Prose(defining=False),
     )
 
 
 @router.post("/next")
-async def practise_next(visit: Visiting) -> Response:
-    answers = {key: text for key, text in (await visit.request.form()).items() if isinstance(text, str)}
+async def practise_next(requested: RequestedView) -> Response:
+    answers = {key: text for key, text in (await requested.request.form()).items() if isinstance(text, str)}
 
     def edit(model: Model) -> Model:
         quiz = next_quiz(model)
         return quiz.advanced(answers) if quiz else model
 
     with suppress(Conflict):  # a second click, or a page that Back brought up: show what is asked now
-        await run_in_threadpool(visit.app.runs.change, visit.owner, visit.run_id, visit.revision, edit)
-    return _to_practise(visit)
+        await run_in_threadpool(requested.app.runs.change, requested.owner, requested.run_id, requested.revision, edit)
+    return _to_practise(requested)
 
 
 @router.post("/restart")
-def practise_again(visit: Visiting) -> Response:
-    visit.app.runs.change(visit.owner, visit.run_id, None, lambda model: model.at(0))
-    return _to_practise(visit)
+def practise_again(requested: RequestedView) -> Response:
+    requested.app.runs.change(requested.owner, requested.run_id, None, lambda model: model.at(0))
+    return _to_practise(requested)
 
 
 def practise_url(request: Request, run_id: str) -> str:
     return path_for(request, "practise", run_id=run_id)
 
 
-def _to_practise(visit: Visit) -> Response:
-    return redirect(visit.request, practise_url(visit.request, visit.run_id))
+def _to_practise(requested: ViewRequest) -> Response:
+    return redirect(requested.request, practise_url(requested.request, requested.run_id))

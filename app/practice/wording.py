@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, Field
 
+from app.explanations.blocks import Block, Grid
 from app.explanations.candidates import candidate_grid
 from app.explanations.formatter import Formatter, capital
-from app.explanations.passages import Block, Grid
 from app.explanations.reasons import refusal
 from app.explanations.scoring import Scoring, node_impurity
 from app.explanations.sentences import verdict

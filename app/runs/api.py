@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.runs import service as runs
+from app.runs.schemas import UNREVISED, Revised, Run
 from app.runs.services import App
 from app.runs.settings import RunSettings
-from app.runs.shapes import UNREVISED, Revised, Run
 from app.runs.view import ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.chunked import chunked_json
@@ -22,7 +22,7 @@ from engine.jobs import Job
 from engine.predictors import Using
 from engine.pruning.plan import Pruner
 from engine.settings import Input
-from engine.tree.nodes import Nodes, each_node
+from engine.tree.listing import Nodes, each_node
 
 router = APIRouter(prefix="/runs", tags=["Runs"])
 

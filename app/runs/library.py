@@ -17,7 +17,7 @@ from engine.data.task import Task, design
 from engine.evaluation.procedure import repeated
 from engine.jobs import Job
 from engine.model import Model
-from engine.tree.events import is_whole
+from engine.tree.events import is_snapshot
 
 
 class Library:
@@ -82,7 +82,7 @@ class Library:
                 settings=task.settings.model_copy(update=ids).model_dump(mode="json"),
                 roles=task.roles.tobytes(),
                 outcome=saved.events[0],
-                later=[Event(event, is_whole(event)) for event in saved.events[1:]],
+                later=[Event(event, is_snapshot(event)) for event in saved.events[1:]],
                 head=saved.head,
                 new_datasets=new,
             )

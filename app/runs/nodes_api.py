@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict
 
+from app.runs.schemas import UNREVISED, Metrics, Revised, Run
 from app.runs.services import App
-from app.runs.shapes import UNREVISED, Metrics, Revised, Run
 from app.web import Caller
 from engine.decisions import Candidate, Decision
 from engine.growth.overrides import Override

@@ -6,8 +6,8 @@ from fastapi.responses import RedirectResponse, Response
 
 from app.runs.page_cache import cached_page
 from app.runs.service import Run
-from app.runs.view import View, Visit
-from app.web.progress import watched
+from app.runs.view import View, ViewRequest
+from app.web.progress import with_progress
 from app.web.rendering import is_htmx
 from engine.jobs import Job
 from engine.model import Model
@@ -20,17 +20,19 @@ def workbench_reply(view: View) -> Response:
     return cached_page(view, "workbench", view.request.app.state.workbench_page)
 
 
-async def changed(visit: Visit, edit: Callable[[Model, Job], Model], **query: object) -> Response:
+async def changed(requested: ViewRequest, edit: Callable[[Model, Job], Model], **query: object) -> Response:
     """Change the run as one undo step. The selection then follows the new step, unless `query` says otherwise."""
-    runs = visit.app.runs
+    runs = requested.app.runs
     return await workbench_after(
-        visit,
-        lambda job: runs.change(visit.owner, visit.run_id, visit.revision, lambda model: edit(model, job)).after,
+        requested,
+        lambda job: (
+            runs.change(requested.owner, requested.run_id, requested.revision, lambda model: edit(model, job)).after
+        ),
         **query,
     )
 
 
-async def workbench_after(visit: Visit, act: Callable[[Job], Run], **query: object) -> Response:
+async def workbench_after(requested: ViewRequest, act: Callable[[Job], Run], **query: object) -> Response:
     """Do anything that gives a run, and show that run."""
-    after = visit.query.but(**{"node": None, "step": None} | query)
-    return await watched(visit.request, lambda job: workbench_reply(visit.view(act(job), after, job)))
+    after = requested.query.but(**{"node": None, "step": None} | query)
+    return await with_progress(requested.request, lambda job: workbench_reply(requested.view(act(job), after, job)))

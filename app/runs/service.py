@@ -18,7 +18,7 @@ from app.runs.settings import RunSettings
 from app.storage import RunRow, Store
 from app.storage.cache import Cache, Key
 from app.storage.datasets import NewDataset
-from app.storage.retrying import persistently
+from app.storage.retrying import retry_on_conflict
 from app.storage.runs import Event, Origin
 from app.web import jobs
 from engine.data.task import Roles, Task, design
@@ -64,7 +64,7 @@ class Change:
 class Runs:
     def __init__(self, store: Store, datasets: Datasets, cache: Cache, config: Config) -> None:
         self._store, self._datasets, self._cache, self._limits = store, datasets, cache, config.engine_limits
-        self._ration = viewers.Ration()
+        self._viewer_budget = viewers.ViewerBudget()
 
     def create(self, owner: str, asked: RunSettings) -> Run:
         described = self._datasets.get(owner, asked.dataset)
@@ -113,7 +113,7 @@ class Runs:
         run = self._read(owner, run_id, "everything")
         at_revision(run.row, revision)
         if run.row.owner != owner:
-            self._ration.charge(run.model.tree.nbytes)  # storing a byte costs no more than searching a cell
+            self._viewer_budget.charge(run.model.tree.nbytes)  # storing a byte costs no more than searching a cell
         return self.add(owner, run.row.name, run.model if step is None else run.model.at(step))
 
     def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
@@ -124,7 +124,7 @@ class Runs:
         run = self._read(owner, run_id, need)
         if run.row.owner != owner:
             jobs.forbid_heavy_work()
-            self._ration.charge(run.model.task.cells)
+            self._viewer_budget.charge(run.model.task.cells)
         return run
 
     def watch(self, owner: str | None, run_id: str) -> Run:
@@ -161,7 +161,7 @@ class Runs:
         return viewers.admitted(self._store.runs.get(run_id) if is_id(run_id) else None, owner, need)
 
     def _read(self, owner: str | None, run_id: str, need: viewers.Need) -> Run:
-        return persistently(lambda: self._load(self._row(owner, run_id, need)), TRIES)
+        return retry_on_conflict(lambda: self._load(self._row(owner, run_id, need)), TRIES)
 
     def _commit(self, run: Run, *models: Model) -> Run:
         """Store an event for each model in turn, all or none: its history from where it parts from the one before."""
@@ -194,7 +194,7 @@ class Runs:
             before = self._load(at_revision(self.row(owner, run_id, to_change=True), revision))
             return Change(before, act(before))
 
-        return persistently(attempt, TRIES if revision is None else 1)
+        return retry_on_conflict(attempt, TRIES if revision is None else 1)
 
     def _load(self, row: RunRow) -> Run:
         kept: Run | None = self._cache.get(_key(row))

@@ -28,7 +28,7 @@ def model_on_view(run: Run, step: int | None = None, path_tree: int | None = Non
 
 
 @dataclass(frozen=True)
-class Visit:
+class ViewRequest:
     """A request about a run, before the run is opened."""
 
     request: Request
@@ -137,15 +137,17 @@ def pruner_of(query: ViewQuery) -> Pruner | None:
     return Pruner.model_validate({"method": query.method}) if query.method in METHODS else None
 
 
-async def _visit(request: Request, app: App, caller: Caller, run_id: str, revision: int | None = None) -> Visit:
-    return Visit(request, app, caller.owner, run_id, ViewQuery.of(request.query_params), revision)
+async def _view_request(
+    request: Request, app: App, caller: Caller, run_id: str, revision: int | None = None
+) -> ViewRequest:
+    return ViewRequest(request, app, caller.owner, run_id, ViewQuery.of(request.query_params), revision)
 
 
-Visiting = Annotated[Visit, Depends(_visit)]
+RequestedView = Annotated[ViewRequest, Depends(_view_request)]
 
 
-def _open(visit: Visiting) -> View:
-    return visit.open()
+def _open(requested: RequestedView) -> View:
+    return requested.open()
 
 
 OpenView = Annotated[View, Depends(_open)]

@@ -39,7 +39,7 @@ def admitted(row: RunRow | None, caller: str | None, need: Need) -> RunRow:
     return replace(row, settings=settings, origin=None)
 
 
-class Ration:
+class ViewerBudget:
     """A budget that all viewers share, so that opening and forking large runs cannot tie up the server."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from app.errors import Conflict
 Result = TypeVar("Result")
 
 
-def persistently(attempt: Callable[[], Result], tries: int) -> Result:
+def retry_on_conflict(attempt: Callable[[], Result], tries: int) -> Result:
     for _ in range(tries - 1):
         with suppress(Conflict):
             return attempt()

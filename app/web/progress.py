@@ -70,7 +70,7 @@ async def _waiter(request: Request) -> Waiter:  # async, or FastAPI would call i
 WhileConnected = Annotated[Waiter, Depends(_waiter)]
 
 
-async def watched(request: Request, work: Callable[[Job], Response]) -> Response:
+async def with_progress(request: Request, work: Callable[[Job], Response]) -> Response:
     """The reply that `work` makes. If that takes a while, htmx gets JSON lines: its progress, then the reply."""
     if not is_htmx(request):
         return await Waiter(request)(work)

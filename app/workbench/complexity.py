@@ -9,7 +9,7 @@ from fastapi import APIRouter, Response
 from app.drawing.charts import Frame, Tick, extent
 from app.explanations.scores import error_name, errors_of, percent_tick, score_text
 from app.runs.replies import changed
-from app.runs.view import View, Visiting
+from app.runs.view import RequestedView, View
 from app.web.figures import plural, short
 
 router = APIRouter(prefix="/runs/{run_id}")
@@ -19,8 +19,8 @@ TICK_GAP = 52  # pixels that a label of alpha needs
 
 
 @router.post("/path/{index}")
-async def keep_tree(visit: Visiting, index: int) -> Response:
-    return await changed(visit, lambda model, job: model.path().kept(index), method=None)
+async def keep_tree(requested: RequestedView, index: int) -> Response:
+    return await changed(requested, lambda model, job: model.path().kept(index), method=None)
 
 
 def applies(view: View) -> bool:

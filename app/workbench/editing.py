@@ -11,7 +11,7 @@ from app.runs.query import ViewQuery
 from app.runs.services import App
 from app.runs.view import OpenView
 from app.web import Caller, path_for
-from app.web.progress import watched
+from app.web.progress import with_progress
 from app.web.rendering import page, redirect
 from engine.data.forms import SPACES
 from engine.jobs import Job
@@ -93,4 +93,4 @@ async def rerun_edited(view: OpenView, caller: Caller, grid: Edited) -> Response
         pruning = ViewQuery.of({"method": view.query.method})  # the one chosen from the menu stays chosen
         return redirect(view.request, pruning.on(path_for(view.request, "workbench", run_id=run.row.id)))
 
-    return await watched(view.request, rerun)
+    return await with_progress(view.request, rerun)

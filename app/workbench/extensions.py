@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fastapi import Response
 
 from app.drawing.marks import Marks
-from app.runs.view import View, Visit
+from app.runs.view import View, ViewRequest
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Features:
     header: Sequence[str]  # templates of the buttons at the header's right
     banners: Sequence[str]  # templates shown above the decision
     marks: Sequence[Callable[[View], Marks | None]]  # on the tree
-    viewers_page: Callable[[Visit], Response | None]  # what someone else's run shows in place of the workbench
+    viewers_page: Callable[[ViewRequest], Response | None]  # what someone else's run shows in place of the workbench
 
 
-def features_of(view: View | Visit) -> Features:
+def features_of(view: View | ViewRequest) -> Features:
     features: Features = view.request.app.state.features
     return features

@@ -9,8 +9,8 @@ from app.errors import NotFound, NothingThere
 from app.runs.page_cache import cached_page
 from app.runs.replies import changed, workbench_after, workbench_reply
 from app.runs.service import Run
-from app.runs.view import View, Visit, Visiting, pruner_of
-from app.web.progress import watched
+from app.runs.view import RequestedView, View, ViewRequest, pruner_of
+from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page
 from app.workbench.explaining import finer_step
 from app.workbench.extensions import features_of
@@ -26,13 +26,15 @@ SMALL_NODES = 12  # about as many as are in view at once
 
 
 @router.get("")
-async def workbench(visit: Visiting) -> Response:
-    viewers_page = features_of(visit).viewers_page
-    return await watched(visit.request, lambda job: viewers_page(visit) or workbench_reply(_opened(visit, job)))
+async def workbench(requested: RequestedView) -> Response:
+    viewers_page = features_of(requested).viewers_page
+    return await with_progress(
+        requested.request, lambda job: viewers_page(requested) or workbench_reply(_opened(requested, job))
+    )
 
 
 @router.get("/tabs/{key}")
-async def lazy_tab(visit: Visiting, key: str) -> Response:
+async def lazy_tab(requested: RequestedView, key: str) -> Response:
     def show(view: View) -> Response:
         features = features_of(view)
         for tab in (*features.left, *features.right):
@@ -40,74 +42,74 @@ async def lazy_tab(visit: Visiting, key: str) -> Response:
                 return page(view.request, "workbench/tab.html", view=view, tab=tab, content=tab_content(view, tab))
         raise NotFound("This run has no such tab. Reload the page.")
 
-    return await watched(visit.request, lambda job: cached_page(visit.open(job), f"tabs/{key}", show))
+    return await with_progress(requested.request, lambda job: cached_page(requested.open(job), f"tabs/{key}", show))
 
 
 @router.post("/step")
-async def press_step(visit: Visiting) -> Response:
-    return await finer_step(visit, +1) or await _advance(visit, 1)
+async def press_step(requested: RequestedView) -> Response:
+    return await finer_step(requested, +1) or await _advance(requested, 1)
 
 
 @router.post("/finish")
-async def press_finish(visit: Visiting, since: Annotated[int | None, Form()] = None) -> Response:
+async def press_finish(requested: RequestedView, since: Annotated[int | None, Form()] = None) -> Response:
     """It ends at the root, since the last of many steps is at no node of interest. It began at step `since`."""
-    return await _advance(visit, NO_LIMIT, node=0, since=since)
+    return await _advance(requested, NO_LIMIT, node=0, since=since)
 
 
 @router.post("/undo")
-async def press_back(visit: Visiting) -> Response:
-    return await finer_step(visit, -1) or await workbench_after(visit, lambda job: _moved(visit, back=True))
+async def press_back(requested: RequestedView) -> Response:
+    return await finer_step(requested, -1) or await workbench_after(requested, lambda job: _moved(requested, back=True))
 
 
 @router.post("/redo")
-async def press_redo(visit: Visiting) -> Response:
-    return await workbench_after(visit, lambda job: _moved(visit, back=False))
+async def press_redo(requested: RequestedView) -> Response:
+    return await workbench_after(requested, lambda job: _moved(requested, back=False))
 
 
 @router.post("/rewind/{step}")
-async def continue_from(visit: Visiting, step: int) -> Response:
-    return await changed(visit, lambda model, job: model.at(step))
+async def continue_from(requested: RequestedView, step: int) -> Response:
+    return await changed(requested, lambda model, job: model.at(step))
 
 
 @router.post("/nodes/{node}/grow")
-async def grow_here(visit: Visiting, node: int) -> Response:
-    return await changed(visit, lambda model, job: model.stepped(1, job, node), method=None)
+async def grow_here(requested: RequestedView, node: int) -> Response:
+    return await changed(requested, lambda model, job: model.stepped(1, job, node), method=None)
 
 
 @router.post("/nodes/{node}/prune")
-async def prune_here(visit: Visiting, node: int) -> Response:
-    return await changed(visit, lambda model, job: model.pruned_at(node))
+async def prune_here(requested: RequestedView, node: int) -> Response:
+    return await changed(requested, lambda model, job: model.pruned_at(node))
 
 
 @router.post("/nodes/{node}/restore")
-async def restore_here(visit: Visiting, node: int) -> Response:
-    return await changed(visit, lambda model, job: model.restored_at(node))
+async def restore_here(requested: RequestedView, node: int) -> Response:
+    return await changed(requested, lambda model, job: model.restored_at(node))
 
 
-def _opened(visit: Visit, job: Job) -> View:
+def _opened(requested: ViewRequest, job: Job) -> View:
     """A large finished tree opens at its root, as after Finish, unless the viewer was somewhere else."""
-    view = visit.open(job)
+    view = requested.open(job)
     query, model = view.query, view.model
     is_elsewhere = query.method or any(at is not None for at in (query.node, query.step, query.focus, view.path_tree))
     was_edited = model.step_at(model.step).reason == Reason.BY_HAND
-    if is_htmx(visit.request) or is_elsewhere or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
+    if is_htmx(requested.request) or is_elsewhere or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
         return view
     has_cuts_left = view.can_change and not model.is_done(job)
-    return view if has_cuts_left else visit.view(view.run, query.but(node=0), job)
+    return view if has_cuts_left else requested.view(view.run, query.but(node=0), job)
 
 
-async def _advance(visit: Visit, count: int, **query: object) -> Response:
-    pruner = pruner_of(visit.query)
+async def _advance(requested: ViewRequest, count: int, **query: object) -> Response:
+    pruner = pruner_of(requested.query)
 
     def edit(model: Model, job: Job) -> Model:
         return model.pruned((pruner,), count, job) if pruner else model.stepped(count, job)
 
-    return await changed(visit, edit, **query)
+    return await changed(requested, edit, **query)
 
 
-def _moved(visit: Visit, back: bool) -> Run:
+def _moved(requested: ViewRequest, back: bool) -> Run:
     """One press too many does nothing."""
-    runs = visit.app.runs
+    runs = requested.app.runs
     with suppress(NothingThere):
-        return (runs.undo if back else runs.redo)(visit.owner, visit.run_id, visit.revision)
-    return runs.open(visit.owner, visit.run_id)
+        return (runs.undo if back else runs.redo)(requested.owner, requested.run_id, requested.revision)
+    return runs.open(requested.owner, requested.run_id)

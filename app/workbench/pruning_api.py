@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from app.runs.schemas import Revised, Run
 from app.runs.services import App
-from app.runs.shapes import Revised, Run
 from app.web import Caller, WhileConnected
 from engine.jobs import Job
 from engine.pruning.auto import TrialSetting, tuning

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from app.explanations.rules import rule_text
-from app.runs.shapes import Metrics
+from app.runs.schemas import Metrics
 from app.runs.view import ViewedModel
 from engine.data.task import Part, Task
 from engine.pruning import rules

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from app.errors import Refusal
 from app.explanations.cuts import WORDINGS, Wording
-from app.explanations.scores import PART_NAMES, score_name, score_text
+from app.explanations.scores import PART_NAMES, score_text
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short
@@ -98,7 +98,7 @@ def _score(view: View) -> Score:
         since = view.step - 1
     return Score(
         PART_NAMES[task.judged_on],
-        score_name(task),
+        task.target.measure,
         score_text(task, metric.score),
         metric,
         _change(model, since),

@@ -69,7 +69,7 @@ def event_of(model: Model, start: int = 0) -> bytes:
     return b"".join([PREFIX.pack(FORMAT, len(text)), text, *(part.view(np.uint8).data for part in log)])
 
 
-def is_whole(event: bytes) -> bool:
+def is_snapshot(event: bytes) -> bool:
     return not _header(event)[0].start
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 import engine
 from engine.evaluation.predicting import predictions
-from engine.tree.nodes import nodes_of
+from engine.tree.listing import nodes_of
 from tests.files import EXAMPLE_FILES, pitfall_file
 
 

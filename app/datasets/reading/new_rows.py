@@ -154,7 +154,7 @@ def _body(grid: Grid, options: ReadOptions, names: list[str]) -> Body:
         body = find_body(replace(grid), options.model_copy(update={"header_row": 0}), long_rows_refused=False)
     if absent := [name for name in names if name not in match_names(names, body.names)]:
         raise Refusal(
-            f"The tree needs {listed(absent, 12)}, but this file's columns are {listed(body.names, 12)}. "
+            f"The model needs {listed(absent, 12)}, but this file's columns are {listed(body.names, 12)}. "
             "Rename or add columns to match. An empty column counts as missing."
         )
     return body

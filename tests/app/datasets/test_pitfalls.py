@@ -11,9 +11,10 @@ from engine.data.sampling import Role
 from engine.data.task import NO_LIMITS, Task
 from engine.model import Model
 from engine.tree.conditions import condition_of
-from engine.tree.nodes import nodes_of
+from engine.tree.listing import nodes_of
+from tests.app.models import grown, planted
+from tests.engine.models import candidates, decision, find, nodes, predicted, shape
 from tests.files import pitfall_file
-from tests.models import candidates, decision, find, grown, nodes, planted, predicted, shape
 
 
 def sentence(model, node):

@@ -1,7 +1,8 @@
 """Splits made by hand."""
 
 from engine.growth.overrides import Override
-from tests.models import nodes, planted
+from tests.app.models import planted
+from tests.engine.models import nodes
 
 
 def test_a_threshold_can_be_typed_as_it_is_shown():

@@ -17,7 +17,7 @@ from app.drawing.tree import draw_tree
 from app.web.figures import amount, fixed, short
 from app.web.templating import templates
 from engine.tree.codes import State
-from tests.models import grown, planted, planted_at_random
+from tests.app.models import grown, planted, planted_at_random
 
 
 @pytest.mark.parametrize("seed", range(60))

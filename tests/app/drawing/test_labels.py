@@ -12,7 +12,7 @@ from app.explanations.candidates import CandidateTable
 from app.explanations.formatter import Formatter
 from app.exports.picture import svg
 from engine.jobs import Job
-from tests.models import grown, planted
+from tests.app.models import grown, planted
 
 PAYMENTS = "pay,y\n" + 5 * (
     "Bank transfer (automatic),no\nCredit card (automatic),no\nMailed check,no\nElectronic check,yes\n"

@@ -8,7 +8,7 @@ import pytest
 from app.drawing.palette import paint
 from app.drawing.regions import region_chart
 from engine.evaluation.regions import regions
-from tests.models import planted
+from tests.app.models import planted
 
 
 def drawn(x, y, labels, steps=0):

@@ -12,8 +12,8 @@ from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, 
 from engine.jobs import Job
 from engine.pruning.auto import tuning
 from engine.pruning.plan import Pruner
+from tests.app.models import grown, planted
 from tests.engine.evaluation.samples import as_csv, coin_tosses
-from tests.models import grown, planted
 
 ROWS = np.arange(200)
 COPIED = {

@@ -13,8 +13,8 @@ from engine.evaluation.confusion import confusion, residuals
 from engine.evaluation.importance import importances
 from engine.evaluation.intervals import chi_square_quantile, rmse_interval, wilson
 from engine.jobs import Job
+from tests.app.models import grown, planted, planted_at_random
 from tests.engine.evaluation.samples import arrays, smooth
-from tests.models import grown, planted, planted_at_random
 
 
 @pytest.mark.parametrize(("right", "n"), [(0, 1), (1, 1), (9, 14), (93, 100), (0, 50), (999_999, 10**6)])

@@ -20,9 +20,10 @@ from engine.jobs import Job, Stopped
 from engine.memo import Memo
 from engine.model import Model
 from engine.pruning.plan import Pruner
+from tests.app.models import grown, planted
 from tests.engine.evaluation.samples import smooth
+from tests.engine.models import shape
 from tests.files import PITFALLS
-from tests.models import grown, planted, shape
 
 
 def compared(model, *variants):

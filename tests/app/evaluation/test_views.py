@@ -10,8 +10,9 @@ from app.runs.rows import RowQuery, rows_at
 from engine.evaluation.confusion import confusion
 from engine.evaluation.regions import COARSE_CELLS, MOST_POINTS, regions
 from engine.tree.codes import State
+from tests.app.models import grown, planted, planted_at_random
 from tests.engine.evaluation.samples import smooth
-from tests.models import find, grown, planted, planted_at_random
+from tests.engine.models import find
 
 RECIPES = [
     {"algorithm": "id3", "missing": "most_common_in_class"},

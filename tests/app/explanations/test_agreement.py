@@ -12,8 +12,9 @@ from app.explanations.finer_steps import was_searched
 from app.explanations.formatter import Formatter
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import verdict
-from engine.conventions import RECIPES, missing_methods
-from tests.models import planted_at_random
+from engine.conventions import RECIPES
+from tests.app.models import planted_at_random
+from tests.engine.models import missing_methods
 
 NUMBER = r"(−?\d[\d,]*(?:\.\d+)?(?: × 10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?)"
 PLAIN = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")

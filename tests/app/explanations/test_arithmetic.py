@@ -22,12 +22,13 @@ from app.explanations.arithmetic.notation import LATEX, MATHML, TEXT
 from app.explanations.formatter import Formatter
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import verdict
-from engine.conventions import RECIPES, missing_methods
+from engine.conventions import RECIPES
 from engine.decisions import candidate_of
 from engine.pruning.plan import Pruner
 from engine.tree.codes import Action
 from tests.app.explanations.reading import sides
-from tests.models import grown, planted_at_random
+from tests.app.models import grown, planted_at_random
+from tests.engine.models import missing_methods
 
 PLACES = 10
 SETTINGS = [

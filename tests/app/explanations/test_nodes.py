@@ -8,7 +8,8 @@ from app.explanations.criteria import CRITERIA
 from app.explanations.nodes import full_label, path_text, step_text, where_text
 from engine.growth.parameters import Criterion
 from engine.tree.sketches import top_of
-from tests.models import find, grown, planted
+from tests.app.models import grown, planted
+from tests.engine.models import find
 
 
 def test_the_tree_its_sketch_and_its_outline_name_nodes_alike():

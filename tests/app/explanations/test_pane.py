@@ -10,9 +10,10 @@ import pytest
 from app.explanations import solution
 from app.exports import worked
 from tests.app.explanations.reading import equations_in, words_in
+from tests.app.models import grown
 from tests.clients import run_page
+from tests.engine.models import random_table
 from tests.files import PITFALLS
-from tests.models import grown, random_table
 
 ODD = ["<script>x</script>", "a|b_c*d*", "$5 & 10% #1", "\\input{x}", "[l](u)", "two\nlines", "日本語", "`~^"]
 ODD_TABLE = f'"{ODD[2]}",{ODD[3]}\n' + "".join(f'"{label}","{ODD[at % 3]}"\n' for at, label in enumerate(ODD * 2))

@@ -1,7 +1,7 @@
 """Rules as people read them."""
 
 from app.explanations.rules import rule_text
-from tests.models import grown, planted
+from tests.app.models import grown, planted
 
 
 def texts(model):

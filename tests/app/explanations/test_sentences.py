@@ -4,9 +4,9 @@ from scipy.stats import chi2_contingency
 
 from app.drawing.thresholds import threshold_chart
 from app.explanations import finer_steps
+from app.explanations.blocks import Grid, Heading
 from app.explanations.formatter import Formatter
 from app.explanations.glossary import with_terms
-from app.explanations.passages import Grid, Heading
 from app.explanations.reasons import refusal
 from app.explanations.rules import conclusion_text
 from app.explanations.sentences import verdict
@@ -14,7 +14,8 @@ from app.explanations.solution import solution
 from engine.growth.overrides import Override
 from engine.pruning.plan import Pruner
 from engine.tree.codes import Action
-from tests.models import decision, find, grown, planted, planted_at_random
+from tests.app.models import grown, planted, planted_at_random
+from tests.engine.models import decision, find
 
 
 def said(model, node=0):

@@ -13,7 +13,6 @@ from app.datasets.examples import EXAMPLES
 from app.datasets.reading import ReadOptions, read_table
 from app.exports import sql
 from app.exports.sql_literals import Literals
-from engine.conventions import missing_methods
 from engine.data.task import NO_LIMITS, Task, design
 from engine.evaluation.predicting import predictions
 from engine.growth.overrides import Override
@@ -21,7 +20,8 @@ from engine.model import Model
 from engine.pruning.plan import Pruner
 from engine.settings import Settings
 from tests.app.exports.running import assert_agree, by_sql, csv_rows, exported, module, own_rows, typed
-from tests.models import grown, planted, planted_at_random, random_table
+from tests.app.models import grown, planted, planted_at_random
+from tests.engine.models import missing_methods, random_table
 
 RECIPES = [
     *({"algorithm": name} for name in ("id3", "c45", "cart", "stump")),

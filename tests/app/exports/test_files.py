@@ -13,8 +13,8 @@ from app.exports import FORMATS, picture
 from engine.jobs import Job, Stopped
 from tests.app.exports.running import assert_agree, exported, own_rows
 from tests.app.exports.test_scoring import score
+from tests.app.models import grown, planted, planted_at_random
 from tests.clients import finished, upload
-from tests.models import grown, planted, planted_at_random
 
 LABELS = [
     'say "hi"',

@@ -193,7 +193,7 @@ def test_exporting_scoring_saving_and_opening(page, new_page):
     )
 
     page.set_input_files("#to-score", as_file("p,q\n1,2\n"))
-    expect(page.locator("dialog .problem")).to_contain_text("The tree needs")
+    expect(page.locator("dialog .problem")).to_contain_text("The model needs")
     name, content = downloaded(page, lambda: page.set_input_files("#to-score", as_file(ODD, "new.csv")))
     assert (name, len(list(csv.reader(io.StringIO(content.decode("utf-8-sig")))))) == (
         "new-scored.csv",

@@ -8,8 +8,8 @@ import pytest
 
 from engine.evaluation.predicting import predictions
 from tests.app.exports.running import by_sql, exported, module, own_rows
+from tests.app.models import grown
 from tests.files import EXAMPLE_FILES
-from tests.models import grown
 
 IRIS = (EXAMPLE_FILES / "iris.csv").read_text().split("\n", 1)[1]
 

@@ -52,7 +52,7 @@ def test_columns_are_matched_by_name(client):
     assert (rows[1]["prediction"], float(rows[1]["P(Yes)"]), rows[1]["leaf_rule"]) == ("Yes", 9 / 14, "All rows")
     assert rows[1]["note"].startswith("No training row at node 0 had this “Outlook”")
     refused = send(client, run, "Outlook,Windy\nSunny,Weak\nRain,Weak")
-    assert "The tree needs “Humidity”, “Wind”" in ok(refused, 422)["detail"]
+    assert "The model needs “Humidity”, “Wind”" in ok(refused, 422)["detail"]
 
 
 @pytest.mark.parametrize("settings", [{"algorithm": "c45"}, {"target": "body_mass_g"}])

@@ -8,7 +8,7 @@ import pytest
 
 from app.lessons.content import LESSONS
 from app.lessons.staging import staged, texts
-from engine.tree.nodes import nodes_of
+from engine.tree.listing import nodes_of
 from tests.clients import new_key, ok
 
 STAGES = [(name, number + 1) for name, lesson in LESSONS.items() for number in range(len(lesson.stages))]

@@ -20,10 +20,11 @@ from engine.evaluation import predicting
 from engine.growth import draft
 from engine.growth.overrides import Override
 from engine.growth.sparse import SparseRows
-from engine.tree.nodes import nodes_of
+from engine.tree.listing import nodes_of
 from tests.app.exports.running import exported
+from tests.app.models import grown, planted, planted_at_random
 from tests.clients import create_run, finished, ok, run_page
-from tests.models import decision, grown, planted, planted_at_random
+from tests.engine.models import decision
 
 MB = 1_000_000
 SETTINGS = {"target": "y", "validation": 0, "criterion": "entropy"}

@@ -8,7 +8,7 @@ import pytest
 from engine.pruning import rules
 from engine.tree.conditions import condition_of
 from tests.app.exports.running import exported
-from tests.models import grown, planted_at_random
+from tests.app.models import grown, planted_at_random
 
 
 def test_the_rules_of_a_chain_narrow_each_condition_once():

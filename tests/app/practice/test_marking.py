@@ -11,8 +11,9 @@ from app.practice.figures import Slip
 from app.practice.marking import Fault, read
 from app.practice.quiz import next_quiz, obstacle
 from engine.tree.codes import Reason, State
+from tests.app.models import grown, planted, planted_at_random
 from tests.app.practice import by_hand
-from tests.models import find, grown, planted, planted_at_random, shape
+from tests.engine.models import find, shape
 
 TENNIS, RATIO = {"algorithm": "id3"}, {"algorithm": "id3", "criterion": "gain_ratio"}
 

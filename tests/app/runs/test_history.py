@@ -11,7 +11,7 @@ from app.storage import Store
 from engine.growth.overrides import Override
 from engine.tree.codes import State
 from engine.tree.events import event_of
-from tests.models import random_table
+from tests.engine.models import random_table
 
 OWNER = "owner"
 

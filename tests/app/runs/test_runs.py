@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.clients import ok, run_page, upload
-from tests.models import random_table
+from tests.engine.models import random_table
 
 TENNIS = {"dataset": "play-tennis", "algorithm": "id3"}
 

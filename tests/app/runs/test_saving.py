@@ -12,20 +12,19 @@ from app.config import Config
 from app.datasets.reading import ReadOptions
 from app.errors import Refusal, TooLarge
 from app.runs.saving.archive import pack
+from app.runs.schemas import Run
 from app.runs.services import Services
 from app.runs.settings import RunSettings
-from app.runs.shapes import Run
 from app.storage import Store
-from engine.conventions import missing_methods
 from engine.evaluation.procedure import procedure_of
 from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.pruning.plan import Pruner
 from engine.tree import events
 from engine.tree.codes import Action, State
-from engine.tree.nodes import nodes_of
+from engine.tree.listing import nodes_of
 from tests.app.exports.running import exported
-from tests.models import random_table
+from tests.engine.models import missing_methods, random_table
 
 RECIPES = [
     {"algorithm": "id3"},

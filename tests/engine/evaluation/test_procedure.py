@@ -20,7 +20,7 @@ from engine.pruning.auto import tuning
 from engine.pruning.plan import Pruner
 from engine.tree.codes import State
 from engine.tree.events import event_of, model_of
-from engine.tree.nodes import nodes_of
+from engine.tree.listing import nodes_of
 from tests.engine.evaluation.samples import arrays, smooth
 from tests.engine.models import find, grown, planted, planted_at_random, shape
 

@@ -10,14 +10,14 @@ from contextlib import suppress
 
 import pytest
 
-from engine.conventions import RECIPES, missing_methods
+from engine.conventions import RECIPES
 from engine.errors import Refusal
 from engine.evaluation.losses import row_losses
 from engine.growth.overrides import Override
 from engine.pruning.methods import METHODS
 from engine.pruning.plan import Pruner
 from engine.tree.codes import State
-from tests.engine.models import decision, nodes, planted, predicted
+from tests.engine.models import decision, missing_methods, nodes, planted, predicted
 
 CELLS = {
     "numeric": [["1"], ["0", "-0.0", "1"], ["-inf", "inf", "2.5", "1e308", "-1e308"], [str(n / 7) for n in range(30)]],

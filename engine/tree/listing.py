@@ -16,7 +16,7 @@ from engine.tree.conditions import Condition, split_conditions
 BATCH_FIGURES, MOST_FIGURES = 20_000, 2_000_000
 
 
-class Node(TypedDict):
+class NodeEntry(TypedDict):
     """A TypedDict, because a tree may have a million."""
 
     id: int
@@ -32,7 +32,7 @@ class Node(TypedDict):
 
 
 class Nodes(TypedDict):
-    nodes: list[Node]
+    nodes: list[NodeEntry]
 
 
 def nodes_of(model: Model) -> Nodes:
@@ -45,12 +45,12 @@ def nodes_of(model: Model) -> Nodes:
     return Nodes(nodes=list(each_node(model)))
 
 
-def each_node(model: Model) -> Iterator[Node]:
+def each_node(model: Model) -> Iterator[NodeEntry]:
     """Parents before their children."""
     task, tree, states = model.task, model.tree, [state.name.lower() for state in State]
     tests: dict[int, Condition] = {}
     for figure, number, parent, depth, state, n, prediction, attribute in _fields(model):
-        node = Node(
+        node = NodeEntry(
             id=number,
             parent=parent if number else None,
             depth=depth,

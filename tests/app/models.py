@@ -6,7 +6,7 @@ from app.datasets.reading import read_table
 from app.runs.settings import RunSettings
 from engine.data.task import Task, design
 from engine.model import Model
-from tests.engine.models import candidates, decision, find, nodes, predicted, random_table, shape  # noqa: F401
+from tests.engine.models import random_table
 from tests.files import pitfall_file
 
 

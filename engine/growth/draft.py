@@ -37,7 +37,7 @@ class Draft:
         self.nodes, self.stats, self.routes = Growing(records), SparseRows(stats), Growing(tree.routes[:0])
         self.weights = Growing(_weights(stats, self.params.criterion))
         is_drawing = self.params.attributes_per_node < len(training.data.kinds)
-        self.paths = Growing(paths_to(nodes, tree.nodes)) if is_drawing else None
+        self.paths = Growing(paths_to(nodes, tree.nodes, training)) if is_drawing else None
         self.most_nodes = self.params.max_nodes - int(tree.live().sum()) + len(nodes)
         self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided, in the order of growth
         self.newest = self.frontier[:0]  # the children of the last batch, whose rows are a partition away from these:

@@ -15,16 +15,16 @@ Hashes = NDArray[np.uint64]
 
 def draw(training: Training, paths: Hashes) -> Bools:
     """[attribute, node]: the `attributes_per_node` with the lowest hashes."""
-    salt = np.random.SeedSequence(training.seed, spawn_key=(training.member, 0)).generate_state(1, np.uint64)
-    lots = _mixed(_mixed(paths ^ salt) + np.arange(len(training.data.kinds), dtype=np.uint64)[:, None])
+    lots = _mixed(paths + np.arange(len(training.data.kinds), dtype=np.uint64)[:, None])
     last = training.params.attributes_per_node - 1
     drawn: Bools = lots <= np.partition(lots, last, axis=0)[last]
     return drawn
 
 
-def paths_to(ids: Ints, nodes: Records) -> Hashes:
-    """A path's hash is the sum of those of its branches, so it can be taken from either end."""
-    paths, ids = np.zeros(len(ids), np.uint64), ids.copy()
+def paths_to(ids: Ints, nodes: Records, training: Training) -> Hashes:
+    """A path's hash is the sum of its tree's and its branches', so it can be taken from either end."""
+    tree = np.random.SeedSequence(training.seed, spawn_key=(training.member, 0)).generate_state(1, np.uint64)
+    paths, ids = tree.repeat(len(ids)), ids.copy()
     while len(below := np.flatnonzero(ids)):
         parents = nodes["parent"][ids[below]]
         paths[below] += _branch(nodes["depth"][parents], ids[below] - nodes["first_child"][parents])
@@ -38,12 +38,15 @@ def paths_below(paths: Hashes, splits: Records, parents: Ints) -> Hashes:
 
 
 def _branch(depth: Ints, branch: Ints) -> Hashes:
-    return _mixed(depth.astype(np.uint64) << np.uint64(32) | branch.astype(np.uint64))
+    return _mixed((depth.astype(np.int64) << 32 | branch).view(np.uint64))
 
 
 def _mixed(x: Hashes) -> Hashes:
-    """SplitMix64 (Steele, Lea and Flood 2014)."""
-    x = x + np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return x ^ x >> np.uint64(31)
+    """SplitMix64 (Steele, Lea and Flood 2014), in place."""
+    x += 0x9E3779B97F4A7C15
+    x ^= x >> 30
+    x *= 0xBF58476D1CE4E5B9
+    x ^= x >> 27
+    x *= 0x94D049BB133111EB
+    x ^= x >> 31
+    return x

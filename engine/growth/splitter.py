@@ -188,8 +188,8 @@ class Splitter:
     def swayed(self) -> Swayed | None:
         if not self.params.average_gain:
             return None
-        plain = self.training.varied(params=self.params._replace(**UNGUARDED))
-        found, winner, _ = self._search(plain.params)
+        plain = self.params._replace(**UNGUARDED).plain()
+        found, winner, _ = self._search(plain)
         if winner in (-1, self.best) or found[winner, 0]["score"] <= self.params.tolerance:
             return None
         alone = {
@@ -197,7 +197,7 @@ class Splitter:
             for rule, off in GUARDS.items()
         }
         enough = [rule for rule, params in alone.items() if self._search(params.plain())[1] != winner]
-        return Swayed(enough or list(GUARDS), self._candidate(winner, found, plain))
+        return Swayed(enough or list(GUARDS), self._candidate(winner, found, self.training.varied(params=plain)))
 
     def values(self, attribute: int) -> Floats:
         """Of each of `rows`."""

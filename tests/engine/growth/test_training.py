@@ -129,12 +129,15 @@ def test_a_members_draws_do_not_depend_on_batches_or_order(settings):
     assert not any(tree_of(other).agrees_with(whole) for other in (member.varied(seed=6), member.varied(member=3)))
 
     inner = whole.having(State.SPLIT)
-    assert draw(member, paths_to(inner, whole.nodes))[whole.nodes["attribute"][inner], np.arange(len(inner))].all()
+    assert draw(member, paths_to(inner, whole.nodes, member))[
+        whole.nodes["attribute"][inner], np.arange(len(inner))
+    ].all()
 
 
 def test_every_set_of_attributes_is_drawn_as_often():
     member = bootstrap(planted_at_random(1).task.training, 0, 0, attributes_per_node=2)
-    sets, counts = np.unique(draw(member, np.arange(10_000, dtype=np.uint64)), axis=1, return_counts=True)
+    paths = np.random.default_rng(0).integers(2**64, size=10_000, dtype=np.uint64)
+    sets, counts = np.unique(draw(member, paths), axis=1, return_counts=True)
     assert sets.sum(axis=0).tolist() == [2] * 10
     assert counts == pytest.approx(1000, abs=100)
 

@@ -24,7 +24,7 @@ def draw(training: Training, paths: Hashes) -> Bools:
 def paths_to(ids: Ints, nodes: Records, training: Training) -> Hashes:
     """A path's hash is the sum of its tree's and its branches', so it can be taken from either end."""
     tree = np.random.SeedSequence(training.seed, spawn_key=(training.member, 0)).generate_state(1, np.uint64)
-    paths, ids = tree.repeat(len(ids)), ids.copy()
+    paths, ids = np.full(len(ids), tree[0], np.uint64), ids.copy()
     while len(below := np.flatnonzero(ids)):
         parents = nodes["parent"][ids[below]]
         paths[below] += _branch(nodes["depth"][parents], ids[below] - nodes["first_child"][parents])

@@ -20,7 +20,7 @@ from sqlalchemy.exc import ArgumentError
 from app.config import Config
 from app.errors import Refusal
 from app.storage import Store
-from engine.validation import explain_errors
+from engine import explain_errors
 
 log = logging.getLogger("treestep")
 

@@ -8,8 +8,7 @@ from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, field_validato
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.errors import TooLarge
-from engine.data.task import Limits
-from engine.growth.entries import MAX_CLASSES, MAX_ROWS
+from engine import MAX_CLASSES, MAX_ROWS, Limits
 
 MB, GB = 10**6, 10**9
 

@@ -1,6 +1,6 @@
 """The refusals that only a server has, beside the engine's."""
 
-from engine.errors import NotFound, Refusal, TooLarge
+from engine import NotFound, Refusal, TooLarge
 
 __all__ = [
     "Conflict",

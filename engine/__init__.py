@@ -1,11 +1,100 @@
 """Decision trees, one decision at a time: tables in, decisions out. docs/library.md shows how to use it."""
 
-from engine.data.table import Table
-from engine.decisions import Decision
-from engine.errors import Refusal
+from engine.arrays import Bools, Floats, Ints, Ints32
+from engine.conventions import ALGORITHM_NAMES, Algorithm
+from engine.data import dates, forms, numerals, series
+from engine.data.column import Cell, Column, Kind
+from engine.data.dates import DateOrder
+from engine.data.forms import Form
+from engine.data.numerals import DecimalMark
+from engine.data.sampling import Role
+from engine.data.table import Encoded, Table, are_classes
+from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task, design
+from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
+from engine.ensembles.studies import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
+from engine.errors import NotFound, Refusal, TooLarge
+from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
+from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residuals, confusion, residuals
+from engine.evaluation.edits import Edits
+from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
+from engine.evaluation.intervals import rmse_interval
+from engine.evaluation.leaves import leaf_figures
+from engine.evaluation.predicting import Prediction, encoded_batches, predictions, predictions_of
+from engine.evaluation.procedure import repeated
+from engine.evaluation.regions import MOST_POINTS, Axis, Regions, regions
+from engine.evaluation.resampling import (
+    CrossValidation,
+    CurvePlan,
+    FoldPlan,
+    LearningCurve,
+    cross_validation,
+    learning_curve,
+)
+from engine.evaluation.scores import Accuracy, Fit, Metric
+from engine.growth.candidates import Branching, CandidateSplit
+from engine.growth.entries import MAX_CLASSES, MAX_ROWS
+from engine.growth.impurity import CLASS_TOLERANCE, centre_of, impurity, total_impurity, weight_of
+from engine.growth.overrides import Override
+from engine.growth.parameters import NO_LIMIT, Criterion, Parameters, Search
+from engine.growth.rivals import every_split
+from engine.growth.search.inspecting import Merges
+from engine.growth.splitter import Splitter
+from engine.jobs import Job
+from engine.memo import cached_property
 from engine.model import Model
-from engine.settings import Settings
+from engine.predictors import Using
+from engine.pruning.auto import TrialSetting, tuning
+from engine.pruning.methods import METHODS, Method
+from engine.pruning.path import ComplexityPath, Risk
+from engine.pruning.pessimistic import PRUNING_SLACK, Confidence
+from engine.pruning.plan import Pruner
+from engine.pruning.reduced_error import validation_errors
+from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
+from engine.pruning.rules import Clause, Paths, Rule
+from engine.settings import LIFTED, Settings
 from engine.starting import start
-from engine.tree.node import Node
+from engine.steps import Step
+from engine.text import counted, listed, quoted, unknown_column
+from engine.tree.codes import SHARE, STAY, Action, Reason, State
+from engine.tree.conditions import Condition, group_condition
+from engine.tree.differences import first_difference
+from engine.tree.events import Damaged, event_of, is_snapshot, model_of, require
+from engine.tree.listing import NodeEntry, Nodes, each_node, nodes_of
+from engine.tree.node import Node, node_at
+from engine.tree.program import Program, Routing, RoutingTest
+from engine.tree.sketches import TopNode, top_of
+from engine.tree.verifying import verify_events
+from engine.validation import Input, explain_errors
 
-__all__ = ["Decision", "Model", "Node", "Refusal", "Settings", "Table", "start"]
+__all__ = [  # noqa: RUF022 (by subject)
+    # The library. The rest serve the app, and may change.
+    "start", "Model", "Decision", "Node", "Settings", "Override", "Table", "Refusal",
+    # Tables and tasks
+    "dates", "forms", "numerals", "series", "Cell", "Column", "Kind", "DateOrder", "Form", "DecimalMark", "Role",
+    "Encoded", "are_classes", "Limits", "NO_LIMITS", "PARTS", "Part", "Roles", "Task", "design", "Bools", "Floats",
+    "Ints", "Ints32",
+    # Settings and input
+    "LIFTED", "ALGORITHM_NAMES", "Algorithm", "Input", "explain_errors", "NotFound", "TooLarge", "counted", "listed",
+    "quoted", "unknown_column",
+    # Trees, and their stored form
+    "Action", "Reason", "SHARE", "STAY", "State", "Condition", "group_condition", "first_difference", "Damaged",
+    "event_of", "is_snapshot", "model_of", "require", "NodeEntry", "Nodes", "each_node", "nodes_of", "node_at",
+    "Program", "Routing", "RoutingTest", "TopNode", "top_of", "verify_events", "Step", "Candidate", "MERGE_OUTCOMES",
+    "Using",
+    # Growing
+    "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
+    "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",
+    "Splitter",
+    # Pruning
+    "TrialSetting", "tuning", "METHODS", "Method", "ComplexityPath", "Risk", "Confidence", "PRUNING_SLACK", "Pruner",
+    "validation_errors", "Judge", "RuleList", "judge_of_rules", "Clause", "Paths", "Rule",
+    # Evaluating
+    "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
+    "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",
+    "rmse_interval", "leaf_figures", "Prediction", "encoded_batches", "predictions", "predictions_of", "repeated",
+    "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
+    "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
+    "InstabilityPlan", "forest", "instability",
+    # Slow work
+    "Job", "cached_property",
+]  # fmt: skip

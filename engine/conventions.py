@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 Algorithm = Literal["id3", "c45", "cart", "chaid", "stump"]
 Convention = Literal["textbook", "weka", "rpart", "sklearn"]
 
-NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "chaid": "CHAID", "stump": "Decision stump"}
+ALGORITHM_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "chaid": "CHAID", "stump": "Decision stump"}
 LARGEST_SIZE = 10**9
 SPSS_MIN_LEAF, ROWS_PER_MIN_LEAF = 50, 20  # CHAID's default, and how it scales down on small tables
 RPART_MIN_SPLIT = 20

@@ -20,7 +20,7 @@ from engine.tree.node import Surrogate
 
 ACTIONS: dict[Action, Any] = {action: action.name.lower() for action in Action} | {Action.RESTORE: "split"}
 MOST_COUNTS = 1_000_000
-OUTCOMES: list[Any] = ["kept_apart", "merged", "merged_for_size", "taken_back"]
+MERGE_OUTCOMES: list[Any] = ["kept_apart", "merged", "merged_for_size", "taken_back"]
 
 
 class Branch(BaseModel):
@@ -177,7 +177,9 @@ def _listed(fields: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value}" for name, value in given)
 
 
-def candidate_of(task: Task, splitter: Splitter, candidate: candidates.Candidate, searched: bool = True) -> Candidate:
+def candidate_of(
+    task: Task, splitter: Splitter, candidate: candidates.CandidateSplit, searched: bool = True
+) -> Candidate:
     """One that was not `searched` for has no merges to show."""
     chaid, split = splitter.params.nominal_search == Search.MERGE, candidate.branching
     merged = chaid and searched and candidate.refusal != Reason.ONE_VALUE
@@ -190,7 +192,9 @@ def candidate_of(task: Task, splitter: Splitter, candidate: candidates.Candidate
     )
 
 
-def _scores(task: Task, candidate: candidates.Candidate, split: candidates.Branching, chaid: bool) -> dict[str, Any]:
+def _scores(
+    task: Task, candidate: candidates.CandidateSplit, split: candidates.Branching, chaid: bool
+) -> dict[str, Any]:
     fall, test = split.fall(split.criterion), split.significance
     sparse = split.table.size * len(task.attributes) > MOST_COUNTS
     branches = [
@@ -256,7 +260,7 @@ def _swayed(task: Task, splitter: Splitter) -> Swayed | None:
     )
 
 
-def _half_space(task: Task, candidate: candidates.Candidate | None) -> HalfSpace | None:
+def _half_space(task: Task, candidate: candidates.CandidateSplit | None) -> HalfSpace | None:
     if not (candidate and (plane := candidate.half_space)):
         return None
     return HalfSpace(v=plane.v, b=plane.b, positive=task.classes[plane.positive], negative=task.classes[plane.negative])
@@ -272,7 +276,7 @@ def _merges(task: Task, attribute: int, merges: inspecting.Merges) -> list[list[
                 statistic=_finite(test.statistic),
                 df=test.df,
                 p_value=math.exp(test.log_p),
-                outcome=OUTCOMES[test.outcome],
+                outcome=MERGE_OUTCOMES[test.outcome],
             )
             for test in tests
         ]

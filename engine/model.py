@@ -16,7 +16,7 @@ from engine.data.task import Part, Task
 from engine.decisions import Decision
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.scores import Accuracy, Fit, model_metric
-from engine.growth.candidates import Candidate
+from engine.growth.candidates import CandidateSplit
 from engine.growth.dividing import TreeTooLarge
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
@@ -340,7 +340,7 @@ class Model:
         """The trees that cost-complexity pruning passes through. Risk is by default the convention's."""
         return ComplexityPath(self, risk)
 
-    def split_at(self, node: int, split: Override | Candidate) -> "Model":
+    def split_at(self, node: int, split: Override | CandidateSplit) -> "Model":
         """By hand. Whatever was under the node is replaced by undecided children."""
         splitter, tree = self.splitter_at(node), self.tree.copy()
         with refusing_large_trees(self.task):

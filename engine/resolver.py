@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args, get_origin
 
-from engine.conventions import NAMES, RECIPES, Recipe
+from engine.conventions import ALGORITHM_NAMES, RECIPES, Recipe
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Resolver:
 
     @property
     def title(self) -> str:
-        return NAMES[self.algorithm]
+        return ALGORITHM_NAMES[self.algorithm]
 
     @property
     def predicted(self) -> str:

@@ -16,8 +16,6 @@ from engine.pruning.methods import METHODS, Pruning
 from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting
 from engine.validation import Input, should_be
 
-__all__ = ["Input"]
-
 if TYPE_CHECKING:
     CriterionName = str  # mypy cannot follow a Literal that is worked out
 else:
@@ -241,7 +239,7 @@ class Settings(Strength):
             missing=Missing[s.missing.upper()],
             order=Order[s.order.upper()],
             bonferroni=Bonferroni[(s.bonferroni or "none").upper()],
-            numeric_search=Search.CUT if s.numeric == "threshold" else params.nominal_search,
+            numeric_search=Search.THRESHOLD if s.numeric == "threshold" else params.nominal_search,
             equal_width=s.numeric == "equal_width",
             boundaries_only=s.algorithm == "id3" and criterion < Criterion.VARIANCE,
             surrogates=params.surrogates

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine.data.task import Task
-from engine.growth.candidates import Candidate
+from engine.growth.candidates import CandidateSplit
 from engine.growth.growing import grow
 from engine.growth.overrides import Override, trial
 from engine.growth.splitter import Splitter
@@ -49,7 +49,7 @@ class Step:
                 leaves.append(node)
         return list(nodes_at(self._task, tree, leaves))
 
-    def trial(self, override: Override) -> Candidate:
+    def trial(self, override: Override) -> CandidateSplit:
         """What another split would do in its place."""
         return trial(self._task, self.splitter, override)
 

@@ -10,7 +10,7 @@ from app.runs.live import Feed
 from app.runs.schemas import UNREVISED, OwnerKey, Revised, Run
 from app.runs.services import App, Services
 from app.web import Caller
-from engine.settings import Input
+from engine import Input
 
 router = APIRouter(tags=["Classroom"])
 

@@ -10,8 +10,7 @@ from app.errors import NothingThere
 from app.explanations.finer_steps import was_searched
 from app.runs.service import Run
 from app.runs.view import View, ViewRequest
-from engine.jobs import Job
-from engine.model import Model
+from engine import Job, Model
 
 
 class Lecture:

@@ -10,9 +10,7 @@ from app.runs.service import TRIES, Run, at_revision
 from app.runs.services import Services
 from app.storage import Question, RunRow
 from app.storage.retrying import retry_on_conflict
-from engine.growth.overrides import Override
-from engine.model import Model
-from engine.text import listed, quoted
+from engine import Model, Override, listed, quoted
 
 
 @dataclass(frozen=True)

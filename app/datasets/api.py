@@ -10,7 +10,7 @@ from app.datasets.service import DatasetInfo, Edit
 from app.runs.schemas import OwnerKey
 from app.runs.services import App
 from app.web import Caller
-from engine.settings import Input
+from engine import Input
 
 router = APIRouter(prefix="/datasets", tags=["Data sets"])
 

@@ -18,8 +18,7 @@ from app.runs.settings import RunSettings
 from app.web.caller import Caller, Credentials
 from app.web.links import path_for
 from app.web.rendering import is_htmx, page, redirect
-from engine.conventions import Algorithm
-from engine.data.column import Kind
+from engine import Algorithm, Kind
 
 router = APIRouter(prefix="/data/{dataset_id}")
 
@@ -117,11 +116,11 @@ def choose_target(upload: OpenPreview, target: Annotated[int, Form()], algorithm
     return upload.reread(upload.data.about.options.merged({"target": upload.column(target).name}), algorithm)
 
 
-@router.post("/findings/{finding}/mends/{fix}")
+@router.post("/findings/{finding}/fixes/{fix}")
 def apply_fix(upload: OpenPreview, finding: int, fix: int, algorithm: Chosen = "cart") -> Response:
     about = upload.data.about
     if not (0 <= finding < len(about.findings) and 0 <= fix < len(about.findings[finding].mends)):
-        raise NotFound("There is no such mend. Reload the page.")
+        raise NotFound("There is no such fix. Reload the page.")
     return upload.reread(about.options.merged(about.findings[finding].mends[fix].change), algorithm)
 
 

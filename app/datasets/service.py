@@ -22,8 +22,7 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.schema import UNSTORABLE
 from app.web.jobs import QueuedJob
-from engine.settings import Input
-from engine.text import unknown_column
+from engine import Input, unknown_column
 
 COMPANION = ".validation"  # after an example's id, it names the validation table that comes with it
 LONGEST_NAME = 120

@@ -12,10 +12,7 @@ from app.runs import saving
 from app.runs.services import App
 from app.web import Caller, WhileConnected, path_for
 from app.web.rendering import is_htmx, page, redirect
-from engine.data.dates import DateOrder
-from engine.data.numerals import DecimalMark
-from engine.jobs import Job
-from engine.text import quoted
+from engine import DateOrder, DecimalMark, Job, quoted
 
 router = APIRouter(prefix="/data")
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.web.figures import short
-from engine.arrays import Floats, Ints
+from engine import Floats, Ints
 
 Range = tuple[float, float]
 

@@ -6,8 +6,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from engine.model import Model
-from engine.tree.node import Node
+from engine import Model, Node
 
 MOST_NODES = 39  # besides those on the way to the selected one
 MOST_BRANCHES = 48  # of one node at a time

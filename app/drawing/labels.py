@@ -4,8 +4,7 @@ import re
 
 from app.drawing.text import LETTER, broken, clipped, fitted, width_of, wrapped
 from app.explanations.conditions import MOST_LABELS, condition_text, label_names
-from engine.data.task import Task
-from engine.tree.conditions import Condition
+from engine import Condition, Task
 
 TORN_COUNT = re.compile(r"([\d,]+ )?more")  # "and 2 more" reads best on one line
 

@@ -10,9 +10,7 @@ import numpy as np
 from app.drawing.charts import Frame, Scale, Tick
 from app.drawing.palette import SHAPES, paint, ramp
 from app.drawing.text import LETTER, clipped
-from engine.arrays import Bools, Floats, Ints
-from engine.data.task import Task
-from engine.evaluation.regions import Axis, Regions
+from engine import Axis, Bools, Floats, Ints, Regions, Task
 
 SHADES = 12  # of a numeric target
 JITTER = 0.6  # of a category's cell, or of the least gap between two numbers

@@ -9,8 +9,7 @@ from app.drawing.text import LETTER, clipped
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.nodes import node_title
 from app.web.figures import plural, short
-from engine.data.task import Task
-from engine.tree.sketches import TopNode
+from engine import Task, TopNode
 
 LEVEL, TOP = 58, 14
 WIDEST = 170

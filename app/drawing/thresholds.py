@@ -13,10 +13,7 @@ from app.drawing.palette import paint, ramp
 from app.explanations.conditions import is_strict, threshold_text
 from app.explanations.formatter import Formatter, joined
 from app.web.figures import short
-from engine.arrays import Bools, Floats, Ints
-from engine.data.column import Column
-from engine.growth.candidates import Candidate
-from engine.growth.splitter import Splitter
+from engine import Bools, CandidateSplit, Column, Floats, Ints, Splitter
 
 WIDTH, CURVE, LEFT = 460, 88, 62
 MOST_POINTS, MOST_DOTS, MOST_LANES, SHADES = 160, 320, 24, 6
@@ -61,7 +58,7 @@ class ThresholdChart:
         return int(np.argmin([abs(stop.x - self.at.x) for stop in self.stops])) if self.at else 0
 
 
-def threshold_chart(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> ThresholdChart | None:
+def threshold_chart(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> ThresholdChart | None:
     attribute, split = candidate.attribute, candidate.branching
     column, values = fmt.task.attributes[attribute], splitter.values(attribute)
     thresholds, gains, allowed = splitter.curve(attribute)
@@ -81,7 +78,7 @@ def threshold_chart(fmt: Formatter, splitter: Splitter, candidate: Candidate) ->
     places = zip(frame.x.all(thresholds[shown]).tolist(), frame.y.all(gains[shown]).tolist(), strict=True)
     figures = zip(thresholds[shown].tolist(), gains[shown].tolist(), strict=True)
     stops = [Stop(x, y, spell(cut), fmt.figure(gain)) for (x, y), (cut, gain) in zip(places, figures, strict=True)]
-    if split and (cut := split.cut) is not None:
+    if split and (cut := split.boundary) is not None:
         gain = split.fall(fmt.measure).gain
         at = Stop(frame.x(cut), frame.y(min(gain, top)), spell(cut), fmt.figure(gain))
     best = gains[allowed].max(initial=0)

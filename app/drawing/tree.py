@@ -17,9 +17,7 @@ from app.drawing.text import fitted, width_of
 from app.explanations.conditions import condition_text
 from app.explanations.nodes import classes_text, node_name, node_role, node_title, prediction_text, spread_text
 from app.web.figures import amount, plural
-from engine.model import Model
-from engine.tree.conditions import Condition
-from engine.tree.node import Node
+from engine import Condition, Model, Node
 
 HEIGHT, GHOST_HEIGHT, LEVEL = 60, 28, 120  # of a box, of a ghost, and from one level to the next
 NARROWEST, WIDEST, GHOST_WIDTH = 112, 184, 92

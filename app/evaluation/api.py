@@ -9,10 +9,19 @@ from pydantic import BaseModel, Field
 from app.runs.rows import RowQuery, Rows, rows_at
 from app.runs.view import AtStep, OpenRun, PathTree, UsingWhich, ViewedModel, model_on_view
 from app.web import WhileConnected
-from engine.data.task import Part
-from engine.evaluation import regions
-from engine.evaluation.confusion import Confusion, Residuals, confusion, residuals
-from engine.evaluation.importance import REPEATS, USUAL_ROWS, Importances, importances
+from engine import (
+    USUAL_REPEATS,
+    USUAL_ROWS,
+    Confusion,
+    Importances,
+    Part,
+    Residuals,
+    confusion,
+    importances,
+    regions,
+    residuals,
+)
+from engine import Axis as RegionAxis
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Evaluation"])
 
@@ -34,7 +43,7 @@ class Axis(BaseModel):
     exact: bool = Field(description="False if there are too many thresholds, and the cells are evenly spaced.")
 
     @classmethod
-    def of(cls, axis: regions.Axis) -> "Axis":
+    def of(cls, axis: RegionAxis) -> "Axis":
         return cls(column=axis.column.name, edges=axis.edges.tolist(), labels=axis.labels, exact=axis.exact)
 
 
@@ -70,7 +79,7 @@ async def get_importance(
     model: ViewedModel,
     wait: WhileConnected,
     part: Judged = None,
-    repeats: Annotated[int, Query(ge=1, le=50)] = REPEATS,
+    repeats: Annotated[int, Query(ge=1, le=50)] = USUAL_REPEATS,
     rows: Annotated[int, Query(ge=1, le=200_000, description="The most rows to shuffle.")] = USUAL_ROWS,
 ) -> Importances:
     """Impurity importance, from the training rows, and permutation importance, from `part`."""
@@ -86,7 +95,7 @@ def get_rows(run: OpenRun, query: Annotated[RowsAsked, Query()]) -> Rows:
 @router.get("/regions")
 def get_regions(model: ViewedModel, x: str | None = None, y: str | None = None, part: Part = "train") -> Regions:
     """The model's answers over two attributes; by default the first two that it uses. `y` may be the target."""
-    found, label = regions.regions(model, x, y, part), model.task.target.label
+    found, label = regions(model, x, y, part), model.task.target.label
     known = np.logical_or(model.task.regression, found.point_target >= 0)
     targets = [label(value) if is_known else None for value, is_known in zip(found.point_target, known, strict=True)]
     return Regions(

@@ -11,13 +11,7 @@ from app.explanations.conditions import condition_text
 from app.explanations.nodes import prediction_text, where_text
 from app.runs.query import ViewQuery
 from app.runs.view import View
-from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant
-from engine.evaluation.edits import Edits
-from engine.model import Model
-from engine.settings import Settings
-from engine.tree.codes import Action
-from engine.tree.sketches import top_of
-from engine.validation import Input
+from engine import MOST_VARIANTS, Action, ComparedModels, Edits, Input, Model, Settings, Variant, top_of
 
 OWN = "own"
 FIELDS = "recipe", "criterion", "max_depth", "min_leaf", "pruning"

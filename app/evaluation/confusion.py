@@ -8,9 +8,7 @@ from app.drawing.charts import Frame, extent
 from app.drawing.regions import small_marks
 from app.evaluation.parts import chart_size, part_chosen
 from app.runs.view import View
-from engine.data.task import Part
-from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residuals, confusion, residuals
-from engine.evaluation.regions import MOST_POINTS
+from engine import MOST_POINTS, ClassScore, Confusion, Mistake, Part, Residuals, confusion, residuals
 
 MOST_CLASSES = 24
 FEW_CLASSES = 4  # whose names fit over their columns

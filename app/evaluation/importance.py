@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from app.runs.view import View
-from engine.evaluation.importance import Importance, Importances, importances
+from engine import Importance, Importances, importances
 
 MOST_LISTED = 50
 

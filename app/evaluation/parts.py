@@ -2,7 +2,7 @@
 
 from app.explanations.scores import PART_NAMES
 from app.runs.view import View
-from engine.data.task import Part
+from engine import Part
 
 
 def shows_test(view: View) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from app.drawing.regions import RegionChart, region_chart
 from app.evaluation.parts import chart_size, part_chosen
 from app.runs.view import View
-from engine.evaluation.regions import Regions, regions
+from engine import Regions, regions
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,7 @@ from app.evaluation.study_charts import asked, bootstrap_sketches, curve_chart, 
 from app.runs.view import RequestedView, View
 from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page
-from engine.ensembles.studies import ForestPlan, InstabilityPlan
-from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation
-from engine.jobs import Job
+from engine import CurvePlan, FoldPlan, ForestPlan, InstabilityPlan, Job, cross_validation
 
 router = APIRouter(prefix="/runs/{run_id}")
 

@@ -8,22 +8,31 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.runs.services import App, Services
 from app.runs.settings import RunSettings
 from app.web import Caller, WhileConnected
-from engine.decisions import Decision
-from engine.ensembles.studies import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
-from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
-from engine.evaluation.resampling import (
+from engine import (
+    MOST_VARIANTS,
+    ComparedModels,
     CrossValidation,
     CurvePlan,
+    Decision,
     FoldPlan,
+    Forest,
+    ForestPlan,
+    Input,
+    Instability,
+    InstabilityPlan,
+    Job,
     LearningCurve,
+    Metric,
+    Model,
+    NodeEntry,
+    Variant,
+    compared,
     cross_validation,
+    forest,
+    instability,
     learning_curve,
+    nodes_of,
 )
-from engine.evaluation.scores import Metric
-from engine.jobs import Job
-from engine.model import Model
-from engine.tree.listing import NodeEntry, nodes_of
-from engine.validation import Input
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Studies"])
 

@@ -11,16 +11,21 @@ from app.drawing.palette import SHAPES
 from app.drawing.sketch import Sketch, sketch
 from app.runs.view import View
 from app.web.figures import percent
-from engine.ensembles.studies import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
-from engine.evaluation.resampling import (
+from engine import (
     CrossValidation,
     CurvePlan,
     FoldPlan,
+    Forest,
+    ForestPlan,
+    Input,
+    Instability,
+    InstabilityPlan,
     LearningCurve,
     cross_validation,
+    forest,
+    instability,
     learning_curve,
 )
-from engine.validation import Input
 
 Plan = TypeVar("Plan", bound=Input)
 Found = TypeVar("Found")

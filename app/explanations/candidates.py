@@ -11,11 +11,7 @@ from app.explanations.blocks import Grid
 from app.explanations.criteria import Score
 from app.explanations.formatter import Formatter, capital
 from app.explanations.reasons import refusal
-from engine.growth.candidates import Branching, Candidate
-from engine.growth.splitter import Splitter
-from engine.memo import cached_property
-from engine.steps import Step
-from engine.tree.codes import Reason
+from engine import Branching, CandidateSplit, Reason, Splitter, Step, cached_property
 
 PAGE, MOST_UNPAGED = 6, 8
 MOST_TIED = 4  # that get a button beside the sentence
@@ -55,7 +51,7 @@ class CandidateTable:
     def tied(self) -> list[int]:
         return [other for other in np.flatnonzero(self.splitter.tied).tolist() if other != self.chosen][:MOST_TIED]
 
-    def candidates(self, attributes: Sequence[int]) -> list[Candidate]:
+    def candidates(self, attributes: Sequence[int]) -> list[CandidateSplit]:
         """The split that the tree has stands for its attribute."""
         applied = self.splitter.applied
         found = self.splitter.candidates_for(attributes)
@@ -68,7 +64,7 @@ class CandidateTable:
         top = float(self.splitter.scores.max())
         return [self._row(candidate, top) for candidate in self.candidates(attributes)]
 
-    def _row(self, candidate: Candidate, top: float) -> Row:
+    def _row(self, candidate: CandidateSplit, top: float) -> Row:
         fmt, split = self.fmt, candidate.branching
         share = fmt.score_of(candidate).value / (-top if fmt.chaid else top) if split and top > 0 else 0
         return Row(
@@ -94,7 +90,7 @@ def candidate_grid(fmt: Formatter, splitter: Splitter, attributes: list[int]) ->
     return Grid("Candidates", ["Attribute", "Split", *head], rows, labels=2)
 
 
-def remark(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> str:
+def remark(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> str:
     split = candidate.branching
     if not splitter.was_found(candidate):
         if fmt.chaid and fmt.task.settings.bonferroni != "none":
@@ -113,7 +109,7 @@ def _columns(fmt: Formatter) -> tuple[Score, ...]:
     )
 
 
-def _scores(fmt: Formatter, candidate: Candidate) -> list[str]:
+def _scores(fmt: Formatter, candidate: CandidateSplit) -> list[str]:
     if not (split := candidate.branching):
         return []
     return [fmt.score(candidate), *(fmt.number(column.of(candidate, split)) for column in _columns(fmt))]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from app.explanations.criteria import CRITERIA
 from app.explanations.cuts import WORDINGS
 from app.runs.algorithms import ALGORITHMS
-from engine.settings import Settings
+from engine import Settings
 
 
 class Choice(NamedTuple):

@@ -5,9 +5,7 @@ import sys
 from decimal import Decimal
 from itertools import chain
 
-from engine.data.column import Column
-from engine.data.task import Task
-from engine.tree.conditions import Condition
+from engine import Column, Condition, Task
 
 LEAST_DIGITS = 5
 MOST_LABELS = 6  # named in one condition of a sentence or a drawing

@@ -18,10 +18,7 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
-from engine.arrays import Floats
-from engine.growth.candidates import Branching, Candidate
-from engine.growth.impurity import total_impurity
-from engine.growth.parameters import Criterion
+from engine import Branching, CandidateSplit, Criterion, Floats, total_impurity
 
 
 class Score(NamedTuple):
@@ -29,7 +26,7 @@ class Score(NamedTuple):
 
     name: str
     short_name: str
-    of: Callable[[Candidate, Branching], Number]
+    of: Callable[[CandidateSplit, Branching], Number]
 
 
 GAIN = Score("Information gain", "Info gain", lambda candidate, _: figure(candidate.information_gain))

@@ -12,13 +12,7 @@ from app.explanations.formatter import Formatter
 from app.explanations.nodes import branch_sentence
 from app.explanations.scores import PART_NAMES
 from app.explanations.tables import left_out
-from engine.arrays import Floats
-from engine.growth.impurity import weight_of
-from engine.pruning.pessimistic import SLACK, Confidence
-from engine.pruning.rule_list import RuleList, judge_of_rules
-from engine.steps import Step
-from engine.tree.codes import Action
-from engine.tree.node import Node, node_at
+from engine import PRUNING_SLACK, Action, Confidence, Floats, Node, RuleList, Step, judge_of_rules, node_at, weight_of
 
 MOST_LEAVES = 12  # worked out one by one
 MOST_CONDITIONS = 6  # of a rule, said one by one
@@ -85,7 +79,7 @@ def _saving(fmt: Formatter, step: Step) -> list[Block]:
 
 def _why_pessimistic(fmt: Formatter, step: Step) -> str:
     leaf, subtree, raised = (step.figures[f"{way}_estimate"] for way in ("leaf", "subtree", "raised"))
-    slack = f" C4.5 takes the smaller tree unless it is worse by more than {SLACK}."
+    slack = f" C4.5 takes the smaller tree unless it is worse by more than {PRUNING_SLACK}."
     if step.action == Action.RAISE:
         return (
             f"Raising the largest branch in place of the node gives a pessimistic estimate of {fmt.figure(raised)} "

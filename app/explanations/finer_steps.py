@@ -10,10 +10,7 @@ from app.explanations.candidates import remark
 from app.explanations.formatter import Formatter
 from app.explanations.scoring import Scoring, average_gain, node_impurity
 from app.explanations.sentences import undecided
-from engine.growth.parameters import Search
-from engine.growth.splitter import Splitter
-from engine.steps import Step
-from engine.tree.codes import Action, Reason
+from engine import Action, Reason, Search, Splitter, Step
 
 MOST_ATTRIBUTES = 12  # of more, the best are worked through
 BEFORE_SEARCH = Reason.EMPTY, Reason.PURE, Reason.MAX_DEPTH, Reason.MIN_SPLIT, Reason.CP, Reason.PESSIMISTIC

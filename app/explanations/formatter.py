@@ -10,10 +10,7 @@ from app.explanations.arithmetic.expressions import Number, count, figure, given
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
 from app.explanations.nodes import prediction_text
-from engine.arrays import Floats
-from engine.data.task import Task
-from engine.growth.candidates import Branching, Candidate
-from engine.growth.parameters import Criterion, Parameters, Search
+from engine import Branching, CandidateSplit, Criterion, Floats, Parameters, Search, Task
 
 
 class TargetWords(NamedTuple):
@@ -70,13 +67,13 @@ class Formatter:
         """What attributes compete on."""
         return "adjusted p" if self.chaid else self.criterion.score or self.criterion.fall
 
-    def score_of(self, candidate: Candidate) -> Number:
+    def score_of(self, candidate: CandidateSplit) -> Number:
         """From its branches, so that a split made by hand has one too."""
         if self.chaid:
             return Number(candidate.adjusted_log_p, "log")
         return figure(candidate.gain_ratio if self.by_ratio else candidate.gain)
 
-    def score(self, candidate: Candidate) -> str:
+    def score(self, candidate: CandidateSplit) -> str:
         return self.number(self.score_of(candidate))
 
     def number(self, number: Number) -> str:
@@ -121,7 +118,7 @@ class Formatter:
         )
 
     def is_cut(self, attribute: int) -> bool:
-        return bool(self.task.training.columns.search[attribute] == Search.CUT)
+        return bool(self.task.training.columns.search[attribute] == Search.THRESHOLD)
 
     def is_binned(self, attribute: int) -> bool:
         return self.task.attributes[attribute].kind == "numeric" and not self.is_cut(attribute)

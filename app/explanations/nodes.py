@@ -5,12 +5,7 @@ from collections.abc import Callable
 from app.explanations.conditions import MOST_LABELS, condition_sentence, condition_text
 from app.explanations.criteria import CRITERIA
 from app.web.figures import amount, fixed, plural, short
-from engine.data.task import Task
-from engine.growth.impurity import impurity
-from engine.model import Model
-from engine.tree.codes import Action, State
-from engine.tree.node import Node
-from engine.tree.sketches import TopNode
+from engine import Action, Model, Node, State, Task, TopNode, impurity
 
 ROLES = {
     State.OPEN: "not decided yet, leaning to",

@@ -17,19 +17,13 @@ from app.explanations.sentences import Verdict
 from app.explanations.trials import Regrouping, override_in, trial_fields
 from app.runs.query import ViewQuery
 from app.runs.view import View
-from engine.data.column import Column
-from engine.growth.candidates import Candidate
-from engine.growth.overrides import Override
-from engine.memo import cached_property
-from engine.steps import Step
-from engine.tree.codes import Action, Reason
-from engine.tree.node import Node
+from engine import Action, CandidateSplit, Column, Node, Override, Reason, Step, cached_property
 
 STAGE = "node_stage"
 
 
 class Trial(NamedTuple):
-    candidate: Candidate | None = None
+    candidate: CandidateSplit | None = None
     refusal: str = ""
 
 
@@ -110,7 +104,7 @@ class Pane:
         return CandidateTable(self.fmt, self.step, self.query.number("node_page") or 0)
 
     @cached_property
-    def base(self) -> Candidate:
+    def base(self) -> CandidateSplit:
         """The candidate being looked at, before any changes of the viewer's."""
         splitter, asked = self.step.splitter, self.query.number("node_attribute")
         if asked is None or asked >= self.table.count:
@@ -129,7 +123,7 @@ class Pane:
             return Trial(refusal=str(refusal))
 
     @property
-    def candidate(self) -> Candidate:
+    def candidate(self) -> CandidateSplit:
         return self.trial.candidate or self.base
 
     @property

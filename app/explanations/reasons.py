@@ -6,16 +6,12 @@ import numpy as np
 
 from app.explanations.arithmetic.expressions import count, figure
 from app.explanations.formatter import Formatter
-from engine.growth.candidates import Candidate
-from engine.growth.parameters import Search
-from engine.growth.splitter import Splitter
-from engine.steps import Step
-from engine.tree.codes import Reason
+from engine import CandidateSplit, Reason, Search, Splitter, Step
 
 MOST_TESTED = 6  # of the best candidates, in looking for one that would have been significant
 
 
-def refusal(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> str:
+def refusal(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> str:
     match candidate.refusal:
         case Reason.ONE_VALUE if fmt.is_binned(candidate.attribute):
             return "No two rows here are in different bins."
@@ -83,11 +79,11 @@ def after_search(fmt: Formatter, step: Step) -> str:
 def no_split(fmt: Formatter, splitter: Splitter) -> str:
     """The subject of a claim about every split, which holds only for those that were searched."""
     refused = not np.isin(splitter.refusals, (Reason.NONE, Reason.ONE_VALUE)).all()
-    limited = refused or fmt.params.min_leaf > 1 or fmt.params.numeric_search != Search.CUT
+    limited = refused or fmt.params.min_leaf > 1 or fmt.params.numeric_search != Search.THRESHOLD
     return "No split that the rules allow" if limited else "No split"
 
 
-def _not_significant(fmt: Formatter, splitter: Splitter, best: Candidate) -> str:
+def _not_significant(fmt: Formatter, splitter: Splitter, best: CandidateSplit) -> str:
     assert best.branching
     assert splitter.tested_log_p is not None
     alpha, name = fmt.params.alpha_split, fmt.name(best.attribute)
@@ -105,7 +101,7 @@ def _not_significant(fmt: Formatter, splitter: Splitter, best: Candidate) -> str
     return said
 
 
-def _too_little_gain(fmt: Formatter, best: Candidate) -> str:
+def _too_little_gain(fmt: Formatter, best: CandidateSplit) -> str:
     assert best.branching
     least, gain = fmt.params.min_gain, best.branching.fall(fmt.measure).gain
     by, what = "", ""

@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 from app.explanations.conditions import condition_sentence, condition_text
 from app.explanations.nodes import prediction_text
-from engine.data.task import Task
-from engine.pruning.rules import Clause
-from engine.tree.conditions import Condition
+from engine import Clause, Condition, Task
 
 
 def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:

@@ -3,9 +3,7 @@
 import numpy as np
 
 from app.web.figures import percent, short
-from engine.arrays import Floats
-from engine.data.task import Part, Task
-from engine.model import Model
+from engine import Floats, Model, Part, Task
 
 PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test": "test"}
 

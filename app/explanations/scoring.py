@@ -15,12 +15,7 @@ from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
 from app.explanations.formatter import Formatter, capital
 from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out
-from engine.arrays import Bools, Floats
-from engine.growth.candidates import Candidate
-from engine.growth.parameters import Criterion
-from engine.growth.splitter import Splitter
-from engine.memo import cached_property
-from engine.steps import Step
+from engine import Bools, CandidateSplit, Criterion, Floats, Splitter, Step, cached_property
 
 MOST_TERMS = 600  # in all the branches' formulas together
 COMPARED = [CRITERIA[name] for name in ("entropy", "gini", "error")]  # under "Other criteria"
@@ -36,7 +31,7 @@ def node_impurity(fmt: Formatter, splitter: Splitter) -> list[Block]:
 
 
 class Scoring:
-    def __init__(self, fmt: Formatter, step: Step, candidate: Candidate) -> None:
+    def __init__(self, fmt: Formatter, step: Step, candidate: CandidateSplit) -> None:
         assert candidate.branching
         splitter = step.splitter
         self.fmt, self.splitter, self.candidate = fmt, splitter, candidate
@@ -122,7 +117,7 @@ class Scoring:
         lines += [formulas.errors(self.split)] if fmt.measure == Criterion.ERROR else []
         lines.append(formulas.gain(self.split, fmt.criterion))
         if self.candidate.penalty:
-            lines.append(f"The threshold penalty, for choosing among {self.candidate.cuts:,} cuts:")
+            lines.append(f"The threshold penalty, for choosing among {self.candidate.n_thresholds:,} cuts:")
             lines += formulas.penalty(self.candidate)
         return lines + list(formulas.gain_ratio(self.candidate) if fmt.by_ratio else [])
 

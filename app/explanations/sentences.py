@@ -7,13 +7,7 @@ import numpy as np
 from app.explanations import cuts
 from app.explanations.formatter import Formatter, joined
 from app.explanations.reasons import after_search, no_split, stop
-from engine.growth.candidates import Candidate
-from engine.growth.impurity import impurity
-from engine.growth.parameters import Criterion
-from engine.growth.splitter import Splitter
-from engine.steps import Step
-from engine.tree.codes import Action, Reason
-from engine.tree.node import Node
+from engine import Action, CandidateSplit, Criterion, Node, Reason, Splitter, Step, impurity
 
 
 class Verdict(NamedTuple):
@@ -56,7 +50,7 @@ def undecided(fmt: Formatter, node: Node) -> str:
     return f"It has {rows}{being} {fmt.tally(node.stats)}. {mixed}"
 
 
-def tried(fmt: Formatter, splitter: Splitter, own: Candidate) -> str:
+def tried(fmt: Formatter, splitter: Splitter, own: CandidateSplit) -> str:
     """A person's own split, against the best."""
     adjusted = not fmt.chaid or own.log_multiplier
     score = f"Its {fmt.score_name if adjusted else 'p-value'} is {fmt.score(own)}"
@@ -80,7 +74,7 @@ def _outdated(fmt: Formatter, step: Step) -> str:
     return f"{said}: the best is {split}, whose {fmt.score_name} is {fmt.score(best)}."
 
 
-def _why_best(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+def _why_best(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
     assert chosen.branching
     fall, score, name = chosen.branching.fall(fmt.measure), fmt.score(chosen), fmt.impurity_name
     if fmt.chaid:
@@ -102,7 +96,7 @@ def _why_best(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
     return f"It lowers the {name} the most, by {score}{among}: {change}."
 
 
-def _runner_up(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+def _runner_up(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
     second = splitter.candidates_for(splitter.ranking[1:2])
     if not second or not second[0].competes:
         return " No other attribute could compete." * bool(second)
@@ -112,7 +106,7 @@ def _runner_up(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
     return f" The runner-up, {name}, falls just short: {finer.score(second[0])} against {finer.score(chosen)}."
 
 
-def _tie(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+def _tie(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
     if not chosen.tied:
         return ""
     others = joined(
@@ -121,7 +115,7 @@ def _tie(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
     return f"It ties with {others}, at {fmt.score(chosen)}. The earliest column wins a tie."
 
 
-def _fine_print(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
+def _fine_print(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
     if splitter.swayed:
         return _swayed(fmt, splitter, chosen, splitter.swayed.winner)
     if chosen.branching and chosen.branching.heuristic:
@@ -129,7 +123,7 @@ def _fine_print(fmt: Formatter, splitter: Splitter, chosen: Candidate) -> str:
     return ""
 
 
-def _swayed(fmt: Formatter, splitter: Splitter, chosen: Candidate, rival: Candidate) -> str:
+def _swayed(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit, rival: CandidateSplit) -> str:
     """The rival's own split and score, and then what the rules made of them, which is what the table has."""
     assert rival.branching
     [listed], name = splitter.candidates_for([rival.attribute]), fmt.name(rival.attribute)

@@ -10,11 +10,7 @@ from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA
 from app.explanations.formatter import Formatter
 from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out, stats_grid
-from engine.decisions import OUTCOMES
-from engine.growth.candidates import Branching, Candidate
-from engine.growth.search.inspecting import Merges
-from engine.growth.splitter import Splitter
-from engine.tree.conditions import group_condition
+from engine import MERGE_OUTCOMES, Branching, CandidateSplit, Merges, Splitter, group_condition
 
 MOST_ROUNDS, MOST_PAIRS = 40, 15  # the most similar pairs of a round are shown
 
@@ -36,7 +32,7 @@ def test(fmt: Formatter, split: Branching) -> list[Block]:
     return [*statistic, formulas.p_value(split)]
 
 
-def adjustment(fmt: Formatter, splitter: Splitter, candidate: Candidate) -> list[Block]:
+def adjustment(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> list[Block]:
     assert candidate.branching
     settings, ordered = fmt.task.settings, fmt.task.attributes[candidate.attribute].kind != "nominal"
     present = splitter.merges(candidate.attribute).values
@@ -69,7 +65,7 @@ def values(fmt: Formatter, attribute: int, found: Merges) -> list[Block]:
 
 
 def merge_round(fmt: Formatter, attribute: int, found: Merges, number: int) -> list[Block]:
-    tests = sorted(found.rounds[number], key=lambda pair: (OUTCOMES[pair.outcome] == "kept_apart", -pair.log_p))
+    tests = sorted(found.rounds[number], key=lambda pair: (MERGE_OUTCOMES[pair.outcome] == "kept_apart", -pair.log_p))
     pairs = [[_group(fmt, attribute, found, side) for side in (pair.first, pair.second)] for pair in tests[:MOST_PAIRS]]
     rows = [
         [*names, fmt.figure(pair.statistic), fmt.count(pair.df), fmt.p(pair.log_p)]
@@ -81,7 +77,7 @@ def merge_round(fmt: Formatter, attribute: int, found: Merges, number: int) -> l
     if found.placing and number == len(found.rounds) - 1:
         return [grid, _placed(fmt, attribute, found)]
     names = "{{{}}} and {{{}}}".format(*pairs[0])
-    return [grid, _outcome(fmt, OUTCOMES[tests[0].outcome], tests[0].log_p, names, bool(found.placing))]
+    return [grid, _outcome(fmt, MERGE_OUTCOMES[tests[0].outcome], tests[0].log_p, names, bool(found.placing))]
 
 
 def _outcome(fmt: Formatter, outcome: str, log_p: float, names: str, known_only: bool) -> str:
@@ -107,9 +103,9 @@ def _placed(fmt: Formatter, attribute: int, found: Merges) -> str:
         f"The missing value is most like {{{_group(fmt, attribute, found, nearest.first)}}}. "
         f"The whole table has p = {finer.p(joined)} with the two joined, and p = {finer.p(apart)} with them apart"
     )
-    if OUTCOMES[nearest.outcome] == "merged_for_size":
+    if MERGE_OUTCOMES[nearest.outcome] == "merged_for_size":
         return f"{said}. They merge anyway, because one has fewer than {fmt.counted(fmt.params.min_leaf, 'row')}."
-    return f"{said}: they {'merge' if OUTCOMES[nearest.outcome] == 'merged' else 'stay apart'}."
+    return f"{said}: they {'merge' if MERGE_OUTCOMES[nearest.outcome] == 'merged' else 'stay apart'}."
 
 
 def _group(fmt: Formatter, attribute: int, found: Merges, members: list[int]) -> str:

@@ -11,11 +11,7 @@ from app.explanations.sentences import verdict
 from app.explanations.tables import left_out
 from app.runs.algorithms import ALGORITHMS
 from app.web.jobs import QueuedJob
-from engine.data.task import Part
-from engine.jobs import Job
-from engine.model import Model
-from engine.steps import Step
-from engine.tree.codes import Action, Reason, State
+from engine import Action, Job, Model, Part, Reason, State, Step
 
 MOST_STEPS = 200
 MOST_LINES = 6000  # of sentences, formulas and tables' rows; the step that passes it is the last

@@ -5,9 +5,7 @@ import numpy as np
 from app.explanations.blocks import Block, Grid
 from app.explanations.criteria import Wording
 from app.explanations.formatter import Formatter, capital
-from engine.arrays import Floats
-from engine.growth.candidates import Branching
-from engine.growth.impurity import centre_of, weight_of
+from engine import Branching, Floats, centre_of, weight_of
 
 MOST_BRANCHES, MOST_CLASSES = 60, 24  # rows and columns of one table
 WIDEST = 8

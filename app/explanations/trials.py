@@ -7,10 +7,7 @@ import numpy as np
 
 from app.explanations.formatter import Formatter
 from app.runs.query import ViewQuery
-from engine.data.column import Cell
-from engine.growth.candidates import Candidate
-from engine.growth.overrides import Override
-from engine.growth.splitter import Splitter
+from engine import CandidateSplit, Cell, Override, Splitter
 
 CUT, BRANCH_OF = "node_cut", "node_in"
 MOST_VALUES = 60  # that can be moved; rarer ones stay in their branch
@@ -28,7 +25,7 @@ class Regrouping:
     values: list[Value]  # the most frequent first, if there are too many
 
     @classmethod
-    def of(cls, fmt: Formatter, splitter: Splitter, candidate: Candidate, query: ViewQuery) -> "Regrouping":
+    def of(cls, fmt: Formatter, splitter: Splitter, candidate: CandidateSplit, query: ViewQuery) -> "Regrouping":
         """The candidate's own groups, with the moves that the query holds."""
         column, rows, branch_of = fmt.task.attributes[candidate.attribute], splitter.rows, {}
         if split := candidate.branching:
@@ -73,7 +70,7 @@ def trial_fields(query: ViewQuery) -> list[str]:
     return [name for name in query.values if name == CUT or name.startswith(BRANCH_OF)]
 
 
-def override_in(query: ViewQuery, fmt: Formatter, splitter: Splitter, base: Candidate) -> Override | None:
+def override_in(query: ViewQuery, fmt: Formatter, splitter: Splitter, base: CandidateSplit) -> Override | None:
     name = fmt.name(base.attribute)
     if cut := query.get(CUT):
         return Override(attribute=name, threshold=cut)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from app.errors import NotFound
 from app.exports import document, outline, picture, python, sql, worked
-from engine.jobs import Job
-from engine.model import Model
+from engine import Job, Model
 
 TEXT = "text/plain"
 

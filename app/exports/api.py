@@ -13,8 +13,7 @@ from app.runs.services import App
 from app.runs.view import OpenRun, ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.downloads import download
-from engine.jobs import Job
-from engine.predictors import Using
+from engine import Job, Using
 
 router = APIRouter(prefix="/runs", tags=["Exports"])
 

@@ -8,11 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from app.web.chunked import json_pieces
-from engine.jobs import Job
-from engine.model import Model
-from engine.tree.codes import SHARE, STAY
-from engine.tree.listing import each_node
-from engine.tree.program import Program, Routing
+from engine import SHARE, STAY, Job, Model, Program, Routing, each_node
 
 VERSION = 1
 

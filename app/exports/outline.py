@@ -9,10 +9,7 @@ from app.explanations.nodes import full_label
 from app.explanations.rules import clause_text, conclusion_text, rule_text
 from app.explanations.scores import PART_NAMES, score_text
 from app.web.figures import amount
-from engine.jobs import Job
-from engine.model import Model
-from engine.tree.conditions import Condition
-from engine.tree.node import Node
+from engine import Condition, Job, Model, Node
 
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})

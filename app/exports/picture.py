@@ -13,8 +13,7 @@ from app.errors import Unavailable
 from app.exports.outline import BEFORE_RULES
 from app.web.static import FOLDER
 from app.web.templating import templates
-from engine.jobs import Job
-from engine.model import Model
+from engine import Job, Model
 
 MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000

@@ -7,13 +7,7 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from engine.data import dates, forms, numerals
-from engine.data.column import Column
-from engine.growth.impurity import CLASS_TOLERANCE
-from engine.jobs import Job
-from engine.model import Model
-from engine.tree.codes import SHARE, STAY
-from engine.tree.program import Program, Routing
+from engine import CLASS_TOLERANCE, SHARE, STAY, Column, Job, Model, Program, Routing, dates, forms, numerals
 
 # Whatever comes from a user enters the module through repr, and never in a comment or a docstring.
 TEMPLATES = Environment(

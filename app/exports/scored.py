@@ -16,10 +16,7 @@ from app.errors import TooLarge
 from app.explanations.rules import clause_text
 from app.runs.services import Services
 from app.web.downloads import download
-from engine.arrays import Floats, Ints32
-from engine.jobs import Job
-from engine.model import Model
-from engine.pruning.rules import Paths
+from engine import Floats, Ints32, Job, Model, Paths
 
 Layout = Literal["csv", "same"]
 

@@ -10,7 +10,7 @@ from app.runs.view import RequestedView, UsingWhich
 from app.web.downloads import download
 from app.web.progress import with_progress
 from app.web.rendering import page
-from engine.jobs import Job
+from engine import Job
 
 router = APIRouter(prefix="/runs/{run_id}")
 

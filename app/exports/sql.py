@@ -15,10 +15,7 @@ from app.datasets.reading import FileTable
 from app.exports import sql_walk
 from app.exports.sql_cells import UNREADABLE, cell
 from app.exports.sql_literals import Literals, name
-from engine.data.numerals import spell_number
-from engine.jobs import Job
-from engine.model import Model
-from engine.tree.program import Program, Routing, RoutingTest
+from engine import Job, Model, Program, Routing, RoutingTest, numerals
 
 MOST_LINES, MOST_DEPTH = 200, 30  # of a tree's CASE
 MOST_TERMS = 100  # in one pair of brackets: SQLite allows an expression 1,000 levels, and each AND is one
@@ -86,7 +83,7 @@ class Query:
         """Moved by its last bit if SQLite would misread a cell that spells it, or the next number, across it."""
         task, above = self.program.task, math.nextafter(value, math.inf)
         if math.isfinite(value) and math.isfinite(above):
-            on, over = spell_number(value), spell_number(above)
+            on, over = numerals.spell_number(value), numerals.spell_number(above)
             if len(on) < len(over):
                 moved = max(value, self.literal.as_read(on))
             else:

@@ -9,10 +9,7 @@ import math
 import polars as pl
 
 from app.exports.sql_literals import Literals, name, string
-from engine.data.column import Column
-from engine.data.dates import CENTURY_PIVOT, MONTHS
-from engine.data.numerals import GROUPED, spell_number
-from engine.data.series import distinct, without
+from engine import Column, dates, numerals, series
 
 UNREADABLE = "'unreadable'"
 DIGITS, LETTERS = "0123456789", "abcdefghijklmnopqrstuvwxyz"
@@ -35,7 +32,7 @@ def cell(column: Column, texts: pl.Series, literal: Literals) -> str:
         )
     else:
         odd, general = _spellings(column, texts), _label(column, raw, literal)
-    odd += distinct(texts.filter(texts.is_in(list(column.form.replace))))
+    odd += series.distinct(texts.filter(texts.is_in(list(column.form.replace))))
     tables = [*literal.tables(), f"data({name(column.name)}) AS (VALUES (?))"]
     probe = f"WITH {', '.join(tables)} SELECT {general} FROM data"
     values = column.encode(odd)
@@ -75,11 +72,11 @@ def _label(column: Column, raw: str, literal: Literals) -> str:
 
 def _spellings(column: Column, texts: pl.Series) -> list[str]:
     """Those of the file, and those that a database gives: 3.0 for 3, and letters beyond ASCII in another case."""
-    found = distinct(texts)
+    found = series.distinct(texts)
     for label in column.labels:
         found += [] if label.isascii() else [label.lower(), label.upper(), label.title()]
     numbers = column.form.parse(pl.Series(column.labels, dtype=pl.String)).tolist()
-    return found + [text for n in numbers if math.isfinite(n) for text in (repr(n), spell_number(n))]
+    return found + [text for n in numbers if math.isfinite(n) for text in (repr(n), numerals.spell_number(n))]
 
 
 def _otherwise(column: Column, raw: str, literal: Literals) -> str:
@@ -90,7 +87,7 @@ def _number(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tu
     form = column.form
     if not form.points_group:
         texts = texts.filter(~texts.cast(pl.Float64, strict=False).is_finite().fill_null(False))
-    texts = without(texts, missing_texts(column)).drop_nulls()
+    texts = series.without(texts, missing_texts(column)).drop_nulls()
     # Comparing a cell with its cast tells whether all of it is a number.
     plain = f"CAST({raw} AS NUMERIC) = {raw} THEN CAST({raw} AS REAL)"
     cases = [f"WHEN {plain}"]
@@ -118,30 +115,30 @@ def _number(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tu
             0, f"WHEN CAST({raw} AS NUMERIC) = {raw} AND {raw} + 0 IN {literal.listed(column.marked)} THEN NULL"
         )
     bare = texts.str.replace(f" ?{pl.escape_regex(form.unit)} ?", "") if form.unit else texts
-    usual = bare.str.contains(f"^[+-]?[0-9]+(?:[{form.decimal}][0-9]+)?$|{GROUPED[form.decimal]}")
+    usual = bare.str.contains(f"^[+-]?[0-9]+(?:[{form.decimal}][0-9]+)?$|{numerals.GROUPED[form.decimal]}")
     odd = texts.filter(~usual | texts.str.contains(r"\.") & (form.decimal == "," and not form.points_group))
-    return distinct(odd), f"CASE {' '.join(cases)} {_otherwise(column, raw, literal)} END"
+    return series.distinct(odd), f"CASE {' '.join(cases)} {_otherwise(column, raw, literal)} END"
 
 
 def _date(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tuple[list[str], str]:
-    odd = without(texts.filter(~texts.str.contains(ISO_DATE)), missing_texts(column)).drop_nulls()
+    odd = series.without(texts.filter(~texts.str.contains(ISO_DATE)), missing_texts(column)).drop_nulls()
     text = _trimmed(raw)
     moment = f"CASE WHEN {text} GLOB '[0-9][0-9][0-9][0-9]-*' THEN julianday({text}) END"
     if len(odd) or column.form.date_order != "ymd":
         moment = f"coalesce({moment}, {_spelled_date(text, column.form.date_order == 'mdy')})"
     days = f"round(({moment} - 2440587.5) * 86400000) / 1000 / 86400"
-    return distinct(odd), _unless_missing(column, raw, days, literal)
+    return series.distinct(odd), _unless_missing(column, raw, days, literal)
 
 
 def _time(column: Column, texts: pl.Series, raw: str, literal: Literals) -> tuple[list[str], str]:
-    odd = without(texts.filter(~texts.str.contains(PLAIN_TIME)), missing_texts(column)).drop_nulls()
+    odd = series.without(texts.filter(~texts.str.contains(PLAIN_TIME)), missing_texts(column)).drop_nulls()
     hours = (
         "(SELECT ((CASE WHEN a LIKE '%m' THEN a % 12 + 12 * (a LIKE '%pm') ELSE CAST(a AS INTEGER) END * 60"
         " + substr(b, 1, 2)) * 60 + CASE WHEN b GLOB '??:*' THEN CAST(substr(b, 4) AS REAL) ELSE 0 END) / 3600.0"
         f" FROM (SELECT a, substr(a, instr(a, ':') + 1) AS b FROM (SELECT {_trimmed(raw)} AS a))"
         " WHERE a GLOB '[0-9]*:[0-5][0-9]*' AND instr(a, ':') < 5)"
     )
-    return distinct(odd), _unless_missing(column, raw, hours, literal)
+    return series.distinct(odd), _unless_missing(column, raw, hours, literal)
 
 
 def _unless_missing(column: Column, raw: str, value: str, literal: Literals) -> str:
@@ -151,7 +148,7 @@ def _unless_missing(column: Column, raw: str, value: str, literal: Literals) -> 
 
 def _spelled_date(text: str, month_first: bool) -> str:
     """The Julian day of 16/03/2024, 3/16/24 9:30 pm or 16 Mar 2024. Each of a, b and c starts at one of its parts."""
-    months = "".join(month[:3] for month in MONTHS.split())
+    months = "".join(month[:3] for month in dates.MONTHS.split())
 
     def after(part: str) -> str:
         return f"ltrim(ltrim({part}, '{DIGITS}{LETTERS}'), ' ,./-')"
@@ -160,7 +157,7 @@ def _spelled_date(text: str, month_first: bool) -> str:
     swapped = "a GLOB '[a-z]*'" + " OR b GLOB '[0-9]*'" * month_first
     return (
         "(SELECT julianday(printf('%04d-%02d-%02d %02d',"
-        f" year + CASE WHEN year > 99 THEN 0 WHEN year < {CENTURY_PIVOT} THEN 2000 ELSE 1900 END,"
+        f" year + CASE WHEN year > 99 THEN 0 WHEN year < {dates.CENTURY_PIVOT} THEN 2000 ELSE 1900 END,"
         f" CASE WHEN month GLOB '[0-9]*' THEN month ELSE (instr('{months}', substr(month, 1, 3)) + 2) / 3 END, day,"
         " CASE WHEN clock LIKE '%m' THEN clock % 12 + 12 * (clock LIKE '%pm') ELSE clock END)"
         f" || coalesce(nullif(rtrim(ltrim(clock, '{DIGITS}'), ' apm'), ''), ':00'))"

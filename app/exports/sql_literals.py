@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from decimal import Decimal
 
-from engine.data.numerals import spell_number
+from engine import numerals
 
 INFINITY = "9e999"
 
@@ -59,7 +59,7 @@ class Literals:
     def _number(self, value: float) -> str:
         if not math.isfinite(value):
             return "NULL" if math.isnan(value) else "-" * (value < 0) + INFINITY
-        for text in (spell_number(value), f"{Decimal(value):.19g}"):
+        for text in (numerals.spell_number(value), f"{Decimal(value):.19g}"):
             if self.as_read(text) == value:
                 return text
         fraction, exponent = math.frexp(value)  # a whole number times powers of two is exact anywhere

@@ -9,9 +9,7 @@ from collections.abc import Callable, Iterable
 from itertools import count
 
 from app.exports.sql_literals import Literals
-from engine.growth.impurity import CLASS_TOLERANCE
-from engine.tree.codes import SHARE, STAY
-from engine.tree.program import Program, Routing, RoutingTest
+from engine import CLASS_TOLERANCE, SHARE, STAY, Program, Routing, RoutingTest
 
 Threshold = Callable[[int, float], str]
 

@@ -7,8 +7,7 @@ from app.explanations.arithmetic.expressions import Equation
 from app.explanations.arithmetic.notation import aligned, displayed
 from app.explanations.blocks import Block, Grid, Heading
 from app.explanations.solution import solution
-from engine.jobs import Job
-from engine.model import Model
+from engine import Job, Model
 
 UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|#$&~^{}@]|^[-+=:]|(?<=\d)[.)](?=\s)|:(?=\S)(?!\d\d\b)|(?<=www)\.")

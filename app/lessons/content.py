@@ -9,8 +9,7 @@ from pydantic import Field
 
 from app.errors import NotFound
 from app.runs.settings import RunSettings
-from engine.pruning.methods import Method
-from engine.validation import Input
+from engine import Input, Method
 
 Path = Sequence[str]  # to a node: how the label of each branch on the way begins, such as ["Sunny", "≤"]
 

@@ -6,11 +6,7 @@ from collections.abc import Callable
 from app.explanations.formatter import Formatter
 from app.explanations.nodes import branch_text, prediction_text
 from app.lessons.content import Path
-from engine.data.task import Part
-from engine.growth.candidates import Candidate
-from engine.growth.impurity import impurity
-from engine.model import Model
-from engine.tree.node import Node
+from engine import CandidateSplit, Model, Node, Part, impurity
 
 
 def node_at(model: Model, path: Path) -> Node:
@@ -21,7 +17,7 @@ def node_at(model: Model, path: Path) -> Node:
 
 
 class SplitFacts:
-    def __init__(self, fmt: Formatter, candidate: Candidate) -> None:
+    def __init__(self, fmt: Formatter, candidate: CandidateSplit) -> None:
         assert candidate.branching
         split, fall = candidate.branching, candidate.branching.fall(fmt.measure)
         self.name, self.branches, self.sizes = fmt.name(candidate.attribute), fmt.branches(split), split.sizes

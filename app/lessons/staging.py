@@ -13,10 +13,7 @@ from app.runs.planting import planted
 from app.runs.service import Run
 from app.runs.services import Services
 from app.web import figures
-from engine.growth.overrides import Override
-from engine.memo import cached_property
-from engine.model import Model
-from engine.pruning.plan import Pruner
+from engine import Model, Override, Pruner, cached_property
 
 # It makes plain text, which a page then escapes.
 texts = jinja2.Environment(

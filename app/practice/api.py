@@ -13,10 +13,7 @@ from app.practice.wording import Feedback, WordedQuestion, feedback, worded
 from app.runs.schemas import Revised, Run
 from app.runs.services import App
 from app.web import Caller
-from engine.decisions import Decision
-from engine.model import Model
-from engine.tree.listing import NodeEntry, nodes_of
-from engine.validation import Input
+from engine import Decision, Input, Model, NodeEntry, nodes_of
 
 router = APIRouter(tags=["Practice"])
 

@@ -7,7 +7,7 @@ from app.explanations.nodes import where_text
 from app.explanations.scoring import node_impurity
 from app.explanations.sentences import verdict
 from app.practice.exercises import Exercise
-from engine.model import Model
+from engine import Model
 
 CRITERIA = {"entropy": "ID3, by information gain", "gain_ratio": "ID3, by gain ratio", "gini": "CART, by Gini"}
 AT_EACH_NODE = {

@@ -13,12 +13,7 @@ from app.datasets.reading import ReadOptions
 from app.runs.service import Run
 from app.runs.services import Services
 from app.runs.settings import RunSettings
-from engine.growth.candidates import Candidate
-from engine.growth.rivals import every_split
-from engine.growth.splitter import Splitter
-from engine.model import Model
-from engine.starting import start
-from engine.validation import Input
+from engine import CandidateSplit, Input, Model, Splitter, every_split, start
 
 MARGIN = 0.02  # by which each chosen split beats every other; three decimals by hand move a score by about 0.002
 SEEDS = 1_000_000
@@ -156,7 +151,7 @@ def _leads(splitter: Splitter, by_ratio: bool) -> bool:
     chosen by gain in some books and by ratio in others, so it has to lead on both."""
     best = splitter.candidates[splitter.ranking[0]]
 
-    def lead(rival: Candidate) -> float:
+    def lead(rival: CandidateSplit) -> float:
         on_gain = best.gain - rival.gain
         on_score = best.gain_ratio - rival.gain_ratio if by_ratio else on_gain
         return min(on_gain, on_score) if rival.attribute == best.attribute else on_score

@@ -6,10 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.growth.candidates import Branching, Candidate
-from engine.growth.impurity import impurity
-from engine.growth.parameters import Criterion
+from engine import Branching, CandidateSplit, Criterion, Floats, impurity
 
 Quantity = Literal["impurity", "after", "gain", "split_info", "gain_ratio"]
 Slip = Literal[
@@ -47,7 +44,7 @@ class Figure(NamedTuple):
     tolerance: float  # how far rounding at every line can move it
 
 
-def gain_of(candidate: Candidate) -> float:
+def gain_of(candidate: CandidateSplit) -> float:
     """Before any penalty."""
     return candidate.gain + candidate.penalty
 
@@ -64,7 +61,9 @@ def node_figure(stats: Floats, root: Floats, measure: Criterion) -> Figure:
     return Figure(value, [*slips, *_single(terms)], _tolerance(stats, measure))
 
 
-def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: Floats, measure: Criterion) -> Figure:
+def split_figure(
+    quantity: Quantity, candidate: CandidateSplit, stats: Floats, root: Floats, measure: Criterion
+) -> Figure:
     split = candidate.branching
     assert split
     fall = split.fall(measure)
@@ -114,7 +113,9 @@ def split_figure(quantity: Quantity, candidate: Candidate, stats: Floats, root: 
     )
 
 
-def _slips_in_the_remainder(candidate: Candidate, root: Floats, measure: Criterion) -> Iterator[tuple[Slip, float]]:
+def _slips_in_the_remainder(
+    candidate: CandidateSplit, root: Floats, measure: Criterion
+) -> Iterator[tuple[Slip, float]]:
     assert candidate.branching
     split = candidate.branching
     reached = split.weights > 0
@@ -126,7 +127,7 @@ def _slips_in_the_remainder(candidate: Candidate, root: Floats, measure: Criteri
     yield from _single(weights * mixed / whole)
 
 
-def _ratio(candidate: Candidate, entropy: float, gain_tolerance: float) -> Figure:
+def _ratio(candidate: CandidateSplit, entropy: float, gain_tolerance: float) -> Figure:
     assert candidate.branching
     gain, ratio, information = candidate.information_gain, candidate.gain_ratio, candidate.branching.split_information
     slips: list[tuple[Slip, float]] = [("gain_for_ratio", gain), ("lost_sign", -ratio)]

@@ -20,7 +20,7 @@ from app.runs.rows import RowQuery, rows_at
 from app.runs.view import RequestedView, ViewRequest
 from app.web import path_for
 from app.web.rendering import page, redirect
-from engine.model import Model
+from engine import Model
 
 router = APIRouter(prefix="/runs/{run_id}/practise")
 

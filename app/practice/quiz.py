@@ -9,14 +9,7 @@ from app.errors import Refusal
 from app.explanations.formatter import Formatter
 from app.practice.figures import Figure, Quantity, gain_of, node_figure, split_figure
 from app.practice.marking import Mark, mark_figure
-from engine.data.task import Task
-from engine.growth.candidates import Candidate
-from engine.growth.rivals import every_split
-from engine.memo import cached_property
-from engine.model import Model
-from engine.text import listed, quoted
-from engine.tree.codes import State
-from engine.tree.node import Node
+from engine import CandidateSplit, Model, Node, State, Task, cached_property, every_split, listed, quoted
 
 Answers = Mapping[str, str]
 
@@ -100,7 +93,7 @@ class Quiz:
         """By attribute, for those that can split the node: its best split."""
 
     @cached_property
-    def splits(self) -> dict[int, list[Candidate]]:
+    def splits(self) -> dict[int, list[CandidateSplit]]:
         return {attribute: every_split(self.splitter, best) for attribute, best in self.best.items()}
 
     @cached_property
@@ -129,16 +122,16 @@ class Quiz:
             return list(self.choices) if question == CHOICE else []
         return list(map(str, range(len(self.splits[question.attribute])))) if question.about == "split" else []
 
-    def best_splits(self, attribute: int) -> list[Candidate]:
+    def best_splits(self, attribute: int) -> list[CandidateSplit]:
         least = self.best[attribute].gain - self.splitter.params.tolerance
         return [split for split in self.splits[attribute] if split.gain >= least]
 
-    def picked(self, attribute: int, answers: Answers) -> Candidate | None:
+    def picked(self, attribute: int, answers: Answers) -> CandidateSplit | None:
         question = Question("split", attribute)
         answer = answers.get(question.key, "").strip()
         return self.splits[attribute][int(answer)] if answer in self.options(question) else None
 
-    def split_in_force(self, attribute: int, answers: Answers) -> Candidate:
+    def split_in_force(self, attribute: int, answers: Answers) -> CandidateSplit:
         """The student's, if it is one of the attribute's best."""
         picked = self.picked(attribute, answers)
         return picked if picked and picked in self.best_splits(attribute) else self.best[attribute]

@@ -12,7 +12,7 @@ from app.explanations.tables import MOST_BRANCHES, stats_grid
 from app.practice.figures import Slip, gain_of
 from app.practice.marking import Fault, Mark
 from app.practice.quiz import CHOICE, Answers, Question, Quiz
-from engine.growth.candidates import Candidate
+from engine import CandidateSplit
 
 DIAGNOSES: dict[Slip | Fault | None, str] = {
     None: "Not right, and it fits no slip that we know. Count the rows again, or ask for the working.",
@@ -100,7 +100,7 @@ def feedback(quiz: Quiz, answers: Answers) -> dict[str, Feedback]:
     }
 
 
-def counts(fmt: Formatter, candidate: Candidate) -> Grid:
+def counts(fmt: Formatter, candidate: CandidateSplit) -> Grid:
     """The tally that a student would make first."""
     assert candidate.branching
     tests = fmt.branches(candidate.branching, MOST_BRANCHES)
@@ -145,7 +145,7 @@ def _message(quiz: Quiz, question: Question, mark: Mark, answers: Answers) -> st
     return said
 
 
-def _split_text(fmt: Formatter, candidate: Candidate) -> str:
+def _split_text(fmt: Formatter, candidate: CandidateSplit) -> str:
     assert candidate.branching
     return fmt.test(candidate.branching)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from engine.conventions import NAMES
+from engine import ALGORITHM_NAMES
 
 
 class AlgorithmWords(NamedTuple):
@@ -12,7 +12,7 @@ class AlgorithmWords(NamedTuple):
 
 
 ALGORITHMS = {
-    key: AlgorithmWords(NAMES[key], known_for, line)
+    key: AlgorithmWords(ALGORITHM_NAMES[key], known_for, line)
     for key, known_for, line in (
         (
             "id3",

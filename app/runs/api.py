@@ -14,15 +14,20 @@ from app.runs.settings import RunSettings
 from app.runs.view import ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.chunked import chunked_json
-from engine.data.column import Cell
-from engine.decisions import Decision
-from engine.evaluation.predicting import Prediction, encoded_batches, predictions_of
-from engine.growth.parameters import NO_LIMIT
-from engine.jobs import Job
-from engine.predictors import Using
-from engine.pruning.plan import Pruner
-from engine.settings import Input
-from engine.tree.listing import Nodes, each_node
+from engine import (
+    NO_LIMIT,
+    Cell,
+    Decision,
+    Input,
+    Job,
+    Nodes,
+    Prediction,
+    Pruner,
+    Using,
+    each_node,
+    encoded_batches,
+    predictions_of,
+)
 
 router = APIRouter(prefix="/runs", tags=["Runs"])
 

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.datasets.reading import FileTable
-from engine.data.sampling import Role
-from engine.data.task import Task
-from engine.model import Model
-from engine.tree.conditions import Condition
-from engine.tree.node import Node
+from engine import Condition, Model, Node, Role, Task
 
 Cells = tuple[str | None, ...]
 

@@ -4,9 +4,7 @@ import numpy as np
 
 from app.datasets.reading import FileTable
 from app.datasets.service import Edit
-from engine.data.column import Column
-from engine.data.sampling import Role
-from engine.data.task import Roles, Task, design
+from engine import Column, Role, Roles, Task, design
 
 FIRST_ROW = 2  # of the edited table's CSV, after its header
 

@@ -13,11 +13,7 @@ from app.runs.settings import RunSettings
 from app.storage import RunRow, Store
 from app.storage.runs import Event, Origin
 from app.web.jobs import QueuedJob
-from engine.data.task import Task, design
-from engine.evaluation.procedure import repeated
-from engine.jobs import Job
-from engine.model import Model
-from engine.tree.events import is_snapshot
+from engine import Job, Model, Task, design, is_snapshot, repeated
 
 
 class Library:

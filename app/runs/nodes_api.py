@@ -6,8 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from app.runs.schemas import UNREVISED, Metrics, Revised, Run
 from app.runs.services import App
 from app.web import Caller
-from engine.decisions import Candidate, Decision
-from engine.growth.overrides import Override
+from engine import Candidate, Decision, Override
 
 router = APIRouter(prefix="/runs/{run_id}/nodes/{node}", tags=["Nodes"])
 

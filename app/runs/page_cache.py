@@ -17,7 +17,7 @@ from fastapi.responses import HTMLResponse
 from app.runs.service import Run
 from app.runs.view import View
 from app.web.rendering import is_htmx
-from engine.tree.events import event_of
+from engine import event_of
 
 MOST_CELLS, MOST_TREE_BYTES = 50_000, 200_000  # a lesson's size; nothing this small takes long enough to be stopped
 ANY_ID, ANY_REVISION = secrets.token_hex(12), 10**17 + secrets.randbelow(10**17)

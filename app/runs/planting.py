@@ -1,9 +1,7 @@
 """A tree on a table of our own, for showing. Nothing is stored, and the server's limits are not for it."""
 
 from app.datasets.reading import FileTable
-from engine.data.task import NO_LIMITS, Task, design
-from engine.model import Model
-from engine.settings import Settings
+from engine import NO_LIMITS, Model, Settings, Task, design
 
 
 def planted(asked: Settings, table: FileTable, whole: bool) -> Model:

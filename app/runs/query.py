@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
-from engine.memo import cached_property
+from engine import cached_property
 
 OF_THE_NODE = "node_"  # a parameter named so is dropped when the selection moves or the run changes
 

@@ -9,8 +9,7 @@ from app.runs.service import Run
 from app.runs.view import View, ViewRequest
 from app.web.progress import with_progress
 from app.web.rendering import is_htmx
-from engine.jobs import Job
-from engine.model import Model
+from engine import Job, Model
 
 
 def workbench_reply(view: View) -> Response:

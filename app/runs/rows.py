@@ -8,12 +8,7 @@ from pydantic import Field
 
 from app.datasets.reading import FileTable
 from app.errors import Refusal
-from engine.arrays import Floats, Ints
-from engine.data.task import Part, Task
-from engine.model import Model
-from engine.settings import Input
-from engine.text import listed, quoted
-from engine.tree.conditions import Condition
+from engine import Condition, Floats, Input, Ints, Model, Part, Task, listed, quoted
 
 
 class RowQuery(Input):

@@ -7,10 +7,7 @@ from pydantic import BaseModel, Field
 from app.runs import join_codes
 from app.runs import service as runs
 from app.runs.settings import RunSettings
-from engine.data.task import PARTS
-from engine.evaluation.scores import Accuracy, Fit
-from engine.model import Model
-from engine.settings import Input
+from engine import PARTS, Accuracy, Fit, Input, Model
 
 OwnerKey = Annotated[
     str | None,

@@ -21,9 +21,7 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.runs import Event, Origin
 from app.web import jobs
-from engine.data.task import Roles, Task, design
-from engine.model import Model
-from engine.tree.events import event_of, model_of
+from engine import Model, Roles, Task, design, event_of, model_of
 
 SNAPSHOT_EVERY = 200  # events; opening a run reads no more than this many
 TRIES = 64  # of a change that names no revision, when others keep getting in first

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field
 
-from engine.settings import Settings
+from engine import Settings
 
 Id = Annotated[str, Field(max_length=100)]
 

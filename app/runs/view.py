@@ -10,13 +10,7 @@ from app.runs.service import Run
 from app.runs.services import App, Services
 from app.web import Caller, path_for
 from app.web.jobs import QueuedJob
-from engine.data.task import Task
-from engine.jobs import Job
-from engine.memo import cached_property
-from engine.model import Model
-from engine.predictors import Using
-from engine.pruning.methods import METHODS
-from engine.pruning.plan import Pruner
+from engine import METHODS, Job, Model, Pruner, Task, Using, cached_property
 
 
 def model_on_view(run: Run, step: int | None = None, path_tree: int | None = None, using: Using | None = None) -> Model:

@@ -6,15 +6,7 @@ It does so by using each feature once, on a bundled table. tests/app/runs/test_w
 from functools import cache
 
 from app.datasets.examples import EXAMPLES
-from engine.evaluation.intervals import rmse_interval
-from engine.evaluation.predicting import predictions
-from engine.evaluation.regions import regions
-from engine.growth.overrides import Override
-from engine.model import Model
-from engine.pruning.methods import METHODS
-from engine.pruning.plan import Pruner
-from engine.starting import start
-from engine.tree.differences import first_difference
+from engine import METHODS, Model, Override, Pruner, first_difference, predictions, regions, rmse_interval, start
 
 
 @cache

@@ -7,7 +7,7 @@ const LAZY_MS = 70;
 
 const byId = (id) => document.getElementById(id);
 const workbench = () => byId("workbench");
-const here = () => workbench().dataset.path + (workbench().dataset.place && `?${workbench().dataset.place}`);
+const here = () => workbench().dataset.path + (workbench().dataset.query && `?${workbench().dataset.query}`);
 const isOff = (control) => !control || control.ariaDisabled === "true";
 
 // The queue. A request is made up only when its turn comes, so it never carries a stale query or revision.
@@ -77,7 +77,7 @@ function settled(changed) {
 
 // What `url` changes in the query that it was made with, applied to the query as it is now.
 function rebased(url, madeWith, chosen) {
-  const [then, now] = [madeWith, workbench().dataset.place].map((query) => new URLSearchParams(query));
+  const [then, now] = [madeWith, workbench().dataset.query].map((query) => new URLSearchParams(query));
   const asked = url.searchParams;
   for (const name of new Set([...then.keys(), ...now.keys()])) {
     if (asked.get(name) !== then.get(name) || chosen.includes(name)) continue;
@@ -89,7 +89,7 @@ function rebased(url, madeWith, chosen) {
 }
 
 function requestOf(control, submitter) {
-  const madeWith = (control.closest("[data-place]") ?? workbench()).dataset.place;
+  const madeWith = (control.closest("[data-query]") ?? workbench()).dataset.query;
   const address = submitter?.getAttribute("formaction") ?? control.getAttribute("href") ?? control.getAttribute("action");
   const url = new URL(address ?? here(), location);
   const method = (control.getAttribute("method") ?? "get").toUpperCase();

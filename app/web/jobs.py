@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from app.errors import Forbidden, Unavailable
-from engine.jobs import Job
+from engine import Job
 
 HEAVY_CELLS = 500_000  # smaller work is over in a moment, and never waits
 AT_ONCE, MOST_WAITING = 2, 12

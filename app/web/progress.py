@@ -19,7 +19,7 @@ from app.errors import Refusal, status_of
 from app.web import problems
 from app.web.jobs import REPORT_SECONDS, QueuedJob
 from app.web.rendering import is_htmx
-from engine.jobs import Job
+from engine import Job
 
 Result = TypeVar("Result")
 

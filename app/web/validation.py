@@ -7,7 +7,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from engine.validation import explain_errors
+from engine import explain_errors
 
 
 def explain(errors: Sequence[ErrorDetails], route: APIRoute | None) -> str:

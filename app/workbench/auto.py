@@ -5,7 +5,7 @@ from typing import NamedTuple
 from app.explanations.scores import error_name, errors_of, score_text
 from app.runs.view import View
 from app.web.figures import short
-from engine.pruning.auto import tuning
+from engine import tuning
 
 SETTINGS = {
     "confidence": "Pessimistic, confidence",

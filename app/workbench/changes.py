@@ -11,9 +11,7 @@ from app.runs.service import Run
 from app.runs.view import OpenView, View
 from app.web.figures import plural
 from app.web.rendering import page
-from engine.evaluation.procedure import repeated
-from engine.memo import cached_property
-from engine.model import Model
+from engine import Model, cached_property, repeated
 
 router = APIRouter()
 

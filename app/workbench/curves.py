@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from app.drawing.charts import Frame, Tick, extent, round_values
 from app.explanations.scores import PART_NAMES, percent_tick, score_text
 from app.runs.view import View
-from engine.arrays import Floats, Ints
-from engine.data.task import Part
+from engine import Floats, Ints, Part
 
 MOST_POINTS, MOST_LINKS = 160, 36
 LEAST_STEPS = 4

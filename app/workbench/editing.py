@@ -13,8 +13,7 @@ from app.runs.view import OpenView
 from app.web import Caller, path_for
 from app.web.progress import with_progress
 from app.web.rendering import page, redirect
-from engine.data.forms import SPACES
-from engine.jobs import Job
+from engine import Job, forms
 
 router = APIRouter()
 
@@ -46,7 +45,7 @@ class Grid:
             for name, old, new in zip(table.names, *pair, strict=True)
             if new != old
         ]
-        added: list[list[str | None]] = [list(row) for row in rows[count:] if "".join(row).strip(SPACES)]
+        added: list[list[str | None]] = [list(row) for row in rows[count:] if "".join(row).strip(forms.SPACES)]
         if not (cells or added or self._removed):
             raise Refusal("Nothing has changed yet. Change a cell, fill in the new row, or tick a row to remove.")
         return Edit(cells=cells, added=added, removed=sorted(set(self._removed))[:count])

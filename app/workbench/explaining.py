@@ -11,9 +11,7 @@ from app.runs.query import ViewQuery
 from app.runs.replies import changed, workbench_reply
 from app.runs.view import RequestedView, View, ViewRequest
 from app.web.progress import with_progress
-from engine.growth.overrides import Override
-from engine.jobs import Job
-from engine.model import Model
+from engine import Job, Model, Override
 
 router = APIRouter(prefix="/runs/{run_id}")
 

@@ -3,7 +3,7 @@
 from app.drawing.marks import Marks, Tint
 from app.runs.view import View
 from app.web.figures import plural, short
-from engine.pruning.reduced_error import validation_errors
+from engine import validation_errors
 
 
 def marks(view: View) -> Marks | None:

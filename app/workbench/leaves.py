@@ -7,8 +7,7 @@ import numpy as np
 from app.explanations.nodes import branch_sentence, prediction_text
 from app.runs.view import View
 from app.web.figures import percent, short
-from engine.evaluation.leaves import leaf_figures
-from engine.tree.node import Node
+from engine import Node, leaf_figures
 
 PAGE = 25
 MOST_CONDITIONS, MOST_LABELS = 2, 3

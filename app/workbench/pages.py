@@ -15,10 +15,7 @@ from app.web.rendering import is_htmx, page
 from app.workbench.explaining import finer_step
 from app.workbench.extensions import features_of
 from app.workbench.layout import tab_content
-from engine.growth.parameters import NO_LIMIT
-from engine.jobs import Job
-from engine.model import Model
-from engine.tree.codes import Reason
+from engine import NO_LIMIT, Job, Model, Reason
 
 router = APIRouter(prefix="/runs/{run_id}")
 

@@ -6,10 +6,7 @@ from pydantic import BaseModel, Field
 from app.runs.schemas import Revised, Run
 from app.runs.services import App
 from app.web import Caller, WhileConnected
-from engine.jobs import Job
-from engine.pruning.auto import TrialSetting, tuning
-from engine.pruning.path import ComplexityPath, Risk
-from engine.pruning.reduced_error import validation_errors
+from engine import ComplexityPath, Job, Risk, TrialSetting, tuning, validation_errors
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
 

@@ -11,7 +11,7 @@ from app.runs.page_cache import cached_page
 from app.runs.view import RequestedView, View
 from app.web.progress import with_progress
 from app.web.rendering import page
-from engine.pruning.rules import Rule
+from engine import Rule
 
 router = APIRouter(prefix="/runs/{run_id}")
 

@@ -8,9 +8,8 @@ from pydantic import BaseModel, Field
 from app.explanations.rules import rule_text
 from app.runs.schemas import Metrics
 from app.runs.view import ViewedModel
-from engine.data.task import Part, Task
-from engine.pruning import rules
-from engine.tree.conditions import Condition
+from engine import Condition, Part, Task
+from engine import Rule as ModelRule
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
 
@@ -35,7 +34,7 @@ class Rule(BaseModel):
     estimate: float = Field(description="Its accuracy, or its RMSE. A pruned list is sorted by it.")
 
     @classmethod
-    def of(cls, task: Task, rule: rules.Rule) -> "Rule":
+    def of(cls, task: Task, rule: ModelRule) -> "Rule":
         kept, dropped = (
             [Clause(attribute=task.attributes[c.attribute].name, test=c.condition, nodes=c.nodes) for c in clauses]
             for clauses in (rule.clauses, rule.dropped)

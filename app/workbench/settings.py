@@ -16,8 +16,7 @@ from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
 from app.web.rendering import is_htmx, page, to_workbench
 from app.workbench.settings_form import Field, Typed, check_offered, fields_of, settings_from, typed_from
-from engine.data.column import Kind
-from engine.memo import cached_property
+from engine import Kind, cached_property
 
 router = APIRouter(prefix="/runs/{run_id}/settings")
 

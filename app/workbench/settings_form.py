@@ -11,7 +11,7 @@ from typing import Any
 from app.errors import Refusal
 from app.explanations.choices import CHOICES, GROUPS, LABELS, Choice
 from app.runs.settings import RunSettings
-from engine.settings import LIFTED, Settings
+from engine import LIFTED, Settings
 
 ALWAYS_TYPED = {"algorithm", "class_weight", *GROUPS["Held-out rows"]}  # the rest follow the algorithm
 NO_LIMIT = "none"  # typed for a limit that the convention would otherwise set

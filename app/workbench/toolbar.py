@@ -8,9 +8,7 @@ from app.explanations.scores import PART_NAMES, score_text
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short
-from engine.evaluation.scores import Metric
-from engine.model import Model
-from engine.pruning.methods import METHODS
+from engine import METHODS, Metric, Model
 
 # The tab that shows each method's work
 TABS = {"cost_complexity": {"left": "path"}, "auto": {"left": "auto"}, "rules": {"right": "rules"}}

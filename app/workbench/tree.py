@@ -11,7 +11,7 @@ from app.drawing.tree import Picture, draw_tree
 from app.explanations.nodes import prediction_text
 from app.runs.view import View
 from app.workbench.extensions import features_of
-from engine.tree.codes import Action
+from engine import Action
 
 FEW_NODES, FEW_LEVELS = 17, 2  # of a tree too large to draw whole: as much as can be read without zooming
 MANY_NODES = 300  # for a viewer who asks for more

@@ -10,9 +10,7 @@ from app.errors import Refusal
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.nodes import branch_sentence
 from app.runs.view import View
-from engine.arrays import Floats
-from engine.data.column import Column
-from engine.evaluation.predicting import Prediction, predictions_of
+from engine import Column, Floats, Prediction, predictions_of
 
 FEW_ATTRIBUTES = 12  # with more, only those that the model reads are asked for
 MOST_FIELDS = 60

@@ -21,9 +21,9 @@ from engine.growth.parameters import NO_LIMIT
 from engine.growth.training import Training
 from engine.jobs import Job
 from engine.model import Model, refusing_large_trees
-from engine.settings import Input
 from engine.tree.log import Tree
 from engine.tree.sketches import TopNode, top_of
+from engine.validation import Input
 
 MOST_VOTES = 4_000_000  # rows scored, times classes
 SKETCH_ENDS, SKETCH_LEVELS = 5, 3

@@ -17,7 +17,7 @@ from engine.model import Model
 from engine.tree.codes import State
 from engine.tree.log import Tree
 
-REPEATS = 5
+USUAL_REPEATS = 5
 USUAL_ROWS = 10_000
 BATCH_CELLS = 100_000  # small tables are shuffled several times over for one prediction
 
@@ -38,7 +38,9 @@ class Importances:
     attributes: Annotated[list[Importance], Field(description="In column order.")]
 
 
-def importances(model: Model, part: Part, job: Job, repeats: int = REPEATS, most: int = USUAL_ROWS) -> Importances:
+def importances(
+    model: Model, part: Part, job: Job, repeats: int = USUAL_REPEATS, most: int = USUAL_ROWS
+) -> Importances:
     task, count = model.task, len(model.task.attributes)
     data = task.part(part).take(sample(len(task.parts[part]), most))
     intact = task.target.score(task.target.losses(model.route(data.attributes).value, data.target).mean())

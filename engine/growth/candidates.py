@@ -78,15 +78,15 @@ class Branching:
         return bool(self.split["heuristic"])
 
     @property
-    def cut(self) -> float | None:
-        """Where it cuts an ordered attribute in two, if it does."""
+    def boundary(self) -> float | None:
+        """Where it divides an ordered attribute in two, if it does."""
         first = self.routes[0]
         return float(first["value"]) if first["length"] == 2 and (self.numeric or not first["exact"]) else None
 
     @property
     def threshold(self) -> float | None:
-        """If it cuts a number at exactly one."""
-        return self.cut if self.numeric else None
+        """If it divides a number at exactly one."""
+        return self.boundary if self.numeric else None
 
     def tests(self, task: Task) -> list[Condition]:
         """The condition on each branch."""
@@ -131,13 +131,13 @@ class Branching:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class CandidateSplit:
     attribute: int
     branching: Branching | None  # None if the rules allow the attribute no split here
     refusal: Reason = Reason.NONE  # why it could not compete
     score: float = 0.0  # what it competed on: gain, gain ratio, or -log of CHAID's adjusted p
-    penalty: float = 0.0  # C4.5's charge for choosing among `cuts` thresholds, in bits
-    cuts: int = 0
+    penalty: float = 0.0  # C4.5's charge for choosing among so many thresholds, in bits
+    n_thresholds: int = 0
     log_multiplier: float = 0.0  # CHAID's Bonferroni multiplier
     tied: bool = False  # it is one of several best
 

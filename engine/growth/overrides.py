@@ -8,7 +8,7 @@ from pydantic import Field
 from engine.data.column import Column
 from engine.data.task import Task
 from engine.errors import Refusal
-from engine.growth.candidates import Candidate
+from engine.growth.candidates import CandidateSplit
 from engine.growth.splitter import NoSplit, Splitter
 from engine.text import quoted
 from engine.validation import Input
@@ -29,7 +29,7 @@ class Override(Input):
     )
 
 
-def trial(task: Task, splitter: Splitter, override: Override) -> Candidate:
+def trial(task: Task, splitter: Splitter, override: Override) -> CandidateSplit:
     """What the split would do, without making it."""
     attribute = task.attribute(override.attribute)
     column, name = task.attributes[attribute], quoted(override.attribute)

@@ -23,7 +23,7 @@ class Criterion(IntEnum):
 class Search(IntEnum):
     """How an attribute's values become branches."""
 
-    CUT = 0  # two branches, at a threshold
+    THRESHOLD = 0  # two branches
     MULTIWAY = 1  # a branch for each value
     SUBSETS = 2  # two branches, each a set of values
     MERGE = 3  # CHAID: merge values until all groups differ
@@ -72,8 +72,8 @@ class Parameters(NamedTuple):
 
     # Searching
     nominal_search: int = Search.SUBSETS
-    ordinal_search: int = Search.CUT
-    numeric_search: int = Search.CUT  # anything else bins the values first
+    ordinal_search: int = Search.THRESHOLD
+    numeric_search: int = Search.THRESHOLD  # anything else bins the values first
     bins: int = 10
     equal_width: bool = False  # of bins; otherwise equal frequency
     threshold: int = Threshold.MIDPOINT

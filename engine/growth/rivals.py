@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.growth.candidates import Candidate
+from engine.growth.candidates import CandidateSplit
 from engine.growth.parameters import Search
 from engine.growth.splitter import Splitter
 
 MOST_SPLITS = 31  # six values divide in two in so many ways
 
 
-def every_split(splitter: Splitter, best: Candidate) -> list[Candidate]:
+def every_split(splitter: Splitter, best: CandidateSplit) -> list[CandidateSplit]:
     """`best` and its rivals: thresholds in ascending order, or groupings. Only `best` if they are too many."""
     attribute, params = best.attribute, splitter.params
     values, search = splitter.values(attribute), splitter.training.columns.search[attribute]
-    if search == Search.CUT:
+    if search == Search.THRESHOLD:
         curve = splitter.curve(attribute)
         thresholds = curve.thresholds[curve.allowed | (params.boundaries_only and params.min_leaf <= 1)].tolist()
         if len(thresholds) > MOST_SPLITS:
@@ -33,7 +33,9 @@ def every_split(splitter: Splitter, best: Candidate) -> list[Candidate]:
     else:
         return [best]
     splits = [
-        best if _divide_alike(splitter, split, best) else replace(split, penalty=best.penalty, cuts=best.cuts)
+        best
+        if _divide_alike(splitter, split, best)
+        else replace(split, penalty=best.penalty, n_thresholds=best.n_thresholds)
         for split in tried
     ]
     # Fine print, such as where missing values go, can make the search differ from a split made by hand.
@@ -41,7 +43,7 @@ def every_split(splitter: Splitter, best: Candidate) -> list[Candidate]:
     return splits if agrees else [best]
 
 
-def _divide_alike(splitter: Splitter, one: Candidate, other: Candidate) -> bool:
+def _divide_alike(splitter: Splitter, one: CandidateSplit, other: CandidateSplit) -> bool:
     """Whether two splits make the same groups of the node's rows, in whichever order."""
     first, second = (splitter.branches(each.branching).tolist() for each in (one, other) if each.branching)
     return len(set(zip(first, second, strict=True))) == len(set(first)) == len(set(second))

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records
 from engine.data.matrix import Kind
-from engine.growth.candidates import Branching, Candidate
+from engine.growth.candidates import Branching, CandidateSplit
 from engine.growth.dividing import branches, divide
 from engine.growth.draft import Draft
 from engine.growth.impurity import total_impurity, weight_of
@@ -48,7 +48,7 @@ class Swayed(NamedTuple):
     """Without C4.5's extra rules, another attribute would have won."""
 
     rules: list[Reason]  # those that are each enough to prevent it, or else all
-    winner: Candidate  # as it would have been, which may be another split than the attribute's candidate
+    winner: CandidateSplit  # as it would have been, which may be another split than the attribute's candidate
 
 
 class Splitter:
@@ -61,7 +61,7 @@ class Splitter:
         self._at = sort(self.rows, training)
         self._found, best, self._reason = self._search(self.params)
         self.best = best if best >= 0 else None  # the best attribute, whether or not it was good enough
-        self._made: dict[int, Candidate] = {}
+        self._made: dict[int, CandidateSplit] = {}
 
     @cached_property
     def tied(self) -> Bools:
@@ -95,11 +95,11 @@ class Splitter:
         return self._found[:, 0]["score"]
 
     @property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[CandidateSplit]:
         """In column order."""
         return self.candidates_for(range(len(self._found)))
 
-    def candidates_for(self, attributes: Sequence[int]) -> list[Candidate]:
+    def candidates_for(self, attributes: Sequence[int]) -> list[CandidateSplit]:
         tied, new = self.tied, [attribute for attribute in attributes if attribute not in self._made]
 
         def make(part: int, parts: int) -> None:
@@ -110,7 +110,7 @@ class Splitter:
         return [self._made[attribute] for attribute in attributes]
 
     @cached_property
-    def applied(self) -> Candidate | None:
+    def applied(self) -> CandidateSplit | None:
         """The split that the tree has here, pruned or not."""
         split = self.tree.nodes[self.node : self.node + 1].copy()
         if not split["n_children"][0]:
@@ -125,9 +125,9 @@ class Splitter:
         if self.params.missing == Missing.SURROGATE:  # scores count known values only
             split["n_routes"], split["missing"] = self.tree.routes[first]["length"], STAY
         routes = self.tree.routes[first : first + split["n_routes"][0]].copy()
-        return Candidate(int(split["attribute"][0]), self._branching(split, routes))
+        return CandidateSplit(int(split["attribute"][0]), self._branching(split, routes))
 
-    def was_found(self, candidate: Candidate) -> bool:
+    def was_found(self, candidate: CandidateSplit) -> bool:
         """Whether it is the search's own, and so has merges, a multiplier or a penalty."""
         return candidate is self.candidates_for([candidate.attribute])[0]
 
@@ -154,7 +154,7 @@ class Splitter:
         [best] = self.candidates_for([self.best])
         return min(self.tested(best).significance.log_p + best.log_multiplier, 0.0)
 
-    def tested(self, candidate: Candidate) -> Branching:
+    def tested(self, candidate: CandidateSplit) -> Branching:
         """Outside CHAID a split is tested once it is made, so with the rows that took no part in its score."""
         assert candidate.branching
         if not candidate.branching.unplaced or self.params.nominal_search == Search.MERGE:
@@ -220,7 +220,7 @@ class Splitter:
 
     def trial(
         self, attribute: int, threshold: float | None = None, groups: Sequence[Sequence[float]] | None = None
-    ) -> Candidate:
+    ) -> CandidateSplit:
         """A split of a person's choosing. With neither threshold nor groups, the attribute's best, size limits aside.
 
         NaN in a group stands for the missing value. Values here that are in no group make one more.
@@ -242,7 +242,7 @@ class Splitter:
             raise NoSplit
         return candidate
 
-    def apply(self, candidate: Candidate, tree: Tree) -> None:
+    def apply(self, candidate: CandidateSplit, tree: Tree) -> None:
         """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
         assert candidate.branching
         draft = Draft(tree, self.training, np.array([self.node]), limit=1)
@@ -260,16 +260,16 @@ class Splitter:
         [best], [reason] = choose(found, self.stats[None], self.training, params)
         return found, int(best), Reason(reason)
 
-    def _candidate(self, attribute: int, all_found: Records, training: Training, tied: bool = False) -> Candidate:
+    def _candidate(self, attribute: int, all_found: Records, training: Training, tied: bool = False) -> CandidateSplit:
         found, searched = all_found[attribute, 0], training.columns.search[attribute]
         refusal = Reason(found["refusal"])
         shown = refusal != Reason.MIN_LEAF or searched == Search.MULTIWAY
         if (
             refusal in (Reason.ONE_VALUE, Reason.ALL_MERGED)
             or not shown
-            or (searched == Search.CUT and found["low"] < 0)
+            or (searched == Search.THRESHOLD and found["low"] < 0)
         ):
-            return Candidate(attribute, None, refusal)
+            return CandidateSplit(attribute, None, refusal)
         split = self.tree.nodes[self.node : self.node + 1].copy()
         routes = propose(
             self._at, split, self.stats[None], np.array([attribute]), all_found[attribute].copy(), training
@@ -277,7 +277,7 @@ class Splitter:
         branching = self._branching(split, with_stand_ins(self._at, split, routes, training))
         penalty, multiplier = (0.0, found["penalty"]) if searched == Search.MERGE else (found["penalty"], 0.0)
         score, thresholds = float(found["score"]), int(found["thresholds"])
-        return Candidate(attribute, branching, refusal, score, float(penalty), thresholds, float(multiplier), tied)
+        return CandidateSplit(attribute, branching, refusal, score, float(penalty), thresholds, float(multiplier), tied)
 
     def _missing_sides(self, attribute: int) -> Sequence[int]:
         """The branches that a threshold may give to missing values."""
@@ -285,7 +285,7 @@ class Splitter:
             return [-1]
         return [1, 0] if self.params.nominal_search == Search.SUBSETS else [2]
 
-    def _grouped(self, attribute: int, groups: Sequence[Sequence[float]]) -> Candidate:
+    def _grouped(self, attribute: int, groups: Sequence[Sequence[float]]) -> CandidateSplit:
         branch = {value: number for number, group in enumerate(groups) for value in group if not np.isnan(value)}
         missing = next((number for number, group in enumerate(groups) if np.isnan(group).any()), -1)
         present = np.unique(self.values(attribute))
@@ -296,7 +296,7 @@ class Splitter:
             missing = max(branch.values()) + 1
         return self.given(attribute, sorted(branch), [branch[value] for value in sorted(branch)], True, missing)
 
-    def given(self, attribute: int, values: list[float], taken: list[int], exact: bool, missing: int) -> Candidate:
+    def given(self, attribute: int, values: list[float], taken: list[int], exact: bool, missing: int) -> CandidateSplit:
         """The split with this very test, whether or not it divides the rows."""
         split, routes = self.tree.nodes[self.node : self.node + 1].copy(), np.empty(len(values), ROUTE)
         open_splits(split, np.array([attribute]), self.params)
@@ -304,7 +304,7 @@ class Splitter:
         split["n_children"] = max(*taken, missing) + 1
         if missing >= 0:
             split["missing"], split["tests_missing"] = missing, True
-        return Candidate(attribute, self._branching(split, with_stand_ins(self._at, split, routes, self.training)))
+        return CandidateSplit(attribute, self._branching(split, with_stand_ins(self._at, split, routes, self.training)))
 
     def _branching(self, split: Records, routes: Records) -> Branching | None:
         training, criterion = self.training, self.params.criterion

@@ -46,7 +46,7 @@ class Training:
         """`attributes` are another training's, whose sort is shared if it holds for this one too."""
         _check(data, params)
         self.data, self.params, self.seed, self.member = data, params.plain(), seed, member
-        bins = None if params.numeric_search == Search.CUT else (params.bins, params.equal_width)
+        bins = None if params.numeric_search == Search.THRESHOLD else (params.bins, params.equal_width)
         if (
             not attributes
             or attributes.values is not data.attributes

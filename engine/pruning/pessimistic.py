@@ -20,7 +20,7 @@ from engine.tree.log import NODE, Tree, unsplit
 
 CONFIDENCE = 0.25
 EPSILON = 1e-6
-SLACK = 0.1  # of an error, in favour of the smaller tree
+PRUNING_SLACK = 0.1  # of an error, in favour of the smaller tree
 SLICE = 20_000_000  # rows and counts worked through for one batch of cuts
 MOST_HELD_ROWS = 100_000_000  # along one path, each node of which keeps its rows
 
@@ -161,10 +161,10 @@ def _prune(
         if raising and nodes[heaviest].state == State.SPLIT:
             raised, records, renewed = _raise(nodes, at, heaviest, here, data, confidence)
             budget -= renewed.size + (here.end[0] - here.start[0]) * (records[-1].depth - node.depth + 1)
-        if leaf - min(subtree, raised) < SLACK + EPSILON:
+        if leaf - min(subtree, raised) < PRUNING_SLACK + EPSILON:
             node.state, estimate[at] = State.PRUNED, leaf
             cuts.append((at, -1, leaf, subtree, raised))
-        elif raised - subtree < SLACK + EPSILON:
+        elif raised - subtree < PRUNING_SLACK + EPSILON:
             cuts.append((at, heaviest, leaf, subtree, raised))
             renewals.append((records, renewed))
             for i, record in enumerate(records):

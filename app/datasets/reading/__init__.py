@@ -9,7 +9,7 @@ from app.datasets.reading.model import About, Bar, ColumnInfo, Finding, Fix, Rea
 from app.datasets.reading.reader import read_table
 from app.datasets.reading.table import FileTable
 from app.datasets.reading.writer import csv_options, to_csv
-from engine.data.column import Column, Kind
+from engine import Column, Kind
 
 __all__ = [
     "About",

@@ -14,7 +14,7 @@ from app.config import ReadLimits
 from app.datasets.reading.grid import Grid, gather
 from app.datasets.reading.model import ReadOptions
 from app.errors import Refusal
-from engine.text import quoted
+from engine import quoted
 
 IS_ARFF = re.compile(r"(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -10,9 +10,7 @@ import polars as pl
 from app.datasets.reading.draft import FEW_VALUES, Draft
 from app.datasets.reading.model import fix
 from app.datasets.reading.quantities import ABBREVIATED, FEW_WORDS
-from engine.data.numerals import is_whole, past_limits, spell_number
-from engine.data.series import all_match, distinct
-from engine.text import counted, listed, quoted
+from engine import counted, listed, numerals, quoted, series
 
 FEW_STRAYS, RARE_STRAYS = 0.1, 0.02  # shares of a column
 MOST_CODES = 2000  # distinct values: with more, it is a measure
@@ -29,9 +27,9 @@ ISO_DATE = r"^([0-9]{4})-([0-9]{2})-([0-9]{2})"
 
 def ticked(cells: pl.Series) -> list[list[int]]:
     """The distinct cells as ticked options, such as 3 and 1,2, if they can be: several lists, with pairs in order."""
-    if not all_match(cells, "[1-9][0-9]?(?:, ?[1-9][0-9]?)*"):
+    if not series.all_match(cells, "[1-9][0-9]?(?:, ?[1-9][0-9]?)*"):
         return []
-    ticks = [[int(option) for option in cell.split(",")] for cell in distinct(cells)[:MOST_CODES]]
+    ticks = [[int(option) for option in cell.split(",")] for cell in series.distinct(cells)[:MOST_CODES]]
     pairs, longer = [tick for tick in ticks if len(tick) == 2], [tick for tick in ticks if tick[2:]]
     in_order = all(a < b for a, b in pairs) and len({b for _, b in pairs}) > 1
     return ticks if in_order or len(longer) > (len(pairs) >= 10) else []
@@ -72,7 +70,9 @@ def accounts(draft: Draft) -> None:
     if draft.form.holds != "number" or not (draft.levels[:1] < 0).any() or (at := draft.first(r"\(")) is None:
         return
     row, cell = draft.cell(at)
-    message = f"In {quoted(draft.name)}, {quoted(cell)} (row {row}) was read as {spell_number(draft.values[at])}"
+    message = (
+        f"In {quoted(draft.name)}, {quoted(cell)} (row {row}) was read as {numerals.spell_number(draft.values[at])}"
+    )
     if "-" in draft.markers_met:
         draft.markers_met = [marker for marker in draft.markers_met if marker != "-"]
         draft.respell({"-": "0"})
@@ -86,10 +86,10 @@ def bounds(draft: Draft) -> None:
     """<0.1 among measurements is one of them. 1, 2 and >2 are labels."""
     if not len(at := draft.strays()):
         return
-    is_measure = draft.distinct > FEW_VALUES or (draft.distinct > 2 and not is_whole(draft.levels))
+    is_measure = draft.distinct > FEW_VALUES or (draft.distinct > 2 and not numerals.is_whole(draft.levels))
     if draft.form.holds != "number" or (draft.given_kind != "numeric" and (draft.given_kind or not is_measure)):
         return
-    spellings = past_limits(distinct(draft.raw.gather(at))[:MOST_CODES], draft.form.decimal)
+    spellings = numerals.past_limits(series.distinct(draft.raw.gather(at))[:MOST_CODES], draft.form.decimal)
     readable = ~np.isnan(draft.form.parse(pl.Series(list(spellings.values()), dtype=pl.String)))
     if spellings := {old: new for (old, new), fits in zip(spellings.items(), readable, strict=True) if fits}:
         draft.respell(spellings)
@@ -102,7 +102,7 @@ def strays(draft: Draft) -> None:
     """A few words among many numbers are missing values. With more of them, or few numbers, all may be labels."""
     if not len(at := draft.strays()):
         return
-    words, known, what = distinct(draft.cells.gather(at)), draft.cells.count() - len(at), draft.form.holds
+    words, known, what = series.distinct(draft.cells.gather(at)), draft.cells.count() - len(at), draft.form.holds
     name, (row, cell), many_values = quoted(draft.name), draft.cell(at[0]), draft.distinct > FEW_VALUES
     draft.strays_met = words
     if draft.name in draft.options.strays_missing:
@@ -144,7 +144,7 @@ def negative_codes(draft: Draft) -> None:
     """-999, or -99 and -98, far below the rest or beside no other negative number, are codes for missing."""
     if draft.form.holds != "number":
         return
-    codes = list(takewhile(lambda value: NEGATIVE_CODE.fullmatch(spell_number(value)), draft.levels[:3]))
+    codes = list(takewhile(lambda value: NEGATIVE_CODE.fullmatch(numerals.spell_number(value)), draft.levels[:3]))
     if not codes or len(others := draft.levels[len(codes) :]) < 3:
         return
     (row, _), *_ = found = [draft.cell(np.argmax(draft.values == code)) for code in codes]
@@ -160,7 +160,7 @@ def doubtful_codes(draft: Draft) -> None:
     if draft.form.holds != "number" or draft.distinct < 4:
         return
     low, second, *_, last, high = map(float, draft.levels[[0, 1, -2, -1]])
-    is_far = {high: re.fullmatch(r"9{2,}(\.9+)?", spell_number(high)) and high - last > last - low}
+    is_far = {high: re.fullmatch(r"9{2,}(\.9+)?", numerals.spell_number(high)) and high - last > last - low}
     is_far[low] = low in (-1, -9) and second > 0 and second - low > max((high - second) / 4, 2)
     for code in filter(is_far.get, is_far):
         at = np.flatnonzero(draft.values == code)
@@ -207,7 +207,7 @@ def swapped_dates(draft: Draft) -> None:
 
 def ratios(draft: Draft) -> None:
     """1:10, 1:20, 1:50."""
-    if draft.form.is_time and draft.given_kind != "numeric" and all_match(draft.cells, "1:[0-9]+"):
+    if draft.form.is_time and draft.given_kind != "numeric" and series.all_match(draft.cells, "1:[0-9]+"):
         draft.take_as_text()
 
 
@@ -219,7 +219,7 @@ def minutes_or_hours(draft: Draft) -> None:
 
 
 def leading_zeros(draft: Draft) -> None:
-    if draft.form.holds != "number" or draft.given_kind == "numeric" or not is_whole(draft.levels):
+    if draft.form.holds != "number" or draft.given_kind == "numeric" or not numerals.is_whole(draft.levels):
         return
     if (at := draft.first("^0[0-9]+$")) is not None:
         _codes(draft, at, "starts with a zero")
@@ -227,12 +227,12 @@ def leading_zeros(draft: Draft) -> None:
 
 def section_numbers(draft: Draft) -> None:
     """1.10 comes after 1.9, and is not 1.1. Amounts that keep a last zero also have 1.05, or 1.50."""
-    if draft.given_kind or draft.kind != "numeric" or draft.distinct > MOST_CODES or is_whole(draft.levels):
+    if draft.given_kind or draft.kind != "numeric" or draft.distinct > MOST_CODES or numerals.is_whole(draft.levels):
         return
     mark = draft.form.decimal
-    if not all_match(draft.cells, f"[0-9]+(?:[{mark}][0-9]{{1,2}})?"):
+    if not series.all_match(draft.cells, f"[0-9]+(?:[{mark}][0-9]{{1,2}})?"):
         return
-    cells = distinct(draft.cells)
+    cells = series.distinct(draft.cells)
     known, are_sections = set(cells), not any(re.search(f"[{mark}][05-9].", cell) for cell in cells)
     for cell in (cell for cell in cells if re.search(f"[{mark}][1-9]0$", cell)):
         if are_sections and {cell[:-1], f"{cell[:-2]}{int(cell[-2:]) - 1}"} & known:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from app.datasets.reading.draft import FEW_VALUES, Draft
-from engine.data.numerals import is_whole
+from engine import numerals
 
 ID_NAME = re.compile(
     r"(?:.* )?(?:id|uuid|guid|identifier)|id .*|[rt]id|idx|index|key|ticket|serial|(?:\w+ )?name|e ?mail"
@@ -124,7 +124,7 @@ def _words(name: str) -> str:
 
 def _is_whole(draft: Draft) -> bool:
     is_bare = draft.labels is None and draft.form.holds == "number" and not draft.form.unit
-    return is_bare and draft.distinct > 0 and bool(np.isfinite(draft.levels).all()) and is_whole(draft.levels)
+    return is_bare and draft.distinct > 0 and bool(np.isfinite(draft.levels).all()) and numerals.is_whole(draft.levels)
 
 
 def _nearly_all_differ(draft: Draft) -> bool:

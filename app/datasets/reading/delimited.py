@@ -14,8 +14,7 @@ from app.datasets.reading.grid import SPARE_ROWS, Grid, gather
 from app.datasets.reading.header import YES_OR_NO
 from app.datasets.reading.model import ReadOptions
 from app.errors import Refusal
-from engine.arrays import Ints
-from engine.data.forms import is_quantity
+from engine import Ints, forms
 
 SEPARATORS = ",;\t|"
 SAMPLE = 6000  # characters, for detecting the dialect
@@ -109,7 +108,7 @@ def _is_one_column(lines: list[str]) -> bool:
     if 3 * count < 2 * len(rows):
         return True
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-    if not 1 < width < 5 or any(2 * sum(map(is_quantity, column)) > count for column in columns):
+    if not 1 < width < 5 or any(2 * sum(map(forms.is_quantity, column)) > count for column in columns):
         return False
     last = {cell.lower() for cell in columns[-1]}
     is_few = len(last) <= min(FEW_LABELS, max(2 * count // 3, 2)) and " " in lines[0]  # one word is one name

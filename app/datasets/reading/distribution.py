@@ -3,8 +3,7 @@
 import numpy as np
 
 from app.datasets.reading.model import Bar
-from engine.arrays import Floats
-from engine.data.forms import Form
+from engine import Floats, Form
 
 MOST_BARS = 10
 

@@ -10,12 +10,7 @@ import polars as pl
 from app.datasets.reading.labels import group_numbers
 from app.datasets.reading.model import Finding, Fix, ReadOptions, check, fix, note
 from app.datasets.reading.stored import Reading
-from engine.arrays import Floats, Ints
-from engine.data.column import Kind
-from engine.data.forms import ALWAYS_MISSING, SPACES, Form, is_quantity
-from engine.data.series import first_match
-from engine.data.table import are_classes
-from engine.text import quoted
+from engine import Floats, Form, Ints, Kind, are_classes, forms, quoted, series
 
 FEW_VALUES = 10  # so few numbers may be labels
 
@@ -50,10 +45,11 @@ class Draft:
         self._start()
 
     def _start(self) -> None:
-        markers = ALWAYS_MISSING.union(self.given_markers).difference(self.never_missing)
+        markers = forms.ALWAYS_MISSING.union(self.given_markers).difference(self.never_missing)
         replace = self.options.replace.get(self.name, {})
         self.form = Form(
-            markers=sorted(markers), replace={old.strip(SPACES): new.strip(SPACES) for old, new in replace.items()}
+            markers=sorted(markers),
+            replace={old.strip(forms.SPACES): new.strip(forms.SPACES) for old, new in replace.items()},
         )
         self.cells = self.form.tidy(self.raw)
 
@@ -63,7 +59,9 @@ class Draft:
 
     @property
     def given_markers(self) -> list[str]:
-        return [marker.strip(SPACES) for marker in self.options.missing + self.options.missing_in.get(self.name, [])]
+        return [
+            marker.strip(forms.SPACES) for marker in self.options.missing + self.options.missing_in.get(self.name, [])
+        ]
 
     @property
     def never_missing(self) -> list[str]:
@@ -74,7 +72,7 @@ class Draft:
         return int(self.row_numbers[index]), self.cells[int(index)]
 
     def first(self, pattern: str) -> int | None:
-        return first_match(self.cells, pattern)
+        return series.first_match(self.cells, pattern)
 
     def strays(self) -> Ints:
         """The cells that are neither missing nor values."""
@@ -98,7 +96,9 @@ class Draft:
     def take_as_missing(self, texts: list[str]) -> None:
         """-999 also stands for -999.0."""
         self.add_markers(texts)
-        marked = np.isin(self.values, self.form.parse(pl.Series(list(filter(is_quantity, texts)), dtype=pl.String)))
+        marked = np.isin(
+            self.values, self.form.parse(pl.Series(list(filter(forms.is_quantity, texts)), dtype=pl.String))
+        )
         self.cells = self.cells.set(pl.Series(marked) | self.cells.is_in(texts).fill_null(False), None)
         self.set_values(np.where(marked, np.nan, self.values))
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from app.config import ReadLimits
 from app.datasets.reading.model import Finding, ReadOptions
-from engine.arrays import Ints
+from engine import Ints
 
 SPARE_ROWS = 1000  # titles, a header and empty rows do not count toward the row limit
 BATCH_CELLS = 200_000

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from engine.data.dates import DATE
-from engine.data.forms import MARKERS, is_quantity
+from engine import dates, forms
 
 Row = Sequence[str | None]
 
@@ -68,13 +67,13 @@ def is_title(rows: Sequence[Row], is_apart: bool, index: int) -> bool:
         " " in first,
         is_apart,
         is_apart and any(holds_quantities(column) for _, column in _over(rows[index + 1], rows[index + 2 :])),
-        any(map(is_quantity, others)),
-        any(re.match(DATE, cell.lower()) for cell in others),
+        any(map(forms.is_quantity, others)),
+        any(re.match(dates.DATE, cell.lower()) for cell in others),
         _filled(rows[index]) > max(map(_filled, rows[index + 1 :])),
     ]
-    if sum(signs) < 2 or is_quantity(first) or any(row[0] == first for row in rows[index + 1 :]):
+    if sum(signs) < 2 or forms.is_quantity(first) or any(row[0] == first for row in rows[index + 1 :]):
         return False
-    votes, words = _votes(rows, index + 1), [cell for cell in rows[index + 1] if cell and cell not in MARKERS]
+    votes, words = _votes(rows, index + 1), [cell for cell in rows[index + 1] if cell and cell not in forms.MARKERS]
     return not votes.data and 2 * votes.header >= len(words) == _filled(rows[index + 1]) and _is_unlike(rows, index + 1)
 
 
@@ -82,7 +81,7 @@ def may_be_data(rows: Sequence[Row], index: int) -> bool:
     """Whether a row of words above words could be one more row: it says yes above a no, or its columns often bring
     a new label (the Good-Turing estimate) and it is written like them."""
     pairs = [(cell, column) for cell, column in _over(rows[index], rows[index + 1 :]) if column]
-    if not pairs or any(holds_quantities(column) and not is_quantity(cell) for cell, column in pairs):
+    if not pairs or any(holds_quantities(column) and not forms.is_quantity(cell) for cell, column in pairs):
         return False
     if any(cell.lower() in YES_OR_NO and YES_OR_NO & set(map(str.lower, column)) for cell, column in pairs):
         return True
@@ -92,8 +91,8 @@ def may_be_data(rows: Sequence[Row], index: int) -> bool:
 
 
 def holds_quantities(cells: Sequence[str | None]) -> bool:
-    known = [cell for cell in cells if cell is not None and cell not in MARKERS][:20]
-    return 2 * sum(map(is_quantity, known)) > len(known)
+    known = [cell for cell in cells if cell is not None and cell not in forms.MARKERS][:20]
+    return 2 * sum(map(forms.is_quantity, known)) > len(known)
 
 
 def _filled(row: Row) -> int:
@@ -107,7 +106,9 @@ def _is_comment(row: Row, full: int) -> bool:
 def _over(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
     """Each cell that is not missing, with the cells under it."""
     pairs = zip(row, zip(*below, strict=True), strict=False)
-    return [(cell, list(filter(None, column))) for cell, column in pairs if cell is not None and cell not in MARKERS]
+    return [
+        (cell, list(filter(None, column))) for cell, column in pairs if cell is not None and cell not in forms.MARKERS
+    ]
 
 
 def _is_unlike(rows: Sequence[Row], index: int) -> bool:
@@ -136,7 +137,7 @@ def _votes(rows: Sequence[Row], index: int) -> Votes:
         if not holds_quantities(column):
             recurring += cell in column
             unlike += cell not in column and len(set(column)) < len(below)
-        elif is_quantity(cell):
+        elif forms.is_quantity(cell):
             quantities.append(cell)
         else:
             unlike += 2  # a word above numbers says more than a new word above words

@@ -8,8 +8,7 @@ from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.numeric_columns import Habits, take_as_quantities
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.text_columns import take_as_labels
-from engine.data.forms import NOT_AVAILABLE
-from engine.text import quoted
+from engine import forms, quoted
 
 
 def read_columns(body: Body, options: ReadOptions, limits: ReadLimits, separator: str | None) -> list[Draft]:
@@ -21,7 +20,7 @@ def read_columns(body: Body, options: ReadOptions, limits: ReadLimits, separator
     texts, markers = [], set[str]()
     for draft, quantities in zip(drafts, found, strict=True):
         if quantities and take_as_quantities(draft, quantities, habits):
-            markers.update(NOT_AVAILABLE.intersection(quantities.markers))
+            markers.update(forms.NOT_AVAILABLE.intersection(quantities.markers))
         else:
             texts.append(draft)
     for draft in texts:

@@ -9,10 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
-from engine.data.forms import folded
-from engine.data.numerals import DecimalMark
-from engine.data.series import factorize
+from engine import DecimalMark, Floats, forms, series
 
 # Too short for their case to be told from a slip, unless they are one of these.
 SHORT_WORDS = {"y", "n", "no", "m", "f", "t", "ok", "on", "up", "ja", "si", "hi", "lo"}
@@ -27,7 +24,7 @@ class Labels:
 
 def group(cells: pl.Series, key: Callable[[str], str]) -> Labels:
     """Cells with the same key share a label: their commonest spelling. Labels come in order of first appearance."""
-    distinct, codes = factorize(cells)
+    distinct, codes = series.factorize(cells)
     spellings: list[str] = distinct.to_list()
     index: dict[str, int] = {}
     label_of = [index.setdefault(key(spelling), len(index)) for spelling in spellings]
@@ -54,7 +51,7 @@ def group_numbers(cells: pl.Series, decimal: DecimalMark) -> Labels:
 
 def case_may_matter(spellings: list[str]) -> bool:
     """As in genotypes (AA, Aa, aa), grades and units (mW, MW)."""
-    key = folded(spellings[0])
+    key = forms.folded(spellings[0])
     if key in SHORT_WORDS or len({" ".join(spelling.split()) for spelling in spellings}) == 1 or len(key) > 12:
         return False
     mixed = any(s not in (s.lower(), s.upper(), s.title()) for s in spellings)

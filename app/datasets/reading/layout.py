@@ -13,9 +13,7 @@ from app.datasets.reading.model import Finding, ReadOptions, check, fix, note
 from app.datasets.reading.names import joinings, tidy_names
 from app.datasets.reading.row_rules import RowRule, Rows, declared, flags_of, not_data
 from app.errors import Refusal
-from engine.arrays import Bools, Ints
-from engine.data.forms import SPACES
-from engine.text import counted, listed, quoted
+from engine import Bools, Ints, counted, forms, listed, quoted
 
 DECORATION = r"^(?:```.*|[:+| ]*[-=]{2,}[-=+:| ]*|:-:?|-:)$"  # a code fence, or the rule under a header
 NO_DATA = "The table has a header but no rows of data. Add at least one row below the column names."
@@ -50,7 +48,7 @@ class Body:
 def find_body(grid: Grid, options: ReadOptions, long_rows_refused: bool = True) -> Body:
     """The grid's cells are tidied in place, since a copy would be large."""
     written = grid.cells.head(HEAD_ROWS)
-    grid.cells = grid.cells.select(pl.all().str.strip_chars(SPACES).replace("", None))
+    grid.cells = grid.cells.select(pl.all().str.strip_chars(forms.SPACES).replace("", None))
     body = Body(grid.cells, grid.numbers, grid.row_widths, declared=grid.declared)
     if (nothing := holds_nothing(body.frame)).any():
         body.keep(~nothing)

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from app.datasets.reading.model import Finding, check, fix
 from app.datasets.reading.table import FileTable
 from app.errors import TooLarge
-from engine.arrays import Floats, Ints
-from engine.data.column import Kind
-from engine.text import quoted
+from engine import Floats, Ints, Kind, quoted
 
 FEWEST_ROWS = 200  # in a smaller table a perfect attribute is usually the lesson
 FEWEST_ROWS_PER_RULE = 10  # any column of distinct values "predicts" by rote

@@ -8,12 +8,7 @@ import polars as pl
 
 from app.datasets.reading.stored import Reading
 from app.errors import Refusal
-from engine.arrays import Bools, Floats, Ints
-from engine.data.column import Column
-from engine.data.forms import Form
-from engine.data.numerals import is_whole, past_limits
-from engine.data.series import distinct
-from engine.text import quoted
+from engine import Bools, Column, Floats, Form, Ints, numerals, quoted, series
 
 GUARDED = r"^'([=+\-@])"  # as a scored file keeps a spreadsheet from taking text for a formula
 HUNDREDFOLD = (
@@ -45,9 +40,11 @@ def matched(like: Column, own: Reading, own_values: Floats, text: pl.Series, gap
     text = text.set(pl.Series(gaps) & ~is_known, None) if gaps.any() else text
     if text.str.starts_with("'").any():
         text = text.zip_with(is_known, text.str.replace(GUARDED, "${1}"))
-    if like.kind == "numeric" and past_limits(like.form.replace, like.form.decimal):
+    if like.kind == "numeric" and numerals.past_limits(like.form.replace, like.form.decimal):
         text = text.replace(
-            past_limits(distinct(text.filter(text.str.contains("^[<>≤≥]") & ~is_known)), like.form.decimal)
+            numerals.past_limits(
+                series.distinct(text.filter(text.str.contains("^[<>≤≥]") & ~is_known)), like.form.decimal
+            )
         )
     if like.kind != "numeric" or not _stands(own, like.form):
         is_respelled = own.form.replace and (like.kind == "numeric" or own.labels is not None)
@@ -81,7 +78,7 @@ def _stands(own: Reading, like: Form) -> bool:
 def _marks(like: Column, own: Reading, values: Floats, text: pl.Series) -> Doubt | None:
     """2.900 is either, unless both files agree on the mark and the first has shown it."""
     is_expected = own.form.decimal == like.form.decimal and not own.unsure
-    if (is_expected and not is_whole(like.values)) or not text.str.contains("[.,][0-9]{3}").any():
+    if (is_expected and not numerals.is_whole(like.values)) or not text.str.contains("[.,][0-9]{3}").any():
         return None
     other = own.form.model_copy(update={"decimal": "." if own.form.decimal == "," else ","}).parse(own.form.tidy(text))
     rows = np.flatnonzero((other != values) & np.isfinite(values))

@@ -6,10 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from engine.data.column import Kind
-from engine.data.dates import DateOrder
-from engine.data.numerals import DecimalMark
-from engine.text import quoted
+from engine import DateOrder, DecimalMark, Kind, quoted
 
 RowNumber = Annotated[int, Field(ge=1, lt=2**31)]
 

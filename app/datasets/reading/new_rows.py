@@ -19,10 +19,7 @@ from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.reader import in_force
 from app.datasets.reading.sources import read_grid
 from app.errors import Refusal, TooLarge
-from engine.arrays import Floats, Ints
-from engine.data.column import Column
-from engine.data.forms import match_names
-from engine.text import listed
+from engine import Column, Floats, Ints, forms, listed
 
 MOST_SHEETS = 10  # looked through for the tree's columns
 NINES = ["-99", "-999", "-9999", "-99999"]  # no codes for missing, if training has numbers as low
@@ -68,7 +65,7 @@ def _matched(
     body: Body, columns: Sequence[Column], options: ReadOptions, limits: ReadLimits, separator: str | None
 ) -> list[Matched]:
     """Only the columns that are asked for are read, with the dates, whose order may settle theirs."""
-    names = match_names((column.name for column in columns), body.names)
+    names = forms.match_names((column.name for column in columns), body.names)
     has_dates = any(column.is_date for column in columns)
     at = [at for at, name in enumerate(body.names) if has_dates or name in names.values()]
     part = replace(body, names=[body.names[i] for i in at], frame=body.frame[:, at])
@@ -135,7 +132,7 @@ def _before_scoring(grid: Grid, header_row: int | None, names: list[str]) -> Gri
     if not header_row or not header or not {"prediction", "leaf", "leaf_rule", "note"} <= set(header[0]):
         return grid
     width = header[0].index("prediction")
-    if len(match_names(names, filter(None, header[0][:width]))) < len(names) or not width:
+    if len(forms.match_names(names, filter(None, header[0][:width]))) < len(names) or not width:
         return grid
     return replace(grid, cells=grid.cells[:, :width], widths=np.minimum(grid.row_widths, width))
 
@@ -145,14 +142,14 @@ def _body(grid: Grid, options: ReadOptions, names: list[str]) -> Body:
     if options.header_row is None and names and not grid.is_named:
         rows = enumerate(grid.cells.head(HEAD_ROWS).rows(), 1)
         filled = {number: list(filter(None, row)) for number, row in rows}
-        named = [number for number, cells in filled.items() if len(match_names(names, cells)) == len(names)]
+        named = [number for number, cells in filled.items() if len(forms.match_names(names, cells)) == len(names)]
         options = options.model_copy(update={"header_row": max(named, key=lambda at: len(filled[at]), default=None)})
     grid = _before_scoring(grid, options.header_row, names)
     body = find_body(replace(grid), options, long_rows_refused=False)
     is_numbered = all(re.fullmatch(r"column \d+", name) for name in names)
     if names and is_numbered and body.header_row and body.unnamed.isdisjoint(names) and options.header_row is None:
         body = find_body(replace(grid), options.model_copy(update={"header_row": 0}), long_rows_refused=False)
-    if absent := [name for name in names if name not in match_names(names, body.names)]:
+    if absent := [name for name in names if name not in forms.match_names(names, body.names)]:
         raise Refusal(
             f"The model needs {listed(absent, 12)}, but this file's columns are {listed(body.names, 12)}. "
             "Rename or add columns to match. An empty column counts as missing."

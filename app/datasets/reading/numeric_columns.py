@@ -8,9 +8,7 @@ from app.datasets.reading.cell_rules import CELL_RULES, ticked
 from app.datasets.reading.draft import Draft
 from app.datasets.reading.model import Finding, check, fix
 from app.datasets.reading.quantities import Quantities
-from engine.arrays import Floats
-from engine.data.forms import MISSING_AMONG_NUMBERS
-from engine.text import quoted
+from engine import Floats, forms, quoted
 
 CHOICES = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 OTHER_CHOICE = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy"}
@@ -43,7 +41,7 @@ def take_as_quantities(draft: Draft, found: Quantities, habits: Habits) -> bool:
     choice, values, sure = _choose(draft, found, habits)
     draft.set_form(**found.form.model_dump(exclude_defaults=True))
     draft.set_form(**{"date_order" if found.form.date_order else "decimal": choice})
-    draft.add_markers(MISSING_AMONG_NUMBERS.difference(draft.never_missing))
+    draft.add_markers(forms.MISSING_AMONG_NUMBERS.difference(draft.never_missing))
     draft.cells, draft.markers_met, draft.unsure = found.cells, found.markers, not sure
     draft.set_values(values)
     for rule in CELL_RULES:

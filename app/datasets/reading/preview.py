@@ -3,7 +3,7 @@
 from app.datasets.reading.distribution import label_bars, number_bars
 from app.datasets.reading.draft import Draft
 from app.datasets.reading.model import ColumnInfo, Finding, check, fix, note
-from engine.text import counted, quoted
+from engine import counted, quoted
 
 IGNORED = "it was set to be ignored"
 SAY_SO = ("strays", "frequencies")  # findings that tell why their column is left out

@@ -13,26 +13,11 @@ from typing import get_args
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
-from engine.data.dates import DATE, TIME, DateOrder
-from engine.data.forms import MISSING_AMONG_NUMBERS, Form, is_quantity
-from engine.data.numerals import (
-    CURRENCY,
-    GROUPED,
-    NARROW,
-    WITH_UNIT,
-    DecimalMark,
-    narrowed,
-    numbers,
-    plain_numbers,
-    respelled,
-    respellings,
-)
-from engine.data.series import distinct
+from engine import DateOrder, DecimalMark, Floats, Form, dates, forms, numerals, series
 
 PROBE = 40  # cells looked at before a whole column is parsed
 FEW_WORDS = 3  # so few words among numbers, however often they occur, may be markers
-TO_NARROW = str.maketrans(NARROW)
+TO_NARROW = str.maketrans(numerals.NARROW)
 PLAIN = re.compile("[-+.,0-9eE]+")
 ORDER_MATTERS = r"^[0-9]{1,2}[-/. ]+[0-9]"
 ABBREVIATED = r"[0-9][kKM]\b"
@@ -52,12 +37,12 @@ class Quantities:
 def read_quantities(cells: pl.Series, labels: Iterable[str]) -> Quantities | None:
     """None unless a good part of the cells are numbers, dates or times. `labels` are never taken as missing."""
     probe = _probe(cells)
-    if not any(_may_be_quantity(cell) or cell in MISSING_AMONG_NUMBERS for cell in probe):
+    if not any(_may_be_quantity(cell) or cell in forms.MISSING_AMONG_NUMBERS for cell in probe):
         return None
     if plain := _plain(cells, probe):
         return plain
-    marked = cells.is_in(sorted(MISSING_AMONG_NUMBERS.difference(labels))).fill_null(False)
-    if markers := distinct(cells.filter(marked)):
+    marked = cells.is_in(sorted(forms.MISSING_AMONG_NUMBERS.difference(labels))).fill_null(False)
+    if markers := series.distinct(cells.filter(marked)):
         cells = cells.set(marked, None)
         probe = _probe(cells)
         if plain := _plain(cells, probe):
@@ -84,29 +69,29 @@ def _plain(cells: pl.Series, probe: list[str]) -> Quantities | None:
     other: DecimalMark = "." if mark == "," else ","
     if mark == "," and cells.str.contains(other, literal=True).any():
         return None
-    values = plain_numbers(cells.str.replace(",", ".", literal=True) if mark == "," else cells)
+    values = numerals.plain_numbers(cells.str.replace(",", ".", literal=True) if mark == "," else cells)
     if np.isnan(values).sum() > cells.null_count():
         return None
-    if any(mark in cell and not re.match(GROUPED[other], cell) for cell in probe):
+    if any(mark in cell and not re.match(numerals.GROUPED[other], cell) for cell in probe):
         return Quantities({mark: values}, cells, settles=mark)
     return None if cells.str.contains(mark, literal=True).any() else Quantities({mark: values}, cells)
 
 
 def _may_be_quantity(cell: str) -> bool:
-    return is_quantity(cell) or (len(cell) < 60 and WITH_UNIT.fullmatch(cell) is not None)
+    return forms.is_quantity(cell) or (len(cell) < 60 and numerals.WITH_UNIT.fullmatch(cell) is not None)
 
 
 def _form(probe: list[str]) -> Form:
     """What most of the cells are."""
-    for pattern, form in ((DATE, Form(date_order="ymd")), (TIME, Form(is_time=True))):
+    for pattern, form in ((dates.DATE, Form(date_order="ymd")), (dates.TIME, Form(is_time=True))):
         if 2 * sum(re.match(pattern, cell.lower()) is not None for cell in probe) > len(probe):
             return form
-    matches = (WITH_UNIT.fullmatch(cell) for cell in probe if len(cell) < 60)
+    matches = (numerals.WITH_UNIT.fullmatch(cell) for cell in probe if len(cell) < 60)
     units = Counter(match[match.lastindex or 0] for match in matches if match)
     unit = next((unit for unit, count in units.most_common(1) if 2 * count > len(probe)), "")
     abbreviated = any(re.search(ABBREVIATED, cell) for cell in probe) or {"K", "M"} <= units.keys()
     unit = "" if abbreviated and unit in ("K", "M", "m") else unit
-    return Form(unit=unit, abbreviated=abbreviated or re.fullmatch(CURRENCY, unit) is not None)
+    return Form(unit=unit, abbreviated=abbreviated or re.fullmatch(numerals.CURRENCY, unit) is not None)
 
 
 def _readings(cells: pl.Series, form: Form) -> dict[str, Floats]:
@@ -116,10 +101,10 @@ def _readings(cells: pl.Series, form: Form) -> dict[str, Floats]:
         orders = get_args(DateOrder) if cells.str.contains(ORDER_MATTERS).any() else ("ymd",)
         return {order: Form(date_order=order).parse(cells) for order in orders}
     if form.unit:  # among percentages, a bare 0.5 may be a half or a two-hundredth, so it is no number
-        bare = ~narrowed(cells).str.contains(form.unit, literal=True) & (cells != "0")
+        bare = ~numerals.narrowed(cells).str.contains(form.unit, literal=True) & (cells != "0")
         cells = cells.set(bare.fill_null(False), None)
-    cells = respelled(cells, respellings(form.unit, form.abbreviated))
-    return {mark: numbers(cells, mark) for mark in get_args(DecimalMark)}
+    cells = numerals.respelled(cells, numerals.respellings(form.unit, form.abbreviated))
+    return {mark: numerals.numbers(cells, mark) for mark in get_args(DecimalMark)}
 
 
 def _likeliest(found: Quantities) -> Quantities:

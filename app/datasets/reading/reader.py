@@ -15,7 +15,7 @@ from app.datasets.reading.sources import read_grid
 from app.datasets.reading.stored import Contents, Head
 from app.datasets.reading.table import FileTable, attribute_kinds
 from app.errors import Refusal
-from engine.text import unknown_column
+from engine import unknown_column
 
 DETECT_ALL, DEFAULT_LIMITS = ReadOptions(), ReadLimits()
 

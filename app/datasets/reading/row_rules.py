@@ -11,8 +11,7 @@ import polars as pl
 from app.datasets.reading.header import Row, holds_quantities
 from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.quantities import read_quantities
-from engine.arrays import Floats
-from engine.data.forms import MARKERS, is_quantity, name_key
+from engine import Floats, forms
 
 FEWEST_ROWS = 4  # in a smaller table nothing stands out
 MOST_EDGE_ROWS = 10
@@ -44,17 +43,17 @@ class Rows:
 
     def filled(self, at: int) -> dict[int, str]:
         """The row's cells that are not missing, by position."""
-        return {i: cell for i, cell in enumerate(self[at]) if cell is not None and cell not in MARKERS}
+        return {i: cell for i, cell in enumerate(self[at]) if cell is not None and cell not in forms.MARKERS}
 
     def words(self, at: int) -> list[str]:
-        return [cell for cell in self.filled(at).values() if not is_quantity(cell)]
+        return [cell for cell in self.filled(at).values() if not forms.is_quantity(cell)]
 
     def label(self, at: int) -> str:
         return next(iter(self.words(at)), "")
 
     def is_unique(self, at: int, words_only: bool = False) -> bool:
         """Whether no other row has any of its cells."""
-        cells = ((i, cell) for i, cell in self.filled(at).items() if not (words_only and is_quantity(cell)))
+        cells = ((i, cell) for i, cell in self.filled(at).items() if not (words_only and forms.is_quantity(cell)))
         return all((self.columns[i] == cell).sum() == 1 for i, cell in cells)
 
     def numbers(self, at: int, others: slice) -> Iterator[tuple[Floats, float]]:
@@ -74,7 +73,8 @@ def is_import_ids(rows: Rows, at: int) -> bool:
 def is_questions(rows: Rows, at: int) -> bool:
     cells = rows.filled(at)
     asked = [
-        SURVEY_CELL.fullmatch(cell) or name_key(cell) == name_key(rows.header[i] or "") for i, cell in cells.items()
+        SURVEY_CELL.fullmatch(cell) or forms.name_key(cell) == forms.name_key(rows.header[i] or "")
+        for i, cell in cells.items()
     ]
     is_few_labels = any(2 * rows.columns[i].head(100).n_unique() < len(rows.columns[i][:100]) + 2 for i in cells)
     if is_import_ids(rows, at + 1) or "Open-Ended Response" in cells.values():  # Qualtrics, or SurveyMonkey
@@ -99,7 +99,12 @@ def is_units(rows: Rows, at: int) -> bool:
     """Words over every column of numbers. One word beside data is a stray."""
     cells = rows.filled(at)
     units = [cell for i, cell in cells.items() if rows.numeric[i]]
-    return bool(units) and not any(map(is_quantity, units)) and len(units) >= min(len(cells), 2) and rows.is_unique(at)
+    return (
+        bool(units)
+        and not any(map(forms.is_quantity, units))
+        and len(units) >= min(len(cells), 2)
+        and rows.is_unique(at)
+    )
 
 
 def is_total(rows: Rows, at: int) -> bool:
@@ -130,7 +135,7 @@ def is_statistic(rows: Rows, at: int) -> bool:
 def is_footnote(rows: Rows, at: int) -> bool:
     """A remark in the first cell alone. A name there, with every value missing, is data."""
     first, *others = rows[at]
-    if first is None or not others or any(others) or is_quantity(first) or not rows.is_unique(at):
+    if first is None or not others or any(others) or forms.is_quantity(first) or not rows.is_unique(at):
         return False
     usual = max(len(cell.split()) for cell in ["", *rows.columns[0][: at // 2 + 1].head(100).drop_nulls()])
     return bool(REMARK.match(first)) or len(first.split()) > max(usual + 1, 2)

@@ -9,7 +9,7 @@ from app.datasets.reading.grid import Grid
 from app.datasets.reading.model import Finding, ReadOptions, check, fix
 from app.datasets.reading.workbook import IS_WORKBOOK, read_workbook
 from app.errors import Refusal, TooLarge
-from engine.text import quoted
+from engine import quoted
 
 WHAT_IS_READ = "Use a CSV, TSV, Excel or ARFF file."
 CELL_END = rb'[\r\n,;\t"]'

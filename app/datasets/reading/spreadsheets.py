@@ -16,13 +16,13 @@ from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.workbook import as_xlsx
-from engine.data.numerals import CURRENCY
+from engine import numerals
 
 FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
 # A sign, digits and at most a unit: nothing that could name a function or another cell.
 PLAIN_AMOUNT = (
-    rf"^ *[+-]+ *{CURRENCY}? *(?:(?i:inf|infinity)|[.,]?[0-9][0-9.,':\s]*(?:[eE][+-]?[0-9]+)?"
-    rf" *(?:%|°?\p{{L}}{{1,3}})? *{CURRENCY}?)? *$"
+    rf"^ *[+-]+ *{numerals.CURRENCY}? *(?:(?i:inf|infinity)|[.,]?[0-9][0-9.,':\s]*(?:[eE][+-]?[0-9]+)?"
+    rf" *(?:%|°?\p{{L}}{{1,3}})? *{numerals.CURRENCY}?)? *$"
 )
 MEDIA_TYPES = {
     ".csv": "text/csv",

@@ -15,9 +15,7 @@ import numpy as np
 from app.datasets.reading.cells import TILE_ROWS, Cells
 from app.datasets.reading.model import About, Record
 from app.errors import Refusal
-from engine.arrays import Floats, Ints
-from engine.data.column import Kind
-from engine.data.forms import Form
+from engine import Floats, Form, Ints, Kind
 
 MAGIC, VERSION = b"TREETAB", 1
 PREFIX = struct.Struct("<7sBIQ")

@@ -13,10 +13,7 @@ from app.datasets.reading.matching import matched
 from app.datasets.reading.model import About, ColumnInfo
 from app.datasets.reading.stored import Contents, Reading
 from app.errors import Refusal, TooLarge
-from engine.arrays import Floats, Ints
-from engine.data.column import Column, Kind
-from engine.data.table import Encoded, Table
-from engine.text import quoted
+from engine import Column, Encoded, Floats, Ints, Kind, Table, quoted
 
 
 class FileTable(Table):

@@ -6,8 +6,7 @@ from app.config import ReadLimits
 from app.datasets.reading.draft import Draft
 from app.datasets.reading.labels import Labels, case_may_matter, group, near_duplicates
 from app.datasets.reading.model import fix
-from engine.data.forms import NOT_AVAILABLE, folded, is_quantity
-from engine.text import counted, listed, quoted
+from engine import counted, forms, listed, quoted
 
 MOST_SPELLINGS = 5  # of an average label: past this, merging them is not worth trying
 
@@ -22,7 +21,7 @@ def take_as_labels(draft: Draft, used_among_numbers: set[str], limits: ReadLimit
             draft.note("markers", message, fix("Keep as labels", not_missing={draft.name: taken}))
     known = np.flatnonzero(draft.cells.is_not_null().to_numpy())
     if len(known) and not draft.not_numeric:
-        words = (at for at in known[:1000] if not is_quantity(draft.cells[int(at)]))
+        words = (at for at in known[:1000] if not forms.is_quantity(draft.cells[int(at)]))
         draft.refuse_numeric(next(words, known[0]))
     draft.kind, hopeless = "nominal", MOST_SPELLINGS * limits.categories
     if len(known) > hopeless and (spellings := draft.cells.drop_nulls().n_unique()) > hopeless:
@@ -33,7 +32,7 @@ def take_as_labels(draft: Draft, used_among_numbers: set[str], limits: ReadLimit
     if draft.distinct > limits.categories:  # it can never be used, so only its gaps are kept
         draft.values, draft.labels = np.where(draft.cells.is_null().to_numpy(), np.nan, 0), []
         return
-    if doubtful := [label for label in labels.names if label in NOT_AVAILABLE and label not in never]:
+    if doubtful := [label for label in labels.names if label in forms.NOT_AVAILABLE and label not in never]:
         message = f"Kept as labels in {name}, not taken as missing: {listed(doubtful)}."
         draft.note("marker_kept", message, fix("Take as missing", missing_in={draft.name: doubtful}))
     _report_near_duplicates(draft, labels)
@@ -42,7 +41,7 @@ def take_as_labels(draft: Draft, used_among_numbers: set[str], limits: ReadLimit
 
 def _settle_case(draft: Draft) -> Labels:
     name, given = quoted(draft.name), draft.options.case.get(draft.name)
-    labels = group(draft.cells, folded)
+    labels = group(draft.cells, forms.folded)
     meaningful = next(filter(case_may_matter, labels.merged), None) if given is None else None
     if given == "apart" or meaningful:
         draft.set_form(merge_case=False)

@@ -15,7 +15,7 @@ from app.datasets.reading.delimited import read_regular
 from app.datasets.reading.grid import SPARE_ROWS, Grid
 from app.datasets.reading.model import ReadOptions, fix, note
 from app.errors import Refusal, TooLarge
-from engine.text import listed, quoted
+from engine import listed, quoted
 
 IS_WORKBOOK = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0")
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}

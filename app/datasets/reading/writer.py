@@ -9,7 +9,7 @@ from app.datasets.reading.model import BY_COLUMN, ReadOptions
 from app.datasets.reading.preview import IGNORED
 from app.datasets.reading.table import FileTable
 from app.errors import Refusal
-from engine.text import counted
+from engine import counted
 
 Edits = Mapping[tuple[int, str], str | None]
 Rows = Sequence[Sequence[str | None]]

@@ -20,10 +20,7 @@ from app.explanations.arithmetic.expressions import (
     total,
 )
 from app.explanations.criteria import Wording, entropy
-from engine.arrays import Floats
-from engine.growth.candidates import Branching, Candidate
-from engine.growth.impurity import centre_of, impurity, total_impurity, weight_of
-from engine.growth.parameters import Criterion
+from engine import Branching, CandidateSplit, Criterion, Floats, centre_of, impurity, total_impurity, weight_of
 
 NODE, KNOWN = Name("S"), Name("S", "known")
 MOST_TARGETS = 16  # written out one by one
@@ -87,17 +84,17 @@ def class_weight(weight: float, rows: float, weighted: float, label: int, captio
     return Equation(Name("n", str(label + 1)), times(count(rows), figure(weight)), count(weighted), caption)
 
 
-def penalty(candidate: Candidate) -> list[Equation]:
+def penalty(candidate: CandidateSplit) -> list[Equation]:
     assert candidate.branching
     branching, charge = candidate.branching, figure(candidate.penalty)
     weight, plain = branching.weights.sum() + branching.unplaced, figure(branching.fall(Criterion.ENTROPY).gain)
     return [
-        Equation(Name("Penalty"), Fraction(Call("log2", count(candidate.cuts)), count(weight)), charge),
+        Equation(Name("Penalty"), Fraction(Call("log2", count(candidate.n_thresholds)), count(weight)), charge),
         Equation(Name("Gain", "net"), minus(plain, charge), figure(candidate.information_gain)),
     ]
 
 
-def gain_ratio(candidate: Candidate) -> list[Equation]:
+def gain_ratio(candidate: CandidateSplit) -> list[Equation]:
     assert candidate.branching
     parts = np.append(candidate.branching.weights, candidate.branching.unplaced)
     information = figure(candidate.branching.split_information)

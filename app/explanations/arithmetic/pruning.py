@@ -21,9 +21,7 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
-from engine.arrays import Floats
-from engine.pruning.pessimistic import Confidence
-from engine.pruning.rule_list import Judge
+from engine import Confidence, Floats, Judge
 
 HALF = given(0.5)
 ROUNDING = 1e-6

@@ -23,10 +23,7 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
-from engine.growth.candidates import Branching, Candidate
-from engine.growth.impurity import centre_of, total_impurity
-from engine.growth.parameters import Criterion
-from engine.settings import Settings
+from engine import Branching, CandidateSplit, Criterion, Settings, centre_of, total_impurity
 
 MOST_CATEGORIES = 15  # beyond, the terms of a Stirling number are too long to write
 
@@ -73,14 +70,14 @@ def p_value(branching: Branching) -> Equation:
     return Equation(Name("p"), None, Number(branching.significance.log_p, "log"))
 
 
-def multiplier(candidate: Candidate, c: int, ordered: bool, floating: bool, settings: Settings) -> Equation:
+def multiplier(candidate: CandidateSplit, c: int, ordered: bool, floating: bool, settings: Settings) -> Equation:
     """For reducing c categories to the candidate's branches."""
     assert candidate.branching
     ways = _ways(c, len(candidate.branching.sizes), ordered, floating, settings)
     return Equation(Name("B"), ways, _multiplier(candidate))
 
 
-def adjusted_p(candidate: Candidate) -> Equation:
+def adjusted_p(candidate: CandidateSplit) -> Equation:
     assert candidate.branching
     log_p = candidate.branching.significance.log_p
     product, adjusted = times(_multiplier(candidate), Number(log_p, "log")), log_p + candidate.log_multiplier
@@ -88,7 +85,7 @@ def adjusted_p(candidate: Candidate) -> Equation:
     return Equation(Name("p", "adj"), product, Number(adjusted, "log"), caption)
 
 
-def _multiplier(candidate: Candidate) -> Number:
+def _multiplier(candidate: CandidateSplit) -> Number:
     exact = candidate.multiplier
     return Number(candidate.log_multiplier, "log") if exact is None else count(exact)
 

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Mapping
 
 from app.errors import Refusal, TooLarge
-from engine.tree.events import Damaged, require
+from engine import Damaged, require
 
 SUFFIX = ".treestep"
 MANIFEST = "run.json"

@@ -14,12 +14,7 @@ from app.errors import Refusal
 from app.runs.saving import table
 from app.runs.saving.archive import MANIFEST, Parts, pack, unpack
 from app.runs.settings import RunSettings
-from engine.data.sampling import Role
-from engine.data.task import Roles, Task, design
-from engine.jobs import Job
-from engine.tree.events import Damaged, require
-from engine.tree.verifying import verify_events
-from engine.validation import Input, explain_errors
+from engine import Damaged, Input, Job, Role, Roles, Task, design, explain_errors, require, verify_events
 
 VERSION = 2  # in 1, all events are of their format 1
 MOST_EVENTS = 100_000

@@ -11,8 +11,7 @@ from app.datasets.reading.narrowing import narrowed
 from app.datasets.reading.stored import Contents, Head, Reading
 from app.errors import Refusal
 from app.runs.saving.archive import Parts
-from engine.arrays import Floats
-from engine.tree.events import Damaged, require
+from engine import Damaged, Floats, require
 
 
 def dump(table: FileTable, name: str) -> dict[str, bytes]:

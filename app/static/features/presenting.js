@@ -8,7 +8,7 @@ const byId = (id) => document.getElementById(id);
 const dialog = byId("dialog");
 
 document.addEventListener("keydown", (event) => {
-  const id = { PageDown: "next-beat", PageUp: "previous-beat" }[event.key];
+  const id = { PageDown: "present-next", PageUp: "present-back" }[event.key];
   if (!byId(id) || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   if (dialog.open) dialog.close(); // the QR code is the first slide

@@ -81,7 +81,7 @@ def _search_column(
             split.refusal = Reason.ONE_VALUE
             continue
         node, split.refusal = describe(stats[i], params, unit[i]), Reason.MIN_LEAF  # until a split is found
-        if columns.search[attribute] == Search.CUT:
+        if columns.search[attribute] == Search.THRESHOLD:
             search_thresholds(here, n_known, rows, columns, columns.levels[attribute], node, params, scratch, split)
         else:
             _search_groups(here, n_known, rows, columns, attribute, node, params, split, no_trace)

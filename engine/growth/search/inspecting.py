@@ -145,7 +145,7 @@ def _curve(
     for i in range(n_known - 1):
         below, above = rank_of(known[i]), rank_of(known[i + 1])
         if below != above:
-            exact = columns.kind[attribute] != Kind.NUMERIC or columns.search[attribute] != Search.CUT
+            exact = columns.kind[attribute] != Kind.NUMERIC or columns.search[attribute] != Search.THRESHOLD
             thresholds[count] = levels[below] if exact else threshold_between(levels, below, above, params.threshold)
             gains[count], allowed[count], count = gains[i], allowed[i], count + 1
     return thresholds[:count], gains[:count], allowed[:count]

@@ -23,7 +23,7 @@ def propose(
     """Make each node a split by its chosen best split, unless its attribute is -1. Returns their routes."""
     open_splits(nodes, attributes, training.params)
     columns = training.columns
-    most = np.where(columns.search[attributes] == Search.CUT, 2, columns.n_levels[attributes])
+    most = np.where(columns.search[attributes] == Search.THRESHOLD, 2, columns.n_levels[attributes])
     most = np.where(columns.search[attributes] == Search.MULTIWAY, most, np.minimum(most, at.rows.end - at.rows.start))
     routes = np.empty(most[attributes >= 0].sum(), ROUTE)
     used = _propose(weighted(at.rows, training), at.entries, nodes, stats, chosen, columns, training.params, routes)
@@ -73,7 +73,7 @@ def _propose(
             continue
         levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
         node.first_route, node.gain, node.heuristic = used, found.gain, found.heuristic
-        if search == Search.CUT:
+        if search == Search.THRESHOLD:
             values, branches, missing = _threshold(found, levels, kind, params)
         else:  # a grouping does not fit in a BEST_SPLIT, so it is found again
             here, n_known = prepared(

@@ -174,3 +174,15 @@ def test_a_reply_does_not_grow_with_the_tree(client):
     deep = run_page(client, csv=pitfall_file(18).read_bytes(), validation=0)
     client.post(f"/api{deep}/finish")
     assert max(sizes[1], len(client.get(deep).content)) < 1.25 * sizes[0]
+
+
+def test_the_timeline_leaves_a_previewed_tree_from_the_step_of_the_run(client):
+    run_id = client.post("/api/runs", json={"dataset": "noisy"}).json()["id"]
+    client.post(f"/api/runs/{run_id}/finish")
+    page = client.get(f"/runs/{run_id}?step=40&path_tree=2")
+    assert address(page, "back") == f"/runs/{run_id}?step=40"
+    assert address(page, "step") == f"/runs/{run_id}?step=41"
+    assert text_of(page, "moment-now") == "40"
+    timeline = re.search(r'<form id="timeline".*?</form>', page.text, re.DOTALL)[0]
+    assert 'value="40"' in timeline
+    assert "path_tree" not in timeline

@@ -30,6 +30,17 @@ def test_every_view_of_an_awkward_table(client, number):
         assert not re.search(r'\bnan\b| (d|x|y|width|transform)="[^"]*inf', reply.text), view
 
 
+def test_a_study_names_the_model_that_it_is_about(client):
+    path = run_page(client, "noisy", validation=0.3, finish=True)
+    forest = f"{path}/studies/forest?_now=1&_trees=3"
+    assert "is here" not in client.get(forest).text
+    assert "previewing, with 1 leaf." in client.get(f"{forest}&path_tree=99").text
+    assert "as it was at step 3." in client.get(f"{forest}&step=3").text
+    metrics = client.post(f"/api{path}/prune", json={"method": "rules"}).json()["metrics"]
+    shown = client.get(forest).text.partition("single rule list")[2]
+    assert re.search(r"[\d.]+%", shown)[0] == f"{metrics['validation']['accuracy']:.1%}"
+
+
 def test_labels_stay_text(client):
     rows = "".join(f"<i>{'uv'[at % 2]}</i>,<i>{'pq'[at % 2]}\n" for at in range(20))
     path = run_page(client, csv=f"<i>a,<i>y\n{rows}", validation=0.3, finish=True)

@@ -4,7 +4,7 @@ import traceback
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_args
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from engine import decisions
 from engine.arrays import Bools, Floats, Ints
 from engine.commands import Command, Commands, followed_by, last_in_common, up_to
 from engine.data.frames import as_table
-from engine.data.task import Part, Task
+from engine.data.task import PARTS, Part, Task
 from engine.decisions import Decision
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.scores import Accuracy, Fit, model_metric
@@ -47,8 +47,8 @@ MOST_PLANS = 4
 class Model:
     """A tree on a task.
 
-    `grow`, `prune` and `finish` change the model itself. All other methods that give a Model give a new one, which
-    reuses what still holds of this one's work. So a server, which calls only those, can share models between threads.
+    `grow`, `prune` and `finish` change the model itself. All other methods that give a Model leave this one as it is,
+    and reuse what still holds of its work. So a server, which calls only those, can share models between threads.
     """
 
     def __init__(self, task: Task, tree: Tree, commands: Commands | None = None, done: bool | None = None) -> None:
@@ -81,8 +81,10 @@ class Model:
 
     def prune(self, method: str | None = None, **strength: Any) -> Iterator[Decision]:
         """Make one cut after another, by this method or else as the settings say."""
-        asked = method is not None and (Pruner.checked({"method": method} | strength),)
-        pruners = asked or pruning.after_growth(self.task.settings)
+        if method is None and strength:
+            raise Refusal('A strength needs its method, as in prune("pessimistic", confidence=0.1).')
+        settings = self.task.settings
+        pruners = pruning.after_growth(settings) if method is None else (Pruner.checked({"method": method} | strength),)
         while (after := self.pruned(pruners, 1)) is not self:
             self._become(after)
             yield self.decision(self.step)
@@ -165,12 +167,16 @@ class Model:
 
     def using(self, kind: Using | None) -> "Model":
         """The tree as it was before its rules were pruned, or its rules even if they were not."""
-        if kind in (None, self.kind):
+        if kind is None:
             return self
-        if kind == "tree":
+        if kind not in get_args(Using):
+            raise Refusal(f"A model uses its 'tree' or its 'rules', not {kind!r}.")
+        if kind == self.kind:
+            return self._copy()
+        if kind == "tree" and self.rules.is_pruned:
             return self.at(self.rules.start)
         model = self._with(self.tree, self.commands, self.step, self._done)
-        model.predictor = self.rules
+        model.predictor = self.rules if kind == "rules" else TreePredictor(self.task, self.tree)
         return model
 
     # Scores
@@ -186,6 +192,8 @@ class Model:
         return scores
 
     def metric(self, part: Part) -> Accuracy | Fit | None:
+        if part not in PARTS:
+            raise Refusal(f"The parts are {', '.join(map(repr, PARTS))}, not {part!r}.")
         return model_metric(self, part)
 
     @property
@@ -278,7 +286,9 @@ class Model:
     def at(self, step: int, done: bool | None = None) -> "Model":
         """As it was after that step. `done` spares working that out, if it is known."""
         self._check_step(step)
-        return self if step == self.step else self._with(self.tree.at(step), up_to(self.commands, step), step, done)
+        if step == self.step:
+            return self._copy()
+        return self._with(self.tree.at(step), up_to(self.commands, step), step, done)
 
     def after(self, command: Command, tree: Tree, done: bool | None = None) -> "Model":
         """With a command's outcome: a tree whose log continues this one's."""
@@ -372,6 +382,12 @@ class Model:
         if common == self.step:
             plans = self._plans.items()
             model._plans = {key: plan for key, plan in plans if tree.step <= plan.step and plan.agrees_with(tree)}
+        return model
+
+    def _copy(self) -> "Model":
+        """It shares all this one's work, but stays as it is when this one grows or is pruned."""
+        model = Model(self.task, self.tree)
+        model._become(self)
         return model
 
     def _become(self, other: "Model") -> None:

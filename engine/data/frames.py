@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -59,11 +59,14 @@ def _column(name: str, given: Any) -> Column:
         raise Refusal(
             f"{quoted(name)} holds lists or the like. Give a number, a date or a label in each row."
         ) from None
-    known = [cell for cell in index if not _is_missing(cell)]
+    distinct = list(map(_plain, index))
+    known = [cell for cell in distinct if not _is_missing(cell)]
     if categories is None and all(isinstance(cell, Real | Decimal) and not isinstance(cell, bool) for cell in known):
         column, values = Column(name, "numeric", np.empty(0)), {cell: _number(name, cell) for cell in known}
     elif categories is None and all(isinstance(cell, date) for cell in known):
         column, values = Column(name, "numeric", np.empty(0), form=DATES), {cell: _days(cell) for cell in known}
+    elif categories is None and all(isinstance(cell, timedelta) for cell in known):
+        column, values = Column(name, "numeric", np.empty(0)), {cell: cell / timedelta(days=1) for cell in known}
     else:
         is_ordered = getattr(dtype, "ordered", type(dtype).__name__ == "Enum") and categories is not None
         known = [cell for cell in categories if cell in index] if is_ordered and categories is not None else known
@@ -72,7 +75,12 @@ def _column(name: str, given: Any) -> Column:
         kind: Kind = "ordinal" if is_ordered else "nominal"
         column = Column(name, kind, np.empty(0), tuple(labels), AS_GIVEN, tuple(labels.values()))
         values = {cell: ranks[str(cell)] for cell in known}
-    return replace(column, values=np.array([values.get(cell, np.nan) for cell in index], np.float64)[codes])
+    return replace(column, values=np.array([values.get(cell, np.nan) for cell in distinct], np.float64)[codes])
+
+
+def _plain(cell: object) -> Any:
+    """One of numpy's dates or durations as Python's."""
+    return cell.astype(f"{cell.dtype.char}8[us]").item() if isinstance(cell, np.datetime64 | np.timedelta64) else cell
 
 
 def _is_missing(cell: object) -> bool:

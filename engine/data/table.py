@@ -70,8 +70,10 @@ class Table:
                 raise Refusal(like.complaint(own.spell(np.nanmax(own.values))))
             return Encoded(own.values)
         own = self.column(own.name, "nominal")
-        exact = {label: code for code, label in enumerate(like.labels)}  # a frame's labels may differ only in spaces
-        codes = [exact.get(label, code) for label, code in zip(own.labels, like.encode(own.labels), strict=True)]
+        # A frame's labels may differ only in spaces, and its True may have become 1.0 beside a NaN.
+        exact = {cell: code for cells in (like.given, like.labels) for code, cell in enumerate(cells)}
+        found = zip(own.labels, own.given or own.labels, like.encode(own.labels), strict=True)
+        codes = [exact.get(label, exact.get(cell, code)) for label, cell, code in found]
         return Encoded(own.decoded(np.array(codes, np.float64)))
 
     @property

@@ -75,6 +75,9 @@ def test_labels_come_back_as_they_were_given(labels):
         [date(2024, 1, day) for day in (1, 2, 20, 21)],
         pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-20", "2024-01-21"], utc=True),
         pl.Series([timedelta(day) for day in (1, 2, 20, 21)]),
+        [timedelta(day) for day in (1, 2, 20, 21)],
+        [np.timedelta64(hours, "h") for hours in (1, 2, 20, 21)],
+        [np.datetime64(f"2024-01-{day:02}", "ns") for day in (1, 2, 20, 21)],
         pd.Categorical(list("zyba"), list("zyba"), ordered=True),
         pl.Series(list("zyba"), dtype=pl.Enum(list("zyba"))),
     ],
@@ -83,6 +86,40 @@ def test_dates_durations_and_ordered_categories_are_in_order(values):
     model = engine.start({"x": values, "y": list("ppqq")}).finish()
     assert model.task.attributes[0].kind != "nominal"
     assert (model.leaves, model.predict({"x": values})) == (2, list("ppqq"))
+
+
+@pytest.mark.parametrize("flags", [[1, 0], [1.0, 0.0], np.array([1, 0], np.uint8), ["True", "false"]])
+def test_flags_are_known_in_another_dtype(flags):
+    model = engine.start({"x": [True, True, False, False], "y": list("ppqq")}).finish()
+    assert model.predict({"x": flags}) == ["p", "q"]
+
+
+def test_a_model_that_was_handed_out_stays_as_it_was():
+    table = frame(random_table(3, rows=120)[0])
+    model = engine.start(table)
+    root = model.at(0)
+    tree = model.finish().using("tree")
+    predicted = tree.predict(table)
+    assert list(model.prune("rules"))
+    assert (root.step, tree.kind, tree.predict(table)) == (0, "tree", predicted)
+
+
+def test_the_last_choice_of_tree_or_rules_holds():
+    model = engine.start(frame(random_table(3)[0])).finish()
+    assert model.using("rules").using("tree").kind == "tree"
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda model: model.using("forest"), "'forest'"),
+        (lambda model: model.metric("valid"), "'valid'"),
+        (lambda model: list(model.prune(confidence=0.1)), "needs its method"),
+    ],
+)
+def test_unusable_arguments_are_refused(call, cause):
+    with pytest.raises(engine.Refusal, match=cause):
+        call(engine.start({"x": [1, 2], "y": list("ab")}))
 
 
 def test_columns_may_be_numbered():

@@ -17,7 +17,10 @@ EDITS: dict[int, Verb] = {Action.SPLIT: "split", Action.PRUNE: "cut", Action.RES
 def completed(model: Model, commands: list[tuple[int, Command | None]]) -> Iterator[tuple[int, Command]]:
     """Each command with its first step. None stands for those of one event."""
     ends = [*(first for first, _ in commands[1:]), model.step + 1]
-    for (first, command), end in zip(commands, ends, strict=False):
+    spans = list(zip(commands, ends, strict=False))
+    if old := [end for (_, command), end in spans if command is None]:
+        model = model.at(old[-1] - 1)  # so that what is done now cannot change the guess
+    for (first, command), end in spans:
         yield from [(first, command)] if command else _guessed(model, first, end)
 
 

@@ -80,6 +80,16 @@ def test_the_cuts_of_auto_in_format_1_are_known_as_its_own():
     assert model_of([in_format_1(full, 0), in_format_1(pruned, full.step + 1)], full.task).commands == pruned.commands
 
 
+def test_a_tree_kept_in_format_1_is_still_known_after_another_is_kept():
+    models = history(
+        planted_at_random(1, rows=200).stepped(),
+        lambda model: model.path().kept(1),
+        lambda model: model.path().kept(2),
+    )
+    stored = [write(*each) for write, each in zip((in_format_1, in_format_1, event_of), models, strict=True)]
+    assert model_of(stored, models[0][0].task).commands == models[-1][0].commands
+
+
 def test_a_field_that_was_added_later_reads_as_0(monkeypatch):
     model = planted_at_random(1).stepped()
     event, wider = event_of(model), np.dtype([*NODE.descr, ("later", "<f8")])

@@ -78,7 +78,7 @@ class Forest:
     mean_leaves: float
     validation_rows: Annotated[int, Field(description="All of them, or with very many classes a seeded sample.")]
     curve: Annotated[list[ForestPoint], Field(description="After each tree. The last is the whole forest.")]
-    single_tree: Annotated[Metric | None, Field(description="The run's tree as it is now, on the validation rows.")]
+    single_tree: Annotated[Metric | None, Field(description="The run's model as it is now, on the validation rows.")]
     notes: list[str]
 
 

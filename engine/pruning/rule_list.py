@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Ints32, Records, int64, offsets
+from engine.arrays import Bools, Floats, Ints, Ints32, Records, offsets
 from engine.data.matrix import Matrix
 from engine.errors import TooLarge
 from engine.evaluation.losses import loss, row_losses
-from engine.jit import helper, inlined, kernel
+from engine.jit import helper, kernel
 from engine.memo import cached_property
+from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
 from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, PruningMethod
 from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
 from engine.tree.codes import Action, Reason, State
@@ -27,7 +28,6 @@ from engine.tree.subtrees import preorder
 if TYPE_CHECKING:
     from engine.data.task import Task
 
-DEFAULT = -1  # in place of a rule's leaf
 ROUNDING = 1e-12
 MOST_CHECKS = 20_000_000_000  # of a condition on a row
 
@@ -71,14 +71,6 @@ class Prior(NamedTuple):
     variance: float
     pessimistic: bool
     confidence: Confidence
-
-
-class Drops(NamedTuple):
-    """The conditions that rules have lost, grouped by rule."""
-
-    starts: Ints  # by leaf: where its own are in the other two
-    node: Ints
-    number: Ints  # its place among all the drops as they were made, from 0
 
 
 class RuleList:
@@ -151,11 +143,11 @@ class RuleList:
         coverage = self._steps["figures"][:, [RULES.figures.index(name) for name in ("rows", "errors")]]
         after = self.judge.errors(np.ascontiguousarray(coverage))
         rows = data.attributes, data.target, data.n_classes
-        return np.cumsum(_replay(tree.nodes, tree.routes, self._drops, leaves, before, after, *rows)).clip(min=0)
+        return np.cumsum(replay(tree.nodes, tree.routes, self._drops, leaves, before, after, *rows)).clip(min=0)
 
     def _match(self, attributes: Floats, target: Floats, error: Floats) -> tuple[Ints, Floats]:
         tree, classes = self.tree, self.judge.data.n_classes
-        return _match(tree.nodes, tree.routes, self._drops, error, attributes, target, classes)
+        return match(tree.nodes, tree.routes, self._drops, error, attributes, target, classes)
 
 
 def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
@@ -278,7 +270,7 @@ def _take(rule: Rule, level: int, error: float, near: Ints, barred: Ints, losses
     """Give a rule, less one level, those of its rows that no better rule holds, unless that would do harm."""
     wins, ours, theirs = np.zeros(len(near), np.bool_), 0.0, 0.0
     for i, row in enumerate(near):
-        is_better = _precedes(error, rule.leaf, holders.error[row], holders.leaf[row])
+        is_better = precedes(error, rule.leaf, holders.error[row], holders.leaf[row])
         if is_better and (barred[i] == level or barred[i] == len(rule.fails)):
             wins[i], ours, theirs = True, ours + losses[i], theirs + holders.loss[row]
     if ours > theirs:
@@ -287,12 +279,6 @@ def _take(rule: Rule, level: int, error: float, near: Ints, barred: Ints, losses
         if wins[i]:
             holders.leaf[row], holders.error[row], holders.loss[row] = rule.leaf, error, losses[i]
     return True
-
-
-@inlined
-def _precedes(error: float, leaf: int, other_error: float, other_leaf: int) -> bool:
-    """Whether one rule is tried before another."""
-    return error < other_error or (error == other_error and leaf < other_leaf)
 
 
 @kernel
@@ -316,103 +302,3 @@ def _fail(nodes: Records, routes: Records, node: int, attributes: Floats, fails:
             fails[row] = branch_met(split, routes, attributes[split.attribute, row]) != branch
     for row in range(len(fails)):
         misses[row] += fails[row]
-
-
-class Search(NamedTuple):
-    """Room to find the rules that cover a row in. The first three are by node, and the last two are what is found."""
-
-    loose: Bools  # some rule has dropped its condition
-    failed: Bools
-    misses: Ints  # how many conditions the row fails on the way here
-    stack: Ints
-    leaves: Ints
-    since: Ints  # for each, where in Drops the last drop is that the row needed, or -1
-
-
-@helper
-def _search(n_nodes: int, drops: Drops) -> Search:
-    flags, numbers = np.zeros((2, n_nodes), np.bool_), np.zeros((4, n_nodes), np.int64)
-    for node in drops.node:
-        flags[0, node] = True
-    return Search(flags[0], flags[1], numbers[0], numbers[1], numbers[2], numbers[3])
-
-
-@inlined
-def _covering(nodes: Records, routes: Records, drops: Drops, attributes: Floats, row: int, search: Search) -> int:
-    """Find a row's rules from left to right, and count them. It also enters branches that some rule has dropped."""
-    loose, failed, misses, stack, leaves, since = search
-    stack[0], top, count = 0, 1, int64(0)
-    while top:
-        top -= 1
-        at = stack[top]
-        if nodes[at].state == State.SPLIT:
-            first = int64(nodes[at].first_child)
-            met = first + branch_met(nodes[at], routes, attributes[nodes[at].attribute, row])
-            for child in range(first + nodes[at].n_children - 1, first - 1, -1):
-                if child == met or loose[child]:
-                    failed[child], misses[child], stack[top] = child != met, misses[at] + (child != met), child
-                    top += 1
-            continue
-        forgiven, last = 0, -1
-        for drop in range(drops.starts[at], drops.starts[at + 1]):
-            if failed[drops.node[drop]]:
-                forgiven, last = forgiven + 1, drop
-        if forgiven == misses[at]:
-            leaves[count], since[count], count = at, last, count + 1
-    return count
-
-
-@kernel
-def _match(
-    nodes: Records, routes: Records, drops: Drops, error: Floats, attributes: Floats, target: Floats, n_classes: int
-) -> tuple[Ints, Floats]:
-    """Each row's first rule, and each rule's coverage."""
-    first, coverage, search = np.empty(len(target), np.int64), np.zeros((len(nodes), 2)), _search(len(nodes), drops)
-    for row in range(len(target)):
-        best = int64(DEFAULT)
-        for found in range(_covering(nodes, routes, drops, attributes, row, search)):
-            leaf = search.leaves[found]
-            coverage[leaf, 0] += 1
-            coverage[leaf, 1] += loss(nodes[leaf].prediction, target[row], n_classes)
-            if best == DEFAULT or _precedes(error[leaf], leaf, error[best], best):
-                best = leaf
-        first[row] = best
-    return first, coverage
-
-
-@kernel
-def _replay(
-    nodes: Records,
-    routes: Records,
-    drops: Drops,
-    leaves: Ints,
-    before: Floats,
-    after: Floats,
-    attributes: Floats,
-    target: Floats,
-    n_classes: int,
-) -> Floats:
-    """What each drop adds to the list's loss, with the unpruned list's loss in the first.
-
-    `leaves` and `after` are each drop's rule and its estimated error then. `before` has the errors at first, by leaf.
-    """
-    changes, claims, search = np.zeros(len(leaves)), np.empty(len(leaves), np.int64), _search(len(nodes), drops)
-    for row in range(len(target)):
-        holder, error, count = int64(0), np.inf, 0  # the root gives the default
-        for found in range(_covering(nodes, routes, drops, attributes, row, search)):
-            leaf, since = search.leaves[found], search.since[found]
-            if since < 0:
-                holder, error = leaf, before[leaf]
-            for drop in range(max(since, drops.starts[leaf]), drops.starts[leaf + 1]):
-                at = count  # an insertion sort, since rules are pruned from left to right too
-                while at and claims[at - 1] > drops.number[drop]:
-                    claims[at], at = claims[at - 1], at - 1
-                claims[at], count = drops.number[drop], count + 1
-        lost = loss(nodes[holder].prediction, target[row], n_classes)
-        changes[0] += lost
-        for number in claims[:count]:
-            if _precedes(after[number], leaves[number], error, holder):
-                holder, error = leaves[number], after[number]
-                now = loss(nodes[holder].prediction, target[row], n_classes)
-                changes[number], lost = changes[number] + (now - lost), now
-    return changes

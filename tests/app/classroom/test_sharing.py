@@ -153,11 +153,11 @@ def test_viewers_start_no_heavy_job(client, live, stranger):
 
 
 def test_viewers_of_large_runs_share_a_budget():
-    ration = viewers.Ration()
-    ration.charge(2 * viewers.BURST_CELLS)
+    budget = viewers.ViewerBudget()
+    budget.charge(2 * viewers.BURST_CELLS)
     with pytest.raises(Unavailable):
-        ration.charge(1_000_000)
-    ration.charge(1000)  # a class's small run is never held up
+        budget.charge(1_000_000)
+    budget.charge(1000)  # a class's small run is never held up
 
 
 def test_links_from_a_previewed_pruning_name_a_step_that_the_run_has(client):

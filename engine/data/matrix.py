@@ -47,3 +47,8 @@ class Matrix:
 
     def take(self, rows: NDArray[Any]) -> "Matrix":
         return replace(self, attributes=np.take(self.attributes, rows, axis=1), target=np.take(self.target, rows))
+
+
+def row_losses(predicted: Floats, actual: Floats, n_classes: int) -> Floats:
+    """1 for a wrong class, or the squared error."""
+    return (predicted != actual).astype(np.float64) if n_classes else (predicted - actual) ** 2

@@ -7,10 +7,16 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.column import Column
+from engine.data.matrix import row_losses
 from engine.growth.impurity import CLASS_TOLERANCE, WEIGHT, mean_of
 
 
-class ClassTarget(Column):
+class BaseTarget(Column):
+    def losses(self, predicted: Floats, actual: Floats) -> Floats:
+        return row_losses(predicted, actual, len(self.labels))
+
+
+class ClassTarget(BaseTarget):
     """A prediction's value is the number of a class, and stats are the weight of each class."""
 
     measure = "accuracy"
@@ -22,9 +28,6 @@ class ClassTarget(Column):
     def as_given(self, values: Floats) -> list[Any]:
         given = self.given or self.labels
         return [given[code] for code in values.astype(np.int64).tolist()]
-
-    def losses(self, predicted: Floats, actual: Floats) -> Floats:
-        return np.not_equal(predicted, actual).astype(np.float64)
 
     def score(self, mean_loss: Any) -> Any:
         """The `measure`, of one mean loss or of each."""
@@ -48,7 +51,7 @@ class ClassTarget(Column):
         return None
 
 
-class NumericTarget(Column):
+class NumericTarget(BaseTarget):
     measure = "RMSE"
 
     def label(self, value: float) -> str | float:
@@ -56,9 +59,6 @@ class NumericTarget(Column):
 
     def as_given(self, values: Floats) -> list[Any]:
         return list(map(self.spell, values.tolist())) if self.round_steps else list(values.tolist())
-
-    def losses(self, predicted: Floats, actual: Floats) -> Floats:
-        return (predicted - actual) ** 2
 
     def score(self, mean_loss: Any) -> Any:
         return np.sqrt(mean_loss) if isinstance(mean_loss, np.ndarray) else math.sqrt(mean_loss)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.matrix import Matrix
+from engine.data.matrix import Matrix, row_losses
 from engine.data.sampling import grouped
-from engine.evaluation.losses import row_losses
 from engine.growth.parameters import NO_LIMIT
 from engine.growth.training import Training
 from engine.tree.log import Tree

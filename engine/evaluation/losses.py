@@ -8,7 +8,7 @@ steps there were.
 import numpy as np
 
 from engine.arrays import Floats, Ints, Records, int64
-from engine.data.matrix import Matrix
+from engine.data.matrix import Matrix, row_losses
 from engine.jit import THREADS, helper, in_parallel, inlined, kernel
 from engine.tree.codes import SHARE, STAY, State
 from engine.tree.log import Tree
@@ -23,11 +23,6 @@ assert THREADS <= BLOCKS
 @inlined
 def loss(predicted: float, actual: float, n_classes: int) -> float:
     return 1.0 * (predicted != actual) if n_classes else (predicted - actual) ** 2
-
-
-def row_losses(predicted: Floats, actual: Floats, n_classes: int) -> Floats:
-    """1 for a wrong class, or the squared error."""
-    return (predicted != actual).astype(np.float64) if n_classes else (predicted - actual) ** 2
 
 
 def losses(tree: Tree, data: Matrix, known: Floats | None = None) -> Floats:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Ints32, Records, offsets
-from engine.data.matrix import Matrix
+from engine.data.matrix import Matrix, row_losses
 from engine.errors import TooLarge
-from engine.evaluation.losses import loss, row_losses
+from engine.evaluation.losses import loss
 from engine.jit import helper, kernel
 from engine.memo import cached_property
 from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
@@ -164,7 +164,7 @@ def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
             f"{MOST_CHECKS:,} conditions times rows. Prune the tree first, then its rules."
         )
     first = rules.first_match(data.attributes)
-    losses = row_losses(rules.answers(first), data.target, data.n_classes).astype(np.float64)
+    losses = row_losses(rules.answers(first), data.target, data.n_classes)
     holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), losses)
     depth, answers = tree.nodes["depth"][rules.leaves].max(), tree.nodes["prediction"]
     fails, misses = np.zeros((depth, len(data)), np.bool_), np.zeros(len(data), np.int32)

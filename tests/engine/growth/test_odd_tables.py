@@ -11,8 +11,8 @@ from contextlib import suppress
 import pytest
 
 from engine.conventions import RECIPES
+from engine.data.matrix import row_losses
 from engine.errors import Refusal
-from engine.evaluation.losses import row_losses
 from engine.growth.overrides import Override
 from engine.pruning.methods import METHODS
 from engine.pruning.plan import Pruner

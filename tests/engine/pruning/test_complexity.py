@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.evaluation.losses import row_losses
+from engine.data.matrix import row_losses
 from engine.jobs import Job
 from engine.pruning.auto import trial_cuts, tuning
 from engine.pruning.cost_complexity import first_cuts

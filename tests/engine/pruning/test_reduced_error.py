@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.evaluation.losses import row_losses
+from engine.data.matrix import row_losses
 from engine.model import Model
 from engine.pruning import reduced_error
 from engine.pruning.plan import Pruner

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import engine
+from engine.data.matrix import row_losses
 from engine.evaluation.confusion import confusion
-from engine.evaluation.losses import row_losses
 from engine.evaluation.regions import regions
 from engine.pruning.plan import Pruner
 from engine.pruning.rule_list import judge_of_rules

@@ -52,7 +52,7 @@ from engine.pruning.reduced_error import validation_errors
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule
 from engine.settings import LIFTED, Settings
-from engine.starting import start
+from engine.starting import planted, start
 from engine.steps import Step
 from engine.text import counted, listed, quoted, unknown_column
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
@@ -71,8 +71,8 @@ __all__ = [  # noqa: RUF022 (by subject)
     "start", "Model", "Decision", "Node", "Settings", "Override", "Table", "Refusal",
     # Tables and tasks
     "dates", "forms", "numerals", "series", "Cell", "Column", "Kind", "DateOrder", "Form", "DecimalMark", "Role",
-    "Encoded", "are_classes", "Limits", "NO_LIMITS", "PARTS", "Part", "Roles", "Task", "design", "Bools", "Floats",
-    "Ints", "Ints32",
+    "Encoded", "are_classes", "Limits", "NO_LIMITS", "PARTS", "Part", "Roles", "Task", "design", "planted",
+    "Bools", "Floats", "Ints", "Ints32",
     # Settings and input
     "LIFTED", "ALGORITHM_NAMES", "Algorithm", "Input", "explain_errors", "NotFound", "TooLarge", "counted", "listed",
     "quoted", "unknown_column",

@@ -26,7 +26,8 @@ class cached_property(Generic[Value]):  # noqa: N801
 class Memo:
     """Keeps the latest few. Any thread may use it: a race only does the work twice."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int = MOST_RESULTS) -> None:
+        self._most = most
         self._results: dict[Hashable, tuple[Any, int]] = {}
 
     @property
@@ -38,7 +39,7 @@ class Memo:
         if (kept := self._results.get(key)) is None:
             made = make()
             kept = made, _size(made)
-            self._results = dict([*self._results.items(), (key, kept)][-MOST_RESULTS:])
+            self._results = dict([*self._results.items(), (key, kept)][-self._most :])
         found: Value = kept[0]
         return found
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from engine.data.frames import as_table
-from engine.data.task import NO_LIMITS, Task, design
+from engine.data.table import Table
+from engine.data.task import NO_LIMITS, Limits, Task, design
 from engine.model import Model
 from engine.settings import Settings
 
@@ -12,7 +13,14 @@ def start(table: Any, target: object = None, *, validation_dataset: Any = None, 
     """Tables are dicts of columns, or pandas or polars frames. The settings are the fields of `Settings`."""
     data, validation = as_table(table), None if validation_dataset is None else as_table(validation_dataset)
     asked = Settings.checked(settings | {"target": None if target is None else str(target)})
-    in_force, roles = design(asked, data, NO_LIMITS, has_validation_table=validation is not None)
-    task = Task(in_force, data, roles, validation, NO_LIMITS)
+    return planted(asked, data, validation)
+
+
+def planted(
+    asked: Settings, table: Table, validation: Table | None = None, limits: Limits = NO_LIMITS, whole: bool = False
+) -> Model:
+    """With an undecided root. A `whole` table holds no rows out unless asked to."""
+    in_force, roles = design(asked, table, limits, whole, has_validation_table=validation is not None)
+    task = Task(in_force, table, roles, validation, limits)
     task.check_validation_classes()
     return Model.planted(task)

@@ -9,11 +9,10 @@ from app.datasets.examples import EXAMPLES
 from app.errors import NotFound
 from app.lessons.content import Lesson, Move, Stage, lesson_named
 from app.lessons.facts import Facts, node_at
-from app.runs.planting import planted
 from app.runs.service import Run
 from app.runs.services import Services
 from app.web import figures
-from engine import Model, Override, Pruner, cached_property
+from engine import Model, Override, Pruner, cached_property, planted
 
 # It makes plain text, which a page then escapes.
 texts = jinja2.Environment(
@@ -93,7 +92,7 @@ def staged(key: str, number: int) -> Staged:
 def _root(key: str, run: str) -> Model:
     settings = lesson_named(key).runs[run]
     example = EXAMPLES[settings.dataset]
-    return planted(settings, example.table(), example.whole)
+    return planted(settings, example.table(), whole=example.whole)
 
 
 def _moved(model: Model, move: Move) -> Model:

@@ -13,7 +13,7 @@ from app.runs.settings import RunSettings
 from app.storage import RunRow, Store
 from app.storage.runs import Event, Origin
 from app.web.jobs import QueuedJob
-from engine import Job, Model, Task, design, is_snapshot, repeated
+from engine import Job, is_snapshot, planted, repeated
 
 
 class Library:
@@ -30,9 +30,8 @@ class Library:
     def start(self, owner: str, content: bytes, filename: str, options: ReadOptions, asked: RunSettings) -> Run:
         """A run on a new data set, whichever one the settings name."""
         new, table = self._datasets.read(owner, content, filename, options)
-        settings, roles = design(asked.model_copy(update={"dataset": new.id}), table, self._config.engine_limits)
-        task = Task(settings, table, roles, None, self._config.engine_limits)
-        return self._runs.add(owner, new.name, Model.planted(task), [new])
+        model = planted(asked.model_copy(update={"dataset": new.id}), table, limits=self._config.engine_limits)
+        return self._runs.add(owner, new.name, model, [new])
 
     def rerun(self, owner: str, run_id: str, edit: Edit, job: Job) -> Run:
         """A new run on an edited copy of the data, made as the old one was."""

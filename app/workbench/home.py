@@ -8,11 +8,11 @@ from app.datasets.examples import EXAMPLES, Example
 from app.drawing.tree import Picture, draw_tree
 from app.errors import NotFound
 from app.runs.algorithms import ALGORITHMS
-from app.runs.planting import planted
 from app.runs.services import App
 from app.runs.settings import RunSettings
 from app.web import Caller
 from app.web.rendering import page, to_workbench
+from engine import planted
 
 router = APIRouter()
 
@@ -49,4 +49,4 @@ def _settings(example: Example) -> RunSettings:
 def _cover() -> Picture:
     """A real tree, a few steps into its growth."""
     example = EXAMPLES[COVER]
-    return draw_tree(planted(_settings(example), example.table(), example.whole).stepped(COVER_STEPS))
+    return draw_tree(planted(_settings(example), example.table(), whole=example.whole).stepped(COVER_STEPS))

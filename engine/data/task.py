@@ -72,9 +72,7 @@ class Task:
             self.rows["validation"] = np.flatnonzero(np.isfinite(values[-1]))
             self.parts["validation"] = self._matrix(values, self.rows["validation"])
 
-        self.baselines: dict[Part, float] = {}  # filled by scores.baseline_loss
-        self.memo = Memo()
-        self._ordered: dict[int, Floats] = {}
+        self.memo, self._sorted = Memo(), Memo(len(self.attributes))
         train = self.parts["train"]
         max_nodes = min(limits.max_nodes, MAX_STATS // max(len(self.classes), 1))
         params = settings.parameters(len(train), any(np.isnan(column).any() for column in train.attributes), max_nodes)
@@ -88,7 +86,7 @@ class Task:
     @property
     def nbytes(self) -> int:
         held = self.parts["validation"].nbytes + self.parts["test"].nbytes
-        arrays = sum(array.nbytes for array in (*self.rows.values(), *self._ordered.copy().values()))
+        arrays = self._sorted.nbytes + sum(rows.nbytes for rows in self.rows.values())
         table = self.validation_table.nbytes if self.validation_table else 0
         return self.training.nbytes + self.memo.nbytes + held + arrays + table
 
@@ -96,6 +94,12 @@ class Task:
     def target_range(self) -> tuple[float, float]:
         """Of the training rows."""
         return float(self.parts["train"].target.min()), float(self.parts["train"].target.max())
+
+    @cached_property
+    def baseline_losses(self) -> dict[Part, float]:
+        """Wrong rows, or the sum of squared errors, of the training rows' most common class or mean."""
+        guess = np.array(self.target.baseline(self.parts["train"].target))
+        return {part: float(self.target.losses(guess, data.target).sum()) for part, data in self.parts.items()}
 
     @cached_property
     def notes(self) -> list[str]:
@@ -151,9 +155,8 @@ class Task:
 
     def divides_alike(self, attribute: int, one: float, other: float, strict: bool) -> bool:
         """Whether no row of the table lies between two thresholds. A `strict` test is `<`."""
-        if attribute not in self._ordered:
-            self._ordered[attribute] = np.sort(self.attributes[attribute].values)
-        below = self._ordered[attribute].searchsorted([one, other], "left" if strict else "right")
+        values = self._sorted.fetch(attribute, lambda: np.sort(self.attributes[attribute].values))
+        below = values.searchsorted([one, other], "left" if strict else "right")
         return bool(below[0] == below[1])
 
     def _matrix(self, columns: list[Floats], rows: Ints) -> Matrix:

@@ -22,8 +22,8 @@ from engine.tree.codes import State
 UNFINISHED = "This tree is not fully grown, but the tree of each fold is. So these are not its own figures."
 NOT_PRUNED = "The folds prune as the settings say, and this tree is pruned otherwise. So these are not its own figures."
 PRUNED_OTHERWISE = (
-    "Each fold prunes to the end, at the settings' strength or the method's usual one. On this run's rows that gives "
-    "another tree than this one, whose pruning stopped early, had another strength or was partly restored."
+    "Each fold prunes to the end. On this run's rows that gives another tree than this one, whose pruning stopped "
+    "early, was partly restored, or has no strength on record."
 )
 
 

@@ -13,7 +13,7 @@ from engine.data.sampling import Role, hold_out, shuffled_by_stratum
 from engine.data.task import Part, Task
 from engine.errors import Refusal
 from engine.evaluation.procedure import Procedure, procedure_of
-from engine.evaluation.scores import Metric, baseline_loss, metric_of
+from engine.evaluation.scores import Metric, metric_of
 from engine.jobs import Job
 from engine.model import Model
 from engine.text import counted
@@ -89,7 +89,7 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
             tree = _fitted(task, procedure, pool[fold != number], pool[fold == number], inner)
             losses[fold == number] = own = _losses(tree, "test")
             found.append(Fold(len(own), task.target.score(own.mean()), _score(tree, "train"), tree.leaves))
-            baseline += baseline_loss(tree.task, "test")
+            baseline += tree.task.baseline_losses["test"]
     scores = np.array([one.score for one in found])
     metric = metric_of(task, task.target.values[pool], losses, baseline)
     return CrossValidation(

@@ -62,26 +62,16 @@ def metric_of(task: Task, actual: Floats, losses: Floats, baseline_loss: float) 
     return Accuracy.of(len(actual), float(losses.sum()), baseline_loss)
 
 
-def baseline_loss(task: Task, part: Part) -> float:
-    """Wrong rows, or the sum of squared errors, of the training rows' most common class or mean."""
-
-    def loss() -> float:
-        guess = np.array(task.target.baseline(task.parts["train"].target))
-        return float(task.target.losses(guess, task.parts[part].target).sum())
-
-    return task.baselines[part] if part in task.baselines else task.baselines.setdefault(part, loss())
-
-
 def model_metric(model: "Model", part: Part) -> Metric | None:
     """None if the part has no rows."""
     task, data = model.task, model.task.parts[part]
     if not len(data):
         return None
     if not task.regression and (model.kind == "tree" or model.rules.is_pruned):  # the curve has it already
-        return Accuracy.of(len(data), float(model.losses(part)[-1]), baseline_loss(task, part))
+        return Accuracy.of(len(data), float(model.losses(part)[-1]), task.baseline_losses[part])
 
     def measured() -> Metric:
         losses = task.target.losses(model.route(data.attributes).value, data.target)
-        return metric_of(task, data.target, losses, baseline_loss(task, part))
+        return metric_of(task, data.target, losses, task.baseline_losses[part])
 
     return model.remembered(("metric", part), measured)

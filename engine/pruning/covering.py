@@ -130,6 +130,8 @@ def match(
 
 @kernel
 def replay(
+    part: int,
+    parts: int,
     nodes: Records,
     routes: Records,
     drops: Drops,
@@ -139,14 +141,19 @@ def replay(
     attributes: Floats,
     target: Floats,
     n_classes: int,
-) -> Floats:
-    """What each drop adds to the list's loss, with the unpruned list's loss in the first.
+    sums: Floats,
+) -> None:
+    """What each drop adds to the list's loss, with the unpruned list's loss in the first. Blocks take `sums` in turn.
 
     `leaves` and `after` are each drop's rule and its estimated error then. `before` has the errors at first, by leaf.
     """
-    changes, covered, search = np.zeros(len(leaves)), np.zeros(len(leaves), np.int64), _search(nodes, drops)
+    covered, search = np.zeros(len(leaves), np.int64), _search(nodes, drops)
     holder, error, lost = np.zeros(len(target), np.int64), np.full(len(target), np.inf), np.empty(len(target))
     for start in range(0, len(target), BLOCK):
+        turn = start // BLOCK % len(sums)
+        if turn % parts != part:
+            continue
+        changes = sums[turn]
         for leaf in search.leaves[: _covering(nodes, routes, attributes, start, search)]:
             rows = search.rows[leaf]
             for drop in range(drops.starts[leaf + 1] - 1, drops.starts[leaf] - 1, -1):  # put its conditions back
@@ -165,4 +172,3 @@ def replay(
                     now = loss(nodes[leaf].prediction, target[row], n_classes)
                     changes[number] += now - lost[row]
                     holder[row], error[row], lost[row] = leaf, after[number], now
-    return changes

@@ -14,8 +14,8 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, Ints32, Records, offsets
 from engine.data.matrix import Matrix, row_losses
 from engine.errors import TooLarge
-from engine.evaluation.losses import loss
-from engine.jit import helper, kernel
+from engine.evaluation.losses import BLOCKS, loss
+from engine.jit import helper, in_parallel, kernel
 from engine.memo import cached_property
 from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
 from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, PruningMethod
@@ -142,8 +142,9 @@ class RuleList:
         before = RuleList(tree.at(self.start), self.judge).error
         coverage = self._steps["figures"][:, [RULES.figures.index(name) for name in ("rows", "errors")]]
         after = self.judge.errors(np.ascontiguousarray(coverage))
-        rows = data.attributes, data.target, data.n_classes
-        return np.cumsum(replay(tree.nodes, tree.routes, self._drops, leaves, before, after, *rows)).clip(min=0)
+        rows, sums = (data.attributes, data.target, data.n_classes), np.zeros((BLOCKS, len(leaves)))
+        in_parallel(replay, 10 * len(data), tree.nodes, tree.routes, self._drops, leaves, before, after, *rows, sums)
+        return np.cumsum(sums.sum(axis=0)).clip(min=0)
 
     def _match(self, attributes: Floats, target: Floats, error: Floats) -> tuple[Ints, Floats]:
         tree, classes = self.tree, self.judge.data.n_classes
@@ -238,15 +239,15 @@ def _generalise(rule: Rule, target: Floats, prior: Prior, holders: Holders) -> F
     near, barred, losses = np.empty(len(target), np.int64), np.empty(len(target), np.int64), np.empty(len(target))
     while True:
         n_near, tally = 0, np.zeros((depth + 1, 2))  # by the one level that bars a row; the last if none does
-        for row in range(len(target)):
-            if misses[row] <= 1:
-                level = 0 if misses[row] else depth
-                while level < depth and not (kept[level] and rule.fails[level, row]):
-                    level += 1
-                near[n_near], barred[n_near] = row, level
-                losses[n_near] = loss(rule.answer, target[row], prior.n_classes)
-                tally[level, 0], tally[level, 1] = tally[level, 0] + 1, tally[level, 1] + losses[n_near]
-                n_near += 1
+        for row in range(len(target)):  # without a branch, which could not be predicted
+            near[np.uint64(n_near)] = row
+            n_near += misses[row] <= 1
+        for i, row in enumerate(near[:n_near]):
+            level = 0 if misses[row] else depth
+            while level < depth and not (kept[level] and rule.fails[level, row]):
+                level += 1
+            barred[i], losses[i] = level, loss(rule.answer, target[row], prior.n_classes)
+            tally[level, 0], tally[level, 1] = tally[level, 0] + 1, tally[level, 1] + losses[i]
         after = np.full(depth, np.inf)
         for level in range(depth):
             if tally[level, 0]:

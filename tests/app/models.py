@@ -1,11 +1,10 @@
 """Models on tables that the app has read, without a server or a database."""
 
+import engine
 from app.config import Config
 from app.datasets.examples import EXAMPLES
 from app.datasets.reading import read_table
 from app.runs.settings import RunSettings
-from engine.data.task import Task, design
-from engine.model import Model
 from tests.engine.models import random_table
 from tests.files import pitfall_file
 
@@ -15,10 +14,8 @@ def planted(source, config=None, **settings):
     if isinstance(source, int):
         source = pitfall_file(source).read_text("utf-8")
     table = EXAMPLES[source].table() if source in EXAMPLES else read_table(source.encode(), "table.csv")
-    config = (config or Config()).engine_limits
-    in_force, roles = design(RunSettings(**{"dataset": "", "validation": 0} | settings), table, config)
-    task = Task(in_force, table, roles, None, config)
-    return Model.planted(task)
+    asked = RunSettings(**{"dataset": "", "validation": 0} | settings)
+    return engine.planted(asked, table, limits=(config or Config()).engine_limits)
 
 
 def grown(source, **settings):

@@ -9,14 +9,13 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import pytest
 
+import engine
 from app.datasets.examples import EXAMPLES
 from app.datasets.reading import ReadOptions, read_table
 from app.exports import sql
 from app.exports.sql_literals import Literals
-from engine.data.task import NO_LIMITS, Task, design
 from engine.evaluation.predicting import predictions
 from engine.growth.overrides import Override
-from engine.model import Model
 from engine.pruning.plan import Pruner
 from engine.settings import Settings
 from tests.app.exports.running import assert_agree, by_sql, csv_rows, exported, module, own_rows, typed
@@ -56,9 +55,7 @@ def new_rows(seed):
 
 def from_file(text, options, **settings):
     table = read_table(text.encode(), "table.csv", ReadOptions(**options))
-    in_force, roles = design(Settings(validation=0, **settings), table, NO_LIMITS)
-    task = Task(in_force, table, roles, None, NO_LIMITS)
-    return Model.planted(task).stepped()
+    return engine.planted(Settings(validation=0, **settings), table).stepped()
 
 
 @pytest.mark.parametrize(("settings", "classes"), CASES)

@@ -1,5 +1,6 @@
 """The table of contents: everything that is plugged into the API and the pages, a line each."""
 
+import math
 from importlib import import_module
 
 from fastapi import FastAPI
@@ -7,12 +8,13 @@ from fastapi import FastAPI
 from app.classroom import following, presenting, sharing
 from app.datasets import upload
 from app.evaluation import confusion, importance, parts, regions, rows
+from app.explanations.pane import Pane
 from app.explanations.scores import model_name
 from app.lessons.content import LESSONS
 from app.lessons.pages import stage_shown
 from app.runs.view import View
 from app.web.templating import templates
-from app.workbench import auto, changes, complexity, curves, gains, layout, leaves, rules, tree, trying
+from app.workbench import auto, changes, complexity, gains, layout, leaves, rules, tree, trying
 from app.workbench.extensions import Features, Tab
 
 # Modules that have a `router`. The API's documentation follows this order.
@@ -62,24 +64,36 @@ def numbers(view: View) -> bool:
     return view.task.regression
 
 
-LEFT_TABS = [
-    Tab("accuracy", "Accuracy", "workbench/tabs/curves.html", curves.content, applies=classes),
-    Tab("error", "Error", "workbench/tabs/curves.html", curves.content, applies=numbers),
-    Tab("path", "Complexity", "workbench/tabs/path.html", complexity.content, lazy=True, applies=complexity.applies),
-    Tab("auto", "Auto", "workbench/tabs/auto.html", auto.content, lazy=True, applies=lambda v: v.method == "auto"),
-    Tab("confusion", "Confusion", "evaluation/tabs/confusion.html", confusion.matrix_view, applies=classes),
-    Tab("fit", "Fit", "evaluation/tabs/fit.html", confusion.fit_view, applies=numbers),
-    Tab("importance", "Importance", "evaluation/tabs/importance.html", importance.content, lazy=True),
+ALWAYS, NEVER = 0, math.inf
+
+# The inspector's views, by group. The first is the one that it opens with.
+TABS = {
+    "Decision": [Tab("decision", "Decision", "workbench/tabs/decision.html", Pane, lazy_from=NEVER)],
+    "Data": [
+        Tab("rows", "Rows", "evaluation/tabs/rows.html", rows.content),
+        Tab("regions", "Regions", "evaluation/tabs/regions.html", regions.content),
+        Tab("try", "Try an example", "workbench/tabs/try.html", trying.content, lazy_from=NEVER),
+    ],
+    "Results": [
+        Tab("confusion", "Confusion", "evaluation/tabs/confusion.html", confusion.matrix_view, applies=classes),
+        Tab("fit", "Fit", "evaluation/tabs/fit.html", confusion.fit_view, applies=numbers),
+        Tab("importance", "Importance", "evaluation/tabs/importance.html", importance.content, ALWAYS),
+        Tab("path", "Complexity", "workbench/tabs/path.html", complexity.content, ALWAYS, complexity.applies),
+        Tab("auto", "Auto", "workbench/tabs/auto.html", auto.content, ALWAYS, lambda view: view.method == "auto"),
+    ],
+    "Model": [
+        Tab("outline", "Outline", "workbench/tabs/outline.html", tree.picture_of),
+        Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content),
+        Tab("leaves", "Leaves", "workbench/tabs/leaves.html", leaves.content),
+    ],
+}
+HEADER_BUTTONS = [
+    "practice/button.html",
+    "evaluation/buttons.html",
+    "exports/buttons.html",
+    "classroom/buttons.html",
+    "runs/button.html",
 ]
-RIGHT_TABS = [
-    Tab("regions", "Regions", "evaluation/tabs/regions.html", regions.content, lazy=True),
-    Tab("rows", "Rows", "evaluation/tabs/rows.html", rows.content, lazy=True),
-    Tab("try", "Try an example", "workbench/tabs/try.html", trying.content),
-    Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content, lazy=True),
-    Tab("leaves", "Leaves", "workbench/tabs/leaves.html", leaves.content, lazy=True),
-    Tab("outline", "Outline", "workbench/tabs/outline.html", tree.picture_of, lazy=True),
-]
-HEADER_BUTTONS = ["practice/button.html", "evaluation/buttons.html", "exports/buttons.html", "classroom/buttons.html"]
 BANNERS = [
     "classroom/banner.html",
     "workbench/edited_banner.html",
@@ -96,6 +110,7 @@ templates.globals |= {
     "lessons": list(LESSONS.values()),
     "model_name": model_name,
     "parts_offered": parts.parts_offered,
+    "path_to": Pane.path_to,
     "poll_of": presenting.poll_of,
     "separators": upload.SEPARATORS,
     "shows_test": parts.shows_test,
@@ -105,7 +120,7 @@ templates.globals |= {
 
 def install_features(app: FastAPI) -> None:
     app.state.workbench_page = layout.workbench_page
-    app.state.features = Features(LEFT_TABS, RIGHT_TABS, HEADER_BUTTONS, BANNERS, TREE_MARKS, following.viewers_page)
+    app.state.features = Features(TABS, HEADER_BUTTONS, BANNERS, TREE_MARKS, following.viewers_page)
     for module in API:
         app.include_router(import_module(module).router, prefix="/api")
     for module in PAGES:

@@ -15,7 +15,6 @@ from app.drawing.tree import draw_tree
 from app.explanations.pane import Pane
 from app.explanations.scores import PART_NAMES, score_text
 from app.runs.live import Feed
-from app.runs.page_cache import anonymous
 from app.runs.query import ViewQuery
 from app.runs.rows import RowQuery, rows_at
 from app.runs.service import Run
@@ -72,6 +71,12 @@ def viewers_page(requested: ViewRequest) -> Response | None:
     row = requested.app.runs.watch(requested.owner, requested.run_id).row
     follows = row.owner != requested.owner and (is_sealed(row) or not requested.query.values)
     return live_page(requested) if follows else None
+
+
+def anonymous(request: Request) -> Request:
+    """Without the caller's headers or query, for rendering what others will be sent too."""
+    kept = {name: request.scope[name] for name in ("type", "method", "app", "root_path")}
+    return Request(kept | {"path": "/", "headers": [], "query_string": b""})
 
 
 def _shown(requested: ViewRequest, voter: str | None, embedded: bool) -> Response:

@@ -81,4 +81,4 @@ def _rows_link(view: View, part: Part, actual: int | None, predicted: int | None
     if actual is None or predicted is None:
         return None
     cell = f"{actual}.{predicted}"
-    return view.link(right="rows", large=None, rows_part=part, rows_wrong=None, node_cell=cell, node_offset=None)
+    return view.link(tab="rows", rows_part=part, rows_wrong=None, node_cell=cell, node_offset=None)

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from engine import cached_property
 
 OF_THE_NODE = "node_"  # a parameter named so is dropped when the selection moves or the run changes
+PREFERENCES = "tab", "beside", "swap", "places", "fine", "present"  # they go along to another run
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,18 @@ class ViewQuery:
     def method(self) -> str:
         """The pruning method that Step, Play and Finish drive, if any."""
         return self.get("method")
+
+    @property
+    def beside(self) -> list[str]:
+        """The views that are kept beside the tree."""
+        return list(dict.fromkeys(self.get("beside").split(".", 9)))
+
+    def shows(self, tab: str) -> bool:
+        return tab == self.get("tab") or tab in self.beside
+
+    @property
+    def preferences(self) -> "ViewQuery":
+        return ViewQuery({name: text for name, text in self.values.items() if name in PREFERENCES})
 
     def but(self, **changes: object) -> "ViewQuery":
         """None removes a parameter."""

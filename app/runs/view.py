@@ -10,6 +10,7 @@ from app.runs.service import Run
 from app.runs.services import App, Services
 from app.web import Caller, path_for
 from app.web.jobs import QueuedJob
+from app.web.sizes import Size, frame_size
 from engine import METHODS, Job, Model, Pruner, Task, Using, cached_property
 
 
@@ -49,6 +50,7 @@ class View:
     query: ViewQuery
     is_owner: bool
     job: Job = field(default_factory=QueuedJob)  # slow views report to it
+    is_update: bool = False  # of a page that has the header and the menus already
 
     @cached_property
     def model(self) -> Model:
@@ -80,6 +82,14 @@ class View:
     def can_change(self) -> bool:
         """Whether to offer controls that change the tree."""
         return self.is_owner and not self.revisiting and self.path_tree is None
+
+    @property
+    def is_presenting(self) -> bool:
+        return self.is_owner and bool(self.query.get("present"))
+
+    def size(self, frame: str, usual: Size) -> Size:
+        """The room for a picture. Until the browser has measured it, that is what it usually has at 1280x720."""
+        return frame_size(self.request, frame, usual)
 
     @property
     def follows(self) -> bool:

@@ -9,6 +9,10 @@ export function announce(text) {
   byId("announcer").textContent = text;
 }
 
+export function dismissProblems() {
+  for (const slot of document.querySelectorAll("#notice, .problem-slot")) slot.replaceChildren();
+}
+
 function complain(text) {
   const message = Object.assign(document.createElement("p"), { className: "problem", role: "alert", textContent: text });
   document.querySelector("dialog[open] .problem-slot, #notice").replaceChildren(message);
@@ -54,7 +58,7 @@ progress.querySelector("button").addEventListener("click", () => {
 
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
   ctx.fetch = fetchWatching;
-  if (ctx.request.method !== "GET") for (const slot of document.querySelectorAll("#notice, .problem-slot")) slot.replaceChildren();
+  if (ctx.request.method !== "GET") dismissProblems();
 });
 
 document.addEventListener("htmx:error", () => complain("The server did not answer. Check the connection, and try again."));
@@ -75,6 +79,7 @@ document.addEventListener("htmx:after:swap", ({ target, detail: { ctx } }) => {
 export const isPlainClick = (event) => !(event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
 
 export async function openDialog(url) {
+  dismissProblems();
   await htmx.ajax("GET", url, { target: dialog, swap: "innerHTML" });
   if (dialog.querySelector(".dialog") && !dialog.open) dialog.showModal();
 }
@@ -88,7 +93,7 @@ document.addEventListener("click", (event) => {
     else if (event.target.closest(".menu-items a, .menu-items button")) closeMenu(menu);
   }
   const link = event.target.closest("a[data-dialog]");
-  if (link && isPlainClick(event)) {
+  if (link && !event.defaultPrevented && isPlainClick(event)) {
     event.preventDefault();
     openDialog(link.href);
   }

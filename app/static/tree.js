@@ -166,12 +166,6 @@ function listenToKeys(camera) {
   });
 }
 
-function listenToTimeline() {
-  document.addEventListener("input", ({ target }) => {
-    if (target.id === "moment") byId("moment-now").textContent = target.valueAsNumber.toLocaleString("en");
-  });
-}
-
 if (byId("viewport")) {
   const camera = new Camera();
   byId("camera").addEventListener("panzoomchange", () => camera.showWindow());
@@ -183,5 +177,4 @@ if (byId("viewport")) {
   document.addEventListener("htmx:before:swap", () => document.body.classList.add("tree-growing"), { once: true });
   listenToPointer(camera);
   listenToKeys(camera);
-  listenToTimeline();
 }

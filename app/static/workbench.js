@@ -1,9 +1,12 @@
 // Sends the links and forms marked data-go, one at a time, and morphs the workbench with each reply.
 
-import { announce, isPlainClick, mirror } from "./page.js";
+import { hasMisfit, tellSizes } from "./frames.js";
+import { announce, dismissProblems, isPlainClick, mirror, openDialog } from "./page.js";
 
 const PLAY_MS = 900;
 const LAZY_MS = 70;
+const LAZY = "[data-lazy] *";
+const RESIZE_MS = 100;
 
 const byId = (id) => document.getElementById(id);
 const workbench = () => byId("workbench");
@@ -26,21 +29,28 @@ async function drain() {
     while (waiting.length) {
       const request = waiting.shift()();
       if (request) await send(request);
+      if (!waiting.length && hasMisfit(workbench(), LAZY)) waiting.push(refresh);
     }
   } finally {
     draining = null;
+    workbench().ariaBusy = null;
   }
-  mirror(workbench(), "[data-lazy] *");
+  mirror(workbench(), LAZY);
   lazyTimer = setTimeout(loadLazyParts, LAZY_MS);
 }
+
+const refresh = () => ({ url: here(), remember: false, unasked: true });
+
+/** Have the pictures drawn again if their frames have changed. */
+const refit = () => enqueue(() => null);
 
 function halt() {
   waiting.length = 0;
   setPlaying(false);
 }
 
-async function send({ method = "GET", url, fields, remember = true }) {
-  const focused = document.activeElement.id;
+async function send({ method = "GET", url, fields, remember = true, unasked = false, fromDialog = false }) {
+  const [focused, around] = [document.activeElement.id, document.activeElement.closest("[data-keeps-focus]")];
   const revision = workbench().dataset.revision;
   let outcome;
   const source = document.createElement("div"); // of this request alone, so that its events can be told from others'
@@ -50,29 +60,35 @@ async function send({ method = "GET", url, fields, remember = true }) {
   });
   document.body.append(source);
   workbench().ariaBusy = "true";
+  tellSizes(workbench(), LAZY);
   await htmx.ajax(method, url, { source, target: workbench(), swap: "outerMorph" });
-  workbench().ariaBusy = null;
   source.remove();
 
   const status = outcome.status === "swapped" ? outcome.response.status : 0;
   if (status !== 200) {
     halt();
     // It was changed elsewhere, or stopped just too late.
-    if (method !== "GET" && (status === 409 || outcome.request.signal.aborted)) waiting.push(() => ({ url: here() }));
+    if (method !== "GET" && (status === 409 || outcome.request.signal.aborted)) waiting.push(refresh);
     return;
   }
   if (here() !== location.pathname + location.search) {
     history[remember && method === "GET" ? "pushState" : "replaceState"](null, "", here());
   }
-  if (method !== "GET") byId("dialog").close();
-  if (focused && document.activeElement === document.body) (byId(focused) ?? byId("step"))?.focus({ preventScroll: true });
-  settled(revision !== workbench().dataset.revision);
+  if (fromDialog) byId("dialog").close();
+  if (focused && document.activeElement === document.body) {
+    (byId(focused) ?? around?.querySelector("button") ?? byId("step"))?.focus({ preventScroll: true });
+  }
+  showPlaying();
+  if (!unasked) {
+    dismissProblems();
+    announce(announcement());
+  }
+  document.dispatchEvent(new CustomEvent("treestep:shown", { detail: { changed: revision !== workbench().dataset.revision } }));
 }
 
-function settled(changed) {
-  showPlaying();
-  announce(byId("announcement")?.textContent ?? "");
-  document.dispatchEvent(new CustomEvent("treestep:shown", { detail: { changed } }));
+function announcement() {
+  const picked = "picked" in byId("announcement").dataset && document.querySelector("#tree [aria-selected=true] > title");
+  return [picked, byId("announcement"), byId("sentence") ?? byId("headline")].map((part) => part?.textContent ?? "").join(" ").trim();
 }
 
 // What `url` changes in the query that it was made with, applied to the query as it is now.
@@ -89,14 +105,15 @@ function rebased(url, madeWith, chosen) {
 }
 
 function requestOf(control, submitter) {
-  const madeWith = (control.closest("[data-query]") ?? workbench()).dataset.query;
+  const madeWith = ((submitter ?? control).closest("[data-query]") ?? workbench()).dataset.query;
   const address = submitter?.getAttribute("formaction") ?? control.getAttribute("href") ?? control.getAttribute("action");
   const url = new URL(address ?? here(), location);
   const method = (control.getAttribute("method") ?? "get").toUpperCase();
   const fields = control.matches("form") ? new FormData(control, submitter) : null;
   if (fields && method === "GET") url.search = new URLSearchParams(fields);
   const chosen = [...control.querySelectorAll("[name]:not([type=hidden])")].map((field) => method === "GET" && field.name);
-  return () => ({ method, url: rebased(url, madeWith, chosen), fields: method === "GET" ? null : fields });
+  const fromDialog = method !== "GET" && byId("dialog").contains(control);
+  return () => ({ method, url: rebased(url, madeWith, chosen), fields: method === "GET" ? null : fields, fromDialog });
 }
 
 /** Press a button of the toolbar, as it will be when its turn comes. */
@@ -147,28 +164,45 @@ let lazyTimer;
 function loadLazyParts() {
   for (const part of document.querySelectorAll("[data-lazy]")) {
     const version = `${workbench().dataset.revision} ${part.dataset.lazy}`;
-    if (loads.get(part)?.version === version) continue;
+    if (loads.get(part)?.version === version && !hasMisfit(part)) continue;
     loads.get(part)?.abort?.();
     const load = { version };
     loads.set(part, load);
     part.addEventListener("htmx:config:request", ({ detail }) => (load.abort = detail.ctx.request.abort), { once: true });
     part.ariaBusy = "true";
+    tellSizes(part);
     htmx.ajax("GET", part.dataset.lazy, { source: part, target: part, swap: "innerMorph" }).then(() => {
-      if (loads.get(part) === load) part.ariaBusy = null;
+      if (loads.get(part) !== load) return;
+      part.ariaBusy = null;
+      if (hasMisfit(part)) loadLazyParts();
     });
   }
 }
 
 // Events
 
+// By the second click of two, or the repeat of a held key, the button under it may say something else.
+const isOnce = (control) => control.form?.matches("[data-go][method=post]") && !control.matches("[data-press]");
+
 function onClick(event) {
-  const control = event.target.closest("a[data-go], [data-press], #play");
+  const button = event.target.closest("button");
+  if (button && isOnce(button) && event.detail > 1) return event.preventDefault();
+  const control = event.target.closest("a[data-go], a[data-dialog], [data-press], #play");
   if (!control || event.defaultPrevented || !isPlainClick(event)) return;
   event.preventDefault();
+  if (control.matches("[data-dialog]")) return showDialog(control);
   if (control.id === "play") return setPlaying(!playing && !isOff(control));
   if (control.matches("[data-press]")) return pressByHand(control.id);
   if (!control.closest(".tabs")) setPlaying(false);
   enqueue(requestOf(control));
+}
+
+// A dialog is about the tree on view, so it waits for the presses before it, and Play stops.
+async function showDialog(link) {
+  const request = requestOf(link);
+  setPlaying(false);
+  await draining;
+  openDialog(request().url);
 }
 
 function pressByHand(id) {
@@ -176,14 +210,21 @@ function pressByHand(id) {
   press(id);
 }
 
+const unanswered = new WeakSet();
+
 function onSubmit(event) {
   if (!event.target.matches("[data-go]") || event.defaultPrevented) return;
   event.preventDefault();
   setPlaying(false);
-  enqueue(requestOf(event.target, event.submitter));
+  const [request, presser] = [requestOf(event.target, event.submitter), event.submitter];
+  if (!presser || !isOnce(presser)) return enqueue(request);
+  if (unanswered.has(presser)) return;
+  unanswered.add(presser);
+  enqueue(request).then(() => unanswered.delete(presser));
 }
 
 function onKey(event) {
+  if (event.key === "Enter" && event.repeat && isOnce(event.target)) return event.preventDefault();
   const usesArrows = event.target.closest("input, select, textarea, dialog, [role=slider]");
   if (usesArrows || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   const id = { ArrowRight: event.shiftKey ? "redo" : "step", ArrowLeft: "back" }[event.key];
@@ -193,7 +234,7 @@ function onKey(event) {
 }
 
 if (workbench()) {
-  document.addEventListener("click", onClick);
+  document.body.addEventListener("click", onClick); // before page.js opens a dialog with the link as it was made
   document.addEventListener("submit", onSubmit);
   document.addEventListener("keydown", onKey);
   document.addEventListener("treestep:stopped", halt);
@@ -203,5 +244,11 @@ if (workbench()) {
     if (url !== here()) enqueue(() => ({ url, remember: false }));
   });
   addEventListener("pageshow", (event) => event.persisted && go());
-  loadLazyParts();
+  let resizing;
+  new ResizeObserver(() => {
+    clearTimeout(resizing);
+    resizing = setTimeout(refit, RESIZE_MS);
+  }).observe(workbench());
+  refit();
+  document.fonts.ready.then(refit);
 }

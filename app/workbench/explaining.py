@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from app.errors import Refusal
 from app.explanations.pane import STAGE, Pane
 from app.runs.query import ViewQuery
-from app.runs.replies import changed, workbench_reply
+from app.runs.replies import changed, workbench_update
 from app.runs.view import RequestedView, View, ViewRequest
 from app.web.progress import with_progress
 from engine import Job, Model, Override
@@ -42,7 +42,7 @@ async def finer_step(requested: ViewRequest, by: int) -> Response | None:
     if not (requested.query.get("fine") and not requested.query.method if by > 0 else requested.query.number(STAGE)):
         return None
     view = await run_in_threadpool(_staged, requested, by)
-    return await with_progress(requested.request, lambda job: workbench_reply(view)) if view else None
+    return await with_progress(requested.request, lambda job: workbench_update(requested, view)) if view else None
 
 
 def _staged(requested: ViewRequest, by: int) -> View | None:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from app.errors import NotFound, NothingThere
-from app.runs.page_cache import cached_page
+from app.errors import NothingThere
 from app.runs.replies import changed, workbench_after, workbench_reply
 from app.runs.service import Run
 from app.runs.view import RequestedView, View, ViewRequest, pruner_of
@@ -14,8 +13,8 @@ from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page
 from app.workbench.explaining import finer_step
 from app.workbench.extensions import features_of
-from app.workbench.layout import tab_content
-from engine import NO_LIMIT, Job, Model, Reason
+from app.workbench.inspector import tab_content, tab_named
+from engine import NO_LIMIT, Job, Model, Pruner, Reason
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -32,14 +31,12 @@ async def workbench(requested: RequestedView) -> Response:
 
 @router.get("/tabs/{key}")
 async def lazy_tab(requested: RequestedView, key: str) -> Response:
-    def show(view: View) -> Response:
-        features = features_of(view)
-        for tab in (*features.left, *features.right):
-            if tab.key == key and tab.applies(view):
-                return page(view.request, "workbench/tab.html", view=view, tab=tab, content=tab_content(view, tab))
-        raise NotFound("This run has no such tab. Reload the page.")
+    def show(job: Job) -> Response:
+        view = requested.open(job)
+        tab = tab_named(view, key)
+        return page(view.request, "workbench/tab.html", view=view, tab=tab, content=tab_content(view, tab))
 
-    return await with_progress(requested.request, lambda job: cached_page(requested.open(job), f"tabs/{key}", show))
+    return await with_progress(requested.request, show)
 
 
 @router.post("/step")
@@ -51,6 +48,16 @@ async def press_step(requested: RequestedView) -> Response:
 async def press_finish(requested: RequestedView, since: Annotated[int | None, Form()] = None) -> Response:
     """It ends at the root, since the last of many steps is at no node of interest. It began at step `since`."""
     return await _advance(requested, NO_LIMIT, node=0, since=since)
+
+
+@router.post("/auto")
+async def find_good_tree(requested: RequestedView) -> Response:
+    """Auto chooses among prunings of the whole tree, so it grows that first."""
+
+    def edit(model: Model, job: Job) -> Model:
+        return model.stepped(job=job).pruned((Pruner(method="auto"),), job=job)
+
+    return await changed(requested, edit, node=0, method="auto", tab="auto")
 
 
 @router.post("/undo")

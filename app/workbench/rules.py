@@ -7,11 +7,10 @@ from fastapi import APIRouter, Response
 
 from app.explanations.rules import clause_text, conclusion_text
 from app.explanations.scores import PART_NAMES, score_text
-from app.runs.page_cache import cached_page
 from app.runs.view import RequestedView, View
 from app.web.progress import with_progress
 from app.web.rendering import page
-from engine import Rule
+from engine import Job, Rule
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -69,11 +68,12 @@ def content(view: View) -> RulePage:
 
 @router.get("/rules-score")
 async def rules_score(requested: RequestedView) -> Response:
-    def show(view: View) -> Response:
+    def show(job: Job) -> Response:
+        view = requested.open(job)
         measure = f"{PART_NAMES[view.task.judged_on]} {view.task.target.measure}"
         return page(view.request, "workbench/rules_score.html", view=view, measure=measure, scores=_scores(view))
 
-    return await with_progress(requested.request, lambda job: cached_page(requested.open(job), "rules-score", show))
+    return await with_progress(requested.request, show)
 
 
 def _scores(view: View) -> tuple[str, str]:

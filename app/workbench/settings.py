@@ -14,7 +14,8 @@ from app.errors import Forbidden, Refusal, status_of
 from app.explanations.choices import GROUPS
 from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
-from app.web.rendering import is_htmx, page, to_workbench
+from app.web import path_for
+from app.web.rendering import is_htmx, page, redirect
 from app.workbench.settings_form import Field, Typed, check_offered, fields_of, settings_from, typed_from
 from engine import Kind, cached_property
 
@@ -165,7 +166,7 @@ def apply_settings(view: OpenView, typed: Form) -> Response:
         if is_htmx(view.request):
             raise
         return _shown(form, refusal)
-    return to_workbench(view.request, run.row.id)
+    return redirect(view.request, view.query.preferences.on(path_for(view.request, "workbench", run_id=run.row.id)))
 
 
 def _shown(form: SettingsForm, refusal: Refusal | None = None) -> Response:

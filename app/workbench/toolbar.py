@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from app.errors import Refusal
 from app.explanations.cuts import WORDINGS, Wording
 from app.explanations.scores import PART_NAMES, score_text
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short
-from engine import METHODS, Metric, Model
+from engine import METHODS, Action, Metric, Reason, Task
 
-# The tab that shows each method's work
-TABS = {"cost_complexity": {"left": "path"}, "auto": {"left": "auto"}, "rules": {"right": "rules"}}
+# The view that shows each method's work
+TABS = {"cost_complexity": ("path", "the path"), "auto": ("auto", "the trials"), "rules": ("rules", "the rules")}
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,16 @@ class MenuItem:
     method: str
     choice: Wording
     obstacle: str | None
-    tabs: dict[str, str]  # that open with it
 
 
 @dataclass(frozen=True)
 class Toolbar:
     score: Score
     can_advance: bool
-    methods: list[MenuItem]
     pruning: Wording | None  # the method being stepped
     cuts_left: int | None  # by it
     refusal: str | None  # its
+    tab: tuple[str, str] | None  # that shows its work, and what that is called
 
 
 @dataclass(frozen=True)
@@ -70,21 +71,29 @@ def toolbar_view(view: View) -> Toolbar:
     return Toolbar(
         _score(view),
         view.can_change and (bool(cuts_left) if view.pruner else not model.is_done(view.job)),
-        [
-            MenuItem(name, WORDINGS[name], method.obstacle(view.task), TABS.get(name, {}))
-            for name, method in METHODS.items()
-        ],
         WORDINGS[view.pruner.method] if view.pruner else None,
         cuts_left,
         refusal,
+        TABS.get(view.query.method),
     )
 
 
+def methods_menu(view: View) -> list[MenuItem]:
+    return [MenuItem(name, WORDINGS[name], method.obstacle(view.task)) for name, method in METHODS.items()]
+
+
 def preview_view(view: View) -> Preview | None:
-    if not view.model.node(view.node).children:
+    model, part = view.model, view.task.judged_on
+    if not (node := model.node(view.node)).children:
         return None
-    after = view.model.toggled_at(view.node)
-    return Preview(score_text(after.task, after.scores(after.task.judged_on)[-1]), _change(after), after.leaves)
+    latest, scores = model.step_at(model.step), model.scores(part)
+    is_grown = latest.action == Action.SPLIT and latest.reason != Reason.BY_HAND
+    if latest.node == node.id and is_grown and model.actions(np.array([model.step - 1])) != [Action.DROP]:
+        then, leaves = scores[-2], model.leaves - len(node.children) + 1  # it only takes that step back
+    else:
+        after = model.toggled_at(node.id)
+        then, leaves = after.scores(part)[-1], after.leaves
+    return Preview(score_text(view.task, then), _change(view.task, scores[-1], then), leaves)
 
 
 def _score(view: View) -> Score:
@@ -99,16 +108,16 @@ def _score(view: View) -> Score:
         task.target.measure,
         score_text(task, metric.score),
         metric,
-        _change(model, since),
+        _change(task, *model.scores(task.judged_on)[[since, -1]]),
         since,
         view.app.datasets.made_up_note(RunSettings.of(task.settings).validation_dataset),
         bool(task.overlap) or model.tuned_on_validation,
     )
 
 
-def _change(model: Model, since: int = -2) -> Change | None:
-    scores, regression = model.scores(model.task.judged_on), model.task.regression
-    if len(scores) < 2 or abs(change := float(scores[-1] - scores[since])) <= 1e-9 * scores[since]:
+def _change(task: Task, before: float, after: float) -> Change | None:
+    regression = task.regression
+    if abs(change := float(after - before)) <= 1e-9 * before:
         return None
     size = abs(change) if regression else abs(100 * change)
     text = short(size, 3) if regression else fixed(size, 1) if size >= 0.1 else short(size, 1)

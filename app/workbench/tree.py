@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.drawing.charts import spaced
 from app.drawing.folding import MOST_NODES
 from app.drawing.marks import Marks
 from app.drawing.palette import ramp
@@ -11,13 +10,10 @@ from app.drawing.tree import Picture, draw_tree
 from app.explanations.nodes import prediction_text
 from app.runs.view import View
 from app.workbench.extensions import features_of
-from engine import Action
 
 FEW_NODES, FEW_LEVELS = 17, 2  # of a tree too large to draw whole: as much as can be read without zooming
 MANY_NODES = 300  # for a viewer who asks for more
-MOST_TICKS = 60
 RAMP_STEPS = 8
-TICKS = {Action.START: "leaf", Action.LEAF: "leaf", Action.SPLIT: "split", Action.RESTORE: "split"}  # or a cut
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,6 @@ class TreeView:
     legends: list[str]
     ramp: list[str]  # for a numeric target
     target_range: list[str]
-    ticks: list[tuple[float, str]]  # on the timeline: how far along, in percent, and the kind of step
 
 
 def picture_of(view: View, marks: Sequence[Marks] = (), brief: bool = False) -> Picture:
@@ -45,8 +40,7 @@ def tree_view(view: View) -> TreeView:
     model, task, query = view.model, view.task, view.query
     marks = [found for mark in features_of(view).marks if (found := mark(view))]
     picture = picture_of(view, marks, brief=model.nodes > MOST_NODES)
-    top, latest = model.node(picture.top), view.run.model
-    steps = spaced(latest.step + 1, MOST_TICKS)
+    top = model.node(picture.top)
     return TreeView(
         picture,
         model.nodes <= MANY_NODES,
@@ -57,10 +51,6 @@ def tree_view(view: View) -> TreeView:
         [mark.legend for mark in marks if mark.legend],
         [ramp(at / (RAMP_STEPS - 1)) for at in range(RAMP_STEPS * task.regression)],
         [prediction_text(task, end) for end in task.target_range] if task.regression else [],
-        [
-            (round(100 * step / max(latest.step, 1), 1), TICKS.get(action, "cut"))
-            for step, action in zip(steps.tolist(), latest.actions(steps), strict=True)
-        ],
     )
 
 

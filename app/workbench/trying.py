@@ -83,7 +83,7 @@ def content(view: View) -> TryView:
 
 def marks(view: View) -> Marks | None:
     """The example's path and every branch that it is shared out to, or else what is left of its rule."""
-    if view.query.get("right") != "try" or not view.query.get("try_on"):
+    if not view.query.shows("try") or not view.query.get("try_on"):
         return None
     try:
         values = _example(view)

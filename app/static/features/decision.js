@@ -84,7 +84,8 @@ document.addEventListener("change", ({ target }) => target.id === "fine" && byId
 let shown = byId("headline")?.parentNode.textContent;
 
 document.addEventListener("treestep:shown", () => {
-  const pane = byId("decision");
+  const pane = byId("tab-decision");
+  if (!pane) return;
   const heading = byId("headline")?.parentNode.textContent;
   if (heading !== shown) pane.scrollTop = 0;
   shown = heading;

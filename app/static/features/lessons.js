@@ -6,7 +6,7 @@ function showTopic() {
   const stage = document.getElementById("lesson-title")?.textContent;
   if (stage === shown) return;
   shown = stage;
-  const [pane, topic] = ["decision", "topic"].map((id) => document.getElementById(id));
+  const [pane, topic] = ["tab-decision", "topic"].map((id) => document.getElementById(id));
   if (!stage || !pane) return;
   pane.scrollTop = 0;
   if (!topic) return;

@@ -65,7 +65,7 @@ def test_nonsense_in_the_url_is_ignored_or_refused(client):
 def test_a_confusion_cell_leads_to_its_rows(client, page):
     path = run_page(client, "penguins", max_depth=1, finish=True)
     mistake = client.get(f"/api{path}/confusion").json()["mistakes"][0]
-    page.goto(f"{path}?left=confusion")
+    page.goto(f"{path}?tab=confusion")
     expect(page.locator("#tab-regions .area")).to_have_count(2)
     assert not violations(page)
     page.get_by_title(f"{mistake['actual']}, predicted as {mistake['predicted']}").click()
@@ -77,7 +77,7 @@ def test_a_confusion_cell_leads_to_its_rows(client, page):
 
 def test_rows_follow_the_steps_and_can_be_filtered_and_paged(client, page):
     path = run_page(client, "penguins")
-    page.goto(f"{path}?right=rows")
+    page.goto(f"{path}?tab=rows")
     page.click("#rows-later")
     expect(page.locator("#rows-count")).to_contain_text("26–50")
     page.click("#step")
@@ -89,7 +89,7 @@ def test_rows_follow_the_steps_and_can_be_filtered_and_paged(client, page):
 
 
 def test_an_example_is_predicted_and_its_gaps_explained(client, page):
-    page.goto(f"{run_page(client, 'play-tennis', algorithm='id3', finish=True)}?right=try")
+    page.goto(f"{run_page(client, 'play-tennis', algorithm='id3', finish=True)}?tab=try")
     page.get_by_label("Outlook", exact=True).select_option("Sunny")
     expect(page.locator("#try-answer")).to_contain_text("“Humidity” is missing")
     page.get_by_label("Humidity", exact=True).select_option("Normal")
@@ -109,7 +109,7 @@ def test_an_example_is_predicted_and_its_gaps_explained(client, page):
 def test_after_steered_pruning_the_test_rows_are_offered_but_hidden(client, page):
     path = run_page(client, "noisy", validation=0.25, test=0.25, pruning="reduced_error", finish=True)
     score = f"{client.get(f'/api{path}').json()['metrics']['test']['accuracy']:.1%}"
-    page.goto(f"{path}?left=confusion")
+    page.goto(f"{path}?tab=confusion")
     expect(page.locator("#honesty")).to_contain_text("optimistic")
     assert "Test" not in page.locator("#judged").inner_text() + page.locator("#top").inner_text()
     page.click("#test-score")

@@ -91,7 +91,7 @@ def test_an_example_is_answered_by_the_rules(client, run):
     ok(client.post(f"{run}/prune", json={"method": "rules"}))
     [answer] = ok(client.post(f"{run}/predict", json={"rows": [{}]}))["predictions"]
     assert answer["notes"] == ["No rule covers this row, so the default answers."]
-    assert answer["notes"][0] in client.get(f"{run.removeprefix('/api')}?right=try&try_on=1").text
+    assert answer["notes"][0] in client.get(f"{run.removeprefix('/api')}?tab=try&try_on=1").text
 
 
 @pytest.mark.parametrize(("query", "status"), [("step=9999", 404), ("path_tree=-1", 422), ("using=forest", 422)])

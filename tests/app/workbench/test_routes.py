@@ -78,7 +78,7 @@ def test_many_classes_show_their_mistakes_first_unless_enlarged(client):
     csv = "x,y\n" + "".join(f"{row % 7},class {row % 19}\n" for row in range(400))
     run = run_page(client, csv=csv)
     for query, first in (("", True), ("&large=confusion", False)):
-        text = client.get(f"{run}?left=confusion{query}").text
+        text = client.get(f"{run}?tab=confusion{query}").text
         assert (text.index("frequent mistakes") < text.index('<table class="confusion')) == first
 
 

@@ -333,7 +333,7 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(new_page, scheme, width
     page.goto("/")
     assert violations(page) == []
     page.request.post(f"{open_run(page, 'penguins', finish=True)}/nodes/1/prune")
-    for place in ("right=leaves&method=reduced_error", "right=outline&step=2"):
+    for place in ("tab=leaves&method=reduced_error", "tab=outline&step=2"):
         page.goto(f"{page.url.partition('?')[0]}?{place}")
         assert violations(page) == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -1,4 +1,4 @@
-"""The tab of training and validation scores over the steps. A click on it revisits a step."""
+"""Training and validation scores over the steps. A click on it revisits a step."""
 
 from dataclasses import dataclass
 
@@ -57,7 +57,7 @@ class _Axis:
         return np.unique(steps.round().astype(np.int64))
 
 
-def content(view: View) -> Curves:
+def timeline_view(view: View) -> Curves:
     model = view.run.model if view.path_tree is None else view.model  # a previewed tree has a history of its own
     regression, axis = view.task.regression, _Axis(model.tree.last_grown, model.step)
     scores = {part: model.scores(part) for part in DRAWN if len(view.task.parts[part])}
@@ -65,7 +65,7 @@ def content(view: View) -> Curves:
     if not regression and (short_by := LEAST_RANGE - (high - low)) > 0:
         low, high = low - short_by / 2, high + short_by / 2
     y = max(low, 0), high if regression else min(high, 1)
-    frame = Frame.of((0, max(axis.end, LEAST_STEPS)), y, height=150, right=114)
+    frame = Frame.of((0, max(axis.end, LEAST_STEPS)), y, width=850, height=70, right=114)
 
     shown = np.union1d(axis.steps(MOST_POINTS), [view.step, axis.grown])
     heights = _apart([frame.y(values[-1]) + 4 for values in scores.values()], frame)

@@ -115,6 +115,7 @@ runs = Table(
     Column("question", Json, nullable=False),
     Column("lesson", Text),  # the part of a lesson that made it, and may set it to a stage
     Column("origin", Json, nullable=False, server_default="null"),  # the run whose data was edited to make it
+    Column("summary", Json, nullable=False, server_default="null"),  # of the model at the head, for lists
 )
 
 # Apart from runs, whose row is rewritten at every step.
@@ -132,6 +133,16 @@ events = Table(
     Column("position", Integer, primary_key=True),
     Column("whole", Boolean, nullable=False),
     Column("outcome", LargeBinary, nullable=False),
+)
+
+# The latest result of each study. Its bytes count in its run's size.
+studies = Table(
+    "studies",
+    metadata,
+    Column("run", AnyText, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("study", Text, primary_key=True),
+    Column("created", Moment, nullable=False),
+    Column("content", LargeBinary, nullable=False),
 )
 
 votes = Table(

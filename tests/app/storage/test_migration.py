@@ -22,7 +22,7 @@ def copy_into_first_schema(store, url):
         config.set_main_option("script_location", "app.storage:migrations")
         alembic.command.upgrade(config, "initial")
         for table in schema.metadata.sorted_tables:
-            columns = [column for column in table.c if column.name not in ("lesson", "origin")]
+            columns = [column for column in table.c if column.name not in ("lesson", "origin", "summary")]
             for row in source.execute(select(*columns)):
                 connection.execute(insert(table).values(dict(zip(columns, row, strict=True))))
 

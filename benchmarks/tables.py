@@ -36,3 +36,18 @@ def as_csv(x, y):
         .write_csv()
         .encode()
     )
+
+
+def survey(rows, numeric_target=False, seed=7):
+    """As CSV, 20 attributes of the kinds that people upload: measurements, counts and categories, some with gaps."""
+    rng = np.random.default_rng(seed)
+    x, y = regression(rows, seed=seed) if numeric_target else classes(rows, n_classes=3, seed=seed)
+    frame = pl.DataFrame({"outcome": y.round(2) if numeric_target else np.array(["stayed", "left", "moved"])[y]})
+    for number, values in enumerate(x.T):
+        if number % 4 == 0:
+            column = pl.Series([f"group {code}" for code in categories(values, 2 + number // 2)])
+        else:
+            column = pl.Series(categories(values, 12) if number % 4 == 1 else (50 + 20 * values).round(2))
+        gaps = np.flatnonzero(rng.random(rows) < (0.08 if number % 3 == 0 else 0))
+        frame.insert_column(number, column.scatter(gaps, None).alias(f"measure {number + 1}"))
+    return frame.write_csv().encode()

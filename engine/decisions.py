@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import repeat
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -35,7 +38,8 @@ class Branch(BaseModel):
     expected: dict[str, float] | None = Field(description="CHAID: the counts if the attribute told nothing.")
 
 
-class PairTest(BaseModel):
+@dataclass(slots=True)  # a step of CHAID has a thousand, and a BaseModel takes five times as long to make
+class PairTest:
     first: Condition
     second: Condition
     statistic: float | None
@@ -195,19 +199,20 @@ def candidate_of(
 def _scores(
     task: Task, candidate: candidates.CandidateSplit, split: candidates.Branching, chaid: bool
 ) -> dict[str, Any]:
-    fall, test = split.fall(split.criterion), split.significance
+    fall, test, log_p = split.fall(split.criterion), split.significance, candidate.adjusted_log_p
     sparse = split.table.size * len(task.attributes) > MOST_COUNTS
+    expected = [_by_class(task, stats) for stats in split.expected] if chaid else repeat(None)
     branches = [
-        Branch(
-            test=condition,
-            n=n,
-            counts=_by_class(task, stats, sparse),
-            mean=task.target.mean(stats),
-            impurity=mixed,
-            expected=_by_class(task, expected) if chaid else None,
-        )
-        for condition, n, stats, mixed, expected in zip(
-            split.tests(task), split.sizes, split.table, fall.branches, split.expected, strict=True
+        {
+            "test": condition,
+            "n": n,
+            "counts": _by_class(task, stats, sparse),
+            "mean": task.target.mean(stats),
+            "impurity": mixed,
+            "expected": if_unrelated,
+        }
+        for condition, n, stats, mixed, if_unrelated in zip(
+            split.tests(task), split.sizes.tolist(), split.table, fall.branches.tolist(), expected, strict=False
         )
     ]
     scores = {
@@ -219,13 +224,13 @@ def _scores(
         "split_info": split.split_information,
         "df": test.df,
         "raw_p_value": math.exp(test.log_p),
-        "p_value": math.exp(candidate.adjusted_log_p),
-        "log10_p": candidate.adjusted_log_p / math.log(10),
+        "p_value": math.exp(log_p),
+        "log10_p": log_p / math.log(10),
         "bonferroni": candidate.multiplier if chaid else None,
     }
     if task.regression:
         return scores | {"gain": fall.gain, "f_statistic": _finite(test.statistic)}
-    gini = split.fall(Criterion.GINI)
+    gini = fall if split.criterion == Criterion.GINI else split.fall(Criterion.GINI)
     return scores | {
         "gain": candidate.information_gain,
         "gain_ratio": candidate.gain_ratio,
@@ -267,18 +272,12 @@ def _half_space(task: Task, candidate: candidates.CandidateSplit | None) -> Half
 
 
 def _merges(task: Task, attribute: int, merges: inspecting.Merges) -> list[list[PairTest]]:
-    column = task.attributes[attribute]
+    column, values = task.attributes[attribute], merges.values.tolist()
+    group = cache(lambda *members: group_condition(column, values, members))  # most are in many tests
     return [
         [
-            PairTest(
-                first=group_condition(column, merges.values, test.first),
-                second=group_condition(column, merges.values, test.second),
-                statistic=_finite(test.statistic),
-                df=test.df,
-                p_value=math.exp(test.log_p),
-                outcome=MERGE_OUTCOMES[test.outcome],
-            )
-            for test in tests
+            PairTest(group(*first), group(*second), _finite(statistic), df, math.exp(log_p), MERGE_OUTCOMES[outcome])
+            for first, second, statistic, df, _, log_p, outcome in tests
         ]
         for tests in merges.rounds
     ]

@@ -18,7 +18,7 @@ from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.scores import Accuracy, Fit, model_metric
 from engine.growth.candidates import CandidateSplit
 from engine.growth.dividing import TreeTooLarge
-from engine.growth.growing import grow
+from engine.growth.growing import Searches, grow, next_in_turn
 from engine.growth.nodes import plant
 from engine.growth.overrides import Override, trial
 from engine.growth.parameters import NO_LIMIT
@@ -42,6 +42,7 @@ from engine.tree.subtrees import leaf_sums, preorder
 Value = TypeVar("Value")
 
 MOST_PLANS = 4
+STATES = list(State)
 
 
 class Model:
@@ -56,7 +57,7 @@ class Model:
         self._losses: dict[Part, Floats] = {}
         self._plans: dict[Pruners, Tree] = {}
         self._memo = Memo()
-        self._successor: Callable[[], Model | None] = lambda: None
+        self._searches: Searches = {}  # of its last step
         self._source: tuple[Callable[[], Tree | None], int] = lambda: None, -1  # and its last step in common
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -114,8 +115,8 @@ class Model:
     @cached_property
     def counts(self) -> dict[State, int]:
         """Nodes in the tree, by state."""
-        counts = np.bincount(self.tree.nodes["state"][self.live], minlength=len(State))
-        return {state: int(counts[state]) for state in State}
+        counts = np.bincount(self.tree.nodes["state"][self.live], minlength=len(STATES))
+        return dict(zip(STATES, counts.tolist(), strict=True))
 
     @property
     def nodes(self) -> int:
@@ -136,12 +137,13 @@ class Model:
 
     @property
     def nbytes(self) -> int:
-        return self.tree.nbytes * 2 + sum(plan.nbytes for plan in self._plans.values()) + self._memo.nbytes
+        plans, searches = (sum(each.nbytes for each in kept.values()) for kept in (self._plans, self._searches))
+        return self.tree.nbytes * 2 + plans + searches + self._memo.nbytes
 
     def is_done(self, job: Job | None = None) -> bool:
         """Grown, and pruned as the settings say."""
         if self._done is None:
-            pruners = pruning.after_growth(self.task.settings)
+            pruners = () if self.is_growing else pruning.after_growth(self.task.settings)
             due = pruning.is_due(self.tree, pruners) and self.plan(pruners, job).step > self.step
             self._done = not self.is_growing and not due
         return self._done
@@ -154,7 +156,8 @@ class Model:
     @cached_property
     def predictor(self) -> Predictor:
         """The rule list from its first dropped condition until the tree next changes, and otherwise the tree."""
-        return self.rules if self.tree.steps["action"][-1] == Action.DROP else TreePredictor(self.task, self.tree)
+        is_pruned = int(self.tree.steps["action"][-1]) == Action.DROP
+        return self.rules if is_pruned else TreePredictor(self.task, self.tree)
 
     @property
     def kind(self) -> Using:
@@ -183,8 +186,10 @@ class Model:
 
     def losses(self, part: Part) -> Floats:
         """Wrong rows, or the sum of squared errors, after each step from 0."""
-        self._losses[part] = losses_by_step(self.task, self.tree, part, self._losses.get(part))
-        return self._losses[part]
+        known = self._losses.get(part)
+        if known is None or len(known) <= self.step:
+            known = self._losses[part] = losses_by_step(self.task, self.tree, part, known)
+        return known
 
     def scores(self, part: Part) -> Floats:
         """Accuracy, or RMSE, after each step. The part must have rows."""
@@ -196,7 +201,7 @@ class Model:
             raise Refusal(f"The parts are {', '.join(map(repr, PARTS))}, not {part!r}.")
         return model_metric(self, part)
 
-    @property
+    @cached_property
     def tuned_on_validation(self) -> bool:
         """Whether the validation rows had a say in its pruning, which makes their score optimistic."""
         return pruning.tuned_on_validation(self.task, self.tree)
@@ -240,16 +245,16 @@ class Model:
 
     def splitter_at(self, node: int) -> Splitter:
         self.check_node(node)
-        return Splitter(self.tree, self.task.training, node)
+        return Splitter(self.tree, self.task.training, node, self._searches.get(node))
 
     def step_at(self, number: int) -> Step:
         self._check_step(number)
-        return step_at(self.task, self.tree, number)
+        return step_at(self.task, self.tree, number, self._searches)
 
     def step_of(self, node: int) -> Step:
         """The latest at a node or, at an undecided one, what growth would do there."""
         self.check_node(node)
-        return step_of(self.task, self.tree, node)
+        return step_of(self.task, self.tree, node, self._searches)
 
     def actions(self, steps: Ints) -> list[Action]:
         """What each of these steps did."""
@@ -271,7 +276,8 @@ class Model:
     @cached_property
     def next_node(self) -> int | None:
         """The node that the next step of growth decides."""
-        return self.stepped(1).step_at(self.step + 1).node if self.is_growing else None
+        with refusing_large_trees(self.task):
+            return next_in_turn(self.tree, self.task.training) if self.is_growing else None
 
     @cached_property
     def next_to_split(self) -> int | None:
@@ -308,27 +314,25 @@ class Model:
 
     def grown(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
         """After so many more decisions of growth, all of them under `node` if it is given."""
-        tree, job = self.tree.copy(), job or Job()
+        tree, job, searches = self.tree.copy(), job or Job(), Searches()
         with refusing_large_trees(self.task):
-            for steps in grow(tree, self.task.training, count, node):
+            for steps in grow(tree, self.task.training, count, node, searches):
                 job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
-        return self.after(Command("grow", node), tree)
+        model = self.after(Command("grow", node), tree)
+        if searches:
+            model._searches = searches
+        return model
 
     def stepped(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
         """After so many more decisions of growth, then of the settings' pruning. `node` is the leaf to grow."""
         if node is not None:
             self._require(node, State.OPEN, "is already decided. Pick an undecided node")
-        is_next = count == 1 and node is None
-        if is_next and (known := self._successor()):
-            return known
         job, model, goal = job or Job(), self, self.step + count
         with job.turn(self.task.cells if count > 1 else 0):
             if self.is_growing:
                 model = self.grown(count, job, node)
             if node is None and not model.is_done(job) and model.step < goal:
                 model = model.pruned(pruning.after_growth(self.task.settings), goal - model.step, job)
-        if is_next:  # a class's forks start from one model, and so share each step for as long as any of them holds it
-            self._successor = weakref.ref(model)
         return model
 
     def plan(self, pruners: Pruners, job: Job | None = None) -> Tree:

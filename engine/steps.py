@@ -1,10 +1,10 @@
-"""One step of a tree's log, with the search at its node, which is made again when it is asked for."""
+"""One step of a tree's log, with the search at its node, which is made again if growth's own is no longer there."""
 
 from dataclasses import dataclass
 
 from engine.data.task import Task
 from engine.growth.candidates import CandidateSplit
-from engine.growth.growing import grow
+from engine.growth.growing import NodeSearch, Searches, grow
 from engine.growth.overrides import Override, trial
 from engine.growth.splitter import Splitter
 from engine.memo import cached_property
@@ -25,6 +25,7 @@ class Step:
     _task: Task
     _tree: Tree
     _after: int  # the step after which `result` and `splitter` see the tree
+    _search: NodeSearch | None = None
 
     @cached_property
     def result(self) -> Node:
@@ -34,7 +35,7 @@ class Step:
 
     @cached_property
     def splitter(self) -> Splitter:
-        return Splitter(self.result.tree, self._task.training, self.node)
+        return Splitter(self.result.tree, self._task.training, self.node, self._search)
 
     def leaves(self, before: bool = False) -> list[Node]:
         """Those under its node's split, from left to right. Only raising changes them: a cut keeps its subtree."""
@@ -54,29 +55,29 @@ class Step:
         return trial(self._task, self.splitter, override)
 
 
-def step_at(task: Task, tree: Tree, number: int) -> Step:
-    """On the tree as it then was."""
-    return _step(task, tree, number, number, number)
+def step_at(task: Task, tree: Tree, number: int, searches: Searches) -> Step:
+    """On the tree as it then was. `searches` are those of the tree's last step."""
+    return _step(task, tree, number, number, number, searches if number == tree.step else {})
 
 
-def step_of(task: Task, tree: Tree, node: int) -> Step:
+def step_of(task: Task, tree: Tree, node: int, searches: Searches) -> Step:
     """The latest at a node."""
-    if tree.nodes[node]["state"] == State.OPEN:
-        ahead = tree.copy()
-        for _ in grow(ahead, task.training, limit=1, under=node):
+    if int(tree.nodes["state"][node]) == State.OPEN:
+        ahead, searches = tree.copy(), {}
+        for _ in grow(ahead, task.training, limit=1, under=node, searches=searches):
             pass
-        return _step(task, ahead, ahead.step, None, ahead.step)
+        return _step(task, ahead, ahead.step, None, ahead.step, searches)
     steps = tree.steps
-    number = int(((steps["node"] == node) & (steps["action"] != Action.DROP)).nonzero()[0][-1])
+    number = int(((steps["node"] == node) & (steps["action"] != int(Action.DROP))).nonzero()[0][-1])
     if tree.nodes[node]["step"] == number:
-        return _step(task, tree, number, number, tree.step)
+        return _step(task, tree, number, number, tree.step, searches)
     renewed = tree.nodes[node]  # since then it was raised with a subtree, and has other rows
     action = Action.SPLIT if renewed["state"] == State.SPLIT else Action.LEAF
     return Step(int(renewed["step"]), node, action, Reason.PESSIMISTIC, {}, 0, task, tree, tree.step)
 
 
-def _step(task: Task, tree: Tree, at: int, number: int | None, after: int) -> Step:
+def _step(task: Task, tree: Tree, at: int, number: int | None, after: int, searches: Searches) -> Step:
     taken = tree.steps[at]
-    node, action, reason = int(taken["node"]), Action(taken["action"]), Reason(taken["reason"])
+    node, action, reason = int(taken["node"]), Action(int(taken["action"])), Reason(int(taken["reason"]))
     figures = named_figures(reason, taken["figures"])
-    return Step(number, node, action, reason, figures, int(taken["other"]), task, tree, after)
+    return Step(number, node, action, reason, figures, int(taken["other"]), task, tree, after, searches.get(node))

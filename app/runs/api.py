@@ -55,15 +55,7 @@ class Stepped(BaseModel):
 
 
 def _stepped(change: runs.Change) -> Response:
-    model = change.after.model
-
-    def decision(step: int) -> Decision:
-        return model.decision(step)
-
-    steps: Iterator[Decision] = map(decision, change.steps)
-    if len(change.steps) == 1:  # forks share their models
-        steps = iter([model.remembered(Decision, lambda: decision(model.step))])
-    return chunked_json(steps=steps, run=Run.of(change.after))
+    return chunked_json(steps=map(change.after.model.decision, change.steps), run=Run.of(change.after))
 
 
 class RewindRequest(Revised):

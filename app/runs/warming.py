@@ -21,6 +21,7 @@ def warm_up() -> None:
     _ = splitter.swayed, splitter.average_gain, splitter.curve(2)
     predictions(c45, [{}])
     regions(c45, None, None)
+    regions(c45.using("rules"), None, None)
     rmse_interval(c45.task.parts["train"].target + 1)
     c45.split_at(0, Override(attribute="AnnualIncome", threshold=90.0))
     _finished(convention="rpart", min_split=2)

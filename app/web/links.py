@@ -1,6 +1,6 @@
 """Paths that stay right when the app is served under a prefix."""
 
-from functools import lru_cache
+from functools import cache
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -11,12 +11,14 @@ from app.web.middleware import HttpMiddleware
 
 def path_for(request: Request, route: str, /, **parameters: object) -> str:
     """The path of a named route, or of a file: `path_for(request, "static", path="app.css")`."""
-    return f"{request.scope.get('root_path', '')}{_path(request.app, route, tuple(parameters.items()))}"
+    path = _pattern(request.app, route, *parameters).format(*parameters.values())
+    return f"{request.scope.get('root_path', '')}{path}"
 
 
-@lru_cache(maxsize=16_384)  # FastAPI tries every route in turn, which is slow beside a step
-def _path(app: Starlette, route: str, parameters: tuple[tuple[str, object], ...]) -> str:
-    return str(app.url_path_for(route, **dict(parameters)))
+@cache  # FastAPI tries every route in turn, which is slow beside a step
+def _pattern(app: Starlette, route: str, *names: str) -> str:
+    """The route's path, with {0}, {1} and so on for these parameters."""
+    return str(app.url_path_for(route, **{name: f"{{{number}}}" for number, name in enumerate(names)}))
 
 
 def is_under(path: str, prefix: str) -> bool:

@@ -8,20 +8,13 @@ import numpy as np
 
 from engine.arrays import Floats, Record, Records
 from engine.data.task import Task
-from engine.growth.impurity import (
-    impurity,
-    is_regression,
-    majority,
-    split_information,
-    total_impurities,
-    weight_of,
-    weights_of,
-)
+from engine.growth.impurity import is_regression, majority, total_impurities, weights_of
 from engine.growth.parameters import Criterion
 from engine.growth.significance import independence
+from engine.growth.tallies import branch_information, fall
 from engine.memo import cached_property
 from engine.tree.codes import Reason
-from engine.tree.conditions import Condition, split_conditions
+from engine.tree.conditions import Condition, Route, split_conditions
 
 
 class Fall(NamedTuple):
@@ -64,7 +57,7 @@ class Branching:
     unplaced: float  # the weight of the rows whose value is missing and takes no part in the score
     class_weight: Floats
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         return weights_of(self.table, self.criterion)
 
@@ -77,11 +70,11 @@ class Branching:
         """Whether a better division of the categories may exist."""
         return bool(self.split["heuristic"])
 
-    @property
+    @cached_property
     def boundary(self) -> float | None:
         """Where it divides an ordered attribute in two, if it does."""
-        first = self.routes[0]
-        return float(first["value"]) if first["length"] == 2 and (self.numeric or not first["exact"]) else None
+        first = Route._make(self.routes.item(0))
+        return first.value if first.length == 2 and (self.numeric or not first.exact) else None
 
     @property
     def threshold(self) -> float | None:
@@ -101,7 +94,7 @@ class Branching:
     @property
     def errors(self) -> float:
         """If each branch predicts its majority."""
-        return float(total_impurities(self.table, int(Criterion.ERROR)).sum())
+        return float(sum(total_impurities(self.table, int(Criterion.ERROR)).tolist()))
 
     @property
     def expected(self) -> Floats:
@@ -109,20 +102,12 @@ class Branching:
         return np.outer(self.weights, self.placed / self.weights.sum())
 
     def fall(self, criterion: int) -> Fall:
-        weights, totals = self.weights, total_impurities(self.table, int(criterion))
-        placed = weight_of(self.placed, self.criterion)
-        before, after, known = (
-            impurity(self.placed, criterion),
-            float(totals.sum()) / placed,
-            placed / (placed + self.unplaced),
-        )
-        gain = known * (before - after) if before - after > 1e-14 * before else 0.0
-        return Fall(before, totals / np.where(weights > 0, weights, 1), after, known, gain)
+        return Fall._make(fall(self.table, self.placed, self.unplaced, int(criterion)))
 
     @cached_property
     def split_information(self) -> float:
         """The rows that are not placed count as one more branch."""
-        return split_information(np.append(self.weights, self.unplaced))
+        return branch_information(self.table, self.unplaced, self.criterion)
 
     @cached_property
     def significance(self) -> Significance:
@@ -145,13 +130,13 @@ class CandidateSplit:
     def competes(self) -> bool:
         return self.branching is not None and self.refusal == Reason.NONE
 
-    @property
+    @cached_property
     def gain(self) -> float:
         """The fall in the criterion's impurity, after the penalty."""
         assert self.branching
         return self.branching.fall(self.branching.criterion).gain - self.penalty
 
-    @property
+    @cached_property
     def information_gain(self) -> float:
         """After the penalty."""
         assert self.branching

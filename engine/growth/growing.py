@@ -9,11 +9,14 @@ A node's decision depends only on its rows, so each line works on a whole batch 
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from engine.arrays import Records
 from engine.growth.draft import Draft
-from engine.growth.parameters import NO_LIMIT
+from engine.growth.parameters import NO_LIMIT, Order
+from engine.growth.rows import SortedRows
 from engine.growth.search.attributes import search
 from engine.growth.search.choosing import choose
 from engine.growth.splitting import Batch, Splits, split
@@ -21,21 +24,55 @@ from engine.growth.training import Training
 from engine.tree.codes import State
 from engine.tree.log import Tree
 
+KEPT_CELLS = 250_000  # a larger node's rows are sorted again rather than held
 
-def grow(tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | None = None) -> Iterator[range]:
+
+class NodeSearch(NamedTuple):
+    """What growth found at a node, so that explaining the step need not search it again."""
+
+    scores: Records  # [attribute, 1]
+    at: SortedRows | None
+
+    @property
+    def nbytes(self) -> int:
+        return self.scores.nbytes + (self.at.entries.nbytes + 3 * self.at.rows.row.nbytes if self.at else 0)
+
+
+Searches = dict[int, NodeSearch]  # by node
+
+
+def grow(
+    tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | None = None, searches: Searches | None = None
+) -> Iterator[range]:
     """Decide up to `limit` open nodes, or only the node `under` and those below it.
 
     Yields the numbers of the steps just added to the tree, as many at a time as are ready (which may be none).
     The generator owns nothing that the tree lacks: to resume after a prune, an undo or a restart, call it again.
+    A single step leaves its search in `searches`.
     """
     draft = Draft(tree, training, tree.having(State.OPEN) if under is None else np.array([under]), limit)
     while not draft.is_finished:
         if batch := draft.next_undecided():
-            draft.add(batch.numbers, batch.at, decide(batch, training))
+            draft.add(batch.numbers, batch.at, decide(batch, training, searches if limit == 1 else None))
         yield draft.write()
 
 
-def decide(batch: Batch, training: Training) -> Splits:
+def decide(batch: Batch, training: Training, searches: Searches | None = None) -> Splits:
     scores = search(batch.at, batch.stats, training, training.params, batch.drawn)
     best, reasons = choose(scores, batch.stats, training, training.params)
+    if searches is not None and len(batch.nodes) == 1 and batch.drawn is None:
+        searches[batch.nodes["id"].item()] = NodeSearch(
+            scores, batch.at if batch.at.entries.size <= KEPT_CELLS else None
+        )
     return split(batch, scores, best, reasons, training)
+
+
+def next_in_turn(tree: Tree, training: Training) -> int:
+    """The node that the next step decides. Only the best-first order takes a search to tell."""
+    if training.params.order != Order.BEST_FIRST:
+        draft = Draft(tree, training, tree.having(State.OPEN), 1)
+        return int(draft.nodes.array["id"][draft.frontier[0]])
+    ahead = tree.copy()
+    for _ in grow(ahead, training, 1):
+        pass
+    return int(ahead.steps["node"][-1])

@@ -1,8 +1,9 @@
 """The working at one node: every attribute's best split, and any other that a person wants to try.
 
-Losing candidates are not stored. They are found again from the node's rows, by the search that grew it.
+Losing candidates are not stored. Unless growth has just searched the node, they are found again by the same search.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,9 +13,10 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records
 from engine.data.matrix import Kind
 from engine.growth.candidates import Branching, CandidateSplit
-from engine.growth.dividing import branches, divide
+from engine.growth.dividing import branches
 from engine.growth.draft import Draft
-from engine.growth.impurity import total_impurity, weight_of
+from engine.growth.growing import NodeSearch
+from engine.growth.impurity import total_impurity
 from engine.growth.nodes import nodes_for, risk_measure
 from engine.growth.parameters import Missing, Parameters, Search
 from engine.growth.rows import rows_at, sort
@@ -23,6 +25,7 @@ from engine.growth.search.choosing import AVERAGE_SLACK, average_gain, averaged,
 from engine.growth.search.inspecting import Curve, Merges, curve, merges
 from engine.growth.search.proposing import open_splits, propose, write_test
 from engine.growth.splitting import Splits, carry_out, with_stand_ins
+from engine.growth.tallies import tally
 from engine.growth.training import Training
 from engine.jit import in_parallel
 from engine.memo import cached_property
@@ -38,6 +41,8 @@ GUARDS: dict[Reason, dict[str, Any]] = {
 UNGUARDED = {name: value for off in GUARDS.values() for name, value in off.items()}
 ANY_SPLIT: dict[str, Any] = UNGUARDED | {"min_leaf": 0, "least_gap": 0, "boundaries_only": False, "needs_gain": True}
 AFTER_SEARCH = Reason.BEST, Reason.NO_CANDIDATE, Reason.NO_GAIN, Reason.MIN_GAIN, Reason.NOT_SIGNIFICANT
+NO_SPLIT = Reason.ONE_VALUE, Reason.ALL_MERGED
+REASONS = {int(reason): reason for reason in Reason}
 
 
 class NoSplit(Exception):
@@ -54,30 +59,35 @@ class Swayed(NamedTuple):
 class Splitter:
     AVERAGE_SLACK = AVERAGE_SLACK
 
-    def __init__(self, tree: Tree, training: Training, node: int) -> None:
+    def __init__(self, tree: Tree, training: Training, node: int, searched: NodeSearch | None = None) -> None:
         self.tree, self.training, self.node, self.params = tree, training, node, training.params
         self.stats = tree.stats_of(node)
-        self.rows = rows_at(tree, training, np.array([node]))
-        self._at = sort(self.rows, training)
-        self._found, best, self._reason = self._search(self.params)
+        self._at = (searched and searched.at) or sort(rows_at(tree, training, np.array([node])), training)
+        self.rows = self._at.rows
+        self._found, best, self._reason = self._search(self.params, searched and searched.scores)
         self.best = best if best >= 0 else None  # the best attribute, whether or not it was good enough
+        self._scores: list[float] = self.scores.tolist()
         self._made: dict[int, CandidateSplit] = {}
 
     @cached_property
     def tied(self) -> Bools:
         """By attribute: whether it is one of several best."""
-        found = self._found[:, 0]
-        top = found[self.best or 0]["score"]
-        tied: Bools = (found["refusal"] == Reason.NONE) & (abs(found["score"] - top) <= self.tolerance(top))
-        tied &= tied.sum() > 1
-        return tied
+        top = self._scores[self.best or 0]
+        tolerance = self.tolerance(top)
+        tied = [
+            not refusal and abs(score - top) <= tolerance
+            for score, refusal in zip(self._scores, self.refusals.tolist(), strict=True)
+        ]
+        return np.array(tied if sum(tied) > 1 else [False] * len(tied))
 
     @cached_property
     def ranking(self) -> list[int]:
         """Attributes from best to worst; those that could not compete come last."""
-        found = self._found[:, 0]
-        order = np.lexsort((-np.where(self.tied, np.inf, found["score"]), found["refusal"] != Reason.NONE)).tolist()
-        return sorted(order, key=lambda attribute: attribute != self.best)
+        scores, tied, refusals = self._scores, self.tied.tolist(), self.refusals.tolist()
+        return sorted(
+            range(len(scores)),
+            key=lambda at: (at != self.best, refusals[at] != 0, -math.inf if tied[at] else -scores[at]),
+        )
 
     @property
     def refusals(self) -> Ints:
@@ -100,32 +110,31 @@ class Splitter:
         return self.candidates_for(range(len(self._found)))
 
     def candidates_for(self, attributes: Sequence[int]) -> list[CandidateSplit]:
-        tied, new = self.tied, [attribute for attribute in attributes if attribute not in self._made]
-
         def make(part: int, parts: int) -> None:
-            for attribute in new[part::parts]:
-                self._made[attribute] = self._candidate(attribute, self._found, self.training, bool(tied[attribute]))
+            made = self._candidates(new[part::parts], self._found, self.training, self.tied)
+            self._made.update((candidate.attribute, candidate) for candidate in made)
 
-        in_parallel(make, len(self.rows.row) * len(new) if len(self.rows.row) > 5000 else 0)
+        if new := [attribute for attribute in dict.fromkeys(attributes) if attribute not in self._made]:
+            in_parallel(make, len(self.rows.row) * len(new) if len(self.rows.row) > 5000 else 0)
         return [self._made[attribute] for attribute in attributes]
 
     @cached_property
     def applied(self) -> CandidateSplit | None:
         """The split that the tree has here, pruned or not."""
-        split = self.tree.nodes[self.node : self.node + 1].copy()
-        if not split["n_children"][0]:
+        stored = self.tree.nodes[self.node]
+        if not stored["n_children"]:
             return None
-        if split["reason"][0] == Reason.BEST:
-            [found] = self.candidates_for([int(split["attribute"][0])])
+        if int(stored["reason"]) == Reason.BEST:
+            [found] = self.candidates_for([int(stored["attribute"])])
             # The stored split is the truth, should an older engine have found another.
-            if found.branching and _is_same(found.branching, split[0], self.tree.routes):
+            if found.branching and _is_same(found.branching, stored, self.tree.routes):
                 return found
-        first = int(split["first_route"][0])
-        split["first_route"] = 0
+        split, first = self._copies(1), int(stored["first_route"])
+        split["first_child"] = split["first_route"] = 0
         if self.params.missing == Missing.SURROGATE:  # scores count known values only
             split["n_routes"], split["missing"] = self.tree.routes[first]["length"], STAY
         routes = self.tree.routes[first : first + split["n_routes"][0]].copy()
-        return CandidateSplit(int(split["attribute"][0]), self._branching(split, routes))
+        return CandidateSplit(int(stored["attribute"]), self._branchings(split, routes)[0])
 
     def was_found(self, candidate: CandidateSplit) -> bool:
         """Whether it is the search's own, and so has merges, a multiplier or a penalty."""
@@ -141,7 +150,7 @@ class Splitter:
     @cached_property
     def outdated(self) -> bool:
         """Whether the tree has here an older engine's decision, which the search no longer comes to."""
-        stored = Reason(self.tree.nodes[self.node]["reason"])
+        stored = Reason(int(self.tree.nodes["reason"][self.node]))
         if stored == self.reason == Reason.BEST:
             return self.applied is not self.candidates_for([self.best or 0])[0]
         return stored in AFTER_SEARCH and stored != self.reason
@@ -255,29 +264,44 @@ class Splitter:
         split["n_routes"] = len(test)
         return carry_out(self._at, split, test, self.training)
 
-    def _search(self, params: Parameters) -> tuple[Records, int, Reason]:
-        found = search(self._at, self.stats[None], self.training, params)
-        [best], [reason] = choose(found, self.stats[None], self.training, params)
-        return found, int(best), Reason(reason)
+    def _search(self, params: Parameters, found: Records | None = None) -> tuple[Records, int, Reason]:
+        found = search(self._at, self.stats[None], self.training, params) if found is None else found
+        best, reason = choose(found, self.stats[None], self.training, params)
+        return found, best.item(), Reason(reason.item())
 
-    def _candidate(self, attribute: int, all_found: Records, training: Training, tied: bool = False) -> CandidateSplit:
-        found, searched = all_found[attribute, 0], training.columns.search[attribute]
-        refusal = Reason(found["refusal"])
-        shown = refusal != Reason.MIN_LEAF or searched == Search.MULTIWAY
-        if (
-            refusal in (Reason.ONE_VALUE, Reason.ALL_MERGED)
-            or not shown
-            or (searched == Search.THRESHOLD and found["low"] < 0)
-        ):
-            return CandidateSplit(attribute, None, refusal)
-        split = self.tree.nodes[self.node : self.node + 1].copy()
+    def _copies(self, count: int) -> Records:
+        """Of the node's record."""
+        return self.tree.nodes.take([self.node] * count)
+
+    def _candidate(self, attribute: int, found: Records, training: Training) -> CandidateSplit:
+        return self._candidates([attribute], found, training)[0]
+
+    def _candidates(
+        self, attributes: list[int], all_found: Records, training: Training, tied: Bools | None = None
+    ) -> list[CandidateSplit]:
+        """All in the same few calls of kernels, which on a small node cost more than the work in them."""
+        found, searches = all_found[:, 0].take(attributes), training.columns.search.take(attributes).tolist()
+        refusals = [REASONS[refusal] for refusal in found["refusal"].tolist()]
+        shown = [at for at, low in enumerate(found["low"].tolist()) if _has_split(refusals[at], searches[at], low)]
+        made = [
+            CandidateSplit(attribute, None, refusal) for attribute, refusal in zip(attributes, refusals, strict=True)
+        ]
+        if not shown:
+            return made
+        found, splits, count = found.take(shown), self._copies(len(shown)), len(shown)
+        rivals = self._at._replace(rows=self.rows.only(np.zeros(count, np.int64)))  # as if each were a node
         routes = propose(
-            self._at, split, self.stats[None], np.array([attribute]), all_found[attribute].copy(), training
+            rivals, splits, self.stats[None].repeat(count, 0), np.take(attributes, shown), found.copy(), training
         )
-        branching = self._branching(split, with_stand_ins(self._at, split, routes, training))
-        penalty, multiplier = (0.0, found["penalty"]) if searched == Search.MERGE else (found["penalty"], 0.0)
-        score, thresholds = float(found["score"]), int(found["thresholds"])
-        return CandidateSplit(attribute, branching, refusal, score, float(penalty), thresholds, float(multiplier), tied)
+        branchings = self._branchings(splits, with_stand_ins(rivals, splits, routes, training))
+        figures = (found[field].tolist() for field in ("score", "penalty", "thresholds"))
+        for at, branching, score, charge, thresholds in zip(shown, branchings, *figures, strict=True):
+            penalty, multiplier = (0.0, charge) if searches[at] == Search.MERGE else (charge, 0.0)
+            attribute, is_tied = attributes[at], tied is not None and tied.item(attributes[at])
+            made[at] = CandidateSplit(
+                attribute, branching, refusals[at], score, penalty, thresholds, multiplier, is_tied
+            )
+        return made
 
     def _missing_sides(self, attribute: int) -> Sequence[int]:
         """The branches that a threshold may give to missing values."""
@@ -298,35 +322,43 @@ class Splitter:
 
     def given(self, attribute: int, values: list[float], taken: list[int], exact: bool, missing: int) -> CandidateSplit:
         """The split with this very test, whether or not it divides the rows."""
-        split, routes = self.tree.nodes[self.node : self.node + 1].copy(), np.empty(len(values), ROUTE)
+        split, routes = self._copies(1), np.empty(len(values), ROUTE)
         open_splits(split, np.array([attribute]), self.params)
         split["n_routes"] = write_test(routes, 0, attribute, np.array(values, float), np.array(taken), exact, 0.0)
         split["n_children"] = max(*taken, missing) + 1
         if missing >= 0:
             split["missing"], split["tests_missing"] = missing, True
-        return CandidateSplit(attribute, self._branching(split, with_stand_ins(self._at, split, routes, self.training)))
+        [branching] = self._branchings(split, with_stand_ins(self._at, split, routes, self.training))
+        return CandidateSplit(attribute, branching)
 
-    def _branching(self, split: Records, routes: Records) -> Branching | None:
-        training, criterion = self.training, self.params.criterion
-        branch = branches(self.rows, split, routes, training.data.attributes)
-        placed = branch >= 0
-        if not placed.any():
-            return None
-        counted = split.copy()
-        counted["first_child"] = 0
-        division = divide(self.rows, counted, np.where(placed, branch, STAY), training)
-        children, table = nodes_for(division.rows, training)
-        together, unplaced = self.stats, 0.0
-        if not placed.all():
-            together = nodes_for(self.rows.kept(placed), training)[1][0]
-            unplaced = weight_of(self.stats, criterion) - weight_of(together, criterion)
-        numeric = training.data.kinds[split["attribute"][0]] == Kind.NUMERIC
-        return Branching(
-            criterion, numeric, split[0], routes, children["n"], table, together, unplaced, training.class_weight
-        )
+    def _branchings(self, splits: Records, routes: Records) -> list[Branching | None]:
+        """None for a test that places no row. Each gets its own part of the arrays, and counts from its start."""
+        training, criterion, made = self.training, self.params.criterion, list[Branching | None]()
+        sizes, table, placed, unplaced = tally(self.rows, self.stats, splits, routes, training)
+        fields = [
+            splits[name].tolist() for name in ("attribute", "first_child", "n_children", "first_route", "n_routes")
+        ]
+        splits["first_child"] = splits["first_route"] = 0
+        for at, (rest, attribute, child, children, route, length) in enumerate(
+            zip(unplaced.tolist(), *fields, strict=True)
+        ):
+            numeric, own = training.data.kinds[attribute] == Kind.NUMERIC, slice(child, child + children)
+            test = splits[at], routes[route : route + length]
+            branching = Branching(
+                criterion, numeric, *test, sizes[own], table[own], placed[at], rest, training.class_weight
+            )
+            made.append(None if math.isnan(rest) else branching)
+        return made
+
+
+def _has_split(refusal: Reason, search: int, low: int) -> bool:
+    """Whether the search left an attribute with a split to show, even if that could not compete."""
+    if refusal in NO_SPLIT or (search == Search.THRESHOLD and low < 0):
+        return False
+    return refusal != Reason.MIN_LEAF or search == Search.MULTIWAY
 
 
 def _is_same(branching: Branching, split: Record, routes: Records) -> bool:
-    test, own = tests_of(split, routes)[0], branching.split
+    test, own = tests_of(split, routes)[0].tolist(), branching.split
     missing = [int(each["missing"]) if each["tests_missing"] else None for each in (split, own)]
-    return np.array_equal(branching.routes[: len(test)], test) and missing[0] == missing[1]
+    return bool(branching.routes[: len(test)].tolist() == test and missing[0] == missing[1])

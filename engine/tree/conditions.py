@@ -1,15 +1,15 @@
 """The condition on each branch of a test, in the user's own labels and numbers."""
 
 import math
-from typing import Literal, NotRequired
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, NotRequired
 
-import numpy as np
 from typing_extensions import TypedDict
 
 from engine.arrays import Floats, Record, Records
 from engine.data.column import Column
 from engine.data.task import Task
-from engine.tree.log import Tree, tests_of
+from engine.tree.log import Tree
 
 
 class Condition(TypedDict):
@@ -23,12 +23,23 @@ class Condition(TypedDict):
     """On a numeric branch that also holds the missing values. Elsewhere null among the values says so."""
 
 
+class Route(NamedTuple):
+    """A ROUTE record in Python's own numbers, which are far quicker to read."""
+
+    value: float
+    agreement: float
+    attribute: int
+    branch: int
+    length: int
+    exact: int
+
+
 def split_conditions(task: Task, split: Record, routes: Records) -> list[Condition]:
     """For each branch of a split: a node of a tree, or a candidate's."""
     missing = int(split["missing"]) if split["tests_missing"] else None
-    return conditions(
-        task.attributes[split["attribute"]], tests_of(split, routes)[0], int(split["n_children"]), missing
-    )
+    own = routes[split["first_route"] :]
+    first = Route._make(own.item(0))
+    return conditions(task.attributes[first.attribute], own[: first.length], int(split["n_children"]), missing)
 
 
 def condition_of(task: Task, tree: Tree, node: int) -> Condition:
@@ -38,13 +49,12 @@ def condition_of(task: Task, tree: Tree, node: int) -> Condition:
 
 
 def conditions(column: Column, test: Records, branches: int, missing: int | None = None) -> list[Condition]:
-    routes = list(zip(test["value"].tolist(), test["branch"].tolist(), strict=True))
     found: list[Condition] = [{"op": "in", "values": []} for _ in range(branches)]
     low = -math.inf
-    for value, branch in routes:
+    for value, _, _, branch, _, exact in test.tolist():
         if column.kind == "numeric":
             found[branch] = interval(low, value)
-        elif test[0]["exact"]:
+        elif exact:
             found[branch]["values"].append(column.labels[int(value)])
         else:
             found[branch]["values"] += column.labels[int(max(low, -1)) + 1 : int(min(value, len(column.labels))) + 1]
@@ -56,13 +66,16 @@ def conditions(column: Column, test: Records, branches: int, missing: int | None
     return found
 
 
-def group_condition(column: Column, values: Floats, members: list[int]) -> Condition:
-    """For a group of CHAID's: some of the categories, or a run of the bins, that `values` lists for a node."""
+def group_condition(column: Column, values: Floats | Sequence[float], members: Sequence[int]) -> Condition:
+    """For a group of CHAID's: some of the categories, or a run of the bins, that `values` lists for a node.
+
+    Any missing value is the last of them.
+    """
     known = [member for member in members if not math.isnan(values[member])]
     missing = len(known) < len(members)
     if column.kind != "numeric" or not known:
         return {"op": "in", "values": [*(column.labels[int(values[member])] for member in known), *[None] * missing]}
-    is_last = known[-1] + 1 == np.count_nonzero(~np.isnan(values))
+    is_last = known[-1] + 1 == len(values) - math.isnan(values[-1])
     condition = interval(values[known[0] - 1] if known[0] else -math.inf, math.inf if is_last else values[known[-1]])
     if missing:
         condition["missing"] = True

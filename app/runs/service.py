@@ -5,7 +5,7 @@ A change is worked out on a copy, outside any transaction, and stored only if th
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from app.datasets.service import COMPANION, Datasets, is_id
 from app.errors import Conflict, NothingThere
 from app.runs import viewers
 from app.runs.settings import RunSettings
+from app.runs.summary import summary_of
 from app.storage import RunRow, Store
 from app.storage.cache import Cache, Key
 from app.storage.datasets import NewDataset
@@ -103,6 +104,7 @@ class Runs:
             new_datasets=new_datasets,
             lesson=lesson,
             origin=origin,
+            summary=summary_of(model),
         )
         return self._keep(row, model)
 
@@ -170,20 +172,21 @@ class Runs:
                 start = common + 1 if (run.row.head + len(new)) % SNAPSHOT_EVERY else 0
                 new.append(Event(event_of(model, start), whole=not start))
                 before, earlier = model, (*earlier, (common, before.is_done())) if common == before.step else ()
-        return self._keep(self._store.runs.append(run.row, *new), before, earlier[-SNAPSHOT_EVERY:]) if new else run
+        if not new:
+            return run
+        row = self._store.runs.append(run.row, *new, summary=summary_of(before))
+        return self._keep(row, before, earlier[-SNAPSHOT_EVERY:])
 
     def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
         def move(run: Run) -> Run:
-            if not 1 <= run.row.head + by <= run.row.length:
+            if not 1 <= (head := run.row.head + by) <= run.row.length:
                 raise NothingThere(otherwise)
-            row = self._store.runs.move_head(run.row, run.row.head + by)
             if by < 0 and run.earlier:  # a beginning of the log in hand: no need to read it again
-                step, done = run.earlier[-1]
-                return self._keep(row, run.model.at(step, done), run.earlier[:-1])
-            try:
-                return self._load(row)
-            except Conflict:  # the move is stored, and someone has moved on since: it must not be made again
-                return self.open(owner, run_id)
+                model, earlier = run.model.at(*run.earlier[-1]), run.earlier[:-1]
+            else:
+                events = self._store.runs.outcomes(replace(run.row, head=head))
+                model, earlier = run.model.replaced_by(model_of(events, run.model.task)), ()
+            return self._keep(self._store.runs.move_head(run.row, head, summary_of(model)), model, earlier)
 
         return self._attempt(owner, run_id, revision, move).after
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 from app.storage.database import Database
 from app.storage.datasets import DatasetRow, Datasets
 from app.storage.quota import Quota
+from app.storage.results import Results
 from app.storage.runs import Question, RunRow, Runs
 from app.storage.schema import now
 from app.storage.votes import Votes
@@ -21,6 +22,7 @@ class Store:
         quota = Quota(max_owner_bytes, max_total_bytes)
         self.datasets = Datasets(self.database, quota)
         self.runs = Runs(self.database, quota, self.datasets)
+        self.results = Results(self.database, quota)
         self.votes = Votes(self.database)
 
     def sweep(self, expire_after: timedelta | None = None) -> None:

@@ -89,7 +89,7 @@ BY_ID = select(*COLUMNS).where(THIS)
 MARKS = select(runs.c.id, *runs.c[Mark._fields]).where(runs.c.id.in_(bindparam("ids", expanding=True)))
 CLEAR_VOTES = delete(votes).where(votes.c.run == bindparam("run_id"))
 ADD_RUN, ADD_ROLES, ADD_EVENT = insert(runs).returning(*COLUMNS), insert(roles_table), insert(events)
-ADVANCE = update(runs).where(THIS, UNMOVED).returning(*COLUMNS)
+ADVANCE = update(runs).where(THIS, UNMOVED).values(size=runs.c.size + bindparam("added")).returning(*COLUMNS)
 UNDONE = (events.c.run == bindparam("run_id")) & (events.c.position > bindparam("kept"))
 UNDONE_BYTES = select(func.coalesce(func.sum(func.length(events.c.outcome) + ROW_BYTES), 0)).where(UNDONE)
 IN_FORCE = (events.c.run == bindparam("run_id")) & (events.c.position <= bindparam("head"))
@@ -120,6 +120,7 @@ class Runs:
         new_datasets: Sequence[NewDataset] = (),
         lesson: str | None = None,
         origin: Origin | None = None,
+        summary: object = None,
     ) -> RunRow:
         """A private run at revision 0, whose first event is this whole outcome. It is stored with its `later` events
         and its `new_datasets`, or nothing is. `columns` are those that it needs, by data set."""
@@ -129,7 +130,7 @@ class Runs:
         row = {"id": run_id, "owner": owner, "name": name, "settings": settings, "size": size}
         row |= {"dataset": dataset, "validation_dataset": validation_dataset, "created": moment, "updated": moment}
         row |= {"head": head, "length": len(history), "revision": 0, "code": None, "state_version": 0, "ballots": 0}
-        row |= {"question": None, "lesson": lesson, "origin": origin and asdict(origin)}
+        row |= {"question": None, "lesson": lesson, "origin": origin and asdict(origin), "summary": summary}
         with self._datasets.adding(new_datasets) as connection:
             self._datasets.hold(connection, {dataset: (), validation_dataset or dataset: (), **(columns or {})})
             run = _run(connection.execute(ADD_RUN, row).one())
@@ -180,7 +181,7 @@ class Runs:
                 raise _moved(connection, run)
         return [zlib.decompress(outcome) for outcome in found]
 
-    def append(self, run: RunRow, *new: Event) -> RunRow:
+    def append(self, run: RunRow, *new: Event, summary: object = None) -> RunRow:
         """Add events after the head, in place of any that were undone."""
         rows = _event_rows(run.id, run.head + 1, new)
         head, added = run.head + len(rows), _size(rows)
@@ -188,18 +189,18 @@ class Runs:
         with self._database.write() as connection:
             if run.length > run.head:
                 added -= connection.execute(UNDONE_BYTES, undone).scalar_one()
-            changed = _advance(connection, run, head=head, length=head, size=run.size + added)
+            changed = _advance(connection, run, head=head, length=head, added=added, summary=summary)
             self._quota.check(connection, run.owner, added)
             if run.length > run.head:
                 connection.execute(delete(events).where(UNDONE), undone)
             connection.execute(ADD_EVENT, rows)
         return changed
 
-    def move_head(self, run: RunRow, head: int) -> RunRow:
+    def move_head(self, run: RunRow, head: int, summary: object = None) -> RunRow:
         if not 1 <= head <= run.length:
             raise Refusal(f"This run's history has positions 1 to {run.length}, not {head}.")
         with self._database.write() as connection:
-            return _advance(connection, run, head=head)
+            return _advance(connection, run, head=head, added=0, summary=summary)
 
     def rename(self, run_id: str, name: str) -> RunRow:
         return self._set(run_id, name=name)
@@ -266,7 +267,7 @@ def packed(outcome: bytes) -> bytes:
     return zlib.compress(outcome, int(len(outcome) > LARGE_BYTES))
 
 
-def _advance(connection: Connection, run: RunRow, **values: int) -> RunRow:
+def _advance(connection: Connection, run: RunRow, **values: object) -> RunRow:
     """Compare and swap on the revision. Of two writers from one revision, the second matches no row."""
     swap = {"run_id": run.id, "expected": run.revision, "revision": run.revision + 1, "updated": now()}
     row = connection.execute(ADVANCE, swap | values | {"question": None}).first()

@@ -9,10 +9,10 @@ SERIOUS = "serious", "critical"
 
 # The texts of the page's pictures that are too small to read, or stick out of their frame.
 MISFITS = """() => [...document.querySelectorAll("[data-frame] text")].filter((text) => {
-    const [own, frame] = [text, text.closest("[data-frame]")].map((element) => element.getBoundingClientRect());
+    const [own, room] = [text, text.closest("[data-frame]")].map((element) => element.getBoundingClientRect());
     const { a, b } = text.getScreenCTM();
     const size = parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
-    const out = Math.max(frame.left - own.left, own.right - frame.right, frame.top - own.top, own.bottom - frame.bottom);
+    const out = Math.max(room.left - own.left, own.right - room.right, room.top - own.top, own.bottom - room.bottom);
     return own.width && (size < 10.99 || out > 1);
 }).map((text) => text.textContent)"""
 

@@ -12,9 +12,8 @@ from tests.browsing import MISFITS, assert_accessible, expect_step, settle
 from tests.conftest import CHROMIUM_FLAGS, require
 
 PATIENCE = 30
-AT_REST = (
-    "document.readyState == 'complete' && !document.querySelector('[aria-busy=true]') && !document.getAnimations()[0]"
-)
+AT_REST = """document.readyState == "complete" && !document.querySelector("[aria-busy=true]")
+    && !document.getAnimations().length"""
 
 
 @pytest.fixture(params=["Firefox", "WebKit"])
@@ -40,11 +39,10 @@ def test_the_main_path_in_another_browser(live, driver):
         return wait_for(f"{AT_REST} && {own}?.includes({containing!r}) && {own}")
 
     def click(selector):
-        text(selector)
         element = f"document.querySelector({selector!r})"
-        box = driver.evaluate(
-            f"({element}.scrollIntoView({{block: 'nearest'}}), {element}.getBoundingClientRect().toJSON())"
-        )
+        wait_for(f"{AT_REST} && !!{element}")
+        driver.evaluate(f"{element}.scrollIntoView({{block: 'nearest'}})")
+        box = driver.evaluate(f"{element}.getBoundingClientRect().toJSON()")
         driver.click(round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2))
 
     driver.goto(live.url)

@@ -39,9 +39,8 @@ def test_a_step_leaves_out_the_header_and_the_menus_unless_it_changes_them(clien
 @pytest.mark.parametrize("frames", ["tree:0x0.timeline:99999x99999", "tree:x.:.tree:-1x5", "tree:40x4000.regions:1x1"])
 def test_sizes_that_make_no_sense_still_show_the_page(client, frames):
     run = run_page(client, "penguins", finish=True)
-    assert (
-        'role="treeitem"' in client.get(f"{run}?beside=regions", headers={"cookie": f"treestep_frames={frames}"}).text
-    )
+    page = client.get(f"{run}?beside=regions", headers={"cookie": f"treestep_frames={frames}"})
+    assert 'role="treeitem"' in page.text
 
 
 @pytest.mark.parametrize("present", [False, True])

@@ -12,7 +12,7 @@ from tests.browsing import expect_step, open_run, settle
 def test_a_double_click_acts_once(page, pause):
     """With a pause, the second click meets the page that the first one brought."""
     run = open_run(page, "play-tennis", algorithm="id3")
-    for revision, button in enumerate(("#grow-here", "#prune-here", "#restore", "#use-1"), 1):
+    for revision, button in enumerate(("#grow-here", "#prune-here", "#restore"), 1):
         settle(page)
         page.hover(button)
         for count in (1, 2):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.drawing.ticks import CategoryAxis, ChartAxis, Ticks, label_width, shortened
+from app.drawing.ticks import CategoryAxis, ChartAxis, LabelAxis, Ticks, label_width, shortened
 from app.web.figures import short
 from app.web.sizes import Size
 from engine import Floats, Ints
@@ -120,7 +120,8 @@ class Frame:
         """
         width, height = size
         over = top + (LINE * (1 + bool(above.title)) + 2 if above else LINE / 2)
-        floor = max(height - LINE * (1 + bool(x.title)) - 4, over + 1)
+        is_bare = isinstance(x, LabelAxis) and not x.ticks and not x.title
+        floor = max(height - (LINE / 2 if is_bare else LINE * (1 + bool(x.title)) + 4), over + 1)
         lower = Scale(strip[0].low, strip[0].high, floor, max(floor - strip[1], over + 1)) if strip else None
         up = Scale(y.low, y.high, max(lower.end - LINE, over + 1) if lower else floor, over)
         rows = _upright(y, up, width * 0.4)
@@ -173,8 +174,7 @@ class Frame:
         return list(zip(across[shown].tolist(), up[shown].tolist(), strict=True))
 
     def line(self, xs: ArrayLike, ys: ArrayLike) -> str:
-        """A path's `d`."""
-        return "".join(f"{'L' if at else 'M'}{x:g} {y:g}" for at, (x, y) in enumerate(self.points(xs, ys)))
+        return polyline(self.x.all(xs), self.y.all(ys))
 
     def band(self, xs: ArrayLike, one: ArrayLike, other: ArrayLike) -> str:
         """The area between two lines."""
@@ -182,7 +182,28 @@ class Frame:
 
     def marks(self, xs: ArrayLike, ys: ArrayLike, shape: str) -> str:
         """One path's `d`, with a shape of the palette's at every point."""
-        return "".join(f"M{x:g} {y:g}{shape}" for x, y in self.points(xs, ys))
+        return _at_each(self.x.all(xs), self.y.all(ys), f"M%g %g{shape}")
+
+    def notes(self, points: Sequence[tuple[float, float, str]]) -> list[Label]:
+        """Labels for a few points, given from left to right. They move sideways to stay apart and in the plot."""
+        halves = [label_width(text) / 2 + 2 for _, _, text in points]
+        labels, left = [], self.x.start
+        for at, (x, y, text) in enumerate(points):
+            middle = min(max(x, left + halves[at]), self.width - halves[at] - 2 * sum(halves[at + 1 :]))
+            labels.append(Label(round(middle, 1), round(y - 11 if y > self.y.end + 24 else y + 19, 1), text))
+            left = middle + halves[at]
+        return labels
+
+
+def polyline(xs: Floats, ys: Floats) -> str:
+    """A path's `d`, through places in the picture."""
+    return _at_each(xs, ys, "L%g %g").replace("L", "M", 1)
+
+
+def _at_each(xs: Floats, ys: Floats, form: str) -> str:
+    """For the places that are finite. One format for all is much quicker than one for each."""
+    places = np.array((xs, ys)).T[np.isfinite(xs + ys)]
+    return form * len(places) % tuple(places.ravel().tolist())
 
 
 def _upright(axis: ChartAxis, scale: Scale, room: float) -> list[Tick]:

@@ -27,6 +27,13 @@ def shortened(text: str, room: float) -> str:
     return fitted(text, MEASURED_SIZE, room)
 
 
+def brief(value: float) -> str:
+    """To two digits, for a label that stands alone: 0.012, 340, 1.2M or 3.4e−7."""
+    _, digits, power = Decimal(f"{value:.1e}").normalize().as_tuple()
+    whole = int(math.copysign(int("".join(map(str, digits))), value))
+    return _numbers(whole, whole, 1, int(power), percent=False)[0][1]
+
+
 @dataclass(frozen=True)
 class NumberAxis:
     """Round numbers. `low` is at the left or the bottom."""
@@ -127,6 +134,12 @@ def axis_of(column: Column, low: float, high: float, title: str = "") -> ChartAx
     if column.round_steps:
         return ClockAxis(low, high, title=title, spell=column.spell, is_date=column.is_date)
     return NumberAxis(low, high, title=title)
+
+
+def log_axis(low: float, high: float, title: str = "") -> LabelAxis:
+    """For the natural logarithms of counts: 1, 10, 100, and what fits between them."""
+    counts = [factor * 10**power for factor in (1, 3) for power in range(int(high / math.log(10)) + 1)]
+    return LabelAxis(low, high, [(at, f"{n:,}") for n in counts if low <= (at := math.log(n)) <= high], title)
 
 
 def _round_gaps(wanted: float) -> Iterator[tuple[int, int]]:

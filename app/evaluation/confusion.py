@@ -1,15 +1,15 @@
-"""The Confusion tab, and its counterpart for a numeric target."""
+"""The Confusion view, and Fit, its counterpart for a numeric target."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from app.drawing.charts import Frame, extent
-from app.drawing.regions import small_marks
-from app.evaluation.parts import chart_size, part_chosen
+from app.drawing.ticks import axis_of
+from app.evaluation.parts import part_chosen
 from app.runs.view import View
+from app.web.sizes import Size
 from engine import MOST_POINTS, ClassScore, Confusion, Mistake, Part, Residuals, confusion, residuals
 
+USUAL = Size(377, 470)
 MOST_CLASSES = 24
 FEW_CLASSES = 4  # whose names fit over their columns
 LEVELS = 4  # of shading
@@ -37,23 +37,27 @@ class ConfusionView:
     lines: list[Line]
     many: bool
     mistakes: list[tuple[Mistake, str | None]]
+    listed: str  # the link of the cell whose rows are on view
 
 
 @dataclass(frozen=True)
 class FitView:
     found: Residuals
+    size: Size
     frame: Frame
     diagonal: str
     points: str
+    worst: str  # a link to the rows with the largest errors
 
 
 def matrix_view(view: View) -> ConfusionView:
     found = confusion(view.model, part_chosen(view, "judged", view.task.judged_on), MOST_CLASSES)
     numbers: dict[str | None, int] = {label: number for number, label in enumerate(view.task.classes)}
     names = ["other classes" if label is None else label for label in found.labels]
+    to_cell = view.link_to("node_cell", **_to_rows(view, found.part), rows_wrong=None)
 
     def link(actual: str | None, predicted: str | None) -> str | None:
-        return _rows_link(view, found.part, numbers.get(actual), numbers.get(predicted))
+        return None if actual is None or predicted is None else f"{to_cell}{numbers[actual]}.{numbers[predicted]}"
 
     lines = []
     for actual, name, counts in zip(found.labels, names, found.matrix, strict=True):
@@ -65,20 +69,20 @@ def matrix_view(view: View) -> ConfusionView:
         ]
         lines.append(Line(name, numbers.get(actual), None if actual is None else found.classes[numbers[actual]], cells))
     mistakes = [(mistake, link(mistake.actual, mistake.predicted)) for mistake in found.mistakes]
-    return ConfusionView(found, lines, len(lines) > FEW_CLASSES, mistakes)
+    is_listed = view.query.shows("rows") and view.query.get("rows_part") == found.part
+    listed = to_cell + view.query.get("node_cell") if is_listed else ""
+    return ConfusionView(found, lines, len(lines) > FEW_CLASSES, mistakes, listed)
 
 
 def fit_view(view: View) -> FitView:
     found = residuals(view.model, part_chosen(view, "judged", view.task.judged_on), MOST_POINTS)
-    span = extent(found.actual, found.predicted)
-    frame = Frame.of(span, span, *chart_size(view, "fit"), left=60, bottom=34, top=3)
-    return FitView(
-        found, frame, frame.line(span, span), small_marks(frame, np.array(found.actual), np.array(found.predicted))
-    )
+    size, target, span = view.size("fit", USUAL), view.task.target, extent(found.actual, found.predicted)
+    frame = Frame.fit(size, *(axis_of(target, *span, f"{word} {target.name}") for word in ("actual", "predicted")))
+    worst = view.link(**_to_rows(view, found.part), rows_wrong=1)
+    return FitView(found, size, frame, frame.line(span, span), frame.marks(found.actual, found.predicted, "h0"), worst)
 
 
-def _rows_link(view: View, part: Part, actual: int | None, predicted: int | None) -> str | None:
-    if actual is None or predicted is None:
-        return None
-    cell = f"{actual}.{predicted}"
-    return view.link(tab="rows", rows_part=part, rows_wrong=None, node_cell=cell, node_offset=None)
+def _to_rows(view: View, part: Part) -> dict[str, object]:
+    """The changes to the query that list a part's rows. If Rows is beside the tree, the inspector keeps its view."""
+    tab = view.query.get("tab") if "rows" in view.query.beside else "rows"
+    return {"tab": tab, "rows_part": part, "node": 0, "node_test": view.query.get("node_test")}

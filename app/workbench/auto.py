@@ -1,17 +1,23 @@
-"""The Auto tab: the ways of pruning that cross-validation tried."""
+"""The Auto view: the ways of pruning that cross-validation tried."""
 
 from typing import NamedTuple
 
+import numpy as np
+
+from app.drawing.charts import Frame, Label, extent
+from app.drawing.ticks import NumberAxis, log_axis
 from app.explanations.scores import error_name, errors_of, score_text
 from app.runs.view import View
 from app.web.figures import short
+from app.web.sizes import Size
 from engine import tuning
 
+USUAL = Size(377, 180)
 SETTINGS = {
-    "confidence": "Pessimistic, confidence",
-    "cp": "Cost complexity, cp",
-    "max_depth": "Depth at most",
-    "min_split": "Rows to split, at least",
+    "confidence": "Pessimistic, confidence {}",
+    "cp": "Cost complexity, {}% a leaf",
+    "max_depth": "Greatest depth {}",
+    "min_split": "At least {} rows to split",
 }
 
 
@@ -27,17 +33,36 @@ class Trials(NamedTuple):
     folds: int
     repeats: int
     first_confidence: float | None
+    size: Size
+    frame: Frame
+    dots: str
+    chosen: tuple[float, float, Label]
 
 
 def content(view: View) -> Trials | None:
-    task = view.task
-    if (found := tuning(task, view.model.tree, view.job)) is None:
+    """None until the tree is grown, or if there are too few rows."""
+    task, size = view.task, view.size("auto", USUAL)
+    if view.model.is_growing or (found := tuning(task, view.model.tree, view.job)) is None:
         return None
+    errors, logs = errors_of(task, found.estimates.error), np.log(found.leaves)
     tried = [
-        Tried(f"{SETTINGS[setting]} {short(value)}", int(leaves), score_text(task, error))
-        for (setting, value), leaves, error in zip(
-            found.trials, found.leaves, errors_of(task, found.estimates.error), strict=True
+        Tried(
+            SETTINGS[name].format(short(100 * value if name == "cp" else value)), int(leaves), score_text(task, error)
         )
+        for (name, value), leaves, error in zip(found.trials, found.leaves, errors, strict=True)
     ]
-    ranked = [tried[at] for at in found.ranking]
-    return Trials(ranked, error_name(task), found.folds, found.repeats, found.first_confidence)
+    low, high = extent(errors, pad=0.1)
+    up = NumberAxis(max(low, 0), high, title=error_name(task), percent=not task.regression)
+    frame = Frame.fit(size, log_axis(*extent(logs), "leaves"), up)
+    x, y = frame.x(logs[found.chosen]), frame.y(errors[found.chosen])
+    return Trials(
+        [tried[at] for at in found.ranking],
+        error_name(task),
+        found.folds,
+        found.repeats,
+        found.first_confidence,
+        size,
+        frame,
+        frame.marks(logs, errors, "h0"),
+        (x, y, frame.notes([(x, y, "Best")])[0]),
+    )

@@ -1,21 +1,26 @@
-"""The Complexity tab: the trees of the cost-complexity path, to look at and to keep."""
+"""The Complexity view: the trees of the cost-complexity path, to look at and to keep."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from fastapi import APIRouter, Response
 
-from app.drawing.charts import Frame, Tick, extent
-from app.explanations.scores import error_name, errors_of, percent_tick, score_text
+from app.drawing.charts import Frame, Label, extent
+from app.drawing.ticks import LabelAxis, NumberAxis, brief
+from app.explanations.scores import error_name, errors_of, score_text
 from app.runs.replies import changed
 from app.runs.view import RequestedView, View
 from app.web.figures import plural, short
+from app.web.sizes import Size
 
 router = APIRouter(prefix="/runs/{run_id}")
 
+USUAL = Size(377, 430)
 MOST_POINTS = 60
-TICK_GAP = 52  # pixels that a label of alpha needs
+TICK_GAP = 64  # pixels
+TITLED_FROM = 240  # a lower chart names its axes in their first labels
 
 
 @router.post("/path/{index}")
@@ -38,20 +43,28 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class PathPlot:
+    size: Size
     frame: Frame
     measure: str
     lines: dict[str, str]  # by series
     band: str  # one standard error on each side of the cross-validated line
-    y_ticks: list[Tick]
-    leaf_ticks: list[Tick]
-    alpha_ticks: list[Tick]
     points: list[Point]
-    choices: dict[str, tuple[Point, float]]  # "Best" and "1 SE", each with its height
+    choices: list[tuple[float, float, Label]]  # where "1 SE" and "Best" are, and their labels
     shown: Point | None
     figures: dict[str, str]  # of the tree shown, by series
 
 
-def content(view: View) -> PathPlot | None:
+class Complexity(NamedTuple):
+    plot: PathPlot | None  # None if there is no smaller tree
+    finish: str  # the action that grows the rest
+
+
+def content(view: View) -> Complexity:
+    growing = replace(view, query=view.query.but(method=None))
+    return Complexity(_plot(view), growing.action("press_finish"))
+
+
+def _plot(view: View) -> PathPlot | None:
     """Size runs along the bottom on a log scale, and the alpha that gives each size along the top."""
     path = view.model.path()
     if len(path.leaves) < 2:
@@ -63,40 +76,50 @@ def content(view: View) -> PathPlot | None:
         error, spread = estimates
         series["folds"] = errors_of(task, error)
         best, one_se = estimates.choice("best"), estimates.choice("one_se")
-        picks = {"Best, 1 SE": best} if best == one_se else {"Best": best, "1 SE": one_se}
+        picks = {"Best, 1 SE": best} if best == one_se else {"1 SE": one_se, "Best": best}
         edges = [errors_of(task, edge.clip(min=0)) for edge in (error + spread, error - spread)]
-    size, alpha = np.log(path.leaves), path.alpha
-    frame = Frame.of(
-        extent(size, pad=0.03), (0, extent(*series.values(), *edges)[1]), height=132, left=46, top=20, bottom=20
-    )
+    size, logs, alpha = view.size("path", USUAL), np.log(path.leaves), path.alpha
 
     # Evenly along the axis, and always those that matter.
-    even = np.searchsorted(-size, -np.linspace(0, size[0], MOST_POINTS))
-    some = even if len(size) > MOST_POINTS else np.arange(len(size))
+    even = np.searchsorted(-logs, -np.linspace(0, logs[0], MOST_POINTS))
+    some = even if len(logs) > MOST_POINTS else np.arange(len(logs))
     drawn = np.unique([*some, *picks.values(), current or 0])[::-1]
-    xs = frame.x.all(size[drawn])
+    leaves, prices = _axes([(path.leaves[index], float(alpha[index])) for index in drawn.tolist()], size)
+    errors = NumberAxis(0, extent(*series.values(), *edges)[1], percent=not task.regression)
+    frame = Frame.fit(size, leaves, errors, above=prices)
+
+    xs = frame.x.all(logs[drawn])
     sides = np.concatenate(([frame.x.start], (xs[1:] + xs[:-1]) / 2, [frame.x.end])).round(1)
     points = {
         index: Point(index, x, left, round(right - left, 1), _tree_text(path.leaves[index], alpha[index]))
         for index, x, left, right in zip(drawn.tolist(), xs.tolist(), sides.tolist(), sides[1:].tolist(), strict=False)
     }
-    labelled: list[Point] = []
-    for point in points.values():
-        if not labelled or point.x - labelled[-1].x >= TICK_GAP:
-            labelled.append(point)
+    chosen = [(points[index].x, frame.y(series["folds"][index]), name) for name, index in picks.items()]
     return PathPlot(
+        size=size,
         frame=frame,
         measure=error_name(task),
-        lines={name: frame.line(size[drawn], values[drawn]) for name, values in series.items()},
-        band=frame.band(size[drawn], edges[0][drawn], edges[1][drawn]) if edges else "",
-        y_ticks=frame.y.ticks(3, None if task.regression else percent_tick),
-        leaf_ticks=[Tick(point.x, f"{path.leaves[point.number]:,}") for point in labelled],
-        alpha_ticks=[Tick(point.x, short(alpha[point.number], 2)) for point in labelled],
+        lines={name: frame.line(logs[drawn], values[drawn]) for name, values in series.items()},
+        band=frame.band(logs[drawn], edges[0][drawn], edges[1][drawn]) if edges else "",
         points=list(points.values()),
-        choices={name: (points[index], frame.y(series["folds"][index])) for name, index in picks.items()},
+        choices=[(x, y, label) for (x, y, _), label in zip(chosen, frame.notes(chosen), strict=True)],
         shown=None if current is None else points[current],
         figures={} if current is None else {name: score_text(task, values[current]) for name, values in series.items()},
     )
+
+
+def _axes(trees: list[tuple[int, float]], size: Size) -> tuple[LabelAxis, LabelAxis]:
+    """From the leaves and alpha of each tree, smallest first. Both axes name the same trees."""
+    low, high = extent(np.log([trees[0][0], trees[-1][0]]), pad=0.03)
+    leaves, prices = list[tuple[float, str]](), list[tuple[float, str]]()
+    for count, alpha in trees:
+        if not leaves or (math.log(count) - leaves[-1][0]) / (high - low) * size.width >= TICK_GAP:
+            leaves.append((math.log(count), f"{count:,}"))
+            prices.append((math.log(count), brief(alpha)))
+    if size.height >= TITLED_FROM:
+        return LabelAxis(low, high, leaves, "leaves"), LabelAxis(low, high, prices, "α, the price of a leaf")
+    leaves[0], prices[0] = (leaves[0][0], plural(trees[0][0], "leaf", "leaves")), (prices[0][0], f"α {prices[0][1]}")
+    return LabelAxis(low, high, leaves), LabelAxis(low, high, prices)
 
 
 def _tree_text(leaves: int, alpha: float) -> str:

@@ -12,7 +12,7 @@ from app.web.figures import short
 from app.web.sizes import Size
 from engine import tuning
 
-USUAL = Size(377, 180)
+USUAL = Size(369, 183)
 SETTINGS = {
     "confidence": "Pessimistic, confidence {}",
     "cp": "Cost complexity, {}% a leaf",

@@ -17,7 +17,7 @@ from app.web.sizes import Size
 
 router = APIRouter(prefix="/runs/{run_id}")
 
-USUAL = Size(377, 430)
+USUAL = Size(369, 406)
 MOST_POINTS = 60
 TICK_GAP = 64  # pixels
 TITLED_FROM = 240  # a lower chart names its axes in their first labels

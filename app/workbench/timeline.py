@@ -11,7 +11,7 @@ from app.runs.view import View
 from app.web.sizes import Size
 from engine import Floats, Part
 
-USUAL = Size(836, 58)
+USUAL = Size(842, 62)
 POINT_GAP = 6  # pixels, when there are more steps than that
 LEAST_STEPS = 4
 LEAST_RANGE = 0.1  # of accuracy, so that a row or two does not look like a gulf

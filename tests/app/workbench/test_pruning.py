@@ -125,6 +125,7 @@ def test_a_click_on_the_path_shows_a_tree_to_keep(page):
     run = open_overfitted(page)
     full = run()
     choose(page, "Cost complexity")
+    page.click("#see-method")
     point = page.locator("#path-3")
     leaves = int(re.match(r"\d+", point.get_attribute("aria-label"))[0])
     point.click()
@@ -135,12 +136,31 @@ def test_a_click_on_the_path_shows_a_tree_to_keep(page):
     expect(page.locator("#path-banner")).to_have_count(0)
 
 
-@pytest.mark.parametrize(
-    ("name", "tab", "text"), [("Rule post-pruning", "rules", "Dropped"), ("Find a good tree", "auto", "chosen")]
-)
-def test_the_toolbar_drives_a_method_and_its_tab_shows_the_work(page, name, tab, text):
+@pytest.mark.parametrize(("method", "tab", "text"), [("rules", "rules", "Dropped"), ("auto", "auto", "chosen")])
+def test_the_toolbar_drives_a_method_and_its_view_shows_the_work(page, method, tab, text):
     open_overfitted(page)
-    choose(page, name)
+    page.goto(f"{page.url.partition('?')[0]}?method={method}")
     press(page, "#step")
     press(page, "#finish")
+    page.click("#see-method")
     expect(page.locator(f"#tab-{tab}")).to_contain_text(text)
+
+
+@pytest.mark.parametrize("query", ["tab=path", "tab=auto&method=auto"])
+def test_a_view_that_needs_a_grown_tree_offers_to_find_a_good_one(page, query):
+    url = open_run(page, "noisy")
+    page.goto(f"{page.url}?{query}")
+    press(page, "#grow-and-prune")
+    expect(page.locator("#tab-auto")).to_contain_text("is chosen")
+    expect(page.locator("#tab-auto")).not_to_contain_text(re.compile(r"\bcp\b|_"))
+    run, auto = (page.request.get(url + path).json() for path in ("", "/prune/auto"))
+    assert run["leaves"] == auto["trials"][auto["chosen"]]["leaves"] > 1
+
+
+def test_complexity_grows_the_rest_even_while_a_pruner_is_chosen(page):
+    url = open_run(page, "noisy")
+    page.request.post(f"{url}/step", data={"count": 3})
+    page.goto(f"{page.url}?tab=path&method=cost_complexity")
+    press(page, "#finish-growing")
+    expect(page.locator("#path-10")).to_be_attached()
+    expect(page.locator("#finish-growing")).to_have_count(0)

@@ -32,7 +32,9 @@ class Growing:
         return len(self.array)
 
     def extend(self, more: NDArray[Any]) -> None:
-        start, end = len(self), len(self) + len(more)
+        start = len(self.array)
+        if (end := start + len(more)) == start:
+            return
         if end > len(self._buffer):
             self._buffer = np.empty((GROWTH * end, *more.shape[1:]), more.dtype)
             _copy(self.array, self._buffer[:start])
@@ -41,19 +43,20 @@ class Growing:
 
 
 def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:
-    # As bytes, because numpy copies records field by field.
-    target.view(np.uint8)[...] = np.ascontiguousarray(source).view(np.uint8)
+    if source.dtype.names:  # as bytes, because numpy copies records field by field
+        source, target = np.ascontiguousarray(source).view(np.uint8), target.view(np.uint8)
+    target[...] = source
 
 
 def offsets(lengths: NDArray[Any]) -> Ints:
     """Where each of consecutive stretches starts, and where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])  # cumsum, less its wrappers
     return starts
 
 
 def stretches(starts: NDArray[Any], lengths: NDArray[Any]) -> Ints:
     """The indices of range(start, start + length) for each pair, end to end."""
     packed = offsets(lengths)
-    indices: Ints = np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
+    indices: Ints = (starts - packed[:-1]).repeat(lengths) + np.arange(packed[-1])
     return indices

@@ -14,12 +14,12 @@ class cached_property(Generic[Value]):  # noqa: N801
     """As in Python 3.12. Before that, functools' has one lock for all instances, so one user would block everyone."""
 
     def __init__(self, make: Callable[[Any], Value]) -> None:
-        self._make, self.__doc__ = make, make.__doc__
+        self._make, self._name, self.__doc__ = make, make.__name__, make.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> Value:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = vars(instance)[self._make.__name__] = self._make(instance)
+        value = instance.__dict__[self._name] = self._make(instance)
         return value
 
 
@@ -27,12 +27,8 @@ class Memo:
     """Keeps the latest few. Any thread may use it: a race only does the work twice."""
 
     def __init__(self, most: int = MOST_RESULTS) -> None:
-        self._most = most
+        self._most, self.nbytes = most, 0
         self._results: dict[Hashable, tuple[Any, int]] = {}
-
-    @property
-    def nbytes(self) -> int:
-        return sum(size for _, size in self._results.values())
 
     def fetch(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """A result that is not plain data must have `nbytes`."""
@@ -40,6 +36,7 @@ class Memo:
             made = make()
             kept = made, _size(made)
             self._results = dict([*self._results.items(), (key, kept)][-self._most :])
+            self.nbytes = sum(size for _, size in self._results.values())
         found: Value = kept[0]
         return found
 

@@ -16,7 +16,7 @@ def warm_up() -> None:
         c45.pruned((Pruner(method=method),))
     _ = c45.path().errors
     first_difference([c45.tree], c45.task.training.data.attributes)
-    _finished(algorithm="c45", min_leaf=1, validation=0).pruned((Pruner(method="rules"),)).losses("train")
+    _finished(validation=0).pruned((Pruner(method="rules"),)).losses("train")
     splitter = c45.splitter_at(0)
     _ = splitter.swayed, splitter.average_gain, splitter.curve(2)
     predictions(c45, [{}])
@@ -25,7 +25,7 @@ def warm_up() -> None:
     rmse_interval(c45.task.parts["train"].target + 1)
     c45.split_at(0, Override(attribute="AnnualIncome", threshold=90.0))
     _finished(convention="rpart", min_split=2)
-    _finished(algorithm="id3", alpha_split=0.9)
+    _finished(algorithm="id3", alpha_split=0.9, class_weight="balanced")
     _finished(algorithm="chaid").splitter_at(0).merges(0)
 
 

@@ -24,15 +24,29 @@ def rmse_interval(errors: Floats) -> tuple[float, float]:
     which matches the chi-square to the variance of the squared errors. Small samples tend to understate
     that variance, so it is taken one standard error high.
     """
-    if (scale := float(abs(errors).max())) == 0:
+    n = len(errors)
+    scale, mean, spread = _moments(errors)
+    if scale == 0:
         return 0.0, 0.0
-    squares, n = (errors / scale) ** 2, len(errors)  # scaled, or their own squares could overflow
-    mean = float(squares.mean())
-    deviations = (squares - mean) ** 2
-    spread = float(deviations.sum() / max(n - 1, 1) + deviations.std() / math.sqrt(n))
     df = n * 2 * mean**2 / max(spread, 2 * mean**2)
     low, high = (scale * math.sqrt(mean * df / chi_square_quantile(tail, df)) for tail in (TAIL, 1 - TAIL))
     return low, high
+
+
+@kernel
+def _moments(errors: Floats) -> tuple[float, float, float]:
+    """The largest error and, in units of it, the mean and the variance (taken high) of the squared errors."""
+    n, scale, mean, total, scatter = len(errors), 0.0, 0.0, 0.0, 0.0
+    for error in errors:
+        scale = max(scale, abs(error))
+    for error in errors:
+        mean += (error / scale) ** 2  # scaled, or their own squares could overflow
+    mean /= n
+    for error in errors:
+        total += ((error / scale) ** 2 - mean) ** 2
+    for error in errors:
+        scatter += (((error / scale) ** 2 - mean) ** 2 - total / n) ** 2
+    return scale, mean, total / max(n - 1, 1) + math.sqrt(scatter) / n
 
 
 @kernel

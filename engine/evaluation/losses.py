@@ -37,9 +37,9 @@ def losses(tree: Tree, data: Matrix, known: Floats | None = None) -> Floats:
     node = tree.steps["node"][-1:]
     if data.n_classes and tree.nodes["n"][node[0]] < FEW_ROWS * tree.nodes["n"][0]:  # only the rows there matter
         before, after = _losses_from(tree, data, since, arrivals(tree, data.attributes, node).row)
-        return np.append(known, known[-1] + after - before)
+        return np.concatenate((known, [known[-1] + after - before]))
     predicted = predict(tree, data.attributes, data.n_classes).value
-    return np.append(known, row_losses(predicted, data.target, data.n_classes).sum())
+    return np.concatenate((known, [row_losses(predicted, data.target, data.n_classes).sum()]))
 
 
 def _losses_from(tree: Tree, data: Matrix, since: int, rows: Ints) -> Floats:
@@ -48,7 +48,8 @@ def _losses_from(tree: Tree, data: Matrix, since: int, rows: Ints) -> Floats:
     arguments = tree.records, latest, previous, tree.routes, tree.stats, data.attributes, data.target, data.n_classes
     in_parallel(_replay, 10 * len(rows), *arguments, rows, since, changes)
     # Summed from the end, so that rounding in large early errors does not reach the latest figure.
-    return np.cumsum(changes.sum(axis=0)[:0:-1])[::-1].clip(min=0)
+    summed: Floats = np.maximum(changes.sum(axis=0)[:0:-1].cumsum()[::-1], 0)
+    return summed
 
 
 @kernel

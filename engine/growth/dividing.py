@@ -27,7 +27,7 @@ def branches(rows: Rows, splits: Records, routes: Records, attributes: Floats) -
 def divide(rows: Rows, splits: Records, branch: Ints32, training: Training) -> Division:
     """Hand the rows to the children, which `splits` numbers from 0. Settles which branch is the LARGEST."""
     counts, share = count_children(rows, splits, branch, training.params.rpart)
-    if counts.sum() > len(branch) and counts.sum() * max(len(training.data.kinds), 8) > MAX_SHARED_CELLS:
+    if (positions := counts.sum()) > len(branch) and positions * max(len(training.data.kinds), 8) > MAX_SHARED_CELLS:
         raise TreeTooLarge
     return Division(*place_children(rows, splits, branch, counts, share))
 

@@ -38,7 +38,7 @@ class Draft:
         self.weights = Growing(_weights(stats, self.params.criterion))
         is_drawing = self.params.attributes_per_node < len(training.data.kinds)
         self.paths = Growing(paths_to(nodes, tree.nodes, training)) if is_drawing else None
-        self.most_nodes = self.params.max_nodes - int(tree.live().sum()) + len(nodes)
+        self.most_nodes = self.params.max_nodes - int(np.count_nonzero(tree.live())) + len(nodes)
         self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided, in the order of growth
         self.newest = self.frontier[:0]  # the children of the last batch, whose rows are a partition away from these:
         self.parents: tuple[SortedRows, Division] | None = None
@@ -89,7 +89,7 @@ class Draft:
         return range(before + 1, self.tree.step + 1)
 
     def _undecided(self, numbers: Ints) -> Ints:
-        return np.compress(self.nodes.array["state"][numbers] == State.OPEN, numbers)
+        return numbers.compress(self.nodes.array["state"][numbers] == int(State.OPEN))
 
     def _write(self, most: int) -> None:
         tree, nodes = self.tree, self.nodes.array

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Ints32, Records, offsets
+from engine.arrays import Floats, Ints, Ints32, Records, offsets
 from engine.growth.entries import Integer, pack, position_of, repositioned
 from engine.growth.parameters import Criterion
 from engine.growth.training import Training
@@ -33,11 +33,6 @@ class Rows(NamedTuple):
 
     def only(self, nodes: Ints) -> "Rows":
         return self._replace(start=self.start[nodes], end=self.end[nodes])
-
-    def kept(self, positions: Bools) -> "Rows":
-        """Some of the rows of a single node."""
-        row = self.row[positions]
-        return Rows(np.array([0]), np.array([len(row)]), row, self.size[positions], self.y[positions])
 
 
 class WeightedRows(NamedTuple):
@@ -69,7 +64,8 @@ class Division(NamedTuple):
 
 
 def weighted(rows: Rows, training: Training) -> WeightedRows:
-    return WeightedRows(rows.start, rows.end, rows.size, weigh(rows, training.weight), rows.y)
+    weight = weigh(rows, training.weight) if len(training.weight) else rows.size
+    return WeightedRows(rows.start, rows.end, rows.size, weight, rows.y)
 
 
 @kernel
@@ -86,15 +82,17 @@ def weigh(rows: Rows, weight: Floats) -> Floats:
 def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
     data = training.data
     row, node, size = arrivals(tree, data.attributes, nodes, data.target, training.size)
-    index = np.empty(len(tree.nodes), np.int64)
-    index[nodes] = np.arange(len(nodes))
-    owner, order = index[node], np.flatnonzero(size)
+    order = size.nonzero()[0]
     if training.params.criterion == Criterion.ABSOLUTE_ERROR:
         order = order[np.argsort(data.target[row[order]], kind="stable")]
+    bounds = np.array([0, len(order)])
     if len(nodes) > 1:
-        order = order[np.argsort(owner[order], kind="stable")]
-    bounds = offsets(np.bincount(owner[order], minlength=len(nodes)))
-    return Rows(bounds[:-1], bounds[1:], row[order], size[order], data.target[row[order]])
+        index = np.empty(len(tree.nodes), np.int64)
+        index[nodes] = np.arange(len(nodes))
+        owner = index[node[order]]
+        order, bounds = order[np.argsort(owner, kind="stable")], offsets(np.bincount(owner, minlength=len(nodes)))
+    row = row[order]
+    return Rows(bounds[:-1], bounds[1:], row, size[order], data.target[row])
 
 
 def sort(rows: Rows, training: Training) -> SortedRows:

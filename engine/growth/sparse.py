@@ -24,5 +24,5 @@ class SparseRows:
         starts = self._starts.array[rows]
         lengths = self._starts.array[rows + 1] - starts
         at, dense = stretches(starts, lengths), np.zeros((len(rows), self.width))
-        dense[np.repeat(np.arange(len(rows)), lengths), self._columns.array[at]] = self._values.array[at]
+        dense[np.arange(len(rows)).repeat(lengths), self._columns.array[at]] = self._values.array[at]
         return dense

@@ -6,6 +6,7 @@ Losing candidates are not stored. Unless growth has just searched the node, they
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from engine.growth.nodes import nodes_for, risk_measure
 from engine.growth.parameters import Missing, Parameters, Search
 from engine.growth.rows import rows_at, sort
 from engine.growth.search.attributes import search
-from engine.growth.search.choosing import AVERAGE_SLACK, average_gain, averaged, choose, score_tolerance
+from engine.growth.search.choosing import AVERAGE_SLACK, average_gain, choose, score_tolerance
 from engine.growth.search.inspecting import Curve, Merges, curve, merges
 from engine.growth.search.proposing import open_splits, propose, write_test
 from engine.growth.splitting import Splits, carry_out, with_stand_ins
@@ -177,14 +178,14 @@ class Splitter:
     @property
     def average_gain(self) -> float | None:
         """What C4.5 asks of a candidate's gain."""
-        average = average_gain(self._found[:, 0], averaged(self.training)) if self.params.average_gain else np.inf
+        average = average_gain(self._found[:, 0], self.training.averaged) if self.params.average_gain else np.inf
         return average if average < np.inf else None
 
     @property
     def averaged_gains(self) -> tuple[list[float], bool]:
         """Those that make up the average, and whether any was left out for its very many values."""
-        found, usual = self._found[:, 0], averaged(self.training)
-        valid = np.isin(found["refusal"], (Reason.NONE, Reason.AVERAGE_GAIN))
+        found, usual = self._found[:, 0], self.training.averaged
+        valid = (found["refusal"] == int(Reason.NONE)) | (found["refusal"] == int(Reason.AVERAGE_GAIN))
         return (found["gain"] - found["penalty"])[valid & usual].tolist(), bool((valid & ~usual).any())
 
     @property
@@ -197,15 +198,11 @@ class Splitter:
     def swayed(self) -> Swayed | None:
         if not self.params.average_gain:
             return None
-        plain = self.params._replace(**UNGUARDED).plain()
+        plain, alone = _unguarded(self.params)
         found, winner, _ = self._search(plain)
         if winner in (-1, self.best) or found[winner, 0]["score"] <= self.params.tolerance:
             return None
-        alone = {
-            rule: self.params._replace(**UNGUARDED | {name: getattr(self.params, name) for name in off})
-            for rule, off in GUARDS.items()
-        }
-        enough = [rule for rule, params in alone.items() if self._search(params.plain())[1] != winner]
+        enough = [rule for rule, params in alone.items() if self._search(params)[1] != winner]
         return Swayed(enough or list(GUARDS), self._candidate(winner, found, self.training.varied(params=plain)))
 
     def values(self, attribute: int) -> Floats:
@@ -349,6 +346,14 @@ class Splitter:
             )
             made.append(None if math.isnan(rest) else branching)
         return made
+
+
+@lru_cache(256)
+def _unguarded(params: Parameters) -> tuple[Parameters, dict[Reason, Parameters]]:
+    """With none of C4.5's extra rules, and with each of them alone."""
+    own = params._asdict()
+    alone = {rule: params._replace(**UNGUARDED | {name: own[name] for name in off}) for rule, off in GUARDS.items()}
+    return params._replace(**UNGUARDED).plain(), {rule: each.plain() for rule, each in alone.items()}
 
 
 def _has_split(refusal: Reason, search: int, low: int) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Records, boolean, int64, offsets, stretches
+from engine.arrays import Bools, Floats, Ints, Records, boolean, int64
 from engine.growth.dividing import TreeTooLarge, branches, divide
 from engine.growth.entries import count_known
 from engine.growth.impurity import is_regression
@@ -13,6 +13,7 @@ from engine.growth.parameters import Missing, Parameters, Search
 from engine.growth.rows import Division, Rows, SortedRows
 from engine.growth.search.attributes import stand_ins
 from engine.growth.search.proposing import propose, write_test
+from engine.growth.search.records import BEST_SPLIT
 from engine.growth.search.surrogates import surrogates
 from engine.growth.significance import independence
 from engine.growth.training import Columns, Training
@@ -47,10 +48,10 @@ class Splits(NamedTuple):
 def split(batch: Batch, scores: Records, best: Ints, reasons: Ints, training: Training) -> Splits:
     """Split each node by its best attribute, or make it a leaf if that is what its reason says."""
     params, columns, at, nodes = training.params, training.columns, batch.at, batch.nodes
-    nodes["reason"], attributes = reasons, np.where(reasons == Reason.BEST, best, -1)
-    if np.where(columns.search == Search.MULTIWAY, columns.n_levels, 2)[attributes[attributes >= 0]].sum() > batch.room:
+    attributes, chosen, children = _take_winners(nodes, scores, best, reasons, columns)
+    if children > batch.room:
         raise TreeTooLarge
-    routes = propose(at, nodes, batch.stats, attributes, scores[best, np.arange(len(nodes))], training)
+    routes = propose(at, nodes, batch.stats, attributes, chosen, training)
     splits = carry_out(at, nodes, routes, training)
     if params.alpha_split < 1 and params.nominal_search != Search.MERGE:
         _stop_insignificant(nodes, splits.children, splits.stats / training.class_weight, params)
@@ -67,10 +68,7 @@ def carry_out(at: SortedRows, nodes: Records, routes: Records, training: Trainin
         branch = branches(at.rows, nodes, routes, values)
     division = divide(at.rows, nodes, branch, training)
     children, stats = nodes_for(division.rows, training)
-    parent = np.repeat(np.arange(len(nodes)), nodes["n_children"])
-    children["share"], children["depth"] = division.share, nodes["depth"][parent] + 1
-    children["prediction"] = np.where(children["n"] > 0, children["prediction"], nodes["prediction"][parent])
-    return Splits(nodes, routes, children, stats, parent, division)
+    return Splits(nodes, routes, children, stats, _adopt(nodes, children, division.share), division)
 
 
 def with_stand_ins(at: SortedRows, nodes: Records, routes: Records, training: Training) -> Records:
@@ -80,15 +78,46 @@ def with_stand_ins(at: SortedRows, nodes: Records, routes: Records, training: Tr
     return _appended(nodes, routes, *_stand_ins(*at, nodes, routes, training.columns, training.params))
 
 
+@kernel
 def _appended(nodes: Records, routes: Records, more: Records, counts: Ints) -> Records:
     """Put each node's further routes behind its own."""
     if len(more) == 0:
         return routes
-    starts = np.column_stack((nodes["first_route"], len(routes) + offsets(counts)[:-1]))
-    order = stretches(starts.ravel(), np.column_stack((nodes["n_routes"], counts)).ravel())
-    nodes["n_routes"] += counts
-    nodes["first_route"] = offsets(nodes["n_routes"])[:-1]
-    return np.concatenate((routes, more)).take(order)
+    merged, used, taken = np.empty(len(routes) + len(more), ROUTE), 0, 0
+    for i, node in enumerate(nodes):
+        for at in range(node.n_routes):
+            merged[used + at] = routes[node.first_route + at]
+        for at in range(counts[i]):
+            merged[used + node.n_routes + at] = more[taken + at]
+        node.first_route, node.n_routes = used, node.n_routes + counts[i]
+        used, taken = used + node.n_routes, taken + counts[i]
+    return merged[:used]
+
+
+@kernel
+def _take_winners(
+    nodes: Records, scores: Records, best: Ints, reasons: Ints, columns: Columns
+) -> tuple[Ints, Records, int]:
+    """Give the nodes their reasons. Returns each one's attribute (or -1) and split, and the fewest children in all."""
+    attributes, chosen, children = np.empty(len(nodes), np.int64), np.empty(len(nodes), BEST_SPLIT), 0
+    for i, node in enumerate(nodes):
+        node.reason, attributes[i], chosen[i] = reasons[i], -1, scores[best[i], i]
+        if reasons[i] == Reason.BEST:
+            attributes[i] = best[i]
+            children += columns.n_levels[best[i]] if columns.search[best[i]] == Search.MULTIWAY else 2
+    return attributes, chosen, children
+
+
+@kernel
+def _adopt(nodes: Records, children: Records, share: Floats) -> Ints:
+    """Fill in what children have from their parents, and return whose each one is."""
+    parents = np.empty(len(children), np.int64)
+    for i, node in enumerate(nodes):
+        for at in range(node.first_child, node.first_child + node.n_children):
+            child = children[at]
+            parents[at], child.share, child.depth = i, share[at], node.depth + 1
+            child.prediction = child.prediction if child.n > 0 else node.prediction
+    return parents
 
 
 @kernel

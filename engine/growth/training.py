@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.data.matrix import Kind, Matrix
 from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
@@ -16,6 +16,8 @@ from engine.growth.impurity import is_regression, whole_terms
 from engine.growth.parameters import Parameters, Search
 from engine.growth.ranking import Attributes
 from engine.memo import cached_property
+
+MANY_VALUES = 0.3  # C4.5 keeps attributes with this many values per training row out of the average gain
 
 
 class Columns(NamedTuple):
@@ -105,6 +107,13 @@ class Training:
         search, kind = np.array([[searches[kind] for kind in data.kinds], data.kinds], np.int64)
         _, levels, n_levels = self.attributes.sorted
         return Columns(search, kind, levels, n_levels, len(self.class_weight), whole_terms(len(data), params.criterion))
+
+    @cached_property
+    def averaged(self) -> Bools:
+        """Which attributes count in C4.5's average gain. Unlike in Weka, a constant column cannot tip the exception."""
+        columns = self.columns
+        many: Bools = (columns.kind == Kind.NOMINAL) & (columns.n_levels > MANY_VALUES * len(self.data) - 1e-6)
+        return many if (many | (columns.n_levels < 2)).all() else ~many
 
     @property
     def nbytes(self) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Growing, Ints, Record, Records, offsets
+from engine.arrays import Bools, Floats, Growing, Ints, Record, Records
 from engine.jit import inlined, kernel
 from engine.tree.codes import STAY, Action, Reason, State
 
@@ -114,27 +114,27 @@ class Tree:
     @property
     def step(self) -> int:
         """The number of the latest step."""
-        return len(self.steps) - 1
+        return len(self._log[0].array) - 1
 
     @property
     def last_grown(self) -> int:
         """The last step of growth."""
-        return int(np.flatnonzero(self.steps["action"] <= Action.LEAF)[-1])
+        return int((self.steps["action"] <= int(Action.LEAF)).nonzero()[0][-1])
 
     @property
     def nbytes(self) -> int:
-        return self.nodes.nbytes + sum(part.array.nbytes for part in self._log)
+        return self.nodes.nbytes + self.steps.nbytes + self.records.nbytes + self.stats.nbytes + self.routes.nbytes
 
     def live(self, ghosts: bool = False) -> Bools:
         """Which ids are in the tree. With `ghosts`, also those that restoring would bring back."""
         return _live(self.nodes, ghosts)
 
     def having(self, state: State) -> Ints:
-        return np.flatnonzero(self.live() & (self.nodes["state"] == state))
+        return np.flatnonzero(self.live() & (self.nodes["state"] == int(state)))
 
     def leaves(self) -> Ints:
         """Whatever predicts: undecided and pruned nodes too."""
-        return np.flatnonzero(self.live() & (self.nodes["state"] != State.SPLIT))
+        return np.flatnonzero(self.live() & (self.nodes["state"] != int(State.SPLIT)))
 
     def children(self, node: int) -> range:
         """Pruned ones too."""
@@ -168,7 +168,7 @@ class Tree:
         return all(np.array_equal(ours.view(np.uint8), theirs.view(np.uint8)) for ours, theirs in pairs)
 
     def copy(self) -> "Tree":
-        return self.at(self.step)
+        return Tree(Log(self.steps, self.records, self.stats, self.routes))
 
     def extend(self, log: Log) -> None:
         for part, more in zip(self._log, log, strict=True):
@@ -179,9 +179,7 @@ class Tree:
         self, steps: Records, records: Records, stats: Floats | None = None, routes: Records | None = None
     ) -> None:
         """Append steps whose `_end` fields say how many records, stats and routes each one adds."""
-        records["step"] = np.repeat(np.arange(len(self.steps), len(self.steps) + len(steps)), steps["records_end"])
-        for field, before in zip(("records_end", "stats_end", "routes_end"), self._ends(self.step)[1:], strict=True):
-            steps[field] = before + offsets(steps[field])[1:]
+        _number(steps, records, *self._ends(self.step))
         stats, routes = self.stats[:0] if stats is None else stats, self.routes[:0] if routes is None else routes
         self.extend(Log(steps, records, stats, routes))
 
@@ -208,7 +206,7 @@ class Tree:
         return step + 1, int(last["records_end"]), int(last["stats_end"]), int(last["routes_end"])
 
     def _update_nodes(self, records: Records) -> None:
-        new = int(records["id"].max(initial=-1)) + 1 - len(self._nodes)
+        new = _highest_id(records) + 1 - len(self._nodes)
         self._nodes.extend(np.empty(max(new, 0), NODE))
         _overwrite(self.nodes, records)
 
@@ -221,9 +219,10 @@ def new_steps(nodes: Ints, action: Action | Ints, reason: Reason | Ints) -> Reco
 
 def tests_of(node: Record, routes: Records) -> list[Records]:
     """A node's split, then its surrogates."""
-    tests, at = [], int(node["first_route"])
-    while at < node["first_route"] + node["n_routes"]:
-        tests.append(routes[at : at + routes[at]["length"]])
+    tests, at, lengths = [], int(node["first_route"]), routes["length"]
+    end = at + int(node["n_routes"])
+    while at < end:
+        tests.append(routes[at : at + lengths.item(at)])
         at += len(tests[-1])
     return tests
 
@@ -234,6 +233,27 @@ def unsplit(node: Record) -> None:
     node.attribute, node.missing, node.unseen = -1, STAY, STAY
     node.first_child = node.n_children = node.first_route = node.n_routes = 0
     node.gain, node.tests_missing, node.heuristic = 0.0, False, False
+
+
+@kernel
+def _number(steps: Records, records: Records, first: int, records_end: int, stats_end: int, routes_end: int) -> None:
+    """Tell the records their step, and turn the steps' counts into the ends that the log will have."""
+    written = 0
+    for at in range(len(steps)):
+        step = steps[at]
+        for index in range(written, written + step.records_end):
+            records[index].step = first + at
+        written += step.records_end
+        stats_end, routes_end = stats_end + step.stats_end, routes_end + step.routes_end
+        step.records_end, step.stats_end, step.routes_end = records_end + written, stats_end, routes_end
+
+
+@kernel
+def _highest_id(records: Records) -> int:
+    highest = -1
+    for at in range(len(records)):
+        highest = max(highest, records[at].id)
+    return highest
 
 
 @kernel

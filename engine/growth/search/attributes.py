@@ -23,15 +23,20 @@ def search(
     """[attribute, node] of BEST_SPLIT. Only the attributes `drawn` for a node are searched."""
     found = np.empty((len(at.entries), len(stats)), BEST_SPLIT)
     drawn = np.ones(found.shape, np.bool_) if drawn is None else drawn
-    rows, unit = weighted(at.rows, training), _unit(at.rows, training)
+    rows, unit = weighted(at.rows, training), _unit(at.rows, training.weight)
     in_parallel(_search, at.cells, rows, at.entries, stats, training.columns, params, unit, drawn, found)
     return found
 
 
-def _unit(rows: Rows, training: Training) -> Bools:
+@kernel
+def _unit(rows: Rows, weight: Floats) -> Bools:
     """Whether all of a node's rows weigh 1. The shortcuts for that round otherwise, so its batch must not decide."""
-    others = np.flatnonzero(rows.size != 1)
-    unit: Bools = (others.searchsorted(rows.start) == others.searchsorted(rows.end)) & (len(training.weight) == 0)
+    unit = np.empty(len(rows.start), np.bool_)
+    for i in range(len(unit)):
+        others = len(weight)
+        for size in rows.size[rows.start[i] : rows.end[i]]:
+            others += size != 1
+        unit[i] = others == 0
     return unit
 
 

@@ -3,27 +3,18 @@
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Records
-from engine.data.matrix import Kind
 from engine.growth.impurity import is_regression, total_impurity, weight_of
 from engine.growth.parameters import Parameters, Search
 from engine.growth.training import Training
 from engine.jit import kernel
 from engine.tree.codes import Reason
 
-MANY_VALUES = 0.3  # C4.5 keeps attributes with this many values per training row out of the average gain
 AVERAGE_SLACK = 1e-3
 
 
 def choose(splits: Records, stats: Floats, training: Training, params: Parameters) -> tuple[Ints, Ints]:
     """Each node's best attribute (or -1), and BEST or the reason for not splitting. Marks further refusals."""
-    return _choose(splits, stats, averaged(training), params)
-
-
-def averaged(training: Training) -> Bools:
-    """Which attributes count in the average. Unlike in Weka, a constant column cannot tip the exception."""
-    columns = training.columns
-    many: Bools = (columns.kind == Kind.NOMINAL) & (columns.n_levels > MANY_VALUES * len(training.data) - 1e-6)
-    return many if (many | (columns.n_levels < 2)).all() else ~many
+    return _choose(splits, stats, training.averaged, params)
 
 
 @kernel

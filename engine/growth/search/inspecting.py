@@ -2,6 +2,7 @@
 
 import math
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,6 @@ from engine.growth.search.merging import (
     OUTCOME,
     ROUND,
     SECOND,
-    STATISTIC,
     TAKEN_BACK,
     merge_values,
 )
@@ -81,13 +81,14 @@ def merges(at: SortedRows, stats: Floats, training: Training, attribute: int) ->
     values = np.where(known, training.columns.levels[attribute, ranks * known], np.nan)
     members = kept = [[value] for value in range(len(values))]
     rounds, placing = [], None
-    for _, group_of_lines in groupby(trace[trace[:, ROUND] >= 0].tolist(), key=lambda line: line[ROUND]):
+    for _, group_of_lines in groupby(trace[trace[:, ROUND] >= 0].tolist(), key=itemgetter(ROUND)):
         lines = list(group_of_lines)
-        chosen = max(lines, key=lambda line: (line[OUTCOME], not math.isnan(line[LOG_P_APART])))
+        placed = [line for line in lines if not math.isnan(line[LOG_P_APART])]
+        chosen = placed[0] if placed else max(lines, key=itemgetter(OUTCOME))
         first, second, outcome = int(chosen[FIRST]), int(chosen[SECOND]), chosen[OUTCOME]
         members = members if outcome == TAKEN_BACK else kept
         rounds.append([_pair_test(line, members) for line in lines])
-        if not math.isnan(chosen[LOG_P_APART]):
+        if placed:
             placing = Placing(_pair_test(chosen, members), chosen[LOG_P_APART], chosen[LOG_P_JOINED])
         members = [*members[:first], sorted(members[first] + members[second]), *members[first + 1 :]]
         kept = members if outcome in (MERGED, MERGED_FOR_SIZE) else kept
@@ -95,9 +96,8 @@ def merges(at: SortedRows, stats: Floats, training: Training, attribute: int) ->
 
 
 def _pair_test(line: list[float], members: list[list[int]]) -> PairTest:
-    statistic, df, df_within, log_p = line[STATISTIC:OUTCOME]
-    first, second = members[int(line[FIRST])], members[int(line[SECOND])]
-    return PairTest(first, second, statistic, df, df_within, log_p, int(line[OUTCOME]))
+    _, first, second, statistic, df, df_within, log_p, outcome, _, _ = line
+    return PairTest(members[int(first)], members[int(second)], statistic, df, df_within, log_p, int(outcome))
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Record, Records, boolean, int64, offsets
+from engine.arrays import Floats, Ints, Record, Records, boolean, int64
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
 from engine.growth.parameters import Missing, Parameters, Search
@@ -14,31 +14,26 @@ from engine.growth.search.thresholds import threshold_between
 from engine.growth.training import Columns, Training
 from engine.jit import helper, kernel
 from engine.tree.codes import LARGEST, SHARE, STAY, State
-from engine.tree.log import ROUTE
+from engine.tree.log import ROUTE, unsplit
 
 
 def propose(
     at: SortedRows, nodes: Records, stats: Floats, attributes: Ints, chosen: Records, training: Training
 ) -> Records:
     """Make each node a split by its chosen best split, unless its attribute is -1. Returns their routes."""
-    open_splits(nodes, attributes, training.params)
-    columns = training.columns
-    most = np.where(columns.search[attributes] == Search.THRESHOLD, 2, columns.n_levels[attributes])
-    most = np.where(columns.search[attributes] == Search.MULTIWAY, most, np.minimum(most, at.rows.end - at.rows.start))
-    routes = np.empty(most[attributes >= 0].sum(), ROUTE)
-    used = _propose(weighted(at.rows, training), at.entries, nodes, stats, chosen, columns, training.params, routes)
-    nodes["first_child"] = offsets(nodes["n_children"])[:-1]
-    return routes[:used]
+    rows = weighted(at.rows, training)
+    return _propose(rows, at.entries, nodes, stats, attributes, chosen, training.columns, training.params)
 
 
+@kernel
 def open_splits(nodes: Records, attributes: Ints, params: Parameters) -> None:
     """Start splits afresh, with the fallbacks that the rules give them."""
     shared = params.missing == Missing.FRACTIONAL
-    nodes["attribute"], nodes["state"] = attributes, np.where(attributes >= 0, State.SPLIT, State.LEAF)
-    nodes["missing"] = SHARE if shared else LARGEST
-    nodes["unseen"] = SHARE if shared else LARGEST if params.missing == Missing.SURROGATE else STAY
-    for field in ("gain", "first_child", "n_children", "first_route", "n_routes", "tests_missing", "heuristic"):
-        nodes[field] = 0
+    for i, node in enumerate(nodes):
+        unsplit(node)
+        node.attribute, node.state = attributes[i], State.SPLIT if attributes[i] >= 0 else State.LEAF
+        node.missing = SHARE if shared else LARGEST
+        node.unseen = SHARE if shared else LARGEST if params.missing == Missing.SURROGATE else STAY
 
 
 @kernel
@@ -61,14 +56,17 @@ def _propose(
     entries: Ints,
     nodes: Records,
     stats: Floats,
+    attributes: Ints,
     chosen: Records,
     columns: Columns,
     params: Parameters,
-    routes: Records,
-) -> int:
-    used, unit, trace = int64(0), boolean(False), np.empty((0, 0))
+) -> Records:
+    open_splits(nodes, attributes, params)
+    routes = np.empty(_most_routes(rows, attributes, columns), ROUTE)
+    used, children, unit, trace = int64(0), 0, boolean(False), np.empty((0, 0))
     for i, node in enumerate(nodes):
         attribute, found = int64(node.attribute), chosen[i]
+        node.first_child = children
         if attribute < 0:
             continue
         levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
@@ -87,9 +85,20 @@ def _propose(
         exact = kind == Kind.NOMINAL or (kind == Kind.ORDINAL and search == Search.MULTIWAY)
         used = write_test(routes, used, attribute, values, branches, exact, 0.0)
         node.n_routes, node.n_children = len(values), max(branches.max(), missing) + 1
+        children += node.n_children
         if missing >= 0:
             node.missing, node.tests_missing = missing, True
-    return int(used)
+    return routes[:used]
+
+
+@helper
+def _most_routes(rows: WeightedRows, attributes: Ints, columns: Columns) -> int:
+    most = 0
+    for i, attribute in enumerate(attributes):
+        if attribute >= 0:
+            values = 2 if columns.search[attribute] == Search.THRESHOLD else columns.n_levels[attribute]
+            most += values if columns.search[attribute] == Search.MULTIWAY else min(values, rows.end[i] - rows.start[i])
+    return most
 
 
 @helper

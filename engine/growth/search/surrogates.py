@@ -25,8 +25,8 @@ def surrogates(at: SortedRows, splits: Records, branch: Ints32, training: Traini
     if params.surrogates:
         in_parallel(_agreements, at.cells, *at, splits, lean, left, columns, params, agreed)
     agreed[agreed <= sizes.max(axis=1) + SIZE_TOLERANCE] = 0  # no better than following the majority
-    ranked = np.ascontiguousarray(np.argsort(-agreed.T, axis=1, kind="stable")[:, : params.surrogates])
-    longest = np.where(columns.kind == Kind.NOMINAL, columns.n_levels, 2)[ranked]
+    ranked = np.ascontiguousarray((-agreed.T).argsort(axis=1, kind="stable")[:, : params.surrogates])
+    longest = np.where(columns.kind == int(Kind.NOMINAL), columns.n_levels, 2)[ranked]
     routes = np.empty(np.minimum(longest, (at.rows.end - at.rows.start)[:, None]).sum() + len(splits), ROUTE)
     counts = _write(*at, splits, lean, left, columns, params, sizes, agreed, ranked, routes)
     return routes[: counts.sum()], counts

@@ -119,7 +119,7 @@ class Frame:
         `top` and `right` are kept free, for the chart's own labels.
         """
         width, height = size
-        over = top + (LINE * (1 + bool(above.title)) + 2 if above else LINE / 2)
+        over = top + (LINE * (1 + bool(above.title)) + 4 if above else LINE / 2)
         is_bare = isinstance(x, LabelAxis) and not x.ticks and not x.title
         floor = max(height - (LINE / 2 if is_bare else LINE * (1 + bool(x.title)) + 4), over + 1)
         lower = Scale(strip[0].low, strip[0].high, floor, max(floor - strip[1], over + 1)) if strip else None
@@ -131,15 +131,15 @@ class Frame:
         left = math.ceil(max((label_width(text) for _, text in rows), default=0)) + GAP + LINE * bool(y.title)
         across, ticks = _level(x, left, max(width - max(right, 1), left + 1), width)
 
-        labels = [Label(at, floor + LINE + 1, text) for at, text in ticks]
+        labels = [Label(at, floor + LINE + 2, text) for at, text in ticks]
         middle, room = (across.start + across.end) / 2, across.end - across.start
         if x.title:
             labels.append(Label(middle, floor + 2 * LINE + 1, shortened(x.title, room)))
         if above:
             upper = _densest(above, room / ACROSS, room, lambda ticks: _spread(ticks, across, width))
-            labels += [Label(at, over - 5, text) for at, text in _spread(upper, across, width)]
+            labels += [Label(at, over - 8, text) for at, text in _spread(upper, across, width)]
             if above.title:
-                labels.append(Label(middle, over - 5 - LINE, shortened(above.title, room)))
+                labels.append(Label(middle, over - 8 - LINE, shortened(above.title, room)))
         return cls(
             width,
             height,

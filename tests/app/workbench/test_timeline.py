@@ -40,11 +40,11 @@ def test_the_dots_are_on_the_curves_and_say_the_scores(client, pruning):
     last = ok(client.get(f"/api{path}"))["step"]
     for step in (0, 3, last):
         timeline = timeline_of(client.get(f"{path}?step={step}"))
-        metrics = ok(client.get(f"/api{path}?step={step}"))["metrics"]
         for part, name in (("train", "training"), ("validation", "validation")):
             points, dot, label = curve(timeline, part)
             assert dot == points[step]
-            assert label == f"{name} {metrics[part]['accuracy']:.1%}"
+            counted = ok(client.get(f"/api{path}/confusion?step={step}&part={part}"))
+            assert label == f"{name} {counted['accuracy']:.1%}"
         assert ">pruning<" in timeline
 
 

@@ -8,6 +8,7 @@ from itertools import groupby
 import polars as pl
 
 from app.errors import Refusal
+from engine import cached_property
 
 TILE_ROWS, TILE_COLUMNS = 8192, 32  # stored tables depend on these
 
@@ -33,6 +34,16 @@ class Cells:
     def across(self) -> int:
         return -(-self.width // TILE_COLUMNS)
 
+    @property
+    def nbytes(self) -> int:
+        """With the text of a table that is kept unpacked, where each cell has 16 bytes beside its own."""
+        kept = vars(self).get("_unpacked")
+        return sum(map(len, self.tiles)) + (0 if kept is None else kept.estimated_size() + 16 * len(kept) * self.width)
+
+    @cached_property
+    def _unpacked(self) -> pl.DataFrame:
+        return _read(self.tiles).rechunk()
+
     def column(self, index: int) -> pl.Series:
         return _read(self.tiles[index // TILE_COLUMNS :: self.across], [str(index)]).to_series()
 
@@ -40,6 +51,8 @@ class Cells:
         return [cells for i in range(self.across) for cells in _read(self.tiles[i :: self.across]).get_columns()]
 
     def rows(self, indices: Sequence[int]) -> list[list[str | None]]:
+        if len(self.tiles) == 1:  # a class's table, whose rows are asked for at every step
+            return [list(self._unpacked.row(index)) for index in indices]
         found: dict[int, list[str | None]] = {index: [] for index in sorted(indices)}
         for band, within in groupby(found, lambda index: index // TILE_ROWS):
             wanted = list(within)

@@ -49,7 +49,7 @@ class FileTable(Table):
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + self.row_numbers.nbytes + sum(self._contents.head.tile_sizes) + 8000 * len(self._index)
+        return super().nbytes + self.row_numbers.nbytes + self._contents.cells.nbytes + 8000 * len(self._index)
 
     def info(self, name: str) -> ColumnInfo:
         return self.about.columns[self.position(name)]
@@ -84,9 +84,10 @@ class FileTable(Table):
         """Rows, by index from 0, as the file spells them. What is missing is None."""
         indices = [int(row) for row in rows]
         self.check_rows(indices)
-        missing = np.isnan([values[indices] for values in self._contents.values]).T.tolist()
+        wanted = np.array(indices, np.int64)
+        missing = np.isnan([values[wanted] for values in self._contents.values]).T.tolist()
         return [
-            [None if gap else cell for cell, gap in zip(row, gaps, strict=True)]
+            [None if gap else cell for cell, gap in zip(row, gaps, strict=True)] if any(gaps) else row
             for row, gaps in zip(self._contents.cells.rows(indices), missing, strict=True)
         ]
 

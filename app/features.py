@@ -12,9 +12,10 @@ from app.explanations.pane import Pane
 from app.explanations.scores import model_name
 from app.lessons.content import LESSONS
 from app.lessons.pages import stage_shown
+from app.runs.selection import shows_test
 from app.runs.view import View
 from app.web.templating import templates
-from app.workbench import auto, changes, complexity, gains, layout, leaves, rules, tree, trying
+from app.workbench import auto, changes, complexity, gains, layout, leaves, rules, selection, tree, trying
 from app.workbench.extensions import Features, Tab
 
 # Modules that have a `router`. The API's documentation follows this order.
@@ -101,7 +102,7 @@ BANNERS = [
     "evaluation/optimism.html",
     "workbench/path_banner.html",
 ]
-TREE_MARKS = [trying.marks, gains.marks]
+TREE_MARKS = [selection.marks, trying.marks, gains.marks]
 
 # For templates that another feature's page includes.
 templates.globals |= {
@@ -112,8 +113,9 @@ templates.globals |= {
     "parts_offered": parts.parts_offered,
     "path_to": Pane.path_to,
     "poll_of": presenting.poll_of,
+    "selection_bar": selection.bar,
     "separators": upload.SEPARATORS,
-    "shows_test": parts.shows_test,
+    "shows_test": shows_test,
     "stage_shown": stage_shown,
 }
 

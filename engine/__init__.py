@@ -18,10 +18,10 @@ from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residual
 from engine.evaluation.edits import Edits
 from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
 from engine.evaluation.intervals import rmse_interval
-from engine.evaluation.leaves import leaf_figures
+from engine.evaluation.leaves import leaf_figures, leaves_below
 from engine.evaluation.predicting import Prediction, encoded_batches, predictions, predictions_of
 from engine.evaluation.procedure import repeated
-from engine.evaluation.regions import MOST_POINTS, Axis, Regions, regions
+from engine.evaluation.regions import Regions, regions
 from engine.evaluation.resampling import (
     CrossValidation,
     CurvePlan,
@@ -30,6 +30,7 @@ from engine.evaluation.resampling import (
     cross_validation,
     learning_curve,
 )
+from engine.evaluation.scatter import MOST_POINTS, Axis
 from engine.evaluation.scores import Accuracy, Fit, Metric
 from engine.growth.candidates import Branching, CandidateSplit
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
@@ -92,6 +93,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
     "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",
     "rmse_interval", "leaf_figures", "Prediction", "encoded_batches", "predictions", "predictions_of", "repeated",
+    "leaves_below",
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "instability",

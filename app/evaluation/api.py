@@ -96,13 +96,13 @@ def get_rows(run: OpenRun, query: Annotated[RowsAsked, Query()]) -> Rows:
 def get_regions(model: ViewedModel, x: str | None = None, y: str | None = None, part: Part = "train") -> Regions:
     """The model's answers over two attributes; by default the first two that it uses. `y` may be the target."""
     found, label = regions(model, x, y, part), model.task.target.label
-    known = np.logical_or(model.task.regression, found.point_target >= 0)
-    targets = [label(value) if is_known else None for value, is_known in zip(found.point_target, known, strict=True)]
+    known = np.logical_or(model.task.regression, found.points.target >= 0)
+    targets = [label(value) if is_known else None for value, is_known in zip(found.points.target, known, strict=True)]
     return Regions(
         x=Axis.of(found.x),
         y=Axis.of(found.y),
         predictions=[[label(value) for value in row] for row in found.grid.prediction.tolist()],
         settled=found.grid.settled.tolist(),
         others=found.others,
-        points=list(zip(found.point_x.tolist(), found.point_y.tolist(), targets, strict=True)),
+        points=list(zip(found.points.x.tolist(), found.points.y.tolist(), targets, strict=True)),
     )

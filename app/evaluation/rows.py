@@ -1,66 +1,98 @@
-"""The Rows tab."""
+"""The Rows view."""
 
-from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from app.evaluation.parts import is_large, part_chosen
+import numpy as np
+
+from app.evaluation.parts import part_chosen
 from app.explanations.conditions import condition_text
-from app.runs.rows import RowQuery, Rows, rows_at
+from app.runs.paging import Page, row_link
+from app.runs.rows import Row, RowQuery, described, filtered
+from app.runs.selection import Selection
 from app.runs.view import View
+from app.web.sizes import Size
 
-PAGE_ROWS, LARGE_PAGE_ROWS = 25, 100
+USUAL_SIZE = Size(376, 440)
+LEAST_ROWS, MOST_ROWS = 25, 100  # on a page, which otherwise has as many as fit
+ROW_HEIGHT = 25
 MOST_COLUMNS = 40
-MOST_CONDITIONS = 4  # on one column: the last ones, which are the narrowest
+MOST_LETTERS = 60  # of a cell
+MOST_LABELS = 3
+
+
+class Line(NamedTuple):
+    at: int  # in its part
+    row: Row
+    target: str
+    cells: list[str | None]
 
 
 @dataclass(frozen=True)
 class RowsView:
-    found: Rows
+    size: Size
+    selected: Selection
     query: RowQuery
-    columns: list[tuple[int, str]]  # position among the cells, and the path's conditions on it
+    page: Page
+    weight: float | None  # of all the rows, if some are here only in part
+    columns: list[tuple[str, str]]  # with the condition on each, for those that come first
+    tested: int  # columns that have one
     unshown: int  # columns
-    fractional: bool
-    earlier: str | None
-    later: str | None
+    lines: list[Line]
+    chosen: int | None  # the selected row's place in its part
+    outsider: Line | None  # the selected row, if the list lacks it
+    link: str  # to a row, without its place
 
 
 def content(view: View) -> RowsView:
-    task, limit = view.task, LARGE_PAGE_ROWS if is_large(view, "rows") else PAGE_ROWS
+    task, selected, size = view.task, Selection(view), view.size("rows", USUAL_SIZE)
     actual, predicted = _cell(view)
-    query = RowQuery(
-        part=part_chosen(view, "rows_part", "train"),
-        node=view.node if actual is None else 0,
-        wrong=bool(view.query.get("rows_wrong")),
-        actual=actual,
-        predicted=predicted,
-        offset=view.query.number("node_offset") or 0,
-        limit=limit,
-    )
-    found = rows_at(view.model, query)
-    if not found.rows and found.offset:  # a page left over from a wider choice of rows
-        found = rows_at(view.model, query.model_copy(update={"offset": 0}))
+    part, wrong = part_chosen(view, "rows_part", "train"), bool(view.query.get("rows_wrong"))
+    query = RowQuery(part=part, wrong=wrong, actual=actual, predicted=predicted)
+    rows, weights = filtered(view.model, query, *selected.rows(part))
 
-    tests = defaultdict(list)
-    for step in found.path:
-        tests[task.attribute(step.attribute)].append(step.test)
-    order = [*tests, *(at for at in range(len(task.attributes)) if at not in tests)]
-    columns = [
-        (at, " and ".join(condition_text(task, at, test, 3) for test in tests[at][-MOST_CONDITIONS:]))
-        for at in order[:MOST_COLUMNS]
-    ]
+    row = selected.row
+    places = np.flatnonzero(rows == row.index).tolist() if row and row.part == part else []
+    fitting = min(max(size.height // ROW_HEIGHT - 1, LEAST_ROWS), MOST_ROWS)
+    page = Page.of(view, "rows", fitting, len(rows), places[0] if places else None)
+    shown, shares = rows[page.start : page.end], weights[page.start : page.end]
+
+    tests = {clause.attribute: clause.condition for clause in selected.clauses}
+    order = [*tests, *(at for at in range(len(task.attributes)) if at not in tests)][:MOST_COLUMNS]
+
+    def line(at: int, found: Row) -> Line:
+        cells = [found.cells[column] for column in (-1, *order)]
+        target, *others = [
+            cell if not cell or len(cell) <= MOST_LETTERS else f"{cell[:MOST_LETTERS]}…" for cell in cells
+        ]
+        return Line(at, found, target or "", others)
+
+    outsider = None
+    if row and not places:
+        outsider = line(row.index, described(view.model, row.part, np.array([row.index]), np.zeros(1))[0])
     return RowsView(
-        found=found,
+        size=size,
+        selected=selected,
         query=query,
-        columns=columns,
-        unshown=len(order) - len(columns),
-        fractional=found.weight != found.total,
-        earlier=view.link(node_offset=max(found.offset - limit, 0) or None) if found.offset else None,
-        later=view.link(node_offset=found.offset + limit) if found.offset + limit < found.total else None,
+        page=page,
+        weight=weight if (weight := float(weights.sum())) != len(rows) else None,
+        columns=[
+            (task.attributes[at].name, condition_text(task, at, tests[at], MOST_LABELS) if at in tests else "")
+            for at in order
+        ],
+        tested=min(len(tests), len(order)),
+        unshown=len(task.attributes) - len(order),
+        lines=list(map(line, shown.tolist(), described(view.model, part, shown, shares))),
+        chosen=row.index if row and places else None,
+        outsider=outsider,
+        link=f"{row_link(view, **page.kept)}{part}.",
     )
 
 
 def _cell(view: View) -> tuple[str | None, str | None]:
     """The actual and predicted class of the confusion matrix's cell that led here, if one did."""
+    if not (cell := view.query.get("node_cell")):
+        return None, None
     labels = {str(number): label for number, label in enumerate(view.task.classes)}
-    actual, _, predicted = view.query.get("node_cell").partition(".")
+    actual, _, predicted = cell.partition(".")
     return (labels[actual], labels[predicted]) if {actual, predicted} <= labels.keys() else (None, None)

@@ -1,10 +1,12 @@
 """Rules as people read them."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 from app.explanations.conditions import condition_sentence, condition_text
 from app.explanations.nodes import prediction_text
-from engine import Clause, Condition, Task
+from app.web.figures import short
+from engine import Clause, Condition, Model, Paths, Task
 
 
 def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:
@@ -21,6 +23,21 @@ def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:
     return f"({text})" if condition.get("missing") else text
 
 
+class Wording:
+    """Words many paths of one tree, with one condition for each attribute. What they share is worded once."""
+
+    def __init__(self, model: Model, most_labels: int) -> None:
+        task = model.task
+        self.paths = Paths(task, model.tree)
+        self.clause = cache(lambda clause: clause_text(task, clause, most_labels))
+
+    def brief(self, clauses: list[Clause], most: int) -> str:
+        """If there are more, those that were narrowed last, which set a node apart from its neighbours."""
+        if len(clauses) > most:
+            return f"… {self.brief(sorted(clauses, key=lambda clause: clause.node)[-most:], most)}"
+        return " and ".join(map(self.clause, clauses))
+
+
 def rule_text(
     task: Task, clauses: list[Clause], prediction: str | float, worded: Callable[[Task, Clause], str] = clause_text
 ) -> str:
@@ -32,4 +49,4 @@ def rule_text(
 
 
 def conclusion_text(task: Task, prediction: str | float) -> str:
-    return f"{task.target.name} is {prediction_text(task, prediction, '{:.6g}'.format)}"
+    return f"{task.target.name} is {prediction_text(task, prediction, partial(short, digits=6))}"

@@ -1,6 +1,7 @@
 """The rows at a node, as the file spells them, with what the model makes of each."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Annotated
 
 import numpy as np
@@ -49,43 +50,56 @@ class Rows:
 
 
 def rows_at(model: Model, query: RowQuery) -> Rows:
-    task = model.task
     model.check_node(query.node)
     node = model.node(query.node)
-    data = task.part(query.part)
-    row, weight = node.rows(query.part)
-    if query.wrong or query.actual is not None or query.predicted is not None:
-        chosen = _matching(task, query, data.target[row], model.route(data.attributes).value[row])
-        row, weight = row[chosen], weight[chosen]
-
+    row, weight = filtered(model, query, *node.rows(query.part))
     page = slice(query.offset, query.offset + query.limit)
-    shown, in_file = data.take(row[page]), task.rows[query.part][row[page]]
-    predicted = model.route(shown.attributes).value
-    errors = predicted - shown.target if task.regression else (predicted != shown.target).astype(np.float64)
-    table = FileTable.of((query.part == "validation" and task.validation_table) or task.table)
-    names = [column.name for column in (*task.attributes, task.target)]
-    positions = [table.position(table.match(name) or name) for name in names]
-    lines = zip(
-        table.row_numbers[in_file].tolist(),
-        table.cells(in_file.tolist()) if len(in_file) else [],
-        weight[page].tolist(),
-        predicted.tolist(),
-        errors.tolist(),
-        strict=True,
-    )
     return Rows(
         part=query.part,
         node=query.node,
         path=[PathTest(*condition) for condition in node.conditions],
-        columns=names,
+        columns=[column.name for column in (*model.task.attributes, model.task.target)],
         total=len(row),
         weight=float(weight.sum()),
         offset=query.offset,
-        rows=[
-            Row(number, [cells[at] for at in positions], part, task.target.label(value), error)
-            for number, cells, part, value, error in lines
-        ],
+        rows=described(model, query.part, row[page], weight[page]),
     )
+
+
+def filtered(model: Model, query: RowQuery, row: Ints, weight: Floats) -> tuple[Ints, Floats]:
+    """Those of a part's rows that have the class or the mistake that is asked for."""
+    data = model.task.part(query.part)
+    if not query.wrong and query.actual is None and query.predicted is None:
+        return row, weight
+    is_most = 8 * len(row) > len(data)  # then picking them out costs more than predicting all
+    predicted = model.route(data.attributes).value[row] if is_most else model.route(data.take(row).attributes).value
+    chosen = _matching(model.task, query, data.target[row], predicted)
+    return row[chosen], weight[chosen]
+
+
+def described(model: Model, part: Part, row: Ints, weight: Floats) -> list[Row]:
+    task, table = model.task, table_of(model.task, part)
+    shown, in_file = task.parts[part].take(row), task.rows[part][row]
+    predicted = model.route(shown.attributes).value
+    errors = predicted - shown.target if task.regression else (predicted != shown.target).astype(np.float64)
+    names = (column.name for column in (*task.attributes, task.target))
+    in_order = itemgetter(*(table.position(table.match(name) or name) for name in names))
+    lines = zip(
+        table.row_numbers[in_file].tolist(),
+        table.cells(in_file.tolist()) if len(in_file) else [],
+        weight.tolist(),
+        predicted.tolist(),
+        errors.tolist(),
+        strict=True,
+    )
+    return [
+        Row(number, list(in_order(cells)), share, task.target.label(value), error)
+        for number, cells, share, value, error in lines
+    ]
+
+
+def table_of(task: Task, part: Part) -> FileTable:
+    return FileTable.of((part == "validation" and task.validation_table) or task.table)
 
 
 def _matching(task: Task, query: RowQuery, actual: Floats, predicted: Floats) -> Ints:

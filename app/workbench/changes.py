@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Response
 
 from app.errors import Forbidden, NotFound
-from app.explanations.nodes import branch_sentence, branch_text, node_role
+from app.explanations.nodes import branch_text, node_role
+from app.explanations.rules import Wording
 from app.runs.changes import TableChanges, table_changes, tree_changes
 from app.runs.service import Run
 from app.runs.view import OpenView, View
@@ -16,12 +17,13 @@ from engine import Model, cached_property, repeated
 router = APIRouter()
 
 MOST_LABELS = 3  # named on a branch
+MOST_CONDITIONS = 12
 
 
 @dataclass(frozen=True)
 class NodeChange:
     node: int  # in the new tree
-    path: list[str]
+    path: str
     was: str
     now: str
 
@@ -52,8 +54,11 @@ class Changes:
 
     def nodes(self, most: int) -> list[NodeChange]:
         old, new = self.old.model, self.view.run.model
+        words = Wording(new, MOST_LABELS)
         return [
-            NodeChange(node, _path(new, node), _decision(old, was), _decision(new, node))
+            NodeChange(
+                node, words.brief(words.paths.to(node), MOST_CONDITIONS), _decision(old, was), _decision(new, node)
+            )
             for was, node in self.pairs[:most]
         ]
 
@@ -73,10 +78,6 @@ def changes_of(view: View) -> Changes | None:
 @router.get("/runs/{run_id}/changes")
 def changes_dialog(view: OpenView) -> Response:
     return page(view.request, "workbench/changes.html", view=view, changes=changes_of(view))
-
-
-def _path(model: Model, node: int) -> list[str]:
-    return [branch_sentence(on_the_way, MOST_LABELS) for on_the_way in model.walk(model.node(node).path[1:])]
 
 
 def _decision(model: Model, number: int) -> str:

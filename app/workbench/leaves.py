@@ -1,59 +1,69 @@
-"""The tab that lists the leaves: sorted by any column, a page at a time."""
+"""The Leaves view: sorted by any column, a page at a time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations.nodes import branch_sentence, prediction_text
+from app.explanations.nodes import prediction_text
+from app.explanations.rules import Wording
+from app.runs.paging import Page, first_of
+from app.runs.selection import Selection
 from app.runs.view import View
-from app.web.figures import percent, short
-from engine import Node, leaf_figures
+from app.web.figures import amount, percent, short
+from engine import leaf_figures
 
-PAGE = 25
-MOST_CONDITIONS, MOST_LABELS = 2, 3
+PER_PAGE = 25
+MOST_CONDITIONS, MOST_LABELS = 3, 3
 
 
-@dataclass(frozen=True)
-class Leaf:
-    node: Node
+class Leaf(NamedTuple):
+    node: int
+    is_lit: bool
     path: str
+    label: int | None  # the number of its class
     prediction: str
+    rows: str
     fit: str
+    depth: int
 
 
 @dataclass(frozen=True)
 class Leaves:
+    selected: Selection
     headings: dict[str, str]
     sort: str
     descending: bool
+    page: Page
     leaves: list[Leaf]
-    page: int
-    pages: int
+    link: str  # to a leaf, without its number
 
 
 def content(view: View) -> Leaves:
-    task, found = view.task, leaf_figures(view.model)
+    task, found, selected = view.task, leaf_figures(view.model), Selection(view)
     left_to_right = np.arange(len(found.node))
     keys = {"leaf": left_to_right, "predicts": found.value, "rows": found.n, "fit": found.fit, "depth": found.depth}
     asked = view.query.get("leaves_sort")
     asked = asked if asked.removeprefix("-") in keys else "-rows"
     sort, descending = asked.removeprefix("-"), asked.startswith("-")
     order = np.argsort(-keys[sort] if descending else keys[sort], kind="stable")
-    pages = -(-len(order) // PAGE)
-    page = min(view.query.number("leaves_page") or 1, pages)
-    shown = order[(page - 1) * PAGE : page * PAGE]
+
+    lit, words = selected.leaves(), Wording(view.model, MOST_LABELS)
+    page = Page.of(view, "leaves", PER_PAGE, len(order), first_of(lit, found.node[order].tolist()))
+    shown = order[page.start : page.end]
     leaves = [
-        Leaf(node, _path(node), prediction_text(task, node.value), percent(fit, 0) if task.classes else short(fit, 3))
-        for node, fit in zip(view.model.walk(found.node[shown]), found.fit[shown], strict=True)
+        Leaf(
+            node,
+            node in lit,
+            words.brief(words.paths.to(node), MOST_CONDITIONS) or "All rows",
+            int(value) if task.classes else None,
+            prediction_text(task, value),
+            amount(n),
+            percent(fit, 0) if task.classes else short(fit, 3),
+            depth,
+        )
+        for node, value, n, fit, depth in zip(*(figures[shown].tolist() for figures in found), strict=True)
     ]
-    headings = ("Leaf", "Predicts", "Rows", "Right" if task.classes else "SD", "Depth")
-    return Leaves(dict(zip(keys, headings, strict=True)), sort, descending, leaves, page, pages)
-
-
-def _path(node: Node) -> str:
-    """Its last few conditions."""
-    parts: list[str] = []
-    while len(parts) < MOST_CONDITIONS and (above := node.above):
-        parts.insert(0, branch_sentence(node, MOST_LABELS))
-        node = above
-    return " › ".join(["…"] * bool(node.depth) + parts) or "All rows"
+    headings = dict(zip(keys, ("Leaf", "Predicts", "Rows", "Right" if task.classes else "SD", "Depth"), strict=True))
+    link = view.link_to("node", node_leaf=1 if view.model.kind == "rules" else None)
+    return Leaves(selected, headings, sort, descending, page, leaves, link)

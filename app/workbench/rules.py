@@ -1,69 +1,84 @@
-"""The Rules tab, and the rules' score while they are pruned."""
+"""The Rules view, and the rules' score while they are pruned."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
-from app.explanations.rules import clause_text, conclusion_text
+from app.explanations.rules import Wording, conclusion_text
 from app.explanations.scores import PART_NAMES, score_text
+from app.runs.paging import Page, first_of
+from app.runs.selection import Selection
 from app.runs.view import RequestedView, View
+from app.web.figures import amount, plural
 from app.web.progress import with_progress
 from app.web.rendering import page
-from engine import Job, Rule
+from engine import Job, Node, Rule
 
 router = APIRouter(prefix="/runs/{run_id}")
 
 PER_PAGE = 20
-MOST_LABELS = 8
+MOST_CONDITIONS, MOST_LABELS = 30, 8
 
 
 class Line(NamedTuple):
-    rule: Rule
-    clauses: list[tuple[int, str]]  # each with the node that it links to
-    dropped: list[str]
+    number: str
+    leaf: int
+    is_lit: bool
+    conditions: str
+    dropped: str
     conclusion: str
     label: int | None  # the number of its class
-    estimate: str
-    trained_on: float  # rows
+    record: str  # how it does
 
 
 @dataclass(frozen=True)
-class RulePage:
-    total: int
+class RulesView:
+    selected: Selection
+    page: Page
     lines: list[Line]
-    page: int  # from 0
-    pages: int
     default: str
+    by_default: bool  # no rule covers the selected row
     scores: tuple[str, str] | None  # of a pruned list, and of the tree
 
 
-def content(view: View) -> RulePage:
-    """Unless a page is asked for, the one with the selected node's rule."""
-    task, rules = view.task, view.model.rules
-    pages, asked = -(-len(rules) // PER_PAGE), view.query.number("node_rules")
-    shown = (rules.place_of(view.node) or 0) // PER_PAGE if asked is None else min(asked, pages - 1)
+def content(view: View) -> RulesView:
+    model, task, selected = view.model, view.task, Selection(view)
+    rules, lit, words = model.rules, selected.leaves(of_rules=True), Wording(model, MOST_LABELS)
+    by_default = rules.is_pruned and bool(selected.row) and not lit
+    place = len(rules) - 1 if by_default else first_of(lit, rules.leaves)
+    listed = Page.of(view, "rules", PER_PAGE, len(rules), place)
+    shown = list(rules.page(listed.start, PER_PAGE))
 
-    def line(rule: Rule) -> Line:
-        leaf = view.model.node(rule.leaf)
+    def line(rule: Rule, leaf: Node) -> Line:
+        dropped = words.paths.to(leaf.id, without=set(rules.kept(leaf.id))) if rule.dropped else []
         return Line(
-            rule,
-            [(clause.node, clause_text(task, clause, MOST_LABELS)) for clause in rule.clauses],
-            [clause_text(task, clause, MOST_LABELS) for clause in rule.dropped],
+            amount(rule.number),
+            leaf.id,
+            leaf.id in lit,
+            words.brief(rule.clauses, MOST_CONDITIONS),
+            words.brief(dropped, MOST_CONDITIONS),
             conclusion_text(task, rule.prediction),
             int(leaf.value) if task.classes else None,
-            score_text(task, rule.estimate),
-            leaf.n,
+            _record(rule, leaf, rules.is_pruned),
         )
 
-    return RulePage(
-        len(rules),
-        [line(rule) for rule in rules.page(shown * PER_PAGE, PER_PAGE)],
-        shown,
-        pages,
-        conclusion_text(task, rules.default),
-        _scores(view) if rules.is_pruned else None,
+    lines = list(map(line, shown, model.walk([rule.leaf for rule in shown])))
+    scores = _scores(view) if rules.is_pruned else None
+    return RulesView(selected, listed, lines, conclusion_text(task, rules.default), by_default, scores)
+
+
+def _record(rule: Rule, leaf: Node, is_pruned: bool) -> str:
+    task = leaf.task
+    rows = plural(rule.rows, f"{PART_NAMES[task.judged_on]} row")
+    judged = (
+        f"Covers {rows}."
+        if task.regression or not rule.rows
+        else f"Right on {amount(rule.rows - rule.errors)} of {rows}."
     )
+    if is_pruned:
+        return f"Estimated {task.target.measure} {score_text(task, rule.estimate)}. {judged}"
+    return judged if task.judged_on == "train" else f"From {plural(leaf.n, 'training row')}. {judged}"
 
 
 @router.get("/rules-score")

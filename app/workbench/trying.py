@@ -1,5 +1,9 @@
-"""The "Try an example" tab. The example lives in the URL, so it stays while the tree changes under it."""
+"""The "Try an example" view. The example lives in the URL, so it stays while the tree changes under it.
 
+`try_on=row` says that it is the row `try_row`. With any other `try_on`, it is what was typed into the fields.
+"""
+
+import math
 import weakref
 from dataclasses import dataclass
 
@@ -8,14 +12,18 @@ import numpy as np
 from app.drawing.marks import Marks
 from app.errors import Refusal
 from app.explanations.conditions import MOST_LABELS
-from app.explanations.nodes import branch_sentence
+from app.explanations.rules import Wording
+from app.runs.paging import row_link
+from app.runs.selection import ROW, PartRow
 from app.runs.view import View
 from engine import Column, Floats, Prediction, predictions_of
 
 FEW_ATTRIBUTES = 12  # with more, only those that the model reads are asked for
 MOST_FIELDS = 60
 MOST_OPTIONS = 50  # with more categories, the value is typed
-MOST_TESTS = 12
+MOST_CONDITIONS = 12
+MOST_CLASSES = 5
+GOLDEN = 0.618
 UNSEEN = "(a new value)"
 PREFIX = "try_"
 
@@ -29,71 +37,102 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Taken:
+    """The row that the example was filled from."""
+
+    row: PartRow
+    turn: int | None  # from 1, in the order of "Take a row"; None for a row of another part
+    actual: str | None  # None once the example differs from it
+
+
+@dataclass(frozen=True)
 class TryView:
     entries: list[Entry]
     unasked: int  # attributes
     problem: str | None
     answer: Prediction | None
     likeliest: list[tuple[int, str, float]]
-    tests: list[str]  # passed on the way
-    more_tests: int
-    actual: str | None  # if the example is still the row that it was filled from
-    fill: str
+    conditions: list[str]  # met on the way, one for each attribute
+    more_conditions: int
+    taken: Taken | None
+    take_next: str
+    take_selected: tuple[PartRow, str] | None
     clear: str
 
 
 def content(view: View) -> TryView:
-    task, model = view.task, view.model
+    task, model, row = view.task, view.model, PartRow.named(view, "try_row")
     count = len(task.attributes)
     asked = range(count) if count <= FEW_ATTRIBUTES else model.predictor.attributes_read().tolist()[:MOST_FIELDS]
     answer = problem = None
     try:
-        answer = predictions_of(model, _example(view))[0] if view.query.get("try_on") else None
+        answer = None if (values := _example(view)) is None else predictions_of(model, values)[0]
     except Refusal as refusal:
         problem = str(refusal)
     shares = list((answer.probabilities or {}).values()) if answer else []
-    end = answer.path[-1] if answer else 0
-    dropped = set(model.predictor.dropped(end))
-    met = [node for node in model.node(end).path[1:] if node not in dropped]
+    likeliest = sorted((at for at, share in enumerate(shares) if share), key=lambda at: -shares[at])[:MOST_CLASSES]
+    end, words = answer.path[-1] if answer else 0, Wording(model, MOST_LABELS)
+    met = words.paths.to(end, without=set(model.predictor.dropped(end)))
 
-    held, row = task.parts[task.judged_on], view.query.number("try_row")
+    cells = row.values.ravel().tolist() if row else []
+    own = {at: _spell(task.attributes[at], cells[at]) for at in asked} if row else None
+    texts = own if own is not None and _is_row(view) else {at: view.query.get(f"{PREFIX}{at}") for at in asked}
     blank = dict.fromkeys(name for name in view.query.values if name.startswith(PREFIX))
-    following = int(np.random.default_rng(0 if row is None else row + 1).integers(len(held)))
-    following = (following + (following == row)) % len(held)
+    held = len(task.parts[task.judged_on])
+    turn = _turn_of(row.index, held) if row and row.part == task.judged_on else None
+    selected = PartRow.named(view, ROW)
 
-    def spelled(row: int) -> dict[str, str | None]:
-        cells = ((at, task.attributes[at], held.attributes[at, row]) for at in asked)
-        return {f"{PREFIX}{at}": _spell(column, value) for at, column, value in cells}
+    def take(row: PartRow) -> str:
+        return f"{row_link(view, **blank | {'try_on': 'row', 'try_row': row})}{row}"
 
-    is_row = row is not None and row < len(held)
-    is_row = is_row and all(view.query.values.get(name) == text for name, text in spelled(row or 0).items())
+    actual = task.target.spell(task.parts[row.part].target.item(row.index)) if row and texts == own else None
     return TryView(
-        entries=[_entry(view, at) for at in asked],
+        entries=[_entry(task.attributes[at], f"{PREFIX}{at}", text) for at, text in texts.items()],
         unasked=count - len(asked),
         problem=problem,
         answer=answer,
-        likeliest=[(at, task.classes[at], shares[at]) for at in np.argsort(shares)[::-1][:3].tolist() if shares[at]],
-        tests=[branch_sentence(node, MOST_LABELS) for node in model.walk(met[:MOST_TESTS])],
-        more_tests=max(len(met) - MOST_TESTS, 0),
-        actual=task.target.spell(held.target[row or 0]) if is_row else None,
-        fill=view.link(**blank | spelled(following) | {"try_row": following, "try_on": 1}),
-        clear=view.link(**blank),
+        likeliest=[(at, task.classes[at], shares[at]) for at in likeliest],
+        conditions=list(map(words.clause, met[:MOST_CONDITIONS])),
+        more_conditions=max(len(met) - MOST_CONDITIONS, 0),
+        taken=Taken(row, turn, actual) if row else None,
+        take_next=take(PartRow(task, task.judged_on, (turn or 0) * _stride(held) % held)),
+        take_selected=(selected, take(selected)) if selected and not (selected == row and actual is not None) else None,
+        clear=view.link(**blank | ({ROW: None} if selected == row else {})),
     )
 
 
 def marks(view: View) -> Marks | None:
     """The example's path and every branch that it is shared out to, or else what is left of its rule."""
-    if not view.query.shows("try") or not view.query.get("try_on"):
+    if not view.query.shows("try") or PartRow.named(view, ROW):  # a selected row has the tree to itself
         return None
     try:
         values = _example(view)
     except Refusal:
         return None
+    if values is None:
+        return None
     return Marks(lit=frozenset(view.model.predictor.passed(values)), legend="The example’s path is lit")
 
 
-def _example(view: View) -> Floats:
+def _stride(rows: int) -> int:
+    """Taking every so-manieth row, round and round, meets each once. Rows in turn lie far apart, as in a shuffle."""
+    return next(stride for stride in range(round(GOLDEN * rows), 2 * rows) if math.gcd(stride, rows) == 1)
+
+
+def _turn_of(index: int, rows: int) -> int:
+    return index * pow(_stride(rows), -1, rows) % rows + 1
+
+
+def _is_row(view: View) -> bool:
+    return view.query.get("try_on") == "row"
+
+
+def _example(view: View) -> Floats | None:
     """Reading a typed value is slow beside a step, and the same ones come back with every step."""
+    if _is_row(view):
+        return row.values if (row := PartRow.named(view, "try_row")) else None
+    if not view.query.get("try_on"):
+        return None
     columns = view.task.attributes
     texts = tuple(view.query.get(f"{PREFIX}{at}") for at in range(len(columns)))
 
@@ -104,12 +143,12 @@ def _example(view: View) -> Floats:
     return view.app.cache.fetch((view.run.row.dataset, (weakref.ref(view.task), texts)), encoded, transient=True)
 
 
-def _spell(column: Column, value: float) -> str | None:
-    return None if np.isnan(value) else UNSEEN if column.kind != "numeric" and value < 0 else column.as_cell(value)
+def _spell(column: Column, value: float) -> str:
+    return "" if math.isnan(value) else UNSEEN if column.kind != "numeric" and value < 0 else column.as_cell(value)
 
 
-def _entry(view: View, attribute: int) -> Entry:
-    column, name = view.task.attributes[attribute], f"{PREFIX}{attribute}"
+def _entry(column: Column, name: str, text: str) -> Entry:
+    if not 0 < len(column.labels) + (column.kind == "nominal") <= MOST_OPTIONS:
+        return Entry(name, column, text, None)
     labels = [*column.labels, *[UNSEEN] * (column.kind == "nominal")]
-    options = [("", "(missing)"), *((label, label) for label in labels)] if 0 < len(labels) <= MOST_OPTIONS else None
-    return Entry(name, column, view.query.get(name), options)
+    return Entry(name, column, text, [("", "(missing)"), *((label, label) for label in labels)])

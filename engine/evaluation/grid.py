@@ -1,4 +1,4 @@
-"""What a tree answers over a grid of two attributes.
+"""What a tree or a rule list answers over a grid of two attributes.
 
 A split on either attribute divides the grid. At a split on any other, the whole block goes down every branch, in
 proportion to their rows, as in partial dependence (Friedman 2001). A cell is settled if all its answers agree.
@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Record, Records, int64
+from engine.arrays import Bools, Floats, Ints, Record, Records, int64, offsets
 from engine.jit import inlined, kernel
 from engine.tree.codes import SHARE, STAY, State
 from engine.tree.log import Tree
-from engine.tree.routing import UNPLACED, apply_test
+from engine.tree.routing import UNPLACED, apply_test, branch_met
 
 LEAST_PART = 1 / 256  # a smaller part is not followed further, which bounds the work in each cell
 
@@ -22,15 +22,56 @@ class Grid(NamedTuple):
 
     prediction: Floats  # the class with the largest part, or the mean of the values
     settled: Bools
+    node: Ints  # the one whose answer has the largest part
+
+
+class Votes(NamedTuple):
+    """The answers that each cell has had so far. Indexed [y, x]."""
+
+    sums: Floats  # and by class
+    low: Floats
+    high: Floats
+    largest: Floats  # part
+    node: Ints  # that had it
+
+    @classmethod
+    def none(cls, rows: int, columns: int, n_classes: int) -> "Votes":
+        shape = rows, columns
+        low, high = np.full(shape, np.inf), np.full(shape, -np.inf)
+        return cls(np.zeros((*shape, max(n_classes, 1))), low, high, np.zeros(shape), np.zeros(shape, np.int64))
+
+    def counted(self, n_classes: int) -> Grid:
+        settled, blend = self.low == self.high, self.sums.argmax(axis=2) if n_classes else self.sums[..., 0]
+        return Grid(np.where(settled, self.low, blend), settled, self.node)
 
 
 def grid(tree: Tree, n_attributes: int, n_classes: int, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
     """`xs` and `ys` hold a value from within each column and row of cells. `y` may be -1, for no attribute."""
-    votes = np.zeros((len(ys), len(xs), max(n_classes, 1)))
-    low, high = np.full(votes.shape[:2], np.inf), np.full(votes.shape[:2], -np.inf)
-    _fill(tree.nodes, tree.routes, n_attributes, n_classes, x, xs, y, ys, votes, low, high)
-    settled = low == high
-    return Grid(np.where(settled, low, votes.argmax(axis=2) if n_classes else votes[..., 0]), settled)
+    votes = Votes.none(len(ys), len(xs), n_classes)
+    _fill(tree.nodes, tree.routes, n_attributes, n_classes, x, xs, y, ys, votes)
+    return votes.counted(n_classes)
+
+
+def rule_grid(tree: Tree, rules: dict[int, list[int]], n_classes: int, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
+    """Each rule takes its part of what earlier ones left of a cell. `rules` has each one's leaf and conditions.
+
+    A condition on another attribute holds for the share of the training rows that its branch had.
+    """
+    votes = Votes.none(len(ys), len(xs), n_classes)
+    rules = rules | {0: []}  # the root gives the default
+    starts = offsets(np.array([len(kept) for kept in rules.values()]))
+    conditions = np.array([node for kept in rules.values() for node in kept], np.int64)
+    _cover(tree.nodes, tree.routes, np.array(list(rules), np.int64), starts, conditions, n_classes, x, xs, y, ys, votes)
+    return votes.counted(n_classes)
+
+
+@inlined
+def _vote(votes: Votes, row: int, column: int, node: int, answer: float, part: float, n_classes: int) -> None:
+    votes.sums[row, column, int(answer) if n_classes else 0] += part if n_classes else part * answer
+    votes.low[row, column] = min(votes.low[row, column], answer)
+    votes.high[row, column] = max(votes.high[row, column], answer)
+    if part > votes.largest[row, column]:
+        votes.largest[row, column], votes.node[row, column] = part, node
 
 
 @inlined
@@ -55,9 +96,7 @@ def _fill(
     xs: Floats,
     y: int,
     ys: Floats,
-    votes: Floats,
-    low: Floats,
-    high: Floats,
+    votes: Votes,
 ) -> None:
     """A block is a node, its part, and the columns and rows of cells that reach it."""
     blocks = [(int64(0), 1.0, int64(0), len(xs), int64(0), len(ys))]
@@ -82,10 +121,41 @@ def _fill(
                     if nodes[child].share > 0:
                         blocks.append((child, part * nodes[child].share, x0, x1, y0, y1))  # noqa: PERF401
             else:
-                label, vote = (int(node.prediction), part) if n_classes else (0, part * node.prediction)
-                most = node.prediction if branch == STAY else np.inf
                 for row in range(y0, y1):
                     for column in range(x0, x1):
-                        votes[row, column, label] += vote
-                        low[row, column] = min(low[row, column], node.prediction)
-                        high[row, column] = max(high[row, column], most)
+                        _vote(votes, row, column, at, node.prediction, part, n_classes)
+                        if branch != STAY:  # it was not followed to its answers, which may differ
+                            votes.high[row, column] = np.inf
+
+
+@kernel
+def _cover(
+    nodes: Records,
+    routes: Records,
+    leaves: Ints,
+    starts: Ints,
+    conditions: Ints,
+    n_classes: int,
+    x: int,
+    xs: Floats,
+    y: int,
+    ys: Floats,
+    votes: Votes,
+) -> None:
+    left = np.ones((len(ys), len(xs)))
+    for rule, leaf in enumerate(leaves):
+        share, in_x, in_y = 1.0, np.ones(len(xs), np.bool_), np.ones(len(ys), np.bool_)
+        for node in conditions[starts[rule] : starts[rule + 1]]:
+            split = nodes[nodes[node].parent]
+            if split.attribute not in (x, y):
+                share *= nodes[node].share
+                continue
+            values, inside = (xs, in_x) if split.attribute == x else (ys, in_y)
+            for at in range(len(values)):
+                inside[at] = inside[at] and branch_met(split, routes, values[at]) == node - split.first_child
+        for row in range(len(ys)):
+            for column in range(len(xs) if in_y[row] else 0):
+                part = left[row, column] * share
+                if in_x[column] and part > 0:
+                    _vote(votes, row, column, leaf, nodes[leaf].prediction, part, n_classes)
+                    left[row, column] -= part

@@ -20,9 +20,15 @@ class LeafFigures(NamedTuple):
     depth: Ints
 
 
+def leaves_below(model: Model, node: int) -> Ints:
+    """From left to right. A leaf has itself."""
+    order = model.preorder()
+    onwards = order[(order == node).argmax() :]
+    return np.compress(model.tree.nodes["state"][onwards] != State.SPLIT, onwards)[: int(model.leaves_under[node])]
+
+
 def leaf_figures(model: Model) -> LeafFigures:
-    tree, order = model.tree, model.preorder()
-    ids = order[tree.nodes["state"][order] != State.SPLIT]
+    tree, ids = model.tree, leaves_below(model, 0)
     records = tree.nodes.take(ids)
     stats = tree.stats[records["stats"]]
     with np.errstate(invalid="ignore"):

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import ClassVar
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Ints32
 from engine.data.task import Part, Task
-from engine.evaluation.grid import Grid
+from engine.evaluation.grid import Grid, rule_grid
 from engine.evaluation.losses import losses
 from engine.memo import cached_property
 from engine.predictors import Fallbacks, Using
@@ -161,10 +160,28 @@ class RulePredictor:
         places = np.flatnonzero(self._list.order == leaf)
         return int(places[0]) if len(places) else None
 
+    def twin_of(self, leaf: int) -> int:
+        """The leaf of the rule in the list that says the same as this leaf's."""
+        if leaf in self._kept:
+            return leaf
+        kept, answers = self.kept(leaf), self._tree.nodes["prediction"]
+        return next(other for other, its in self._kept.items() if its == kept and answers[other] == answers[leaf])
+
+    def covers(self, leaf: int, values: Floats) -> Bools:
+        """Whether each row meets all that is left of a leaf's rule."""
+        covered = np.ones(values.shape[1], np.bool_)
+        for node in self.kept(leaf):
+            covered &= self._list.meets(node, values)
+        return covered
+
+    @cached_property
+    def _kept(self) -> dict[int, list[int]]:
+        return {leaf: self.kept(leaf) for leaf in self.leaves}
+
     @cached_property
     def conditions(self) -> Ints:
         """The nodes whose conditions some rule has kept."""
-        return np.array(sorted({node for leaf in self.leaves for node in self.kept(leaf)}), np.int64)
+        return np.array(sorted({node for kept in self._kept.values() for node in kept}), np.int64)
 
     def attributes_read(self) -> Ints:
         nodes = self._tree.nodes
@@ -188,30 +205,7 @@ class RulePredictor:
         return [node for leaf in self.predict(values).node.tolist() for node in (*self.kept(leaf), leaf)]
 
     def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
-        """Each rule takes its part of what earlier ones left of a cell.
-
-        A condition on another attribute holds for the share of the training rows that its branch had.
-        """
-        nodes, n_classes = self._tree.nodes, len(self._task.classes)
-        axes = {y: ys[:, None], x: xs[None, :]}
-
-        @cache
-        def part_meeting(node: int) -> Bools | float:
-            attribute = int(nodes["attribute"][nodes["parent"][node]])
-            if attribute not in axes:
-                return float(nodes["share"][node])
-            values = np.tile(axes[attribute].ravel(), (attribute + 1, 1))
-            return self._list.meets(node, values).reshape(axes[attribute].shape)
-
-        left, votes = np.ones((len(ys), len(xs))), np.zeros((max(n_classes, 1), len(ys), len(xs)))
-        low, high = np.full(left.shape, np.inf), np.full(left.shape, -np.inf)
-        for leaf in [*self.leaves, 0]:  # the root has no conditions, and gives the default
-            answer, part = nodes["prediction"][leaf], left * math.prod(map(part_meeting, self.kept(leaf)))
-            votes[int(answer) if n_classes else 0] += part if n_classes else part * answer
-            np.minimum(low, answer, out=low, where=part > 0)
-            np.maximum(high, answer, out=high, where=part > 0)
-            left -= part
-        return Grid(np.where(low == high, low, votes.argmax(axis=0) if n_classes else votes[0]), low == high)
+        return rule_grid(self._tree, self._kept, len(self._task.classes), x, xs, y, ys)
 
 
 def both(one: Condition, other: Condition) -> Condition:
@@ -219,7 +213,7 @@ def both(one: Condition, other: Condition) -> Condition:
     if one["op"] == other["op"] == "in":
         allowed = set(other["values"])
         return {"op": "in", "values": [value for value in one["values"] if value in allowed]}
-    lows, highs, missings = zip(_extent(one), _extent(other), strict=True)
+    lows, highs, missings = zip(bounds(one), bounds(other), strict=True)
     if max(lows) >= min(highs):
         return {"op": "in", "values": [None] if all(missings) else []}
     merged = interval(max(lows), min(highs))
@@ -228,7 +222,7 @@ def both(one: Condition, other: Condition) -> Condition:
     return merged
 
 
-def _extent(condition: Condition) -> tuple[float, float, bool]:
+def bounds(condition: Condition) -> tuple[float, float, bool]:
     """Of a condition on numbers: above what and up to what, and whether a missing value meets it."""
     missing, value = condition.get("missing", False), condition.get("value", math.inf)
     if condition["op"] == "in":

@@ -1,4 +1,4 @@
-"""The evaluation's tabs and studies: every one over HTTP, and their controls in Chromium."""
+"""The evaluation's views: every one over HTTP, and their controls in Chromium."""
 
 import re
 
@@ -7,11 +7,9 @@ from playwright.sync_api import expect
 
 from tests.browsing import violations
 from tests.clients import HTMX, run_page
-from tests.engine.evaluation.samples import smooth
 from tests.files import pitfall_file
 
-TABS = "confusion", "fit", "importance", "regions", "rows", "try"
-STUDIES = "compare", "cross-validation", "learning-curve", "bootstrap", "forest"
+TABS = "confusion", "fit", "importance", "regions", "rows", "try", "rules", "leaves"
 
 
 @pytest.fixture
@@ -23,32 +21,21 @@ def page(new_page, key):
 def test_every_view_of_an_awkward_table(client, number):
     path = run_page(client, csv=pitfall_file(number).read_bytes(), validation=0.3, finish=True)
     is_regression = "rmse" in client.get(f"/api{path}").json()["metrics"]["train"]
-    tabs = [f"tabs/{tab}?try_on=1" for tab in TABS if tab != ("confusion" if is_regression else "fit")]
-    for view in (*tabs, *(f"studies/{task}?_now=1&_trees=3&_samples=3&_folds=2" for task in STUDIES), "fair-score"):
+    tabs = [
+        f"tabs/{tab}?try_on=1&node=1&node_row=train.0"
+        for tab in TABS
+        if tab != ("confusion" if is_regression else "fit")
+    ]
+    for view in tabs:
         reply = client.get(f"{path}/{view}")
         assert reply.status_code == 200, view
         assert not re.search(r'\bnan\b| (d|x|y|width|transform)="[^"]*inf', reply.text), view
 
 
-def test_a_study_names_the_model_that_it_is_about(client):
-    path = run_page(client, "noisy", validation=0.3, finish=True)
-    forest = f"{path}/studies/forest?_now=1&_trees=3"
-    assert "is here" not in client.get(forest).text
-    assert "previewing, with 1 leaf." in client.get(f"{forest}&path_tree=99").text
-    assert "as it was at step 3." in client.get(f"{forest}&step=3").text
-    metrics = client.post(f"/api{path}/prune", json={"method": "rules"}).json()["metrics"]
-    shown = client.get(forest).text.partition("single rule list")[2]
-    assert re.search(r"[\d.]+%", shown)[0] == f"{metrics['validation']['accuracy']:.1%}"
-
-
 def test_labels_stay_text(client):
     rows = "".join(f"<i>{'uv'[at % 2]}</i>,<i>{'pq'[at % 2]}\n" for at in range(20))
     path = run_page(client, csv=f"<i>a,<i>y\n{rows}", validation=0.3, finish=True)
-    for view in (
-        *(f"tabs/{tab}?try_on=1&node=1" for tab in TABS if tab != "fit"),
-        "studies/compare",
-        "studies/bootstrap",
-    ):
+    for view in (f"tabs/{tab}?try_on=1&node=1&node_row=train.0" for tab in TABS if tab != "fit"):
         text = client.get(f"{path}/{view}", headers=HTMX).text
         assert "&lt;i&gt;" in text, view
         assert "<i>" not in text, view
@@ -56,20 +43,20 @@ def test_labels_stay_text(client):
 
 def test_nonsense_in_the_url_is_ignored_or_refused(client):
     path = run_page(client, "penguins", finish=True)
-    junk = "across=x&up=y&node_cell=9.z&node_offset=999999&judged=test&rows_part=test&try_on=1&try_row=99999&try_1=abc"
+    junk = "across=x&up=y&node_cell=9.z&node_rows_page=999999&node_row=test.0&judged=test&rows_part=test"
+    junk += "&try_on=1&try_row=train.99999&try_1=abc"
     assert all(client.get(f"{path}/tabs/{tab}?{junk}").status_code == 200 for tab in TABS if tab != "fit")
-    for query in ("forest?_trees=0", "compare?_1recipe=oak", "compare?_1recipe=", "cross-validation?_folds=x"):
-        assert client.get(f"{path}/studies/{query}", headers=HTMX).status_code == 422
 
 
 def test_a_confusion_cell_leads_to_its_rows(client, page):
     path = run_page(client, "penguins", max_depth=1, finish=True)
     mistake = client.get(f"/api{path}/confusion").json()["mistakes"][0]
-    page.goto(f"{path}?tab=confusion")
+    page.goto(f"{path}?tab=confusion&beside=regions")
     expect(page.locator("#tab-regions .area")).to_have_count(2)
     assert not violations(page)
     page.get_by_title(f"{mistake['actual']}, predicted as {mistake['predicted']}").click()
     expect(page.locator(".data-rows tbody tr")).to_have_count(mistake["n"])
+    page.click("#group-results")
     page.click("#to-importance")
     expect(page.locator(".importance tbody tr")).to_contain_text(["100%"])
     assert not violations(page)
@@ -93,14 +80,14 @@ def test_an_example_is_predicted_and_its_gaps_explained(client, page):
     page.get_by_label("Outlook", exact=True).select_option("Sunny")
     expect(page.locator("#try-answer")).to_contain_text("“Humidity” is missing")
     page.get_by_label("Humidity", exact=True).select_option("Normal")
-    expect(page.locator("#try-answer")).to_contain_text("Outlook is Sunny → Humidity is Normal")
+    expect(page.locator("#try-answer")).to_contain_text("Outlook is Sunny and Humidity is Normal")
     expect(page.locator("#try-answer strong")).to_have_text("Yes")
     expect(page.locator(".tree .node.lit")).to_have_count(3)
     page.get_by_label("Outlook", exact=True).select_option("(a new value)")
     expect(page.locator("#try-answer")).to_contain_text("No training row at node 0 had this")
     assert not violations(page)
     page.click("#try-fill")
-    expect(page.locator("#try-answer")).to_contain_text("this row is really")
+    expect(page.locator("#try-answer")).to_contain_text("is really")
     expect(page.get_by_label("Outlook", exact=True)).not_to_have_value("(a new value)")
     page.click("#try-clear")
     expect(page.get_by_label("Humidity", exact=True)).to_have_value("")
@@ -111,54 +98,8 @@ def test_after_steered_pruning_the_test_rows_are_offered_but_hidden(client, page
     score = f"{client.get(f'/api{path}').json()['metrics']['test']['accuracy']:.1%}"
     page.goto(f"{path}?tab=confusion")
     expect(page.locator("#honesty")).to_contain_text("optimistic")
-    assert "Test" not in page.locator("#judged").inner_text() + page.locator("#top").inner_text()
+    assert "Test" not in page.locator("#judged").inner_text() + page.locator(".toolbar").inner_text()
     page.click("#test-score")
     expect(page.locator("#honesty strong")).to_have_text(score)
     page.click("#back")
     expect(page.locator("#honesty")).to_have_count(0)
-
-
-def test_without_test_rows_the_whole_procedure_is_cross_validated(client, page):
-    path = run_page(client, "noisy", validation=0.3, test=0, finish=True)
-    client.post(f"/api{path}/prune", json={"method": "reduced_error"})
-    found = client.post(f"/api{path}/cross-validation", json={"whole_procedure": True}).json()
-    page.goto(path)
-    page.click("#fair-score")
-    expect(page.locator("#fair strong")).to_have_text(f"{found['metric']['accuracy']:.1%}")
-    assert not violations(page)
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_each_study_runs_when_opened(client, page, scheme):
-    page.emulate_media(color_scheme=scheme)
-    page.goto(run_page(client, "penguins" if scheme == "light" else "penguin-mass", max_depth=3, finish=True))
-    page.click("#to-studies")
-    for label in ("Compare", "Cross-validation", "Learning curve", "Instability", "Forest"):
-        page.get_by_role("link", name=label).click()
-        expect(page).to_have_title(re.compile(label))
-        expect(page.locator("#result svg[role=img]").first).to_be_visible()
-        assert not violations(page)
-
-
-def test_compared_trees_step_together_and_point_out_their_difference(client, page):
-    page.goto(f"{run_page(client, 'iris', finish=True)}/studies/compare?_1recipe=own&_1max_depth=1")
-    page.click("#compare-start")
-    expect(page.locator(".sketch .box")).to_have_count(2)
-    page.click("#compare-step")
-    expect(page.locator(".sketch .box")).to_have_count(6)
-    expect(page.locator(".differing")).to_have_count(0)
-    page.click("#compare-parting")
-    expect(page.locator(".differing")).to_have_count(2)
-    reached = page.locator(".compare-bar [role=status]").inner_text()
-    page.reload()
-    expect(page.locator(".compare-bar [role=status]")).to_have_text(reached)
-    expect(page.locator(".side-tree .note")).to_contain_text(["splits on", "makes a leaf"])
-
-
-def test_a_long_study_shows_progress_and_stops(client, page):
-    page.goto(f"{run_page(client, csv=smooth(rows=60_000), validation=0)}/studies/forest?_trees=500")
-    page.click("#run")
-    expect(page.locator("#progress")).to_contain_text("of 500")
-    page.get_by_role("button", name="Stop").click()
-    expect(page.locator("#progress")).to_be_hidden()
-    expect(page.locator("#result")).to_contain_text("Press Run")

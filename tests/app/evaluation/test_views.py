@@ -8,7 +8,9 @@ import pytest
 from app.errors import Refusal
 from app.runs.rows import RowQuery, rows_at
 from engine.evaluation.confusion import confusion
-from engine.evaluation.regions import COARSE_CELLS, MOST_POINTS, regions
+from engine.evaluation.regions import COARSE_CELLS, regions
+from engine.evaluation.scatter import MOST_POINTS
+from engine.pruning.plan import Pruner
 from engine.tree.codes import State
 from tests.app.models import grown, planted, planted_at_random
 from tests.engine.evaluation.samples import smooth
@@ -71,10 +73,10 @@ def test_a_settled_cell_is_what_the_tree_predicts_for_any_row_in_it(settings, ax
 
 
 def slow_votes(model, point, node=0, part=1.0):
-    """(prediction, part) of every leaf that a point reaches when its other attributes are unknown."""
+    """(prediction, part, id) of every leaf that a point reaches when its other attributes are unknown."""
     record, children = model.tree.nodes[node], model.tree.children(node)
     if record["state"] != State.SPLIT:
-        return [(record["prediction"], part)]
+        return [(record["prediction"], part, node)]
     if record["attribute"] in point:
         above = point[record["attribute"]] > model.tree.routes[record["first_route"]]["value"]
         return slow_votes(model, point, children[int(above)], part)
@@ -88,10 +90,46 @@ def test_regions_match_their_slow_twin(regression):
     assert "x1" in found.others
     assert not found.grid.settled.all()
     for (row, y), (column, x) in itertools.product(enumerate(found.y.values), enumerate(found.x.values)):
-        answers, parts = np.array(slow_votes(model, {0: x, 2: y})).T
-        expected = answers @ parts if regression else np.bincount(answers.astype(int), parts).argmax()
-        assert found.grid.prediction[row, column] == pytest.approx(expected)
-        assert found.grid.settled[row, column] == (len(set(answers)) == 1)
+        assert_cell(found.grid, (row, column), slow_votes(model, {0: x, 2: y}), regression)
+
+
+def assert_cell(grid, cell, votes, regression):
+    answers, parts, nodes = np.array(votes).T
+    expected = answers @ parts if regression else np.bincount(answers.astype(int), parts).argmax()
+    assert grid.prediction[cell] == pytest.approx(expected)
+    assert grid.settled[cell] == (len(set(answers)) == 1)
+    assert parts[nodes == grid.node[cell]] == pytest.approx([parts.max()])
+
+
+def slow_rule_votes(model, point):
+    """Each rule takes its part of what the earlier ones left, and the root the rest."""
+    nodes, left, votes = model.tree.nodes, 1.0, []
+    for leaf in [*model.rules.leaves, 0]:
+        part = left
+        for node in model.rules.kept(leaf):
+            split = nodes[nodes[node]["parent"]]
+            if split["attribute"] in point:
+                above = point[split["attribute"]] > model.tree.routes[split["first_route"]]["value"]
+                part *= above == node - split["first_child"]
+            else:
+                part *= nodes[node]["share"]
+        votes += [(nodes[leaf]["prediction"], part, leaf)] * bool(part)
+        left -= part
+    return votes
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_a_rule_lists_regions_match_their_slow_twin(regression):
+    model = grown(smooth(regression), max_depth=4, min_leaf=5, validation=0.3).pruned((Pruner(method="rules"),))
+    found = regions(model, "x0", "x2")
+    assert model.kind == "rules"
+    for (row, y), (column, x) in itertools.product(enumerate(found.y.values), enumerate(found.x.values)):
+        assert_cell(found.grid, (row, column), slow_rule_votes(model, {0: x, 2: y}), regression)
+
+
+def test_a_step_keeps_the_points():
+    model = planted(smooth())
+    assert regions(model, "x0", "x1").points is regions(model.stepped(3), "x0", "x1").points
 
 
 def test_one_attribute_gives_a_step_function():
@@ -106,7 +144,7 @@ def test_a_large_tree_gets_a_bounded_grid():
     found = regions(grown(smooth(rows=5000, columns=2)), None, None)
     assert found.grid.prediction.shape == (COARSE_CELLS, COARSE_CELLS)
     assert not found.x.exact
-    assert len(found.point_x) == MOST_POINTS
+    assert len(found.points.x) == MOST_POINTS
 
 
 def test_equal_axes_are_refused():

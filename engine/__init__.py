@@ -33,6 +33,7 @@ from engine.evaluation.resampling import (
 from engine.evaluation.scatter import MOST_POINTS, Axis
 from engine.evaluation.scores import Accuracy, Fit, Metric
 from engine.growth.candidates import Branching, CandidateSplit
+from engine.growth.edits import FROM_PATH
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 from engine.growth.impurity import CLASS_TOLERANCE, centre_of, impurity, total_impurity, weight_of
 from engine.growth.overrides import Override
@@ -50,8 +51,9 @@ from engine.pruning.path import ComplexityPath, Risk
 from engine.pruning.pessimistic import PRUNING_SLACK, Confidence
 from engine.pruning.plan import Pruner
 from engine.pruning.reduced_error import validation_errors
+from engine.pruning.review import nearest_kept, review, review_by_settings
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
-from engine.pruning.rules import Clause, Paths, Rule
+from engine.pruning.rules import Clause, Paths, Rule, both
 from engine.settings import LIFTED, Settings
 from engine.starting import planted, start
 from engine.steps import Step
@@ -89,6 +91,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Pruning
     "TrialSetting", "tuning", "METHODS", "Method", "ComplexityPath", "Risk", "Confidence", "PRUNING_SLACK", "Pruner",
     "validation_errors", "Judge", "RuleList", "judge_of_rules", "Clause", "Paths", "Rule",
+    "both", "nearest_kept", "review", "review_by_settings", "FROM_PATH",
     # Evaluating
     "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
     "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",

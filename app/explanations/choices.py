@@ -37,8 +37,8 @@ GROUPS = {
         "pruning": "Pruning",
         "confidence": "Confidence",
         "raising": "Subtree raising",
-        "cp": "cp",
-        "ccp_alpha": "ccp_alpha",
+        "cp": "Complexity parameter",
+        "ccp_alpha": "Complexity α",
         "cross_validation": "Cross-validation",
     },
     "Held-out rows": {

@@ -2,24 +2,35 @@
 
 import math
 import sys
+from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from itertools import chain
 
+from app.web.figures import half_up, significant_places
 from engine import Column, Condition, Task
 
 LEAST_DIGITS = 5
 MOST_LABELS = 6  # named in one condition of a sentence or a drawing
+REMEMBERED = 8192  # thresholds: each is worded on two branches, in several views, step after step
 
 
 def threshold_text(task: Task, attribute: int, threshold: float, strict: bool = False) -> str:
     """The fewest digits (five, if it has them) that put every row of the table on the same side."""
     column = task.attributes[attribute]
-    whole = len(str(int(abs(threshold)))) + 1 if abs(threshold) < 1e16 else 0  # 20240316.5, never 2.024e+07
     moments = [(math.ceil if strict else math.floor)(threshold * parts) / parts for parts in column.round_steps]
-    for short in chain(moments, (float(f"{threshold:.{digits}g}") for digits in range(max(LEAST_DIGITS, whole), 17))):
+    for short in chain(moments, _shortenings(threshold)):
         if short == threshold or task.divides_alike(attribute, short, threshold, strict):
             return column.spell(short)
     return column.spell(threshold)
+
+
+def _shortenings(threshold: float) -> Iterator[float]:
+    """To more and more digits."""
+    size = abs(threshold)
+    whole = len(str(int(size))) + 1 if size < 1e16 else 0  # 20240316.5, never 2.024e+07
+    for digits in range(max(LEAST_DIGITS, whole), 17) if 0 < size < math.inf else ():
+        yield float(f"{half_up(threshold, significant_places(threshold, digits)):.{digits}g}")
 
 
 def condition_text(task: Task, attribute: int, condition: Condition, most: int | None = None) -> str:
@@ -47,10 +58,27 @@ def condition_sentence(task: Task, attribute: int, condition: Condition, most: i
     return f"{task.attributes[attribute].name} {verb}{condition_text(task, attribute, condition, most)}"
 
 
+def clause_text(task: Task, attribute: int, condition: Condition, most: int | None = None) -> str:
+    """As one of several: "length > 2.45 and ≤ 4.95". Brackets keep an "or missing" to its own attribute."""
+    if condition["op"] == "between":
+        above, below = Condition(op=">", value=condition["low"]), Condition(op="<=", value=condition["value"])
+        text = f"{condition_sentence(task, attribute, above)} and {condition_text(task, attribute, below)}"
+        text += ", or missing" * condition.get("missing", False)
+    else:
+        text = condition_sentence(task, attribute, condition, most)
+    return f"({text})" if condition.get("missing") else text
+
+
 def is_strict(task: Task, threshold: float) -> bool:
     """Whether `<= threshold` stands for `<` the next float, as in rpart, or next to minus infinity."""
-    longer = _digits(math.nextafter(threshold, math.inf)) - _digits(threshold)
-    return longer < -6 or (task.training.params.rpart and longer < 6)
+    longer = _longer_above(threshold)
+    return longer < -6 or (longer < 6 and task.training.params.rpart)
+
+
+@lru_cache(REMEMBERED)
+def _longer_above(number: float) -> int:
+    """How many more digits the next float has."""
+    return _digits(math.nextafter(number, math.inf)) - _digits(number)
 
 
 def _digits(number: float) -> int:

@@ -1,27 +1,28 @@
-"""Each pruning method in words: its name, why it made a cut, and the arithmetic behind that."""
+"""Each pruning method in words: its name, why it makes a cut or keeps a split, and the arithmetic behind either."""
 
 import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from app.explanations import drops
 from app.explanations.arithmetic import pruning as formulas
-from app.explanations.arithmetic.expressions import Name
+from app.explanations.arithmetic.expressions import MOST_TERMS, Name, count, figure, small
 from app.explanations.blocks import Block, Topic
 from app.explanations.conditions import MOST_LABELS
-from app.explanations.formatter import Formatter
+from app.explanations.formatter import Formatter, joined
 from app.explanations.nodes import branch_sentence
-from app.explanations.scores import PART_NAMES
 from app.explanations.tables import left_out
-from engine import PRUNING_SLACK, Action, Confidence, Floats, Node, RuleList, Step, judge_of_rules, node_at, weight_of
+from engine import FROM_PATH, PRUNING_SLACK, Action, Confidence, Floats, Model, Node, Reason, Step, node_at, weight_of
 
 MOST_LEAVES = 12  # worked out one by one
-MOST_CONDITIONS = 6  # of a rule, said one by one
+CHOSEN_TREE = "“Keep this tree” chose a tree in the Complexity view, and that tree"
 
 
 class Wording(NamedTuple):
     name: str
     help: str
     why: Callable[[Formatter, Step], str]
+    why_kept: Callable[[Formatter, Step], str]  # of a step that `engine.review` gives
     arithmetic: Callable[[Formatter, Step], list[Block]] = lambda fmt, step: []
     topics: Callable[[Formatter, Step], dict[str, Topic]] = lambda fmt, step: {}
 
@@ -29,12 +30,12 @@ class Wording(NamedTuple):
 def said(fmt: Formatter, step: Step) -> tuple[str, str]:
     """A headline and a sentence."""
     node, wording = step.result, _wording(step)
-    why = wording.why(fmt, step) if wording else "It was pruned by hand, and stays a leaf until it is restored."
+    why = wording.why(fmt, step) if wording else _why_by_hand(step)
     match step.action:
         case Action.DROP:
-            return f"Drop the condition {_condition(step, step.other)}", why
+            return f"Drop the condition {drops.condition_of(node, step.other)}", why
         case Action.RESTORE:
-            return f"Restore the split on {node.attribute}", "It was restored by hand, with all that was under it."
+            return f"Restore the split on {node.attribute}", why
         case Action.RAISE:
             return f"Raise the split on {node.attribute}", why
     return f"Prune the split on {node.attribute}", f"{why} The leaf predicts {fmt.answer(node.value)}."
@@ -49,24 +50,54 @@ def topics(fmt: Formatter, step: Step) -> dict[str, Topic]:
 
 
 def _wording(step: Step) -> Wording | None:
-    return WORDINGS.get(step.reason.name.lower()) if step.action >= Action.PRUNE else None
+    is_kept = step.number is None and step.reason >= Reason.COLLAPSE
+    return WORDINGS.get(step.reason.name.lower()) if step.action >= Action.PRUNE or is_kept else None
 
 
-def _condition(step: Step, node: int) -> str:
-    return branch_sentence(node_at(step.result.task, step.result.tree, node), MOST_LABELS)
+def _why_by_hand(step: Step) -> str:
+    if step.other == FROM_PATH:
+        return f"{CHOSEN_TREE} {'has this split' if step.action == Action.RESTORE else 'has a leaf here'}."
+    if step.action == Action.RESTORE:
+        return "It was restored by hand, with all that was under it."
+    return "It was pruned by hand, and stays a leaf until it is restored."
+
+
+def _leaves(step: Step, before: bool = False) -> tuple[list[Node], int]:
+    """The first of those under its node's split, and how many more there are. Only raising changes them."""
+    task, tree = step.result.task, step.result.tree
+    if before and step.action == Action.RAISE and step.number:
+        tree = tree.at(step.number - 1)
+    children = node_at(task, tree, step.node).children
+    under = int(Model(task, tree).leaves_under[children].sum())
+    leaves, stack = list[Node](), list(reversed(children))
+    while len(leaves) < (under if under < MOST_TERMS else MOST_LEAVES):
+        if (node := node_at(task, tree, stack.pop())).is_split:
+            stack += reversed(node.children)
+        else:
+            leaves.append(node)
+    return [leaf for leaf in leaves if leaf.n], under - len(leaves)
 
 
 # Reduced error
 
 
 def _why_reduced_error(fmt: Formatter, step: Step) -> str:
-    leaf, subtree, rows = step.figures["leaf_errors"], step.figures["subtree_errors"], step.figures["rows"]
-    if not rows:
+    if not step.figures["rows"]:
         return "No validation rows come here, so nothing speaks for the split."
+    helps = step.figures["leaf_errors"] < step.figures["subtree_errors"]
+    better = "No other cut helps more." if helps else "That is no worse, and the tree is smaller."
+    return f"{_on_validation(fmt, step)} {better}"
+
+
+def _kept_by_reduced_error(fmt: Formatter, step: Step) -> str:
+    return f"{_on_validation(fmt, step)} A cut would do harm."
+
+
+def _on_validation(fmt: Formatter, step: Step) -> str:
+    leaf, subtree, rows = step.figures["leaf_errors"], step.figures["subtree_errors"], step.figures["rows"]
+    here, fmt = fmt.counted(rows, "validation row"), fmt.apart(count(leaf), subtree)
     made = f"has a squared error of {fmt.count(leaf)}" if fmt.task.regression else f"gets {fmt.count(leaf)} wrong"
-    better = "No other cut helps more." if leaf < subtree else "That is no worse, and the tree is smaller."
-    here = fmt.counted(rows, "validation row")
-    return f"On the {here} here, a leaf {made}, against {fmt.count(subtree)} for the subtree. {better}"
+    return f"On the {here} here, a leaf {made}, against {fmt.count(subtree)} for the subtree."
 
 
 def _saving(fmt: Formatter, step: Step) -> list[Block]:
@@ -78,7 +109,7 @@ def _saving(fmt: Formatter, step: Step) -> list[Block]:
 
 
 def _why_pessimistic(fmt: Formatter, step: Step) -> str:
-    leaf, subtree, raised = (step.figures[f"{way}_estimate"] for way in ("leaf", "subtree", "raised"))
+    fmt, leaf, subtree, raised = _compared(fmt, step)
     slack = f" C4.5 takes the smaller tree unless it is worse by more than {PRUNING_SLACK}."
     if step.action == Action.RAISE:
         return (
@@ -92,35 +123,59 @@ def _why_pessimistic(fmt: Formatter, step: Step) -> str:
     )
 
 
+def _kept_by_pessimism(fmt: Formatter, step: Step) -> str:
+    fmt, leaf, subtree, raised = _compared(fmt, step)
+    said = f"As a leaf its pessimistic estimate would be {fmt.figure(leaf)} errors"
+    if can_raise := math.isfinite(raised) and raised != leaf:
+        said += f", and with its largest branch raised {fmt.figure(raised)}"
+    return (
+        f"{said}, against {fmt.figure(subtree)} for its subtree. {'Each' if can_raise else 'That'} is worse by more "
+        f"than the {PRUNING_SLACK} that C4.5 allows a smaller tree."
+    )
+
+
+def _compared(fmt: Formatter, step: Step) -> tuple[Formatter, float, float, float]:
+    """The three estimates, with enough places for each difference to fall on its own side of the slack."""
+    leaf, subtree, raised = (step.figures[f"{way}_estimate"] for way in ("leaf", "subtree", "raised"))
+
+    def outcomes(leaf: float, subtree: float, raised: float) -> list[bool]:
+        return [worse > PRUNING_SLACK + 1e-6 for worse in (leaf - subtree, leaf - raised, raised - subtree)]
+
+    due = outcomes(leaf, subtree, raised)
+    finer = fmt.finer(lambda fmt: outcomes(*(fmt.shown(figure(each)) for each in (leaf, subtree, raised))) == due)
+    return finer, leaf, subtree, raised
+
+
 def _estimates(fmt: Formatter, step: Step) -> list[Block]:
     stats, figures, confidence = step.result.stats, step.figures, Confidence.of(step.figures["confidence"])
 
-    def summed(way: str, leaves: list[Node]) -> Block:
-        estimates = [confidence.estimate(leaf.stats) for leaf in leaves if leaf.n]
-        return formulas.summed(Name("E", way), estimates, figures[f"{way}_estimate"])
+    def summed(way: str) -> Block:
+        leaves, more = _leaves(step, before=way == "subtree")
+        estimates = [confidence.estimate(leaf.stats) for leaf in leaves]
+        return formulas.summed(Name("E", way), estimates, more, figures[f"{way}_estimate"])
 
     lines: list[Block] = [
         (
-            f"U is the upper limit on a leaf's error rate, at a confidence factor of {confidence.factor:.6g} "
+            f"U is the upper limit on a leaf's error rate, at a confidence factor of {fmt.given(confidence.factor)} "
             f"(z = {fmt.figure(confidence.z)})."
         ),
         *formulas.pessimistic_estimate(stats, confidence, Name("E", "leaf"), f"As a leaf: {_wrong(fmt, stats)}"),
-        summed("subtree", step.leaves(before=True)),
+        summed("subtree"),
     ]
     if step.action == Action.RAISE:
-        lines.append(summed("raised", step.leaves()))
-    elif math.isfinite(raised := figures["raised_estimate"]) and raised != figures["leaf_estimate"]:
+        lines.append(summed("raised"))
+    elif step.action == Action.PRUNE and figures["leaf_estimate"] != (raised := figures["raised_estimate"]) < math.inf:
         lines.append(f"Raising its largest branch would give {fmt.figure(raised)}.")
     return lines
 
 
 def _each_leaf(fmt: Formatter, step: Step) -> list[Block]:
     confidence, lines = Confidence.of(step.figures["confidence"]), list[Block]()
-    leaves = [leaf for leaf in step.leaves(before=True) if leaf.n]
+    leaves, more = _leaves(step, before=True)
     for number, leaf in enumerate(leaves[:MOST_LEAVES], 1):
         caption = f"{branch_sentence(leaf, MOST_LABELS)}: {_wrong(fmt, leaf.stats)}"
         lines += formulas.pessimistic_estimate(leaf.stats, confidence, Name("E", str(number)), caption)
-    return lines + left_out(len(leaves) - MOST_LEAVES, "leaf", "leaves")
+    return lines + left_out(len(leaves[MOST_LEAVES:]) + more, "leaf", "leaves")
 
 
 def _wrong(fmt: Formatter, stats: Floats) -> str:
@@ -133,7 +188,21 @@ def _wrong(fmt: Formatter, stats: Floats) -> str:
 def _why_weakest_link(fmt: Formatter, step: Step) -> str:
     return (
         f"It is the weakest link: its subtree of {fmt.counted(step.figures['leaves'], 'leaf', 'leaves')} saves a "
-        f"risk of only α = {fmt.figure(step.figures['alpha'])} for each extra leaf."
+        f"risk of only α = {fmt.small(step.figures['alpha'])} for each extra leaf."
+    )
+
+
+def _kept_as_strong(fmt: Formatter, step: Step) -> str:
+    alpha, limit = step.figures["alpha"], step.figures["limit"]
+    leaves, fmt = fmt.counted(step.figures["leaves"], "leaf", "leaves"), fmt.apart(small(alpha), limit)
+    said = f"Its subtree of {leaves} saves a risk of α = {fmt.small(alpha)} for each extra leaf."
+    if alpha <= limit and fmt.params.rpart:
+        return f"{said} rpart ranks links by a shortcut, which puts this one above the limit of {fmt.small(limit)}."
+    if alpha <= limit:
+        return f"{said} At a strength of 0, scikit-learn cuts nothing, not even such a link."
+    cut = f"the links up to α = {fmt.small(limit)}" if limit else "links that save nothing"
+    return (
+        f"{said} Cross-validation chose to cut only {cut}." if step.figures["chosen"] else f"{said} Only {cut} are cut."
     )
 
 
@@ -143,32 +212,17 @@ def _link_strength(fmt: Formatter, step: Step) -> list[Block]:
     risk = "the summed error of the leaves" if fmt.task.regression else "the number of wrong rows"
     if not math.isclose(errors, figures["leaf_risk"] * weight, rel_tol=1e-9):
         risk = f"each leaf's rows times its {fmt.impurity_name}"
-    return [
+    blocks: list[Block] = [
         f"Risk is {risk}, divided by the {fmt.count(weight)} training rows:",
         formulas.risk("leaf", figures["leaf_risk"], weight),
         formulas.risk("subtree", figures["subtree_risk"], weight),
-        *formulas.link_strength(**figures),
+        *formulas.link_strength(
+            figures["alpha"], figures["leaf_risk"], figures["subtree_risk"], figures["leaves"], weight
+        ),
     ]
-
-
-# Rules
-
-
-def _why_dropped(fmt: Formatter, step: Step) -> str:
-    leaf, figures = step.result, step.figures
-    kept = RuleList(leaf.tree, judge_of_rules(fmt.task)).kept(leaf.id)
-    rule = "… " * (len(kept) > MOST_CONDITIONS) + " and ".join(_condition(step, at) for at in kept[-MOST_CONDITIONS:])
-    rows = fmt.counted(figures["rows"], f"{PART_NAMES[fmt.task.judged_on]} row")
-    return (
-        f"Without it the rule's estimated {'RMSE falls' if fmt.task.regression else 'accuracy rises'} from "
-        f"{fmt.figure(figures['estimate_before'])} to {fmt.figure(figures['estimate_after'])}, on the {rows} that it "
-        f"now covers. The rule becomes: {f'if {rule}, then' if kept else 'always'} {fmt.answer(leaf.value)}."
-    )
-
-
-def _rule_score(fmt: Formatter, step: Step) -> list[Block]:
-    rows, errors, score = step.figures["rows"], step.figures["errors"], step.figures["estimate_after"]
-    return [formulas.rule_score(judge_of_rules(fmt.task), rows, errors, score)]
+    if figures.get("cp", 0) > 0 and not figures["chosen"]:
+        blocks.append(formulas.strength_limit(figures["limit"], figures["cp"], weight))
+    return blocks
 
 
 # Tidy, Auto's limits and collapse
@@ -178,26 +232,45 @@ def _why_tidied(fmt: Formatter, step: Step) -> str:
     return f"All its {fmt.count(step.figures['leaves'])} leaves give the same answer, so the split decides nothing."
 
 
+def _kept_as_deciding(fmt: Formatter, step: Step) -> str:
+    answers = dict.fromkeys(fmt.answer(leaf.value) for leaf in _leaves(step)[0])
+    leaves = fmt.counted(step.figures["leaves"], "leaf", "leaves")
+    if len(answers) > 1:
+        return (
+            f"Its {leaves} give different answers, such as {joined(list(answers)[:2])}, so the split decides something."
+        )
+    return f"Not all the nodes under it give its own answer, {fmt.answer(step.result.value)}, so it decides something."
+
+
 def _why_limited(fmt: Formatter, step: Step) -> str:
     depth, size = step.figures["max_depth"], step.figures["min_split"]
     if math.isnan(size):
-        return f"Cross-validation chose a depth limit of {fmt.count(depth)}, and this node is at it."
-    rows = fmt.count(step.result.n)
+        at = "it" if step.result.depth >= depth else f"depth {step.result.depth}"
+        return f"Cross-validation chose a depth limit of {fmt.count(depth)}, and this node is at {at}."
+    rows = fmt.apart(count(step.result.n), size).count(step.result.n)
     return f"Cross-validation chose to split no node under {fmt.count(size)} rows, and this has {rows}."
 
 
 def _why_collapsed(fmt: Formatter, step: Step) -> str:
-    return (
-        f"Its subtree makes {fmt.counted(step.figures['subtree_errors'], 'training error')}, and a leaf makes "
-        f"{fmt.count(step.figures['leaf_errors'])}, so the split achieves nothing."
-    )
+    return f"{_on_training(fmt, step)}, so the split achieves nothing."
+
+
+def _kept_by_collapse(fmt: Formatter, step: Step) -> str:
+    finer = fmt.apart(count(step.figures["leaf_errors"]), step.figures["subtree_errors"])
+    return f"{_on_training(finer, step)}, so the split gets more rows right."
+
+
+def _on_training(fmt: Formatter, step: Step) -> str:
+    leaf, subtree = step.figures["leaf_errors"], step.figures["subtree_errors"]
+    return f"Its subtree makes {fmt.counted(subtree, 'training error')}, and a leaf makes {fmt.count(leaf)}"
 
 
 def _training_errors(fmt: Formatter, step: Step) -> list[Block]:
-    wrong = [leaf.stats.sum() - leaf.stats.max() for leaf in step.leaves()]
+    leaves, more = _leaves(step)
+    wrong = [float(leaf.stats.sum() - leaf.stats.max()) for leaf in leaves]
     return [
         formulas.leaf_errors(step.result.stats, step.figures["leaf_errors"]),
-        formulas.summed(Name("Errors", "subtree"), wrong, step.figures["subtree_errors"], counts=True),
+        formulas.summed(Name("Errors", "subtree"), wrong, more, step.figures["subtree_errors"], counts=True),
     ]
 
 
@@ -206,30 +279,40 @@ WORDINGS = {
         "Reduced error",
         "Cut what helps most on the validation rows, until any cut would harm.",
         _why_reduced_error,
+        _kept_by_reduced_error,
         _saving,
     ),
     "pessimistic": Wording(
         "Pessimistic",
         "C4.5's way: cut where a cautious estimate of the errors favours a leaf.",
         _why_pessimistic,
+        _kept_by_pessimism,
         _estimates,
         lambda fmt, step: {"leaves": Topic("Each leaf's estimate", lambda: _each_leaf(fmt, step))},
     ),
     "cost_complexity": Wording(
-        "Cost complexity", "CART's way: cut the weakest link, again and again.", _why_weakest_link, _link_strength
+        "Cost complexity",
+        "CART's way: cut the weakest link, again and again.",
+        _why_weakest_link,
+        _kept_as_strong,
+        _link_strength,
     ),
     "rules": Wording(
         "Rule post-pruning",
         "Make each path a rule, and drop the conditions that do not help.",
-        _why_dropped,
-        _rule_score,
+        drops.why_dropped,
+        drops.why_kept,
+        drops.arithmetic,
     ),
-    "tidy": Wording("Tidy", "Merge splits whose leaves all agree.", _why_tidied),
-    "auto": Wording("Find a good tree", "Let cross-validation on the training rows choose how to prune.", _why_limited),
+    "tidy": Wording("Tidy", "Merge splits whose leaves all agree.", _why_tidied, _kept_as_deciding),
+    "auto": Wording(
+        "Find a good tree", "Let cross-validation on the training rows choose how to prune.", _why_limited, _why_limited
+    ),
     "collapse": Wording(
         "Collapse",
         "Cut subtrees that get no more training rows right than a leaf would.",
         _why_collapsed,
+        _kept_by_collapse,
         _training_errors,
     ),
 }

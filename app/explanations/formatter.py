@@ -1,12 +1,12 @@
 """A run's names and numbers as an explanation says them, to a chosen number of decimal places."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits
-from app.explanations.arithmetic.expressions import Number, count, figure, given
+from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits, spelled
+from app.explanations.arithmetic.expressions import Equation, Name, Number, figure, minus
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
 from app.explanations.nodes import prediction_text
@@ -21,6 +21,7 @@ class TargetWords(NamedTuple):
     tables: str  # that the test is made from
 
 
+ROUNDED = "The figures are rounded, so a last digit may not add up."
 FOR_CLASSES = TargetWords("class", "Chi-square", "observed and expected")
 FOR_NUMBERS = TargetWords("value", "F", "the groups")
 
@@ -52,7 +53,7 @@ class Formatter:
 
     @property
     def weighted(self) -> bool:
-        return bool((self.task.training.class_weight != 1).any())
+        return bool(self.task.settings.class_weight) and bool((self.task.training.class_weight != 1).any())
 
     @property
     def measure(self) -> Criterion:
@@ -77,32 +78,57 @@ class Formatter:
         return self.number(self.score_of(candidate))
 
     def number(self, number: Number) -> str:
-        return str(digits(number, self.places))
+        return spelled(*number, self.places)
+
+    def shown(self, number: Number) -> float:
+        """The value that a reader takes it to have."""
+        return digits(*number, self.places).value
+
+    def finer(self, holds: Callable[["Formatter"], bool]) -> "Formatter":
+        """With enough places for something to hold of the figures as they are shown, if any are enough."""
+        if holds(self):
+            return self
+        finer = (replace(self, places=places) for places in range(self.places + 1, MOST_PLACES + 1))
+        return next(filter(holds, finer), self)
 
     def apart(self, number: Number, other: float) -> "Formatter":
         """With enough places to tell two numbers apart, so that rounding cannot belie a comparison of them."""
-        finer = (replace(self, places=places) for places in range(self.places, MOST_PLACES + 1))
         rival = Number(other, number.style)
-        return next((fmt for fmt in finer if fmt.number(number) != fmt.number(rival)), self)
+        return self.finer(lambda fmt: digits(*number, fmt.places)[:2] != digits(*rival, fmt.places)[:2])
+
+    def adds_up(self, before: float, after: float) -> bool:
+        """Whether the two as they are shown differ by their difference as it is shown."""
+        return not self.aside(before, after, before - after)
+
+    def aside(self, before: float, after: float, difference: float) -> str:
+        """To follow three figures of which that is not so."""
+        redone = Equation(Name(""), minus(figure(before), figure(after)), figure(difference)).redone(self.places)
+        return f" (the rounded figures give {redone})" if redone else ""
+
+    def difference(self, before: float, after: float) -> str:
+        return self.figure(before - after) + self.aside(before, after, before - after)
 
     def p_against(self, log_p: float, level: float) -> str:
         return self.apart(Number(log_p, "log"), math.log(level)).p(log_p)
 
     def figure(self, value: float) -> str:
-        return self.number(figure(value))
+        return spelled(float(value), "figure", self.places)
+
+    def small(self, value: float) -> str:
+        return spelled(float(value), "small", self.places)
 
     def count(self, value: float) -> str:
-        return f"{value:,.0f}" if value == round(value) and abs(value) < 1e12 else self.number(count(value))
+        return spelled(float(value), "count", self.places)
 
     def counted(self, value: float, noun: str, plural: str = "") -> str:
         number = self.count(value)
         return f"{number} {noun if number == '1' else plural or noun + 's'}"
 
     def given(self, value: float) -> str:
-        return self.number(given(value))
+        return spelled(float(value), "given", self.places)
 
     def p(self, log_p: float) -> str:
-        return self.number(Number(log_p, "log"))
+        return spelled(float(log_p), "log", self.places)
 
     def name(self, attribute: int) -> str:
         return self.task.attributes[attribute].name
@@ -112,13 +138,12 @@ class Formatter:
 
     def tally(self, stats: Floats, most: int = MOST_LABELS) -> str:
         """The classes present, such as "9 Yes and 5 No"."""
-        present = [label for label in (-stats).argsort(kind="stable") if stats[label] > 0]
-        return joined(
-            (f"{self.count(stats[label])} {self.task.classes[label]}" for label in present), most, "other classes"
-        )
+        counts, classes = stats.tolist(), self.task.classes
+        present = sorted((label for label, rows in enumerate(counts) if rows > 0), key=lambda label: -counts[label])
+        return joined((f"{self.count(counts[label])} {classes[label]}" for label in present), most, "other classes")
 
     def is_cut(self, attribute: int) -> bool:
-        return bool(self.task.training.columns.search[attribute] == Search.THRESHOLD)
+        return int(self.task.training.columns.search[attribute]) == Search.THRESHOLD
 
     def is_binned(self, attribute: int) -> bool:
         return self.task.attributes[attribute].kind == "numeric" and not self.is_cut(attribute)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from app.explanations.conditions import MOST_LABELS, condition_sentence, condition_text
+from app.explanations.conditions import MOST_LABELS, clause_text, condition_sentence, condition_text
 from app.explanations.criteria import CRITERIA
-from app.web.figures import amount, fixed, plural, short
-from engine import Action, Model, Node, State, Task, TopNode, impurity
+from app.web.figures import amount, fixed, half_up, plural, short
+from engine import Action, Condition, Model, Node, State, Task, TopNode, both, impurity
 
 ROLES = {
     State.OPEN: "not decided yet, leaning to",
@@ -23,6 +23,7 @@ STEPS = {
     Action.DROP: "Dropped a condition from a rule",
 }
 MOST_CLASSES = 4  # named in a node's description
+MOST_LEVELS = 32  # of a path that are read, to merge their conditions
 
 
 def prediction_text(task: Task, prediction: str | float, number: Callable[[float], str] = short) -> str:
@@ -31,7 +32,7 @@ def prediction_text(task: Task, prediction: str | float, number: Callable[[float
     if isinstance(label, str):
         return label
     if steps := task.target.round_steps:
-        return task.target.spell(round(label * steps[0]) / steps[0])
+        return task.target.spell(round(half_up(label * steps[0], 0)) / steps[0])
     return number(label)
 
 
@@ -92,11 +93,15 @@ def branch_sentence(node: Node, most: int | None = None) -> str:
 
 
 def path_text(node: Node, most: int = 4) -> str:
-    """The last few conditions on the way to it."""
-    said = list[str]()
-    while len(said) < most and (above := node.above):
-        said.insert(0, branch_sentence(node, MOST_LABELS))
-        node = above
+    """The last few conditions on the way to it, with those on one attribute as one."""
+    merged, top = dict[int, Condition](), node.depth - MOST_LEVELS
+    while node.depth > top and (above := node.above):
+        if (attribute := above.column or 0) not in merged and len(merged) == most:
+            break
+        test, later = node.test, merged.pop(attribute, None)
+        assert test
+        merged[attribute], node = both(test, later) if later else test, above
+    said = [clause_text(node.task, attribute, test, MOST_LABELS) for attribute, test in reversed(merged.items())]
     return "… " * (node.parent is not None) + " and ".join(said) or "the root"
 
 

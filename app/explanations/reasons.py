@@ -24,7 +24,10 @@ def refusal(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> st
         case Reason.AVERAGE_GAIN if splitter.average_gain is None:
             return "It has too many values to set the average gain, and no other attribute can."
         case Reason.AVERAGE_GAIN:
-            return f"Its gain is below the average gain, {fmt.figure(splitter.average_gain or 0)}."
+            average = splitter.average_gain or 0
+            finer = fmt.apart(figure(average), candidate.information_gain)
+            own = f", {finer.figure(candidate.information_gain)}," * (finer is not fmt)
+            return f"Its gain{own} is below the average gain, {finer.figure(average)}."
         case Reason.KNOWN_ROWS_PURE:
             return "The rows that have a value for it are already pure."
         case Reason.ALL_MERGED:
@@ -52,7 +55,7 @@ def stop(fmt: Formatter, step: Step) -> str:
             own, root = map(fmt.count, step.splitter.risks)
             return (
                 f"No split could save enough: the node's whole risk, {own}, is no more than "
-                f"cp = {fmt.given(params.cp)} times the root's, {root}."
+                f"the complexity parameter, {fmt.given(params.cp)}, times the root's, {root}."
             )
         case Reason.PESSIMISTIC:
             return f"Raising a subtree sent other rows here: the leaf now has {rows}."

@@ -1,5 +1,6 @@
 """One plain sentence for every decision: what was chosen and why, or why growth stopped."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -52,14 +53,27 @@ def undecided(fmt: Formatter, node: Node) -> str:
 
 def tried(fmt: Formatter, splitter: Splitter, own: CandidateSplit) -> str:
     """A person's own split, against the best."""
-    adjusted = not fmt.chaid or own.log_multiplier
-    score = f"Its {fmt.score_name if adjusted else 'p-value'} is {fmt.score(own)}"
+    is_adjusted = not fmt.chaid or splitter.was_found(own) or fmt.task.settings.bonferroni == "none"
+    its = f"{fmt.score_name if is_adjusted else 'p-value'} is"
     if splitter.best is None:
-        return f"{score}; the rules allow no split here."
+        return f"Its {its} {fmt.score(own)}; the rules allow no split here."
     [best] = splitter.candidates_for([splitter.best])
-    has = f"adjusted p {fmt.score(best)}" if fmt.chaid else fmt.score(best)
-    charged = " after its threshold penalty" * bool(best.penalty)
-    return f"{score}; the best candidate, on {fmt.name(best.attribute)}, has {has}{charged}."
+    assert own.branching
+    assert best.branching
+    if own.attribute == best.attribute and np.array_equal(own.branching.table, best.branching.table):
+        return f"It is the best split here: its {its} {fmt.score(own)}."
+    name, score, top = fmt.name(best.attribute), fmt.score_of(own), fmt.score_of(best).value
+    if not is_adjusted:
+        return f"Its {its} {fmt.score(own)}; the best candidate, on {name}, has adjusted p {fmt.score(best)}."
+    if own.tied or math.isclose(score.value, top):
+        return f"It ties with the best, on {name}: its {its} {fmt.score(own)}."
+    fmt, is_lower = fmt.apart(score, top), score.value < top
+    both = f"its {its} {fmt.score(own)} against {fmt.score(best)}{' after the penalty' * bool(best.penalty)}"
+    if fmt.chaid:
+        return f"It is {'more' if is_lower else 'less'} significant than the rules' choice, on {name}: {both}."
+    high, low = sorted((score.value, top), reverse=True)
+    than = "worse than the best" if is_lower else "above the rules' choice"
+    return f"It is {fmt.figure(high - low)} {than}, on {name}: {both}{fmt.aside(high, low, high - low)}."
 
 
 def _outdated(fmt: Formatter, step: Step) -> str:
@@ -84,13 +98,14 @@ def _why_best(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str
         made = "One is made anyway, since the next may then help, as in XOR."
         return f"{no_split(fmt, splitter)} lowers the {name} here. {made}"
     among = ", among attributes with at least average gain" * fmt.params.average_gain
-    if (splitter.scores[splitter.refusals == Reason.MIN_LEAF] >= chosen.score).any():
+    if (splitter.scores[splitter.refusals == int(Reason.MIN_LEAF)] >= chosen.score).any():
         among = ", among the splits that the rules allow"
     if fmt.by_ratio:
         return f"It has the highest gain ratio, {score}{among}."
     if chosen.branching.unplaced:  # the gain is then not the plain difference
         return f"It has the highest {fmt.score_name}, {score}{among}, allowing for missing values."
     change = f"from {fmt.figure(fall.before)} to {fmt.figure(fall.after)}"
+    change += ", less the threshold penalty" if chosen.penalty else fmt.aside(fall.before, fall.after, fall.gain)
     if fmt.measure == Criterion.ENTROPY:
         return f"It has the highest information gain, {score}{among}: entropy falls {change}."
     return f"It lowers the {name} the most, by {score}{among}: {change}."
@@ -101,7 +116,7 @@ def _runner_up(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> st
     if not second or not second[0].competes:
         return " No other attribute could compete." * bool(second)
     name, finer = fmt.name(second[0].attribute), fmt.apart(fmt.score_of(second[0]), fmt.score_of(chosen).value)
-    if finer == fmt:
+    if finer is fmt:
         return f" The runner-up, {name}, has {fmt.score(second[0])}."
     return f" The runner-up, {name}, falls just short: {finer.score(second[0])} against {finer.score(chosen)}."
 

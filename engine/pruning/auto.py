@@ -17,11 +17,11 @@ from engine.growth.rows import SIZE_TOLERANCE
 from engine.growth.training import Training
 from engine.jobs import Job
 from engine.pruning.collapse import COLLAPSE, collapse
-from engine.pruning.cost_complexity import COST_COMPLEXITY, first_cuts
-from engine.pruning.cuts import Context, Cuts, PruningMethod, make_cuts
+from engine.pruning.cost_complexity import COST_COMPLEXITY, first_cuts, links_kept
+from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod, make_cuts
 from engine.pruning.folds import FOLDS, Estimates, Fold, costs, grown, grown_folds
 from engine.pruning.nested import LEAVES, score_stages
-from engine.pruning.pessimistic import PESSIMISTIC, pessimistic_cuts
+from engine.pruning.pessimistic import PESSIMISTIC, pessimistic_cuts, pessimistic_keeps
 from engine.pruning.weakest_links import NestedTrees, weakest_links
 from engine.tree.codes import Reason
 from engine.tree.log import Tree
@@ -66,10 +66,25 @@ def _best_trial(tree: Tree, context: Context) -> Iterator[Cuts]:
         yield from trial_cuts(tree, task.training, found.trials[found.chosen])
 
 
+def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept | None:
+    """By the last of the chosen trial's tests."""
+    task, strength, job = context
+    if not (found := tuning(task, tree, job)):
+        return None
+    setting, value = trial = found.trials[found.chosen]
+    if setting == "confidence":
+        return pessimistic_keeps(tree, task.training, nodes, value)
+    if setting == "cp":
+        return links_kept(task, tree, strength.model_copy(update={"cp": value, "cross_validation": None}), nodes)
+    margins = -tree.nodes["depth"] if setting == "max_depth" else tree.nodes["n"]
+    return Kept.nearest(AUTO, nodes, margins[nodes], **_limits(trial))
+
+
 AUTO: PruningMethod = PruningMethod(
     Reason.AUTO,
     _best_trial,
     figures=("max_depth", "min_split"),  # of a cut for a limit; the other of the two is NaN
+    keeps=_keeps,
     uses=(COLLAPSE, PESSIMISTIC, COST_COMPLEXITY),
 )
 
@@ -88,7 +103,11 @@ def trial_cuts(tree: Tree, training: Training, trial: Trial) -> Iterator[Cuts]:
         yield first_cuts(links, int(links.up_to(value * links.root_risk)))
     elif setting != "confidence":
         nodes = topmost(tree.nodes, _past_limit(tree, trial))
-        yield Cuts(AUTO, nodes, {"max_depth": np.nan, "min_split": np.nan, setting: value})
+        yield Cuts(AUTO, nodes, {**_limits(trial)})
+
+
+def _limits(trial: Trial) -> dict[str, float]:
+    return {"max_depth": np.nan, "min_split": np.nan, trial.setting: trial.value}
 
 
 def _tune(task: Task, splits: tuple[Split, ...], job: Job) -> Tuning | None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from engine.arrays import Floats, Ints
 from engine.growth.impurity import total_impurities
 from engine.growth.parameters import Criterion
-from engine.pruning.cuts import Cuts, PruningMethod
+from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
 from engine.tree.codes import Reason
 from engine.tree.log import Tree
 from engine.tree.subtrees import leaf_sums, topmost
@@ -13,16 +14,27 @@ SLACK = 1e-3
 
 
 def collapse(tree: Tree) -> Iterator[Cuts]:
-    errors = total_impurities(tree.stats, int(Criterion.ERROR))[tree.nodes["stats"]]
-    below = leaf_sums(tree.nodes, errors)
+    errors, below = _errors(tree)
     nodes = topmost(tree.nodes, below >= errors - SLACK)
     yield Cuts(COLLAPSE, nodes, {"leaf_errors": errors[nodes], "subtree_errors": below[nodes]})
 
 
-COLLAPSE = PruningMethod(
+def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept:
+    errors, below = (each[nodes] for each in _errors(tree))
+    return Kept.nearest(COLLAPSE, nodes, errors - below, leaf_errors=errors, subtree_errors=below)
+
+
+def _errors(tree: Tree) -> tuple[Floats, Floats]:
+    """By node: as a leaf, and of its subtree."""
+    errors = total_impurities(tree.stats, int(Criterion.ERROR))[tree.nodes["stats"]]
+    return errors, leaf_sums(tree.nodes, errors)
+
+
+COLLAPSE: PruningMethod = PruningMethod(
     Reason.COLLAPSE,
     lambda tree, context: collapse(tree),
     figures=("leaf_errors", "subtree_errors"),
+    keeps=_keeps,
     follows_growth=False,
     classes_only=True,
 )

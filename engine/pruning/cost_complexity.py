@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.task import Task
 from engine.growth.edits import hand_splits
 from engine.jobs import Job
-from engine.pruning.cuts import Context, Cuts, PruningMethod
+from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
 from engine.pruning.folds import FOLDS, Estimates, Fold, costs, grown_folds
 from engine.pruning.nested import LEAVES
-from engine.pruning.weakest_links import Links, NestedTrees, weakest_links
+from engine.pruning.weakest_links import Links, NestedTrees, subtree_risks, weakest_links
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def cut_weakest_links(tree: Tree, context: Context) -> Iterator[Cuts]:
     task, strength, job = context
     trees, chosen = nested_trees(task, tree, strength, by_impurity(task, strength)), 0
-    if strength.cross_validation or (strength.cp is None and strength.ccp_alpha is None):
+    if _cross_validates(strength):
         if len(trees.alpha) > 1 and (estimates := cross_validated(task, tree, trees, job)):
             chosen = estimates.choice(strength.cross_validation or task.settings.cross_validation or "one_se")
     elif strength.ccp_alpha == 0:  # scikit-learn then cuts nothing, not even the links that save nothing
@@ -31,10 +31,27 @@ def cut_weakest_links(tree: Tree, context: Context) -> Iterator[Cuts]:
     yield first_cuts(trees.links, trees.cuts[chosen])
 
 
+def links_kept(task: Task, tree: Tree, strength: "Strength", nodes: Ints) -> Kept:
+    """Beside a cut's figures is the `limit` up to which links are cut, which is `cp` times the root's risk, or else
+    was given as it is, or else was `chosen` by cross-validation."""
+    impurity = by_impurity(task, strength)
+    risk, below, leaves, weight = subtree_risks(tree, task.training.params, impurity)
+    limit = _least_alpha(task, strength, impurity, risk[0] / weight)
+    if chosen := _cross_validates(strength):
+        latest = tree.steps[np.flatnonzero(tree.steps["reason"] != Reason.COST_COMPLEXITY)[-1] + 1 :]
+        limit = latest["figures"][:, COST_COMPLEXITY.figures.index("alpha")].max(initial=limit)
+    risk, below, leaves = risk[nodes] / weight, below[nodes] / weight, leaves[nodes]
+    alpha = np.maximum(risk - below, 0) / (leaves - 1)
+    figures = dict(zip(COST_COMPLEXITY.figures, (alpha, risk, below, leaves), strict=True))
+    cp = np.nan if strength.cp is None else strength.cp
+    return Kept.nearest(COST_COMPLEXITY, nodes, alpha, **figures, limit=limit, cp=cp, chosen=chosen)
+
+
 COST_COMPLEXITY: PruningMethod = PruningMethod(
     Reason.COST_COMPLEXITY,
     cut_weakest_links,
     figures=("alpha", "leaf_risk", "subtree_risk", "leaves"),
+    keeps=lambda tree, context, nodes: links_kept(context.task, tree, context.strength, nodes),
     strengths=("cp", "ccp_alpha", "cross_validation"),
 )
 
@@ -50,10 +67,18 @@ def by_impurity(task: Task, strength: "Strength") -> bool:
 
 
 def nested_trees(task: Task, tree: Tree, strength: "Strength", impurity: bool) -> NestedTrees:
-    """They start at the strength given, or else where rpart stopped growing."""
     links = weakest_links(tree, task.training.params, impurity)
+    return NestedTrees.of(links, _least_alpha(task, strength, impurity, links.root_risk))
+
+
+def _least_alpha(task: Task, strength: "Strength", impurity: bool, root_risk: float) -> float:
+    """The strength given, or else that at which rpart stopped growing."""
     cp = task.training.params.cp if strength.cp is None else strength.cp
-    return NestedTrees.of(links, strength.ccp_alpha or 0.0 if impurity else cp * links.root_risk)
+    return strength.ccp_alpha or 0.0 if impurity else cp * root_risk
+
+
+def _cross_validates(strength: "Strength") -> bool:
+    return bool(strength.cross_validation) or (strength.cp is None and strength.ccp_alpha is None)
 
 
 def cross_validated(task: Task, tree: Tree, trees: NestedTrees, job: Job) -> Estimates | None:

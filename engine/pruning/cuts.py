@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # and so the methods' kernels are not compiled again whenever
     from engine.jobs import Job
     from engine.settings import Strength
 
-NEEDS_VALIDATION = "needs validation rows. Start a run with validation above 0, or choose another method."
+NEEDS_VALIDATION = "needs validation rows. Start a run with a validation share above 0, or choose another method."
 
 
 class Context(NamedTuple):
@@ -34,6 +34,8 @@ class PruningMethod:
     reason: Reason  # that its cuts are logged with. In lower case, it is the method's name.
     cuts: Callable[[Tree, Context], Iterable["Cuts"]]  # each batch is made in the tree before the next is asked for
     figures: tuple[str, ...]  # the numbers behind a cut: at most four, which are stored in this order
+    # In a tree that it has finished with, why it keeps that one of some nodes which it came nearest to cutting
+    keeps: Callable[[Tree, Context, Ints], "Kept | None"] = lambda tree, context, nodes: None
     strengths: tuple[str, ...] = ()  # the settings that say how hard it prunes
     follows_growth: bool = True  # whether the setting `pruning` may name it
     classes_only: bool = False
@@ -58,7 +60,7 @@ class PruningMethod:
     def obstacle_given(self, regression: bool, has_validation: bool) -> str | None:
         """The same, before there is a task."""
         if self.classes_only and regression:
-            return f"The {self.name} method counts wrong classes. Use cost_complexity for a numeric target."
+            return f"The {self.name} method counts wrong classes. Prune by cost complexity for a numeric target."
         if self.needs_validation and not has_validation:
             return f"{self.name.replace('_', '-').capitalize()} pruning {NEEDS_VALIDATION}"
         return self.other_obstacle(regression, has_validation)
@@ -86,6 +88,21 @@ class Cuts(NamedTuple):
         records["stats"] += len(tree.stats)
         records["answer"] += len(tree.stats)
         tree.write(steps, records, stats)
+
+
+class Kept(NamedTuple):
+    """A node that a method leaves as it is, with the figures that a cut there would have had."""
+
+    method: PruningMethod
+    node: int
+    figures: dict[str, float]
+
+    @classmethod
+    def nearest(cls, method: PruningMethod, nodes: Ints, margins: Floats, **figures: Floats | float) -> "Kept":
+        """The node with the least margin. A figure is given for each node, or once for all."""
+        at = int(margins.argmin())
+        own = {name: float(np.broadcast_to(values, len(nodes))[at]) for name, values in figures.items()}
+        return cls(method, int(nodes[at]), own)
 
 
 def make_cuts(tree: Tree, batches: Iterable[Cuts], job: "Job") -> Tree:

@@ -14,7 +14,7 @@ from engine.growth.parameters import Criterion
 from engine.growth.rows import Rows, rows_at
 from engine.growth.training import Training
 from engine.jit import helper, kernel
-from engine.pruning.cuts import Context, Cuts, PruningMethod
+from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import NODE, Tree, unsplit
 
@@ -25,7 +25,8 @@ SLICE = 20_000_000  # rows and counts worked through for one batch of cuts
 MOST_HELD_ROWS = 100_000_000  # along one path, each node of which keeps its rows
 
 ESTIMATES = "leaf_estimate", "subtree_estimate", "raised_estimate"
-CUT = np.dtype([("node", "i8"), ("child", "i8"), *((name, "f8") for name in ESTIMATES)])  # the child raised, or -1
+COMPARISON = np.dtype([("node", "i8"), ("child", "i8"), *((name, "f8") for name in ESTIMATES)])
+PRUNED, KEPT = -1, -2  # in place of the child that is raised
 
 
 class Confidence(NamedTuple):
@@ -47,12 +48,9 @@ class Confidence(NamedTuple):
 
 def pessimistic_cuts(tree: Tree, training: Training, factor: float, raising: bool = True) -> Iterator[Cuts]:
     """From the leaves up, take the least estimated errors: as a leaf, as it is, or with the heaviest child raised."""
-    rows, nodes = rows_at(tree, training, np.array([0])), tree.nodes.copy()
-    data = tree.routes, training.data.attributes, training.weight, training.data.n_classes
-    stats, estimate = tree.stats[nodes["stats"]], np.full(len(nodes), np.nan)
-    while np.isnan(estimate[0]):
-        found, renewals = _prune(nodes, stats, estimate, data, rows, Confidence.of(factor), bool(raising), SLICE)
-        cuts, start = np.array(found, CUT), 0
+    estimate = np.full(len(tree.nodes), np.nan)
+    for compared, renewals in _comparisons(tree, training, 0, estimate, factor, raising):
+        cuts, start = compared[compared["child"] != KEPT], 0
         for at, renewal in zip(np.flatnonzero(cuts["child"] >= 0), renewals, strict=True):
             yield _batch(cuts[start:at], factor)
             raised = _batch(cuts[at : at + 1], factor)
@@ -61,20 +59,54 @@ def pessimistic_cuts(tree: Tree, training: Training, factor: float, raising: boo
         yield _batch(cuts[start:], factor)
 
 
+def pessimistic_keeps(tree: Tree, training: Training, nodes: Ints, factor: float, raising: bool = True) -> Kept:
+    """The nearest is that whose leaf is least worse, since trying to raise at every node costs far more."""
+    estimate, top = np.full(len(tree.nodes), np.nan), int(nodes[0]) if len(nodes) == 1 else 0
+    compared = next(_comparisons(tree, training, top, estimate, factor, raising=False))[0]
+    compared = compared[np.isin(compared["node"], nodes)]
+    own = compared[(compared["leaf_estimate"] - compared["subtree_estimate"]).argmin()]
+    node = int(own["node"])
+    if raising:
+        estimate[node] = np.nan
+        own = next(_comparisons(tree, training, node, estimate, factor, raising))[0][0]
+    return Kept(PESSIMISTIC, node, {name: float(own[name]) for name in ESTIMATES} | {"confidence": factor})
+
+
+def _comparisons(
+    tree: Tree, training: Training, top: int, estimate: Floats, factor: float, raising: bool
+) -> Iterator[tuple[Records, list[tuple[Records, Floats]]]]:
+    """Batches of COMPARISON and raised subtrees, for the splits from `top` down whose estimate is still NaN."""
+    rows, nodes = rows_at(tree, training, np.array([top])), tree.nodes.copy()
+    data = tree.routes, training.data.attributes, training.weight, training.data.n_classes
+    stats, confidence = tree.stats[nodes["stats"]], Confidence.of(factor)
+    while np.isnan(estimate[top]):
+        found, renewals = _prune(nodes, stats, estimate, data, top, rows, confidence, bool(raising), SLICE)
+        yield np.array(found, COMPARISON), renewals
+
+
 def _batch(cuts: Records, factor: float) -> Cuts:
     return Cuts(PESSIMISTIC, cuts["node"], {**{name: cuts[name] for name in ESTIMATES}, "confidence": factor})
 
 
-def _at_strength(tree: Tree, context: Context) -> Iterator[Cuts]:
+def _strength(context: Context) -> tuple[float, bool]:
+    """The confidence factor, and whether to raise."""
     task, strength, _ = context
-    factor = strength.confidence or task.settings.confidence or CONFIDENCE
-    return pessimistic_cuts(tree, task.training, factor, strength.raising is not False)
+    return strength.confidence or task.settings.confidence or CONFIDENCE, strength.raising is not False
 
 
-PESSIMISTIC = PruningMethod(
+def _cuts(tree: Tree, context: Context) -> Iterator[Cuts]:
+    return pessimistic_cuts(tree, context.task.training, *_strength(context))
+
+
+def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept:
+    return pessimistic_keeps(tree, context.task.training, nodes, *_strength(context))
+
+
+PESSIMISTIC: PruningMethod = PruningMethod(
     Reason.PESSIMISTIC,
-    _at_strength,
+    _cuts,
     figures=(*ESTIMATES, "confidence"),
+    keeps=_keeps,
     strengths=("confidence", "raising"),
     classes_only=True,
 )
@@ -126,14 +158,15 @@ def _prune(
     stats: Floats,
     estimate: Floats,
     data: Data,
+    top: int,
     rows: Rows,
     confidence: Confidence,
     raising: bool,
     budget: int,
 ) -> tuple[list[tuple[int, int, float, float, float]], list[tuple[Records, Floats]]]:
-    """The next of each CUT, and each raised subtree. An estimate is NaN until settled, so another call can go on."""
-    cuts, renewals = [(0, 0, 0.0, 0.0, 0.0)][:0], [(nodes, stats)][:0]
-    stack = [(0, False, rows, 0)]
+    """The next comparisons, and each raised subtree. An estimate is NaN until settled, so another call can go on."""
+    compared, renewals = [(0, 0, 0.0, 0.0, 0.0)][:0], [(nodes, stats)][:0]
+    stack = [(top, False, rows, 0)]
     while stack and budget > 0:
         at, children_done, here, held = stack.pop()
         if not np.isnan(estimate[at]):
@@ -163,9 +196,9 @@ def _prune(
             budget -= renewed.size + (here.end[0] - here.start[0]) * (records[-1].depth - node.depth + 1)
         if leaf - min(subtree, raised) < PRUNING_SLACK + EPSILON:
             node.state, estimate[at] = State.PRUNED, leaf
-            cuts.append((at, -1, leaf, subtree, raised))
+            compared.append((at, PRUNED, leaf, subtree, raised))
         elif raised - subtree < PRUNING_SLACK + EPSILON:
-            cuts.append((at, heaviest, leaf, subtree, raised))
+            compared.append((at, heaviest, leaf, subtree, raised))
             renewals.append((records, renewed))
             for i, record in enumerate(records):
                 nodes[record.id], estimate[record.id] = record, np.nan
@@ -174,7 +207,8 @@ def _prune(
             stack.append((at, False, here, held))
         else:
             estimate[at] = subtree
-    return cuts, renewals
+            compared.append((at, KEPT, leaf, subtree, raised))
+    return compared, renewals
 
 
 @helper

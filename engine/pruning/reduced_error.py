@@ -15,7 +15,7 @@ from engine.arrays import Bools, Floats, Ints, Records, int64, offsets
 from engine.data.matrix import Matrix
 from engine.evaluation.losses import loss
 from engine.jit import inlined, kernel
-from engine.pruning.cuts import Context, Cuts, PruningMethod
+from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
 from engine.tree.codes import SHARE, Reason, State
 from engine.tree.log import Tree
 from engine.tree.routing import Walk, add_answer, arrivals, descend, new_walk, verdict
@@ -55,11 +55,8 @@ class ValidationErrors(NamedTuple):
 
 
 def validation_errors(model: "Model") -> ValidationErrors:
-    def tally() -> Floats:
-        whole, shared, _ = _tally_all(*_prepare(model.tree, model.task.part("validation")))
-        return whole + shared
-
-    return ValidationErrors(*model.remembered("validation errors", tally).T)
+    tallies = model.remembered("validation errors", lambda: _tallies(model.tree, model.task.part("validation")))
+    return ValidationErrors(*tallies.T)
 
 
 def reduce_error(tree: Tree, context: Context) -> Iterator[Cuts]:
@@ -79,9 +76,24 @@ def reduce_error(tree: Tree, context: Context) -> Iterator[Cuts]:
         inner = tree.having(State.SPLIT)
 
 
-REDUCED_ERROR = PruningMethod(
-    Reason.REDUCED_ERROR, reduce_error, figures=ValidationErrors._fields, reads_validation=True, needs_validation=True
+def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept:
+    errors = ValidationErrors(*_tallies(tree, context.task.parts["validation"])[nodes].T)
+    return Kept.nearest(REDUCED_ERROR, nodes, -errors.gain, **errors._asdict())
+
+
+REDUCED_ERROR: PruningMethod = PruningMethod(
+    Reason.REDUCED_ERROR,
+    reduce_error,
+    figures=ValidationErrors._fields,
+    keeps=_keeps,
+    reads_validation=True,
+    needs_validation=True,
 )
+
+
+def _tallies(tree: Tree, held: Matrix) -> Floats:
+    whole, shared, _ = _tally_all(*_prepare(tree, held))
+    return whole + shared
 
 
 def _prepare(tree: Tree, held: Matrix) -> tuple[Scene, Walk]:

@@ -18,7 +18,7 @@ from engine.evaluation.losses import BLOCKS, loss
 from engine.jit import helper, in_parallel, kernel
 from engine.memo import cached_property
 from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
-from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, PruningMethod
+from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, Kept, PruningMethod
 from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 ROUNDING = 1e-12
 MOST_CHECKS = 20_000_000_000  # of a condition on a row
+MOST_COMPARED = 32  # rules, in looking for the one that came nearest to losing a condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +123,20 @@ class RuleList:
         dropped = set(self.dropped(leaf))
         return [node for node in self.tree.path(leaf)[1:] if node not in dropped]
 
+    def widened(self, leaf: int) -> Floats:
+        """The `coverage` of its rule without each of its kept conditions in turn, and last with them all."""
+        data, kept = self.judge.data, self.kept(leaf)
+        misses, barred = np.zeros(len(data), np.int32), np.full(len(data), len(kept))
+        for level, node in enumerate(kept):
+            fails = ~self.meets(node, data.attributes)
+            misses += fails
+            barred[fails] = level
+        near = misses <= 1
+        losses = row_losses(self.answers(np.full(near.sum(), leaf)), data.target[near], data.n_classes)
+        tally = np.column_stack([np.bincount(barred[near], each, len(kept) + 1) for each in (None, losses)])
+        tally[:-1] += tally[-1]
+        return tally.astype(float)
+
     def first_match(self, attributes: Floats) -> Ints:
         """The leaf of the rule that answers for each row, or DEFAULT."""
         return self._match(attributes, np.zeros(attributes.shape[1]), self.error)[0]
@@ -186,14 +201,27 @@ def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
     yield Cuts(RULES, leaves.astype(np.int64), figures, Action.DROP, other=nodes.astype(np.int64))
 
 
+def _keeps(tree: Tree, context: Context, leaves: Ints) -> Kept:
+    """A rule has figures for each of its conditions: see `RuleList.widened`."""
+    rules, leaves = RuleList(tree, judge_of_rules(context.task)), leaves[:MOST_COMPARED]
+
+    def margin(leaf: int) -> float:
+        coverage = rules.widened(leaf)
+        errors, is_wider = rules.judge.errors(coverage), coverage[:, 0] > coverage[-1, 0]
+        return float(errors[is_wider].min(initial=np.inf) - errors[-1])
+
+    return Kept.nearest(RULES, leaves, np.array([margin(leaf) for leaf in leaves.tolist()]))
+
+
 def _lacks_a_judge(regression: bool, has_validation: bool) -> str | None:
     return f"Pruning the rules of a numeric target {NEEDS_VALIDATION}" if regression and not has_validation else None
 
 
-RULES = PruningMethod(
+RULES: PruningMethod = PruningMethod(
     Reason.RULES,
     prune_rules,
     figures=("estimate_before", "estimate_after", "rows", "errors"),  # accuracy or RMSE, then what the rule now covers
+    keeps=_keeps,
     reads_validation=True,
     other_obstacle=_lacks_a_judge,
 )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Bools, Ints, Records
+from engine.arrays import Bools, Floats, Ints, Records
 from engine.jit import kernel
-from engine.pruning.cuts import Context, Cuts, PruningMethod
+from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
 from engine.tree.codes import Reason
 from engine.tree.log import Tree
 from engine.tree.subtrees import leaf_sums, topmost
@@ -17,10 +17,19 @@ def tidy(tree: Tree, context: Context) -> Iterator[Cuts]:
     children = np.flatnonzero(tree.live())[1:]
     dissenters = children[nodes["prediction"][children] != nodes["prediction"][nodes["parent"][children]]]
     cut = topmost(nodes, ~_at_or_above(nodes, nodes["parent"][dissenters].astype(np.int64)))
-    yield Cuts(TIDY, cut, {"leaves": leaf_sums(nodes, np.ones(len(nodes)))[cut]})
+    yield Cuts(TIDY, cut, {"leaves": _leaves(nodes)[cut]})
 
 
-TIDY = PruningMethod(Reason.TIDY, tidy, figures=("leaves",), follows_growth=False)
+def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept:
+    """Answers agree or they do not, so the nearest is the split that decides the fewest rows."""
+    return Kept.nearest(TIDY, nodes, tree.nodes["n"][nodes], leaves=_leaves(tree.nodes)[nodes])
+
+
+def _leaves(nodes: Records) -> Floats:
+    return leaf_sums(nodes, np.ones(len(nodes)))
+
+
+TIDY: PruningMethod = PruningMethod(Reason.TIDY, tidy, figures=("leaves",), keeps=_keeps, follows_growth=False)
 
 
 @kernel

@@ -72,17 +72,22 @@ class NestedTrees(NamedTuple):
 
 
 def weakest_links(tree: Tree, params: Parameters, by_impurity: bool) -> Links:
-    nodes, measure = tree.nodes, params.criterion if by_impurity else risk_measure(params.criterion)
-    risk, weight = total_impurities(tree.stats, measure)[nodes["stats"]], weight_of(tree.stats[0], measure)
+    nodes, (risk, below, leaves, weight) = tree.nodes, subtree_risks(tree, params, by_impurity)
     order = preorder(nodes, np.zeros(len(nodes), np.bool_))
     fixed = np.zeros(0)
     if params.rpart and not by_impurity and nodes["n_children"][order].max() == 2:
         fixed = _rpart_complexities(nodes, risk, _mean_targets(tree, params), params.cp * risk[0], order)
-    below, leaves = leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes)))
     cut, figures = _weakest_links(nodes, risk, below, leaves, order, fixed)
     alpha, subtree_risk, leaves = figures.T
     alpha = np.maximum.accumulate(np.maximum(alpha, 0))
     return Links(cut, alpha / weight, risk[cut] / weight, subtree_risk / weight, leaves, risk[0] / weight, by_impurity)
+
+
+def subtree_risks(tree: Tree, params: Parameters, by_impurity: bool) -> tuple[Floats, Floats, Floats, float]:
+    """By node: its risk as a leaf, its subtree's, and its subtree's leaves. Then the root's weight."""
+    nodes, measure = tree.nodes, params.criterion if by_impurity else risk_measure(params.criterion)
+    risk = total_impurities(tree.stats, measure)[nodes["stats"]]
+    return risk, leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes))), weight_of(tree.stats[0], measure)
 
 
 def _mean_targets(tree: Tree, params: Parameters) -> Floats:

@@ -1,24 +1,26 @@
-"""A small expression tree. It holds no text of the user's: branches are numbered, and named in captions."""
+"""A small expression tree. It holds no text of the user's: branches are numbered, and named in captions.
+
+A step builds and walks dozens of these, so they are not frozen and are told apart by `type`: either is far quicker.
+"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal, SupportsFloat, TypeAlias
+from typing import Literal, NamedTuple, SupportsFloat, TypeAlias
+
+from app.explanations.arithmetic.digits import Digits, Style, digits, rounded
 
 MOST_TERMS = 48  # of a sum; the rest are shown as one
-Style = Literal["figure", "count", "given", "log"]
+NOISE = 1e-14  # relative: what is left of terms that cancel
 Function = Literal["log2", "sqrt", "abs", "sign"]
 
 
-@dataclass(frozen=True)
-class Number:
-    """A `figure` is rounded, a `count` only if it is not whole, and a `given` never. A `log` holds its logarithm."""
-
+class Number(NamedTuple):
     value: float
     style: Style = "figure"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Name:
     """Such as Gain, z, S with the index 1, or H of S."""
 
@@ -27,52 +29,52 @@ class Name:
     of: "Name | None" = None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Sum:
     terms: tuple[tuple[int, "Expression"], ...]  # each with its sign
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Product:
     factors: tuple["Expression", ...]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Fraction:
     above: "Expression"
     below: "Expression"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Power:
     base: "Expression"
     exponent: "Expression"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Call:
     function: Function
     argument: "Expression"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Choose:
     n: int
     k: int
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Folded:
     """The tail of a long sum."""
 
     count: int
-    value: float
+    value: Number
 
 
 Expression: TypeAlias = Number | Name | Sum | Product | Fraction | Power | Call | Choose | Folded
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Equation:
     """name = working = result. The result is the engine's own, and the working shows how to get it by hand."""
 
@@ -85,6 +87,23 @@ class Equation:
     def sides(self) -> list[Expression]:
         return [side for side in (self.name, self.working, self.result) if side is not None]
 
+    def redone(self, places: int) -> Digits | None:
+        """What the working gives from its numbers as they are shown, if their rounding makes that another result."""
+        if self.working is None or self.result is None:
+            return None
+        (value, style), working = self.result, self.working
+        shown = digits(value, style, places)
+        if style == "log":  # only a p-value times its multiplier has rounded numbers, which may be beyond a float
+            if type(working) is not Product or not math.isfinite(value):
+                return None
+            again = digits(
+                sum(digits(*each, places).log for each in working.factors if type(each) is Number), style, places
+            )
+            return None if again[:2] == shown[:2] else again
+        value = evaluate(working, places)
+        again = rounded(value, style, shown.places) if shown.exponent is None else digits(value, style, places)
+        return None if again == shown or value == evaluate(working) else again
+
 
 def count(value: float) -> Number:
     return Number(float(value), "count")
@@ -96,6 +115,10 @@ def given(value: float) -> Number:
 
 def figure(value: SupportsFloat) -> Number:
     return Number(float(value))
+
+
+def small(value: float) -> Number:
+    return Number(float(value), "small")
 
 
 ONE, TWO = count(1), count(2)
@@ -118,8 +141,9 @@ def total(terms: Iterable[Expression], sign: int = 1, first: Expression | None =
     listed = list(terms)
     if len(listed) > MOST_TERMS:
         rest = listed[MOST_TERMS // 4 :]
-        listed[MOST_TERMS // 4 :] = [Folded(len(rest), math.fsum(map(evaluate, rest)))]
-    return Sum((*([(1, first)] if first else []), *((sign, term) for term in listed)))
+        listed[MOST_TERMS // 4 :] = [Folded(len(rest), figure(math.fsum(map(evaluate, rest))))]
+    signed = [(sign, term) for term in listed]
+    return Sum(((1, first), *signed) if first else tuple(signed))
 
 
 def plus(*terms: Expression) -> Sum:
@@ -130,27 +154,35 @@ def minus(first: Expression, *terms: Expression) -> Sum:
     return total(terms, -1, first)
 
 
-def evaluate(expression: Expression) -> float:
-    """At full precision. A name has no value."""
-    match expression:
-        case Number(value, "log"):
-            return math.exp(value)
-        case Number(value) | Folded(_, value):
-            return value
-        case Sum(terms):
-            return math.fsum(sign * evaluate(term) for sign, term in terms)
-        case Product(factors):
-            return math.prod(map(evaluate, factors))
-        case Fraction(above, below):
-            return evaluate(above) / evaluate(below)
-        case Power(base, exponent):
-            return math.pow(evaluate(base), evaluate(exponent))
-        case Choose(n, k):
-            return math.comb(n, k)
-        case Call("sign", argument):
-            return 1.0 if evaluate(argument) > 0 else -1.0
-        case Call("abs", argument):
-            return abs(evaluate(argument))
-        case Call(function, argument):
-            return (math.log2 if function == "log2" else math.sqrt)(evaluate(argument))
+def evaluate(expression: Expression, places: int | None = None) -> float:
+    """At full precision, or else from the numbers as they are shown to so many places. A name has no value."""
+    if type(expression) is Number:
+        value, style = expression
+        if places is not None and not (style == "count" and value % 1 == 0):
+            return digits(value, style, places).value
+        return math.exp(value) if style == "log" else value
+    if type(expression) is Fraction:
+        return evaluate(expression.above, places) / evaluate(expression.below, places)
+    if type(expression) is Product:
+        return math.prod([evaluate(factor, places) for factor in expression.factors])
+    if type(expression) is Sum:
+        terms = [sign * evaluate(term, places) for sign, term in expression.terms]
+        summed = math.fsum(terms)
+        return summed if abs(summed) > NOISE * max(terms, default=0) else 0.0
+    if type(expression) is Call:
+        return _FUNCTIONS[expression.function](evaluate(expression.argument, places))
+    if type(expression) is Power:
+        return math.pow(evaluate(expression.base, places), evaluate(expression.exponent, places))
+    if type(expression) is Choose:
+        return math.comb(expression.n, expression.k)
+    if type(expression) is Folded:
+        return evaluate(expression.value, places)
     raise ValueError(f"{expression} has no value")
+
+
+_FUNCTIONS: dict[Function, Callable[[float], float]] = {
+    "log2": math.log2,
+    "sqrt": math.sqrt,
+    "abs": abs,
+    "sign": lambda value: 1.0 if value > 0 else -1.0,
+}

@@ -1,9 +1,9 @@
 """Expressions as MathML, LaTeX or plain text: one walk over the tree, and a table of patterns."""
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
 
-from app.explanations.arithmetic.digits import digits
+from app.explanations.arithmetic.digits import REMEMBERED, Digits, digits
 from app.explanations.arithmetic.expressions import (
     Call,
     Choose,
@@ -16,104 +16,106 @@ from app.explanations.arithmetic.expressions import (
     Power,
     Product,
     Sum,
-    figure,
 )
 
 LINE_WIDTH = 85  # in characters, counting two for each command
 UNPRINTED = re.compile(r"\\[a-zA-Z]+|[{}^_ ]")
 
 
-@dataclass(frozen=True)
 class Notation:
-    column: int  # of the patterns
-    symbols: dict[str, str]
-    stacked: bool = True  # a fraction stands on two lines, and needs no brackets to hold it together
+    def __init__(self, column: int, symbols: dict[str, str], stacked: bool = True) -> None:
+        """A `stacked` fraction stands on two lines, and needs no brackets to hold it together."""
+        self._patterns = {name: patterns[column] for name, patterns in _PATTERNS.items()}
+        self._symbols, self._stacked = symbols, stacked
+        self._signs = {sign: self._patterns["operator"] % self._spelled(sign) for sign in "=+-×"}
+        self._number = lru_cache(REMEMBERED)(lambda number, places: self.digits(digits(*number, places)))
 
     def pieces(self, equation: Equation, places: int) -> list[str]:
         """An equation, cut where a line may break."""
         pieces: list[str] = []
         for side in equation.sides:
             first, *rest = self._terms(side, places)
-            pieces += [self._sign("=") + first if pieces else first, *rest]
+            pieces += [self._signs["="] + first if pieces else first, *rest]
         return pieces
 
     def line(self, equation: Equation, places: int) -> str:
         return "".join(self.pieces(equation, places))
 
-    def write(self, expression: Expression, places: int) -> str:
-        def part(inner: Expression, bracket: bool = False) -> str:
-            return self._put("brackets" if bracket else "row", self.write(inner, places))
+    def digits(self, shown: Digits) -> str:
+        number = self._patterns["number"] % self._spelled(shown.mantissa)
+        if shown.exponent is None:
+            return number
+        return self._patterns["scientific"] % (number, self._spelled(str(shown.exponent)))
 
-        match expression:
-            case Number():
-                mantissa, exponent = digits(expression, places)
-                number = self._put("number", self._spelled(mantissa))
-                return number if exponent is None else self._put("scientific", number, self._spelled(str(exponent)))
-            case Name(text, index, of):
-                name = self._put("word" if len(text) > 1 and text.isascii() else "letter", self._spelled(text))
-                name = self._put("index", name, index) if index else name
-                return self._put("of", name, self.write(of, places)) if of else name
-            case Fraction(above, below):
-                flat = not self.stacked
-                return self._put(
-                    "fraction", part(above, flat and not _atom(above)), part(below, flat and not _atom(below))
-                )
-            case Power(base, exponent):
-                flat = not self.stacked and not _atom(exponent)
-                return self._put("power", part(base, not _atom(base)), part(exponent, flat))
-            case Call(function, argument):
-                return self._put(function, part(argument))
-            case Choose(n, k):
-                return self._put("choose", n, k)
-            case Folded(count, value):
-                return self._put("folded", self.write(figure(value), places), f"{count:,}")
+    def write(self, expression: Expression, places: int) -> str:
+        patterns, part = self._patterns, self._part
+        if type(expression) is Number:
+            return self._number(expression, places)
+        if type(expression) is Fraction:
+            above, below, flat = expression.above, expression.below, not self._stacked
+            return patterns["fraction"] % (part(above, places, flat), part(below, places, flat))
+        if type(expression) is Call:
+            return patterns[expression.function] % part(expression.argument, places, False)
+        if type(expression) is Name:
+            text, index, of = expression.text, expression.index, expression.of
+            name = patterns["word" if len(text) > 1 and text.isascii() else "letter"] % self._spelled(text)
+            name = patterns["index"] % (name, index) if index else name
+            return patterns["of"] % (name, self.write(of, places)) if of else name
+        if type(expression) is Power:
+            exponent = part(expression.exponent, places, not self._stacked)
+            return patterns["power"] % (part(expression.base, places, True), exponent)
+        if type(expression) is Choose:
+            return patterns["choose"] % (expression.n, expression.k)
+        if type(expression) is Folded:
+            return patterns["folded"] % (self.write(expression.value, places), f"{expression.count:,}")
         return "".join(self._terms(expression, places))
 
+    def _part(self, expression: Expression, places: int, bracket: bool) -> str:
+        """Held together. Only what has parts of its own is given the brackets."""
+        written = self.write(expression, places)
+        if bracket and not _atom(expression):
+            return self._patterns["brackets"] % written
+        return self._patterns["row"] % written if type(expression) in (Sum, Product) else written
+
     def _terms(self, expression: Expression, places: int) -> list[str]:
-        match expression:
-            case Sum(()):
-                return [self._put("number", 0)]
-            case Sum(terms):
-                return [
-                    (self._sign("+" if sign > 0 else "-") if at else self._put("negated") * (sign < 0))
-                    + self._operand(term, places, leading=not at and sign > 0)
-                    for at, (sign, term) in enumerate(terms)
-                ]
-            case Product(factors):
-                pieces = [""]
-                for at, factor in enumerate(factors):
-                    implied = not at or (isinstance(factor, Call) and factor.function == "log2")
-                    pieces[-1] += "" if implied else self._sign("×")
-                    if isinstance(factor, Sum) and len(factor.terms) > 2:  # plain brackets, which can span lines
-                        first, *rest = self._terms(factor, places)
-                        pieces[-1:] = [pieces[-1] + self._put("open") + first, *rest]
-                        pieces[-1] += self._put("close")
-                    else:
-                        pieces[-1] += self._operand(factor, places, leading=False)
-                return pieces
-        return [self.write(expression, places)]
+        patterns, signs = self._patterns, self._signs
+        if type(expression) is Sum:
+            return [
+                (signs["+" if sign > 0 else "-"] if at else patterns["negated"] * (sign < 0))
+                + self._operand(term, places, not at and sign > 0)
+                for at, (sign, term) in enumerate(expression.terms)
+            ] or [patterns["number"] % 0]
+        if type(expression) is not Product:
+            return [self.write(expression, places)]
+        pieces = [""]
+        for at, factor in enumerate(expression.factors):
+            if at and not (type(factor) is Call and factor.function == "log2"):
+                pieces[-1] += signs["×"]
+            if type(factor) is Sum and len(factor.terms) > 2:  # plain brackets, which can span lines
+                first, *rest = self._terms(factor, places)
+                pieces[-1:] = [pieces[-1] + patterns["open"] + first, *rest]
+                pieces[-1] += patterns["close"]
+            else:
+                pieces[-1] += self._operand(factor, places, False)
+        return pieces
 
     def _operand(self, expression: Expression, places: int, leading: bool) -> str:
-        negative = isinstance(expression, Number) and expression.style != "log" and expression.value < 0
+        negative = type(expression) is Number and expression.value < 0 and expression.style != "log"
         written = self.write(expression, places)
-        return self._put("brackets", written) if isinstance(expression, Sum) or (negative and not leading) else written
-
-    def _put(self, pattern: str, *parts: object) -> str:
-        return _PATTERNS[pattern][self.column] % parts
-
-    def _sign(self, sign: str) -> str:
-        return self._put("operator", self._spelled(sign))
+        return (
+            self._patterns["brackets"] % written if type(expression) is Sum or (negative and not leading) else written
+        )
 
     def _spelled(self, text: str) -> str:
-        for plain, symbol in self.symbols.items():
+        for plain, symbol in self._symbols.items():
             text = text.replace(plain, symbol)
         return text
 
 
 def _atom(expression: Expression) -> bool:
-    if isinstance(expression, Number):
-        return expression.value >= 0 and digits(expression, 1).exponent is None
-    return isinstance(expression, Name | Choose)
+    if type(expression) is Number:
+        return expression.value >= 0 and digits(*expression, 1).exponent is None
+    return type(expression) in (Name, Choose)
 
 
 _OPEN, _CLOSE = '<mo stretchy="false">(</mo>', '<mo stretchy="false">)</mo>'
@@ -145,9 +147,10 @@ _PATTERNS = {  # as text, LaTeX and MathML
         "<munder><mrow>%s</mrow><mtext>%s more terms</mtext></munder>",
     ),
 }
-TEXT = Notation(0, {"-": "−", "inf": "∞"}, stacked=False)
+_SYMBOLS = {"-": "−", "inf": "∞"}
+TEXT = Notation(0, _SYMBOLS, stacked=False)
 LATEX = Notation(1, {"×": r"\times", "χ²": r"\chi^2", "α": r"\alpha", "inf": r"\infty"})
-MATHML = Notation(2, TEXT.symbols)
+MATHML = Notation(2, _SYMBOLS)
 
 
 def aligned(equation: Equation, places: int) -> str:
@@ -159,6 +162,8 @@ def aligned(equation: Equation, places: int) -> str:
         if used + width > LINE_WIDTH and not lines[-1].endswith("&"):
             lines, used = [*lines, "&" if piece.startswith(" = ") else r"&\quad"], 10
         lines[-1], used = lines[-1] + piece, used + width
+    if redone := equation.redone(places):
+        lines.append(rf"&\quad\text{{(the rounded figures give }}{LATEX.digits(redone)}\text{{)}}")
     return " \\\\\n".join(lines)
 
 

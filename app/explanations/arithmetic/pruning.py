@@ -1,5 +1,6 @@
 """The sums behind a cut."""
 
+import math
 from collections.abc import Sequence
 
 from app.explanations.arithmetic.expressions import (
@@ -8,8 +9,10 @@ from app.explanations.arithmetic.expressions import (
     Call,
     Equation,
     Expression,
+    Folded,
     Fraction,
     Name,
+    Number,
     Power,
     count,
     figure,
@@ -17,6 +20,7 @@ from app.explanations.arithmetic.expressions import (
     minus,
     plus,
     share,
+    small,
     squared,
     times,
     total,
@@ -53,10 +57,13 @@ def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, capt
     return [*shown, Equation(name, times(rows, limit), result)]
 
 
-def summed(name: Name, parts: Sequence[float], whole: float, counts: bool = False) -> Equation:
-    """A subtree's figure from its leaves'. Any rest belongs to rows that stay at an inner node."""
+def summed(name: Name, parts: Sequence[float], more: int, whole: float, counts: bool = False) -> Equation:
+    """A subtree's figure from its leaves'. The rest is that of so many `more`, or of rows that stay at a split."""
     number, rest = count if counts else figure, whole - sum(parts)
-    return Equation(name, total(map(number, [*parts, *[rest] * bool(rest > ROUNDING)])), number(whole))
+    last: list[Expression] = (
+        [Folded(more, number(rest * (rest > ROUNDING)))] if more else [number(rest)] * (rest > ROUNDING)
+    )
+    return Equation(name, total([*map(number, parts), *last]), number(whole))
 
 
 def leaf_errors(stats: Floats, errors: float) -> Equation:
@@ -65,35 +72,48 @@ def leaf_errors(stats: Floats, errors: float) -> Equation:
 
 def risk(index: str, value: float, weight: float) -> Equation:
     """Per unit of the root's weight."""
-    return Equation(Name("R", index), share(value * weight, weight), figure(value))
+    return Equation(Name("R", index), _per_row(value, weight), small(value))
 
 
-def link_strength(alpha: float, leaf_risk: float, subtree_risk: float, leaves: float) -> list[Equation]:
+def link_strength(alpha: float, leaf_risk: float, subtree_risk: float, leaves: float, weight: float) -> list[Equation]:
     """rpart's shortcut does not always give the exact strength, and then both are shown."""
-    working = Fraction(minus(figure(leaf_risk), figure(subtree_risk)), minus(count(leaves), ONE))
+    working = Fraction(minus(_per_row(leaf_risk, weight), _per_row(subtree_risk, weight)), minus(count(leaves), ONE))
     exact = (leaf_risk - subtree_risk) / (leaves - 1)
     if abs(exact - alpha) <= 1e-9 * leaf_risk:
-        return [Equation(Name("α"), working, figure(alpha))]
+        return [Equation(Name("α"), working, small(alpha))]
     return [
-        Equation(Name("α", "exact"), working, figure(exact)),
-        Equation(Name("α"), None, figure(alpha), "The strength by which it was ranked"),
+        Equation(Name("α", "exact"), working, small(exact)),
+        Equation(Name("α"), None, small(alpha), "The strength by which it was ranked"),
     ]
 
 
+def strength_limit(limit: float, cp: float, weight: float) -> Equation:
+    working = times(given(cp), _per_row(limit / cp, weight))
+    return Equation(Name("α", "limit"), working, small(limit), "The complexity parameter times the root's risk")
+
+
+def _per_row(risk: float, weight: float) -> Fraction:
+    """From the summed risk, which is mostly a whole number, so that a difference of two loses no digits."""
+    summed = risk * weight
+    return Fraction(Number(summed, "count" if math.isclose(summed, round(summed)) else "small"), count(weight))
+
+
 def saving(subtree: float, leaf: float) -> Equation:
-    return Equation(
-        Name("Saved"), minus(count(subtree), count(leaf)), count(subtree - leaf), "Errors that the cut saves"
-    )
+    return Equation(Name("Saved"), minus(count(subtree), count(leaf)), count(subtree - leaf), "Errors that a cut saves")
 
 
-def rule_score(judge: Judge, rows: float, errors: float, score: float) -> Equation:
+def rule_score(judge: Judge, rows: float, errors: float, score: float, index: str = "") -> Equation:
     """A rule's estimated accuracy or RMSE, from the rows that it covers."""
     n, wrong = count(rows), count(errors)
     if not judge.data.n_classes:
         root = Call("sqrt", Fraction(plus(wrong, figure(judge.variance)), plus(n, ONE)))
-        return Equation(Name("RMSE"), root, figure(score), "With one more row, whose error is the target's variance")
+        return Equation(
+            Name("RMSE", index), root, figure(score), "With one more row, whose error is the target's variance"
+        )
     rate, caption = Fraction(plus(wrong, ONE), plus(n, TWO)), "With one more row right, and one more wrong"
+    if judge.confidence and not rows:
+        return Equation(Name("Accuracy", index), None, figure(score), "It covers no rows")
     if judge.confidence:
         extra = figure(judge.confidence.extra_errors(rows, errors))
         rate, caption = Fraction(plus(wrong, extra), n), "Its errors, and those that C4.5's pessimism adds"
-    return Equation(Name("Accuracy"), minus(ONE, rate), figure(score), caption)
+    return Equation(Name("Accuracy", index), minus(ONE, rate), figure(score), caption)

@@ -13,23 +13,11 @@ from app.explanations.formatter import Formatter
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import verdict
 from engine.conventions import RECIPES
+from tests.app.explanations.reading import NUMBER, rounds, value
 from tests.app.models import planted_at_random
 from tests.engine.models import missing_methods
 
-NUMBER = r"(−?\d[\d,]*(?:\.\d+)?(?: × 10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?)"
-PLAIN = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
 STOPPING = {"alpha_split": (0.01, 0.05, 0.3, 1), "min_gain": (0.03, 0.1, 0.3), "min_leaf": (1, 3, 8)}
-
-
-def value(text):
-    return float(text.translate(PLAIN).replace(" × 10", "e"))
-
-
-def rounds(text, figure):
-    """Whether the text is the figure, rounded."""
-    mantissa, _, power = text.translate(PLAIN).partition(" × 10")
-    unit = 10.0 ** (int(power or 0) - len(mantissa.partition(".")[2]))
-    return abs(value(text) - figure) <= unit / 2 + 1e-9 * max(abs(figure), 1)
 
 
 def grown_at_random(seed):

@@ -176,4 +176,4 @@ def test_a_very_long_sum_folds_and_still_adds_up():
     ],
 )
 def test_what_is_not_zero_never_looks_it(number, text):
-    assert str(digits(number, 3)) == text
+    assert str(digits(*number, 3)) == text

@@ -28,7 +28,7 @@ def said(model, node=0):
         (
             "play-tennis",
             {"algorithm": "id3"},
-            "0.247: entropy falls from 0.940 to 0.694. The runner-up, Humidity, has 0.152.",
+            "0.247: entropy falls from 0.940 to 0.694 (the rounded figures give 0.246). The runner-up, Humidity",
         ),
         ("loan-default", {}, "It ties with AnnualIncome, at 0.120. The earliest column wins a tie."),
         (
@@ -66,7 +66,7 @@ def said(model, node=0):
         (
             "play-tennis",
             {"convention": "rpart", "min_split": 2, "cp": 1},
-            "whole risk, 5, is no more than cp = 1 times",
+            "whole risk, 5, is no more than the complexity parameter, 1, times",
         ),
     ],
 )
@@ -90,7 +90,7 @@ def test_a_five_way_tie_and_an_empty_branch_are_named():
 
 def test_edits_by_hand_are_explained():
     model = planted("play-tennis", algorithm="id3").split_at(0, Override(attribute="Wind"))
-    assert "by hand. Its information gain is 0.048; the best candidate, on Outlook, has 0.247." in said(model)
+    assert "It is 0.199 worse than the best, on Outlook: its information gain is 0.048 against 0.247." in said(model)
     assert "Prune the split on Wind It was pruned by hand" in said(model.pruned_at(0))
     assert "Restore the split on Wind" in said(model.pruned_at(0).restored_at(0))
 

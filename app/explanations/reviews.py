@@ -1,0 +1,77 @@
+"""What pruning makes of a node that is still in the tree: the cut that is to come, or why it is kept."""
+
+from typing import NamedTuple
+
+from app.explanations import cuts
+from app.explanations.blocks import Block, Topic
+from app.explanations.formatter import Formatter
+from app.explanations.nodes import where_text
+from app.explanations.sentences import Verdict
+from app.runs.view import View
+from engine import Action, Job, Model, Pruner, Reason, Refusal, Step, review, review_by_settings
+
+BY_AUTO = "Cross-validation chose this way of pruning, and its strength."
+
+
+class Review(NamedTuple):
+    method: str
+    verdict: Verdict
+    blocks: list[Block]
+    topics: dict[str, Topic]
+
+
+def review_on_view(view: View, fmt: Formatter) -> Review | None:
+    """Of the selected node, by the method that is chosen, or else by the settings' own once growth is over."""
+    model, pruner = view.model, view.pruner if view.can_change else None
+    if (model.is_growing and not pruner) or view.revisiting or view.path_tree is not None:
+        return None
+    latest = model.step_at(model.step)
+    if view.follows and latest.node == view.node and latest.action >= Action.PRUNE:  # that step comes first
+        return None
+    try:
+        return review_of(fmt, model, view.node, pruner, view.job)
+    except Refusal:  # the banner says why
+        return None
+
+
+def review_of(fmt: Formatter, model: Model, node: int, pruner: Pruner | None, job: Job) -> Review | None:
+    step = review(model, pruner, node, job) if pruner else review_by_settings(model, node, job)
+    if step is None:
+        return None
+    method = pruner.method if pruner else str(model.task.settings.pruning)
+    said = _kept(fmt, model, step) if step.number is None else _to_come(fmt, model, node, step)
+    remarks = [said.remark]
+    if step.node != node and step.reason == Reason.RULES:
+        remarks.append("This is the first rule through this split. Select a leaf for its own.")
+    if method == "auto" and step.reason != Reason.AUTO:
+        remarks.append(BY_AUTO)
+    said = said._replace(remark=" ".join(filter(None, remarks)))
+    return Review(cuts.WORDINGS[method].name, said, cuts.arithmetic(fmt, step), cuts.topics(fmt, step))
+
+
+def _kept(fmt: Formatter, model: Model, step: Step) -> Verdict:
+    node, why = step.result, cuts.WORDINGS[step.reason.name.lower()].why_kept(fmt, step)
+    if step.reason == Reason.RULES:
+        return Verdict("Keep the rule as it is", why)
+    is_ahead = node.tree.step > model.step
+    return Verdict(
+        f"Keep the split on {node.attribute}", why, remark=is_ahead * "This counts the cuts that are to come."
+    )
+
+
+def _to_come(fmt: Formatter, model: Model, node: int, step: Step) -> Verdict:
+    assert step.number
+    headline, why = cuts.said(fmt, step)
+    wait = step.number - model.step - 1
+    when = f"It comes after {fmt.counted(wait, 'other cut')}, and counts on them." if wait > 1 else ""
+    when = "It comes after one other cut, and counts on that." if wait == 1 else when or "It is the next cut."
+    if step.node == node or step.action == Action.DROP:
+        return Verdict(f"To come: {headline}", why, remark=when)
+    name, above = model.node(node).attribute, where_text(model.node(step.node))
+    if step.action == Action.PRUNE:
+        cause = f"The split on {step.result.attribute} is going to be pruned, {above}, and this one goes with it."
+    else:
+        which = "This" if step.other == node else "Another"
+        cause = f"{which} branch is going to be raised to take the place of the node above, {above}."
+    fate = "moves up" if step.action == Action.RAISE and step.other == node else "goes"
+    return Verdict(f"To come: The split on {name} {fate}", f"{cause} {why}", remark=when)

@@ -1,0 +1,69 @@
+"""What pruning makes of a node that is still in the tree: the cut to come, or why it is kept.
+
+The verdict is read from the plan, so it is the pruner's own. It is given as a Step:
+
+- one with a `number` is a cut to come, at this node or at one above that takes this one with it;
+- one without has the `figures` by which the method of its `reason` keeps the node, in the tree that all the cuts leave.
+
+Rule pruning keeps every split. Its steps are at leaves, and a split stands for the rules that pass through it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.jobs import Job
+from engine.model import Model
+from engine.pruning.cuts import Context
+from engine.pruning.methods import METHODS
+from engine.pruning.plan import Pruner, after_growth, is_due
+from engine.pruning.rule_list import RULES
+from engine.steps import Step
+from engine.tree.codes import Action, State
+from engine.tree.log import Tree
+
+
+def review(model: Model, pruner: Pruner, node: int, job: Job) -> Step | None:
+    """None at a node that the method has no say about."""
+    return _review(model, model.pruned((pruner,), job=job), pruner, node, job)
+
+
+def review_by_settings(model: Model, node: int, job: Job) -> Step | None:
+    """By the pruning that follows growth, unless other edits have overtaken it."""
+    settings = model.task.settings
+    if settings.pruning == "none" or model.is_growing or not is_due(model.tree, pruners := after_growth(settings)):
+        return None
+    return _review(model, model if model.is_done(job) else model.pruned(pruners, job=job), pruners[-1], node, job)
+
+
+def nearest_kept(model: Model, pruner: Pruner, job: Job) -> int | None:
+    """The node that the method came nearest to cutting. None while it has cuts to make."""
+    tree, method = model.tree, METHODS[pruner.method]
+    if model.nodes == 1 or model.plan((pruner,), job).step > model.step:
+        return None
+    nodes = tree.leaves() if method is RULES else tree.having(State.SPLIT)
+    kept = method.keeps(tree, Context(model.task, pruner, job), nodes)
+    return kept.node if kept else None
+
+
+def _review(model: Model, pruned: Model, pruner: Pruner, node: int, job: Job) -> Step | None:
+    method, is_split = METHODS[pruner.method], model.node(node).is_split
+    if not (is_split or (method is RULES and node)):
+        return None
+    while method is RULES and pruned.live[node] and (split := pruned.node(node)).is_split:
+        node = split.children[0]
+    if (number := _cut_to_come(model.tree, pruned.tree, node)) is not None:
+        return pruned.step_at(number)
+    if not (kept := method.keeps(pruned.tree, Context(model.task, pruner, job), np.array([node]))):
+        return None
+    action = Action.LEAF if method is RULES else Action.SPLIT
+    last = Model(model.task, pruned.tree).step_at(pruned.step)  # which sees the tree that all the cuts leave
+    return replace(last, number=None, node=node, action=action, reason=kept.method.reason, figures=kept.figures)
+
+
+def _cut_to_come(tree: Tree, pruned: Tree, node: int) -> int | None:
+    """The first of the further steps that changes the node or removes it."""
+    path, steps = tree.path(node), pruned.steps[tree.step + 1 :]
+    moves_up = (steps["action"] == Action.RAISE) & np.isin(steps["other"], path[:-1])
+    found = np.flatnonzero(np.isin(steps["node"], path) & ~moves_up)
+    return tree.step + 1 + int(found[0]) if len(found) else None

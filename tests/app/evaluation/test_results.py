@@ -4,21 +4,14 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import assert_accessible, open_run, settle
+from tests.browsing import MISFITS, assert_accessible, open_run, settle
 
-FAULTS = """() => [...document.querySelectorAll("[data-frame] > svg.chart")].flatMap((chart) => {
-  const frame = chart.getBoundingClientRect();
-  const labels = [...chart.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
-  const meet = (a, b, slack) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > slack
-    && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > slack;
-  const sticksOut = (box) => box.left < frame.left - 1 || box.right > frame.right + 1
-    || box.top < frame.top - 2 || box.bottom > frame.bottom + 2;
-  return [
-    ...(chart.getScreenCTM().a * parseFloat(getComputedStyle(chart).fontSize) < 11 ? ["small type"] : []),
-    ...labels.filter(([, box]) => sticksOut(box)).map(([text]) => `${text} is cut off`),
-    ...labels.flatMap(([text, box], at) =>
-      labels.slice(0, at).filter(([, other]) => meet(box, other, 3)).map(([other]) => `${text} covers ${other}`)),
-  ];
+OVERLAPS = """() => [...document.querySelectorAll("[data-frame] > svg.chart")].flatMap((chart) => {
+    const labels = [...chart.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
+    const meet = (a, b) => Math.min(a.right, b.right) > Math.max(a.left, b.left)
+        && Math.min(a.bottom, b.bottom) > Math.max(a.top, b.top) + 3; // a box is taller than its letters
+    return labels.flatMap(([text, box], at) =>
+        labels.slice(0, at).filter(([, other]) => meet(box, other)).map(([other]) => `${text} covers ${other}`));
 })"""
 
 
@@ -31,7 +24,7 @@ def house_prices():
 
 @pytest.mark.parametrize(
     ("width", "height", "query"),
-    [(1280, 720, "tab=path"), (1280, 720, "beside=fit.path"), (390, 800, "method=auto&tab=auto&beside=fit")],
+    [(1280, 720, "beside=fit.path&present=1"), (390, 800, "method=auto&tab=auto&beside=fit")],
 )
 def test_labels_neither_clip_nor_overlap_on_house_prices(new_page, width, height, query):
     page = new_page(viewport={"width": width, "height": height})
@@ -40,7 +33,7 @@ def test_labels_neither_clip_nor_overlap_on_house_prices(new_page, width, height
     expect(page.locator(".choice").first).to_be_attached()
     settle(page)
     assert page.locator("[data-frame] .axes text").count() > 12
-    assert page.evaluate(FAULTS) == []
+    assert page.evaluate(MISFITS) == page.evaluate(OVERLAPS) == []
     assert_accessible(page)
 
 

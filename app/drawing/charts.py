@@ -119,22 +119,22 @@ class Frame:
         `top` and `right` are kept free, for the chart's own labels.
         """
         width, height = size
-        over = top + (LINE * (1 + bool(above.title)) + 4 if above else LINE / 2)
+        over = top + (LINE * (1 + bool(above.title)) + GAP if above else LINE / 2)
         is_bare = isinstance(x, LabelAxis) and not x.ticks and not x.title
-        floor = max(height - (LINE / 2 if is_bare else LINE * (1 + bool(x.title)) + 4), over + 1)
+        floor = max(height - (LINE / 2 if is_bare else LINE * (1 + bool(x.title)) + GAP), over + 1)
         lower = Scale(strip[0].low, strip[0].high, floor, max(floor - strip[1], over + 1)) if strip else None
         up = Scale(y.low, y.high, max(lower.end - LINE, over + 1) if lower else floor, over)
         rows = _upright(y, up, width * 0.4)
         grid = [at for at, _ in rows] if not isinstance(y, CategoryAxis) else []
         if strip and lower:
             rows = _apart([*rows, *_upright(strip[0], lower, width * 0.3)], lambda _: LINE - 1)
-        left = math.ceil(max((label_width(text) for _, text in rows), default=0)) + GAP + LINE * bool(y.title)
+        left = math.ceil(max((label_width(text) for _, text in rows), default=0)) + GAP + (LINE + 2) * bool(y.title)
         across, ticks = _level(x, left, max(width - max(right, 1), left + 1), width)
 
         labels = [Label(at, floor + LINE + 2, text) for at, text in ticks]
         middle, room = (across.start + across.end) / 2, across.end - across.start
         if x.title:
-            labels.append(Label(middle, floor + 2 * LINE + 1, shortened(x.title, room)))
+            labels.append(Label(middle, floor + 2 * LINE + 2, shortened(x.title, room)))
         if above:
             upper = _densest(above, room / ACROSS, room, lambda ticks: _spread(ticks, across, width))
             labels += [Label(at, over - 8, text) for at, text in _spread(upper, across, width)]
@@ -149,7 +149,7 @@ class Frame:
             "".join([f"M{left} {at:g}H{across.end:g}" for at in grid]),
             [Label(left - GAP, round(at + BASELINE, 1), text) for at, text in rows],
             labels,
-            Label(LINE - 4, (up.start + over) / 2, shortened(y.title, up.start - over + LINE)) if y.title else None,
+            Label(LINE - 2, (up.start + over) / 2, shortened(y.title, up.start - over + LINE)) if y.title else None,
         )
 
     @classmethod

@@ -24,7 +24,7 @@ def house_prices():
 
 @pytest.mark.parametrize(
     ("width", "height", "query"),
-    [(1280, 720, "beside=fit.path&present=1"), (390, 800, "method=auto&tab=auto&beside=fit")],
+    [(1280, 720, "tab=importance&beside=fit.path"), (390, 800, "method=auto&tab=auto&beside=fit")],
 )
 def test_labels_neither_clip_nor_overlap_on_house_prices(new_page, width, height, query):
     page = new_page(viewport={"width": width, "height": height})

@@ -1,6 +1,5 @@
 """The table of candidates at a node: a page of it in the pane, and as a grid in a worked solution."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,34 +17,55 @@ MOST_TIED = 4  # that get a button beside the sentence
 ONE_LINE = 24  # letters of a test that its row is sure to show
 
 
+class Page(NamedTuple):
+    number: int  # from 1
+    pages: int
+    span: range  # of the items on it
+    total: int
+
+    @classmethod
+    def of(cls, number: int, size: int, total: int) -> "Page":
+        """The nearest that there is."""
+        pages = -(-total // size)
+        number = max(min(number, pages), 1)
+        return cls(number, pages, range((number - 1) * size, min(number * size, total)), total)
+
+
 class Row(NamedTuple):
     attribute: int
     name: str
-    test: str
-    remark: str
-    share: float  # of the bar
-    scores: list[str]
-    chosen: bool
-    tied: bool
-    refused: bool
-    usable: bool
+    test: str = ""
+    remark: str = ""
+    bar: int = 0  # its length, in percent
+    working: Sequence[str] = ()  # the figures that lead to the score
+    scores: Sequence[str] = ()  # the one that decides, then any others
+    starred: bool = False  # the note under the table does not give its gain
+    chosen: bool = False
+    tied: bool = False
+    refused: bool = False
+    usable: bool = True
 
 
 class CandidateTable:
-    def __init__(self, fmt: Formatter, step: Step, page: int) -> None:
+    """`comparing` adds the scores by other criteria."""
+
+    def __init__(self, fmt: Formatter, step: Step, page: int, comparing: bool = False) -> None:
         self.fmt, self.splitter = fmt, step.splitter
-        self.count = len(fmt.task.attributes)
-        self.size = PAGE if self.count > MOST_UNPAGED else MOST_UNPAGED
-        self.pages = math.ceil(self.count / self.size)
-        self.page = min(page, self.pages - 1)
-        self.span = range(self.page * self.size, min((self.page + 1) * self.size, self.count))
-        self.head = [capital(fmt.score_name), *(column.short_name for column in _columns(fmt))]
+        total = len(fmt.task.attributes)
+        self.page = Page.of(page, PAGE if total > MOST_UNPAGED else MOST_UNPAGED, total)
+        self.working, self.scores = _working(fmt), _scores(fmt, comparing)
+        self.columns = [*self.working, *self.scores]
         self.chosen = step.result.column if step.result.is_split else None
 
     @cached_property
     def order(self) -> list[int]:
         """A split chosen by hand comes first, however it scores."""
-        return sorted(self.splitter.ranking, key=lambda attribute: attribute != self.chosen)
+        others = [attribute for attribute in self.splitter.ranking if attribute != self.chosen]
+        return others if self.chosen is None else [self.chosen, *others]
+
+    @property
+    def on_page(self) -> list[int]:
+        return self.order[self.page.span.start : self.page.span.stop]
 
     @property
     def tied(self) -> list[int]:
@@ -53,66 +73,104 @@ class CandidateTable:
 
     def candidates(self, attributes: Sequence[int]) -> list[CandidateSplit]:
         """The split that the tree has stands for its attribute."""
-        applied = self.splitter.applied
-        found = self.splitter.candidates_for(attributes)
+        found, applied = self.splitter.candidates_for(attributes), self.splitter.applied
         return [applied if applied and applied.attribute == each.attribute else each for each in found]
 
     def ranked(self) -> list[Row]:
-        return self.rows(self.order[self.span.start : self.span.stop])
+        return self.scored(self.on_page)[0]
 
-    def rows(self, attributes: Sequence[int]) -> list[Row]:
-        top = float(self.splitter.scores.max())
-        return [self._row(candidate, top) for candidate in self.candidates(attributes)]
+    def concealed(self) -> list[Row]:
+        """The names alone, in column order."""
+        refusals = self.splitter.refusals.tolist()
+        return [Row(at, self.fmt.name(at), usable=refusals[at] != Reason.ONE_VALUE) for at in self.page.span]
 
-    def _row(self, candidate: CandidateSplit, top: float) -> Row:
-        fmt, split = self.fmt, candidate.branching
+    def scored(self, attributes: Sequence[int]) -> tuple[list[Row], str]:
+        """Their rows, and the note under them."""
+        candidates, top = self.candidates(attributes), float(self.splitter.scores.max())
+        note, starred = ("", []) if self.fmt.chaid else subtraction(self.fmt, candidates)
+        return [self._row(candidate, top, candidate in starred) for candidate in candidates], note
+
+    def _row(self, candidate: CandidateSplit, top: float, starred: bool) -> Row:
+        fmt, split, attribute = self.fmt, candidate.branching, candidate.attribute
         share = fmt.score_of(candidate).value / (-top if fmt.chaid else top) if split and top > 0 else 0
         return Row(
-            candidate.attribute,
-            fmt.name(candidate.attribute),
+            attribute,
+            fmt.name(attribute),
             _test(fmt, split) if split else "",
             remark(fmt, self.splitter, candidate),
-            min(max(share, 0), 1),
-            _scores(fmt, candidate),
-            chosen=candidate.attribute == self.chosen,
+            round(100 * min(max(share, 0), 1)),
+            _figures(fmt, candidate, self.working),
+            _figures(fmt, candidate, self.scores),
+            starred,
+            chosen=attribute == self.chosen,
             tied=candidate.tied,
             refused=candidate.refusal != Reason.NONE,
             usable=candidate.refusal != Reason.ONE_VALUE,
         )
 
 
+def subtraction(fmt: Formatter, candidates: Sequence[CandidateSplit]) -> tuple[str, list[CandidateSplit]]:
+    """How a gain follows from the impurity that remains, and the candidates for which there is more to it."""
+    falls = {each: each.branching.fall(fmt.measure) for each in candidates if each.branching}
+    if not falls:
+        return "", []
+    usual = falls[max(falls, key=lambda each: (not each.penalty, falls[each].known))]
+    gaps = [each for each, fall in falls.items() if (fall.known, fall.before) != (usual.known, usual.before)]
+    charged = [each for each in falls if each.penalty]
+    starred = gaps + charged
+    after = fmt.criterion.working[0].name
+    difference = f"{fmt.figure(usual.before)} − {after}"
+    note = f"{capital(fmt.criterion.fall)} = "
+    note += difference if usual.known == 1 else f"{fmt.figure(usual.known)} × ({difference})"
+    plain = (fall for each, fall in falls.items() if each not in starred)
+    if usual.known < 1 or not all(_adds_up(fmt, fall.before, fall.after) for fall in plain):
+        note += ", before rounding"
+    reasons = ["allowing for missing values"] * bool(gaps) + ["less a threshold penalty"] * bool(charged)
+    return f"{note}. *\u00a0{capital(', or '.join(reasons))}." if reasons else f"{note}.", starred
+
+
+def _adds_up(fmt: Formatter, before: float, after: float) -> bool:
+    return fmt.figure(round(before, fmt.places) - round(after, fmt.places)) == fmt.figure(before - after)
+
+
 def candidate_grid(fmt: Formatter, splitter: Splitter, attributes: list[int]) -> Grid:
-    head, rows = [capital(fmt.score_name), *(column.name for column in _columns(fmt))], []
+    columns, rows = [*_working(fmt), *_scores(fmt, comparing=True)], []
     for candidate in splitter.candidates_for(attributes):
         split, note = candidate.branching, remark(fmt, splitter, candidate)
         test = ". ".join(filter(None, (fmt.test(split) if split else "", note)))
-        rows.append([fmt.name(candidate.attribute), test, *(_scores(fmt, candidate) or ["–"] * len(head))])
-    return Grid("Candidates", ["Attribute", "Split", *head], rows, labels=2)
+        rows.append([fmt.name(candidate.attribute), test, *(_figures(fmt, candidate, columns) or "–" * len(columns))])
+    return Grid("Candidates", ["Attribute", "Split", *(column.name for column in columns)], rows, labels=2)
 
 
 def remark(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> str:
     split = candidate.branching
-    if not splitter.was_found(candidate):
-        if fmt.chaid and fmt.task.settings.bonferroni != "none":
-            return "This p is not adjusted, since the search did not make these groups."
-        if fmt.params.threshold_penalty and split and split.threshold is not None:
-            return "It pays no threshold penalty, since the search did not choose it."
-    return refusal(fmt, splitter, candidate) or ("Found by a heuristic search." if split and split.heuristic else "")
+    if candidate.refusal != Reason.NONE:
+        return refusal(fmt, splitter, candidate)
+    if fmt.chaid and fmt.task.settings.bonferroni != "none" and not splitter.was_found(candidate):
+        return "This p is not adjusted, since the search did not make these groups."
+    if fmt.params.threshold_penalty and split and split.threshold is not None and not splitter.was_found(candidate):
+        return "It pays no threshold penalty, since the search did not choose it."
+    return "Found by a heuristic search." if split and split.heuristic else ""
 
 
-def _columns(fmt: Formatter) -> tuple[Score, ...]:
+def _working(fmt: Formatter) -> Sequence[Score]:
     if not fmt.chaid:
-        return fmt.criterion.columns
+        return fmt.criterion.working
     return (
         Score(fmt.words.statistic, fmt.words.statistic, lambda _, split: figure(split.significance.statistic)),
         Score("df", "df", lambda _, split: count(split.significance.df)),
     )
 
 
-def _scores(fmt: Formatter, candidate: CandidateSplit) -> list[str]:
-    if not (split := candidate.branching):
-        return []
-    return [fmt.score(candidate), *(fmt.number(column.of(candidate, split)) for column in _columns(fmt))]
+def _scores(fmt: Formatter, comparing: bool) -> Sequence[Score]:
+    name = capital(fmt.score_name)
+    deciding = Score(name, name, lambda candidate, _: fmt.score_of(candidate))
+    return (deciding, *fmt.criterion.others) if comparing and not fmt.chaid else (deciding,)
+
+
+def _figures(fmt: Formatter, candidate: CandidateSplit, columns: Sequence[Score]) -> list[str]:
+    split = candidate.branching
+    return [fmt.number(column.of(candidate, split)) for column in columns] if split else []
 
 
 def _test(fmt: Formatter, split: Branching) -> str:

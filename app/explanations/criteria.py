@@ -33,9 +33,12 @@ GAIN = Score("Information gain", "Info gain", lambda candidate, _: figure(candid
 SPLIT_INFORMATION = Score("Split information", "Split info", lambda _, split: figure(split.split_information))
 GAIN_RATIO = Score("Gain ratio", "Gain ratio", lambda candidate, _: figure(candidate.gain_ratio))
 GINI_GAIN = Score("Gini gain", "Gini gain", lambda _, split: figure(split.fall(Criterion.GINI).gain))
-WEIGHTED_GINI = Score("Weighted Gini", "Gini after", lambda _, split: figure(split.fall(Criterion.GINI).after))
 ERRORS = Score("Errors", "Errors", lambda _, split: count(split.errors))
-LEFT_AFTER = Score("Left after", "Left after", lambda _, split: figure(split.fall(split.criterion).after))
+
+
+def _after(name: str, measure: Criterion) -> Score:
+    """The impurity that remains in the branches."""
+    return Score(f"{name} after", f"{name} after", lambda _, split: figure(split.fall(measure).after))
 
 
 class Wording(NamedTuple):
@@ -47,7 +50,8 @@ class Wording(NamedTuple):
     symbols: tuple[str, str]  # of the impurity, and of the fall
     formula: Callable[[Floats, float], Expression]  # the impurity, from some rows' stats and their weight
     in_box: tuple[str, Criterion] | None  # what a drawn node shows of how mixed it is
-    columns: tuple[Score, ...]  # beside the score
+    working: tuple[Score, ...]  # the columns that lead to the score, from the impurity that remains
+    others: tuple[Score, ...] = ()  # the scores that it is compared with
     score: str = ""  # what attributes compete on, if not the fall
     centre: str = ""  # that a leaf predicts, if the criterion is for numbers
 
@@ -70,7 +74,8 @@ _ENTROPY = Wording(
     symbols=("H", "Gain"),
     formula=entropy,
     in_box=("entropy", Criterion.ENTROPY),
-    columns=(GAIN_RATIO, GINI_GAIN),
+    working=(_after("Entropy", Criterion.ENTROPY),),
+    others=(GAIN_RATIO, GINI_GAIN),
 )
 _VARIANCE = Wording(
     title="Variance",
@@ -81,7 +86,7 @@ _VARIANCE = Wording(
     symbols=("Var", "Reduction"),
     formula=partial(_mean_deviation, Criterion.VARIANCE),
     in_box=("SD", Criterion.STANDARD_DEVIATION),
-    columns=(LEFT_AFTER,),
+    working=(_after("Variance", Criterion.VARIANCE),),
     centre="mean",
 )
 CRITERIA = {  # by the setting's value
@@ -89,7 +94,8 @@ CRITERIA = {  # by the setting's value
     "gain_ratio": _ENTROPY._replace(
         title="Gain ratio",
         help="Information gain, discounted for making many branches.",
-        columns=(GAIN, SPLIT_INFORMATION),
+        working=(*_ENTROPY.working, GAIN, SPLIT_INFORMATION),
+        others=(),
         score="gain ratio",
     ),
     "gini": Wording(
@@ -101,7 +107,8 @@ CRITERIA = {  # by the setting's value
         symbols=("Gini", "GiniGain"),
         formula=lambda counts, whole: minus(ONE, *(squared(share(part, whole)) for part in counts[counts > 0])),
         in_box=("Gini", Criterion.GINI),
-        columns=(WEIGHTED_GINI, GAIN),
+        working=(_after("Gini", Criterion.GINI),),
+        others=(GAIN,),
     ),
     "chi_square": _ENTROPY._replace(
         title="Chi-square", help="The most significant difference between the branches' classes.", in_box=None
@@ -115,7 +122,8 @@ CRITERIA = {  # by the setting's value
         symbols=("Error", "ErrorFall"),
         formula=lambda counts, whole: minus(ONE, share(counts.max(), whole)),
         in_box=("error", Criterion.ERROR),
-        columns=(ERRORS, GAIN),
+        working=(_after("Error", Criterion.ERROR),),
+        others=(ERRORS, GAIN),
     ),
     "variance": _VARIANCE,
     "absolute_error": _VARIANCE._replace(
@@ -127,6 +135,7 @@ CRITERIA = {  # by the setting's value
         symbols=("MAE", "Reduction"),
         formula=partial(_mean_deviation, Criterion.ABSOLUTE_ERROR),
         in_box=("MAE", Criterion.ABSOLUTE_ERROR),
+        working=(_after("MAE", Criterion.ABSOLUTE_ERROR),),
         centre="median",
     ),
     "standard_deviation": _VARIANCE._replace(
@@ -137,5 +146,6 @@ CRITERIA = {  # by the setting's value
         fall="deviation reduction",
         symbols=("SD", "Reduction"),
         formula=lambda stats, whole: Call("sqrt", _VARIANCE.formula(stats, whole)),
+        working=(_after("SD", Criterion.STANDARD_DEVIATION),),
     ),
 }

@@ -58,14 +58,21 @@ GLOSSARY |= {  # as the heads of columns
     "info gain": GLOSSARY["information gain"],
     "split info": GLOSSARY["split information"],
     "gini after": GLOSSARY["weighted gini"],
+    "entropy after": "The entropy that remains: the average of the branches' entropies, each weighted by its rows. "
+    "Books also call it the remainder, or the conditional entropy.",
+    "error after": "The share of the rows that are wrong if each branch predicts its most common class.",
+    "variance after": "The average variance of the branches, each weighted by its rows.",
+    "mae after": "The average of the branches' mean absolute errors, each weighted by its rows.",
+    "sd after": "The average standard deviation of the branches, each weighted by its rows.",
     "df": f"Degrees of freedom. {GLOSSARY['degrees of freedom']}",
 }
-_TERM = re.compile(
-    rf"\b({'|'.join(sorted(map(re.escape, GLOSSARY), key=len, reverse=True))})\b", re.IGNORECASE | re.ASCII
-)
+_TERM = re.compile(rf"\b(?:{'|'.join(sorted(map(re.escape, GLOSSARY), key=len, reverse=True))})\b".encode())
 
 
 def with_terms(text: str) -> Iterator[tuple[str, str | None]]:
     """A text in pieces, each with its key in the glossary if it is a term."""
-    for at, piece in enumerate(_TERM.split(text)):
-        yield piece, piece.lower() if at % 2 else None
+    done = 0
+    for found in _TERM.finditer(text.encode("ascii", "replace").lower()):  # much faster than ignoring case
+        yield text[done : found.start()], None
+        yield text[found.start() : (done := found.end())], found[0].decode()
+    yield text[done:], None

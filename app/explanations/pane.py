@@ -1,4 +1,4 @@
-"""The right-hand pane: the decision at the selected node. Only what the template asks for is worked out."""
+"""The Decision view: the decision at the selected node. Only what the template asks for is worked out."""
 
 from typing import NamedTuple
 
@@ -8,23 +8,34 @@ from app.explanations import cuts, finer_steps, sentences
 from app.explanations.arithmetic.digits import MOST_PLACES, PLACES
 from app.explanations.arithmetic.impurity import impurity_of
 from app.explanations.blocks import Block, Topic
-from app.explanations.candidates import CandidateTable
+from app.explanations.candidates import CandidateTable, Row
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
 from app.explanations.prose import Prose
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import Verdict
+from app.explanations.thresholds import Thresholds, ThresholdTable
 from app.explanations.trials import Regrouping, override_in, trial_fields
 from app.runs.query import ViewQuery
 from app.runs.view import View
+from app.web import path_for
+from app.web.sizes import Size
 from engine import Action, CandidateSplit, Column, Node, Override, Reason, Step, cached_property
 
-STAGE = "node_stage"
+STAGE, THRESHOLDS_PAGE = "node_stage", "node_thresholds"
+FEW_CLASSES = 3  # more need a taller chart
 
 
 class Trial(NamedTuple):
     candidate: CandidateSplit | None = None
     refusal: str = ""
+
+
+class TopicLink(NamedTuple):
+    key: str
+    title: str
+    href: str
+    is_open: bool
 
 
 def places_in(query: ViewQuery) -> int:
@@ -38,7 +49,9 @@ class Pane:
         self.view, self.query, self.node = view, view.query, view.model.node(view.node)
         self.fmt = Formatter(view.task, places_in(view.query))
         self.prose = Prose(self.fmt.places)
-        self.is_open = self.node.is_open
+        self.is_open, self.asked = self.node.is_open, view.query.number("node_attribute")
+        if self.asked is not None and self.asked >= len(view.task.attributes):
+            self.asked = None
 
     @cached_property
     def step(self) -> Step:
@@ -78,13 +91,13 @@ class Pane:
 
     @cached_property
     def stages(self) -> list[finer_steps.Stage]:
-        return finer_steps.stages(self.fmt, self.step) if self.is_open and self.query.number(STAGE) else []
+        return finer_steps.stages(self.fmt, self.step) if self.is_open else []
 
     @property
     def stage_number(self) -> int:
-        return min(self.query.number(STAGE) or 0, len(self.stages))
+        return min(number, len(self.stages)) if (number := self.query.number(STAGE)) else 0
 
-    @property
+    @cached_property
     def stage(self) -> finer_steps.Stage | None:
         return self.stages[self.stage_number - 1] if self.stage_number else None
 
@@ -101,53 +114,99 @@ class Pane:
 
     @cached_property
     def table(self) -> CandidateTable:
-        return CandidateTable(self.fmt, self.step, self.query.number("node_page") or 0)
+        comparing = self.query.get("swap") or self.query.get("node_topic") == "others"
+        return CandidateTable(self.fmt, self.step, self.query.number("node_page") or 1, bool(comparing))
+
+    @cached_property
+    def listed(self) -> tuple[list[Row], str]:
+        """The table's rows, and the note under them. Asked for first, the candidates are all made at once."""
+        if self.stage:
+            return self.table.scored(self.stage.scored) if self.stage.scored else ([], "")
+        if self.concealed:
+            return self.table.concealed(), ""
+        return self.table.scored(self.table.on_page) if self.shows_candidates else ([], "")
 
     @cached_property
     def base(self) -> CandidateSplit:
         """The candidate being looked at, before any changes of the viewer's."""
-        splitter, asked = self.step.splitter, self.query.number("node_attribute")
-        if asked is None or asked >= self.table.count:
-            return splitter.applied or splitter.candidates_for([self.table.order[0]])[0]
-        return self.table.candidates([asked])[0]
+        if self.asked is not None:
+            return self.table.candidates([self.asked])[0]
+        return self.step.splitter.applied or self.table.candidates(self.table.order[:1])[0]
+
+    @cached_property
+    def column(self) -> Column:
+        return self.view.task.attributes[self.base.attribute]
+
+    # A split of the viewer's own
 
     @cached_property
     def override(self) -> Override | None:
-        return override_in(self.query, self.fmt, self.step.splitter, self.base)
+        """The one that the query describes, or else the candidate that was picked in place of the tree's."""
+        if own := self.trial_fields and override_in(self.query, self.fmt, self.step.splitter, self.base):
+            return own
+        return None if self.asked in (None, self.table.chosen) else Override(attribute=self.column.name)
 
     @cached_property
     def trial(self) -> Trial:
+        if not self.override:
+            return Trial()
+        if self.base.branching and self.override.threshold is None and self.override.groups is None:
+            return Trial(self.base)
         try:
-            return Trial(self.step.trial(self.override) if self.override else None)
+            return Trial(self.step.trial(self.override))
         except Refusal as refusal:
             return Trial(refusal=str(refusal))
 
-    @property
+    @cached_property
     def candidate(self) -> CandidateSplit:
         return self.trial.candidate or self.base
 
     @property
     def trial_text(self) -> str:
-        assert self.trial.candidate
-        return sentences.tried(self.fmt, self.step.splitter, self.trial.candidate)
-
-    @cached_property
-    def chart(self) -> ThresholdChart | None:
-        if self.column.kind == "nominal" or not (self.fmt.is_cut(self.base.attribute) or self.topic == "cut"):
-            return None
-        return threshold_chart(self.fmt, self.step.splitter, self.candidate)
+        return sentences.tried(self.fmt, self.step.splitter, self.candidate)
 
     @property
-    def chart_title(self) -> str:
-        return f"{capital(self.fmt.criterion.fall)} at each threshold"
+    def trial_name(self) -> str:
+        split = self.candidate.branching
+        return (
+            f"{self.column.name} {self.fmt.test(split)}" if split and split.threshold is not None else self.column.name
+        )
 
     @property
     def regrouping(self) -> Regrouping:
         return Regrouping.of(self.fmt, self.step.splitter, self.base, self.query)
 
+    @cached_property
+    def thresholds(self) -> Thresholds | None:
+        if self.column.kind == "nominal":
+            return None
+        return Thresholds(self.fmt, self.step.splitter, self.base.attribute) or None
+
     @property
-    def column(self) -> Column:
-        return self.view.task.attributes[self.base.attribute]
+    def threshold_table(self) -> ThresholdTable | None:
+        return self.thresholds.table(self.candidate, self.query.number(THRESHOLDS_PAGE)) if self.thresholds else None
+
+    @property
+    def has_chart(self) -> bool:
+        wanted = self.fmt.is_cut(self.base.attribute) or self.topic in ("cut", "thresholds")
+        return wanted and bool(self.thresholds)
+
+    @property
+    def has_tall_chart(self) -> bool:
+        return len(self.view.task.classes) > FEW_CLASSES
+
+    def chart_size(self, measured: bool) -> Size:
+        """Where nothing measures it, it is as narrow as a phone has it, since its text may grow but not shrink."""
+        height = 208 if self.has_tall_chart else 148
+        return self.view.size("thresholds", Size(359, height)) if measured else Size(310, height)
+
+    def chart(self, size: Size) -> ThresholdChart:
+        assert self.thresholds
+        return threshold_chart(self.thresholds, self.candidate, size)
+
+    @property
+    def chart_title(self) -> str:
+        return f"{capital(self.fmt.criterion.fall)} by threshold"
 
     # The arithmetic
 
@@ -168,26 +227,53 @@ class Pane:
 
     @cached_property
     def topics(self) -> dict[str, Topic]:
-        """Those called `groups` and `cut` have forms in place of blocks."""
+        """Those that have no blocks have a template of their own."""
         if self.is_open and not self.shows_candidates:
             return {}
         topics = cuts.topics(self.fmt, self.step) | (self.scoring.topics() if self.scoring else {})
         if self.shows_candidates and self.base.refusal != Reason.ONE_VALUE:
             if self.column.kind != "numeric":
                 topics["groups"] = Topic("Regroup the values", list)
-            if self.column.kind != "nominal" and not self.fmt.is_cut(self.base.attribute):
+            if self.thresholds and not self.fmt.is_cut(self.base.attribute):
                 topics["cut"] = Topic("Try a threshold", list)
+            if self.thresholds:
+                topics["thresholds"] = Topic("All thresholds", list)
         return topics
 
-    @property
+    @cached_property
     def topic(self) -> str:
         return asked if (asked := self.query.get("node_topic")) in self.topics else ""
 
-    # Links
+    # Links. Each costs as much as a row of a table, so those that differ in one value share their beginning.
 
-    @property
+    @cached_property
     def trial_fields(self) -> list[str]:
         return trial_fields(self.query)
 
-    def without_trial(self, **changes: object) -> str:
-        return self.view.link(**dict.fromkeys(self.trial_fields) | changes)
+    def link_to(self, name: str, **changes: object) -> str:
+        """Without the viewer's own split, and lacking only this parameter's value."""
+        dropped = dict.fromkeys(field for field in (*self.trial_fields, THRESHOLDS_PAGE) if field != name)
+        return self.view.link_to(name, **dropped | changes)
+
+    @property
+    def reset_link(self) -> str:
+        """From a split of the viewer's own to the attribute's candidate, and from that to the tree's."""
+        return self.view.link(**dict.fromkeys([*(self.trial_fields or ["node_attribute"]), THRESHOLDS_PAGE]))
+
+    @property
+    def topic_links(self) -> list[TopicLink]:
+        """The open one closes. Regrouping and cutting start afresh."""
+        start, links = self.view.link_to("node_topic"), []
+        for key, topic in self.topics.items():
+            href = self.link_to("node_topic") if self.trial_fields and key in ("groups", "cut") else start
+            links.append(TopicLink(key, topic.title, href if key == self.topic else href + key, key == self.topic))
+        return links
+
+    @property
+    def stops_url(self) -> str:
+        path = path_for(self.view.request, "threshold_stops", run_id=self.view.run.row.id)
+        return self.query.but(node=self.node.id, node_attribute=self.base.attribute).on(path)
+
+    @property
+    def wants_latex(self) -> bool:
+        return "_latex" in self.view.request.query_params

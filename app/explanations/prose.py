@@ -9,7 +9,7 @@ from app.explanations.blocks import Block
 from app.explanations.formatter import capital
 from app.explanations.glossary import GLOSSARY, with_terms
 
-TERM = Markup('<button type="button" class="term" popovertarget="term-{}">{}</button>')
+TERM = '<button type="button" class="term" popovertarget="term-{}">{}</button>'  # terms are plain words
 
 
 class Prose:
@@ -22,7 +22,7 @@ class Prose:
 
     def text(self, text: str) -> Markup:
         """A term's first use opens its definition."""
-        pieces = []
+        pieces: list[str] = []
         for piece, term in with_terms(text) if self._defining else [(text, None)]:
             key = term.replace(" ", "-") if term else ""
             if term and key not in self.terms:
@@ -30,7 +30,7 @@ class Prose:
                 pieces.append(TERM.format(key, piece))
             else:
                 pieces.append(escape(piece))
-        return Markup().join(pieces)
+        return Markup("".join(pieces))
 
     def math(self, equation: Equation) -> Markup:
         """Browsers do not break a formula's lines, so each term is a formula of its own."""

@@ -1,17 +1,22 @@
-"""Routes of the decision pane: a split by hand, and the finer step."""
+"""Routes of the Decision view: a split by hand, the labels of the threshold chart, and the finer step."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
 
-from app.errors import Refusal
+from app.errors import NothingThere, Refusal
 from app.explanations.pane import STAGE, Pane
 from app.runs.query import ViewQuery
 from app.runs.replies import changed, workbench_update
-from app.runs.view import RequestedView, View, ViewRequest
+from app.runs.service import Run
+from app.runs.view import OpenView, RequestedView, View, ViewRequest
 from app.web.progress import with_progress
-from engine import Job, Model, Override
+from engine import Action, Job, Model, Override, Reason
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -37,20 +42,77 @@ async def split_here(requested: RequestedView, node: int, use: Annotated[int | N
     return await changed(requested, edit, method=None)
 
 
+@router.get("/thresholds")
+def threshold_stops(view: OpenView) -> Response:
+    """The threshold and its gain at each point of the chart, for someone who is about to drag the cut."""
+    pane = Pane(view)
+    return JSONResponse(pane.thresholds.stop_labels() if pane.has_candidates and pane.thresholds else [])
+
+
+# Finer steps. Each of these gives None if the press is a plain one.
+
+
 async def finer_step(requested: ViewRequest, by: int) -> Response | None:
-    """The next or the previous stage of a finer step. None if the press is to change the tree."""
-    if not (requested.query.get("fine") and not requested.query.method if by > 0 else requested.query.number(STAGE)):
+    """Step shows the next stage. Back retraces what Step showed."""
+    is_on = requested.query.get("fine") and not requested.query.method
+    if by > 0:
+        return await _moved(requested, by) if is_on else None
+    if requested.query.number(STAGE) and (reply := await _moved(requested, by)):
+        return reply
+    return await _shown(requested, _undone) if is_on else None
+
+
+async def finer_redo(requested: ViewRequest) -> Response | None:
+    """Redo retraces Back. The query holds a stage only if that went by stages: 0 between two nodes."""
+    if requested.query.number(STAGE) is None:
         return None
+    return await _moved(requested, +1) or await _shown(requested, _redone)
+
+
+async def _moved(requested: ViewRequest, by: int) -> Response | None:
     view = await run_in_threadpool(_staged, requested, by)
-    return await with_progress(requested.request, lambda job: workbench_update(requested, view)) if view else None
+    return await _shown(requested, lambda _: view) if view else None
+
+
+async def _shown(requested: ViewRequest, act: Callable[[ViewRequest], View]) -> Response:
+    return await with_progress(
+        requested.request, lambda job: workbench_update(requested, replace(act(requested), job=job))
+    )
 
 
 def _staged(requested: ViewRequest, by: int) -> View | None:
+    """Another stage of the next node, if it has one."""
     view = requested.open()
-    model = view.model
-    if not view.can_change or not model.is_growing:
+    if not view.can_change or (node := view.model.next_node) is None:
         return None
-    node = model.next_node
-    stage = by + ((view.query.number(STAGE) or 0) if view.node == node else 0)
-    there = requested.view(view.run, view.query.but(node=node, node_stage=stage if stage > 0 else None))
-    return there if by < 0 or stage <= len(Pane(there).stages) else None
+    there = _at(requested, view.run, node, view.query.number(STAGE) if view.node == node else 0)
+    stages = len(Pane(there).stages)
+    stage = min(there.query.number(STAGE) or 0, stages) + by
+    return _at(requested, view.run, node if stage else None, stage) if 0 <= stage <= stages else None
+
+
+def _undone(requested: ViewRequest) -> View:
+    """At the last stage of the node, if what was undone is one step of growth."""
+    runs = requested.app.runs
+    before = runs.open(requested.owner, requested.run_id)
+    try:
+        run = runs.undo(requested.owner, requested.run_id, requested.revision)
+    except NothingThere:
+        return requested.open()
+    step = before.model.step_at(before.model.step)
+    was_grown = step.action in (Action.SPLIT, Action.LEAF) and step.reason != Reason.BY_HAND
+    if not (was_grown and run.model.step == before.model.step - 1 and run.model.next_node == step.node):
+        return _at(requested, run)
+    stages = len(Pane(_at(requested, run, step.node)).stages)
+    return _at(requested, run, step.node if stages else None, stages)
+
+
+def _redone(requested: ViewRequest) -> View:
+    runs = requested.app.runs
+    with suppress(NothingThere):
+        return _at(requested, runs.redo(requested.owner, requested.run_id, requested.revision), stage=0)
+    return requested.open()
+
+
+def _at(requested: ViewRequest, run: Run, node: int | None = None, stage: int | None = None) -> View:
+    return requested.view(run, requested.query.but(node=node, step=None, node_stage=stage))

@@ -1,35 +1,49 @@
-// The decision pane: dragging a cut, copying LaTeX, and bringing opened depth into view.
+// The Decision view: dragging a cut, copying LaTeX, and keeping in view what was asked for.
 
 import { announce } from "../page.js";
 
 const KEY_MS = 250; // arrow keys are scored once they pause
 const byId = (id) => document.getElementById(id);
-const stopsOf = (chart) => JSON.parse(chart.dataset.stops);
+const pointsOf = (chart) => [...chart.querySelector("polyline").points];
 
 let dragged = null;
 let timer;
-let opening = null;
+let wanted = null; // the id of what the next reply should show
+let stops = {};
 
-function moveTo(chart, index) {
-  const [x, y, value, score] = stopsOf(chart)[index];
-  const handle = chart.querySelector(".handle");
+// The threshold and gain at each point of the line are fetched only when someone reaches for the chart.
+function labelsOf(chart) {
+  const key = chart.dataset.stops + chart.querySelector("polyline").getAttribute("points");
+  if (stops.key !== key) {
+    const labels = fetch(chart.dataset.stops).then((reply) => (reply.ok ? reply.json() : Promise.reject()));
+    stops = { key, labels: labels.catch(() => ((stops = {}), [])) };
+  }
+  return stops.labels;
+}
+
+async function moveTo(chart, index) {
+  const [{ x, y }, handle] = [pointsOf(chart)[index], chart.querySelector(".handle")];
   handle.setAttribute("transform", `translate(${x} 0)`);
   handle.removeAttribute("visibility");
   handle.querySelector("circle").setAttribute("cy", y);
+  chart.setAttribute("aria-valuenow", index);
+  const [value, score] = (await labelsOf(chart))[index] ?? [];
+  if (!value || !chart.isConnected) return;
   handle.querySelector("text").textContent = `${value} → ${score}`;
-  handle.querySelector("text").setAttribute("text-anchor", x > chart.viewBox.baseVal.width - 70 ? "end" : "middle");
-  chart.ariaValueNow = index;
-  chart.ariaValueText = `${value}, scoring ${score}`;
+  handle.querySelector("text").setAttribute("text-anchor", ["start", "middle", "end"][Math.floor((3 * x) / chart.viewBox.baseVal.width)]);
+  chart.setAttribute("aria-valuetext", `${value}, scoring ${score}`);
   byId("cut").value = value;
 }
 
 function follow(chart, { clientX, clientY }) {
   const { x } = new DOMPoint(clientX, clientY).matrixTransform(chart.getScreenCTM().inverse());
-  const distances = stopsOf(chart).map(([at]) => Math.abs(at - x));
-  moveTo(chart, distances.indexOf(Math.min(...distances)));
+  const distances = pointsOf(chart).map((point) => Math.abs(point.x - x));
+  return moveTo(chart, distances.indexOf(Math.min(...distances)));
 }
 
 const score = () => byId("cut-form")?.requestSubmit();
+
+document.addEventListener("pointerover", ({ target }) => target.id === "thresholds" && labelsOf(target));
 
 document.addEventListener("pointerdown", (event) => {
   dragged = event.button ? null : event.target.closest("#thresholds");
@@ -43,10 +57,9 @@ document.addEventListener("pointercancel", () => (dragged = null));
 
 document.addEventListener("pointerup", (event) => {
   if (!dragged) return;
-  follow(dragged, event);
+  follow(dragged, event).then(score);
   dragged.blur(); // so that the arrow keys step again
   dragged = null;
-  score();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -54,29 +67,33 @@ document.addEventListener("keydown", (event) => {
   const moves = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -1e9, End: 1e9 };
   if (!chart || !(event.key in moves)) return;
   event.preventDefault();
-  moveTo(chart, Math.min(Math.max(Number(chart.ariaValueNow) + moves[event.key], 0), Number(chart.ariaValueMax)));
-  clearTimeout(timer);
-  timer = setTimeout(score, KEY_MS);
+  const [now, last] = ["aria-valuenow", "aria-valuemax"].map((name) => Number(chart.getAttribute(name)));
+  moveTo(chart, Math.min(Math.max(now + moves[event.key], 0), last)).then(() => {
+    clearTimeout(timer);
+    timer = setTimeout(score, KEY_MS);
+  });
 });
 
-// The clipboard API needs HTTPS, which a classroom's server may lack. The copy event does not.
-function copy(button) {
-  const fill = (event) => {
-    event.clipboardData.setData("text/plain", button.dataset.latex);
-    event.preventDefault();
-  };
-  document.addEventListener("copy", fill);
-  const outcome = document.execCommand("copy") ? "Copied" : "Could not copy";
-  document.removeEventListener("copy", fill);
-  announce((button.textContent = outcome));
-  setTimeout(() => (button.textContent = "Copy as LaTeX"), 1500);
+// The clipboard API needs HTTPS, which a classroom's server may lack. If this is refused too, the text stays selected.
+function copy(field) {
+  field.focus({ preventScroll: true });
+  field.select();
+  if (!document.execCommand("copy")) return field.scrollIntoView({ block: "nearest" });
+  const link = byId("copy-latex");
+  const label = link.textContent;
+  field.remove();
+  link.focus({ preventScroll: true });
+  announce((link.textContent = "Copied"));
+  setTimeout(() => (link.textContent = label), 1500);
 }
 
 document.addEventListener("click", ({ target }) => {
-  if (target.id === "copy-latex") copy(target);
   if (target.id === "print") print();
-  if (target.matches(".topics [aria-expanded=false]")) opening = { "topic-groups": "groups", "topic-cut": "thresholds" }[target.id] ?? "topic";
+  if (target.matches(".topics [aria-expanded=false]")) wanted = target.id === "topic-cut" ? "cutting" : "more";
+  if (target.closest("[form=use]")) wanted = "sentence";
 });
+
+document.addEventListener("submit", ({ target }) => target.id === "cut-form" && (wanted = "cutting"));
 
 // A checkbox or a list would keep the arrow keys for itself.
 document.addEventListener("change", ({ target }) => target.id === "fine" && byId("step")?.focus({ preventScroll: true }));
@@ -89,11 +106,11 @@ document.addEventListener("treestep:shown", () => {
   const heading = byId("headline")?.parentNode.textContent;
   if (heading !== shown) pane.scrollTop = 0;
   shown = heading;
-  if (opening) byId(opening)?.scrollIntoView({ block: "nearest" });
-  opening = null;
-  // Morphing keeps what was typed or ticked, but these fields show the URL's query.
-  for (const input of pane.querySelectorAll("#cut, #groups input, #fine")) {
-    if (input.matches("[type=radio], [type=checkbox]")) input.checked = input.defaultChecked;
-    else if (input !== document.activeElement) input.value = input.defaultValue;
+  byId(wanted)?.scrollIntoView({ block: "nearest" });
+  wanted = null;
+  if (byId("latex")) copy(byId("latex"));
+  // Morphing keeps what was typed, but these fields show the URL's query.
+  for (const input of pane.querySelectorAll("#cut, [type=number]")) {
+    if (input !== document.activeElement || input.closest(".pager")) input.value = input.defaultValue;
   }
 });

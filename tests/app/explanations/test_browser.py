@@ -133,6 +133,7 @@ def test_terms_are_defined_and_formulas_copied_to_the_places_chosen(visit):
     page.select_option("#places", "5")
     expect(page.locator("#sentence")).to_contain_text("0.24675")
     page.click("#copy-latex")
+    expect(page.locator("#copy-latex")).to_have_text("Copied")
     copied = page.evaluate("navigator.clipboard.readText()")
     assert r"\frac{9}{14}\log_2 \frac{9}{14} = 0.94029" in copied
     page.get_by_role("link", name="Worked solution").click()

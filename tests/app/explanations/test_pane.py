@@ -21,7 +21,7 @@ ODD_TABLE = f'"{ODD[2]}",{ODD[3]}\n' + "".join(f'"{label}","{ODD[at % 3]}"\n' fo
 
 def pane(client, url, **place):
     page = client.get(url, params=place or None)
-    return re.search(r'<div class="explanation">.*?</footer>', page.raise_for_status().text, re.DOTALL)[0]
+    return re.search(r'<div class="explanation">.*?(</footer>|</main>)', page.raise_for_status().text, re.DOTALL)[0]
 
 
 def links(markup, kind):

@@ -11,6 +11,8 @@ from app.explanations.reasons import refusal
 from app.explanations.rules import conclusion_text
 from app.explanations.sentences import verdict
 from app.explanations.solution import solution
+from app.explanations.thresholds import Thresholds
+from app.web.sizes import Size
 from engine.growth.overrides import Override
 from engine.pruning.plan import Pruner
 from engine.tree.codes import Action
@@ -169,8 +171,8 @@ def test_a_threshold_of_0_under_rpart_is_0_in_the_chart_and_by_hand():
     model = planted("x,y\n" + "-1,a\n1,b\n" * 20, columns={"x": "numeric"}, convention="rpart")
     fmt, splitter = Formatter(model.task), model.splitter_at(0)
     for candidate in (splitter.candidates[0], by_hand := splitter.trial(0, 0.0)):
-        chart = threshold_chart(fmt, splitter, candidate)
-        assert [stop.value for stop in (*chart.stops, chart.at)] == ["0", "0"]
+        chart = threshold_chart(thresholds := Thresholds(fmt, splitter, 0), candidate, Size(360, 148))
+        assert [thresholds.stop_labels()[0][0], chart.handle.value] == ["0", "0"]
     assert fmt.branches(by_hand.branching) == ["≤ 0", "> 0"]
 
 

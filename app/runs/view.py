@@ -1,5 +1,6 @@
 """What a request looks at. `model_on_view` is the one way from a run to the Model that a page or a reply is about."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from app.runs.services import App, Services
 from app.web import Caller, path_for
 from app.web.jobs import QueuedJob
 from app.web.sizes import Size, frame_size
-from engine import METHODS, Job, Model, Pruner, Task, Using, cached_property
+from engine import METHODS, Job, Model, Pruner, Reason, Refusal, Task, Using, cached_property, nearest_kept
 
 
 def model_on_view(run: Run, step: int | None = None, path_tree: int | None = None, using: Using | None = None) -> Model:
@@ -100,10 +101,21 @@ class View:
     def node(self) -> int:
         """The selected node, always one in the tree: for one that was cut away, the nearest above it."""
         model = self.model
+        if self.follows and self.pruner:
+            is_news = model.step_at(model.step).reason in (Reason.BY_HAND, *METHODS[self.pruner.method].reasons)
+            if not is_news and self.nearest_kept is not None:
+                return self.nearest_kept
         node = model.node(max(model.step_at(model.step).node, 0) if self.follows else self.query.node or 0)
         while not model.live[node.id] and (above := node.above):
             node = above
         return node.id
+
+    @cached_property
+    def nearest_kept(self) -> int | None:
+        """Once the chosen method has nothing left to cut, the node that it came nearest to cutting."""
+        with suppress(Refusal):  # the banner says why
+            return nearest_kept(self.model, self.pruner, self.job) if self.pruner and self.can_change else None
+        return None
 
     @cached_property
     def pruner(self) -> Pruner | None:

@@ -36,7 +36,7 @@ async function fetchWatching(url, request) {
     throw new Error("The reply broke off");
   } finally {
     running.delete(request);
-    if (!running.size) progress.hidePopover();
+    if (!running.size) progress.hidden = true;
   }
 }
 
@@ -47,7 +47,7 @@ function showProgress({ doing, share }) {
   text.textContent = doing;
   if (share === null) bar.removeAttribute("value");
   else bar.value = share;
-  progress.togglePopover(true);
+  progress.hidden = false;
 }
 
 progress.querySelector("button").addEventListener("click", () => {

@@ -49,7 +49,7 @@ function halt() {
   setPlaying(false);
 }
 
-async function send({ method = "GET", url, fields, remember = true, unasked = false, fromDialog = false }) {
+async function send({ method = "GET", url, fields, remember = true, unasked = false, passing = false, fromDialog = false }) {
   const [focused, around] = [document.activeElement.id, document.activeElement.closest("[data-keeps-focus]")];
   const revision = workbench().dataset.revision;
   let outcome;
@@ -71,7 +71,7 @@ async function send({ method = "GET", url, fields, remember = true, unasked = fa
     if (method !== "GET" && (status === 409 || outcome.request.signal.aborted)) waiting.push(refresh);
     return;
   }
-  if (here() !== location.pathname + location.search) {
+  if (!passing && here() !== location.pathname + location.search) {
     history[remember && method === "GET" ? "pushState" : "replaceState"](null, "", here());
   }
   if (fromDialog) byId("dialog").close();
@@ -79,7 +79,7 @@ async function send({ method = "GET", url, fields, remember = true, unasked = fa
     (byId(focused) ?? around?.querySelector("button") ?? byId("step"))?.focus({ preventScroll: true });
   }
   showPlaying();
-  if (!unasked) {
+  if (!unasked && !passing) {
     dismissProblems();
     announce(announcement());
   }
@@ -125,12 +125,15 @@ export function press(id) {
   });
 }
 
-/** Show the workbench again, with these query parameters changed. Null removes one. */
-export function go(changes = {}) {
+/**
+ * Show the workbench again, with these query parameters changed. Null removes one.
+ * A `passing` view, as in a drag, is neither announced nor put in the history.
+ */
+export function go(changes = {}, { passing = false } = {}) {
   return enqueue(() => {
     const url = new URL(here(), location);
     for (const [name, value] of Object.entries(changes)) url.searchParams.set(name, value ?? "");
-    return { url: url.pathname + url.search };
+    return { url: url.pathname + url.search, passing };
   });
 }
 

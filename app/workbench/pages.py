@@ -94,7 +94,7 @@ def _opened(requested: ViewRequest, job: Job) -> View:
     """A large finished tree opens at its root, as after Finish, unless the viewer was somewhere else."""
     view = requested.open(job)
     query, model = view.query, view.model
-    is_elsewhere = query.method or any(at is not None for at in (query.node, query.step, query.focus, view.path_tree))
+    is_elsewhere = any(name in ("method", "step", "path_tree") or name.startswith("node") for name in query.values)
     was_edited = model.step_at(model.step).reason == Reason.BY_HAND
     if is_htmx(requested.request) or is_elsewhere or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
         return view

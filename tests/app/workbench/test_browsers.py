@@ -63,7 +63,7 @@ def test_the_main_path_in_another_browser(live, driver):
     text("#score-now", grown)
     click("#group-data")
     click("#to-regions")
-    text("#tab-regions svg")
+    text("#tab-regions [data-frame]")
     assert driver.evaluate(f"({MISFITS})()") == []
     click("#to-export")
     text("dialog[open]", "Python")

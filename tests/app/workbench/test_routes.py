@@ -110,7 +110,7 @@ def test_leaves_are_sorted_and_paged(client):
     run = run_page(client, "noisy")
     client.post(f"{run}/finish")
     rows = {node["id"]: node["n"] for node in client.get(f"/api{run}/tree").json()["nodes"] if not node["attribute"]}
-    pages = [client.get(f"{run}/tabs/leaves?leaves_sort=rows&leaves_page={page}").text for page in (1, 2, 3, 4)]
+    pages = [client.get(f"{run}/tabs/leaves?leaves_sort=rows&node_leaves_page={page}").text for page in (1, 2, 3, 4)]
     listed = [rows[int(node)] for node in re.findall(r'id="leaf-(\d+)"', "".join(pages))]
     assert listed == sorted(rows.values())
 
@@ -118,7 +118,7 @@ def test_leaves_are_sorted_and_paged(client):
 @pytest.mark.parametrize(
     "query",
     ["node=99999&focus=99999&step=99999", "node=-1&step=x&fold=1..z&method=none&left=?&right=", f"node={'9' * 5000}",
-     "step=0&node=5&focus=3", "focus=1&node=3&fold=0.1.3", "leaves_page=0&leaves_sort=--", "method=rules&step=2",
+     "step=0&node=5&focus=3", "focus=1&node=3&fold=0.1.3", "node_leaves_page=0&leaves_sort=--", "method=rules&step=2",
      "since=99", "since=5&step=2"],
 )  # fmt: skip
 def test_a_place_that_makes_no_sense_still_shows_the_tree(client, query):

@@ -1,7 +1,7 @@
 """The Complexity view: the trees of the cost-complexity path, to look at and to keep."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,12 @@ TITLED_FROM = 240  # a lower chart names its axes in their first labels
 @router.post("/path/{index}")
 async def keep_tree(requested: RequestedView, index: int) -> Response:
     return await changed(requested, lambda model, job: model.path().kept(index), method=None)
+
+
+@router.post("/grow")
+async def finish_growing(requested: RequestedView) -> Response:
+    """Unlike Finish, which would drive a pruner if one is chosen."""
+    return await changed(requested, lambda model, job: model.stepped(job=job), node=0, method=None)
 
 
 def applies(view: View) -> bool:
@@ -54,17 +60,7 @@ class PathPlot:
     figures: dict[str, str]  # of the tree shown, by series
 
 
-class Complexity(NamedTuple):
-    plot: PathPlot | None  # None if there is no smaller tree
-    finish: str  # the action that grows the rest
-
-
-def content(view: View) -> Complexity:
-    growing = replace(view, query=view.query.but(method=None))
-    return Complexity(_plot(view), growing.action("press_finish"))
-
-
-def _plot(view: View) -> PathPlot | None:
+def content(view: View) -> PathPlot | None:
     """Size runs along the bottom on a log scale, and the alpha that gives each size along the top."""
     path = view.model.path()
     if len(path.leaves) < 2:

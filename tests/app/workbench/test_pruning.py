@@ -162,5 +162,6 @@ def test_complexity_grows_the_rest_even_while_a_pruner_is_chosen(page):
     page.request.post(f"{url}/step", data={"count": 3})
     page.goto(f"{page.url}?tab=path&method=cost_complexity")
     press(page, "#finish-growing")
-    expect(page.locator("#path-10")).to_be_attached()
+    expect(page.locator("#path-5")).to_be_attached()
     expect(page.locator("#finish-growing")).to_have_count(0)
+    assert page.request.get(url).json()["done"]

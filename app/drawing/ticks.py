@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import date
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
 from app.drawing.text import fitted, width_of
@@ -29,7 +29,7 @@ def shortened(text: str, room: float) -> str:
 
 def brief(value: float) -> str:
     """To two digits, for a label that stands alone: 0.012, 340, 1.2M or 3.4e−7."""
-    _, digits, power = Decimal(f"{value:.1e}").normalize().as_tuple()
+    _, digits, power = Context(2, ROUND_HALF_UP).normalize(Decimal(str(value))).as_tuple()
     whole = int(math.copysign(int("".join(map(str, digits))), value))
     return _numbers(whole, whole, 1, int(power), percent=False)[0][1]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.drawing.charts import Frame, Label, extent
 from app.drawing.ticks import NumberAxis, log_axis
+from app.explanations.choices import LABELS
 from app.explanations.scores import error_name, errors_of, score_text
 from app.runs.view import View
 from app.web.figures import short
@@ -13,12 +14,6 @@ from app.web.sizes import Size
 from engine import tuning
 
 USUAL = Size(369, 183)
-SETTINGS = {
-    "confidence": "Pessimistic, confidence {}",
-    "cp": "Cost complexity, {}% a leaf",
-    "max_depth": "Greatest depth {}",
-    "min_split": "At least {} rows to split",
-}
 
 
 class Tried(NamedTuple):
@@ -46,9 +41,7 @@ def content(view: View) -> Trials | None:
         return None
     errors, logs = errors_of(task, found.estimates.error), np.log(found.leaves)
     tried = [
-        Tried(
-            SETTINGS[name].format(short(100 * value if name == "cp" else value)), int(leaves), score_text(task, error)
-        )
+        Tried(f"{LABELS[name]} {short(value)}", int(leaves), score_text(task, error))
         for (name, value), leaves, error in zip(found.trials, found.leaves, errors, strict=True)
     ]
     low, high = extent(errors, pad=0.1)

@@ -107,8 +107,8 @@ def test_ticks(axis, labels):
 
 
 def test_a_number_that_stands_alone():
-    values = 0, 0.01234, 0.999, 341, -2_760_000_000, 45_678, 3.44e-7
-    assert [brief(value) for value in values] == ["0", "0.012", "1", "340", "−2.8B", "46k", "3.4e−7"]
+    values = 0, 0.0125, 0.999, 341, -2_760_000_000, 45_678, 3.44e-7
+    assert [brief(value) for value in values] == ["0", "0.013", "1", "340", "−2.8B", "46k", "3.4e−7"]
 
 
 @pytest.mark.parametrize("places", [(0, 0), (200, 201), (369, 369)])

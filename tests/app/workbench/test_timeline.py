@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from app.web.figures import percent
 from app.workbench.timeline import Steps
 from tests.browsing import assert_accessible, expect_step, open_run, settle
 from tests.clients import ok, run_page
@@ -44,7 +45,7 @@ def test_the_dots_are_on_the_curves_and_say_the_scores(client, pruning):
             points, dot, label = curve(timeline, part)
             assert dot == points[step]
             counted = ok(client.get(f"/api{path}/confusion?step={step}&part={part}"))
-            assert label == f"{name} {counted['accuracy']:.1%}"
+            assert label == f"{name} {percent(counted['accuracy'])}"
         assert ">pruning<" in timeline
 
 

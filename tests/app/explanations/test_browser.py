@@ -139,3 +139,72 @@ def test_terms_are_defined_and_formulas_copied_to_the_places_chosen(visit):
     page.get_by_role("link", name="Worked solution").click()
     expect(page.locator("article")).to_contain_text("0.24675")
     check_access(page, "main")
+
+
+def is_on_screen(page, part):
+    """All of it, and with nothing over it."""
+    return page.locator(part).evaluate(
+        """part => {
+            const box = part.getBoundingClientRect();
+            const seen = (y) => part.contains(document.elementFromPoint(box.x + box.width / 2, y));
+            return seen(box.top + 2) && seen(box.bottom - 2);
+        }"""
+    )
+
+
+@pytest.mark.parametrize("query", ["", "?present=1"])
+@pytest.mark.parametrize(
+    ("dataset", "algorithm"), [("play-tennis", "id3"), ("restaurant", "id3"), ("loan-default", "cart"), ("golf", "c45")]
+)
+def test_a_textbooks_sentence_candidates_and_arithmetic_fit_at_720p(visit, dataset, algorithm, query):
+    page = visit(dataset, 1, query, (1280, 720), algorithm=algorithm)
+    page.evaluate("document.fonts.ready")
+    assert all(is_on_screen(page, part) for part in ("#sentence", "#candidates", "[aria-labelledby=arithmetic]"))
+
+
+@pytest.mark.parametrize("viewport", [(1280, 720), (390, 800)])
+def test_how_much_worse_a_tried_split_is_stays_on_screen(visit, viewport):
+    page = visit("loan-default", 1, viewport=viewport)
+
+    def says(words):
+        expect(page.locator("#trial")).to_contain_text(words)
+        assert is_on_screen(page, "#trial")
+        assert is_on_screen(page, "#apply")
+
+    page.click("#candidate-0")
+    says("0.077 worse")
+    page.click("#candidate-2")
+    says("ties with the best")
+    page.click("#topic-thresholds")
+    page.click("#threshold-0")
+    says("0.100 worse")
+    page.click("#threshold-8")
+    says("172.5")
+    check_access(page)
+    page.fill("#cut", "80")
+    page.press("#cut", "Enter")
+    says("0.043 worse")
+    assert is_on_screen(page, "#thresholds")
+    page.click("#apply")
+    expect(page.locator("#sentence")).to_contain_text("0.043 worse")
+    assert is_on_screen(page, "#sentence")
+    expect(page.locator("#trial")).to_have_count(0)
+
+
+def test_decimals_and_finer_steps_outlast_steps_a_reload_and_new_settings(visit):
+    page = visit("play-tennis", algorithm="id3")
+    page.select_option("#places", "5")
+    page.check("#fine")
+    page.click("#step")
+    expect(page.locator("#headline")).to_have_text("The node's entropy")
+    page.click("#finish")
+    expect(page.locator("#headline")).to_have_text("Split on Outlook")
+    page.select_option("#places", "4")  # the footer is still the one of the first page
+    expect(page.locator("#sentence")).to_contain_text("0.2467")
+    page.reload()
+    before = page.url.partition("?")[0]
+    page.get_by_role("link", name="Settings").click()
+    page.locator("#dialog .dialog-foot .primary").click()
+    page.wait_for_url(lambda url: not url.startswith(before))
+    expect(page.locator("#places")).to_have_value("4")
+    expect(page.locator("#fine")).to_be_checked()

@@ -123,14 +123,10 @@ def subtraction(fmt: Formatter, candidates: Sequence[CandidateSplit]) -> tuple[s
     note = f"{capital(fmt.criterion.fall)} = "
     note += difference if usual.known == 1 else f"{fmt.figure(usual.known)} × ({difference})"
     plain = (fall for each, fall in falls.items() if each not in starred)
-    if usual.known < 1 or not all(_adds_up(fmt, fall.before, fall.after) for fall in plain):
+    if usual.known < 1 or not all(fmt.adds_up(fall.before, fall.after) for fall in plain):
         note += ", before rounding"
     reasons = ["allowing for missing values"] * bool(gaps) + ["less a threshold penalty"] * bool(charged)
     return f"{note}. *\u00a0{capital(', or '.join(reasons))}." if reasons else f"{note}.", starred
-
-
-def _adds_up(fmt: Formatter, before: float, after: float) -> bool:
-    return fmt.figure(round(before, fmt.places) - round(after, fmt.places)) == fmt.figure(before - after)
 
 
 def candidate_grid(fmt: Formatter, splitter: Splitter, attributes: list[int]) -> Grid:

@@ -12,6 +12,7 @@ from app.explanations.candidates import CandidateTable, Row
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
 from app.explanations.prose import Prose
+from app.explanations.reviews import Review, review_on_view
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import Verdict
 from app.explanations.thresholds import Thresholds, ThresholdTable
@@ -61,11 +62,18 @@ class Pane:
             return latest
         return model.step_of(self.node.id)
 
+    @cached_property
+    def review(self) -> Review | None:
+        """What pruning makes of the node. Asking for its candidates brings back the step that decided it."""
+        if self.is_open or self._asks_for_candidates or self.query.get("conceal"):
+            return None
+        return review_on_view(self.view, self.fmt)
+
     # What is said
 
     @property
     def where(self) -> str:
-        step = "Undecided" if self.is_open else f"Step {self.step.number:,}"
+        step = "Undecided" if self.is_open else self.review.method if self.review else f"Step {self.step.number:,}"
         return f"{step} · {self.path_to(self.node)} · {self.fmt.counted(self.node.n, 'row')}"
 
     @staticmethod
@@ -74,6 +82,8 @@ class Pane:
 
     @cached_property
     def verdict(self) -> Verdict:
+        if self.review:
+            return self.review.verdict
         if self.stage:
             return Verdict(self.stage.title, "")
         if self.concealed or (self.is_open and not self.shows_candidates):
@@ -103,10 +113,22 @@ class Pane:
 
     # The candidates
 
+    @property
+    def _asks_for_candidates(self) -> bool:
+        return bool(self.query.get("node_show") or self.query.get("node_reveal")) or self.asked is not None
+
     @cached_property
     def shows_candidates(self) -> bool:
-        asked = self.query.get("node_show") or self.query.get("node_reveal") or self.query.get("node_attribute")
-        return self.has_candidates and bool(asked or (not self.is_open and finer_steps.was_searched(self.step)))
+        if self._asks_for_candidates:
+            return self.has_candidates
+        return not self.is_open and not self.review and finer_steps.was_searched(self.step)
+
+    @property
+    def offer(self) -> str:
+        """The link to the candidates, where they are not shown."""
+        if self.review:
+            return "Why it was split" if self.node.is_split else "Why it is a leaf"
+        return "Show the candidates" if not self.shows_candidates and self.has_candidates else ""
 
     @property
     def has_candidates(self) -> bool:
@@ -218,7 +240,7 @@ class Pane:
 
     @property
     def cut_arithmetic(self) -> list[Block]:
-        return [] if self.is_open else cuts.arithmetic(self.fmt, self.step)
+        return [] if self.is_open else self.review.blocks if self.review else cuts.arithmetic(self.fmt, self.step)
 
     @property
     def own_arithmetic(self) -> list[Block]:
@@ -228,6 +250,8 @@ class Pane:
     @cached_property
     def topics(self) -> dict[str, Topic]:
         """Those that have no blocks have a template of their own."""
+        if self.review:
+            return self.review.topics
         if self.is_open and not self.shows_candidates:
             return {}
         topics = cuts.topics(self.fmt, self.step) | (self.scoring.topics() if self.scoring else {})

@@ -45,6 +45,16 @@ def test_the_winner_and_the_scores_can_be_concealed(client, steps):
     assert "0.247" in words_in(pane(client, run, conceal=1, node_reveal=1))
 
 
+def test_a_kept_node_has_the_pruners_arithmetic_and_a_way_back_to_its_split(client):
+    run = run_page(client, "golf", finish=True, algorithm="c45")
+    kept = pane(client, run, node=0, method="pessimistic")
+    assert words_in(kept).startswith("Pessimistic · Root · 14 rows Keep the split on Outlook")
+    assert equations_in(kept)
+    assert 'id="candidates"' not in kept
+    assert "Why it was split" in kept
+    assert "It has the highest gain ratio" in words_in(pane(client, links(kept, "show")[0]))
+
+
 def test_the_pages_arithmetic_is_the_apis_to_the_places_chosen(client):
     run = run_page(client, "golf-unknown", steps=1, algorithm="c45")
     for number, due in enumerate(client.get(f"/api{run}/nodes/0").json()["candidates"]):
@@ -91,12 +101,12 @@ def test_awkward_tables_are_explained(client, file):
 @pytest.mark.parametrize(
     ("place", "words"),
     [
-        ({"node_attribute": 2, "node_cut": "80"}, "Its Gini gain is 0.077; the best candidate"),
+        ({"node_attribute": 2, "node_cut": "80"}, "It is 0.043 worse than the best, on MaritalStatus"),
         ({"node_attribute": 2, "node_cut": "soon"}, "needs a number, not “soon”"),
         ({"node_attribute": 2, "node_cut": "1e9"}, "sends all the node's rows the same way"),
         ({"node_attribute": 1, "node_cut": "3"}, "is nominal: give it groups alone"),
         ({"node_attribute": 1, "node_in0": "2", "node_in2": "2"}, "sends all the node's rows the same way"),
-        ({"node_attribute": 1, "node_in0": "999999999", "node_topic": "groups"}, "Its Gini gain is 0.120"),
+        ({"node_attribute": 1, "node_in0": "999999999", "node_topic": "groups"}, "Gini gain is 0.120"),
         ({"node_attribute": 99, "node_topic": "x", "node_stage": 4, "places": 99}, "0.1200000000"),
     ],
 )

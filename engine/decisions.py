@@ -130,8 +130,8 @@ class Decision(BaseModel):
     @classmethod
     def of(cls, task: Task, step: Step) -> "Decision":
         splitter, node = step.splitter, step.result
-        stats, applied, split = node.stats, splitter.applied, None
         shown = [candidate_of(task, splitter, candidate) for candidate in splitter.candidates]
+        stats, applied, split = node.stats, splitter.applied, None
         if applied:
             searched = splitter.was_found(applied)
             split = shown[applied.attribute] if searched else candidate_of(task, splitter, applied, searched)

@@ -201,15 +201,22 @@ class Runs:
         kept: Run | None = self._cache.get(_key(row))
         if kept and kept.row.revision == row.revision:
             return Run(row, kept.model, kept.earlier)
-        events = self._store.runs.outcomes(row)
         if kept:
-            return self._keep(row, kept.model.replaced_by(model_of(events, kept.model.task)))
-        roles = np.frombuffer(self._store.runs.roles(row.id), np.uint8)
+            return self._keep(row, kept.model.replaced_by(model_of(self._events_since(kept, row), kept.model.task)))
+        events, roles = self._store.runs.outcomes(row), np.frombuffer(self._store.runs.roles(row.id), np.uint8)
         return self._keep(row, model_of(events, self._task(RunSettings.model_validate(row.settings), roles)))
 
+    def _events_since(self, kept: Run, row: RunRow) -> list[bytes]:
+        """From a whole one on, for a run that another process has changed. Mostly it has only been stepped."""
+        if not 0 < row.head - kept.row.head == row.revision - kept.row.revision:
+            return self._store.runs.outcomes(row)
+        return [event_of(kept.model), *self._store.runs.outcomes(row, after=kept.row.head)]
+
     def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:
-        self._cache.fetch(_key(row)[:-1], lambda: model.task)
-        return self._cache.put(_key(row), Run(row, model, earlier))
+        key = _key(row)
+        if key[:-1] not in self._cache:
+            self._cache.put(key[:-1], model.task)
+        return self._cache.put(key, Run(row, model, earlier))
 
     def _task(self, settings: RunSettings, roles: Roles) -> Task:
         """Runs with the same settings, such as a class's forks, share one."""

@@ -1,4 +1,4 @@
-"""The process's one cache, bounded in bytes: tables, tasks, runs, comparisons and rendered pages.
+"""The process's one cache, bounded in bytes: tables, tasks, runs, and what is worked out from them.
 
 Keys are paths: (data set), (data set, settings), (data set, settings, run). An entry keeps those above it
 alive, so using it counts as using them, and the least recently used entry never has another below it.
@@ -34,6 +34,9 @@ class Cache:
         self._lock = threading.Lock()
         self._making: WeakValueDictionary[Key, threading.Lock] = WeakValueDictionary()
         self._transient: dict[Key, None] = {}  # oldest first
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._entries
 
     def get(self, key: Key) -> Any:
         with self._lock:

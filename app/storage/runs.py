@@ -95,7 +95,8 @@ UNDONE_BYTES = select(func.coalesce(func.sum(func.length(events.c.outcome) + ROW
 IN_FORCE = (events.c.run == bindparam("run_id")) & (events.c.position <= bindparam("head"))
 LAST_WHOLE = select(events.c.position).where(IN_FORCE, events.c.whole).order_by(events.c.position.desc()).limit(1)
 ALL_OUTCOMES = select(events.c.outcome).join(runs).where(THIS, UNMOVED).order_by(events.c.position)
-LAST_OUTCOMES = ALL_OUTCOMES.where(IN_FORCE, events.c.position >= LAST_WHOLE.correlate(None).scalar_subquery())
+LATER = events.c.position > bindparam("after"), events.c.position >= LAST_WHOLE.correlate(None).scalar_subquery()
+LAST_OUTCOMES = ALL_OUTCOMES.where(IN_FORCE, *LATER)
 
 
 class Runs:
@@ -172,9 +173,12 @@ class Runs:
             raise NotFound(GONE)
         return zlib.decompress(content)
 
-    def outcomes(self, run: RunRow, everything: bool = False) -> list[bytes]:
-        """As of `run.revision`: from the last whole one up to the head, or else all, undone ones too."""
-        asked = {"run_id": run.id, "expected": run.revision, "head": run.head}
+    def outcomes(self, run: RunRow, everything: bool = False, after: int = 0) -> list[bytes]:
+        """As of `run.revision`: from the last whole one up to the head, or else all, undone ones too.
+
+        `after` leaves out those up to that position, which the caller has.
+        """
+        asked = {"run_id": run.id, "expected": run.revision, "head": run.head, "after": after}
         with self._database.read() as connection:
             found = connection.scalars(ALL_OUTCOMES if everything else LAST_OUTCOMES, asked).all()
             if not found:

@@ -29,6 +29,7 @@ class Table:
         self._index = {column.name: at for at, column in enumerate(columns)}
         # One entry for each column and kind, with the order it was made for. A race only does the work twice.
         self._made: dict[tuple[str, Kind], tuple[tuple[str, ...], Column]] = {}
+        self._nbytes = 0  # until it is measured
 
     def __len__(self) -> int:
         return len(self._columns[0].values)
@@ -40,6 +41,10 @@ class Table:
     @property
     def nbytes(self) -> int:
         """About how much memory it holds, with the columns asked for so far."""
+        self._nbytes = nbytes = self._nbytes or self._measured()
+        return nbytes
+
+    def _measured(self) -> int:
         columns = [*self._columns, *(column for _, column in self._made.copy().values())]
         distinct = {id(column.values): column for column in columns}.values()
         return sum(column.values.nbytes + 100 * len(column.labels) for column in distinct)
@@ -60,6 +65,7 @@ class Table:
         made = self._made.get((name, kind))
         if made is None or made[0] != wanted:
             made = self._made[name, kind] = wanted, self._make(self._columns[self.position(name)], kind, wanted)
+            self._nbytes = 0
         return made[1]
 
     def encoded(self, like: Column) -> Encoded:

@@ -276,29 +276,29 @@ class Splitter:
     def _candidates(
         self, attributes: list[int], all_found: Records, training: Training, tied: Bools | None = None
     ) -> list[CandidateSplit]:
-        """All in the same few calls of kernels, which on a small node cost more than the work in them."""
         found, searches = all_found[:, 0].take(attributes), training.columns.search.take(attributes).tolist()
         refusals = [REASONS[refusal] for refusal in found["refusal"].tolist()]
-        shown = [at for at, low in enumerate(found["low"].tolist()) if _has_split(refusals[at], searches[at], low)]
-        made = [
-            CandidateSplit(attribute, None, refusal) for attribute, refusal in zip(attributes, refusals, strict=True)
-        ]
-        if not shown:
-            return made
-        found, splits, count = found.take(shown), self._copies(len(shown)), len(shown)
-        rivals = self._at._replace(rows=self.rows.only(np.zeros(count, np.int64)))  # as if each were a node
-        routes = propose(
-            rivals, splits, self.stats[None].repeat(count, 0), np.take(attributes, shown), found.copy(), training
-        )
-        branchings = self._branchings(splits, with_stand_ins(rivals, splits, routes, training))
-        figures = (found[field].tolist() for field in ("score", "penalty", "thresholds"))
-        for at, branching, score, charge, thresholds in zip(shown, branchings, *figures, strict=True):
-            penalty, multiplier = (0.0, charge) if searches[at] == Search.MERGE else (charge, 0.0)
-            attribute, is_tied = attributes[at], tied is not None and tied.item(attributes[at])
-            made[at] = CandidateSplit(
-                attribute, branching, refusals[at], score, penalty, thresholds, multiplier, is_tied
-            )
+        figures = [found[field].tolist() for field in ("score", "penalty", "thresholds")]
+        shown = list(map(_has_split, refusals, searches, found["low"].tolist()))
+        branchings, made = iter(self._proposed(np.compress(shown, attributes), found.compress(shown), training)), []
+        for attribute, is_shown, searched, refusal, score, charge, thresholds in zip(
+            attributes, shown, searches, refusals, *figures, strict=True
+        ):
+            if not is_shown:
+                made.append(CandidateSplit(attribute, None, refusal))
+                continue
+            penalty, multiplier = (0.0, charge) if searched == Search.MERGE else (charge, 0.0)
+            branching, is_tied = next(branchings), tied is not None and tied.item(attribute)
+            made.append(CandidateSplit(attribute, branching, refusal, score, penalty, thresholds, multiplier, is_tied))
         return made
+
+    def _proposed(self, attributes: Ints, found: Records, training: Training) -> list[Branching | None]:
+        """As if each were a node of a batch: on a small node, a kernel's call costs more than the work in it."""
+        if not (count := len(attributes)):
+            return []
+        at, splits = self._at._replace(rows=self.rows.only(np.zeros(count, np.int64))), self._copies(count)
+        routes = propose(at, splits, self.stats[None].repeat(count, 0), attributes, found, training)
+        return self._branchings(splits, with_stand_ins(at, splits, routes, training))
 
     def _missing_sides(self, attribute: int) -> Sequence[int]:
         """The branches that a threshold may give to missing values."""
@@ -332,20 +332,20 @@ class Splitter:
         """None for a test that places no row. Each gets its own part of the arrays, and counts from its start."""
         training, criterion, made = self.training, self.params.criterion, list[Branching | None]()
         sizes, table, placed, unplaced = tally(self.rows, self.stats, splits, routes, training)
-        fields = [
-            splits[name].tolist() for name in ("attribute", "first_child", "n_children", "first_route", "n_routes")
-        ]
+        children, tests = _spans(splits, "first_child", "n_children"), _spans(splits, "first_route", "n_routes")
+        numeric = [training.data.kinds[attribute] == Kind.NUMERIC for attribute in splits["attribute"].tolist()]
         splits["first_child"] = splits["first_route"] = 0
-        for at, (rest, attribute, child, children, route, length) in enumerate(
-            zip(unplaced.tolist(), *fields, strict=True)
-        ):
-            numeric, own = training.data.kinds[attribute] == Kind.NUMERIC, slice(child, child + children)
-            test = splits[at], routes[route : route + length]
+        for at, rest in enumerate(unplaced.tolist()):
+            own, test, weights = children[at], routes[tests[at]], training.class_weight
             branching = Branching(
-                criterion, numeric, *test, sizes[own], table[own], placed[at], rest, training.class_weight
+                criterion, numeric[at], splits[at], test, sizes[own], table[own], placed[at], rest, weights
             )
             made.append(None if math.isnan(rest) else branching)
         return made
+
+
+def _spans(splits: Records, first: str, count: str) -> list[slice]:
+    return [slice(at, at + n) for at, n in zip(splits[first].tolist(), splits[count].tolist(), strict=True)]
 
 
 @lru_cache(256)

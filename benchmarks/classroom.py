@@ -1,14 +1,17 @@
 """A class of 200 against a server of its own on 127.0.0.1, with SQLite and the default limits.
 
-python -m benchmarks.classroom [--students 200] [--seconds 20] [--rows 1000000] [--workers 1]
+python -m benchmarks.classroom [--students 200] [--seconds 20] [--rows 100000] [--workers N] [--only PATTERN]
 
-A step is timed from the moment that it was due, so a server that falls behind cannot hide its backlog.
+Every student has a tree of their own, and steps it once a second, at a moment of their own. A step is timed from the
+moment that it was due, so a server that falls behind cannot hide its backlog. CPU is the server's, for each step
+that was answered. Twice the students stand in for a machine half as fast.
 """
 
 import argparse
 import asyncio
 import gzip
 import html
+import random
 import re
 import secrets
 import sys
@@ -16,19 +19,31 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from itertools import cycle, product
 
 import httptools
 import httpx
 import numpy as np
-import polars as pl
 
-from benchmarks.serving import served
+from app.config import Config
+from benchmarks import tables
+from benchmarks.serving import processor_seconds, served, upload
 from tests.servers import Server
 
 LESSON = {"dataset": "noisy", "algorithm": "cart"}  # it has more steps than a phase has seconds
+ROWS, COLUMNS = 1000, 20  # of the table that each student uploads
+ALGORITHMS = [  # and whether the target is a number
+    ({"algorithm": "id3"}, False),
+    ({"algorithm": "c45"}, False),
+    ({"algorithm": "cart", "pruning": "cost_complexity"}, False),
+    ({"algorithm": "chaid"}, False),
+    ({"algorithm": "cart"}, True),
+    ({"algorithm": "cart", "pruning": "reduced_error"}, True),
+]
 MOST_STUDENTS, MOST_SECONDS, MOST_ROWS = 500, 60, 2_000_000
 PATIENCE = 10  # seconds after a phase's end, when what is still unanswered counts as an error
-COLUMNS = 20
+WIDTH = 56
 LAZY = re.compile(rb'data-lazy="([^"]+)"')
 
 
@@ -71,16 +86,26 @@ class Connection:
 
 
 @dataclass
+class Student:
+    connection: Connection
+    run: str
+    steps: int  # that they are to take
+    revision: int = 0  # before those
+
+
+@dataclass
 class Timings:
     expected: int
     seconds: list[float] = field(default_factory=list)
+    processor: float = np.nan  # the server's seconds meanwhile
 
     def report(self, what: str, target_ms: int, percentile: int = 95) -> bool:
         errors = self.expected - len(self.seconds)
         p50, p95, worst, judged = 1e3 * np.percentile(self.seconds or [np.nan], [50, 95, 100, percentile])
         met = judged < target_ms and not errors
         verdict = f"{'p95' if percentile == 95 else 'max'} < {target_ms}: {'met' if met else 'MISSED'}"
-        print(f"{what:<44}{self.expected:>7}{errors:>7}{p50:>8.0f}{p95:>8.0f}{worst:>8.0f}  {verdict}", flush=True)
+        times = f"{p50:>8.0f}{p95:>8.0f}{worst:>8.0f}{1e3 * self.processor / max(len(self.seconds), 1):>8.1f}"
+        print(f"{what:<{WIDTH}}{self.expected:>7}{errors:>7}{times}  {verdict}", flush=True)
         return bool(met)
 
 
@@ -95,40 +120,54 @@ class Class:
             client.post(f"/api/runs/{run}/share").raise_for_status()
         return run
 
-    def forks(self) -> list[tuple[Connection, str]]:
-        lesson, students = self.lesson(), [Connection(self.port) for _ in range(self.students)]
+    @cached_property
+    def uploads(self) -> list[tuple[str, str]]:
+        """Each student's key, and their own copy of the table."""
+        content, keys = tables.survey(ROWS), [secrets.token_urlsafe(32) for _ in range(self.students)]
         with self.server.client() as client:
-            keys = ({"authorization": f"Bearer {student.key}"} for student in students)
-            forks = [client.post(f"/api/runs/{lesson}/fork", headers=key).raise_for_status().json() for key in keys]
-        return [(student, fork["id"]) for student, fork in zip(students, forks, strict=True)]
+            return [(key, upload(_as(client, key), content)) for key in keys]
 
-    def own_runs(self) -> list[tuple[Connection, str]]:
-        """On a different sample each, so that no rendering serves two students."""
-        runs = []
+    def own_runs(self, bundled: bool = False) -> list[Student]:
+        """Each seed holds out other rows, so no two trees are alike."""
         with self.server.client() as client:
-            for seed, student in enumerate(Connection(self.port) for _ in range(self.students)):
-                key = {"authorization": f"Bearer {student.key}"}
-                reply = client.post("/api/runs", json=LESSON | {"seed": seed}, headers=key)
-                runs.append((student, reply.raise_for_status().json()["id"]))
-        return runs
+            return [
+                self._start(_as(client, key), key, (LESSON if bundled else {"dataset": dataset}) | {"seed": seed})
+                for seed, (key, dataset) in enumerate(self.uploads)
+            ]
 
-    async def stepping(self, forks: list[tuple[Connection, str]], prefix: str, tabs: bool = False) -> Timings:
-        """Each student steps their own fork once a second. With `tabs`, they then fetch what a browser would."""
-        timings, start = Timings(self.students * self.seconds), time.perf_counter() + 0.2
+    def late_runs(self) -> list[Student]:
+        """By each algorithm in turn, with only the last steps of growth or pruning left to take."""
+        students, numeric = [], tables.survey(ROWS, numeric_target=True)
+        with self.server.client() as client:
+            for seed, ((key, dataset), (settings, is_numeric)) in enumerate(zip(self.uploads, cycle(ALGORITHMS))):
+                own = {"dataset": upload(_as(client, key), numeric) if is_numeric else dataset, "seed": seed}
+                run = self._start(_as(client, key), key, settings | own).run
+                last = client.post(f"/api/runs/{run}/finish").raise_for_status().json()["step"]
+                steps = min(last, self.seconds)
+                rewound = client.post(f"/api/runs/{run}/rewind", json={"step": last - steps}).raise_for_status()
+                students.append(Student(Connection(self.port, key), run, steps, rewound.json()["revision"]))
+        return students
 
-        async def task(number: int, student: Connection, fork: str) -> None:
-            for step in range(self.seconds):
-                due = start + step + number / self.students
-                await asyncio.sleep(due - time.perf_counter())
-                reply = await student.send("POST", f"{prefix}/runs/{fork}/step")
-                taken = time.perf_counter() - due
-                if not re.search(rb'revision\\?"?[:=]\\?"?%d\b' % (step + 1), reply):
+    async def stepping(self, students: list[Student], prefix: str, query: str = "") -> Timings:
+        """Through the API, whose prefix is /api, or the page. A step includes any view that a browser then fetches."""
+        for student in students:
+            await student.connection.send("GET", f"{prefix}/runs/{student.run}{query}")
+        timings, moments = Timings(sum(student.steps for student in students)), random.Random(0)
+        before, start = sum(processor_seconds(self.server)), time.perf_counter() + 0.2
+
+        async def task(student: Student, first: float) -> None:
+            for step in range(student.steps):
+                await asyncio.sleep(first + step - time.perf_counter())
+                reply = await student.connection.send("POST", f"{prefix}/runs/{student.run}/step{query}")
+                if not re.search(rb'revision\\?"?[:=]\\?"?%d\b' % (student.revision + step + 1), reply):
                     raise ConnectionError("the step was not taken")
-                for lazy in LAZY.findall(reply) if tabs else ():
-                    await student.send("GET", html.unescape(lazy.decode()))
-                timings.seconds.append(taken)
+                for lazy in LAZY.findall(reply):
+                    await student.connection.send("GET", html.unescape(lazy.decode()))
+                timings.seconds.append(time.perf_counter() - first - step)
 
-        await self._within_time([task(number, *fork) for number, fork in enumerate(forks)], [one for one, _ in forks])
+        work = [task(student, start + moments.random()) for student in students]
+        await self._within_time(work, [student.connection for student in students])
+        timings.processor = sum(processor_seconds(self.server)) - before
         return timings
 
     async def following(self) -> Timings:
@@ -156,6 +195,10 @@ class Class:
         await self._within_time([lecture()], [lecturer, *followers])
         return timings
 
+    def _start(self, client: httpx.Client, key: str, settings: dict[str, object]) -> Student:
+        run = client.post("/api/runs", json=settings).raise_for_status().json()["id"]
+        return Student(Connection(self.port, key), run, self.seconds)
+
     async def _within_time(self, work: list[Awaitable[None]], connections: list[Connection]) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(self.seconds + PATIENCE):
@@ -165,14 +208,16 @@ class Class:
             connection.close()
 
 
+def _as(client: httpx.Client, key: str) -> httpx.Client:
+    client.headers["authorization"] = f"Bearer {key}"
+    return client
+
+
 class Analyst:
     """Grows a full tree on a large table, again and again, for as long as something else is being timed."""
 
     def __init__(self, server: Server, rows: int) -> None:
-        rng = np.random.default_rng(0)
-        values = rng.normal(size=(rows, COLUMNS))
-        label = np.where(values[:, :5].sum(axis=1) + rng.normal(size=rows) > 0, "yes", "no")
-        table = pl.DataFrame(values).with_columns(label=label).write_csv(float_precision=4).encode()
+        table = tables.as_csv(*tables.classes(rows, COLUMNS))
         self.server, self.key = server, secrets.token_urlsafe(32)
         with server.client(self.key) as client:
             reply = client.post("/api/datasets", files={"file": ("large.csv", table)}, timeout=300)
@@ -198,32 +243,38 @@ class Analyst:
         return timings
 
 
-async def measure(server: Server, students: int, seconds: int, rows: int) -> bool:
-    room, met = Class(server, students, seconds), []
-    print(f"{students} students, {seconds} s each{'':<19}  steps errors  p50 ms  p95 ms  max ms")
-    met.append((await room.following()).report("Lecturer's step to every follower", 500, 100))
-    ways = ("API", "/api", False), ("Page", "", False), ("Page, with its lazy tab", "", True)
-    for name, prefix, tabs in ways:
-        met.append((await room.stepping(room.forks(), prefix, tabs)).report(name, 100))
-    analyst = Analyst(server, rows)
-    for name, prefix, _ in ways[:2]:
-        forks = room.forks()
-        timings = await analyst.beside(lambda forks=forks, prefix=prefix: room.stepping(forks, prefix))
-        met.append(timings.report(f"{name}, while {rows:,} x {COLUMNS} grows", 250))
-    (await room.stepping(room.own_runs(), "")).report("For comparison: page, no two trees alike", 100)
+async def measure(server: Server, students: int, seconds: int, rows: int, only: re.Pattern[str]) -> bool:
+    room, met, analyst = Class(server, students, seconds), [], cache(lambda: Analyst(server, rows))
+    ways = {"page": ("", ""), "page with Regions": ("", "?tab=regions"), "API": ("/api", "")}
+    classes = {
+        f"{ROWS:,} x {COLUMNS}": room.own_runs,
+        "Noisy harvest": partial(room.own_runs, bundled=True),
+        "Last steps of every algorithm": room.late_runs,
+    }
+    print(f"{f'{students} students, {seconds} s each':<{WIDTH}}  steps errors  p50 ms  p95 ms  max ms  CPU ms")
+    for (trees, make), (way, route) in product(classes.items(), ways.items()):
+        if only.search(name := f"{trees}, {way}"):
+            met.append((await room.stepping(make(), *route)).report(name, 100))
+    for way in ("page", "API"):
+        if only.search(name := f"{ROWS:,} x {COLUMNS} while {rows:,} x {COLUMNS} grows, {way}"):
+            timings = await analyst().beside(partial(room.stepping, room.own_runs(), *ways[way]))
+            met.append(timings.report(name, 250))
+    if only.search(name := "Lecturer's step to every follower"):
+        met.append((await room.following()).report(name, 500, 100))
     return all(met)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    bounds = {"students": (200, MOST_STUDENTS), "seconds": (20, MOST_SECONDS), "rows": (10**6, MOST_ROWS)}
-    bounds["workers"] = 1, 16
+    bounds = {"students": (200, MOST_STUDENTS), "seconds": (20, MOST_SECONDS), "rows": (100_000, MOST_ROWS)}
+    bounds["workers"] = Config().workers, 16
     for name, (default, most) in bounds.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"1 to {most:,}")
+    parser.add_argument("--only", type=re.compile, default="", help="the phases whose names match this pattern")
     asked = vars(parser.parse_args())
-    for name, value in asked.items():
-        if not 1 <= value <= bounds[name][1]:
-            parser.error(f"--{name} must be from 1 to {bounds[name][1]:,}")
+    for name, (_, most) in bounds.items():
+        if not 1 <= asked[name] <= most:
+            parser.error(f"--{name} must be from 1 to {most:,}")
     with served(workers=asked.pop("workers")) as (server, _):
         met = asyncio.run(measure(server, **asked))
     sys.exit(0 if met else 1)

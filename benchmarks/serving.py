@@ -1,5 +1,6 @@
 """A server of the benchmark's own on 127.0.0.1, and timing requests to it."""
 
+import os
 import re
 import secrets
 import tempfile
@@ -39,6 +40,20 @@ def new_run(client, dataset, **settings):
     return "/runs/" + client.post("/api/runs", json={"dataset": dataset} | settings).raise_for_status().json()["id"]
 
 
+def processes(server):
+    """The /proc folders of the server and its workers. Linux only, as are the two below."""
+    own = Path(f"/proc/{server.process.pid}")
+    children = [pid for thread in own.glob("task/*") for pid in (thread / "children").read_text().split()]
+    return [own, *(Path(f"/proc/{pid}") for pid in children)]
+
+
 def megabytes(server, field):
-    """VmRSS is the memory that the server holds, and VmHWM the most that it has held. Linux only."""
-    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1000
+    """VmRSS is the memory that the server holds, and VmHWM the most that it has held."""
+    found = (re.search(rf"{field}:\s+(\d+)", (process / "status").read_text()) for process in processes(server))
+    return sum(int(each[1]) for each in found) / 1000
+
+
+def processor_seconds(server):
+    """What each of its processes has used so far."""
+    stats = ((process / "stat").read_text().rpartition(")")[2].split() for process in processes(server))
+    return [(int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK") for stat in stats]

@@ -11,7 +11,7 @@ from engine.memo import cached_property
 from engine.pruning.methods import named_figures
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
-from engine.tree.node import Node, node_at, nodes_at
+from engine.tree.node import Node, node_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +36,6 @@ class Step:
     @cached_property
     def splitter(self) -> Splitter:
         return Splitter(self.result.tree, self._task.training, self.node, self._search)
-
-    def leaves(self, before: bool = False) -> list[Node]:
-        """Those under its node's split, from left to right. Only raising changes them: a cut keeps its subtree."""
-        tree = self.result.tree
-        if before and self.action == Action.RAISE and self.number:
-            tree = tree.at(self.number - 1)
-        state, leaves, stack = tree.nodes["state"], [], list(reversed(tree.children(self.node)))
-        while stack:
-            if state[node := stack.pop()] == State.SPLIT:
-                stack += reversed(tree.children(node))
-            else:
-                leaves.append(node)
-        return list(nodes_at(self._task, tree, leaves))
 
     def trial(self, override: Override) -> CandidateSplit:
         """What another split would do in its place."""

@@ -13,28 +13,16 @@ import threading
 from contextlib import suppress
 from importlib.metadata import version
 
-import uvicorn
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError
 
 from app.config import Config
 from app.errors import Refusal
 from app.storage import Store
+from app.workers import LOGGING, further_workers, serve
 from engine import explain_errors
 
 log = logging.getLogger("treestep")
-
-GRACE_SECONDS = 5  # for requests in progress at a shutdown; container runtimes kill after 10
-KEEP_ALIVE_SECONDS = 130  # longer than proxies keep an idle connection, so that it never closes under a request
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # The form parser's warnings quote the body.
-    "loggers": {"treestep": {"level": "INFO"}, "python_multipart": {"level": "CRITICAL"}},
-}
 
 
 def main() -> None:
@@ -45,22 +33,10 @@ def main() -> None:
         # What can fail does so before the compilation, not after it.
         check_port(config)
         check_database(config)
+        workers = further_workers(config)
         compile_kernels()
-        uvicorn.run(
-            "app.main:create_app",
-            factory=True,
-            host=config.host,
-            port=config.port,
-            workers=config.workers,
-            forwarded_allow_ips=config.trusted_proxies,
-            log_config=LOGGING,
-            access_log=False,
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=GRACE_SECONDS,
-            timeout_worker_healthcheck=60,
-        )
+        check_port(config)  # again: workers share the port, and so they would with a server that has started since
+        serve(config, workers)
 
 
 def read_config() -> Config:
@@ -72,7 +48,9 @@ def read_config() -> Config:
     )
     parser.add_argument("--host", help="address to listen on: 127.0.0.1 by default, 0.0.0.0 to let others in")
     parser.add_argument("--port", help="port to listen on: 8000 by default")
-    parser.add_argument("--workers", help="number of server processes: 1 by default")
+    parser.add_argument(
+        "--workers", help="number of server processes: 2 by default on Linux with 2 cores or more, else 1"
+    )
     parser.add_argument("--version", action="version", version=version("treestep"))
     # Worker processes read their settings from the environment.
     os.environ.update({f"TREESTEP_{name.upper()}": value for name, value in vars(parser.parse_args()).items()})

@@ -1,5 +1,7 @@
 """The operator's settings, each read from an environment variable such as TREESTEP_PORT. See docs/deployment.md."""
 
+import os
+import sys
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -40,6 +42,11 @@ def default_database_url() -> str:
     return f"sqlite:///{user_data_path('treestep', appauthor=False) / 'treestep.db'}"
 
 
+def default_workers() -> int:
+    """Two serve a class of 200, and each holds its own copy of the libraries. See workers.py for why only on Linux."""
+    return min(len(os.sched_getaffinity(0)), 2) if sys.platform == "linux" else 1
+
+
 class Config(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="TREESTEP_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
@@ -47,7 +54,7 @@ class Config(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
-    workers: PositiveInt = 1
+    workers: PositiveInt = Field(default_factory=default_workers)
     root_path: str = Field("", pattern=r"^(/[A-Za-z0-9._~-]+)*/?$")
     trusted_proxies: str = "127.0.0.1,::1"
     public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")

@@ -29,7 +29,8 @@ OPEN_FILES = 65_536, 10_240  # the second is the most that some versions of macO
 SWITCH_SECONDS = 0.0005  # a click gives up the GIL at each query, and by default waits 5 ms to get it back
 
 
-def create_app(config: Config | None = None) -> FastAPI:
+def create_app(config: Config | None = None, quiet: bool = False) -> FastAPI:
+    """A `quiet` one leaves it to another process to say that the server is ready."""
     config = config or Config()
     app = DocumentedApp(
         title="Treestep",
@@ -40,7 +41,7 @@ def create_app(config: Config | None = None) -> FastAPI:
         redoc_url=None,
         form_limits={"max_part_size": int(config.max_request_bytes), "max_fields": 20_000},
     )
-    app.state.config = config
+    app.state.config, app.state.quiet = config, quiet
     install_shell(app, config)
     app.add_api_route("/healthz", healthz, methods=["GET", "HEAD"], include_in_schema=False)
     install_features(app)
@@ -62,7 +63,8 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         sys.setswitchinterval(SWITCH_SECONDS)
         app.state.streams.end_on_signals()
         sweeper = asyncio.create_task(keep_sweeping(app.state.services))
-        log.info("Treestep is ready at %s", config.url)
+        if not app.state.quiet:
+            log.info("Treestep is ready at %s", config.url)
         yield
         sweeper.cancel()
 

@@ -26,7 +26,7 @@ import httptools
 import httpx
 import numpy as np
 
-from app.config import Config
+from app.config import default_workers
 from benchmarks import tables
 from benchmarks.serving import processor_seconds, served, upload
 from tests.servers import Server
@@ -267,7 +267,7 @@ async def measure(server: Server, students: int, seconds: int, rows: int, only: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     bounds = {"students": (200, MOST_STUDENTS), "seconds": (20, MOST_SECONDS), "rows": (100_000, MOST_ROWS)}
-    bounds["workers"] = Config().workers, 16
+    bounds["workers"] = default_workers(), 16
     for name, (default, most) in bounds.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"1 to {most:,}")
     parser.add_argument("--only", type=re.compile, default="", help="the phases whose names match this pattern")

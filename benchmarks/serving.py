@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from app.config import default_workers
 from tests.servers import Server
 
 
@@ -15,7 +16,7 @@ from tests.servers import Server
 def served(**settings):
     """A server on a temporary SQLite database, and a client that has a key."""
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), debug=False, **settings)
+        server = Server(Path(folder), debug=False, **{"workers": default_workers()} | settings)
         try:
             with server.start().client(secrets.token_urlsafe(32)) as client:
                 client.timeout = 600

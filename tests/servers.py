@@ -30,7 +30,7 @@ class Server:
 
     def __init__(self, folder, module="app.cli", **settings):
         defaults = {"port": free_port(), "database_url": f"sqlite:///{folder / 'treestep.db'}", "debug": True}
-        self.settings = defaults | settings
+        self.settings = defaults | {"workers": 1} | settings  # a second would only slow the tests
         self.database_url = self.settings["database_url"]
         self.url = f"http://127.0.0.1:{self.settings['port']}"
         self.module = module
@@ -68,7 +68,7 @@ class Server:
         self.process.wait(30)
 
     def kill(self):
-        """SIGKILL it and its workers."""
+        """SIGKILL it. Its workers then stop by themselves."""
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()

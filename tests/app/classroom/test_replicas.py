@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import httpx
 
-from app.cli import GRACE_SECONDS
+from app.workers import GRACE_SECONDS
 from tests.app.classroom.room import TENNIS, following, private_run, shared_run, until, vote
 
 LONG = {"dataset": "noisy", "algorithm": "cart", "validation": 0}  # some hundreds of steps

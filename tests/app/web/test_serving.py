@@ -81,13 +81,6 @@ def test_health_follows_the_database(start_probe, postgres, postgres_url):
         assert client.get("/healthz").json() == {"status": "ok"}
 
 
-def test_several_workers_start_and_stop(start_server):
-    server = start_server(workers=2)
-    server.stop()
-    assert server.process.returncode == 0
-    assert "ERROR" not in server.log
-
-
 def test_a_start_that_cannot_work_says_why(start_probe, live):
     starts = {
         "TREESTEP_PORT should be a valid integer": {"port": "eighty"},

@@ -1,0 +1,135 @@
+"""The server's processes. Python runs one thread at a time, so it takes a second process to use a second core.
+
+On Linux the command's own process serves too, and each process has its own socket on the port, among which the kernel
+spreads connections evenly. Elsewhere that is not to be had, and uvicorn's supervisor shares one socket among workers.
+"""
+
+import gc
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import uvicorn
+
+from app.config import Config
+
+log = logging.getLogger("treestep")
+
+GRACE_SECONDS = 5  # for requests in progress at a shutdown; container runtimes kill after 10
+KEEP_ALIVE_SECONDS = 130  # longer than proxies keep an idle connection, so that it never closes under a request
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # The form parser's warnings quote the body.
+    "loggers": {"treestep": {"level": "INFO"}, "python_multipart": {"level": "CRITICAL"}},
+}
+APP = "app.main:create_app"
+
+
+class Worker:
+    """A further process. It loads its libraries at once, and ends when its input does: with this one."""
+
+    def __init__(self) -> None:
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        command = [sys.executable, "-P", "-m", __name__]
+        # Outside the terminal's process group, so that Ctrl+C reaches only this process, which then stops it.
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=env, start_new_session=True)
+
+    def begin(self) -> None:
+        """Let it serve. The kernels must be on disk by now, or it would compile them too."""
+        assert self.process.stdin
+        with suppress(BrokenPipeError):  # it has said why
+            self.process.stdin.write(b"\n")
+
+
+def further_workers(config: Config) -> list[Worker]:
+    return [Worker() for _ in range(config.workers - 1 if sys.platform == "linux" else 0)]
+
+
+def serve(config: Config, workers: list[Worker]) -> None:
+    if not workers:
+        uvicorn.run(APP, workers=config.workers, timeout_worker_healthcheck=60, **_options(config))
+        return
+    for worker in workers:
+        worker.begin()
+    _Supervisor(uvicorn.Config(APP, **_options(config)), workers).run([_bound(config)])
+
+
+def _bound(config: Config) -> socket.socket:
+    """It gets connections only once it listens, which is when its process is ready."""
+    own = socket.socket(socket.AF_INET6 if ":" in config.host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    own.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    own.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+    if own.family == socket.AF_INET6:
+        own.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+    own.bind((config.host, config.port))
+    return own
+
+
+class _Supervisor(uvicorn.Server):
+    """Serves, replaces a worker that is killed, as for want of memory, and stops them all when it stops."""
+
+    def __init__(self, config: uvicorn.Config, workers: list[Worker]) -> None:
+        super().__init__(config)
+        self._workers = workers
+
+    async def on_tick(self, counter: int) -> bool:
+        for at, worker in enumerate(self._workers):
+            if (worker.process.poll() or 0) < 0 and not self.should_exit:
+                log.warning("A server process was ended by signal %d. Starting another.", -worker.process.returncode)
+                self._workers[at] = Worker()
+                self._workers[at].begin()
+        return await super().on_tick(counter)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for worker in self._workers:
+            worker.process.terminate()
+        await super().shutdown(sockets)
+        for worker in self._workers:
+            with suppress(subprocess.TimeoutExpired):
+                worker.process.wait(GRACE_SECONDS)
+
+
+def _options(config: Config) -> dict[str, Any]:
+    return {
+        "factory": True,
+        "host": config.host,
+        "port": config.port,
+        "forwarded_allow_ips": config.trusted_proxies,
+        "log_config": LOGGING,
+        "access_log": False,
+        "server_header": False,
+        "ws": "none",
+        "timeout_keep_alive": KEEP_ALIVE_SECONDS,
+        "timeout_graceful_shutdown": GRACE_SECONDS,
+    }
+
+
+def _work() -> None:
+    """What a Worker runs."""
+    gc.disable()  # until the app is ready
+    from app.main import create_app
+
+    def end_with_input() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if os.read(0, 1):
+        threading.Thread(target=end_with_input, daemon=True).start()
+        config = Config()
+        app = partial(create_app, config, quiet=True)
+        uvicorn.Server(uvicorn.Config(app, **_options(config))).run([_bound(config)])
+
+
+if __name__ == "__main__":
+    _work()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits, spelled
-from app.explanations.arithmetic.expressions import Equation, Name, Number, figure, minus
+from app.explanations.arithmetic.expressions import Equation, Expression, Name, Number, count, figure, minus, total
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
 from app.explanations.nodes import prediction_text
@@ -102,7 +102,15 @@ class Formatter:
 
     def aside(self, before: float, after: float, difference: float) -> str:
         """To follow three figures of which that is not so."""
-        redone = Equation(Name(""), minus(figure(before), figure(after)), figure(difference)).redone(self.places)
+        return self._aside(minus(figure(before), figure(after)), figure(difference))
+
+    def aside_of_counts(self, counts: Floats) -> str:
+        """To follow parts of rows that, as they are shown, do not add up to their total."""
+        parts = counts.tolist()
+        return self._aside(total(map(count, parts)), count(sum(parts))) if any(part % 1 for part in parts) else ""
+
+    def _aside(self, working: Expression, result: Number) -> str:
+        redone = Equation(Name(""), working, result).redone(self.places)
         return f" (the rounded figures give {redone})" if redone else ""
 
     def difference(self, before: float, after: float) -> str:

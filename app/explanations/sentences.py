@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.explanations import cuts
+from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
 from app.explanations.reasons import after_search, no_split, stop
 from engine import Action, CandidateSplit, Criterion, Node, Reason, Splitter, Step, impurity
@@ -48,7 +49,9 @@ def undecided(fmt: Formatter, node: Node) -> str:
     if centre := fmt.criterion.centre:
         return f"It has {rows}, with a {centre} {fmt.task.target.name} of {fmt.answer(node.value)}. {mixed}"
     being = ", which by their class weights count as" if fmt.weighted else ":"
-    return f"It has {rows}{being} {fmt.tally(node.stats)}. {mixed}"
+    is_whole_sum = not fmt.weighted and np.count_nonzero(node.stats) <= MOST_LABELS
+    aside = fmt.aside_of_counts(node.stats) if is_whole_sum else ""
+    return f"It has {rows}{being} {fmt.tally(node.stats)}{aside}. {mixed}"
 
 
 def tried(fmt: Formatter, splitter: Splitter, own: CandidateSplit) -> str:

@@ -3,22 +3,25 @@
 from app.explanations import cuts, finer_steps
 from app.explanations.blocks import Block, Grid, Heading
 from app.explanations.candidates import candidate_grid
+from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
+from app.explanations.reviews import review_of
 from app.explanations.scores import PART_NAMES
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import verdict
 from app.explanations.tables import left_out
 from app.runs.algorithms import ALGORITHMS
 from app.web.jobs import QueuedJob
-from engine import Action, Job, Model, Part, Reason, State, Step
+from engine import Action, Branching, Job, Model, Part, Reason, State, Step
 
 MOST_STEPS = 200
+MOST_KEPT = 12  # splits, or rules, that pruning leaves
 MOST_LINES = 6000  # of sentences, formulas and tables' rows; the step that passes it is the last
 SCORED: tuple[Part, ...] = ("train", "validation")
 ROUNDING = (
-    "Numbers are rounded only to be shown. A book that rounds at every line may differ in the last digit, "
-    "as with 0.246 for 0.24675."
+    "Numbers are rounded only to be shown, with a half going up. Where the rounded figures of a line give another "
+    "result, a note says so: a book that rounds at every line may have that one, as with 0.246 for 0.24675."
 )
 
 
@@ -31,7 +34,7 @@ def solution(model: Model, name: str, places: int, job: Job | None = None) -> li
         step += 1
         blocks += (more := _step(fmt, model.step_at(step)))
         lines += sum(len(block.rows) if isinstance(block, Grid) else 1 for block in more)
-    blocks.append(Heading("Result", 2))
+    blocks += [*(_kept(fmt, model, job) if step == steps else []), Heading("Result", 2)]
     if step < steps:
         blocks.append(
             f"Only the first {step:,} of {steps:,} steps are worked out: a solution ends after {MOST_STEPS} steps or "
@@ -57,17 +60,42 @@ def _step(fmt: Formatter, step: Step) -> list[Block]:
 
 def _choice(fmt: Formatter, step: Step) -> list[Block]:
     splitter, blocks = step.splitter, list[Block]()
-    order = splitter.ranking
+    worked = splitter.ranking[: finer_steps.MOST_ATTRIBUTES]
     if (applied := splitter.applied) and applied.branching:
         scoring = Scoring(fmt, step, applied)
-        if not scoring.searched:
+        if not scoring.searched or applied.attribute not in worked:
             by = "by hand" if step.reason == Reason.BY_HAND else "by the earlier version"
-            blocks += [Heading(f"The split chosen {by}"), *scoring.in_full()]
+            blocks += [Heading(f"The split on {scoring.name}, chosen {by}"), _branches(fmt, applied.branching)]
+            blocks += [*(scoring.missing() if scoring.n_missing else []), *scoring.in_full()]
         for key, topic in scoring.topics().items():
             if key == "plane" or (key == "test" and scoring.searched):
                 blocks += [Heading(topic.title), *topic.blocks()]
-    grid = candidate_grid(fmt, splitter, order[: finer_steps.MOST_ATTRIBUTES])
-    return [*blocks, Heading("The choice"), grid, *left_out(len(order) - len(grid.rows), "attribute", "attributes")]
+    rest = left_out(len(splitter.ranking) - len(worked), "attribute", "attributes")
+    return [*blocks, Heading("The choice"), candidate_grid(fmt, splitter, worked), *rest]
+
+
+def _branches(fmt: Formatter, split: Branching) -> str:
+    tests, more = fmt.branches(split, MOST_LABELS), len(split.sizes) - MOST_LABELS
+    return f"It splits {fmt.name(split.attribute)} into {' | '.join(tests)}{f' and {more:,} more' * (more > 0)}."
+
+
+def _kept(fmt: Formatter, model: Model, job: Job) -> list[Block]:
+    """Why the pruning that came last, if it has ended, left what it did."""
+    last = next(reversed(model.commands.values()), None)
+    pruner = last.pruners[0] if last and last.action == "prune" and len(last.pruners) == 1 else None
+    if not (model.pruned((pruner,), 1, job) is model if pruner else model.is_done(job)):
+        return []
+    by_rules = (pruner.method if pruner else model.task.settings.pruning) == "rules"
+    nodes = model.rules.leaves if by_rules else model.tree.having(State.SPLIT).tolist()
+    blocks = list[Block]()
+    for node in nodes[:MOST_KEPT]:
+        if not (kept := review_of(fmt, model, node, pruner, job)):
+            return []
+        where = f"{'The rule for' if by_rules else 'At'} {path_text(model.node(node))}."
+        blocks += [Heading(kept.verdict.headline), where, " ".join(filter(None, kept.verdict[1:])), *kept.blocks]
+        blocks += [block for topic in kept.topics.values() for block in topic.blocks()]
+    rest = left_out(len(nodes) - MOST_KEPT, *(("rule", "rules") if by_rules else ("split", "splits")))
+    return [Heading("What pruning keeps", 2), *blocks, *rest] if blocks else []
 
 
 def _setting(fmt: Formatter) -> str:

@@ -53,10 +53,10 @@ def _counts(fmt: Formatter, caption: str, names: list[str], table: Floats, corne
         *[f"{len(rest):,} more"] * bool(len(rest)),
         "Total",
     ]
-    rows = [
-        [name, *map(fmt.count, [*stats[shown], *[stats[rest].sum()] * bool(len(rest)), stats.sum()])]
-        for name, stats in pairs
-    ]
+    cells = [np.append(stats[shown], [stats[rest].sum()] * bool(len(rest))) for _, stats in pairs]
+    rows = [[name, *map(fmt.count, [*own.tolist(), own.sum()])] for name, own in zip(names, cells, strict=False)]
+    if any(map(fmt.aside_of_counts, cells)):
+        caption += " (rounded, so a total's last digit may not add up)"
     return Grid(caption, head, rows)
 
 

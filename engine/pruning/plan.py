@@ -7,6 +7,7 @@ A plan is always made from the tree as it was before its first cut, so a restart
 import numpy as np
 from pydantic import Field
 
+from engine.arrays import Bools, Ints
 from engine.data.task import Task
 from engine.errors import Refusal
 from engine.jobs import Job
@@ -24,6 +25,8 @@ class Pruner(Strength):
 
 Pruners = tuple[Pruner, ...]
 
+REASONS = max(Reason) + 1
+
 
 def after_growth(settings: Settings) -> Pruners:
     """What the settings say follows growth. C4.5 collapses even an unpruned tree."""
@@ -37,15 +40,17 @@ def is_due(tree: Tree, pruners: Pruners) -> bool:
     if not pruners or len(tree.having(State.OPEN)):
         return False
     since = tree.steps[tree.last_grown + 1 :]
-    own = np.isin(since["reason"], _reasons(pruners))
-    return bool(own[-1] if own.any() else not (since["action"] == Action.RESTORE).any())
+    own = _among(since["reason"], _reasons(pruners))
+    return bool(own[-1] if own.any() else not (since["action"] == int(Action.RESTORE)).any())
 
 
 def tuned_on_validation(task: Task, tree: Tree) -> bool:
     """A person who prunes or restores by hand has the validation score in sight, so that counts too."""
+    reasons = tree.steps["reason"][tree.steps["action"] >= int(Action.PRUNE)]
+    if task.judged_on != "validation" or not len(reasons):
+        return False
     advised = [Reason.BY_HAND, *(method.reason for method in METHODS.values() if method.reads_validation)]
-    reasons = tree.steps["reason"][tree.steps["action"] >= Action.PRUNE]
-    return task.judged_on == "validation" and bool(np.isin(reasons, advised).any())
+    return bool(_among(reasons, advised).any())
 
 
 def check_pruners(task: Task, pruners: Pruners) -> None:
@@ -66,11 +71,18 @@ def plan(task: Task, tree: Tree, pruners: Pruners, job: Job) -> Tree:
 
     check_pruners(task, pruners)
     reasons = tree.steps["reason"]
-    first = int(np.flatnonzero(~np.isin(reasons, _reasons(pruners)))[-1])
+    first = int(np.flatnonzero(~_among(reasons, _reasons(pruners)))[-1])
     for step in first + np.flatnonzero(np.diff(reasons[first:])):  # wherever the latest cuts may have begun
         if (planned := planned_from(int(step))).agrees_with(tree):
             return planned if planned.step > tree.step else tree
     return planned_from(tree.step)
+
+
+def _among(reasons: Ints, wanted: list[Reason]) -> Bools:
+    """As np.isin, which takes many times as long on a short log."""
+    is_wanted = np.zeros(REASONS, np.bool_)
+    is_wanted[list(map(int, wanted))] = True
+    return is_wanted.take(reasons, mode="wrap")
 
 
 def _reasons(pruners: Pruners) -> list[Reason]:

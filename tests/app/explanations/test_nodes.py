@@ -29,5 +29,11 @@ def test_a_path_says_when_its_start_is_left_out(most, text):
     assert where_text(model.node(0)) == "at the root"
 
 
+def test_a_path_names_an_attribute_once():
+    model = grown("x,z,y\n" + "".join(f"{x},0,{'abca'[x // 2]}\n" for x in range(8)), columns={"x": "numeric"})
+    paths = {path_text(node, 1) for node in model.walk() if not node.is_split}
+    assert paths == {"x ≤ 1.5", "x > 1.5 and ≤ 3.5", "x > 3.5 and ≤ 5.5", "x > 5.5"}
+
+
 def test_every_criterion_has_its_wording():
     assert set(CRITERIA) == {criterion.name.lower() for criterion in Criterion}

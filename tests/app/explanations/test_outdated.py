@@ -21,7 +21,7 @@ def test_it_is_explained_grown_and_saved_again(client):
     assert "the best is a split on flag" in root
     assert "This p is not adjusted" in root
     assert "the best is a split on amount" in leaf
-    assert "The split chosen by the earlier version" in client.get(f"/runs/{run}/solution").text
+    assert "chosen by the earlier version" in client.get(f"/runs/{run}/solution").text
 
     ok(client.post(f"/api/runs/{run}/finish"))
     after = ok(client.get(f"/api/runs/{run}/tree"))["nodes"]

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 
+import engine
+from app.datasets.reading import read_table
 from app.explanations.arithmetic.expressions import Equation
 from app.explanations.arithmetic.notation import TEXT
 from app.explanations.blocks import Grid
@@ -30,6 +32,26 @@ PRUNERS = [
     Pruner(method="cost_complexity", cp=0.03),
     Pruner(method="cost_complexity", ccp_alpha=0.02),
 ]
+# Zhou Zhihua, Machine Learning (2016), chapter 4: watermelon data set 2.0, as the book divides it
+MELONS = """Navel,Color,Stem,Sound,Texture,Touch,Good
+hollow,green,curled,muffled,clear,hard,Yes
+hollow,dark,curled,dull,clear,hard,Yes
+hollow,dark,curled,muffled,clear,hard,Yes
+slightly-hollow,green,slightly-curled,muffled,clear,soft,Yes
+slightly-hollow,dark,slightly-curled,muffled,slightly-blurry,soft,Yes
+flat,green,stiff,crisp,clear,soft,No
+hollow,pale,slightly-curled,dull,slightly-blurry,hard,No
+slightly-hollow,dark,slightly-curled,muffled,clear,soft,No
+flat,pale,curled,muffled,blurry,hard,No
+slightly-hollow,green,curled,dull,slightly-blurry,hard,No"""
+HELD_OUT_MELONS = """Navel,Color,Stem,Sound,Texture,Touch,Good
+hollow,green,curled,dull,clear,hard,Yes
+hollow,pale,curled,muffled,clear,hard,Yes
+slightly-hollow,dark,slightly-curled,muffled,clear,hard,Yes
+slightly-hollow,dark,slightly-curled,dull,slightly-blurry,hard,No
+flat,pale,stiff,crisp,blurry,hard,No
+flat,pale,curled,muffled,blurry,soft,No
+hollow,green,slightly-curled,muffled,slightly-blurry,hard,No"""
 
 
 def explained(model, node, method=None, places=3, **strength):
@@ -58,6 +80,16 @@ def test_golf_says_why_c45_keeps_each_split():
     }
     assert nearest_kept(model, Pruner(method="pessimistic"), Job()) in (1, 3)
     assert explained(model, find(model, "overcast")["id"]) is None
+
+
+def test_reduced_error_keeps_the_watermelons_root():
+    """The book has 71.4% of 7 rows right with the split, and 42.9% without."""
+    train, held = (read_table(text.encode(), "melons.csv") for text in (MELONS, HELD_OUT_MELONS))
+    model = engine.planted(engine.Settings(algorithm="id3", validation=0), train, held).stepped()
+    said = explained(model, 0, "reduced_error")
+    assert said.verdict.headline == "Keep the split on Navel"
+    assert said.verdict.sentence.startswith("On the 7 validation rows here, a leaf gets 4 wrong, against 2 for")
+    assert lines(said.blocks) == ["Saved = 2 − 4 = −2"]
 
 
 def test_a_link_that_stays_is_set_against_the_limit():

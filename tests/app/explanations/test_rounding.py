@@ -10,6 +10,7 @@ from app.explanations import cuts, finer_steps
 from app.explanations.formatter import Formatter
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import tried, verdict
+from app.explanations.tables import stats_grid
 from app.exports.worked import latex, markdown
 from app.web.figures import amount, fixed, percent, short
 from engine import METHODS, Pruner
@@ -94,6 +95,13 @@ def test_every_line_about_a_cut_adds_up_or_says_why_not(seed):
             more = [block for topic in cuts.topics(fmt, step).values() for block in topic.blocks()]
             lines += sum(told_why(block, fmt.places) for block in [*cuts.arithmetic(fmt, step), *more])
     assert lines > 20
+
+
+def test_parts_of_rows_say_when_they_do_not_add_up():
+    fmt, thirds = Formatter(grown("golf").task), np.array([7 / 3, 7 / 3])
+    assert fmt.aside_of_counts(thirds) == " (the rounded figures give 4.666)"
+    assert "may not add up" in stats_grid(fmt, "Rows", ["all"], thirds[None], "Branch").caption
+    assert stats_grid(fmt, "Rows", ["all"], 3 * thirds[None], "Branch").caption == "Rows"
 
 
 def test_the_files_say_why_a_line_does_not_add_up():

@@ -15,7 +15,7 @@ from app.lessons.pages import stage_shown
 from app.runs.selection import shows_test
 from app.runs.view import View
 from app.web.templating import templates
-from app.workbench import auto, changes, complexity, gains, layout, leaves, rules, selection, tree, trying
+from app.workbench import auto, changes, complexity, gains, layout, leaves, outline, rules, selection, trying
 from app.workbench.extensions import Features, Tab
 
 # Modules that have a `router`. The API's documentation follows this order.
@@ -83,7 +83,7 @@ TABS = {
         Tab("auto", "Auto", "workbench/tabs/auto.html", auto.content, ALWAYS, lambda view: view.method == "auto"),
     ],
     "Model": [
-        Tab("outline", "Outline", "workbench/tabs/outline.html", tree.picture_of),
+        Tab("outline", "Outline", "workbench/tabs/outline.html", outline.content),
         Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content),
         Tab("leaves", "Leaves", "workbench/tabs/leaves.html", leaves.content),
     ],

@@ -1,9 +1,11 @@
 """The live view: what a class sees on its phones, and what a course page embeds.
 
-Its scene is the same for everyone, so it is rendered once for each change and pushed to all who follow.
+Its scene is the same for everyone, so it is rendered once for each change and pushed to all who follow. Only the size
+of the tree's frame differs. That is rounded down to one of a few, and the browser enlarges the picture to fill it.
 """
 
 import json
+from bisect import bisect
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -24,10 +26,13 @@ from app.runs.viewers import is_sealed
 from app.web import Caller, path_for
 from app.web.headers import content_security_policy
 from app.web.rendering import is_htmx, page, redirect, render
+from app.web.sizes import Size
 
 router = APIRouter(prefix="/runs/{run_id}")
 
-MOST_NODES, MOST_ROWS, MOST_COLUMNS = 40, 30, 20
+MOST_ROWS, MOST_COLUMNS = 30, 20
+WIDTHS, HEIGHTS = (220, 280, 340, 440, 580, 740, 920, 1150, 1500), (170, 230, 330, 430, 540, 700, 880)
+PHONE = Size(340, 330)
 
 
 @router.get("/live")
@@ -47,11 +52,12 @@ def embedded_page(requested: RequestedView) -> Response:
 def live_events(requested: RequestedView, embedded: bool = False) -> Response:
     app, run_id, request = requested.app, requested.run_id, anonymous(requested.request)
     app.runs.watch(None, run_id)
+    size = _frame(requested.query)
 
     def make() -> bytes:
-        return event("scene", json.dumps(_latest_scene(request, app, app.runs.watch(None, run_id), embedded)))
+        return event("scene", json.dumps(_latest_scene(request, app, app.runs.watch(None, run_id), embedded, size)))
 
-    return event_stream(app.live, Feed(run_id, ("scene", embedded), False, make))
+    return event_stream(app.live, Feed(run_id, ("scene", embedded, size), False, make))
 
 
 @router.post("/vote")
@@ -79,30 +85,36 @@ def anonymous(request: Request) -> Request:
     return Request(kept | {"path": "/", "headers": [], "query_string": b""})
 
 
+def _frame(query: ViewQuery) -> Size:
+    """An embed gets no cookies, so following.js tells the size in the query."""
+    width, height = query.number("width") or PHONE.width, query.number("height") or PHONE.height
+    return Size(WIDTHS[bisect(WIDTHS, width, 1) - 1], HEIGHTS[bisect(HEIGHTS, height, 1) - 1])
+
+
 def _shown(requested: ViewRequest, voter: str | None, embedded: bool) -> Response:
     """Even the owner is a viewer here."""
-    app, request = requested.app, anonymous(requested.request)
+    app, request, size = requested.app, anonymous(requested.request), _frame(requested.query)
     run = app.runs.watch(None, requested.run_id)
     pinned = requested.query.step is not None and not is_sealed(run.row)
     if pinned:
         run = app.runs.open(None, requested.run_id)
         step = min(requested.query.step or 0, run.model.step)
-        scene = _scene(View(request, app, run, ViewQuery.of({"step": str(step)}), False), embedded)
+        scene = _scene(View(request, app, run, ViewQuery.of({"step": str(step)}), False), embedded, size)
     else:
-        scene = _latest_scene(request, app, run, embedded)
+        scene = _latest_scene(request, app, run, embedded, size)
     choice = Classroom(app).choice_of(voter, run.row)
     return page(request, "classroom/live.html", run=run, scene=scene, embedded=embedded, pinned=pinned, choice=choice)
 
 
-def _latest_scene(request: Request, app: Services, run: Run, embedded: bool) -> Markup:
+def _latest_scene(request: Request, app: Services, run: Run, embedded: bool, size: Size) -> Markup:
     row = run.row
     query = ViewQuery.of({"node": str(row.question.node), "node_reveal": "1"} if row.question else {})
-    key = row.dataset, ("scene", row.id, row.revision, row.state_version, embedded)
+    key = row.dataset, ("scene", row.id, row.revision, row.state_version, embedded, size)
     view = View(request, app, run, query, False)
-    return Markup(app.cache.fetch(key, lambda: _scene(view, embedded).encode(), transient=True).decode())
+    return Markup(app.cache.fetch(key, lambda: _scene(view, embedded, size).encode(), transient=True).decode())
 
 
-def _scene(view: View, embedded: bool) -> Markup:
+def _scene(view: View, embedded: bool, size: Size) -> Markup:
     """While the room votes there is no decision pane to give anything away: only the ballot, and the node's rows."""
     run, sealed = view.run, is_sealed(view.run.row)
     pane, rows = Pane(view), None
@@ -113,7 +125,8 @@ def _scene(view: View, embedded: bool) -> Markup:
         "classroom/scene.html",
         view=view,
         embedded=embedded,
-        picture=draw_tree(view.model, view.node, most=MOST_NODES),
+        picture=draw_tree(view.model, view.node, size),
+        size=size,
         score=_score(view),
         poll=Classroom(view.app).poll(None, run) if run.row.question and not view.revisiting else None,
         where=pane.where,

@@ -1,61 +1,61 @@
-"""The coloured parts of a tree's picture: a node's class bar or histogram, and the band that leads to it."""
+"""The coloured parts of a tree's picture, as SVG: a node's class bar or histogram, and the band that leads to it."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
 
 from app.drawing.palette import OTHERS, paint
 
 MOST_SEGMENTS, MOST_STRANDS = 12, 5
 
-
-class Stroke(NamedTuple):
-    d: str
-    colour: str
-    width: float
+Parts = tuple[tuple[str, float], ...]  # colours, and their shares of the whole
 
 
-def shares(counts: Sequence[float], most: int, least: float) -> list[tuple[str, float]]:
-    """Colours and shares, in class order. Classes too small to see, or too many, come last as one."""
-    total = sum(counts)
-    largest = sorted(range(len(counts)), key=counts.__getitem__, reverse=True)[:most]
-    kept = sorted(label for at, label in enumerate(largest) if counts[label] > (least * total if at else 0))
+def shares(counts: Sequence[float], most: int = MOST_SEGMENTS, least: float = 0) -> Parts:
+    """In class order. Classes too small to see, or too many, come last as one."""
+    total, kept = sum(counts), [label for label, count in enumerate(counts) if count > 0]
+    if least or len(kept) > most:
+        largest = sorted(kept, key=counts.__getitem__, reverse=True)[:most]
+        kept = sorted(largest[:1] + [label for label in largest[1:] if counts[label] > least * total])
     parts = [(paint(label).colour, counts[label] / total) for label in kept]
-    rest = 1 - sum(share for _, share in parts)
-    return [*parts, (OTHERS, rest)] if parts and rest > least else parts
+    rest = 1 - sum([share for _, share in parts])
+    return (*parts, (OTHERS, rest)) if parts and rest > least + 1e-9 else tuple(parts)
 
 
-def class_bar(counts: Sequence[float], width: float, y: float) -> list[Stroke]:
+@lru_cache(maxsize=8192)
+def bar(parts: Parts, width: int, y: float, thickness: int) -> str:
     """With a hairline between classes, so that their number shows without colour."""
-    strokes, left = [], -width / 2
-    for colour, share in shares(counts, MOST_SEGMENTS, 0):
-        if share > 1e-9:
-            strokes.append(Stroke(f"M{left:.1f} {y:g}h{max(share * width - 1, 1):.1f}", colour, 8))
+    strokes, left = "", -width / 2
+    for colour, share in parts:
+        strokes += _stroke(f"M{left:.1f} {y:g}h{max(share * width - 1, 1):.1f}", colour, thickness)
         left += share * width
     return strokes
 
 
-def histogram(counts: Sequence[float], width: float, base: float, height: float, colour: str) -> list[Stroke]:
+def histogram(counts: Sequence[float], width: float, base: float, height: float, colour: str) -> str:
     step, most = width / len(counts), max(counts)
     bars = "".join(
         f"M{(at + 0.5) * step - width / 2:.1f} {base:g}v-{max(height * count / most, 1):.1f}"
         for at, count in enumerate(counts)
         if count
     )
-    return [Stroke(f"M{-width / 2:g} {base + 0.5:g}h{width:g}", OTHERS, 1), Stroke(bars, colour, round(step - 1, 1))]
+    return _stroke(f"M{-width / 2:g} {base + 0.5:g}h{width:g}", OTHERS, 1) + _stroke(bars, colour, step - 1)
 
 
-def band(
-    parts: Sequence[tuple[str, float]], width: float, start: tuple[float, float], end: tuple[float, float]
-) -> list[Stroke]:
-    """An S from `start` down to `end`, as a strand for each part. The strands stay side by side through the bend."""
-    (x0, y0), (x1, y1) = start, end
+def band(parts: Parts, width: float, x0: float, x1: float, ys: tuple[int, int, int, int], end: int) -> str:
+    """Straight down, in an S from x0 to x1, straight down, and across to `end`. Its strands stay side by side."""
+    top, y0, y1, bottom = ys
+    across = f"H{end}" if end != x1 else "h0"
     bend = math.tan(math.atan2(2 * (x1 - x0), y1 - y0) / 2) / 0.75
-    strokes, left = [], -width / 2
+    strokes, left = "", -width / 2
     for colour, share in parts:
         aside = left + share * width / 2
-        a, b, middle = x0 + aside, x1 + aside, (y0 + y1) / 2 - aside * bend
-        d = f"M{a:.1f} {y0:g}C{a:.1f} {middle:.1f} {b:.1f} {middle:.1f} {b:.1f} {y1:g}v12"
-        strokes.append(Stroke(d, colour, round(share * width, 1)))
+        a, b, middle = f"{x0 + aside:.1f}", f"{x1 + aside:.1f}", f"{(y0 + y1) / 2 - aside * bend:.1f}"
+        d = f"M{a} {top}V{y0}C{a} {middle} {b} {middle} {b} {y1}V{bottom}{across}"
+        strokes += _stroke(d, colour, share * width)
         left += share * width
     return strokes
+
+
+def _stroke(d: str, colour: str, width: float) -> str:
+    return f'<path d="{d}" stroke="{colour}" stroke-width="{width:.3g}"/>'

@@ -1,55 +1,61 @@
-"""A tidy layout, after Reingold and Tilford: subtrees as close as their outlines allow, parents centred above."""
+"""Where each box goes across the picture. Levels keep their order, so no bands cross."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
-Outline = list[tuple[float, float]]  # a subtree's left and right edge at each level, from its root's centre
+from app.drawing.levels import GAP, Level, distances
+from app.drawing.shapes import Item
+
+STRETCH = 1.3  # of the columns, at most
+
+Places = dict[Item, float]
 
 
-def tidy(parents: Sequence[int], widths: Sequence[float], gap: float) -> list[float]:
-    """Each node's centre, with the root's at 0. A parent comes before its children, and they from left to right."""
-    children: list[list[int]] = [[] for _ in parents]
-    for node, parent in enumerate(parents[1:], 1):
-        children[parent].append(node)
-    centres = [0.0] * len(parents)  # from the parent's, until the last loop
-    outlines: dict[int, Outline] = {}
-    for node in reversed(range(len(parents))):
-        below = [outlines.pop(child) for child in children[node]]
-        merged: Outline = []
-        for child, outline, centre in zip(children[node], below, _spread(below, gap), strict=True):
-            centres[child] = centre
-            _merge(merged, outline, centre)
-        outlines[node] = [(-widths[node] / 2, widths[node] / 2), *merged]
-    for node, parent in enumerate(parents[1:], 1):
-        centres[node] += centres[parent]
-    return centres
+def columns(levels: Sequence[Level]) -> tuple[Places, float]:
+    """Each item's centre if every subtree had a column to itself, and the width of that."""
+    widths: dict[Item, float] = {}
+    below: dict[Item, float] = {}
+    for level in reversed(levels):
+        for item, shape in zip(level.items, level.shapes, strict=True):
+            below[item] = sum([widths[child] for child in item.children])
+            widths[item] = max(below[item], shape.span / len(level.rows) + 2 * GAP)
+    top = levels[0].items[0]
+    centres = {top: 0.0}
+    for level in levels:
+        for item in level.items:
+            left = centres[item] - below[item] / 2
+            for child in item.children:
+                centres[child] = left + widths[child] / 2
+                left += widths[child]
+    return centres, widths[top]
 
 
-def _spread(outlines: list[Outline], gap: float) -> list[float]:
-    """Siblings' centres around 0. Packing from each side, and taking the mean, leaves small ones evenly spaced."""
-    if not outlines:
-        return []
-    steps = _packed(outlines, gap)
-    if len(outlines) > 2:
-        mirrored = _packed([[(-right, -left) for left, right in outline] for outline in reversed(outlines)], gap)
-        steps = [(one + other) / 2 for one, other in zip(steps, reversed(mirrored), strict=True)]
-    return list(accumulate(steps, initial=-sum(steps) / 2))
+def placed(levels: Sequence[Level], centres: Places, wide: float, left: float, right: float) -> Places:
+    """From the bottom up: ends of branches in their columns, scaled to the room, and parents over their children."""
+    stretch, middle = min((right - left) / wide, STRETCH), (left + right) / 2
+    xs: Places = {}
+    for level in reversed(levels):
+        wanted = [
+            (xs[item.children[0]] + xs[item.children[-1]]) / 2 if item.children else middle + centres[item] * stretch
+            for item in level.items
+        ]
+        air = min((right - left - level.width) / len(wanted), GAP)
+        apart = [distance + air for distance in distances(level.shapes, level.form)]
+        ends = left + level.shapes[0].span / 2, right - level.shapes[-1].span / 2
+        xs.update(zip(level.items, spread(wanted, apart, *ends), strict=True))
+    return xs
 
 
-def _packed(outlines: list[Outline], gap: float) -> list[float]:
-    """The distance from each sibling to the next, when each is pushed as far left as it goes."""
-    merged, centre, steps = list(outlines[0]), 0.0, []
-    for outline in outlines[1:]:
-        clear = gap + max(right - left for (_, right), (left, _) in zip(merged, outline, strict=False))
-        steps.append(clear - centre)
-        _merge(merged, outline, centre := clear)
-    return steps
-
-
-def _merge(merged: Outline, outline: Outline, centre: float) -> None:
-    """Add a subtree at the right of those merged so far."""
-    for level, (left, right) in enumerate(outline):
-        if level < len(merged):
-            merged[level] = merged[level][0], right + centre
-        else:
-            merged.append((left + centre, right + centre))
+def spread(wanted: Sequence[float], apart: Sequence[float], low: float, high: float) -> list[float]:
+    """The nearest places from `low` to `high` that are so far apart. It is isotonic regression, by pooling."""
+    offsets = list(accumulate(apart, initial=0.0))
+    pools: list[tuple[float, int]] = []  # neighbours that move as one: where, and how many
+    for place, offset in zip(wanted, offsets, strict=True):
+        mean, count = place - offset, 1
+        while pools and pools[-1][0] > mean:
+            other, others = pools.pop()
+            mean, count = (mean * count + other * others) / (count + others), count + others
+        pools.append((mean, count))
+    high -= offsets[-1]
+    starts = [min(max(mean, low), high) for mean, count in pools for _ in range(count)]
+    return [start + offset for start, offset in zip(starts, offsets, strict=True)]

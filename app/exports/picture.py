@@ -1,4 +1,4 @@
-"""The page's picture of a tree as a file that stands alone. A large tree is folded, as on the page."""
+"""The page's picture of a tree as a file that stands alone. A large tree has wedges, as on the page."""
 
 import math
 import re
@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from app.drawing.text import fitted
-from app.drawing.tree import MARGIN, draw_tree
+from app.drawing.tree import draw_tree
 from app.errors import Unavailable
 from app.exports.outline import BEFORE_RULES
 from app.web.static import FOLDER
@@ -18,7 +18,7 @@ from engine import Job, Model
 MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
 MOST_KEYS, KEYS_ACROSS, KEY_WIDTH, KEY_HEIGHT, KEY_SIZE = 40, 8, 130, 20, 12  # the legend of the classes
-CAPTION_WIDTH = 400
+CAPTION_WIDTH, MARGIN = 400, 12
 FONTS = FOLDER / "vendor" / "inter-ttf"  # a server may have none of its own
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 WAIT_SECONDS = 5
@@ -47,12 +47,12 @@ def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
     picture = draw_tree(model, most=most, ghosts=False)
     classes, others = model.task.classes[:MOST_KEYS], len(model.task.classes) - MOST_KEYS
     classes += (f"and {others:,} more",) * (others > 0)
-    left, top, width, height = picture.bounds
+    width, height = picture.size
     caption = BEFORE_RULES if model.kind == "rules" else None
     width = max(width, CAPTION_WIDTH if caption else KEY_WIDTH)
     across = min(int(width // KEY_WIDTH), KEYS_ACROSS)
     keys = [
-        (left + MARGIN + number % across * KEY_WIDTH, top + height + (number // across + 0.5) * KEY_HEIGHT, text)
+        (MARGIN + number % across * KEY_WIDTH, height + (number // across + 0.5) * KEY_HEIGHT, text)
         for number, label in enumerate(classes)
         for text in [fitted(label, KEY_SIZE, KEY_WIDTH - 2 * MARGIN)]
     ]
@@ -63,8 +63,8 @@ def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
         name=name,
         keys=keys,
         most_keys=MOST_KEYS,
-        box=(left, top, width, height),
+        size=(width, height),
         key_size=KEY_SIZE,
-        caption=caption and (left + MARGIN, top + height - KEY_HEIGHT / 2, caption),
+        caption=caption and (MARGIN, height - KEY_HEIGHT / 2, caption),
     )
     return NOT_XML.sub("\ufffd", text), width, height

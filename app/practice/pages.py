@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.drawing.tree import draw_tree
+from app.drawing.tree import draw_images
 from app.errors import Conflict
 from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import capital
@@ -25,7 +25,6 @@ from engine import Model
 router = APIRouter(prefix="/runs/{run_id}/practise")
 
 MOST_ROWS = 200  # shown; the counts cover them all
-MOST_NODES = 31
 
 
 class Part(NamedTuple):
@@ -80,7 +79,7 @@ def practise(requested: RequestedView) -> Response:
         run=run,
         form=quiz and (QuizForm(quiz, query, shown) if is_current else QuizForm(quiz, {}, ())),
         is_stale=not is_current and requested.revision is not None,
-        picture=draw_tree(run.model, quiz.node.id if quiz else 0, most=MOST_NODES, impurities=not quiz),
+        pictures=draw_images(run.model, quiz.node.id if quiz else None, impurities=not quiz),
         prose=Prose(defining=False),
     )
 

@@ -5,7 +5,7 @@ from functools import cache
 from fastapi import APIRouter, Request, Response
 
 from app.datasets.examples import EXAMPLES, Example
-from app.drawing.tree import Picture, draw_tree
+from app.drawing.tree import Picture, draw_images
 from app.errors import NotFound
 from app.runs.algorithms import ALGORITHMS
 from app.runs.services import App
@@ -46,7 +46,7 @@ def _settings(example: Example) -> RunSettings:
 
 
 @cache
-def _cover() -> Picture:
+def _cover() -> list[Picture]:
     """A real tree, a few steps into its growth."""
     example = EXAMPLES[COVER]
-    return draw_tree(planted(_settings(example), example.table(), whole=example.whole).stepped(COVER_STEPS))
+    return draw_images(planted(_settings(example), example.table(), whole=example.whole).stepped(COVER_STEPS))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from operator import itemgetter
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -11,12 +12,12 @@ from engine.arrays import Floats, Ints
 from engine.data.task import Part, Task
 from engine.tree.codes import State
 from engine.tree.conditions import Condition, condition_of, conditions, split_conditions
-from engine.tree.log import Tree, tests_of
+from engine.tree.log import NODE, Tree, tests_of
 from engine.tree.routing import arrivals
 
-BATCH = 2000  # records read at once
 STATES = list(State)
 FIELDS = ["id", "parent", "depth", "state", "n", "prediction", "attribute", "step", "first_child", "n_children"]
+_fields = itemgetter(*map(list(NODE.fields or ()).index, FIELDS))  # of a record read whole, which is far quicker
 
 
 @dataclass(frozen=True)
@@ -126,31 +127,16 @@ class Node(NamedTuple):
 
 
 def node_at(task: Task, tree: Tree, node: int) -> Node:
-    record = tree.nodes[node]
-    return _node(task, tree, *(record[field].item() for field in FIELDS))
+    return _node(task, tree, tree.nodes.item(node))
 
 
 def nodes_at(task: Task, tree: Tree, ids: Sequence[int] | Ints) -> Iterator[Node]:
-    """Far quicker than one by one."""
-    for start in range(0, len(ids), BATCH):
-        records = tree.nodes.take(ids[start : start + BATCH])
-        for fields in zip(*(records[field].tolist() for field in FIELDS), strict=True):
-            yield _node(task, tree, *fields)
+    nodes = tree.nodes
+    for node in ids:
+        yield _node(task, tree, nodes.item(node))
 
 
-def _node(
-    task: Task,
-    tree: Tree,
-    node: int,
-    parent: int,
-    depth: int,
-    state: int,
-    n: float,
-    value: float,
-    column: int,
-    step: int,
-    first: int,
-    children: int,
-) -> Node:
+def _node(task: Task, tree: Tree, record: tuple[Any, ...]) -> Node:
+    node, parent, depth, state, n, value, column, step, first, children = _fields(record)
     above, split = parent if node else None, column if children else None
     return Node(task, tree, node, above, depth, STATES[state], n, value, split, step, range(first, first + children))

@@ -5,6 +5,7 @@ import { listen } from "../stream.js";
 
 const byId = (id) => document.getElementById(id);
 const live = byId("live");
+const RESIZE_MS = 200;
 
 function morph(target, text) {
   return htmx.swap({ sourceElement: target, target, text, swap: "innerMorph" });
@@ -17,7 +18,7 @@ function showWithdrawn() {
   const [shown, notice] = [document.querySelector("main"), Object.assign(document.createElement("main"), { className: "page" })];
   notice.append(note);
   shown.after(notice);
-  shown.hidden = true; // not removed, since the tree's camera still watches it
+  shown.hidden = true; // not removed, since the scripts still watch it
 }
 
 function showConnection(text, tone) {
@@ -33,14 +34,6 @@ function showVote() {
   if (!isCurrent) return;
   byId(`votes-for-${choice}`)?.classList.add("mine");
   if (byId("ballot")) byId("vote-status").textContent = `You voted for ${byId(`vote-${choice}`).textContent}. You can change it until the scores are revealed.`;
-}
-
-function showScene() {
-  showVote();
-  const [frame, node] = [byId("tree-scroll"), live.querySelector(".node.chosen")];
-  if (!node) return;
-  const [outer, inner] = [frame, node].map((element) => element.getBoundingClientRect());
-  frame.scrollBy(inner.x + inner.width / 2 - outer.x - outer.width / 2, inner.y - outer.y - outer.height / 3);
 }
 
 // One at a time: the first vote brings the cookie that makes the next one replace it.
@@ -65,15 +58,30 @@ function vote(event) {
 async function onScene(html) {
   const before = byId("headline").textContent + byId("live-step").textContent;
   await morph(byId("scene"), html);
-  showScene();
+  showVote();
   const [headline, step] = [byId("headline").textContent, byId("live-step").textContent];
   if (headline + step === before) return;
   announce(`${step}. ${headline}`);
   byId("ballot")?.closest("section").scrollIntoView({ block: "start" });
 }
 
+// The server draws the tree for its frame. `ask` gets a function that puts the frame's size in an address.
+function whenFrameIsSized(ask) {
+  let timer;
+  new ResizeObserver(([{ contentRect: { width, height } }]) => {
+    const sized = (address) => {
+      const url = new URL(address, location);
+      url.searchParams.set("width", Math.floor(width));
+      url.searchParams.set("height", Math.floor(height));
+      return url.href;
+    };
+    clearTimeout(timer);
+    if (width) timer = setTimeout(ask, timer ? RESIZE_MS : 0, sized);
+  }).observe(byId("tree"));
+}
+
 if (live) {
-  showScene();
+  showVote();
   live.addEventListener("submit", vote);
   const on = {
     scene: onScene,
@@ -83,7 +91,12 @@ if (live) {
       showWithdrawn();
     },
   };
-  listen(live.dataset.stream, on, "omit");
+  let stop = live.matches("[data-pinned]") ? listen(live.dataset.stream, on, "omit") : null;
+  whenFrameIsSized((sized) => {
+    if (live.matches("[data-pinned]")) return htmx.ajax("GET", sized(location.href), { target: "#tree", select: "#tree", swap: "outerMorph" });
+    stop?.();
+    stop = listen(sized(live.dataset.stream), on, "omit");
+  });
 }
 
 // Someone who explores is left where they are, except for a vote.

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from app.drawing.labels import label_line, label_lines
+from app.drawing.labels import label_lines
 from app.drawing.text import width_of
 from app.drawing.tree import draw_tree
 from app.explanations.candidates import CandidateTable
@@ -21,7 +21,7 @@ PAYMENTS = "pay,y\n" + 5 * (
 
 def test_a_long_group_counts_the_categories_that_it_has_no_room_for():
     model = grown(PAYMENTS, columns={"pay": "nominal"})
-    label = draw_tree(model).boxes[2].label
+    label = draw_tree(model).boxes[2].shape.label
     assert " ".join(label).endswith("and 2 more")
     assert all(f">{line}</text>" in svg(model, "", Job()) for line in label)
     [row] = CandidateTable(Formatter(model.task), model.step_of(0), 0).ranked()
@@ -36,9 +36,10 @@ def test_every_category_is_named_or_counted(seed):
         values = [f"#{'w' * (length // 2)} {'i' * length}".strip() for length in lengths]
         condition, room = {"op": "in", "values": values}, int(random.integers(86, 179))
         lines = label_lines(task, 0, condition, 12, room)
+        [line] = label_lines(task, 0, condition, 12, room, 1)
         assert len(lines) <= 2
-        assert all(width_of(line, 12) <= room for line in lines)
-        for text in (" ".join(lines), label_line(task, 0, condition, room)):
+        assert all(width_of(text, 12) <= room for text in (*lines, line))
+        for text in (" ".join(lines), line):
             assert text.count("#") + sum(map(int, re.findall(r"\d+", text))) == len(values), text
 
 
@@ -46,6 +47,7 @@ def test_a_range_keeps_all_its_digits():
     task = planted("x,y\n1234567.5,a\n7654321.5,b", columns={"x": "numeric"}).task
     condition = {"op": "between", "low": 1234567.5, "value": 7654321.5, "missing": True}
     assert " ".join(label_lines(task, 0, condition, 12, 106)) == "> 1234567.5, ≤ 7654321.5 or missing"
+    assert label_lines(task, 0, condition, 12, 30) == ["> 1234567.5,", "≤ 7654321.5", "or missing"]
 
 
 def test_a_picture_counts_the_classes_beyond_its_legend():

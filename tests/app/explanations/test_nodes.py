@@ -15,7 +15,7 @@ from tests.engine.models import find
 def test_the_tree_its_sketch_and_its_outline_name_nodes_alike():
     model = planted("play-tennis", algorithm="id3").stepped(3)
     titles = {0: "Outlook", 1: "Humidity", 2: "Yes", 3: "Yes?", 4: "No?", 5: "Yes?"}
-    assert {box.node: box.title for box in draw_tree(model).boxes} == titles
+    assert {box.node: box.shape.title for box in draw_tree(model).boxes} == titles
     assert {box.node.id: box.text for box in sketch(model.task, top_of(model.task, model.tree, 9), 900).boxes} == titles
     assert [full_label(node)[0] for node in model.walk()] == [title.rstrip("?") for title in titles.values()]
     assert full_label(model.node(3))[1] == "5 rows: No 2; Yes 3; undecided"

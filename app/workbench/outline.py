@@ -1,0 +1,46 @@
+"""The Outline view: the tree as a nested list, which has room for more of it than the picture."""
+
+from typing import NamedTuple
+
+from app.drawing.folding import Folding
+from app.drawing.shapes import Item
+from app.drawing.text import fitted
+from app.explanations.nodes import node_title
+from app.runs.view import View
+from app.web.figures import amount
+
+MOST_NODES, DEEPEST = 80, 13
+SIZE, ROOM = 13, 300  # of a name or a condition
+
+
+class Line(NamedTuple):
+    key: str
+    node: int  # that a click selects
+    level: int
+    condition: str  # "Outlook: Sunny"
+    outcome: str  # a prediction, or else what is left out under it
+    look: str  # "leaf", "hidden" or "split"
+    label: int | None  # the class that it predicts
+    rows: str
+
+
+def content(view: View) -> list[Line]:
+    top = Folding(view.model, view.node, ghosts=False).unframed(MOST_NODES, DEEPEST)
+    return [_line(item) for item in top.in_order()]
+
+
+def _line(item: Item) -> Line:
+    node, task = item.node, item.node.task
+    if item.is_folded or item.kind != "node":
+        look, outcome = "hidden", item.title
+    else:
+        look, outcome = ("split", "") if node.is_split else ("leaf", fitted(node_title(task, node), SIZE, ROOM))
+    label, rows = None if task.regression else int(node.value), "" if item.kind == "more" else amount(node.n)
+    return Line(item.key, item.target, item.level, _condition(item), outcome, look, label, rows)
+
+
+def _condition(item: Item) -> str:
+    if not (item.parent and item.test):
+        return "…" if item.parent else "All rows"
+    name = fitted(str(item.parent.node.attribute), SIZE, ROOM)
+    return f"{name} {item.condition}" if "value" in item.test else f"{name}: {fitted(item.condition, SIZE, 2 * ROOM)}"

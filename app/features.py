@@ -36,7 +36,7 @@ API = [
 PAGES = [
     "app.datasets.upload",
     "app.datasets.preview",
-    "app.runs.library_page",
+    "app.workbench.library",
     "app.workbench.home",
     "app.workbench.pages",
     "app.workbench.settings",

@@ -3,17 +3,24 @@
 A run and the data sets that are made for it are stored in one transaction, once all the work is done.
 """
 
+import time
+from contextlib import suppress
+
 from app.config import Config
 from app.datasets.reading import FileTable, ReadOptions, to_csv
 from app.datasets.service import BYTES_PER_CELL, Datasets, Edit, edited_file, given_name, new_dataset, tidy_name
+from app.errors import Refusal
 from app.runs import saving
 from app.runs.editing import rows_removed, task_after
 from app.runs.service import Run, Runs
 from app.runs.settings import RunSettings
+from app.runs.summary import Summary, is_summary, summary_of
 from app.storage import RunRow, Store
 from app.storage.runs import Event, Origin
 from app.web.jobs import QueuedJob
 from engine import Job, is_snapshot, planted, repeated
+
+SUMMARY_SECONDS = 0.5
 
 
 class Library:
@@ -23,6 +30,20 @@ class Library:
     def runs(self, owner: str | None) -> list[RunRow]:
         """Most recently changed first."""
         return self._store.runs.owned_by(owner) if owner else []
+
+    def summarised_runs(self, owner: str | None) -> tuple[list[tuple[RunRow, Summary | None]], bool]:
+        """And whether asking again would give more: runs that lack a summary get one now, for a short while."""
+        rows, stored = self.runs(owner), self._store.results.summaries(owner) if owner else {}
+        summaries = {run_id: summary for run_id, summary in stored.items() if is_summary(summary)}
+        lacking, added = [row for row in reversed(rows) if row.id not in summaries], False
+        deadline = time.monotonic() + SUMMARY_SECONDS
+        while lacking and not (added and time.monotonic() > deadline):
+            with suppress(Refusal):  # a damaged run, or a full disk: this list is the way to deleting
+                run = self._runs.open(owner, lacking.pop().id)
+                summaries[run.row.id] = summary_of(run.model)
+                self._store.results.set_summary(run.row, summaries[run.row.id])
+                added = True
+        return [(row, summaries.get(row.id)) for row in rows], bool(lacking)
 
     def rename_run(self, owner: str | None, run_id: str, name: str) -> RunRow:
         return self._store.runs.rename(self._runs.row(owner, run_id, to_change=True).id, given_name(name))
@@ -81,4 +102,6 @@ class Library:
                 head=saved.head,
                 new_datasets=new,
             )
-            return self._runs.open(owner, row.id)
+            run = self._runs.open(owner, row.id)
+            self._store.results.set_summary(run.row, summary_of(run.model))
+            return run

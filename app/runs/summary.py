@@ -1,6 +1,6 @@
 """What a list says of a run's model. It is stored with every change, so that a list need open no model."""
 
-from typing import TypedDict
+from typing import TypedDict, TypeGuard
 
 from engine import Model, Part, Using
 
@@ -10,6 +10,9 @@ class Summary(TypedDict):
     done: bool
     kind: Using
     leaves: int
+    edited: bool  # by hand
+    pruned_by: list[str]
+    training_rows: int
     part: Part  # whose rows are scored
     rows: int
     score: float
@@ -18,14 +21,22 @@ class Summary(TypedDict):
 
 def summary_of(model: Model) -> Summary:
     """Only from figures that the reply to a step needs anyway."""
-    task, part = model.task, model.task.judged_on
+    task, part, commands = model.task, model.task.judged_on, model.commands.values()
     return Summary(
         step=model.step,
         done=model.is_done(),
         kind=model.kind,
         leaves=model.leaves,
+        edited=any(command.action in ("split", "cut", "restore") for command in commands),
+        pruned_by=list({pruner.method: None for command in commands for pruner in command.pruners}),
+        training_rows=len(task.parts["train"]),
         part=part,
         rows=len(task.parts[part]),
         score=model.scores(part).item(-1),
         optimistic=bool(task.overlap) or model.tuned_on_validation,
     )
+
+
+def is_summary(stored: object) -> TypeGuard[Summary]:
+    """A run stored by 0.1.0 has none, and another version's may have other fields."""
+    return isinstance(stored, dict) and stored.keys() == Summary.__required_keys__

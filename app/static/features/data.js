@@ -1,4 +1,4 @@
-// The preview's changes, the order of labels, the table editor, and times in the viewer's own zone.
+// The preview's changes, the order of labels, and the table editor.
 
 import { announce } from "../page.js";
 
@@ -95,7 +95,3 @@ document.addEventListener("click", ({ target }) => {
     byId("dialog").close();
   }
 });
-
-for (const time of document.querySelectorAll("time[data-local]")) {
-  time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-}

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.runs.algorithms import ALGORITHMS
 from app.runs.services import App
 from app.web import Caller, path_for
 from app.web.rendering import page, redirect
+from app.workbench.run_list import run_lines
 
 router = APIRouter(prefix="/mine")
 
@@ -16,9 +16,9 @@ Collection = Literal["runs", "data"]
 
 @router.get("")
 def mine(request: Request, app: App, caller: Caller) -> Response:
-    runs, datasets = app.library.runs(caller.owner), app.datasets.owned_by(caller.owner)
-    context = {"algorithms": ALGORITHMS, "days": app.config.expire_after_days}
-    return page(request, "runs/mine.html", runs=runs, datasets=datasets, **context)
+    runs, unfinished = app.library.summarised_runs(caller.owner)
+    context = {"datasets": app.datasets.owned_by(caller.owner), "days": app.config.expire_after_days}
+    return page(request, "runs/mine.html", runs=run_lines(runs), unfinished=unfinished, **context)
 
 
 @router.get("/{collection}/{item}/{verb}")

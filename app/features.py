@@ -7,7 +7,8 @@ from fastapi import FastAPI
 
 from app.classroom import following, presenting, sharing
 from app.datasets import upload
-from app.evaluation import confusion, importance, parts, regions, rows
+from app.evaluation import confusion, importance, parts, regions, rows, studies
+from app.explanations.choices import PRUNING
 from app.explanations.pane import Pane
 from app.explanations.scores import model_name
 from app.lessons.content import LESSONS
@@ -17,6 +18,7 @@ from app.runs.view import View
 from app.web.templating import templates
 from app.workbench import auto, changes, complexity, gains, layout, leaves, outline, rules, selection, trying
 from app.workbench.extensions import Features, Tab
+from engine import sampling_notes
 
 # Modules that have a `router`. The API's documentation follows this order.
 API = [
@@ -81,6 +83,7 @@ TABS = {
         Tab("importance", "Importance", "evaluation/tabs/importance.html", importance.content, ALWAYS),
         Tab("path", "Complexity", "workbench/tabs/path.html", complexity.content, ALWAYS, complexity.applies),
         Tab("auto", "Auto", "workbench/tabs/auto.html", auto.content, ALWAYS, lambda view: view.method == "auto"),
+        Tab("studies", "Studies", "evaluation/tabs/studies.html", studies.content, lazy_from=NEVER),
     ],
     "Model": [
         Tab("outline", "Outline", "workbench/tabs/outline.html", outline.content),
@@ -90,7 +93,6 @@ TABS = {
 }
 HEADER_BUTTONS = [
     "practice/button.html",
-    "evaluation/buttons.html",
     "exports/buttons.html",
     "classroom/buttons.html",
     "runs/button.html",
@@ -107,12 +109,15 @@ TREE_MARKS = [selection.marks, trying.marks, gains.marks]
 # For templates that another feature's page includes.
 templates.globals |= {
     "changes_of": changes.changes_of,
+    "fair_score": studies.fair_score,
     "invitation_to": sharing.Invitation.of,
     "lessons": list(LESSONS.values()),
     "model_name": model_name,
     "parts_offered": parts.parts_offered,
     "path_to": Pane.path_to,
     "poll_of": presenting.poll_of,
+    "prunings": PRUNING,
+    "sampling_notes": sampling_notes,
     "selection_bar": selection.bar,
     "separators": upload.SEPARATORS,
     "shows_test": shows_test,

@@ -12,6 +12,7 @@ from engine.data.table import Encoded, Table, are_classes
 from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task, design
 from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
 from engine.ensembles.studies import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
+from engine.ensembles.studies import _notes as sampling_notes
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
 from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residuals, confusion, residuals
@@ -20,7 +21,7 @@ from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, 
 from engine.evaluation.intervals import rmse_interval
 from engine.evaluation.leaves import leaf_figures, leaves_below
 from engine.evaluation.predicting import Prediction, encoded_batches, predictions, predictions_of
-from engine.evaluation.procedure import repeated
+from engine.evaluation.procedure import Fingerprints, fingerprints, repeated
 from engine.evaluation.regions import Regions, regions
 from engine.evaluation.resampling import (
     CrossValidation,
@@ -99,7 +100,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "leaves_below",
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
-    "InstabilityPlan", "forest", "instability",
+    "InstabilityPlan", "forest", "instability", "Fingerprints", "fingerprints", "sampling_notes",
     # Slow work
     "Job", "cached_property",
 ]  # fmt: skip

@@ -1,78 +1,129 @@
-"""The pages of studies, which grow trees beside the run's. Form fields start with `_`, to stay out of the ViewQuery."""
+"""The Studies view, whose trees are grown beside the run's, and the fair score. Only their buttons start them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fastapi import APIRouter, Response
 
-from app.errors import NotFound, Refusal, status_of
-from app.evaluation import compare_page
-from app.evaluation.study_charts import asked, bootstrap_sketches, curve_chart, folds_chart, forest_chart
+from app.errors import NotFound
+from app.evaluation import compare, study_charts
+from app.evaluation.study_results import Kept, Study, latest_result, run_study
+from app.runs.replies import workbench_reply
 from app.runs.view import RequestedView, View
 from app.web.progress import with_progress
-from app.web.rendering import is_htmx, page
-from engine import CurvePlan, FoldPlan, ForestPlan, InstabilityPlan, Job, cross_validation
+from engine import (
+    CrossValidation,
+    CurvePlan,
+    FoldPlan,
+    Forest,
+    ForestPlan,
+    Input,
+    InstabilityPlan,
+    Job,
+    LearningCurve,
+    cross_validation,
+    forest,
+    learning_curve,
+)
 
 router = APIRouter(prefix="/runs/{run_id}")
 
-UNASKED_CELLS = 200_000  # on more data, a study waits for its button
+COMPARE = Study(
+    "compare",
+    "Compare",
+    compare.ComparePlan,
+    compare.ComparedTrees,
+    run=compare.compared_trees,
+    basis=lambda model: model.edits,
+    drawn=compare.sketches,
+)
+FOLDS = Study(
+    "cross-validation",
+    "Cross-validation",
+    FoldPlan,
+    CrossValidation,
+    run=lambda view, plan: cross_validation(view.model, plan, view.job),
+    basis=lambda model: model.procedure,
+    drawn=study_charts.folds_chart,
+)
+CURVE = Study(
+    "learning-curve",
+    "Learning curve",
+    CurvePlan,
+    LearningCurve,
+    run=lambda view, plan: learning_curve(view.model, plan, view.job),
+    basis=lambda model: model.procedure,
+    drawn=study_charts.curve_chart,
+)
+INSTABILITY = Study(
+    "instability",
+    "Instability",
+    InstabilityPlan,
+    study_charts.Samples,
+    run=study_charts.samples,
+    drawn=study_charts.sample_sketches,
+)
+FOREST = Study(
+    "forest",
+    "Forest",
+    ForestPlan,
+    Forest,
+    run=lambda view, plan: forest(view.model, plan, view.job),
+    drawn=study_charts.forest_chart,
+)
+FAIR_SCORE = replace(FOLDS, key="fair-score", basis=lambda model: model.tree)
+
+STUDIES: dict[str, Study[Any, Any]] = {study.key: study for study in (COMPARE, FOLDS, CURVE, INSTABILITY, FOREST)}
 
 
 @dataclass(frozen=True)
-class Study:
-    label: str
-    form: Callable[[View], Any]  # what evaluation/studies/KEY.html fills its form from
-    result: Callable[[View, Any], object]  # of that form
+class StudiesView:
+    studies: list[Study[Any, Any]]
+    study: Study[Any, Any]
+    form: object  # what its fields are filled from
+    kept: Kept | None
+    drawn: object
 
 
-STUDIES = {
-    "compare": Study("Compare", compare_page.form, compare_page.content),
-    "cross-validation": Study("Cross-validation", partial(asked, kind=FoldPlan), folds_chart),
-    "learning-curve": Study("Learning curve", partial(asked, kind=CurvePlan), curve_chart),
-    "bootstrap": Study("Instability", partial(asked, kind=InstabilityPlan), bootstrap_sketches),
-    "forest": Study("Forest", partial(asked, kind=ForestPlan), forest_chart),
-}
+def content(view: View) -> StudiesView:
+    """The study that the query names, or else the one that was run last."""
+    offered, chosen = list(STUDIES.values()), STUDIES.get(view.query.get("study"))
+    kept = latest_result(view, [chosen] if chosen else offered)
+    study = kept.study if kept else chosen or offered[0]
+    plan = kept.plan if kept else None
+    form = compare.form(view.task, plan) if study is COMPARE else plan or study.plan()
+    return StudiesView(offered, study, form, kept, kept and study.drawn(view, kept.found))
 
 
-@router.get("/studies/{key}")
-async def study_page(requested: RequestedView, key: str) -> Response:
-    """The page comes at once, and fetches its result: only then can it show progress, and stop."""
-    if (study := STUDIES.get(key)) is None:
-        raise NotFound(f"There is no such study. Choose {', '.join(STUDIES)}.")
-    request = requested.request
-
-    def show(job: Job) -> Response:
-        view, data, refusal = requested.open(job), None, None
-        if is_htmx(request) or "_now" in request.query_params:
-            try:
-                data = study.result(view, study.form(view))
-            except Refusal as error:
-                refusal = error
-        return page(
-            request,
-            f"evaluation/studies/{key}.html",
-            status_of(refusal) if refusal else 200,
-            view=view,
-            key=key,
-            studies=STUDIES,
-            form=None if is_htmx(request) else study.form(view),
-            data=data,
-            refusal=refusal,
-            unasked=view.task.cells <= UNASKED_CELLS,
-        )
-
-    return await with_progress(request, show)
-
-
-@router.get("/fair-score")
-async def fair_score(requested: RequestedView) -> Response:
+def fair_score(view: View) -> Kept | None:
     """In place of a validation score that flatters the model."""
+    return latest_result(view, [FAIR_SCORE])
 
-    def show(job: Job) -> Response:
-        view, plan = requested.open(job), FoldPlan(whole_procedure=True)
-        found = view.model.remembered(plan, lambda: cross_validation(view.model, plan, job))
-        return page(requested.request, "evaluation/fair_score.html", view=view, found=found)
 
-    return await with_progress(requested.request, show)
+@router.post("/studies/{key}")
+async def start_study(requested: RequestedView, key: str) -> Response:
+    if (study := STUDIES.get(key)) is None:
+        raise NotFound("There is no such study. Reload the page.")
+    form = await requested.request.form()
+    typed = {name: text.strip() for name, text in form.items() if isinstance(text, str) and text.strip()}
+    plan = compare.plan_of(typed) if study is COMPARE else _plan_of(study.plan, typed)
+    return await _run(replace(requested, query=requested.query.but(study=key)), study, plan)
+
+
+@router.post("/fair-score")
+async def start_fair_score(requested: RequestedView) -> Response:
+    return await _run(requested, FAIR_SCORE, FoldPlan(whole_procedure=True))
+
+
+def _plan_of(kind: type[Input], typed: Mapping[str, str]) -> Input:
+    given = {name: typed[name] for name in kind.model_fields if name in typed}
+    return kind.checked(given, lambda name: name.replace("_", " ").capitalize())
+
+
+async def _run(requested: RequestedView, study: Study[Any, Any], plan: Input) -> Response:
+    def run(job: Job) -> Response:
+        query = run_study(requested.open(job), study, plan)
+        return workbench_reply(replace(requested, query=query).open(job))  # the run may have moved on meanwhile
+
+    return await with_progress(requested.request, run)

@@ -1,102 +1,92 @@
-"""Cross-validation, the learning curve, bootstrap trees and the forest, made ready to draw."""
+"""Cross-validation, the learning curve, bootstrap trees and the forest, drawn at the size of their frames."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.drawing.charts import Frame, Range, Tick, extent
+from app.drawing.charts import Frame, extent, spaced
 from app.drawing.palette import SHAPES
-from app.drawing.sketch import Sketch, sketch
+from app.drawing.sketch import Sketch, SketchNode, sketch, sketch_nodes
+from app.drawing.ticks import NumberAxis
 from app.runs.view import View
-from app.web.figures import percent
-from engine import (
-    CrossValidation,
-    CurvePlan,
-    FoldPlan,
-    Forest,
-    ForestPlan,
-    Input,
-    Instability,
-    InstabilityPlan,
-    LearningCurve,
-    cross_validation,
-    forest,
-    instability,
-    learning_curve,
-)
+from app.web.sizes import Size
+from engine import CrossValidation, Forest, InstabilityPlan, LearningCurve, instability
 
-Plan = TypeVar("Plan", bound=Input)
-Found = TypeVar("Found")
-
-SKETCH_WIDTH = 330
+CHART, SAMPLE = Size(376, 280), Size(376, 160)
+MOST_POINTS = 100  # of a forest's curve, beside as many from its steep beginning
 
 
 @dataclass(frozen=True)
-class Charted(Generic[Found]):
-    found: Found
+class Chart:
+    size: Size
     frame: Frame
-    x_ticks: list[Tick]
-    y_ticks: list[Tick]
     paths: dict[str, str]
 
 
-def asked(view: View, kind: type[Plan], prefix: str = "_", **more: object) -> Plan:
-    """From the form's fields. A blank one has its default."""
-    given = {name: text for name in kind.model_fields if (text := view.request.query_params.get(prefix + name))}
-    return kind.checked(given | more, lambda name: name.replace("_", " ").capitalize())
+@dataclass(frozen=True)
+class Sample:
+    leaves: int
+    validation: float | None
+    top: list[SketchNode]
 
 
-def folds_chart(view: View, plan: FoldPlan) -> Charted[CrossValidation]:
-    found = cross_validation(view.model, plan, view.job)
+@dataclass(frozen=True)
+class Samples:
+    roots: list[tuple[str | None, int]]  # how often each attribute took the root
+    trees: list[Sample]
+
+
+def folds_chart(view: View, found: CrossValidation) -> Chart:
     held_out, train = [fold.score for fold in found.folds], [fold.train_score for fold in found.folds]
     numbers, span = np.arange(1, len(held_out) + 1), (0.5, len(held_out) + 0.5)
-    chart = _chart(view, found, span, [*held_out, *train, *found.metric.interval])
-    frame, dot = chart.frame, SHAPES[0]
-    chart.paths.update(
-        band=frame.band(span, [found.metric.interval[0]] * 2, [found.metric.interval[1]] * 2),
-        pooled=frame.line(span, [found.metric.score] * 2),
-        held_out=frame.marks(numbers, held_out, dot),
-        train=frame.marks(numbers, train, dot),
-    )
-    return chart
+    low, high = found.metric.interval
+    size, frame = _framed(view, "folds", NumberAxis(*span, title="fold", whole=True), [*held_out, *train, low, high])
+    paths = {
+        "band": frame.band(span, [low] * 2, [high] * 2),
+        "pooled": frame.line(span, [found.metric.score] * 2),
+        "held_out": frame.marks(numbers, held_out, SHAPES[0]),
+        "train": frame.marks(numbers, train, SHAPES[0]),
+    }
+    return Chart(size, frame, paths)
 
 
-def curve_chart(view: View, plan: CurvePlan) -> Charted[LearningCurve]:
-    found = learning_curve(view.model, plan, view.job)
+def curve_chart(view: View, found: LearningCurve) -> Chart:
     rows, train, held_out, error = np.array([(p.rows, p.train, p.held_out, p.held_out_se) for p in found.points]).T
-    low, high = (held_out - error).clip(min=0), held_out + error
-    chart = _chart(view, found, (0, rows[-1]), [train, low, high])
-    frame = chart.frame
-    chart.paths.update(
-        band=frame.band(rows, low, high), held_out=frame.line(rows, held_out), train=frame.line(rows, train)
+    low, high = (held_out - error).clip(min=0), (held_out + error).clip(max=None if view.task.regression else 1)
+    size, frame = _framed(view, "curve", NumberAxis(0, rows[-1], title="training rows", whole=True), [train, low, high])
+    paths = {"band": frame.band(rows, low, high), "held_out": frame.line(rows, held_out)}
+    return Chart(
+        size, frame, paths | {"train": frame.line(rows, train), "dots": frame.marks(rows, held_out, SHAPES[0])}
     )
-    return chart
 
 
-def bootstrap_sketches(view: View, plan: InstabilityPlan) -> tuple[Instability, list[Sketch]]:
+def forest_chart(view: View, found: Forest) -> Chart:
+    """Against the model on view, whichever the forest was grown beside."""
+    first, rest = found.curve[:MOST_POINTS], found.curve[MOST_POINTS:]
+    points = [*first, *(rest[at] for at in spaced(len(rest), MOST_POINTS).tolist())]
+    trees, out_of_bag, validation = np.array([(p.trees, p.out_of_bag, p.validation) for p in points], float).T
+    single = np.full(2, metric.score if (metric := view.model.metric("validation")) else np.nan)
+    across = NumberAxis(0, trees[-1], title="trees", whole=True)
+    size, frame = _framed(view, "forest", across, np.concatenate([out_of_bag, validation, single]))
+    paths = {"out_of_bag": frame.line(trees, out_of_bag), "validation": frame.line(trees, validation)}
+    return Chart(size, frame, paths | {"single": frame.line((0, trees[-1]), single)})
+
+
+def samples(view: View, plan: InstabilityPlan) -> Samples:
     found = instability(view.model, plan, view.job)
-    return found, [sketch(view.task, tree.top, SKETCH_WIDTH) for tree in found.trees]
+    trees = [Sample(tree.leaves, tree.validation, sketch_nodes(view.task, tree.top)) for tree in found.trees]
+    return Samples([(root.attribute, root.samples) for root in found.roots], trees)
 
 
-def forest_chart(view: View, plan: ForestPlan) -> Charted[Forest]:
-    found = forest(view.model, plan, view.job)
-    trees, out_of_bag, validation = np.array([(p.trees, p.out_of_bag, p.validation) for p in found.curve], float).T
-    single = np.full(2, found.single_tree.score if found.single_tree else np.nan)
-    chart = _chart(view, found, (0, trees[-1]), [*out_of_bag, *validation, *single])
-    frame = chart.frame
-    chart.paths.update(
-        out_of_bag=frame.line(trees, out_of_bag),
-        validation=frame.line(trees, validation),
-        single=frame.line((0, trees[-1]), single),
+def sample_sketches(view: View, found: Samples) -> list[Sketch]:
+    size = view.size("sample", SAMPLE)
+    return [sketch(tree.top, size) for tree in found.trees]
+
+
+def _framed(view: View, name: str, across: NumberAxis, scores: ArrayLike) -> tuple[Size, Frame]:
+    (low, high), regression, size = extent(scores, pad=0.08), view.task.regression, view.size(name, CHART)
+    up = NumberAxis(
+        max(low, 0), high if regression else min(high, 1), title=view.task.target.measure, percent=not regression
     )
-    return chart
-
-
-def _chart(view: View, found: Found, across: Range, scores: ArrayLike) -> Charted[Found]:
-    (low, high), regression = extent(scores, pad=0.08), view.task.regression
-    frame = Frame.of(across, (max(low, 0), high if regression else min(high, 1)), 560, 300, left=62, bottom=40)
-    places = 0 if high - low > 0.05 else 1 if high - low > 0.005 else 2
-    y_ticks = frame.y.ticks(5, None if regression else lambda share: percent(share, places))
-    return Charted(found, frame, frame.x.ticks(10 if across[1] < 1000 else 6, whole=True), y_ticks, {})
+    return size, Frame.fit(size, across, up)

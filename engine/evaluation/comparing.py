@@ -42,7 +42,8 @@ class ComparedModels:
     finished: list[Model]
     edits: list[Edits]  # that each repeats
     difference: Difference | None
-    notes: list[str]
+    caveat: str | None  # why the run's own settings do not give its tree
+    notes: list[str]  # the caveat is the last
 
     @property
     def last_step(self) -> int:
@@ -82,7 +83,10 @@ def compared(model: Model, variants: Sequence[Input], job: Job, fetch: Fetch) ->
     difference = finished[0].remembered(("difference", *keys), lambda: _difference(finished))
     edits = [procedure.edits for _, procedure in plans]
     left_out = Edits() if any(edits) else Edits.of(model.tree)
-    return ComparedModels(finished, edits, difference, _notes(model, variants, finished, left_out))
+    caveat = _caveat(model, variants, finished)
+    without = f"These trees are the algorithms' own, without the {left_out} in this run's tree." if left_out else None
+    notes = [note for note in (task.overlap, without, caveat) if note]
+    return ComparedModels(finished, edits, difference, caveat, notes)
 
 
 def _planned(model: Model, variant: Input, number: int) -> tuple[Settings, Procedure]:
@@ -103,15 +107,12 @@ def _starts_afresh(changes: Mapping[str, Any]) -> bool:
     return bool(changes.get("algorithm") or changes.get("convention"))
 
 
-def _notes(model: Model, variants: Sequence[Input], finished: list[Model], left_out: Edits) -> list[str]:
-    notes = [model.task.overlap] if model.task.overlap else []
-    if left_out:
-        notes.append(f"These trees are the algorithms' own, without the {left_out} in this run's tree.")
+def _caveat(model: Model, variants: Sequence[Input], finished: list[Model]) -> str | None:
     unchanged = [number for number, variant in enumerate(variants) if not variant.model_fields_set]
     if unchanged and model.step and not ends_alike(finished[unchanged[0]], model):
         why = "is not fully grown" if model.is_growing else "was pruned otherwise than its settings say"
-        notes.append(f"Tree {unchanged[0] + 1} is not this run's tree, which {why}.")
-    return notes
+        return f"Tree {unchanged[0] + 1} is not this run's tree, which {why}."
+    return None
 
 
 def _in_force(task: Task, changes: dict[str, Any]) -> Settings:

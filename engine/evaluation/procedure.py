@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,12 @@ class Procedure:
         return list(dict.fromkeys(one.pruner.method for one in self.pruning))
 
     @property
+    def moves(self) -> list[Pruning | HandCut]:
+        """What follows growth, in order."""
+        moves: list[Pruning | HandCut] = [*self.pruning, *self.edits.cuts]
+        return sorted(moves, key=lambda move: move.step)
+
+    @property
     def reads_validation(self) -> bool:
         return any(METHODS[method].reads_validation for method in self.methods)
 
@@ -69,11 +76,30 @@ class Procedure:
         with refusing_large_trees(task):
             model = Model.planted(task).after(Command("split"), plant_with(self.edits.splits, task.training))
         model = model.grown(decisions - model.step, job)
-        moves: list[Pruning | HandCut] = [*self.pruning, *self.edits.cuts]
-        for move in sorted(moves, key=lambda move: move.step):
+        for move in self.moves:
             job.report("Pruning")
             model = _pruned(model, move, job) if isinstance(move, Pruning) else _cut(model, move.path)
         return model
+
+
+class Fingerprints(NamedTuple):
+    """To tell whether a result still holds. Growth changes only the last, and so does the settings' own pruning."""
+
+    edits: str
+    procedure: str
+    tree: str
+
+
+def fingerprints(model: Model) -> Fingerprints:
+    def made() -> Fingerprints:
+        whole, log = Procedure.whole(model), model.tree.log()
+        edits = whole.edits.splits, [cut.path for cut in whole.edits.cuts]
+        procedure = edits, [move[1:] for move in whole.moves]  # without the steps at which they were made
+        tree = b"".join([log.steps["node"].tobytes(), log.records.tobytes(), log.routes.tobytes()])
+        parts = repr(edits).encode(), repr(procedure).encode(), tree
+        return Fingerprints(*(sha256(part).hexdigest()[:12] for part in parts))
+
+    return model.remembered("fingerprints", made)
 
 
 def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[Procedure, str | None]:

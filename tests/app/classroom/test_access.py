@@ -23,7 +23,7 @@ GAINS = re.compile(r"0\.24[67]|0\.15[12]|0\.048|0\.029")  # at PlayTennis's root
 
 # What a route needs in order to get as far as asking who is calling. One that lacks an entry fails with a 422.
 PATH = {"node": 0, "step": 0, "index": 0, "format": "python", "key": "rows", "collection": "runs", "verb": "rename"}
-PATHS = {"study_page": {"key": "forest"}}
+PATHS = {"start_study": {"key": "forest"}}
 FILE = {"files": {"file": ("rows.csv", TENNIS)}}
 BODIES = {
     **{name: {"json": {"method": "pessimistic"}} for name in ("prune", "prune_step")},
@@ -62,7 +62,16 @@ HARMLESS = {
     "grow_forest",
     "compare",
 }
-HARMLESS |= {"score_file", "score_upload", "fork_run", "take_fork", "rerun_edited", *VOTING}
+HARMLESS |= {
+    "score_file",
+    "score_upload",
+    "fork_run",
+    "take_fork",
+    "rerun_edited",
+    "start_study",
+    "start_fair_score",
+    *VOTING,
+}
 
 
 def attempt(client, route, run, query=""):
@@ -117,7 +126,7 @@ def test_a_viewer_reads_and_changes_nothing(client, other):
     assert state(client, run) == before
 
 
-@pytest.mark.parametrize("query", ["", "?node=0&node_show=1&node_reveal=1&node_attribute=0&step=0&_now=1"])
+@pytest.mark.parametrize("query", ["", "?node=0&node_show=1&node_reveal=1&node_attribute=0&step=0&tab=studies"])
 def test_during_a_vote_a_viewer_gets_only_the_outline(client, other, query):
     run = shared_run(client, csv=TENNIS)
     client.post(f"/api/runs/{run['id']}/question")

@@ -12,7 +12,7 @@ from app.datasets.reading import ReadOptions
 from app.errors import NotFound, Unavailable
 from app.evaluation.studies import STUDIES
 from app.exports import FORMATS
-from app.features import LEFT_TABS, RIGHT_TABS
+from app.features import TABS
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import Store
@@ -23,11 +23,11 @@ from tests.clients import create_run, new_key, ok, upload
 
 CHOICES = {
     "export_run": [{"format": name} for name in FORMATS if name != "png"],  # a picture of the SVG
-    "lazy_tab": [{"key": tab.key} for tab in (*LEFT_TABS, *RIGHT_TABS)],
-    "study_page": [{"key": key} for key in STUDIES],
+    "lazy_tab": [{"key": tab.key} for tabs in TABS.values() for tab in tabs],
+    "start_study": [{"key": key} for key in STUDIES],
     "mine_dialog": [{"collection": "runs"}, {"shelf": "data", "item": "{dataset_id}"}],
 }
-QUERIES = {"get_rows": "?part=validation", "study_page": "?_now=1", "workbench": "?node=0"}
+QUERIES = {"get_rows": "?part=validation", "start_study": "?tab=studies", "workbench": "?node=0"}
 MORE_BODIES = {
     **{name: {"json": {"trees": 2}} for name in ("grow_forest", "bootstrap_trees")},
     **{
@@ -35,6 +35,10 @@ MORE_BODIES = {
     },
     "split_node": {"json": {"attribute": "Nme"}},  # a refusal lists the columns, or names the nearest
     "predict": {"json": {"rows": [{"ecret name": 1}]}},
+    "start_study": {
+        "data": {"trees": 2, "samples": 2, "folds": 2, "recipe1": "own", "recipe2": "id3.weka"},
+        "follow_redirects": True,
+    },
     "edit_dataset": {"json": {"removed": [0]}},
 }
 DESTROYING = {"delete_run", "delete_dataset", "delete_mine"}
@@ -76,7 +80,7 @@ def replies(client, run):
 def leaks(client, run):
     found = list(replies(client, run))
     assert not [name for name, status, _ in found if status >= 500]
-    assert {"save_run", "export_run", "run_data_dialog", "compare"} <= {
+    assert {"save_run", "export_run", "run_data_dialog", "compare", "start_study"} <= {
         name for name, status, _ in found if status == 200
     }
     return {name for name, _, text in found if MARKER.search(text)}
@@ -98,6 +102,15 @@ def test_the_crawl_finds_the_owners_own_markers(client):
 
 def test_no_route_shows_a_viewer_more(client, student):
     assert not leaks(student, shared(client))
+
+
+def test_the_owners_studies_show_a_viewer_no_more(client, student):
+    path = f"/runs/{shared(client)['id']}"
+    for key in STUDIES:
+        client.post(f"{path}/studies/{key}", **MORE_BODIES["start_study"]).raise_for_status()
+        seen = student.get(f"{path}?tab=studies&study={key}").text
+        assert "The owner’s result" in seen
+        assert not MARKER.search(seen)
 
 
 @pytest.mark.parametrize(("columns", "deleted"), [(True, False), (True, True), (False, False)])
@@ -223,9 +236,9 @@ def test_a_fork_in_flight_is_refused_if_its_columns_have_been_erased(app):
         app.runs.add("cy", "Tennis", in_flight)
 
 
-def test_a_class_shares_one_table_and_one_model(app):
+def test_a_class_shares_one_table_and_one_task(app):
     run = shared_by_ann(app, app.datasets.add("ann", TENNIS, FILENAME).id, columns={"Wind": "ignore"})
     forks = [app.runs.fork(f"student {n}", run.id) for n in range(5)]
     stepped = [app.runs.change(one.row.owner, one.row.id, 0, lambda model: model.stepped(1)).after for one in forks]
-    assert len({id(one.model) for one in stepped}) == 1
+    assert len({id(one.model.task) for one in stepped}) == 1
     assert {one.row.dataset for one in forks} == {run.dataset}

@@ -1,15 +1,25 @@
 """The Jinja environment, for the pages and for exported pictures."""
 
+from collections.abc import MutableMapping
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from app.web import figures, static
 
-templates = jinja2.Environment(
+
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Every import of a template walks through them, which is slow in Jinja's own ChainMap."""
+        return super().make_globals(d) if d else self.globals
+
+
+templates = _Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
     autoescape=True,  # whatever the file's suffix
     auto_reload=False,
+    cache_size=-1,  # a plain dict, with no lock
     bytecode_cache=jinja2.FileSystemBytecodeCache(),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

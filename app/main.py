@@ -26,6 +26,7 @@ log = logging.getLogger("treestep")
 
 SWEEP_SECONDS = 3600
 OPEN_FILES = 65_536, 10_240  # the second is the most that some versions of macOS grant
+YOUNG_OBJECTS = 5000  # more than a step makes, or its objects would be collected in mid-life and so grow old
 SWITCH_SECONDS = 0.0005  # a click gives up the GIL at each query, and by default waits 5 ms to get it back
 
 
@@ -59,6 +60,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         warm_up()
         load_templates()
         gc.freeze()  # or every full collection would pause requests to walk through the libraries
+        gc.set_threshold(YOUNG_OBJECTS)
         gc.enable()
         sys.setswitchinterval(SWITCH_SECONDS)
         app.state.streams.end_on_signals()

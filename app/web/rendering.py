@@ -6,7 +6,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from app.web.links import path_for
-from app.web.templating import templates
+from app.web.templating import rendered
 
 
 def is_htmx(request: Request) -> bool:
@@ -16,7 +16,7 @@ def is_htmx(request: Request) -> bool:
 def render(request: Request, template: str, /, **context: object) -> str:
     """Every template gets `request`, `htmx` and `path_for(route, **parameters)`."""
     shared = {"request": request, "htmx": is_htmx(request), "path_for": partial(path_for, request)}
-    return templates.get_template(template).render(shared | context)
+    return rendered(template, shared | context)
 
 
 def page(request: Request, template: str, status: int = 200, /, **context: object) -> HTMLResponse:

@@ -5,11 +5,22 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Context
 
 from app.web import figures, static
 
+CONTEXTS = "_contexts"  # of one rendering
+
+
+class _Context(Context):
+    def __init__(self, environment: jinja2.Environment, parent: dict[str, Any], *more: Any, **named: Any) -> None:
+        super().__init__(environment, parent, *more, **named)
+        parent.get(CONTEXTS, []).append(self)
+
 
 class _Environment(jinja2.Environment):
+    context_class = _Context
+
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         """Every import of a template walks through them, which is slow in Jinja's own ChainMap."""
         return super().make_globals(d) if d else self.globals
@@ -29,6 +40,16 @@ templates.filters |= {
     show.__name__: show for show in (figures.fixed, figures.percent, figures.amount, figures.short, figures.plural)
 }
 templates.globals["feature_files"] = sorted(f"features/{file.name}" for file in static.FOLDER.glob("features/*.*"))
+
+
+def rendered(template: str, variables: dict[str, object]) -> str:
+    """Macros and their context refer to each other, and would hold a page's trees until the collector came by."""
+    contexts: list[Context] = []
+    try:
+        return templates.get_template(template).render(variables | {CONTEXTS: contexts})
+    finally:
+        while contexts:
+            contexts.pop().vars.clear()
 
 
 def load_templates() -> None:

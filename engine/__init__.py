@@ -11,8 +11,15 @@ from engine.data.sampling import Role
 from engine.data.table import Encoded, Table, are_classes
 from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task, design
 from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
-from engine.ensembles.studies import Forest, ForestPlan, Instability, InstabilityPlan, forest, instability
-from engine.ensembles.studies import _notes as sampling_notes
+from engine.ensembles.studies import (
+    Forest,
+    ForestPlan,
+    Instability,
+    InstabilityPlan,
+    forest,
+    instability,
+    sampling_notes,
+)
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
 from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residuals, confusion, residuals
@@ -42,7 +49,7 @@ from engine.growth.parameters import NO_LIMIT, Criterion, Parameters, Search
 from engine.growth.rivals import every_split
 from engine.growth.search.inspecting import Merges
 from engine.growth.splitter import Splitter
-from engine.jobs import Job
+from engine.jobs import Job, Stopped
 from engine.memo import cached_property
 from engine.model import Model
 from engine.predictors import Using
@@ -102,5 +109,5 @@ __all__ = [  # noqa: RUF022 (by subject)
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "instability", "Fingerprints", "fingerprints", "sampling_notes",
     # Slow work
-    "Job", "cached_property",
+    "Job", "Stopped", "cached_property",
 ]  # fmt: skip

@@ -1,14 +1,13 @@
 """Long work reports to a job, through which its caller can follow it, make it wait or stop it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
-ITEMS_PER_REPORT = 100
-TREE_CELLS = 20_000  # what the smallest tree costs, counted in cells
+ITEMS_PER_REPORT = 50
 
 
 class Stopped(Exception):
@@ -39,15 +38,14 @@ class Job:
                 self.report(doing)
             yield item
 
-    @contextmanager
-    def turn(self, cells: int) -> Iterator[None]:
-        """Surrounds work on so many cells. A server overrides it to queue heavy work."""
-        yield
+    def turn(self, cells: int, trees: int = 1) -> AbstractContextManager[None]:
+        """Surrounds the work of so many trees, each on so many cells. A server overrides it to queue the work."""
+        return nullcontext()
 
     @contextmanager
     def stage(self, doing: str, number: int, count: int, cells: int) -> Iterator["Job"]:
         """For the tree `number`, from 0, of `count`. Each takes its own turn, so that other jobs get in between."""
-        with self.turn(count * (cells + TREE_CELLS)):
+        with self.turn(cells):
             self.report(f"{doing} {number + 1} of {count}", number / count)
             yield _Stage(self)
 
@@ -61,3 +59,6 @@ class _Stage(Job):
 
     def report(self, doing: str, share: float | None = None) -> None:
         self._job.report(self._job.progress.doing, self._job.progress.share)
+
+    def turn(self, cells: int, trees: int = 1) -> AbstractContextManager[None]:
+        return self._job.turn(cells, trees)

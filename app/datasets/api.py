@@ -6,11 +6,11 @@ from fastapi import APIRouter, Form, UploadFile
 from pydantic import BaseModel, Field, Json
 
 from app.datasets.reading import About, ReadOptions, likely_leaks
-from app.datasets.service import DatasetInfo, Edit
+from app.datasets.service import DatasetInfo, Edit, file_turn
 from app.runs.schemas import OwnerKey
 from app.runs.services import App
-from app.web import Caller
-from engine import Input
+from app.web import Caller, WhileConnected
+from engine import Input, Job
 
 router = APIRouter(prefix="/datasets", tags=["Data sets"])
 
@@ -64,14 +64,21 @@ def list_datasets(app: App, caller: Caller) -> DatasetList:
 
 
 @router.post("", status_code=201)
-def upload_dataset(
+async def upload_dataset(
     app: App,
     caller: Caller,
+    wait: WhileConnected,
     file: UploadFile,
     options: Options = None,
 ) -> Dataset:
     """Read a CSV, TSV, Excel or ARFF file."""
-    return Dataset.of(app.datasets.add(caller.ensure(), file.file.read(), file.filename or "", options), caller.new_key)
+
+    def read(_: Job) -> Dataset:
+        with file_turn(file.size):
+            described = app.datasets.add(caller.ensure(), file.file.read(), file.filename or "", options)
+        return Dataset.of(described, caller.new_key)
+
+    return await wait(read)
 
 
 @router.get("/{dataset_id}")

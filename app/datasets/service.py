@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
@@ -21,7 +21,7 @@ from app.storage.cache import Cache
 from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.schema import UNSTORABLE
-from app.web.jobs import QueuedJob
+from app.web.jobs import SMALL_CELLS, current_job
 from engine import Input, unknown_column
 
 COMPANION = ".validation"  # after an example's id, it names the validation table that comes with it
@@ -115,7 +115,7 @@ class Datasets:
         name: str | None = None,
         in_place_of: str | None = None,
     ) -> DatasetInfo:
-        with QueuedJob().turn(len(content) // BYTES_PER_CELL):
+        with file_turn(len(content)):
             new, table = self.read(owner, content, filename, options, name)
             self._store.datasets.add(new, in_place_of)
         self._cache.put((new.id,), table)
@@ -133,8 +133,10 @@ class Datasets:
         old = self.get(owner, dataset_id)
         if is_bundled(dataset_id):
             return self.add(owner, to_csv(self.table(old)), f"{dataset_id}.csv", options, old.name)
-        filename, source = self._own(owner, dataset_id).filename, self._store.datasets.source(dataset_id)
-        new = self.add(owner, source, filename, options, old.name, in_place_of=None if keep else dataset_id)
+        filename = self._own(owner, dataset_id).filename
+        with file_turn(old.about.rows * len(old.about.columns) * BYTES_PER_CELL):
+            source = self._store.datasets.source(dataset_id)
+            new = self.add(owner, source, filename, options, old.name, in_place_of=None if keep else dataset_id)
         self.trim([dataset_id])
         return new
 
@@ -215,6 +217,11 @@ class Datasets:
         return _owned(self._store.datasets.get(dataset_id) if is_id(dataset_id) else None, owner)
 
 
+def file_turn(size: int | None) -> AbstractContextManager[None]:
+    """For work on a file of so many bytes, which is never just a click. Take it before the file is in memory."""
+    return current_job().turn(max((size or 0) // BYTES_PER_CELL, SMALL_CELLS))
+
+
 def new_dataset(owner: str, name: str, table: FileTable, source: bytes, filename: str) -> NewDataset:
     """A table with the file that its options read."""
     about, filename = table.about.model_dump(mode="json"), tidy_name(filename[-LONGEST_NAME:])
@@ -228,7 +235,7 @@ def edited_file(table: FileTable, name: str, edit: Edit) -> tuple[bytes, str, Re
         raise Refusal("A cell has a character that is no text. Type it again.")
     cells = {(cell.row, cell.column): cell.text for cell in edit.cells}
     name = name.removesuffix(EDITED)[: LONGEST_NAME - len(EDITED)] + EDITED
-    with QueuedJob().turn(table.about.rows * len(table.names)):
+    with current_job().turn(table.about.rows * len(table.names)):
         return to_csv(table, cells, edit.added, removed=edit.removed), f"{name}.csv", csv_options(table), name
 
 

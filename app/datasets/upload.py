@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
 from app.datasets.reading import ReadOptions
 from app.datasets.reading.model import Encoding
+from app.datasets.service import file_turn
 from app.errors import Refusal, status_of
 from app.runs import saving
 from app.runs.services import App
@@ -62,6 +63,10 @@ async def upload_table(
     file: UploadFile | None = None,
     text: Annotated[str, Form()] = "",
 ) -> Response:
+    def take_in_turn(job: Job) -> str:
+        with file_turn(file.size if file and file.filename else len(text)):
+            return take(job)
+
     def take(job: Job) -> str:
         if file and file.filename:
             content, filename, name = file.file.read(), file.filename, None
@@ -75,7 +80,7 @@ async def upload_table(
         return path_for(request, "preview", dataset_id=described.id)
 
     try:
-        return redirect(request, await wait(take))
+        return redirect(request, await wait(take_in_turn))
     except Refusal as refusal:
         if is_htmx(request):  # the form is still there, with its file and its text
             raise

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
 
 from app.datasets.api import Options
+from app.datasets.service import file_turn
 from app.exports import FORMATS, format_named
 from app.exports.scored import Layout, scored_file
 from app.runs import saving
@@ -13,6 +14,7 @@ from app.runs.services import App
 from app.runs.view import OpenRun, ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.downloads import download
+from app.web.jobs import SMALL_CELLS
 from engine import Job, Using
 
 router = APIRouter(prefix="/runs", tags=["Exports"])
@@ -31,7 +33,7 @@ async def export_run(
 
     def written(job: Job) -> Response:
         chosen = format_named(name)
-        with job.turn(CELLS_PER_NODE * model.nodes):
+        with job.turn(max(CELLS_PER_NODE * model.nodes, SMALL_CELLS)):
             return download(chosen.write(model, run.row.name, job), run.row.name, chosen.suffix, chosen.media_type)
 
     return await wait(written)
@@ -52,9 +54,9 @@ async def score_file(
 
 
 @router.get("/{run_id}/save", response_class=Response)
-def save_run(app: App, caller: Caller, run_id: str) -> Response:
+async def save_run(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Response:
     """The run with its data and its history, as one file that any Treestep can open."""
-    name, content = app.library.save(caller.owner, run_id)
+    name, content = await wait(lambda _: app.library.save(caller.owner, run_id))
     return download(content, name, saving.SUFFIX, "application/zip")
 
 
@@ -62,4 +64,9 @@ def save_run(app: App, caller: Caller, run_id: str) -> Response:
 async def open_saved_run(app: App, caller: Caller, wait: WhileConnected, file: UploadFile) -> Run:
     """Make a run and a data set of the caller's from a saved run."""
     owner = caller.ensure()
-    return await wait(lambda job: Run.of(app.library.open_saved(owner, file.file.read(), job), caller.new_key))
+
+    def opened(job: Job) -> Run:
+        with file_turn(file.size):
+            return Run.of(app.library.open_saved(owner, file.file.read(), job), caller.new_key)
+
+    return await wait(opened)

@@ -2,16 +2,11 @@
 
 import math
 import re
-import subprocess
-import sys
-import threading
-from pathlib import Path
 
 from app.drawing.text import fitted
 from app.drawing.tree import draw_tree
-from app.errors import Unavailable
 from app.exports.outline import BEFORE_RULES
-from app.web.static import FOLDER
+from app.exports.rasterise import rasterised
 from app.web.templating import templates
 from engine import Job, Model
 
@@ -19,11 +14,7 @@ MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
 MOST_KEYS, KEYS_ACROSS, KEY_WIDTH, KEY_HEIGHT, KEY_SIZE = 40, 8, 130, 20, 12  # the legend of the classes
 CAPTION_WIDTH, MARGIN = 400, 12
-FONTS = FOLDER / "vendor" / "inter-ttf"  # a server may have none of its own
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-WAIT_SECONDS = 5
-
-_drawing = threading.BoundedSemaphore(2)  # even a small PNG takes a core for most of a second
 
 
 def svg(model: Model, name: str, job: Job) -> str:
@@ -33,14 +24,7 @@ def svg(model: Model, name: str, job: Job) -> str:
 def png(model: Model, name: str, job: Job) -> bytes:
     text, width, height = _drawn(model, name, MOST_PNG_NODES)
     zoom = min(SHARPNESS, math.sqrt(MOST_PIXELS / width / height), LONGEST_SIDE / max(width, height))
-    command = [sys.executable, "-P", str(Path(__file__).with_name("rasterise.py")), str(zoom), str(FONTS)]
-    if not _drawing.acquire(timeout=WAIT_SECONDS):
-        raise Unavailable("The server is busy drawing other pictures. Try again in a moment, or export SVG.")
-    try:
-        job.report("Drawing")
-        return subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
-    finally:
-        _drawing.release()
+    return rasterised(text, zoom, job)
 
 
 def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:

@@ -1,16 +1,37 @@
-"""SVG on standard input to PNG on standard output. Arguments: the zoom, and a folder of fonts.
+"""SVG to PNG, in a process of its own (resvg.py)."""
 
-resvg holds Python's lock for as long as it draws, which may be seconds, so it gets a process of its own.
-"""
-
+import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
-from resvg_py import svg_to_bytes
+from app.web.jobs import Level, current_job
+from app.web.static import FOLDER
+from engine import Job
 
-if __name__ == "__main__":
-    svg, zoom, fonts = sys.stdin.buffer.read().decode(), float(sys.argv[1]), sys.argv[2]
-    # The machine's own fonts are needed only for scripts that Inter lacks.
-    latin = all(ord(letter) < 0x530 or letter in "≤≥…−→–—‘’“”€" for letter in svg)
-    sys.stdout.buffer.write(
-        svg_to_bytes(svg, zoom=zoom, font_dirs=[fonts], sans_serif_family="Inter", skip_system_fonts=latin)
-    )
+FONTS = FOLDER / "vendor" / "inter-ttf"  # a server may have none of its own
+REPORT_SECONDS = 0.2
+
+
+def rasterised(svg: str, zoom: float, job: Job) -> bytes:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("resvg.py")), str(zoom), str(FONTS)]
+    with (
+        current_job().turn_at(Level.PICTURE, len(svg)),
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
+    ):
+        try:
+            assert process.stdin
+            process.stdin.write(svg.encode())  # `communicate` would send no more of it once it had timed out
+            return _output(process, job)
+        finally:
+            process.kill()  # if the job was stopped
+
+
+def _output(process: "subprocess.Popen[bytes]", job: Job) -> bytes:
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            picture, _ = process.communicate(timeout=REPORT_SECONDS)
+            if process.returncode:
+                raise subprocess.CalledProcessError(process.returncode, process.args)
+            return picture
+        job.report("Drawing")

@@ -11,7 +11,7 @@ from fastapi import Response, UploadFile
 from app.datasets.reading import ReadLimits, ReadOptions
 from app.datasets.reading.new_rows import read_new_rows
 from app.datasets.reading.spreadsheets import File, as_csv, in_own_form
-from app.datasets.service import BYTES_PER_CELL
+from app.datasets.service import file_turn
 from app.errors import TooLarge
 from app.explanations.rules import clause_text
 from app.runs.services import Services
@@ -28,7 +28,7 @@ def scored_file(
 ) -> Response:
     """For the API and the page alike."""
     name, options = upload.filename or "", options or ReadOptions()
-    with job.turn((upload.size or 0) // BYTES_PER_CELL):
+    with file_turn(upload.size):
         file, unscored = scored(model, upload.file.read(), name, options, to, app.config.limits, job)
     reply = download(file.content, f"{PurePath(name).stem} scored", file.suffix, file.media_type)
     reply.headers["treestep-unscored-rows"] = str(unscored)

@@ -7,8 +7,8 @@ from typing import Literal
 from app.datasets.service import is_bundled, used_columns
 from app.errors import Forbidden, NotFound, Unavailable
 from app.storage import RunRow
-from app.web import jobs
 from app.web.budget import Budget
+from app.web.jobs import LARGE_CELLS
 
 # The outline is the tree as it stands, with its accuracy. All else can give an undecided node's scores away.
 Need = Literal["outline", "everything", "change"]
@@ -46,7 +46,7 @@ class ViewerBudget:
         self._budget, self._lock = Budget(BURST_CELLS, BURST_SECONDS), threading.Lock()
 
     def charge(self, cells: int) -> None:
-        if cells < jobs.HEAVY_CELLS:
+        if cells < LARGE_CELLS:
             return
         with self._lock:
             if self._budget.is_spent("viewers"):

@@ -9,7 +9,6 @@ from fastapi import Depends, Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message, Receive, Send
 
-from app.web import jobs
 from app.web.middleware import HttpMiddleware, on_start
 
 COOKIE = "treestep_key"
@@ -61,7 +60,6 @@ class Identify(HttpMiddleware):
 
     async def handle(self, request: Request, receive: Receive, send: Send) -> None:
         caller = request.state.caller = Credentials(request)
-        jobs.begin_request()
         path = request.scope.get("root_path") or "/"
 
         def set_cookie(start: Message) -> None:

@@ -8,11 +8,12 @@ from anyio import CapacityLimiter, to_thread
 from pydantic_core import to_json
 from starlette.responses import Response, StreamingResponse
 
-from app.web.jobs import AT_ONCE, REPORT_SECONDS
+from app.web.jobs import current_job
+from app.web.queues import TURNS
 
-CHUNK_CHARACTERS = 250_000
+CHUNK_CHARACTERS, CHUNK_SECONDS = 250_000, 0.2
 
-_writers = CapacityLimiter(AT_ONCE)  # held while a chunk is made, never while a slow reader takes it
+_writers = CapacityLimiter(TURNS)  # held while a chunk is made, never while a slow reader takes it
 
 
 def chunked(pieces: Iterator[str], media_type: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -54,8 +55,9 @@ def json_pieces(fields: Mapping[str, object], inf_nan: Literal["null", "strings"
 
 def _chunk(pieces: Iterator[str]) -> tuple[bytes, bool]:
     """And whether more may follow."""
-    taken, size, deadline = [], 0, time.monotonic() + REPORT_SECONDS
+    job, taken, size, deadline = current_job(), [], 0, time.monotonic() + CHUNK_SECONDS
     for piece in pieces:
+        job.give_way()
         taken.append(piece)
         size += len(piece)
         if size > CHUNK_CHARACTERS or time.monotonic() > deadline:

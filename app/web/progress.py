@@ -1,49 +1,56 @@
-"""Long work runs on a thread for as long as its client waits for it.
+"""Work runs on a thread for as long as its client waits for it.
 
 A page's progress travels in the reply itself, and Stop hangs up, so any replica can serve it.
 """
 
 import asyncio
+import contextvars
 import json
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import asdict
-from typing import Annotated, Generic, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Annotated, Any, TypeVar
 
-from anyio import to_thread
 from fastapi import Depends, Request
 from fastapi.responses import Response, StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from app.errors import Refusal, status_of
 from app.web import problems
-from app.web.jobs import REPORT_SECONDS, QueuedJob
+from app.web.jobs import RequestJob, current_job, lane
 from app.web.rendering import is_htmx
 from engine import Job
 
 Result = TypeVar("Result")
 
-CLICK_SECONDS = 0.03
-QUICK_SECONDS = 0.4
-
-_lanes: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+QUICK_SECONDS = 0.4  # work that ends sooner shows no progress
+REPORT_SECONDS, WAITING_REPORT_SECONDS = 0.2, 1  # a whole class may be waiting
 
 
-class Worker(Generic[Result]):
-    def __init__(self, work: Callable[[Job], Result]) -> None:
-        self.job = QueuedJob()
-        self.task = asyncio.ensure_future(self._run(work))
-        self.task.add_done_callback(lambda task: task.cancelled() or task.exception())  # a stopped job is no fault
+def _start(job: RequestJob, work: Callable[[Job], Result]) -> "asyncio.Future[Result]":
+    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+    outcome: asyncio.Future[Result] = loop.create_future()
 
-    async def _run(self, work: Callable[[Job], Result]) -> Result:
-        """Clicks go one at a time, as threads that fight over the GIL all finish late. Longer work steps aside."""
-        async with _lanes.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-            running = asyncio.ensure_future(to_thread.run_sync(work, self.job))
-            await asyncio.wait([running], timeout=CLICK_SECONDS)
-        return await running
+    def fail(fault: BaseException) -> None:
+        if not job.stopped:  # or nobody is left to hear of it
+            outcome.set_exception(fault)
 
-    async def ends_within(self, seconds: float) -> bool:
-        return bool((await asyncio.wait([self.task], timeout=seconds))[0])
+    def run() -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            try:
+                result = context.run(work, job)
+            except BaseException as fault:
+                loop.call_soon_threadsafe(fail, fault)
+            else:
+                loop.call_soon_threadsafe(outcome.set_result, result)
+
+    lane.submit(job, run)
+    return outcome
+
+
+async def _ends_within(seconds: float, outcome: "asyncio.Future[Result]") -> bool:
+    await asyncio.wait([outcome], timeout=seconds)
+    return outcome.done()
 
 
 class Waiter:
@@ -53,14 +60,20 @@ class Waiter:
         self._request = request
 
     async def __call__(self, work: Callable[[Job], Result]) -> Result:
-        worker = Worker(work)
-        try:
-            while not await worker.ends_within(REPORT_SECONDS):
-                if await self._request.is_disconnected():
-                    raise ClientDisconnect
-            return worker.task.result()
-        finally:
-            worker.job.stopped = True
+        outcome = _start(current_job(), work)
+        if not await _ends_within(REPORT_SECONDS, outcome):
+            hang_up: asyncio.Future[Any] = asyncio.ensure_future(self._hang_up())
+            try:
+                await asyncio.wait([outcome, hang_up], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                hang_up.cancel()
+            if not outcome.done():
+                raise ClientDisconnect  # a request's end stops its job
+        return outcome.result()
+
+    async def _hang_up(self) -> None:
+        while (await self._request.receive())["type"] != "http.disconnect":
+            pass
 
 
 async def _waiter(request: Request) -> Waiter:  # async, or FastAPI would call it in a thread
@@ -74,20 +87,22 @@ async def with_progress(request: Request, work: Callable[[Job], Response]) -> Re
     """The reply that `work` makes. If that takes a while, htmx gets JSON lines: its progress, then the reply."""
     if not is_htmx(request):
         return await Waiter(request)(work)
-    worker = Worker(work)
-    if await worker.ends_within(QUICK_SECONDS):
-        return worker.task.result()
-    return StreamingResponse(_lines(request, worker), media_type="application/x-ndjson")
+    job = current_job()
+    outcome = _start(job, work)
+    while not await _ends_within(QUICK_SECONDS, outcome):
+        if not job.is_click:  # a stream for each click that is merely late would add to the overload
+            return StreamingResponse(_lines(request, job, outcome), media_type="application/x-ndjson")
+    return outcome.result()
 
 
-async def _lines(request: Request, worker: Worker[Response]) -> AsyncIterator[str]:
+async def _lines(request: Request, job: RequestJob, outcome: "asyncio.Future[Response]") -> AsyncIterator[str]:
+    while not outcome.done():
+        ahead = job.ahead
+        progress = {"doing": f"Waiting for its turn: {ahead} ahead", "share": None} if ahead else asdict(job.progress)
+        yield json.dumps(progress) + "\n"
+        await _ends_within(WAITING_REPORT_SECONDS if ahead else REPORT_SECONDS, outcome)
     try:
-        while not await worker.ends_within(REPORT_SECONDS):
-            yield json.dumps(asdict(worker.job.progress)) + "\n"
-    finally:
-        worker.job.stopped = True
-    try:
-        reply = worker.task.result()
+        reply = outcome.result()
     except Refusal as refusal:
         reply = problems.reply(request, status_of(refusal), str(refusal))
     body = bytes(reply.body).decode()

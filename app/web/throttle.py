@@ -3,15 +3,17 @@
 Requests per second cannot tell greed from a script that works in sequence, or from a class behind one address. So the
 limit is on requests at work at once: a few for each key, many for each address. Further ones wait their turn, and
 only a long queue is refused. Keys cost nothing to make, so uploaded bytes are also rationed by address.
-All of this is kept per process.
+All of this is kept per process. A request that is let through gets its job here, which ends with it.
 """
 
 import asyncio
 import ipaddress
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
 
+from anyio import to_thread
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Send
 
@@ -19,6 +21,7 @@ from app.errors import TooMany
 from app.web.budget import Budget
 from app.web.caller import credentials
 from app.web.guards import is_upload
+from app.web.jobs import RequestJob
 from app.web.middleware import HttpMiddleware
 
 OPEN_PER_TURN = 32  # a client may have this many requests open, waiting or streaming, for each one at work
@@ -45,21 +48,38 @@ class Queues:
     """A queue for each client that has a request open."""
 
     def __init__(self, turns: int) -> None:
-        self._turns = turns
-        self._queues: dict[str, _Queue] = {}
+        self.turns = turns
+        self.of: dict[str | None, _Queue] = {}
 
-    @asynccontextmanager
-    async def join(self, client: str) -> AsyncIterator[asyncio.Semaphore]:
-        queue = self._queues.setdefault(client, _Queue(asyncio.Semaphore(self._turns)))
-        if queue.open >= self._turns * OPEN_PER_TURN:
+
+class Place:
+    """One request's, in its client's queue. Callers without a key have no queue to share."""
+
+    def __init__(self, queues: Queues, client: str | None) -> None:
+        self._queues, self._client, self._has_turn = queues, client, False
+        self._queue = queues.of.get(client) or _Queue(asyncio.Semaphore(queues.turns))
+
+    def __enter__(self) -> Self:
+        if self._queue.open >= self._queues.turns * OPEN_PER_TURN:
             raise TooMany("You have too many requests open at once. Wait for some to finish, then try again.")
-        queue.open += 1
-        try:
-            yield queue.turns
-        finally:
-            queue.open -= 1
-            if not queue.open:
-                del self._queues[client]
+        if self._client is not None:
+            self._queues.of[self._client] = self._queue
+        self._queue.open += 1
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.yield_turn()
+        self._queue.open -= 1
+        if not self._queue.open:
+            self._queues.of.pop(self._client, None)
+
+    async def take_turn(self) -> None:
+        self._has_turn = await self._queue.turns.acquire()
+
+    def yield_turn(self) -> None:
+        if self._has_turn:
+            self._has_turn = False
+            self._queue.turns.release()
 
 
 class Throttle(HttpMiddleware):
@@ -80,15 +100,41 @@ class Throttle(HttpMiddleware):
             self.uploads.spend(address, len(message.get("body", b"")))
             return message
 
-        async with AsyncExitStack() as queued, AsyncExitStack() as turns:
-            # The key's queue comes first, so that its backlog takes no room from the others at its address.
-            for queues, client in (self.keys, owner), (self.addresses, address):
-                if client is not None:
-                    await turns.enter_async_context(await queued.enter_async_context(queues.join(client)))
+        # The key's queue comes first, so that its backlog takes no room from the others at its address.
+        with Place(self.keys, owner) as by_key:
+            await by_key.take_turn()
+            with Place(self.addresses, address) as by_address:
+                await by_address.take_turn()
+                with _job(owner, by_address) as job:
 
-            async def send_and_yield_turn(message: Message) -> None:
-                if message["type"] == "http.response.start":  # neither a stream nor a slow reader keeps its turn
-                    await turns.aclose()
-                await send(message)
+                    async def send_and_yield_turns(message: Message) -> None:
+                        if message["type"] == "http.response.start":  # no stream or slow reader keeps its turn
+                            by_key.yield_turn()
+                            by_address.yield_turn()
+                        elif message.get("more_body"):
+                            job.end_click()
+                        await send(message)
 
-            await self.app(request.scope, receive_and_charge if uploading else receive, send_and_yield_turn)
+                    await self.app(request.scope, receive_and_charge if uploading else receive, send_and_yield_turns)
+
+
+@contextmanager
+def _job(owner: str | None, by_address: Place) -> Iterator[RequestJob]:
+    """One that is no longer a click leaves its address's turn, and a thread for plain routes, to others' clicks."""
+    loop, threads, spare = asyncio.get_running_loop(), to_thread.current_default_thread_limiter(), 0
+
+    def make_room() -> None:
+        nonlocal spare
+        if not job.stopped:
+            by_address.yield_turn()
+            spare = 1
+            threads.total_tokens += spare
+
+    job = RequestJob(owner, lambda: loop.call_soon_threadsafe(make_room))
+    job.begin()
+    try:
+        yield job
+    finally:
+        job.stop()
+        if spare:
+            threads.total_tokens -= spare

@@ -98,7 +98,7 @@ def instability(model: Model, plan: InstabilityPlan, job: Job) -> Instability:
                 votes = Votes(validation)
                 votes.add(tree)
                 trees.append(BootstrapTree(len(tree.leaves()), _score(task, votes)[0], top))
-    return Instability(samples, [Root(*root) for root in roots.most_common()], trees, _notes(model))
+    return Instability(samples, [Root(*root) for root in roots.most_common()], trees, sampling_notes(model))
 
 
 def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
@@ -119,7 +119,7 @@ def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
             validation.add(tree)
             leaves += len(tree.leaves())
             curve.append(ForestPoint(number + 1, *_score(task, out_of_bag), _score(task, validation)[0]))
-    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"), _notes(model))
+    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"), sampling_notes(model))
 
 
 def _grown(task: Task, training: Training, job: Job, limit: int = NO_LIMIT) -> Tree:
@@ -130,7 +130,7 @@ def _grown(task: Task, training: Training, job: Job, limit: int = NO_LIMIT) -> T
     return tree
 
 
-def _notes(model: Model) -> list[str]:
+def sampling_notes(model: Model) -> list[str]:
     task, edits = model.task, Edits.of(model.tree)
     notes = {
         f"The samples' trees are the algorithm's own, without the {edits} in this run's tree.": edits,

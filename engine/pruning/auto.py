@@ -112,7 +112,7 @@ def _limits(trial: Trial) -> dict[str, float]:
 
 def _tune(task: Task, splits: tuple[Split, ...], job: Job) -> Tuning | None:
     training, cost, scores, rows = task.training, costs(task.training), [], 0
-    with job.turn(FOLDS * task.cells):
+    with job.turn(task.cells, FOLDS):
         tree = grown(training, splits, job, share=0)
         trials, repeats = _trials(tree, training), REPEATS if len(training.data) <= FEW_ROWS else 1
         for fold in grown_folds(task, splits, job, repeats):

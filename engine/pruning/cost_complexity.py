@@ -87,7 +87,7 @@ def cross_validated(task: Task, tree: Tree, trees: NestedTrees, job: Job) -> Est
 
     def score_folds() -> list[FoldScores]:
         cost = costs(task.training)
-        with job.turn(FOLDS * task.cells):
+        with job.turn(task.cells, FOLDS):
             return [FoldScores.of(fold, impurity, cost) for fold in grown_folds(task, splits, job)]
 
     # Folds owe the tree only its splits by hand, so they are kept with the task.

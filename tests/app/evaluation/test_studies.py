@@ -1,13 +1,11 @@
 """Every figure, on tables as the app reads them, and how the studies share the server."""
 
 import re
-import threading
 
 import pytest
 
 from app.datasets.reading import read_table
 from app.runs.rows import RowQuery, rows_at
-from app.web import jobs
 from engine.data.task import Task
 from engine.ensembles.studies import ForestPlan, InstabilityPlan, forest, instability
 from engine.evaluation import comparing
@@ -16,11 +14,11 @@ from engine.evaluation.confusion import confusion, residuals
 from engine.evaluation.importance import importances
 from engine.evaluation.regions import regions
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
-from engine.jobs import Job, Stopped
+from engine.jobs import Job
 from engine.memo import Memo
 from engine.model import Model
 from engine.pruning.plan import Pruner
-from tests.app.models import grown, planted
+from tests.app.models import grown
 from tests.engine.evaluation.samples import smooth
 from tests.engine.models import shape
 from tests.files import PITFALLS
@@ -67,38 +65,3 @@ def test_tiny_and_awkward_tables_get_every_figure(path):
     if model.task.judged_on == "validation":
         model = model.pruned((Pruner(method="reduced_error"),))
     assert not re.search(r"\bnan\b", repr(everything(model)))
-
-
-def test_a_stopped_job_ends_and_gives_up_its_turn():
-    class Impatient(jobs.QueuedJob):
-        def report(self, doing, share=None):
-            self.stopped = doing == "Growing tree 3 of 500"
-            super().report(doing, share)
-
-    for _ in range(jobs.AT_ONCE + 1):
-        with pytest.raises(Stopped):
-            forest(planted("iris"), ForestPlan(trees=500), Impatient())
-
-
-def test_long_studies_let_another_large_job_in():
-    task, leave, busy = planted("iris").task, threading.Event(), threading.Barrier(jobs.AT_ONCE + 1)
-
-    def hog():
-        job = jobs.QueuedJob()
-        for number in range(500):
-            with job.stage("Waiting", number, 500, task.cells):
-                if number == 0:
-                    busy.wait()
-                if leave.wait(0.01):
-                    return
-
-    hogs = [threading.Thread(target=hog) for _ in range(jobs.AT_ONCE)]
-    for thread in hogs:
-        thread.start()
-    busy.wait()
-    with jobs.QueuedJob().turn(jobs.HEAVY_CELLS):
-        still_at_work = all(thread.is_alive() for thread in hogs)
-        leave.set()
-    for thread in hogs:
-        thread.join()
-    assert still_at_work

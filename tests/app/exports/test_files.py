@@ -129,7 +129,7 @@ def test_json_is_strict_and_says_how_to_route():
 def test_png_has_its_text_without_the_machine_s_fonts(monkeypatch, tmp_path):
     model = grown("iris")
     lettered = exported(model, "png")
-    monkeypatch.setattr(picture, "FONTS", tmp_path)
+    monkeypatch.setattr("app.exports.rasterise.FONTS", tmp_path)
     assert len(lettered) > 1.3 * len(exported(model, "png"))
 
 

@@ -1,6 +1,7 @@
 """The table of contents: everything that is plugged into the API and the pages, a line each."""
 
 import math
+from functools import cache
 from importlib import import_module
 
 from fastapi import FastAPI
@@ -108,6 +109,7 @@ TREE_MARKS = [selection.marks, trying.marks, gains.marks]
 
 # For templates that another feature's page includes.
 templates.globals |= {
+    "cache": cache,
     "changes_of": changes.changes_of,
     "fair_score": studies.fair_score,
     "invitation_to": sharing.Invitation.of,

@@ -12,7 +12,7 @@ from app.drawing.ticks import CategoryAxis, ChartAxis, axis_of
 from app.web.sizes import Size
 from engine import Axis, Clause, Floats, Ints, Regions, Task
 
-TITLED = Size(300, 260)  # a smaller picture leaves the naming of its axes to the menus above it
+TITLED = Size(260, 260)  # a smaller picture leaves the naming of its axes to the menus above it
 MOST_NODES = 250  # with a region to click: the largest
 SEAM, BORDER = 1, 2  # between two nodes that agree, and between two answers
 

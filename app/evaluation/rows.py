@@ -13,7 +13,7 @@ from app.runs.selection import Selection
 from app.runs.view import View
 from app.web.sizes import Size
 
-USUAL_SIZE = Size(376, 440)
+USUAL_SIZE = Size(369, 457)
 LEAST_ROWS, MOST_ROWS = 25, 100  # on a page, which otherwise has as many as fit
 ROW_HEIGHT = 25
 MOST_COLUMNS = 40

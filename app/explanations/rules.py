@@ -3,24 +3,14 @@
 from collections.abc import Callable
 from functools import cache, partial
 
-from app.explanations.conditions import condition_sentence, condition_text
+from app.explanations import conditions
 from app.explanations.nodes import prediction_text
 from app.web.figures import short
-from engine import Clause, Condition, Model, Paths, Task
+from engine import Clause, Model, Paths, Task
 
 
 def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:
-    """ "Outlook is Sunny", "length > 2.45 and ≤ 4.95". Brackets keep an "or missing" to its own attribute."""
-    condition = clause.condition
-    if condition["op"] == "between":
-        above, below = Condition(op=">", value=condition["low"]), Condition(op="<=", value=condition["value"])
-        text = (
-            f"{condition_sentence(task, clause.attribute, above)} and {condition_text(task, clause.attribute, below)}"
-        )
-        text += ", or missing" * condition.get("missing", False)
-    else:
-        text = condition_sentence(task, clause.attribute, condition, most)
-    return f"({text})" if condition.get("missing") else text
+    return conditions.clause_text(task, clause.attribute, clause.condition, most)
 
 
 class Wording:
@@ -31,11 +21,15 @@ class Wording:
         self.paths = Paths(task, model.tree)
         self.clause = cache(lambda clause: clause_text(task, clause, most_labels))
 
-    def brief(self, clauses: list[Clause], most: int) -> str:
+    def last(self, clauses: list[Clause], most: int) -> list[str]:
         """If there are more, those that were narrowed last, which set a node apart from its neighbours."""
-        if len(clauses) > most:
-            return f"… {self.brief(sorted(clauses, key=lambda clause: clause.node)[-most:], most)}"
-        return " and ".join(map(self.clause, clauses))
+        if len(clauses) <= most:
+            return list(map(self.clause, clauses))
+        first, *rest = map(self.clause, sorted(clauses, key=lambda clause: clause.node)[-most:])
+        return [f"… {first}", *rest]
+
+    def brief(self, clauses: list[Clause], most: int) -> str:
+        return " and ".join(self.last(clauses, most))
 
 
 def rule_text(

@@ -20,7 +20,7 @@ MOST_CONDITIONS, MOST_LABELS = 3, 3
 class Leaf(NamedTuple):
     node: int
     is_lit: bool
-    path: str
+    conditions: list[str]
     label: int | None  # the number of its class
     prediction: str
     rows: str
@@ -55,7 +55,7 @@ def content(view: View) -> Leaves:
         Leaf(
             node,
             node in lit,
-            words.brief(words.paths.to(node), MOST_CONDITIONS) or "All rows",
+            words.last(words.paths.to(node), MOST_CONDITIONS) or ["All rows"],
             int(value) if task.classes else None,
             prediction_text(task, value),
             amount(n),

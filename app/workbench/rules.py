@@ -25,7 +25,7 @@ class Line(NamedTuple):
     number: str
     leaf: int
     is_lit: bool
-    conditions: str
+    conditions: list[str]
     dropped: str
     conclusion: str
     label: int | None  # the number of its class
@@ -37,9 +37,8 @@ class RulesView:
     selected: Selection
     page: Page
     lines: list[Line]
-    default: str
+    default: str | None  # of a pruned list
     by_default: bool  # no rule covers the selected row
-    scores: tuple[str, str] | None  # of a pruned list, and of the tree
 
 
 def content(view: View) -> RulesView:
@@ -56,7 +55,7 @@ def content(view: View) -> RulesView:
             amount(rule.number),
             leaf.id,
             leaf.id in lit,
-            words.brief(rule.clauses, MOST_CONDITIONS),
+            words.last(rule.clauses, MOST_CONDITIONS),
             words.brief(dropped, MOST_CONDITIONS),
             conclusion_text(task, rule.prediction),
             int(leaf.value) if task.classes else None,
@@ -64,8 +63,8 @@ def content(view: View) -> RulesView:
         )
 
     lines = list(map(line, shown, model.walk([rule.leaf for rule in shown])))
-    scores = _scores(view) if rules.is_pruned else None
-    return RulesView(selected, listed, lines, conclusion_text(task, rules.default), by_default, scores)
+    default = conclusion_text(task, rules.default) if rules.is_pruned else None
+    return RulesView(selected, listed, lines, default, by_default)
 
 
 def _record(rule: Rule, leaf: Node, is_pruned: bool) -> str:

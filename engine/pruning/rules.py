@@ -73,7 +73,7 @@ class Paths:
         below, first_left_out = [], min(without, default=math.inf)  # ids rise along a path
         while node not in self._paths or node >= first_left_out:
             below.append(node)
-            node = int(self._parents[node])
+            node = self._parents.item(node)
         clauses = self._paths[node]
         for node in reversed(below):
             if node not in without:
@@ -85,10 +85,10 @@ class Paths:
     def branch(self, node: int) -> Clause:
         """A node's incoming condition alone."""
         if node not in self._branches:
-            tree, parent = self._tree, int(self._parents[node])
-            split = tree.nodes[parent]
-            branches = zip(tree.children(parent), split_conditions(self._task, split, tree.routes), strict=True)
-            self._branches |= {child: Clause(int(split["attribute"]), test, child) for child, test in branches}
+            split = self._tree.nodes[self._parents[node]]
+            attribute, tests = int(split["attribute"]), split_conditions(self._task, split, self._tree.routes)
+            for child, test in enumerate(tests, int(split["first_child"])):
+                self._branches[child] = Clause(attribute, test, child)
         return self._branches[node]
 
 

@@ -33,12 +33,12 @@ def test_every_view_of_an_awkward_table(client, number):
 
 
 def test_labels_stay_text(client):
-    rows = "".join(f"<i>{'uv'[at % 2]}</i>,<i>{'pq'[at % 2]}\n" for at in range(20))
-    path = run_page(client, csv=f"<i>a,<i>y\n{rows}", validation=0.3, finish=True)
+    rows = "".join(f"<q>{'uv'[at % 2]}</i>,<q>{'pq'[at % 2]}\n" for at in range(20))
+    path = run_page(client, csv=f"<q>a,<q>y\n{rows}", validation=0.3, finish=True)
     for view in (f"tabs/{tab}?try_on=1&node=1&node_row=train.0" for tab in TABS if tab != "fit"):
         text = client.get(f"{path}/{view}", headers=HTMX).text
-        assert "&lt;i&gt;" in text, view
-        assert "<i>" not in text, view
+        assert "&lt;q&gt;" in text, view
+        assert "<q>" not in text, view
 
 
 def test_nonsense_in_the_url_is_ignored_or_refused(client):
@@ -98,7 +98,7 @@ def test_after_steered_pruning_the_test_rows_are_offered_but_hidden(client, page
     score = f"{client.get(f'/api{path}').json()['metrics']['test']['accuracy']:.1%}"
     page.goto(f"{path}?tab=confusion")
     expect(page.locator("#honesty")).to_contain_text("optimistic")
-    assert "Test" not in page.locator("#judged").inner_text() + page.locator(".toolbar").inner_text()
+    assert "Test" not in "".join(page.locator("#judged, #masthead, .toolbar").all_inner_texts())
     page.click("#test-score")
     expect(page.locator("#honesty strong")).to_have_text(score)
     page.click("#back")

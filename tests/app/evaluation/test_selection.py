@@ -144,7 +144,7 @@ def test_no_path_names_an_attribute_twice(client):
     ok(client.post(f"/api{path}/prune", json={"method": "rules"}))
     texts.append(shown(client, path, "rules", query))
     assert "<del>" in texts[-1]
-    for phrase in re.findall(r">([^<]*[≤;][^<]*)<", "".join(texts)):
+    for phrase in re.findall(r">([^<]*[≤;][^<]*)<", re.sub("</?i>|</span> <span>", "", "".join(texts))):
         assert all(phrase.count(name) <= 1 for name in names), phrase
         assert "… " in phrase or phrase.count("≤") <= max(sum(name in phrase for name in names), 1), phrase
 

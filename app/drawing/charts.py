@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.drawing.ticks import CategoryAxis, ChartAxis, LabelAxis, Ticks, label_width, shortened
-from app.web.figures import short
 from app.web.sizes import Size
 from engine import Floats, Ints
 
@@ -62,19 +61,6 @@ class Scale:
         share = (values / 2 - self.low / 2) / span if span else np.full_like(values, 0.5)
         positions: Floats = (self.start + share * (self.end - self.start)).round(1)
         return positions
-
-    def ticks(self, most: int = 5, label: Callable[[float], str] | None = None, whole: bool = False) -> list[Tick]:
-        values = round_values(self.low, self.high, most, whole)
-        return [Tick(self(value), label(value) if label else short(value, 10)) for value in values]
-
-
-def round_values(low: float, high: float, most: int = 5, whole: bool = False) -> list[float]:
-    """Multiples of 1, 2 or 5 times a power of ten, which divide the range into at most `most` parts."""
-    if not 0 < (least := (high - low) / most) < math.inf:
-        return [low]
-    power = 10.0 ** math.floor(math.log10(least))
-    gap = max(next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least * (1 - 1e-9)), whole)
-    return [gap * at for at in range(math.ceil(low / gap - 1e-9), math.floor(high / gap + 1e-9) + 1)]
 
 
 def extent(*series: ArrayLike, pad: float = 0.05) -> Range:
@@ -151,27 +137,6 @@ class Frame:
             labels,
             Label(LINE - 2, (up.start + over) / 2, shortened(y.title, up.start - over + LINE)) if y.title else None,
         )
-
-    @classmethod
-    def of(
-        cls,
-        x: Range,
-        y: Range,
-        width: float = 400,
-        height: float = 170,
-        *,
-        left: float = 44,
-        right: float = 12,
-        top: float = 10,
-        bottom: float = 24,
-    ) -> "Frame":
-        return cls(width, height, Scale(*x, left, width - right), Scale(*y, height - bottom, top))
-
-    def points(self, xs: ArrayLike, ys: ArrayLike) -> list[tuple[float, float]]:
-        """Those that are finite."""
-        across, up = self.x.all(xs), self.y.all(ys)
-        shown = np.isfinite(across) & np.isfinite(up)
-        return list(zip(across[shown].tolist(), up[shown].tolist(), strict=True))
 
     def line(self, xs: ArrayLike, ys: ArrayLike) -> str:
         return polyline(self.x.all(xs), self.y.all(ys))

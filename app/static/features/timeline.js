@@ -86,5 +86,6 @@ document.addEventListener("input", ({ target }) => {
   if (target.id !== "moment") return;
   show(target.valueAsNumber, true);
   clearTimeout(resting);
-  resting = setTimeout(go, KEY_REST_MS); // enters it in the history
+  // Where the keys come to rest goes into the history, even if its request is still waiting.
+  resting = setTimeout(() => (wanted ? (wanted.passing = false) : go()), KEY_REST_MS);
 });

@@ -100,11 +100,14 @@ def test_the_tree_follows_a_drag_which_is_one_entry_in_the_history(page):
     expect_step(page, 0)
 
 
-def test_keys_move_along_it(page):
-    last = open_pruned(page)
+def test_keys_move_along_it_even_ahead_of_a_slow_reply(page):
+    last, held = open_pruned(page), []
+    page.route(re.compile("step=0"), lambda route, _request: held.append(route), times=1)
     page.focus("#moment")
     for key in ("Home", *["ArrowRight"] * 5, "ArrowLeft"):
         page.keyboard.press(key)
+    page.wait_for_timeout(600)  # the keys have come to rest
+    held[0].continue_()
     expect(page).to_have_url(re.compile(r"\?step=4$"))
     expect(page.locator("#moment")).to_have_attribute("aria-valuetext", re.compile(f"Step 4 of {last}, training"))
     page.keyboard.press("End")

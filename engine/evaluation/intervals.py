@@ -8,6 +8,7 @@ from engine.jit import kernel
 
 TAIL = 0.025
 Z = 1.959963984540054  # the normal quantile with TAIL above it
+MOST_ITERATIONS = 100  # about seven are usual
 
 
 def wilson(right: float, n: int) -> tuple[float, float]:
@@ -51,13 +52,16 @@ def _moments(errors: Floats) -> tuple[float, float, float]:
 
 @kernel
 def chi_square_quantile(tail: float, df: float) -> float:
-    """The value with this much of the distribution above it, by bisection."""
-    reach = 10 * math.sqrt(2 * df) + 10
-    low, high = max(df - reach, 0.0), df + reach
-    for _ in range(50):
-        middle = (low + high) / 2
-        if log_chi_square_tail(middle, df) > math.log(tail):
-            low = middle
-        else:
-            high = middle
-    return low
+    """The value with this much of the distribution above it, by Newton's method.
+
+    The tail's logarithm is concave in the value's, so it converges from anywhere.
+    """
+    value = df
+    for _ in range(MOST_ITERATIONS):
+        log_tail = log_chi_square_tail(value, df)
+        slope = math.exp(df / 2 * math.log(value / 2) - value / 2 - math.lgamma(df / 2) - log_tail)
+        step = (log_tail - math.log(tail)) / slope
+        value *= math.exp(step)
+        if abs(step) < 1e-10:  # the next would be about its square
+            break
+    return value

@@ -7,7 +7,6 @@ spreads connections evenly. Elsewhere that is not to be had, and uvicorn's super
 import gc
 import logging
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -122,7 +121,7 @@ def _work() -> None:
 
     def end_with_input() -> None:
         os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        os._exit(1)  # the command was killed, and its port must be free for the next
 
     if os.read(0, 1):
         threading.Thread(target=end_with_input, daemon=True).start()

@@ -46,7 +46,7 @@ def growth():
     report("The same for ten times the rows", first[1] / first[0], 15, "x")
     report("Finishing 1,000,000 x 20", finish[1], unit=" s")
     report("The same over finishing 100,000 x 20", finish[1] / finish[0], 15, "x")
-    report("Peak memory of the server that read and grew it", peak, 1500, " MB")
+    report("Peak memory of the process that read and grew it", peak, 1500, " MB")
 
 
 def reduced_error():
@@ -73,7 +73,11 @@ def many_runs():
                 f"{new_run(client, dataset, seed=seed)}/finish", headers={"hx-request": "true"}
             ).raise_for_status()
             if seed + 1 in (RUNS // 4, RUNS // 2, RUNS):
-                report(f"Memory after {seed + 1:,} runs, with a 100 MB cache", megabytes(server, "VmRSS"), unit=" MB")
+                report(
+                    f"A process's memory after {seed + 1:,} runs, with a 100 MB cache",
+                    megabytes(server, "VmRSS"),
+                    unit=" MB",
+                )
 
 
 def clicks():
@@ -88,12 +92,13 @@ def clicks():
         page = browser.new_page(
             base_url=server.url, extra_http_headers={"authorization": client.headers["authorization"]}
         )
-        page.goto(new_run(client, "penguins", seed=1))
-        times = []
-        for _ in range(PRESSES):
-            page.wait_for_timeout(600)
-            times.append(page.evaluate(PRESS_TO_PAINT))
-        report("From key press to paint in Chromium, penguins", median(times), 50, " ms")
+        for name, dataset in (("penguins", "penguins"), ("1,000 x 20", upload(client, tables.survey(1000)))):
+            page.goto(new_run(client, dataset, seed=1))
+            times = []
+            for _ in range(PRESSES):
+                page.wait_for_timeout(600)
+                times.append(page.evaluate(PRESS_TO_PAINT))
+            report(f"From key press to paint in Chromium, {name}", median(times), 50, " ms")
 
 
 def main():

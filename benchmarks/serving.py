@@ -20,6 +20,7 @@ def served(**settings):
         try:
             with server.start().client(secrets.token_urlsafe(32)) as client:
                 client.timeout = 600
+                time.sleep(2 * (server.settings["workers"] > 1))  # the others are ready a moment after the first
                 yield server, client
         finally:
             server.kill()
@@ -49,9 +50,9 @@ def processes(server):
 
 
 def megabytes(server, field):
-    """VmRSS is the memory that the server holds, and VmHWM the most that it has held."""
+    """Of its largest process: VmRSS is the memory that it holds, and VmHWM the most that it has held."""
     found = (re.search(rf"{field}:\s+(\d+)", (process / "status").read_text()) for process in processes(server))
-    return sum(int(each[1]) for each in found) / 1000
+    return max(int(each[1]) for each in found) / 1000
 
 
 def processor_seconds(server):

@@ -91,13 +91,14 @@ class Student:
     run: str
     steps: int  # that they are to take
     revision: int = 0  # before those
+    under_way: bool = False  # if so, the step before those is taken first, untimed, as it would have been
 
 
 @dataclass
 class Timings:
     expected: int
     seconds: list[float] = field(default_factory=list)
-    processor: float = np.nan  # the server's seconds meanwhile
+    processor: float = 0  # the server's seconds meanwhile
 
     def report(self, what: str, target_ms: int, percentile: int = 95) -> bool:
         errors = self.expected - len(self.seconds)
@@ -143,17 +144,19 @@ class Class:
                 own = {"dataset": upload(_as(client, key), numeric) if is_numeric else dataset, "seed": seed}
                 run = self._start(_as(client, key), key, settings | own).run
                 last = client.post(f"/api/runs/{run}/finish").raise_for_status().json()["step"]
-                steps = min(last, self.seconds)
-                rewound = client.post(f"/api/runs/{run}/rewind", json={"step": last - steps}).raise_for_status()
-                students.append(Student(Connection(self.port, key), run, steps, rewound.json()["revision"]))
+                steps = min(last - 1, self.seconds)
+                client.post(f"/api/runs/{run}/rewind", json={"step": last - steps - 1}).raise_for_status()
+                students.append(Student(Connection(self.port, key), run, steps, revision=3, under_way=True))
         return students
 
     async def stepping(self, students: list[Student], prefix: str, query: str = "") -> Timings:
         """Through the API, whose prefix is /api, or the page. A step includes any view that a browser then fetches."""
         for student in students:
             await student.connection.send("GET", f"{prefix}/runs/{student.run}{query}")
+            if student.under_way:
+                await student.connection.send("POST", f"{prefix}/runs/{student.run}/step{query}")
         timings, moments = Timings(sum(student.steps for student in students)), random.Random(0)
-        before, start = sum(processor_seconds(self.server)), time.perf_counter() + 0.2
+        start = time.perf_counter() + 0.2
 
         async def task(student: Student, first: float) -> None:
             for step in range(student.steps):
@@ -166,8 +169,7 @@ class Class:
                 timings.seconds.append(time.perf_counter() - first - step)
 
         work = [task(student, start + moments.random()) for student in students]
-        await self._within_time(work, [student.connection for student in students])
-        timings.processor = sum(processor_seconds(self.server)) - before
+        timings.processor = await self._within_time(work, [student.connection for student in students])
         return timings
 
     async def following(self) -> Timings:
@@ -192,20 +194,23 @@ class Class:
                 pause = asyncio.sleep(0.9 + step / self.seconds / 10)  # out of step with the server's polling
                 await asyncio.gather(lecturer.send("POST", f"/runs/{run}/step"), *arrivals, pause)
 
-        await self._within_time([lecture()], [lecturer, *followers])
+        timings.processor = await self._within_time([lecture()], [lecturer, *followers])
         return timings
 
     def _start(self, client: httpx.Client, key: str, settings: dict[str, object]) -> Student:
         run = client.post("/api/runs", json=settings).raise_for_status().json()["id"]
         return Student(Connection(self.port, key), run, self.seconds)
 
-    async def _within_time(self, work: list[Awaitable[None]], connections: list[Connection]) -> None:
+    async def _within_time(self, work: list[Awaitable[None]], connections: list[Connection]) -> float:
+        """Returns the processor time that the server spent meanwhile."""
+        before = processor_seconds(self.server)
         with suppress(TimeoutError):
             async with asyncio.timeout(self.seconds + PATIENCE):
                 for fault in {repr(one) for one in await asyncio.gather(*work, return_exceptions=True) if one}:
                     print(fault, file=sys.stderr)
         for connection in connections:
             connection.close()
+        return processor_seconds(self.server) - before
 
 
 def _as(client: httpx.Client, key: str) -> httpx.Client:

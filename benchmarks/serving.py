@@ -56,6 +56,6 @@ def megabytes(server, field):
 
 
 def processor_seconds(server):
-    """What each of its processes has used so far."""
+    """What all its processes have used so far."""
     stats = ((process / "stat").read_text().rpartition(")")[2].split() for process in processes(server))
-    return [(int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK") for stat in stats]
+    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")

@@ -4,7 +4,7 @@ import traceback
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, NamedTuple, Self, TypeVar, get_args
 
 import numpy as np
 
@@ -45,6 +45,20 @@ MOST_PLANS = 4
 STATES = list(State)
 
 
+class _Plan(NamedTuple):
+    """It holds for every tree on the way from the step that it was made at to its own last."""
+
+    start: int
+    tree: Tree
+
+    @property
+    def nbytes(self) -> int:
+        return self.tree.nbytes
+
+    def holds_for(self, tree: Tree) -> bool:
+        return self.start <= tree.step <= self.tree.step and self.tree.agrees_with(tree)
+
+
 class Model:
     """A tree on a task.
 
@@ -55,7 +69,7 @@ class Model:
     def __init__(self, task: Task, tree: Tree, commands: Commands | None = None, done: bool | None = None) -> None:
         self.task, self.tree, self.commands, self._done = task, tree, commands or {}, done
         self._losses: dict[Part, Floats] = {}
-        self._plans: dict[Pruners, Tree] = {}
+        self._plans: dict[Pruners, _Plan] = {}
         self._memo = Memo()
         self._searches: Searches = {}  # of its last step
         self._source: tuple[Callable[[], Tree | None], int] = lambda: None, -1  # and its last step in common
@@ -340,9 +354,9 @@ class Model:
         if (plan := self._plans.get(pruners)) is None:
             job = job or Job()
             with job.turn(self.task.cells), refusing_large_trees(self.task):
-                plan = pruning.plan(self.task, self.tree, pruners, job)
+                plan = _Plan(self.step, pruning.plan(self.task, self.tree, pruners, job))
             self._plans = dict([*self._plans.items(), (pruners, plan)][-MOST_PLANS:])
-        return plan
+        return plan.tree
 
     def pruned(self, pruners: Pruners, count: int = NO_LIMIT, job: Job | None = None) -> "Model":
         plan, goal = self.plan(pruners, job), self.step + count
@@ -383,9 +397,7 @@ class Model:
         model = Model(self.task, tree, commands, done)
         model._source = weakref.ref(self.tree), common
         model._losses = {part: known[: common + 1] for part, known in self._losses.copy().items() if common >= 0}
-        if common == self.step:
-            plans = self._plans.items()
-            model._plans = {key: plan for key, plan in plans if tree.step <= plan.step and plan.agrees_with(tree)}
+        model._plans = {key: plan for key, plan in self._plans.items() if plan.holds_for(tree)}
         return model
 
     def _copy(self) -> "Model":

@@ -1,10 +1,11 @@
-"""A single step's shortcuts: its one search, the next node without a search, and the candidates counted together."""
+"""A single step's shortcuts: one search, the next node without any, candidates counted together, a plan kept."""
 
 import numpy as np
 import pytest
 
-from engine import Criterion, Model, impurity, weight_of
+from engine import Criterion, Model, Pruner, impurity, weight_of
 from engine.growth import growing, splitter
+from engine.pruning import plan
 from tests.engine.models import planted_at_random
 
 SETTINGS = [
@@ -62,3 +63,16 @@ def test_candidates_add_up_as_their_rows_do_one_by_one(settings):
             assert split.fall(Criterion.GINI).gain == pytest.approx(gain, abs=1e-12)
             parts = np.array([*table.sum(axis=1), unplaced])
             assert split.split_information == pytest.approx(impurity(parts, Criterion.ENTROPY), abs=1e-12)
+
+
+@pytest.mark.parametrize("method", ["cost_complexity", "reduced_error", "pessimistic", "rules", "auto"])
+def test_going_back_among_the_cuts_keeps_their_plan(monkeypatch, method):
+    grown, pruners = planted_at_random(5, rows=150, validation=0.3).grown(), (Pruner(method=method),)
+    pruned = grown.pruned(pruners)
+    anew = [Model(grown.task, pruned.tree.at(step)).plan(pruners) for step in (grown.step, pruned.step - 1)]
+    monkeypatch.setattr(plan, "plan", lambda *_: pytest.fail("planned again"))
+    for step, expected in zip((grown.step, pruned.step - 1), anew, strict=True):
+        kept = pruned.at(step).plan(pruners)
+        assert (kept.step, kept.agrees_with(expected)) == (expected.step, True)
+    with pytest.raises(pytest.fail.Exception):
+        pruned.at(grown.step - 1).plan(pruners)

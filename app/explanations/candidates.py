@@ -117,16 +117,11 @@ def subtraction(fmt: Formatter, candidates: Sequence[CandidateSplit]) -> tuple[s
     usual = falls[max(falls, key=lambda each: (not each.penalty, falls[each].known))]
     gaps = [each for each, fall in falls.items() if (fall.known, fall.before) != (usual.known, usual.before)]
     charged = [each for each in falls if each.penalty]
-    starred = gaps + charged
-    after = fmt.criterion.working[0].name
-    difference = f"{fmt.figure(usual.before)} − {after}"
-    note = f"{capital(fmt.criterion.fall)} = "
-    note += difference if usual.known == 1 else f"{fmt.figure(usual.known)} × ({difference})"
-    plain = (fall for each, fall in falls.items() if each not in starred)
-    if usual.known < 1 or not all(fmt.adds_up(fall.before, fall.after) for fall in plain):
-        note += ", before rounding"
-    reasons = ["allowing for missing values"] * bool(gaps) + ["less a threshold penalty"] * bool(charged)
-    return f"{note}. *\u00a0{capital(', or '.join(reasons))}." if reasons else f"{note}.", starred
+    difference = f"{fmt.figure(usual.before)} − {fmt.criterion.working[0].name}"
+    difference = difference if usual.known == 1 else f"{fmt.figure(usual.known)} × ({difference})"
+    note = f"{'Reduction' if fmt.task.regression else 'Gain'} = {difference}, before rounding."
+    reasons = ["allowing for missing values"] * bool(gaps) + ["less its penalty"] * bool(charged)
+    return f"{note} *\u00a0{capital(', or '.join(reasons))}." if reasons else note, gaps + charged
 
 
 def candidate_grid(fmt: Formatter, splitter: Splitter, attributes: list[int]) -> Grid:

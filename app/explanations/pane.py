@@ -205,13 +205,19 @@ class Pane:
         return Thresholds(self.fmt, self.step.splitter, self.base.attribute) or None
 
     @property
-    def threshold_table(self) -> ThresholdTable | None:
-        return self.thresholds.table(self.candidate, self.query.number(THRESHOLDS_PAGE)) if self.thresholds else None
+    def threshold_table(self) -> ThresholdTable:
+        assert self.thresholds
+        return self.thresholds.table(self.candidate, self.query.number(THRESHOLDS_PAGE))
+
+    @property
+    def leads_with_chart(self) -> bool:
+        """Under a full page of candidates it would be off the screen, so there it waits to be asked for."""
+        has_room = self.table.page.pages == 1 or bool(self.query.get("swap"))
+        return (has_room or self.asked is not None) and self.fmt.is_cut(self.base.attribute)
 
     @property
     def has_chart(self) -> bool:
-        wanted = self.fmt.is_cut(self.base.attribute) or self.topic in ("cut", "thresholds")
-        return wanted and bool(self.thresholds)
+        return (self.leads_with_chart or self.topic in ("cut", "thresholds")) and bool(self.thresholds)
 
     @property
     def has_tall_chart(self) -> bool:
@@ -258,9 +264,9 @@ class Pane:
         if self.shows_candidates and self.base.refusal != Reason.ONE_VALUE:
             if self.column.kind != "numeric":
                 topics["groups"] = Topic("Regroup the values", list)
-            if self.thresholds and not self.fmt.is_cut(self.base.attribute):
-                topics["cut"] = Topic("Try a threshold", list)
-            if self.thresholds:
+            if self.column.kind != "nominal":
+                if not self.leads_with_chart:
+                    topics["cut"] = Topic("Try a threshold", list)
                 topics["thresholds"] = Topic("All thresholds", list)
         return topics
 

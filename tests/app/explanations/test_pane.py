@@ -77,7 +77,9 @@ def test_a_thousand_attributes_are_paged(client):
     first, last = pane(client, run), pane(client, run, node_page=9999)
     assert "Split on x700" in first
     assert (len(links(first, "candidate")), len(links(last, "candidate"))) == (6, 3)
-    assert len(first) < 40_000
+    assert len(first) < 12_000
+    assert 'id="thresholds"' not in first
+    assert 'id="thresholds"' in pane(client, run, node_topic="cut")
 
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart", "chaid"])

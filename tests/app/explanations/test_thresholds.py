@@ -33,7 +33,7 @@ def test_the_remaining_entropy_is_mitchells(client):
         ["0.892", "0.048"],
         ["0.911", "0.029"],
     ]
-    assert "Information gain = 0.940 − Entropy after, before rounding." in page  # 0.940 − 0.694 is 0.246
+    assert "Gain = 0.940 − Entropy after, before rounding." in page  # 0.940 − 0.694 is 0.246
     assert "0.9403 − Entropy after" in pane(client, run_page(client, "play-tennis", 1, algorithm="id3"), places=4)
 
 

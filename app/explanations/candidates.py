@@ -126,10 +126,13 @@ def subtraction(fmt: Formatter, candidates: Sequence[CandidateSplit]) -> tuple[s
 
 def candidate_grid(fmt: Formatter, splitter: Splitter, attributes: list[int]) -> Grid:
     columns, rows = [*_working(fmt), *_scores(fmt, comparing=True)], []
-    for candidate in splitter.candidates_for(attributes):
+    applied = splitter.applied
+    taken = [applied] if applied and applied.branching and not splitter.was_found(applied) else []
+    for candidate in [*taken, *splitter.candidates_for(attributes)]:
+        name = fmt.name(candidate.attribute) + " (taken)" * (candidate in taken)
         split, note = candidate.branching, remark(fmt, splitter, candidate)
         test = ". ".join(filter(None, (fmt.test(split) if split else "", note)))
-        rows.append([fmt.name(candidate.attribute), test, *(_figures(fmt, candidate, columns) or "–" * len(columns))])
+        rows.append([name, test, *(_figures(fmt, candidate, columns) or "–" * len(columns))])
     return Grid("Candidates", ["Attribute", "Split", *(column.name for column in columns)], rows, labels=2)
 
 

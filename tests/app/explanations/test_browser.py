@@ -172,7 +172,7 @@ def test_how_much_worse_a_tried_split_is_stays_on_screen(visit, viewport):
         assert is_on_screen(page, "#apply")
 
     page.click("#candidate-0")
-    says("0.077 worse")
+    says("HomeOwner. It is 0.043 worse")
     page.click("#candidate-2")
     says("ties with the best")
     page.click("#topic-thresholds")

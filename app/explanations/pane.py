@@ -24,6 +24,7 @@ from app.web.sizes import Size
 from engine import Action, CandidateSplit, Column, Node, Override, Reason, Step, cached_property
 
 STAGE, THRESHOLDS_PAGE = "node_stage", "node_thresholds"
+TALL_WINDOW = 650  # by the height of the tree's frame, which stands beside the view
 FEW_CLASSES = 3  # more need a taller chart
 
 
@@ -68,6 +69,10 @@ class Pane:
         if self.is_open or self._asks_for_candidates or self.query.get("conceal"):
             return None
         return review_on_view(self.view, self.fmt)
+
+    @property
+    def hides_review(self) -> bool:
+        return self._asks_for_candidates and not self.is_open and bool(review_on_view(self.view, self.fmt))
 
     # What is said
 
@@ -211,8 +216,9 @@ class Pane:
 
     @property
     def leads_with_chart(self) -> bool:
-        """Under a full page of candidates it would be off the screen, so there it waits to be asked for."""
-        has_room = self.table.page.pages == 1 or bool(self.query.get("swap"))
+        """Under a full page of candidates it would be off a laptop's screen, so there it waits to be asked for."""
+        is_large = self.query.get("swap") or self.view.size("tree", Size(0, 0)).height >= TALL_WINDOW
+        has_room = self.table.page.pages == 1 or bool(is_large)
         return (has_room or self.asked is not None) and self.fmt.is_cut(self.base.attribute)
 
     @property

@@ -9,6 +9,7 @@ from app.explanations.candidates import Page, subtraction
 from app.explanations.conditions import is_strict, threshold_text
 from app.explanations.criteria import GAIN_RATIO
 from app.explanations.formatter import Formatter, capital, joined
+from app.explanations.nodes import prediction_text
 from engine import CandidateSplit, Floats, Ints, Splitter, cached_property, centre_of
 
 PAGE = 15  # each row of the table takes a pass over the node's rows
@@ -127,7 +128,7 @@ class Thresholds:
     def _side(self, stats: Floats, rows: float) -> str:
         fmt = self.fmt
         if fmt.task.regression:
-            return f"{fmt.count(rows)} · {fmt.answer(centre_of(stats, fmt.measure))}"
+            return f"{fmt.count(rows)} · {prediction_text(fmt.task, centre_of(stats, fmt.measure))}"
         counts = (
             stats[self._classes].tolist() + [float(np.delete(stats, self._classes).sum())] * self._has_other_classes
         )
@@ -136,6 +137,7 @@ class Thresholds:
     @property
     def _fine_print(self) -> str:
         said = " The threshold is chosen by gain; only attributes compete on gain ratio." * self.fmt.by_ratio
+        said += " These figures leave out the threshold penalty." * self.fmt.params.threshold_penalty
         if self.fmt.task.settings.missing == "own_branch" and np.isnan(self.values).any():
             said += " Rows that lack a value count in the branch that they would take."
         return said

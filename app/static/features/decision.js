@@ -90,7 +90,7 @@ function copy(field) {
 document.addEventListener("click", ({ target }) => {
   if (target.id === "print") print();
   if (target.matches(".topics [aria-expanded=false]")) wanted = target.id === "topic-cut" ? "cutting" : "more";
-  if (target.closest("[form=use]")) wanted = "sentence";
+  if (target.closest("[form=use], #show-candidates, #show-review")) wanted = "verdict";
 });
 
 document.addEventListener("submit", ({ target }) => target.id === "cut-form" && (wanted = "cutting"));
@@ -98,12 +98,12 @@ document.addEventListener("submit", ({ target }) => target.id === "cut-form" && 
 // A checkbox or a list would keep the arrow keys for itself.
 document.addEventListener("change", ({ target }) => target.id === "fine" && byId("step")?.focus({ preventScroll: true }));
 
-let shown = byId("headline")?.parentNode.textContent;
+let shown = byId("verdict")?.textContent;
 
 document.addEventListener("treestep:shown", () => {
   const pane = byId("tab-decision");
   if (!pane) return;
-  const heading = byId("headline")?.parentNode.textContent;
+  const heading = byId("verdict")?.textContent;
   if (heading !== shown) pane.scrollTop = 0;
   shown = heading;
   byId(wanted)?.scrollIntoView({ block: "nearest" });

@@ -200,7 +200,7 @@ def test_decimals_and_finer_steps_outlast_steps_a_reload_and_new_settings(visit)
     page.click("#finish")
     expect(page.locator("#headline")).to_have_text("Split on Outlook")
     page.select_option("#places", "4")  # the footer is still the one of the first page
-    expect(page.locator("#sentence")).to_contain_text("0.2467")
+    expect(page.locator("#sentence")).to_contain_text("0.2467:")
     page.reload()
     before = page.url.partition("?")[0]
     page.get_by_role("link", name="Settings").click()

@@ -52,7 +52,9 @@ def test_a_kept_node_has_the_pruners_arithmetic_and_a_way_back_to_its_split(clie
     assert equations_in(kept)
     assert 'id="candidates"' not in kept
     assert "Why it was split" in kept
-    assert "It has the highest gain ratio" in words_in(pane(client, links(kept, "show")[0]))
+    grown_by = pane(client, links(kept, "show")[0])
+    assert "It has the highest gain ratio" in words_in(grown_by)
+    assert pane(client, links(grown_by, "show")[0]) == kept
 
 
 def test_the_pages_arithmetic_is_the_apis_to_the_places_chosen(client):
@@ -80,6 +82,7 @@ def test_a_thousand_attributes_are_paged(client):
     assert len(first) < 12_000
     assert 'id="thresholds"' not in first
     assert 'id="thresholds"' in pane(client, run, node_topic="cut")
+    assert 'id="thresholds"' in client.get(run, headers={"cookie": "treestep_frames=tree:1280x850"}).text
 
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart", "chaid"])

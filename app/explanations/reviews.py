@@ -8,8 +8,9 @@ from app.explanations.formatter import Formatter
 from app.explanations.nodes import where_text
 from app.explanations.sentences import Verdict
 from app.runs.view import View
-from engine import Action, Job, Model, Pruner, Reason, Refusal, Step, review, review_by_settings
+from engine import Action, Job, Model, Node, Pruner, Reason, Refusal, Step, review, review_by_settings
 
+AFTER_CUTS = "The figures are for its subtree as the cuts to come leave it."
 BY_AUTO = "Cross-validation chose this way of pruning, and its strength."
 
 
@@ -53,18 +54,22 @@ def _kept(fmt: Formatter, model: Model, step: Step) -> Verdict:
     node, why = step.result, cuts.WORDINGS[step.reason.name.lower()].why_kept(fmt, step)
     if step.reason == Reason.RULES:
         return Verdict("Keep the rule as it is", why)
-    is_ahead = node.tree.step > model.step
-    return Verdict(
-        f"Keep the split on {node.attribute}", why, remark=is_ahead * "This counts the cuts that are to come."
-    )
+    return Verdict(f"Keep the split on {node.attribute}", why, remark=AFTER_CUTS * _will_change(model, node))
+
+
+def _will_change(model: Model, later: Node) -> bool:
+    """Whether cuts to come give a node other rows or other leaves."""
+    if later.tree is model.tree:
+        return False
+    leaves = Model(model.task, later.tree).leaves_under
+    return later.n != model.node(later.id).n or bool(leaves[later.id] != model.leaves_under[later.id])
 
 
 def _to_come(fmt: Formatter, model: Model, node: int, step: Step) -> Verdict:
     assert step.number
     headline, why = cuts.said(fmt, step)
     wait = step.number - model.step - 1
-    when = f"It comes after {fmt.counted(wait, 'other cut')}, and counts on them." if wait > 1 else ""
-    when = "It comes after one other cut, and counts on that." if wait == 1 else when or "It is the next cut."
+    when = f"It follows {fmt.counted(wait, 'other cut')}, which its figures allow for." if wait else "It is the next cut."
     if step.node == node or step.action == Action.DROP:
         return Verdict(f"To come: {headline}", why, remark=when)
     name, above = model.node(node).attribute, where_text(model.node(step.node))

@@ -95,7 +95,7 @@ def strength_limit(limit: float, cp: float, weight: float) -> Equation:
 def _per_row(risk: float, weight: float) -> Fraction:
     """From the summed risk, which is mostly a whole number, so that a difference of two loses no digits."""
     summed = risk * weight
-    return Fraction(Number(summed, "count" if math.isclose(summed, round(summed)) else "small"), count(weight))
+    return Fraction(Number(summed, "count" if math.isclose(summed, round(summed), rel_tol=1e-13) else "small"), count(weight))
 
 
 def saving(subtree: float, leaf: float) -> Equation:

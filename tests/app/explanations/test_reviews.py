@@ -100,6 +100,8 @@ def test_a_link_that_stays_is_set_against_the_limit():
         "Only the links up to α = 0.00357 are cut."
     )
     assert lines(kept.blocks)[-2:] == ["α = (5/14 − 0/14)/(5 − 1) = 0.0893", "α_limit = 0.01 × 5/14 = 0.00357"]
+    assert not kept.verdict.remark
+    assert "as the cuts to come leave it" in explained(grown("iris"), 0, "cost_complexity", cp=0.1).verdict.remark
     gone = explained(model, 1, "cost_complexity", cp=0.5).verdict
     assert gone.headline == "To come: The split on Humidity goes"
     assert gone.sentence.startswith("The split on Outlook is going to be pruned, at the root,")

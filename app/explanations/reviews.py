@@ -69,7 +69,9 @@ def _to_come(fmt: Formatter, model: Model, node: int, step: Step) -> Verdict:
     assert step.number
     headline, why = cuts.said(fmt, step)
     wait = step.number - model.step - 1
-    when = f"It follows {fmt.counted(wait, 'other cut')}, which its figures allow for." if wait else "It is the next cut."
+    when = (
+        f"It follows {fmt.counted(wait, 'other cut')}, which its figures allow for." if wait else "It is the next cut."
+    )
     if step.node == node or step.action == Action.DROP:
         return Verdict(f"To come: {headline}", why, remark=when)
     name, above = model.node(node).attribute, where_text(model.node(step.node))

@@ -15,6 +15,7 @@ from app.explanations.arithmetic.expressions import (
     Number,
     Power,
     count,
+    evaluate,
     figure,
     given,
     minus,
@@ -37,23 +38,24 @@ def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, capt
     result = figure(confidence.estimate(stats))
     rows, limit = count(n), figure(result.value / n)
     none = minus(ONE, Power(given(confidence.factor), share(1, n)))
-    steps: list[tuple[Name, Expression | None, float]]
+    steps: list[tuple[Name, Expression | None, Number]]
     if wrong == 0:
-        steps = [(Name("U"), none, limit.value)]
+        steps = [(Name("U"), none, limit)]
     elif wrong < 1:  # between the limits for no errors and for one
         low, high = (confidence.extra_errors(n, e) for e in (0.0, 1.0))
         between = plus(figure(low), times(count(wrong), minus(figure(high), figure(low))))
-        steps = [(Name("X", "0"), times(rows, none), low), (Name("X", "1"), None, high)]
-        steps += [(Name("U"), Fraction(plus(count(wrong), *(term for _, term in between.terms)), rows), limit.value)]
+        steps = [(Name("X", "0"), times(rows, none), figure(low)), (Name("X", "1"), None, figure(high))]
+        steps += [(Name("U"), Fraction(plus(count(wrong), *(term for _, term in between.terms)), rows), limit)]
     elif wrong + 0.5 >= n:
-        steps = [(Name("U"), None, limit.value)]
+        steps = [(Name("U"), None, limit)]
     else:
         f, z = figure((wrong + 0.5) / n), figure(confidence.z)
         spread = plus(Fraction(times(f, minus(ONE, f)), rows), Fraction(squared(z), times(count(4), squared(rows))))
-        above = plus(f, Fraction(squared(z), times(TWO, rows)), times(z, Call("sqrt", spread)))
-        steps = [(Name("f"), Fraction(plus(count(wrong), HALF), rows), f.value)]
-        steps += [(Name("U"), Fraction(above, plus(ONE, Fraction(squared(z), rows))), limit.value)]
-    shown = [Equation(*step[:2], figure(step[2]), "" if at else caption) for at, step in enumerate(steps)]
+        root = Call("sqrt", spread)  # on a line of its own, or U would be wider than a phone
+        above = plus(f, Fraction(squared(z), times(TWO, rows)), times(z, s := small(evaluate(root))))
+        steps = [(Name("f"), Fraction(plus(count(wrong), HALF), rows), f), (Name("s"), root, s)]
+        steps += [(Name("U"), Fraction(above, plus(ONE, Fraction(squared(z), rows))), limit)]
+    shown = [Equation(*step, "" if at else caption) for at, step in enumerate(steps)]
     return [*shown, Equation(name, times(rows, limit), result)]
 
 
@@ -95,7 +97,9 @@ def strength_limit(limit: float, cp: float, weight: float) -> Equation:
 def _per_row(risk: float, weight: float) -> Fraction:
     """From the summed risk, which is mostly a whole number, so that a difference of two loses no digits."""
     summed = risk * weight
-    return Fraction(Number(summed, "count" if math.isclose(summed, round(summed), rel_tol=1e-13) else "small"), count(weight))
+    return Fraction(
+        Number(summed, "count" if math.isclose(summed, round(summed), rel_tol=1e-13) else "small"), count(weight)
+    )
 
 
 def saving(subtree: float, leaf: float) -> Equation:

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 from itertools import chain
@@ -19,18 +18,19 @@ def threshold_text(task: Task, attribute: int, threshold: float, strict: bool = 
     """The fewest digits (five, if it has them) that put every row of the table on the same side."""
     column = task.attributes[attribute]
     moments = [(math.ceil if strict else math.floor)(threshold * parts) / parts for parts in column.round_steps]
-    for short in chain(moments, _shortenings(threshold)):
+    for short in chain(moments, (_shortened(threshold, digits) for digits in range(LEAST_DIGITS, 17))):
         if short == threshold or task.divides_alike(attribute, short, threshold, strict):
             return column.spell(short)
     return column.spell(threshold)
 
 
-def _shortenings(threshold: float) -> Iterator[float]:
-    """To more and more digits."""
-    size = abs(threshold)
-    whole = len(str(int(size))) + 1 if size < 1e16 else 0  # 20240316.5, never 2.024e+07
-    for digits in range(max(LEAST_DIGITS, whole), 17) if 0 < size < math.inf else ():
-        yield float(f"{half_up(threshold, significant_places(threshold, digits)):.{digits}g}")
+@lru_cache(REMEMBERED)
+def _shortened(number: float, digits: int) -> float:
+    """To so many, but to one more than its whole part has: 20240316.5, never 2.024e+07."""
+    if not 0 < (size := abs(number)) < math.inf:
+        return number
+    digits = max(digits, len(str(int(size))) + 1 if size < 1e16 else 0)
+    return float(f"{half_up(number, significant_places(number, digits)):.{digits}g}")
 
 
 def condition_text(task: Task, attribute: int, condition: Condition, most: int | None = None) -> str:

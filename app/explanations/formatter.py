@@ -166,8 +166,7 @@ class Formatter:
         ways = len(branching.sizes)
         if ways > 4:
             return f"{ways:,} branches"
-        tests = self.branches(branching)
-        return tests[0] if ways == 2 and branching.threshold is not None else " | ".join(tests)
+        return " | ".join(self.branches(branching, 1 if ways == 2 and branching.threshold is not None else None))
 
 
 def joined(names: Iterable[str], most: int = 4, rest: str = "more") -> str:

@@ -64,7 +64,7 @@ class Scoring:
             "weights": (fmt.weighted, "Class weights", lambda: _class_weights(fmt, self.splitter)),
             "missing": (self.n_missing > 0 or len(self._surrogates) > 0, "Missing values", self.missing),
             "average": (params.average_gain, "Average gain", lambda: average_gain(fmt, self.splitter)),
-            "plane": (self.candidate.half_space and fmt.measure == Criterion.ERROR, "As a half-space", self.plane),
+            "plane": (fmt.measure == Criterion.ERROR and self.candidate.half_space, "As a half-space", self.plane),
             "test": (params.alpha_split < 1 and not fmt.chaid, "Significance", self.significance),
             "others": (classes, "Other criteria", self._others),
         }
@@ -72,7 +72,8 @@ class Scoring:
 
     @cached_property
     def n_missing(self) -> float:
-        return float(self.splitter.rows.size[np.isnan(self.splitter.values(self.candidate.attribute))].sum())
+        lacks = np.isnan(self.splitter.values(self.candidate.attribute))
+        return float(self.splitter.rows.size[lacks].sum()) if np.count_nonzero(lacks) else 0.0
 
     def missing(self) -> list[Block]:
         fmt, method = self.fmt, self.fmt.task.settings.missing

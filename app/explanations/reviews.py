@@ -76,9 +76,9 @@ def _to_come(fmt: Formatter, model: Model, node: int, step: Step) -> Verdict:
         return Verdict(f"To come: {headline}", why, remark=when)
     name, above = model.node(node).attribute, where_text(model.node(step.node))
     if step.action == Action.PRUNE:
-        cause = f"The split on {step.result.attribute} is going to be pruned, {above}, and this one goes with it."
+        cause = f"The split on {step.result.attribute} {above} is going to be pruned, and takes this one with it."
     else:
         which = "This" if step.other == node else "Another"
-        cause = f"{which} branch is going to be raised to take the place of the node above, {above}."
+        cause = f"{which} branch is going to be raised to take the place of the node {above}."
     fate = "moves up" if step.action == Action.RAISE and step.other == node else "goes"
-    return Verdict(f"To come: The split on {name} {fate}", f"{cause} {why}", remark=when)
+    return Verdict(f"To come: The split on {name} {fate}", f"{cause} There, {why[0].lower()}{why[1:]}", remark=when)

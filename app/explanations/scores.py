@@ -24,7 +24,3 @@ def errors_of(task: Task, mean_losses: Floats) -> Floats:
 def score_text(task: Task, score: float | None) -> str:
     """Of an error too."""
     return short(score) if task.regression else percent(score)
-
-
-def percent_tick(share: float) -> str:
-    return f"{short(100 * share)}%"

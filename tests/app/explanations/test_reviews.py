@@ -104,7 +104,7 @@ def test_a_link_that_stays_is_set_against_the_limit():
     assert "as the cuts to come leave it" in explained(grown("iris"), 0, "cost_complexity", cp=0.1).verdict.remark
     gone = explained(model, 1, "cost_complexity", cp=0.5).verdict
     assert gone.headline == "To come: The split on Humidity goes"
-    assert gone.sentence.startswith("The split on Outlook is going to be pruned, at the root,")
+    assert gone.sentence.startswith("The split on Outlook at the root is going to be pruned, and takes this one")
 
 
 def test_the_settings_pruning_has_no_say_while_the_tree_grows_or_once_it_is_overruled():

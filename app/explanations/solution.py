@@ -12,7 +12,7 @@ from app.explanations.scoring import Scoring
 from app.explanations.sentences import verdict
 from app.explanations.tables import left_out
 from app.runs.algorithms import ALGORITHMS
-from app.web.jobs import QueuedJob
+from app.web.jobs import current_job
 from engine import Action, Branching, Job, Model, Part, Reason, State, Step
 
 MOST_STEPS = 200
@@ -26,7 +26,7 @@ ROUNDING = (
 
 
 def solution(model: Model, name: str, places: int, job: Job | None = None) -> list[Block]:
-    fmt, job, steps = Formatter(model.task, places), job or QueuedJob(), model.step
+    fmt, job, steps = Formatter(model.task, places), job or current_job(), model.step
     blocks: list[Block] = [Heading(f"Worked solution: {name}", 1), _setting(fmt), ROUNDING]
     step = lines = 0
     while step < min(steps, MOST_STEPS) and lines < MOST_LINES:

@@ -2,10 +2,11 @@
 
 import pytest
 
-from app.drawing.sketch import sketch
+from app.drawing.sketch import sketch, sketch_nodes
 from app.drawing.tree import draw_tree
 from app.explanations.criteria import CRITERIA
 from app.explanations.nodes import full_label, path_text, step_text, where_text
+from app.web.sizes import Size
 from engine.growth.parameters import Criterion
 from engine.tree.sketches import top_of
 from tests.app.models import grown, planted
@@ -16,7 +17,8 @@ def test_the_tree_its_sketch_and_its_outline_name_nodes_alike():
     model = planted("play-tennis", algorithm="id3").stepped(3)
     titles = {0: "Outlook", 1: "Humidity", 2: "Yes", 3: "Yes?", 4: "No?", 5: "Yes?"}
     assert {box.node: box.shape.title for box in draw_tree(model).boxes} == titles
-    assert {box.node.id: box.text for box in sketch(model.task, top_of(model.task, model.tree, 9), 900).boxes} == titles
+    top = sketch_nodes(model.task, top_of(model.task, model.tree, 9))
+    assert {box.node.id: box.text for box in sketch(top, Size(900, 400)).boxes} == titles
     assert [full_label(node)[0] for node in model.walk()] == [title.rstrip("?") for title in titles.values()]
     assert full_label(model.node(3))[1] == "5 rows: No 2; Yes 3; undecided"
     assert step_text(model) == "Made a leaf of 4 rows, which predicts Yes"

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from app.web.jobs import giving_way
 from engine import CLASS_TOLERANCE, SHARE, STAY, Column, Job, Model, Program, Routing, dates, forms, numerals
 
 # Whatever comes from a user enters the module through repr, and never in a comment or a docstring.
 TEMPLATES = Environment(
     loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
 )
-TEMPLATES.filters["repr"] = repr
+TEMPLATES.filters |= {"repr": repr, "giving_way": giving_way}
 
 # What pandas reads as NaN, though it may be a label.
 NAN_IN_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "#NA"}
@@ -32,7 +33,7 @@ def write(model: Model, name: str, job: Job) -> str:
         missing=missing,
         columns={column: (missing.index(markers[column]), reading) for column, reading in readings.items()},
         rules=program.rules,
-        splits={node: _split(program, split) for node, split in program.splits.items()},
+        splits={node: _split(program, split) for node, split in giving_way(program.splits.items())},
         answers={node: _answer(program, node) for node in job.through(program.answering, "Writing")},
         has_labels=any(column.kind != "numeric" for column in columns),
         has_dates=any(column.form.holds != "number" for column in columns),

@@ -15,6 +15,7 @@ from app.datasets.reading import FileTable
 from app.exports import sql_walk
 from app.exports.sql_cells import UNREADABLE, cell
 from app.exports.sql_literals import Literals, name
+from app.web.jobs import giving_way
 from engine import Job, Model, Program, Routing, RoutingTest, numerals
 
 MOST_LINES, MOST_DEPTH = 200, 30  # of a tree's CASE
@@ -56,7 +57,7 @@ class Query:
         table = FileTable.of(self.program.task.table)
         lines = [
             f"    {cell(column, table.text(column.name), self.literal)} AS {self.names[attribute]}"
-            for attribute, column in self.program.columns.items()
+            for attribute, column in giving_way(self.program.columns.items())
         ]
         comment = "  -- The row's cells. Ordinal labels become ranks from 0, dates days since 1970, and times hours."
         return f"{comment}\n  WITH cells AS MATERIALIZED (SELECT\n" + ",\n".join(lines) + "\n  )"
@@ -95,7 +96,7 @@ class Query:
     def case(self, conditions: dict[int, list[str]]) -> str:
         """A line for each of these nodes. The first that fits wins, and the root takes any row."""
         lines = []
-        for node, terms in conditions.items():
+        for node, terms in giving_way(conditions.items()):
             when = f"WHEN {_all(terms)} THEN" if node else "ELSE"
             lines.append(f"    {when} {self.literal.real(self.program.predictions[node])}\n")
         return f"CASE\n{''.join(lines)}  END"
@@ -111,7 +112,8 @@ class Query:
 
     def rule_conditions(self) -> dict[int, list[str]]:
         term = cache(lambda node, child: self._leads_to(self.program.splits[node], child))
-        return {leaf: list(starmap(term, conditions)) for leaf, conditions in self.program.rules.items()} | {0: []}
+        rules = giving_way(self.program.rules.items())
+        return {leaf: list(starmap(term, conditions)) for leaf, conditions in rules} | {0: []}
 
     def _leads_to(self, split: Routing, child: int) -> str:
         """Each test gives true, false, or NULL if it cannot place the row."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from itertools import count
 
 from app.exports.sql_literals import Literals
+from app.web.jobs import giving_way
 from engine import CLASS_TOLERANCE, SHARE, STAY, Program, Routing, RoutingTest
 
 Threshold = Callable[[int, float], str]
@@ -77,11 +78,11 @@ def _table(comment: str, head: str, rows: Iterable[str]) -> str:
 def _answers(program: Program, literal: Literals, ends: dict[int, int]) -> tuple[list[str], str, str]:
     """The rows and columns of the table of answers, and how to get one prediction from it."""
     if program.task.regression or not program.blends:
-        rows = [f"{step}, {literal.real(program.predictions[node])}" for step, node in ends.items()]
+        rows = [f"{step}, {literal.real(program.predictions[node])}" for step, node in giving_way(ends.items())]
         return rows, "answer", f"SELECT {'sum(walk.part * answer)' if program.blends else 'answer'} {ANSWERS}"
     rows = [
         f"{step}, {number}, {literal(program.task.classes[number])}, {literal(probability)}"
-        for step, node in ends.items()
+        for step, node in giving_way(ends.items())
         for number, probability in program.distributions[node].items()
     ]
     return rows, "class, label, probability", LIKELIEST
@@ -94,7 +95,7 @@ class Steps:
         self.rows: list[str] = []
         self.moves: list[str] = []
         self.ends = {node: node for node in program.answering if node not in program.splits}
-        for node, split in program.splits.items():
+        for node, split in giving_way(program.splits.items()):
             # Which fallback applies depends on the split's own cell, so each gets its own chain of surrogates.
             chains = {fallback: self._chain(node, split, fallback) for fallback in sorted(split.fallbacks)}
             self._test(node, split.tests[0], chains[split.missing], chains.get(split.unseen))

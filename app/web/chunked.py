@@ -8,7 +8,7 @@ from anyio import CapacityLimiter, to_thread
 from pydantic_core import to_json
 from starlette.responses import Response, StreamingResponse
 
-from app.web.jobs import current_job
+from app.web.jobs import giving_way
 from app.web.queues import TURNS
 
 CHUNK_CHARACTERS, CHUNK_SECONDS = 250_000, 0.2
@@ -55,9 +55,8 @@ def json_pieces(fields: Mapping[str, object], inf_nan: Literal["null", "strings"
 
 def _chunk(pieces: Iterator[str]) -> tuple[bytes, bool]:
     """And whether more may follow."""
-    job, taken, size, deadline = current_job(), [], 0, time.monotonic() + CHUNK_SECONDS
-    for piece in pieces:
-        job.give_way()
+    taken, size, deadline = [], 0, time.monotonic() + CHUNK_SECONDS
+    for piece in giving_way(pieces):
         taken.append(piece)
         size += len(piece)
         if size > CHUNK_CHARACTERS or time.monotonic() > deadline:

@@ -8,15 +8,18 @@ under way. It has to pause: a click lets go of the GIL many times, and would wai
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from enum import IntEnum
+from typing import TypeVar
 
 from app.errors import Forbidden
 from app.web.lane import Lane
 from app.web.queues import Queue, Ticket
 from engine import Job, Stopped
+
+Item = TypeVar("Item")
 
 
 class Level(IntEnum):
@@ -48,6 +51,15 @@ _current: ContextVar["RequestJob | None"] = ContextVar("job", default=None)
 def current_job() -> "RequestJob":
     """That of the request being served. A request has just one, or it could wait for a turn that it holds itself."""
     return _current.get() or RequestJob()
+
+
+def giving_way(items: Iterable[Item]) -> Iterator[Item]:
+    """For a long loop that has nothing to report. It costs next to nothing unless there is cause to wait."""
+    job = current_job()
+    for item in items:
+        if job.stopped or _clicks or QUEUES[Level.SMALL].working:
+            job.give_way()
+        yield item
 
 
 class RequestJob(Job):
@@ -130,7 +142,8 @@ class RequestJob(Job):
             self._leave_queue()
 
     def give_way(self) -> None:
-        """For long loops that have nothing to report. It costs next to nothing unless there is cause to wait."""
+        if self.stopped:
+            raise Stopped
         if self._level is not None:
             if time.thread_time() > self._cpu_limit:
                 self._move_to(Level(self._level + 1))
@@ -153,8 +166,8 @@ class RequestJob(Job):
             self._admitted.add(queue)
             self._place = queue, ticket
             self.step_aside()
-            if self.stopped or (ticket.called.wait() and self.stopped):
-                raise Stopped
+            if not self.stopped:
+                ticket.called.wait()
         self._cpu_limit = time.thread_time() + CPU_SECONDS.get(level, math.inf)
         self.give_way()
 

@@ -8,28 +8,29 @@ from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.numeric_columns import Habits, take_as_quantities
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.text_columns import take_as_labels
+from app.web.jobs import giving_way
 from engine import forms, quoted
 
 
 def read_columns(body: Body, options: ReadOptions, limits: ReadLimits, separator: str | None) -> list[Draft]:
     """Numbers and dates come first: how they mark a gap says whether NA is a label elsewhere."""
     columns = zip(body.names, body.frame, strict=True)
-    drafts = [Draft(name, raw, body.row_numbers, options, separator) for name, raw in columns]
-    found = [read_quantities(draft.cells, draft.never_missing) for draft in drafts]
+    drafts = [Draft(name, raw, body.row_numbers, options, separator) for name, raw in giving_way(columns)]
+    found = [read_quantities(draft.cells, draft.never_missing) for draft in giving_way(drafts)]
     habits = Habits.of(found, separator)
     texts, markers = [], set[str]()
-    for draft, quantities in zip(drafts, found, strict=True):
+    for draft, quantities in giving_way(zip(drafts, found, strict=True)):
         if quantities and take_as_quantities(draft, quantities, habits):
             markers.update(forms.NOT_AVAILABLE.intersection(quantities.markers))
         else:
             texts.append(draft)
-    for draft in texts:
+    for draft in giving_way(texts):
         take_as_labels(draft, markers, limits)
     return drafts
 
 
 def judge_uses(drafts: list[Draft], body: Body, limits: ReadLimits) -> None:
-    for position, draft in enumerate(drafts):
+    for position, draft in giving_way(enumerate(drafts)):
         if draft.labels is None and draft.given_kind in ("nominal", "ordinal") and draft.distinct <= limits.categories:
             draft.take_as_codes()
         if why := identifier(draft, position):

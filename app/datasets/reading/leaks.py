@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from app.datasets.reading.model import Finding, check, fix
 from app.datasets.reading.table import FileTable
 from app.errors import TooLarge
+from app.web.jobs import giving_way
 from engine import Floats, Ints, Kind, quoted
 
 FEWEST_ROWS = 200  # in a smaller table a perfect attribute is usually the lesson
@@ -39,7 +40,7 @@ def likely_leaks(table: FileTable, target: str, kinds: Mapping[str, Kind] | None
     regression = outcome.kind == "numeric"
     y = _ranks(outcome.values[rows]) if regression else outcome.values[rows]
     screen, sample, leaks = _screen(y), slice(None, None, max(len(y) // SAMPLE_ROWS, 1)), []
-    for name, kind in attributes.items():
+    for name, kind in giving_way(attributes.items()):
         info = table.info(name)
         if kind == "ignore" or info.cannot_split:
             continue

@@ -19,6 +19,7 @@ from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.reader import in_force
 from app.datasets.reading.sources import read_grid
 from app.errors import Refusal, TooLarge
+from app.web.jobs import giving_way
 from engine import Column, Floats, Ints, forms, listed
 
 MOST_SHEETS = 10  # looked through for the tree's columns
@@ -81,7 +82,7 @@ def _matched(
     )
     drafts = {draft.name: draft for draft in read_columns(part, lenient, limits, separator)}
     found = []
-    for column in columns:
+    for column in giving_way(columns):
         draft = drafts[names[column.name]]
         strays = [] if draft.name in options.strays_missing else draft.strays_met
         gaps = np.isnan(draft.values) & ~draft.raw.is_in(strays).fill_null(False).to_numpy()

@@ -15,6 +15,7 @@ from app.datasets.reading.sources import read_grid
 from app.datasets.reading.stored import Contents, Head
 from app.datasets.reading.table import FileTable, attribute_kinds
 from app.errors import Refusal
+from app.web.jobs import giving_way
 from engine import unknown_column
 
 DETECT_ALL, DEFAULT_LIMITS = ReadOptions(), ReadLimits()
@@ -37,7 +38,7 @@ def read_table(
         packing = pool.submit(Cells.pack, body.frame.get_columns())
         drafts = read_columns(body, rules, limits, grid.separator)
         judge_uses(drafts, body, limits)
-        columns = [column_info(draft) for draft in drafts]
+        columns = [column_info(draft) for draft in giving_way(drafts)]
     is_rewritten = rules.fill_down or any(found.code == "swapped" for draft in drafts for found in draft.findings)
     cells = Cells.pack([draft.raw for draft in drafts]) if is_rewritten else packing.result()
 

@@ -16,6 +16,7 @@ from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.workbook import as_xlsx
+from app.web.jobs import giving_way
 from engine import numerals
 
 FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
@@ -58,7 +59,7 @@ def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filen
         return File(
             _delimited(rows, added, separator, decimal, with_titles=True), ".tsv" if separator == "\t" else ".csv"
         )
-    cells = dict(zip(rows.row_numbers.tolist(), pl.DataFrame(_numbered(added)).iter_rows(), strict=True))
+    cells = dict(zip(rows.row_numbers.tolist(), giving_way(pl.DataFrame(_numbered(added)).iter_rows()), strict=True))
     if rows.body.header_row:
         cells[rows.body.header_row] = tuple(_new_names(rows, added))
     book = as_xlsx(content, grid.sheet, limits)
@@ -88,7 +89,7 @@ def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decima
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)
     for part in parts:
-        guarded = pl.DataFrame([_guarded(cells) if cells.dtype == pl.String else cells for cells in part])
+        guarded = pl.DataFrame([_guarded(cells) if cells.dtype == pl.String else cells for cells in giving_way(part)])
         guarded.write_csv(file, include_header=False, separator=separator, decimal_comma=decimal == ",")
     return file.getvalue()
 

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 from app.errors import Refusal, TooLarge
+from app.web.jobs import giving_way
 
 BOOK, STRINGS = "xl/workbook.xml", "xl/sharedStrings.xml"
 MOST_COLUMNS, LONGEST_TEXT = 16_384, 32_767
@@ -76,7 +77,7 @@ def _extended(xml: bytes, letters: list[str], rows: Mapping[int, Sequence[Value]
         raise ValueError("no rows")
     yield SIZE_HINT.sub(b"", head)
     number, first = 0, (len(letters[0]), letters[0].encode())
-    for prefix, attributes, is_empty, rest in zip(*[iter(parts)] * 4, strict=True):
+    for prefix, attributes, is_empty, rest in giving_way(zip(*[iter(parts)] * 4, strict=True)):
         given = re.search(rb"""\sr=["'](\d+)""", attributes)
         number, end = int(given[1]) if given else number + 1, b"</%brow>" % prefix
         cells, after = (b"", rest) if is_empty else rest.split(end, 1)

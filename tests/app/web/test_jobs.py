@@ -225,7 +225,7 @@ def test_a_large_job_pauses_for_a_small_one(endless_pauses, hold):
 
 @pytest.mark.parametrize("limit", ["PAUSE_SECONDS", "FRESH_SECONDS"])
 def test_neither_endless_clicks_nor_a_stuck_one_hold_a_job_for_good(endless_pauses, click, hold, monkeypatch, limit):
-    monkeypatch.setattr(jobs, limit, 0.001)
+    monkeypatch.setattr(jobs, limit, 0)
     begin(click)
     assert hold("ann", LARGE_CELLS).began.wait(PATIENCE / 2)
 

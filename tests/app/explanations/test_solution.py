@@ -41,6 +41,7 @@ def test_a_split_by_hand_is_worked_out(source, settings, split, branches, line):
     first, *lines = section(model, f"The split on {name}, chosen by hand")
     assert first == f"It splits {name} into {branches}."
     assert any(each.endswith(line) for each in lines if isinstance(each, str))
+    assert section(model, "The choice")[0].rows[0][0] == f"{name} (taken)"
 
 
 def test_the_split_taken_is_worked_out_among_many_attributes():

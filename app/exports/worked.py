@@ -7,6 +7,7 @@ from app.explanations.arithmetic.expressions import Equation
 from app.explanations.arithmetic.notation import aligned, displayed
 from app.explanations.blocks import Block, Grid, Heading
 from app.explanations.solution import solution
+from app.web.jobs import giving_way
 from engine import Job, Model
 
 UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
@@ -51,11 +52,11 @@ _TO_LATEX = str.maketrans(LATEX_SPECIAL)
 
 
 def markdown(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
-    return "\n\n".join(_markdown(block, places) for block in solution(model, name, places, job)) + "\n"
+    return "\n\n".join(_markdown(block, places) for block in giving_way(solution(model, name, places, job))) + "\n"
 
 
 def latex(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
-    body = "\n\n".join(_latex(block, places) for block in solution(model, name, places, job))
+    body = "\n\n".join(_latex(block, places) for block in giving_way(solution(model, name, places, job)))
     fallbacks = "".join(
         f"\\fallback{{{letter}}}{{{ord(letter):04X}}}\n" for letter in sorted(set(body)) if letter > "~"
     )

@@ -10,7 +10,7 @@ from app.explanations.arithmetic.expressions import Equation, Expression, Name, 
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
 from app.explanations.nodes import prediction_text
-from engine import Branching, CandidateSplit, Criterion, Floats, Parameters, Search, Task
+from engine import Branching, CandidateSplit, Criterion, Floats, Parameters, Search, Task, cached_property
 
 
 class TargetWords(NamedTuple):
@@ -31,11 +31,11 @@ class Formatter:
     task: Task
     places: int = PLACES
 
-    @property
+    @cached_property
     def params(self) -> Parameters:
         return self.task.training.params
 
-    @property
+    @cached_property
     def criterion(self) -> Wording:
         return CRITERIA[str(self.task.settings.criterion)]
 
@@ -43,11 +43,11 @@ class Formatter:
     def words(self) -> TargetWords:
         return FOR_NUMBERS if self.task.regression else FOR_CLASSES
 
-    @property
+    @cached_property
     def chaid(self) -> bool:
         return self.params.nominal_search == Search.MERGE
 
-    @property
+    @cached_property
     def by_ratio(self) -> bool:
         return self.params.criterion == Criterion.GAIN_RATIO
 
@@ -55,7 +55,7 @@ class Formatter:
     def weighted(self) -> bool:
         return bool(self.task.settings.class_weight) and bool((self.task.training.class_weight != 1).any())
 
-    @property
+    @cached_property
     def measure(self) -> Criterion:
         return self.criterion.measure
 

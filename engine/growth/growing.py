@@ -61,9 +61,8 @@ def decide(batch: Batch, training: Training, searches: Searches | None = None) -
     scores = search(batch.at, batch.stats, training, training.params, batch.drawn)
     best, reasons = choose(scores, batch.stats, training, training.params)
     if searches is not None and len(batch.nodes) == 1 and batch.drawn is None:
-        searches[batch.nodes["id"].item()] = NodeSearch(
-            scores, batch.at if batch.at.entries.size <= KEPT_CELLS else None
-        )
+        kept = batch.at if batch.at.entries.size <= KEPT_CELLS else None
+        searches[batch.nodes["id"].item()] = NodeSearch(scores, kept)
     return split(batch, scores, best, reasons, training)
 
 

@@ -41,7 +41,7 @@ REASONS = {
 }
 DETACHED = -1
 CHANGES_PER_RECORD = 40  # replacing a subtree is a small step that changes many nodes
-STEPS_PER_REPORT = 10_000
+STEPS_PER_REPORT = 100
 
 
 def verify_events(events: Sequence[bytes], task: Task, job: Job) -> None:

@@ -42,7 +42,7 @@ class Worker:
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         command = [sys.executable, "-P", "-m", __name__]
         # Outside the terminal's process group, so that Ctrl+C reaches only this process, which then stops it.
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=env, start_new_session=True)
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=env, process_group=0)
 
     def begin(self) -> None:
         """Let it serve. The kernels must be on disk by now, or it would compile them too."""

@@ -19,7 +19,7 @@ from engine import Task, TopNode
 TYPE = 11.5  # a little more than it is set at, since some of it is bold
 TOP, BOTTOM = 12, 22  # from the frame's edges to the middles of the boxes
 LEAST_LEVEL, MOST_LEVEL = 40, 64
-END_WIDTH, WIDEST = 60, 170
+END_WIDTH, WIDEST = 72, 170
 LONGEST = 1000  # pixels of a text that are kept, for its tooltip
 
 Children = dict[int, list[int]]

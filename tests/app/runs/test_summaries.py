@@ -73,7 +73,7 @@ def test_a_line_names_what_is_not_usual(app):
         ("CHAID · Chi-square", []),
         ("C4.5 (Weka) · Gain ratio", ["Greatest depth: 2", "Confidence: 0.1"]),
         ("CART (rpart) · Gini", ["Rows to split: 9", "Seed: 4"]),
-        ("CART · Gini", ["Class weights: “Adelie 2”", "Pruning: Reduced error"]),
+        ("CART · Gini", ["Class weights: “Adelie × 2”", "Pruning: Reduced error"]),
     ]
 
 
@@ -83,14 +83,14 @@ def test_runs_on_one_table_say_how_they_use_it_differently(app):
     other = app.runs.create("ann", RunSettings(dataset="penguins", validation=0.5, columns={"island": "ignore"}))
     assert [line.details for line in lines(app)] == [
         [],
-        ["Validation share: 30%", "Nominal: “island”"],
-        ["Validation share: 50%", "Left out: “island”"],
+        [],
+        ["Validation share: 50%", "Without “island”"],
     ]
-    assert (lines(app)[2].size, lines(app)[2].state) == ("1 leaf", "not begun")
+    assert (lines(app)[2].size, lines(app)[2].state) == ("1 leaf", "unfinished, step 0")
     app.runs.change("ann", other.row.id, 0, lambda model: model.stepped().pruned((Pruner(method="reduced_error"),)))
     line = lines(app)[2]
     assert (line.details[-1], line.state) == ("then Reduced error", "finished")
-    assert line.measure == "validation accuracy · 172 rows · optimistic"
+    assert (line.measure, line.scored) == ("accuracy", "172 validation rows · optimistic")
 
 
 def test_released_runs_get_their_summaries_a_few_at_a_time(tmp_path, monkeypatch):
@@ -124,5 +124,5 @@ def test_the_list_is_one_click_from_the_workbench(new_page, width):
     open_run(page, "play-tennis", finish=True, algorithm="id3")
     page.click("#my-runs")
     row = " ".join(page.locator("#run-list tbody tr").inner_text().split())
-    assert re.search("ID3 · .* 5 leaves finished 90.0% validation accuracy · 10 made-up rows", row)
+    assert re.search("ID3 · .* 5 leaves finished 90.0% accuracy 10 made-up validation rows", row)
     assert_accessible(page)

@@ -17,7 +17,7 @@ from app.runs.settings import RunSettings
 from app.runs.summary import Summary, is_summary, summary_of
 from app.storage import RunRow, Store
 from app.storage.runs import Event, Origin
-from app.web.jobs import QueuedJob
+from app.web.jobs import current_job
 from engine import Job, is_snapshot, planted, repeated
 
 SUMMARY_SECONDS = 0.5
@@ -73,7 +73,7 @@ class Library:
         validation = None if task.validation_table is None else FileTable.of(task.validation_table)
         if row.validation_dataset and self._datasets.is_visible(owner, row.validation_dataset):
             validation = self._datasets.table(self._datasets.get(owner, row.validation_dataset))
-        with QueuedJob().turn(task.cells):
+        with current_job().turn(task.cells):
             history = self._store.runs.outcomes(row, everything=True)
             saved = saving.Saved(row.name, self._datasets.name(owner, row), task, history, row.head)
             return row.name, saving.save(saved, validation)

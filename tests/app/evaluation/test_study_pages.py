@@ -2,11 +2,13 @@
 
 import html
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from app.evaluation.studies import STUDIES
+from app.storage import Store
 from app.web.figures import percent
 from tests.browsing import assert_accessible, open_run, settle
 from tests.clients import new_key, ok, run_page
@@ -91,7 +93,7 @@ def test_the_fair_score_is_kept_while_the_tree_stays(client):
     path = run_page(client, "noisy", finish=True)
     ok(client.post(f"/api{path}/prune", json={"method": "reduced_error"}))
     metric = ok(client.post(f"/api{path}/cross-validation", json={"whole_procedure": True}))["metric"]
-    sentence = f"in 10 folds, its accuracy is {percent(metric['accuracy'])}"
+    sentence = f"Cross-validated, its accuracy is {percent(metric['accuracy'])}"
     assert sentence not in words(client.get(path).text)
     assert client.post(f"{path}/fair-score").status_code == 303
     assert sentence in words(client.get(path).text)
@@ -139,13 +141,29 @@ def test_every_choice_that_compare_offers_is_run_or_refused_plainly(client):
             assert reply.status_code != 200 or f'value="{value}" selected' in reply.text
 
 
+@pytest.mark.parametrize("damage", [(b'"format":1', b'"format":2'), (b'"curve"', b'"members"'), (b"{", b"\xff")])
+def test_a_result_that_cannot_be_read_is_absent(live, client, damage):
+    path = run_page(client)
+    absent = view_in(shown(client, path, "forest"))
+    run(client, path, "forest")
+    with closing(Store(live.database_url)) as store:
+        row = store.runs.get(path.removeprefix("/runs/"))
+        store.results.set_study(row, "forest", store.results.latest_study(row.id, ["forest"])[1].replace(*damage))
+    assert view_in(shown(client, path, "forest")) == absent
+    assert "3 trees of" in view_in(run(client, path, "forest"))
+
+
 def test_results_reach_another_replica_and_a_viewer_keeps_their_own(live, start_server, client, key):
     path = run_page(client, "iris", finish=True)
-    owners = view_in(run(client, path, "forest"))
+    ok(client.post(f"/api{path}/nodes/0/split", json={"attribute": "sepalwidth"}))
+    ok(client.post(f"/api{path}/finish"))
+    ok(client.post(f"/api{path}/nodes/1/prune"))
+    folds, owners = (view_in(run(client, path, study)) for study in ("cross-validation", "forest"))
     ok(client.post(f"/api{path}/share"))
     replica = start_server(database_url=live.database_url)
     with replica.client(key) as again, live.client(new_key()) as viewer, replica.client() as elsewhere:
         assert view_in(shown(again, path, "forest")) == owners
+        assert view_in(shown(again, path, "cross-validation")) == folds  # of the same tree, so not out of date
         assert "The owner’s result" in view_in(shown(viewer, path, "forest"))
         own_url = viewer.post(f"{path}/studies/forest?tab=studies", data={"trees": 7}).headers["location"]
         own = view_in(viewer.get(own_url))

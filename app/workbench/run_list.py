@@ -44,7 +44,7 @@ def _line(row: RunRow, about: Summary | None, first: RunRow) -> RunLine:
     if about is None:
         return RunLine(row, algorithm, details)
     methods = [name for name in about["pruned_by"] if name not in (settings["pruning"], "collapse")]
-    details += [f"then {PRUNING[name].name}" for name in methods] + ["edited by hand"] * about["edited"]
+    details += [f"Later pruning: {PRUNING[name].name}" for name in methods] + ["Edited by hand"] * about["edited"]
     made_up = "made-up " * str(row.validation_dataset).endswith(COMPANION)
     return RunLine(
         row,

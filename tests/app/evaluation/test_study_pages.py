@@ -154,7 +154,7 @@ def test_a_result_that_cannot_be_read_is_absent(live, client, damage):
 
 
 def test_results_reach_another_replica_and_a_viewer_keeps_their_own(live, start_server, client, key):
-    path = run_page(client, "iris", finish=True)
+    path = run_page(client, "iris")
     ok(client.post(f"/api{path}/nodes/0/split", json={"attribute": "sepalwidth"}))
     ok(client.post(f"/api{path}/finish"))
     ok(client.post(f"/api{path}/nodes/1/prune"))

@@ -89,7 +89,7 @@ def test_runs_on_one_table_say_how_they_use_it_differently(app):
     assert (lines(app)[2].size, lines(app)[2].state) == ("1 leaf", "unfinished, step 0")
     app.runs.change("ann", other.row.id, 0, lambda model: model.stepped().pruned((Pruner(method="reduced_error"),)))
     line = lines(app)[2]
-    assert (line.details[-1], line.state) == ("then Reduced error", "finished")
+    assert (line.details[-1], line.state) == ("Later pruning: Reduced error", "finished")
     assert (line.measure, line.scored) == ("accuracy", "172 validation rows · optimistic")
 
 

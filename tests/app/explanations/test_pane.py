@@ -97,10 +97,11 @@ def test_every_link_of_the_pane_works(client, algorithm):
 @pytest.mark.parametrize("file", sorted(PITFALLS.glob("*.csv")), ids=lambda file: file.stem)
 def test_awkward_tables_are_explained(client, file):
     run = run_page(client, csv=file.read_text("utf-8"), steps=3, validation=0)
-    assert not re.search(
-        r"\bnan\b",
-        pane(client, run, node=0) + pane(client, run) + client.get(f"{run}/solution").raise_for_status().text,
-    )
+    pages = [pane(client, run, node=0), pane(client, run), client.get(f"{run}/solution").raise_for_status().text]
+    for attribute in range(2):
+        place = {"node": 0, "node_attribute": attribute, "node_topic": "thresholds"}
+        pages += [pane(client, run, **place), client.get(f"{run}/thresholds", params=place).raise_for_status().text]
+    assert not re.search(r"\bnan\b", "".join(pages))
 
 
 @pytest.mark.parametrize(

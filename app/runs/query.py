@@ -40,15 +40,6 @@ class ViewQuery:
         return self.number("step")
 
     @property
-    def focus(self) -> int | None:
-        """The node drawn as the root."""
-        return self.number("focus")
-
-    @property
-    def folded(self) -> frozenset[int]:
-        return frozenset(node for text in self.get("fold").split(".") if (node := _whole(text)) is not None)
-
-    @property
     def method(self) -> str:
         """The pruning method that Step, Play and Finish drive, if any."""
         return self.get("method")

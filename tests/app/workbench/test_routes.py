@@ -61,25 +61,11 @@ def test_after_finish_the_arrow_shows_the_whole_change(client):
     assert "since" not in client.post(address(page, "back")).headers["location"]
 
 
-def test_a_large_tree_shows_three_levels_and_two_more_under_the_selection(client):
-    def levels(query):
-        return [int(level) for level in re.findall(r'aria-level="(\d+)"', client.get(f"{run}?{query}").text)]
-
-    run = run_page(client, "noisy")
-    client.post(f"{run}/finish")
-    nodes = client.get(f"/api{run}/tree").json()["nodes"]
-    largest = max((node for node in nodes if node["depth"] == 3), key=lambda node: node["n"])
-    assert (len(levels("node=0")), max(levels("node=0"))) == (7, 3)
-    assert max(levels(f"node={largest['id']}")) == 6
-    assert len(levels("node=0&draw=more")) == len(nodes)
-
-
-def test_many_classes_show_their_mistakes_first_unless_enlarged(client):
+def test_many_classes_have_their_mistakes_listed_beside_the_matrix(client):
     csv = "x,y\n" + "".join(f"{row % 7},class {row % 19}\n" for row in range(400))
-    run = run_page(client, csv=csv)
-    for query, first in (("", True), ("&large=confusion", False)):
-        text = client.get(f"{run}?tab=confusion{query}").text
-        assert (text.index("frequent mistakes") < text.index('<table class="confusion')) == first
+    text = client.get(f"{run_page(client, csv=csv)}?tab=confusion").text
+    assert "frequent mistakes" in text
+    assert '<table class="confusion many' in text
 
 
 def test_revisiting_changes_nothing_until_one_continues_from_there(client):
@@ -117,8 +103,8 @@ def test_leaves_are_sorted_and_paged(client):
 
 @pytest.mark.parametrize(
     "query",
-    ["node=99999&focus=99999&step=99999", "node=-1&step=x&fold=1..z&method=none&left=?&right=", f"node={'9' * 5000}",
-     "step=0&node=5&focus=3", "focus=1&node=3&fold=0.1.3", "node_leaves_page=0&leaves_sort=--", "method=rules&step=2",
+    ["node=99999&step=99999", "node=-1&step=x&method=none&tab=?&beside=..", f"node={'9' * 5000}",
+     "step=0&node=5", "node=3&swap=1&beside=leaves.outline", "node_leaves_page=0&leaves_sort=--", "method=rules&step=2",
      "since=99", "since=5&step=2"],
 )  # fmt: skip
 def test_a_place_that_makes_no_sense_still_shows_the_tree(client, query):
@@ -130,7 +116,7 @@ def test_a_place_that_makes_no_sense_still_shows_the_tree(client, query):
 
 def test_a_place_keeps_features_parameters_but_not_those_of_another_node():
     place = ViewQuery.of({"node": "1", "node_cut": "5", "rows_sort": "age", "revision": "3", "_once": "x"})
-    assert place.but(left="fit").encoded == "node=1&node_cut=5&rows_sort=age&left=fit"
+    assert place.but(tab="fit").encoded == "node=1&node_cut=5&rows_sort=age&tab=fit"
     assert place.but(node=None).encoded == "rows_sort=age"
 
 
@@ -163,17 +149,19 @@ def test_a_bad_upload_gets_the_readers_message(client, content):
 
 
 def test_a_reply_does_not_grow_with_the_tree(client):
-    random = np.random.default_rng(0)
-    sizes = []
-    for rows in (600, 70_000):
-        csv = "a,b,y\n" + "\n".join(f"{a:.6f},{b:.6f},{'pq'[int(y > 0.5)]}" for a, b, y in random.random((rows, 3)))
+    def noise(rows):
+        cells = np.random.default_rng(0).random((rows, 3))
+        return "a,b,y\n" + "\n".join(f"{a:.6f},{b:.6f},{'pq'[int(y > 0.5)]}" for a, b, y in cells)
+
+    def sizes(csv):
+        """The number of nodes, then the bytes at the root and at the last leaf."""
         run = run_page(client, csv=csv, validation=0)
         nodes = client.post(f"/api{run}/finish").json()["nodes"]
-        sizes.append(len(client.get(f"{run}?node={nodes - 1}").content))
-    assert nodes > 50_000
-    deep = run_page(client, csv=pitfall_file(18).read_bytes(), validation=0)
-    client.post(f"/api{deep}/finish")
-    assert max(sizes[1], len(client.get(deep).content)) < 1.25 * sizes[0]
+        return np.array([nodes, *(len(client.get(f"{run}?node={node}").content) for node in (0, nodes - 1))])
+
+    small, large, deep = map(sizes, (noise(600), noise(70_000), pitfall_file(18).read_bytes()))
+    assert large[0] > 50_000
+    assert (np.maximum(large, deep)[1:] < 1.25 * small[1:]).all()
 
 
 def test_the_timeline_leaves_a_previewed_tree_from_the_step_of_the_run(client):

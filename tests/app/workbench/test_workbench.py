@@ -12,7 +12,7 @@ from tests.clients import upload
 
 
 def in_view(page, selector):
-    inner, outer = (page.locator(one).bounding_box() for one in (selector, "#viewport"))
+    inner, outer = (page.locator(one).bounding_box() for one in (selector, "#tree"))
     sides = (("x", "width"), ("y", "height"))
     return all(outer[at] <= inner[at] <= outer[at] + outer[size] - inner[size] for at, size in sides)
 
@@ -83,21 +83,14 @@ def test_a_burst_of_keys_and_clicks_loses_nothing(new_page):
         const key = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
         for (let i = 0; i < 3; i++) key("ArrowLeft");
         for (let i = 0; i < 8; i++) key("ArrowRight");
-        document.getElementById("to-leaves").click();
+        document.getElementById("group-model").click();
         for (let i = 0; i < 6; i++) document.getElementById("step").click();
         for (let i = 0; i < 2; i++) key("ArrowLeft");
     }""")
     expect(page.locator("#workbench")).to_have_attribute("data-revision", "16", timeout=60_000)  # 17 round trips
     expect_step(page, 12)
-    expect(page.locator("#tab-leaves table")).to_be_visible()
+    expect(page.locator("#tab-outline")).to_be_visible()
     assert (page.request.get(run).json()["step"], refused) == (12, [])
-
-
-def test_a_change_made_elsewhere_is_reported_and_then_shown(page):
-    page.request.post(f"{open_run(page, 'iris')}/step", data={"count": 3})
-    page.click("#step")
-    expect(page.get_by_role("alert")).to_contain_text("changed meanwhile")
-    expect_step(page, 3)
 
 
 def test_play_runs_to_the_end(page):
@@ -136,22 +129,17 @@ def test_a_finished_large_tree_and_its_score_can_be_read(new_page, width, height
 
 
 @pytest.mark.parametrize(
-    ("dataset", "algorithm", "whole"),
-    [
-        ("play-tennis", "id3", True),
-        ("contact-lenses", "id3", False),
-        ("penguins", "cart", False),
-        ("noisy", "cart", False),
-    ],
+    ("dataset", "algorithm"),
+    [("play-tennis", "id3"), ("contact-lenses", "id3"), ("penguins", "cart"), ("noisy", "cart")],
 )
-def test_titles_are_legible_in_the_workbench_and_in_present(new_page, dataset, algorithm, whole):
+def test_titles_are_legible_in_the_workbench_and_in_present(new_page, dataset, algorithm):
     page = new_page(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
     open_run(page, dataset, algorithm=algorithm, finish=True)
     assert title_size(page) >= 11
     page.click("#present")
     expect(page.locator("#presenting")).to_be_visible()
     assert title_size(page) >= 16
-    assert in_view(page, "#camera" if whole else "#tree .chosen .box")
+    assert in_view(page, "#tree .tree")
 
 
 def test_a_finished_large_tree_opens_at_its_root_and_a_growing_one_at_its_step(page):
@@ -201,19 +189,13 @@ def test_presenting_shows_the_arithmetic_and_the_class_names_whole(page):
     assert page.locator(".legend .clip").evaluate_all("all => all.every((one) => one.scrollWidth <= one.clientWidth)")
 
 
-def test_on_a_phone_no_button_covers_a_small_tree_and_only_the_toolbar_stays_in_view(new_page):
+def test_on_a_phone_only_the_toolbar_stays_in_view(new_page):
     page = new_page(viewport={"width": 390, "height": 800})
     page.goto("/")
     page.get_by_role("button", name="Entropy and ID3").click()
-    page.locator("#panel-right").scroll_into_view_if_needed()
+    page.locator("#beside").scroll_into_view_if_needed()
     expect(page.locator("#step")).to_be_in_viewport()
     expect(page.locator(".lesson")).not_to_be_in_viewport()
-    open_run(page, "penguins")
-    for _ in range(2):
-        page.click("#step")
-    expect_step(page, 2)
-    fold, viewport = (page.locator(one).bounding_box() for one in ("#fold", "#viewport"))
-    assert fold["y"] >= viewport["y"] + viewport["height"]
 
 
 def test_settings_start_a_new_run_from_a_fork_of_anothers_upload(page, client):
@@ -232,15 +214,13 @@ def test_reload_and_the_browsers_back_keep_the_place(page):
     open_run(page, "play-tennis", algorithm="id3", finish=True)
     settle(page)  # a forced click does not wait for the tree to stop moving
     page.click("#n1 .box", force=True)
-    page.click("#focus")
-    expect(page.get_by_role("treeitem")).to_have_count(3)
+    settle(page)
+    page.click("#n3 .box", force=True)
+    expect(page.locator("#n3")).to_have_attribute("aria-selected", "true")
     page.reload()
-    expect(page.get_by_role("treeitem")).to_have_count(3)
+    expect(page.locator("#n3")).to_have_attribute("aria-selected", "true")
     page.go_back()
-    expect(page.get_by_role("treeitem")).to_have_count(8)
     expect(page.locator("#n1")).to_have_attribute("aria-selected", "true")
-    page.click("#fold")
-    expect(page.locator("#n1")).to_contain_text("+ 2 leaves")
 
 
 def test_the_timeline_revisits_a_step_and_growth_continues_from_it(page):
@@ -253,45 +233,6 @@ def test_the_timeline_revisits_a_step_and_growth_continues_from_it(page):
     expect(page.locator("#moment")).to_have_attribute("max", "2")
     page.click("#back")
     expect_step(page, 8)
-
-
-def test_the_keyboard_alone_selects_and_prunes(page):
-    open_run(page, "play-tennis", algorithm="id3", finish=True)
-    page.focus("#n0")
-    for key in ("ArrowDown", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("#announcer")).to_contain_text("Outlook Sunny: split on Humidity")
-    expect(page.locator("#n1")).to_be_focused()
-    page.get_by_role("button", name="Prune here").press("Enter")
-    expect(page.get_by_role("button", name="Restore")).to_be_focused()
-
-
-def test_the_current_node_stays_in_view_and_the_tree_can_be_panned_zoomed_and_fitted(new_page):
-    page = new_page(reduced_motion="reduce")
-    open_run(page, "noisy", order="depth_first")
-    for step in range(1, 13):
-        page.keyboard.press("ArrowRight")
-        if step % 4 == 0:
-            expect_step(page, step)
-            settle(page)
-            assert in_view(page, "#tree .chosen .box")
-    expect(page.locator("#overview")).to_be_visible()
-    page.get_by_role("button", name="Fit").click()
-    expect(page.locator("#overview")).to_be_hidden()
-    assert in_view(page, "#camera")
-
-    root = page.locator("#n0 .box")
-    before = root.bounding_box()
-    page.mouse.move(before["x"] + 5, before["y"] + 5)
-    page.mouse.down()
-    page.mouse.move(before["x"] + 65, before["y"] + 45, steps=3)
-    page.mouse.up()
-    settle(page)
-    assert root.bounding_box()["x"] == pytest.approx(before["x"] + 60, abs=2)
-    assert "node=" not in page.url
-    page.get_by_role("button", name="Zoom in").click()
-    settle(page)
-    assert root.bounding_box()["width"] > 1.3 * before["width"]
 
 
 def test_settings_follow_the_algorithm_and_a_refusal_keeps_what_was_typed(page):

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from engine import cached_property
 
 OF_THE_NODE = "node_"  # a parameter named so is dropped when the selection moves or the run changes
-PREFERENCES = "tab", "beside", "swap", "places", "fine", "present"  # they go along to another run
+PREFERENCES = "tab", "beside", "swap", "places", "fine", "present", "study"  # they go along to another run
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from app.runs.query import ViewQuery
 from app.runs.service import Run
 from app.runs.services import App, Services
 from app.web import Caller, path_for
+from app.web.caller import credentials
 from app.web.jobs import QueuedJob
 from app.web.sizes import Size, frame_size
 from engine import METHODS, Job, Model, Pruner, Reason, Refusal, Task, Using, cached_property, nearest_kept
@@ -153,10 +154,10 @@ def pruner_of(query: ViewQuery) -> Pruner | None:
     return Pruner.model_validate({"method": query.method}) if query.method in METHODS else None
 
 
-async def _view_request(
-    request: Request, app: App, caller: Caller, run_id: str, revision: int | None = None
-) -> ViewRequest:
-    return ViewRequest(request, app, caller.owner, run_id, ViewQuery.of(request.query_params), revision)
+async def _view_request(request: Request, run_id: str, revision: int | None = None) -> ViewRequest:
+    """Without dependencies of its own, each of which would add to the cost of every step."""
+    app, owner = request.app.state.services, credentials(request).owner
+    return ViewRequest(request, app, owner, run_id, ViewQuery.of(request.query_params), revision)
 
 
 RequestedView = Annotated[ViewRequest, Depends(_view_request)]

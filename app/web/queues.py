@@ -18,7 +18,7 @@ class Ticket:
 
 
 class Queue:
-    """A free turn goes to the smallest job and to the oldest by turns, so none waits long and none for ever."""
+    """A free turn goes alternately to the smallest job and to the oldest: a small one soon, and every one in the end."""
 
     def __init__(self, jobs: str, room: int) -> None:
         self._jobs, self.room = jobs, room

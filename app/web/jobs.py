@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from app.errors import Forbidden
 from app.web.lane import Lane
-from app.web.queues import Queue, Ticket
+from app.web.queues import TURNS, Queue, Ticket
 from engine import Job, Stopped
 
 Item = TypeVar("Item")
@@ -129,6 +129,7 @@ class RequestJob(Job):
 
     @contextmanager
     def turn_at(self, level: Level, cells: int) -> Iterator[None]:
+        """Within another turn, it takes that one's place if it is at a later level, and is otherwise part of it."""
         outer = self._level, self._cells, self._cpu_limit
         if self._level is not None and level <= self._level:
             yield
@@ -142,6 +143,7 @@ class RequestJob(Job):
             self._leave_queue()
 
     def give_way(self) -> None:
+        """Stop, move down, take a turn or pause, whichever is due."""
         if self.stopped:
             raise Stopped
         if self._level is not None:
@@ -149,7 +151,7 @@ class RequestJob(Job):
                 self._move_to(Level(self._level + 1))
             elif self._level > Level.CLICK and not self._place:  # an inner turn has ended
                 self._move_to(self._level)
-        is_exempt = self.is_click or self._level is Level.CLICK
+        is_exempt = self.is_click or self._level in (Level.CLICK, Level.PICTURE)
         if (_clicks or QUEUES[Level.SMALL].working) and not is_exempt and time.monotonic() > self._slice_end:
             self._pause()
 
@@ -180,14 +182,15 @@ class RequestJob(Job):
                     _quiet.notify_all()
 
     def _pause(self) -> None:
-        is_small = self._level is Level.SMALL
+        # Outside a turn, as when a reply is made while it is sent, a job is as large as it has been.
+        is_small = self._level is Level.SMALL or QUEUES[Level.LARGE] not in self._admitted
 
         def may_go_on() -> bool:
             return not _is_clicking() and (is_small or not QUEUES[Level.SMALL].working)
 
         with _quiet:
             _pausing.add(self)
-            if not _quiet.wait_for(may_go_on, PAUSE_SECONDS * len(_pausing)):
+            if not _quiet.wait_for(may_go_on, PAUSE_SECONDS * min(len(_pausing), 2 * TURNS)):
                 self._slice_end = time.monotonic() + SLICE_SECONDS
             _pausing.remove(self)
 

@@ -18,7 +18,7 @@ class Ticket:
 
 
 class Queue:
-    """A free turn goes alternately to the smallest job and to the oldest: a small one soon, and every one in the end."""
+    """A free turn goes alternately to the smallest job and to the oldest, so that none waits for ever."""
 
     def __init__(self, jobs: str, room: int) -> None:
         self._jobs, self.room = jobs, room

@@ -16,7 +16,7 @@ from fastapi import FastAPI, Request, Response
 from app.config import Config
 from app.errors import Forbidden, TooMany, Unavailable
 from app.web import WhileConnected, jobs, lane, progress
-from app.web.jobs import LARGE_CELLS, QUEUES, SMALL_CELLS, Level, RequestJob, current_job
+from app.web.jobs import LARGE_CELLS, QUEUES, SMALL_CELLS, Level, RequestJob, current_job, giving_way
 from app.web.queues import KEYS_TO_FILL, TURNS, Queue, Ticket
 from app.web.shell import install_shell
 from engine import Job, Stopped
@@ -221,6 +221,30 @@ def test_a_large_job_pauses_for_a_small_one(endless_pauses, hold):
         until(lambda: job in jobs._pausing)
         small.end()
         reported.result(PATIENCE / 2)
+
+
+def test_a_small_job_s_reply_does_not_pause_for_other_small_jobs(endless_pauses, hold):
+    job = RequestJob()
+    with job.turn(SMALL_CELLS):
+        hold("ann", SMALL_CELLS)
+    in_thread(job.give_way).result(PATIENCE / 2)
+
+
+def test_a_long_loop_pauses_for_a_click_and_ends_on_stop(endless_pauses, click):
+    job, taken = RequestJob(), []
+
+    def loop():
+        job.begin()
+        job.step_aside()
+        taken.extend(giving_way(range(3)))
+
+    begin(click)
+    looping = in_thread(loop)
+    until(lambda: job in jobs._pausing)
+    job.stop()
+    click.stop()
+    assert isinstance(looping.exception(PATIENCE), Stopped)
+    assert taken == [0]
 
 
 @pytest.mark.parametrize("limit", ["PAUSE_SECONDS", "FRESH_SECONDS"])

@@ -15,7 +15,7 @@ from app.web.rendering import is_htmx, redirect
 
 router = APIRouter()
 
-KEPT = ("places", "present")  # the viewer's own preferences outlast a stage
+KEPT = ("places", "fine", "present")  # the viewer's own preferences outlast a stage
 
 
 @router.post("/lessons/{lesson}/{number}")

@@ -11,7 +11,7 @@ from app.runs.service import Run
 from app.runs.services import App, Services
 from app.web import Caller, path_for
 from app.web.caller import credentials
-from app.web.jobs import QueuedJob
+from app.web.jobs import current_job
 from app.web.sizes import Size, frame_size
 from engine import METHODS, Job, Model, Pruner, Reason, Refusal, Task, Using, cached_property, nearest_kept
 
@@ -41,7 +41,7 @@ class ViewRequest:
     def view(self, run: Run, query: ViewQuery, job: Job | None = None) -> "View":
         if query.step is not None and query.step >= run.model.step:
             query = ViewQuery.of({**query.values, "step": ""})
-        return View(self.request, self.app, run, query, run.row.owner == self.owner, job or QueuedJob())
+        return View(self.request, self.app, run, query, run.row.owner == self.owner, job or current_job())
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class View:
     run: Run
     query: ViewQuery
     is_owner: bool
-    job: Job = field(default_factory=QueuedJob)  # slow views report to it
+    job: Job = field(default_factory=current_job)  # slow views report to it
     is_update: bool = False  # of a page that has the header and the menus already
 
     @cached_property

@@ -11,7 +11,7 @@ from app.runs.service import Run
 from app.runs.view import RequestedView, View, ViewRequest, pruner_of
 from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page
-from app.workbench.explaining import finer_step
+from app.workbench.explaining import finer_redo, finer_step
 from app.workbench.extensions import features_of
 from app.workbench.inspector import tab_content, tab_named
 from engine import NO_LIMIT, Job, Model, Pruner, Reason
@@ -67,7 +67,7 @@ async def press_back(requested: RequestedView) -> Response:
 
 @router.post("/redo")
 async def press_redo(requested: RequestedView) -> Response:
-    return await workbench_after(requested, lambda job: _moved(requested, back=False))
+    return await finer_redo(requested) or await workbench_after(requested, lambda job: _moved(requested, back=False))
 
 
 @router.post("/rewind/{step}")

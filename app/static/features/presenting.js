@@ -38,7 +38,7 @@ new MutationObserver(() => {
   const { shared, join } = byId("share-state")?.dataset ?? {};
   const moved = shownAddress && join && join !== shownAddress;
   shownAddress = join;
-  if (shared && byId("share") && (moved || shared !== String(byId("share").hasAttribute("aria-current")))) go();
+  if (shared && byId("workbench") && (moved || shared !== byId("workbench").dataset.shared)) go();
 }).observe(dialog, { childList: true });
 
 document.addEventListener("click", async ({ target }) => {

@@ -29,12 +29,14 @@ class Presser:
 @pytest.mark.parametrize(
     ("dataset", "algorithm", "presses"), [("play-tennis", "id3", 15), ("golf", "c45", 16), ("titanic", "chaid", 18)]
 )
-def test_back_retraces_step(client, dataset, algorithm, presses):
+def test_back_retraces_step_and_redo_retraces_back(client, dataset, algorithm, presses):
     presser = Presser(client, run_page(client, dataset, algorithm=algorithm))
     shown = [presser.shown, *presser.press("step", presses)]
     assert any(each.startswith("Step 1") for each in shown[:-1])  # it has passed from one node to the next
     assert presser.press("undo", presses) == shown[-2::-1]
     assert presser.press("undo") == shown[:1]
+    last_choice = max(at for at, each in enumerate(shown) if each.startswith("Step"))
+    assert presser.press("redo", last_choice) == shown[1 : last_choice + 1]
 
 
 def test_what_was_done_at_once_is_undone_and_redone_at_once(client):

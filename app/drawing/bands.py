@@ -7,19 +7,32 @@ from functools import lru_cache
 from app.drawing.palette import OTHERS, paint
 
 MOST_SEGMENTS, MOST_STRANDS = 12, 5
+THINNEST_STRAND = 0.4
 
 Parts = tuple[tuple[str, float], ...]  # colours, and their shares of the whole
 
 
-def shares(counts: Sequence[float], most: int = MOST_SEGMENTS, least: float = 0) -> Parts:
-    """In class order. Classes too small to see, or too many, come last as one."""
-    total, kept = sum(counts), [label for label, count in enumerate(counts) if count > 0]
-    if least or len(kept) > most:
-        largest = sorted(kept, key=counts.__getitem__, reverse=True)[:most]
-        kept = sorted(largest[:1] + [label for label in largest[1:] if counts[label] > least * total])
-    parts = [(paint(label).colour, counts[label] / total) for label in kept]
-    rest = 1 - sum([share for _, share in parts])
-    return (*parts, (OTHERS, rest)) if parts and rest > least + 1e-9 else tuple(parts)
+def shares(counts: Sequence[float]) -> Parts:
+    """In class order."""
+    total = sum(counts)
+    parts = tuple([(paint(label).colour, count / total) for label, count in enumerate(counts) if count > 0])
+    return parts if len(parts) <= MOST_SEGMENTS else _largest(parts, MOST_SEGMENTS, 0)
+
+
+def strands(parts: Parts, width: float) -> Parts:
+    """Those that can be told apart in a band so wide."""
+    least = THINNEST_STRAND / width
+    if len(parts) <= MOST_STRANDS and min([share for _, share in parts], default=1) > least:
+        return parts
+    return _largest(parts, MOST_STRANDS, least)
+
+
+def _largest(parts: Parts, most: int, least: float) -> Parts:
+    """Those too small to see, or too many, come last as one."""
+    first, *others = sorted(range(len(parts)), key=lambda at: -parts[at][1])[:most]
+    kept = tuple(parts[at] for at in sorted([first, *others]) if at == first or parts[at][1] > least)
+    rest = 1 - sum(share for _, share in kept)
+    return (*kept, (OTHERS, rest)) if rest > least else kept
 
 
 @lru_cache(maxsize=8192)
@@ -45,13 +58,12 @@ def histogram(counts: Sequence[float], width: float, base: float, height: float,
 def band(parts: Parts, width: float, x0: float, x1: float, ys: tuple[int, int, int, int], end: int) -> str:
     """Straight down, in an S from x0 to x1, straight down, and across to `end`. Its strands stay side by side."""
     top, y0, y1, bottom = ys
-    across = f"H{end}" if end != x1 else "h0"
     bend = math.tan(math.atan2(2 * (x1 - x0), y1 - y0) / 2) / 0.75
     strokes, left = "", -width / 2
     for colour, share in parts:
         aside = left + share * width / 2
-        a, b, middle = f"{x0 + aside:.1f}", f"{x1 + aside:.1f}", f"{(y0 + y1) / 2 - aside * bend:.1f}"
-        d = f"M{a} {top}V{y0}C{a} {middle} {b} {middle} {b} {y1}V{bottom}{across}"
+        a, b, middle = f"{x0 + aside:.1f}", f"{x1 + aside:.1f}", round((y0 + y1) / 2 - aside * bend)
+        d = f"M{a} {top}V{y0}C{a} {middle} {b} {middle} {b} {y1}V{bottom}H{b if end == x1 else end}"
         strokes += _stroke(d, colour, share * width)
         left += share * width
     return strokes

@@ -42,6 +42,7 @@ class Box:
     detail: str = ""  # only a full box has one
     colour: str = OTHERS  # of its prediction
     marker: str = ""  # the shape of its class, before the title
+    classes: bands.Parts = ()
     bar: str = ""
     band: str = ""  # in the picture's own coordinates
 
@@ -79,7 +80,7 @@ class Painter:
                 if item.kind == "node":
                     self._fill(box, item.node, counts, histograms.get(item.node.id))
                 if item.parent:
-                    box.band = self._band(item, box, counts, outlets[item], top, bent)
+                    box.band = _band(box, outlets[item], top, bent)
                 if item.children:
                     outlets.update(self._outlets(item, box, thickest))
             top = floor
@@ -102,7 +103,8 @@ class Painter:
             parts: bands.Parts = (box.colour, share), (f"{OTHERS}66", 1 - share)  # a gauge of its prediction
         else:
             box.colour, marker = paint(int(node.value))
-            box.marker, parts = marker if is_full and not node.is_split else "", bands.shares(counts)
+            box.marker = marker if is_full and not node.is_split else ""
+            box.classes = parts = bands.shares(counts)
         if is_full:
             details = self._details(node, counts)
             box.detail = next((text for text in details if width_of(text, SMALLEST) <= width - PADDING), details[-1])
@@ -126,14 +128,14 @@ class Painter:
             yield child, (width, box.x + (left + width / 2) * crowding, box.y + box.height)
             left += width
 
-    def _band(self, item: Item, box: Box, counts: list[float], outlet: Outlet, y0: int, y1: int) -> str:
-        width, x, top = outlet
-        if item.flow and self.task.classes and width >= 3:
-            parts = bands.shares(counts, bands.MOST_STRANDS, 0.4 / width)
-        else:
-            parts = ((box.colour if item.flow else OTHERS, 1),)
-        bottom = box.y + LOW // 2 if box.label_x else box.y
-        return bands.band(parts, width, x, box.x + box.label_x, (top, y0, y1, bottom), box.x)
+
+def _band(box: Box, outlet: Outlet, y0: int, y1: int) -> str:
+    width, x, top = outlet
+    parts = bands.strands(box.classes, width) if box.classes and width >= 3 else ((box.colour, 1),)
+    bottom, end = box.y, box.x
+    if box.label_x:  # it turns behind the label, and enters the box from the side
+        bottom, end = box.y + LOW // 2, box.x + box.shape.width // (2 if box.label_x > 0 else -2)
+    return bands.band(parts, width, x, box.x + box.label_x, (top, y0, y1, bottom), end)
 
 
 def _box(item: Item, shape: Shape, x: int, y: int, row_height: int, inline: bool) -> Box:
@@ -142,7 +144,7 @@ def _box(item: Item, shape: Shape, x: int, y: int, row_height: int, inline: bool
     if item.is_folded:
         box.folded = item.leaves
         if not item.is_full:
-            box.look, box.height = "wedge", LOW if inline else min(row_height, TALLEST_WEDGE)
+            box.look, box.height = "wedge", LOW if shape.height == LOW else min(row_height, TALLEST_WEDGE)
     if inline and shape.label and item.parent:  # the label faces its siblings
         side = 1 if 2 * item.parent.children.index(item) + 1 < len(item.parent.children) else -1
         box.x -= side * (shape.span - shape.width) // 2

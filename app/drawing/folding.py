@@ -13,15 +13,17 @@ from app.drawing.shapes import LOW, Item
 from app.explanations.conditions import condition_text
 from engine import Condition, Model, Node
 
-FEW_LEAVES = 16  # so many are all drawn if they can be, even at the cost of full boxes
-LEAF_SIDES = 68  # or more in a large frame: one for so much of its width and height
-NODE_AREA = 17_000  # of the frame for each node besides the way: more would fit, but could not be followed
+LEAF_SIDES = 76  # with one leaf to so much of a frame's width and height, drawing them all comes first
+FEW_LEAVES = 16  # in a small frame, so many are still all drawn if that leaves a full box for the selected node
+NODE_AREA = 20_000  # of the frame for each node besides the way: more would fit, but could not be followed
 MOST_NODES = 63
 LONGEST_WAY = 12  # that is drawn whole when there is no frame
 MOST_LABELS = 40  # of a group of categories, in a description
 
 
 class Folding:
+    """For one picture or list. The selected node must be in the tree."""
+
     def __init__(self, model: Model, selected: int, marks: Sequence[Marks] = (), ghosts: bool = True) -> None:
         self.model, self.marks, self.ghosts = model, marks, ghosts
         self.path = model.node(selected).path
@@ -43,8 +45,7 @@ class Folding:
 
     def framed(self, levels: Levels) -> Item:
         """The top of as much as fits. `levels` is left with its measures."""
-        few = max(FEW_LEAVES, (levels.width + levels.height) // LEAF_SIDES)
-        whole = self.model.leaves <= few and self._whole(levels)
+        whole = self._whole(levels)
         way = whole or self._fitted_way(levels)
         current = way[-1]
         _enlarge(levels, [current], urgent=True)
@@ -67,14 +68,18 @@ class Folding:
         return way[0]
 
     def _whole(self, levels: Levels) -> list[Item]:
-        """The way to the selected node with every split open, or nothing if that does not fit."""
-        self.items.clear()
+        """The way to the selected node with every split open, or nothing if there is no room for that."""
+        few = (levels.width + levels.height) // LEAF_SIDES
+        if self.model.leaves > max(few, FEW_LEAVES):
+            return []
         top = self._item(self.model.node(0), None)
         for items in by_level(top):
             for item in items:
                 if item.is_wedge:
                     self._show(item)
-        return [self.items[node] for node in self.path] if levels.start(top) else []
+        way = [self.items[node] for node in self.path]
+        way[-1].is_full = self.model.leaves > few
+        return way if levels.start(top) else []
 
     def _fitted_way(self, levels: Levels) -> list[Item]:
         """All of it, however tightly. Failing that its end, with room to breathe."""
@@ -104,7 +109,7 @@ class Folding:
         return way
 
     def _by_interest(self, way: list[Item], most: int) -> Iterator[Item]:
-        """What could be opened within `most` nodes: first under the selected node, then the largest."""
+        """What could be opened within `most` nodes: first what is lit or just under the selected node, then the largest."""
         queue: list[tuple[bool, float, int, Item]] = []
 
         def enqueue(items: Iterable[Item]) -> None:
@@ -112,7 +117,8 @@ class Folding:
             for item in items:
                 most -= 1
                 if not item.children and self._has_branches(item):
-                    heapq.heappush(queue, (item.parent is not way[-1], -item.node.n, item.node.id, item))
+                    is_far = item.parent is not way[-1] and item.node.id not in self.lit
+                    heapq.heappush(queue, (is_far, -item.node.n, item.node.id, item))
 
         enqueue(way[0].in_order())
         while queue:

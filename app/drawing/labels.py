@@ -2,7 +2,7 @@
 
 import re
 
-from app.drawing.text import LETTER, broken, clipped, fitted, width_of, wrapped
+from app.drawing.text import broken, fitted, width_of, wrapped
 from app.explanations.conditions import MOST_LABELS, condition_text, label_names
 from engine import Condition, Task
 
@@ -38,13 +38,3 @@ def _clauses(text: str, size: float, room: float) -> list[str]:
         joined = f"{lines[-1]} {clause}"
         lines[-1:] = [joined] if width_of(joined, size) <= room else [lines[-1], clause]
     return lines
-
-
-def label_line(task: Task, attribute: int, condition: Condition, room: float) -> str:
-    """In a sketch's small type."""
-    text, names = condition_text(task, attribute, condition, MOST_LABELS), label_names(condition.get("values", []))
-    if (line := clipped(text, room)) == text or len(names) < 2:
-        return line
-    rest = f" +{len(names) - 1:,}"
-    first = clipped(names[0], room - len(rest) * LETTER)
-    return first and first + rest

@@ -5,14 +5,15 @@ So a change is judged by measuring one or two levels, and nothing is laid out un
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from app.drawing.shapes import SMALL, Item, Shape, shape_of
-
-Form = Literal["plain", "staggered", "inline"]
+from app.drawing.shapes import SMALL, Form, Item, Shape, shape_of
 
 ROOMS = 132, 104, 84, 68  # for a small box or a label, as its level gets more crowded
-INLINE_ROOMS = 180, 132, 104, 84, 68
+SQUEEZES: list[tuple[set[Form], Form, tuple[int, ...]]] = [
+    ({"plain"}, "low", ROOMS[:2]),
+    ({"plain", "low"}, "inline", (180, *ROOMS)),
+]
 GAP = 8  # between neighbours
 DROP, INLINE_DROP = 10, 7  # the least that is left for the bands over a level
 AIR = 8  # and what is added to that, unless it is needed for something urgent
@@ -21,7 +22,7 @@ LEAST_SPAN, LEAST_HEIGHT = 56, SMALL + 20 + DROP  # that a small box and its lab
 
 
 class Level(NamedTuple):
-    """Too many for one row are staggered in two. Too many levels are made inline: low, with labels at the side."""
+    """Too many for one row are staggered in two. Too many levels get low boxes, and then labels inline as well."""
 
     items: list[Item]
     shapes: list[Shape]
@@ -68,7 +69,8 @@ class Levels:
     def may_take(self, depth: int, count: int) -> bool:
         """A quick guess, which saves reading nodes that have no chance."""
         if depth < len(self.all):
-            return self.all[depth].form == "plain" and self.all[depth].width + count * LEAST_SPAN <= self.width * FILLED
+            level = self.all[depth]
+            return level.form in ("plain", "low") and level.width + count * LEAST_SPAN <= self.width * FILLED
         return count * LEAST_SPAN <= self.width and self.spare(self.all) >= LEAST_HEIGHT + AIR * depth
 
     def update(self, depths: range, urgent: bool) -> bool:
@@ -76,7 +78,8 @@ class Levels:
         levels = self.all.copy()
         for depth in depths:
             items = [child for item in levels[depth - 1].items for child in item.children] if depth else levels[0].items
-            level = self._tightened(items) if urgent else self._level(items, "plain", ROOMS[0])
+            form = levels[depth].form if depth < len(levels) else "plain"
+            level = self._tightened(items) if urgent else self._level(items, form, ROOMS[0])
             if not level or level.width > self.width:
                 return False
             levels[depth : depth + 1] = [level]
@@ -92,13 +95,12 @@ class Levels:
         return spare >= AIR * (len(levels) - 1) or spare >= self.spare(self.all)
 
     def _squeeze(self, levels: list[Level]) -> bool:
-        """Make levels inline, from the top, until all fit."""
+        """Make levels lower, from the top, until all fit."""
         spare = self.spare(levels)
-        for depth, level in enumerate(levels):
-            if spare >= 0:
-                break
-            if level.form == "plain" and (low := self._narrowed(level.items, "inline", INLINE_ROOMS)):
-                levels[depth], spare = low, spare + level.height - low.height
+        for before, form, rooms in SQUEEZES:
+            for depth, level in enumerate(levels):
+                if spare < 0 and level.form in before and (low := self._narrowed(level.items, form, rooms)):
+                    levels[depth], spare = low, spare + level.height - low.height
         return spare >= 0
 
     def _tightened(self, items: list[Item]) -> Level | None:
@@ -111,11 +113,11 @@ class Levels:
         return None
 
     def _level(self, items: list[Item], form: Form, room: int) -> Level:
-        inline = form == "inline"
-        shapes = [shape_of(item, self.full_width, room, inline) for item in items]
-        drop = 0 if items[0].parent is None else INLINE_DROP if inline else DROP
+        shapes = [shape_of(item, self.full_width, room, form) for item in items]
+        drop = 0 if items[0].parent is None else INLINE_DROP if form == "inline" else DROP
         if form == "staggered" and len(shapes) > 1:
-            rows = [_heights(shapes[::2]), _heights(shapes[1::2])]
+            above, height = _heights(shapes[1::2])
+            rows = [_heights(shapes[::2]), (above + GAP // 2, height)]
             width = sum(distances(shapes, form)) + (shapes[0].span + shapes[-1].span) / 2
             return Level(items, shapes, form, rows, drop, width, drop + sum(rows[0]) + sum(rows[1]))
         row, width = _heights(shapes), sum([shape.span for shape in shapes]) + GAP * (len(shapes) - 1)

@@ -4,6 +4,7 @@ The first seven colours are Okabe and Ito's, and the rest are from Paul Tol's sc
 There are 20 colours and 7 shapes, so a pair comes round again only after 140 classes.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 COLOURS = (
@@ -28,6 +29,7 @@ class Paint(NamedTuple):
     shape: str
 
 
+@lru_cache(maxsize=1024)
 def paint(label: int) -> Paint:
     """Of the class with this number."""
     return Paint(COLOURS[label % len(COLOURS)], SHAPES[label % len(SHAPES)])

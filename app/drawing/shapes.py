@@ -1,5 +1,6 @@
 """What stands in a tree's picture, and the room that each takes at each level of detail."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -15,8 +16,11 @@ TITLE, SMALL_TITLE, LABEL, SMALLEST = 14, 12, 12, 11  # font sizes
 FULL, SMALL, LOW = 56, 30, 20  # heights of a box
 FOLDED = 18  # more under a full box, for a small wedge
 NARROWEST, WIDEST = 108, 184  # of a full box
+LEAST = 40  # the width of a small box
 PADDING, MARKER = 6, 14  # at each side of a text, and for a class's shape before it
 LINE = 13  # of a label
+
+Form = Literal["plain", "staggered", "low", "inline"]  # of a level
 
 
 @dataclass(slots=True, eq=False)
@@ -33,7 +37,7 @@ class Item:
     tint: Tint | None = None
     children: "list[Item]" = field(default_factory=list)  # those drawn
     is_full: bool = False
-    shapes: "dict[tuple[bool, bool, int, bool], Shape]" = field(default_factory=dict)  # measured so far
+    shapes: "dict[tuple[bool, bool, int, Form], Shape]" = field(default_factory=dict)  # measured so far
 
     @property
     def is_folded(self) -> bool:
@@ -91,11 +95,11 @@ class Shape(NamedTuple):
     span: int  # the width of box and label together
 
 
-def shape_of(item: Item, full_width: int, room: int, inline: bool) -> Shape:
+def shape_of(item: Item, full_width: int, room: int, form: Form) -> Shape:
     """Small boxes and their labels keep within `room`. An inline label is at the side of its box, on one line."""
-    key = not item.children, item.is_full, room, inline
+    key = not item.children, item.is_full, room, form
     if not (shape := item.shapes.get(key)):
-        shape = item.shapes[key] = _measured(item, full_width, room, inline)
+        shape = item.shapes[key] = _measured(item, full_width, room, form)
     return shape
 
 
@@ -103,31 +107,38 @@ def badge_width(tint: Tint | None) -> int:
     return 12 + 7 * len(tint.badge) if tint else 0
 
 
-def _measured(item: Item, full_width: int, room: int, inline: bool) -> Shape:
-    title, is_wedge, around = item.title, item.is_wedge, 2 * PADDING + badge_width(item.tint)
+def _measured(item: Item, full_width: int, room: int, form: Form) -> Shape:
+    node, title, around = item.node, item.title, 2 * PADDING + badge_width(item.tint)
+    inline, is_low = form == "inline", form in ("low", "inline")
+    size, label_size, height, least = SMALLEST, SMALLEST, LOW if is_low else SMALL, LEAST
+    most: float = max(room - around, LEAST)  # for the title
     if item.is_full:
         size, label_size, height, least = TITLE, LABEL, FULL + FOLDED * item.is_folded, full_width
-        around += PADDING + MARKER * (not item.hidden and not item.node.task.regression)
-        title = fitted(title, size, WIDEST - around)
-    else:
-        is_plain = item.kind == "node" and not is_wedge
-        size, label_size, least = SMALL_TITLE if is_plain and not inline else SMALLEST, SMALLEST, 40
-        height = LOW if inline else SMALL
-        if is_wedge:
-            around += MARKER if inline else -2 * PADDING
-        elif item.kind in ("node", "ghost") and not (item.node.task.regression and not item.node.is_split):
-            title = fitted(title, size, max(room - around, 40))  # never a number
-    width = max(least, 2 * int((width_of(title, size) + around) / 2 + 1))
+        around += PADDING + MARKER * (not item.hidden and not node.task.regression)
+        most = WIDEST - around
+    elif item.is_folded:
+        around, most = around + (MARKER if is_low else -2 * PADDING), math.inf
+    elif item.kind == "node" and not is_low:
+        size = SMALL_TITLE
+    if item.kind in ("more", "levels") or (node.task.regression and not node.is_split):
+        most = math.inf  # a number keeps its digits
+    title, wide = _fitted(title, size, most)
+    width = max(least, 2 * int((wide + around) / 2 + 1))
     if item.test is None or item.parent is None:
         return Shape(title, size, width, height, [], label_size, 0, 0, width)
 
     label, room = [item.condition], max(room, width) - 2 * PADDING
     if (wide := width_of(item.condition, label_size)) > room or not item.condition.isprintable():
-        split = item.parent.node
-        label = label_lines(split.task, split.column or 0, item.test, label_size, room, 1 if inline else 2)
+        label = label_lines(node.task, item.parent.node.column or 0, item.test, label_size, room, 1 if inline else 2)
         wide = max(width_of(line, label_size) for line in label)
     label_width = 2 * int(wide / 2 + PADDING)
     if inline:
         return Shape(title, size, width, height, label, label_size, label_width, 0, width + label_width + PADDING)
     above = LINE * len(label) + 7
     return Shape(title, size, width, height, label, label_size, label_width, above, max(width, label_width))
+
+
+def _fitted(text: str, size: int, room: float) -> tuple[str, float]:
+    if (width := width_of(text, size)) > room or not text.isprintable():
+        width = width_of(text := fitted(text, size, room), size)
+    return text, width

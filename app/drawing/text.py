@@ -4,7 +4,6 @@ import unicodedata
 from functools import lru_cache
 
 LONGEST = 200  # characters; no box holds more
-LETTER = 6.3  # the mean width of one, in the small type of sketches and axes
 
 
 @lru_cache(maxsize=4096)
@@ -55,14 +54,6 @@ def broken(text: str, size: float, room: float, most: int) -> list[str]:
         lines.append(line)
         text = text[len(line) :].lstrip()
     return [*lines, text]
-
-
-def clipped(text: str, room: float) -> str:
-    """Cut at the end, to about so many pixels of small type. Characters from East Asian scripts on count double."""
-    if sum(widths := [LETTER * (1 + (letter >= "\u2e80")) for letter in text[:100]]) <= room:
-        return text
-    keep = sum(sum(widths[: end + 1]) + LETTER <= room for end in range(len(widths)))
-    return f"{text[:keep]}…" if keep else ""
 
 
 def _plain(text: str) -> str:

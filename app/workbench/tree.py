@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.drawing.marks import Marks
 from app.drawing.palette import ramp
 from app.drawing.tree import Picture, draw_tree
 from app.explanations.nodes import prediction_text
@@ -9,7 +10,7 @@ from app.runs.view import View
 from app.web.sizes import Size
 from app.workbench.extensions import features_of
 
-USUAL = Size(858, 493)
+USUAL = Size(858, 494)
 RAMP = [ramp(at / 7) for at in range(8)]
 
 
@@ -22,9 +23,12 @@ class TreeView:
     target_range: list[str]
 
 
+def marks_of(view: View) -> list[Marks]:
+    return [found for mark in features_of(view).marks if (found := mark(view))]
+
+
 def tree_view(view: View) -> TreeView:
-    task, size = view.task, view.size("tree", USUAL)
-    marks = [found for mark in features_of(view).marks if (found := mark(view))]
+    task, size, marks = view.task, view.size("tree", USUAL), marks_of(view)
     return TreeView(
         draw_tree(view.model, view.node, size, marks),
         size,

@@ -109,7 +109,7 @@ class Folding:
         return way
 
     def _by_interest(self, way: list[Item], most: int) -> Iterator[Item]:
-        """What could be opened within `most` nodes: first what is lit or just under the selected node, then the largest."""
+        """What could be opened within `most` nodes: first if lit or just under the selected node, then by size."""
         queue: list[tuple[bool, float, int, Item]] = []
 
         def enqueue(items: Iterable[Item]) -> None:

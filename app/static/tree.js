@@ -55,6 +55,10 @@ function listenToKeys(panzoom) {
     if (how) zoom(panzoom, how);
     next?.focus({ preventScroll: true });
   });
+  byId("tree").addEventListener("click", (event) => {
+    if (event.detail || !event.target.closest(".more, .levels, .ghost")) return; // these stand in for another node
+    document.addEventListener("treestep:shown", () => chosen().focus({ preventScroll: true }), { once: true });
+  });
   document.addEventListener("focusin", ({ target }) => {
     if (target.matches("#tree .node:focus-visible")) show(panzoom, panzoom.getScale(), target);
   });
@@ -62,7 +66,7 @@ function listenToKeys(panzoom) {
 
 if (byId("tree-card")) {
   const options = { canvas: true, contain: "outside", minScale: 1, maxScale: CLOSEST, duration: 280, easing: "ease" };
-  const panzoom = Panzoom(byId("camera"), { ...options, cursor: "", touchAction: "" });
+  const panzoom = Panzoom(byId("camera"), { ...options, cursor: "", overflow: "clip", touchAction: "" });
   byId("camera").addEventListener("panzoomchange", ({ detail }) => document.body.classList.toggle("tree-zoomed", detail.scale > 1.001));
   document.addEventListener("treestep:shown", () => panzoom.getScale() > 1 && show(panzoom, panzoom.getScale()));
   listenToPointer(panzoom);

@@ -10,7 +10,7 @@ from app.runs.view import View
 from app.web.sizes import Size
 from app.workbench.extensions import features_of
 
-USUAL = Size(858, 494)
+USUAL, PHONE = Size(858, 494), Size(372, 363)
 RAMP = [ramp(at / 7) for at in range(8)]
 
 
@@ -28,7 +28,8 @@ def marks_of(view: View) -> list[Marks]:
 
 
 def tree_view(view: View) -> TreeView:
-    task, size, marks = view.task, view.size("tree", USUAL), marks_of(view)
+    is_phone = "Mobi" in view.request.headers.get("user-agent", "")  # a guess, until a script has measured the frame
+    task, size, marks = view.task, view.size("tree", PHONE if is_phone else USUAL), marks_of(view)
     return TreeView(
         draw_tree(view.model, view.node, size, marks),
         size,

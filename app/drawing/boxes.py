@@ -11,12 +11,14 @@ from app.drawing.shapes import FULL, LOW, NARROWEST, PADDING, SMALLEST, WIDEST, 
 from app.drawing.text import width_of
 from app.explanations.nodes import classes_text, node_role, prediction_text, spread_text
 from app.web.figures import amount, plural
+from app.web.jobs import giving_way
 from engine import Model, Node, State
 
 THINNEST, THICKEST = 1.5, 22  # of a band
 TALLEST_WEDGE = 46
 MOST_COUNTS = 5  # of classes in a box
 BINS = 20  # of a box's histogram
+MANY = 100  # nodes, as only an export has, which can wait for others' clicks
 LOOKS = {state: state.name.lower() for state in State}
 
 Outlet = tuple[float, float, int]  # a band's thickness, and the x and y at which it leaves its parent
@@ -67,7 +69,7 @@ class Painter:
         full = [item.node.id for level in levels for item in level.items if item.is_full and self.task.regression]
         histograms = self.model.histograms(full, BINS) if full else {}
         thickest = THICKEST // 3 if any(level.form == "inline" for level in levels[1:]) else THICKEST
-        for level in levels:
+        for level in giving_way(levels) if len(xs) > MANY else levels:
             floor, rows = top + level.drop + air * bool(boxes), []
             for above, height in level.rows:
                 rows.append((floor + above, height))

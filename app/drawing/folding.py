@@ -11,6 +11,7 @@ from app.drawing.levels import INLINE_DROP, LEAST_HEIGHT, LEAST_SPAN, Levels, by
 from app.drawing.marks import Marks
 from app.drawing.shapes import LOW, Item
 from app.explanations.conditions import condition_text
+from app.web.jobs import giving_way
 from engine import Condition, Model, Node
 
 LEAF_SIDES = 76  # with one leaf to so much of a frame's width and height, drawing them all comes first
@@ -36,7 +37,7 @@ class Folding:
         way = self._way(LONGEST_WAY)
         for item in filter(self._has_branches, way):
             self._show(item, max(most // 2, 1))
-        for item in self._by_interest(way, most):
+        for item in giving_way(self._by_interest(way, most)):
             if deepest is None or item.level < deepest:
                 self._show(item)
         for item in self.items.values():

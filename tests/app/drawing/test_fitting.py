@@ -15,6 +15,8 @@ from app.explanations.nodes import branch_text
 from app.web.sizes import Size
 from engine import Override, State
 from tests.app.models import grown, planted, planted_at_random
+from tests.clients import upload
+from tests.files import pitfall_file
 
 LAPTOP, PHONE = Size(858, 490), Size(372, 360)
 FRAMES = LAPTOP, PHONE, Size(390, 620), Size(500, 490), Size(520, 340), Size(1290, 830), Size(280, 230)
@@ -148,6 +150,15 @@ def test_every_branch_of_a_wide_split_can_be_reached(frame):
         seen |= set(drawn(picture))
         selected = picture.boxes[-1].node if picture.boxes[-1].look == "more" else None
     assert seen == set(range(151))
+
+
+def test_the_outline_is_bounded_and_lists_the_selected_node_however_deep(client):
+    dataset = upload(client, pitfall_file(18).read_text("utf-8"))["id"]
+    run = client.post("/api/runs", json={"dataset": dataset, "validation": 0}).json()["id"]
+    client.post(f"/api/runs/{run}/finish").raise_for_status()
+    outline = client.get(f"/runs/{run}/tabs/outline?node=2000").text
+    assert re.findall(r'id="outline-(\w+)"[^>]*aria-current', outline) == ["n2000"]
+    assert 20 < outline.count("<li>") == outline.count("</li>") < 100
 
 
 def test_a_picture_with_no_frame_has_a_40_way_split_whole():

@@ -18,6 +18,7 @@ from app.runs.services import Services
 from app.runs.warming import warm_up
 from app.storage import Store
 from app.web.docs import DocumentedApp
+from app.web.jobs import current_job
 from app.web.problems import log_fault
 from app.web.shell import install_shell
 from app.web.templating import load_templates
@@ -53,7 +54,12 @@ def create_app(config: Config | None = None, quiet: bool = False) -> FastAPI:
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     config: Config = app.state.config
     allow_open_files()
-    store = Store(config.database_url, max_owner_bytes=config.max_owner_bytes, max_total_bytes=config.max_total_bytes)
+    store = Store(
+        config.database_url,
+        max_owner_bytes=config.max_owner_bytes,
+        max_total_bytes=config.max_total_bytes,
+        give_way=lambda: current_job().give_way(),
+    )
     with closing(store):
         app.state.store = store
         app.state.services = Services(store, config)

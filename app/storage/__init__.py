@@ -1,5 +1,6 @@
 """Data sets and runs in SQLite or PostgreSQL. Synchronous and thread-safe; the caller checks who may do what."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from app.storage.database import Database
@@ -14,13 +15,23 @@ __all__ = ["DatasetRow", "Question", "RunRow", "Store"]
 
 
 class Store:
-    """Opens the database and brings its schema up to date. A limit of None is no limit."""
+    """Opens the database and brings its schema up to date. A limit of None is no limit.
 
-    def __init__(self, url: str, *, max_owner_bytes: int | None = None, max_total_bytes: int | None = None) -> None:
+    `give_way` is called between a large data set's transactions, so that others get the database meanwhile.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        max_owner_bytes: int | None = None,
+        max_total_bytes: int | None = None,
+        give_way: Callable[[], None] = lambda: None,
+    ) -> None:
         self.database = Database(url)
         self.database.migrate()
         quota = Quota(max_owner_bytes, max_total_bytes)
-        self.datasets = Datasets(self.database, quota)
+        self.datasets = Datasets(self.database, quota, give_way)
         self.runs = Runs(self.database, quota, self.datasets)
         self.results = Results(self.database, quota)
         self.votes = Votes(self.database)

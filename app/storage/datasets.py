@@ -5,7 +5,7 @@ A row's state hides that work: it is WRITING until all chunks are there, and REM
 """
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
@@ -18,6 +18,7 @@ from app.errors import Conflict, NotFound, Refusal
 from app.storage.database import Database
 from app.storage.quota import ROW_BYTES, Quota
 from app.storage.schema import chunks, datasets, new_id, now, runs
+from engine import Stopped
 
 CHUNK_BYTES = 2 << 20
 WRITING, READY, REMOVED = "writing", "ready", "removed"
@@ -63,9 +64,10 @@ UNUSED = ~exists().where(on(datasets.c.id))
 
 
 class Datasets:
-    def __init__(self, database: Database, quota: Quota) -> None:
+    def __init__(self, database: Database, quota: Quota, give_way: Callable[[], None]) -> None:
         self._database = database
         self._quota = quota
+        self._give_way = give_way
 
     def add(self, new: NewDataset, in_place_of: str | None = None) -> DatasetRow:
         """The data set whose place it takes is deleted at the same moment, unless its owner has a run on it."""
@@ -90,6 +92,7 @@ class Datasets:
         these = datasets.c.id.in_([one.id for one in new])
         try:
             for write in ahead:
+                self._give_way()
                 with self._database.write() as connection:
                     write(connection)
             with self._database.write() as connection:
@@ -98,7 +101,7 @@ class Datasets:
                 if new:
                     connection.execute(update(datasets).where(these).values(state=READY))
                 yield connection
-        except Refusal:
+        except (Refusal, Stopped):
             if ahead:
                 with suppress(Refusal):  # then the sweep does it
                     self._remove(these)

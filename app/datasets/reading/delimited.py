@@ -14,6 +14,7 @@ from app.datasets.reading.grid import SPARE_ROWS, Grid, gather
 from app.datasets.reading.header import YES_OR_NO
 from app.datasets.reading.model import ReadOptions
 from app.errors import Refusal
+from app.web.jobs import current_job, giving_way
 from engine import Ints, forms
 
 SEPARATORS = ",;\t|"
@@ -128,6 +129,7 @@ def read_regular(data: bytes, separator: str, quote: str, limits: ReadLimits) ->
     names = [str(i) for i in range(widths.max())]
     # A header of our own sets the width, and keeps polars from looking at the file's start for one.
     data = b"\n".join([separator.join(names).encode(), data])
+    current_job().give_way()
     cells = pl.read_csv(data, separator=separator, quote_char=quote, infer_schema=False)
     if len(data) > LONGEST_CELL:
         too_long = cells.select(pl.any_horizontal(pl.all().str.len_bytes() > LONGEST_CELL)).to_series()
@@ -140,7 +142,7 @@ def _widths(data: bytes, separator: str, quote: str, limits: ReadLimits) -> Ints
     """How many fields each row has. polars fills a short row in silence, and would meet a limit too late."""
     widths, rows, widest = [], 0, 1
     quotes = fields = 0  # quotes so far, and separators in the row that a chunk leaves unfinished
-    for start in range(0, len(data), CHUNK):
+    for start in giving_way(range(0, len(data), CHUNK)):
         chunk = np.frombuffer(memoryview(data)[start : start + CHUNK], np.uint8)
         marks, separators, ends = (np.flatnonzero(chunk == ord(mark)) for mark in (quote, separator, "\n"))
         if quotes % 2 or len(marks):

@@ -15,7 +15,7 @@ from app.datasets.reading.sources import read_grid
 from app.datasets.reading.stored import Contents, Head
 from app.datasets.reading.table import FileTable, attribute_kinds
 from app.errors import Refusal
-from app.web.jobs import giving_way
+from app.web.jobs import current_job, giving_way
 from engine import unknown_column
 
 DETECT_ALL, DEFAULT_LIMITS = ReadOptions(), ReadLimits()
@@ -26,7 +26,9 @@ def read_table(
 ) -> FileTable:
     """Read a file or pasted text. Its kind is told from its content; `filename` is only for messages."""
     grid = read_grid(content, filename, options, limits)
+    current_job().give_way()
     body = find_body(grid, options)
+    current_job().give_way()
     names = body.names
     if len(names) < 2:
         raise Refusal(

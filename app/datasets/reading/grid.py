@@ -9,6 +9,7 @@ import polars as pl
 
 from app.config import ReadLimits
 from app.datasets.reading.model import Finding, ReadOptions
+from app.web.jobs import giving_way
 from engine import Ints
 
 SPARE_ROWS = 1000  # titles, a header and empty rows do not count toward the row limit
@@ -43,7 +44,7 @@ class Grid:
 
 def gather(rows: Iterable[Sequence[str | None]], limits: ReadLimits) -> tuple[pl.DataFrame, Ints]:
     """Rows as a frame, with their widths. Batches keep few Python strings alive and meet a limit early."""
-    frames, source = [], iter(rows)
+    frames, source = [], giving_way(rows)
     widths: list[int] = []
     widest = 1
     while batch := list(islice(source, max(BATCH_CELLS // max(widest, 20), 1))):

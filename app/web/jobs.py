@@ -203,10 +203,6 @@ def _is_clicking() -> bool:
     return bool(_clicks) and time.monotonic() - next(reversed(_clicks))._arrived < FRESH_SECONDS
 
 
-# Until their users have moved on.
-QueuedJob = current_job
-
-
 def forbid_heavy_work() -> None:
     """For the rest of this request, which is about someone else's run."""
     current_job().is_viewer = True

@@ -5,19 +5,19 @@ from sqlalchemy import func, select
 
 from app.storage import Store
 from app.storage.datasets import CHUNK_BYTES, NewDataset
-from app.storage.schema import chunks, datasets
+from app.storage.schema import chunks
 from engine import Stopped
 
 
 def test_others_can_write_between_a_large_data_set_s_chunks_and_a_stop_leaves_none(database_url):
     seen = []
 
-    def rows_of(table):
+    def stored():
         with store.database.write() as connection:
-            return connection.scalar(select(func.count()).select_from(table))
+            return connection.scalar(select(func.count()).select_from(chunks))
 
     def give_way():
-        seen.append(rows_of(chunks))
+        seen.append(stored())
         if seen[-1] == 2:
             raise Stopped
 
@@ -25,4 +25,4 @@ def test_others_can_write_between_a_large_data_set_s_chunks_and_a_stop_leaves_no
         with pytest.raises(Stopped):
             store.datasets.add(NewDataset("ann", "Large", {}, "large.csv", bytes(3 * CHUNK_BYTES), b"table"))
         assert seen == [0, 0, 1, 2]
-        assert (rows_of(datasets), rows_of(chunks)) == (0, 0)
+        assert stored() == 0

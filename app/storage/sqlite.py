@@ -13,6 +13,7 @@ from sqlalchemy import URL, Connection, create_engine, event, exc
 
 from app.errors import Unavailable
 from app.storage.disk import Disk
+from app.storage.locking import LockFile
 from app.storage.rescue import finish_rescue, rescue
 
 log = logging.getLogger("treestep")
@@ -36,6 +37,7 @@ class SqliteFile:
         self._retry: threading.Timer | None = None
         # SQLite's writers poll for their turn with ever longer sleeps. Threads queue on this lock instead.
         self._turn = threading.Lock()
+        self._processes = LockFile(self._path.with_name(f"{self._path.name}-lock"))
         self.engine = create_engine(
             address, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=0, connect_args={"timeout": patience}
         )
@@ -45,7 +47,7 @@ class SqliteFile:
     @contextmanager
     def transaction(self, deleting: bool) -> Iterator[Connection]:
         """One that fails rather than fill the disk, and then gives back the room that it took in the log."""
-        with self._turn, self.engine.connect() as connection:
+        with self._turn, self._processes.turn(), self.engine.connect() as connection:
             driver: Any = connection.connection.driver_connection
             try:
                 self._begin(driver, deleting)
@@ -79,6 +81,7 @@ class SqliteFile:
         with self._turn:
             if self._retry:
                 self._retry.cancel()
+            self._processes.close()
 
     def _begin(self, connection: Any, deleting: bool) -> None:
         if deleting and self._disk.is_nearly_full:

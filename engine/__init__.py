@@ -59,7 +59,7 @@ from engine.pruning.path import ComplexityPath, Risk
 from engine.pruning.pessimistic import PRUNING_SLACK, Confidence
 from engine.pruning.plan import Pruner
 from engine.pruning.reduced_error import validation_errors
-from engine.pruning.review import nearest_kept, review, review_by_settings
+from engine.pruning.review import is_pruned_by_settings, nearest_kept, review, review_by_settings
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule, both
 from engine.settings import LIFTED, Settings
@@ -99,7 +99,8 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Pruning
     "TrialSetting", "tuning", "METHODS", "Method", "ComplexityPath", "Risk", "Confidence", "PRUNING_SLACK", "Pruner",
     "validation_errors", "Judge", "RuleList", "judge_of_rules", "Clause", "Paths", "Rule",
-    "both", "nearest_kept", "review", "review_by_settings", "FROM_PATH",
+    "both", "nearest_kept", "review", "review_by_settings",
+    "is_pruned_by_settings", "FROM_PATH",
     # Evaluating
     "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
     "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",

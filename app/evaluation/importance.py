@@ -1,4 +1,4 @@
-"""The Importance tab."""
+"""The Importance view."""
 
 from dataclasses import dataclass
 

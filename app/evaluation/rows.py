@@ -7,7 +7,7 @@ import numpy as np
 
 from app.evaluation.parts import part_chosen
 from app.explanations.conditions import condition_text
-from app.runs.paging import Page, row_link
+from app.runs.paging import ListPage, row_link
 from app.runs.rows import Row, RowQuery, described, filtered
 from app.runs.selection import Selection
 from app.runs.view import View
@@ -33,7 +33,7 @@ class RowsView:
     size: Size
     selected: Selection
     query: RowQuery
-    page: Page
+    page: ListPage
     weight: float | None  # of all the rows, if some are here only in part
     columns: list[tuple[str, str]]  # with the condition on each, for those that come first
     tested: int  # columns that have one
@@ -54,7 +54,7 @@ def content(view: View) -> RowsView:
     row = selected.row
     places = np.flatnonzero(rows == row.index).tolist() if row and row.part == part else []
     fitting = min(max(size.height // ROW_HEIGHT - 1, LEAST_ROWS), MOST_ROWS)
-    page = Page.of(view, "rows", fitting, len(rows), places[0] if places else None)
+    page = ListPage(view, "rows", fitting, len(rows), places[0] if places else None)
     shown, shares = rows[page.start : page.end], weights[page.start : page.end]
 
     tests = {clause.attribute: clause.condition for clause in selected.clauses}

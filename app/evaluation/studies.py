@@ -1,4 +1,4 @@
-"""The Studies view, whose trees are grown beside the run's, and the fair score. Only their buttons start them."""
+"""The Studies view, whose trees are grown beside the run's, and the fair score. Stepping never starts one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

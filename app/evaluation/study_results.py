@@ -107,9 +107,10 @@ def _viewers_own(view: View, study: Study[Any, Any]) -> bytes | None:
     (basis, _, text), key = asked.partition("."), _cache_key(view, study, asked)
     content: bytes | None = view.app.cache.get(key)
     if content is None and basis == study.basis(fingerprints(view.model)):
+        content = b""  # also kept if it is refused, or every click would try again
         with suppress(ValidationError, Refusal):
-            plan = study.plan.model_validate_json(text)
-            content = view.app.cache.put(key, _worked_out(view, study, plan), transient=True)
+            content = _worked_out(view, study, study.plan.model_validate_json(text))
+        view.app.cache.put(key, content, transient=True)
     return content
 
 

@@ -10,25 +10,12 @@ from app.explanations.blocks import Grid
 from app.explanations.criteria import Score
 from app.explanations.formatter import Formatter, capital
 from app.explanations.reasons import refusal
+from app.runs.paging import Page
 from engine import Branching, CandidateSplit, Reason, Splitter, Step, cached_property
 
 PAGE, MOST_UNPAGED = 6, 8
 MOST_TIED = 4  # that get a button beside the sentence
 ONE_LINE = 24  # letters of a test that its row is sure to show
-
-
-class Page(NamedTuple):
-    number: int  # from 1
-    pages: int
-    span: range  # of the items on it
-    total: int
-
-    @classmethod
-    def of(cls, number: int, size: int, total: int) -> "Page":
-        """The nearest that there is."""
-        pages = -(-total // size)
-        number = max(min(number, pages), 1)
-        return cls(number, pages, range((number - 1) * size, min(number * size, total)), total)
 
 
 class Row(NamedTuple):
@@ -52,7 +39,7 @@ class CandidateTable:
     def __init__(self, fmt: Formatter, step: Step, page: int, comparing: bool = False) -> None:
         self.fmt, self.splitter = fmt, step.splitter
         total = len(fmt.task.attributes)
-        self.page = Page.of(page, PAGE if total > MOST_UNPAGED else MOST_UNPAGED, total)
+        self.page = Page(page, PAGE if total > MOST_UNPAGED else MOST_UNPAGED, total)
         self.working, self.scores = _working(fmt), _scores(fmt, comparing)
         self.columns = [*self.working, *self.scores]
         self.chosen = step.result.column if step.result.is_split else None

@@ -21,7 +21,6 @@ class TargetWords(NamedTuple):
     tables: str  # that the test is made from
 
 
-ROUNDED = "The figures are rounded, so a last digit may not add up."
 FOR_CLASSES = TargetWords("class", "Chi-square", "observed and expected")
 FOR_NUMBERS = TargetWords("value", "F", "the groups")
 
@@ -96,12 +95,8 @@ class Formatter:
         rival = Number(other, number.style)
         return self.finer(lambda fmt: digits(*number, fmt.places)[:2] != digits(*rival, fmt.places)[:2])
 
-    def adds_up(self, before: float, after: float) -> bool:
-        """Whether the two as they are shown differ by their difference as it is shown."""
-        return not self.aside(before, after, before - after)
-
     def aside(self, before: float, after: float, difference: float) -> str:
-        """To follow three figures of which that is not so."""
+        """To follow three figures, if the first two as shown do not differ by the third as shown."""
         return self._aside(minus(figure(before), figure(after)), figure(difference))
 
     def aside_of_counts(self, counts: Floats) -> str:

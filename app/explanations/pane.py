@@ -12,7 +12,7 @@ from app.explanations.candidates import CandidateTable, Row
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
 from app.explanations.prose import Prose
-from app.explanations.reviews import Review, review_on_view
+from app.explanations.reviews import Review, can_review, review_on_view
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import Verdict
 from app.explanations.thresholds import Thresholds, ThresholdTable
@@ -65,14 +65,15 @@ class Pane:
 
     @cached_property
     def review(self) -> Review | None:
-        """What pruning makes of the node. Asking for its candidates brings back the step that decided it."""
+        """What pruning makes of the node: while a method is chosen, or on request, since it can take as long."""
         if self.is_open or self._asks_for_candidates or self.query.get("conceal"):
             return None
-        return review_on_view(self.view, self.fmt)
+        is_asked = (self.view.pruner and self.view.can_change) or self.query.get("node_review")
+        return review_on_view(self.view, self.fmt) if is_asked else None
 
     @property
     def hides_review(self) -> bool:
-        return self._asks_for_candidates and not self.is_open and bool(review_on_view(self.view, self.fmt))
+        return not self.is_open and not self.review and can_review(self.view)
 
     # What is said
 

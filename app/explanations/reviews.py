@@ -8,7 +8,19 @@ from app.explanations.formatter import Formatter
 from app.explanations.nodes import where_text
 from app.explanations.sentences import Verdict
 from app.runs.view import View
-from engine import Action, Job, Model, Node, Pruner, Reason, Refusal, Step, review, review_by_settings
+from engine import (
+    Action,
+    Job,
+    Model,
+    Node,
+    Pruner,
+    Reason,
+    Refusal,
+    Step,
+    is_pruned_by_settings,
+    review,
+    review_by_settings,
+)
 
 AFTER_CUTS = "The figures are for its subtree as the cuts to come leave it."
 BY_AUTO = "Cross-validation chose this way of pruning, and its strength."
@@ -21,16 +33,22 @@ class Review(NamedTuple):
     topics: dict[str, Topic]
 
 
+def can_review(view: View) -> bool:
+    """By the method that is chosen, or else by the settings' own. Unlike the review, this takes no work."""
+    model, node = view.model, view.model.node(view.node)
+    if view.revisiting or view.path_tree is not None or not (node.is_split or (view.method == "rules" and node.id)):
+        return False
+    if view.follows and (latest := model.step_at(model.step)).node == node.id and latest.action >= Action.PRUNE:
+        return False  # that step comes first
+    return bool(view.pruner and view.can_change) or (not model.is_growing and is_pruned_by_settings(model))
+
+
 def review_on_view(view: View, fmt: Formatter) -> Review | None:
-    """Of the selected node, by the method that is chosen, or else by the settings' own once growth is over."""
-    model, pruner = view.model, view.pruner if view.can_change else None
-    if (model.is_growing and not pruner) or view.revisiting or view.path_tree is not None:
-        return None
-    latest = model.step_at(model.step)
-    if view.follows and latest.node == view.node and latest.action >= Action.PRUNE:  # that step comes first
+    """Of the selected node."""
+    if not can_review(view):
         return None
     try:
-        return review_of(fmt, model, view.node, pruner, view.job)
+        return review_of(fmt, view.model, view.node, view.pruner if view.can_change else None, view.job)
     except Refusal:  # the banner says why
         return None
 

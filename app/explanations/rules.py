@@ -13,7 +13,7 @@ def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:
     return conditions.clause_text(task, clause.attribute, clause.condition, most)
 
 
-class Wording:
+class RuleWriter:
     """Words many paths of one tree, with one condition for each attribute. What they share is worded once."""
 
     def __init__(self, model: Model, most_labels: int) -> None:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations.candidates import Page, subtraction
+from app.explanations.candidates import subtraction
 from app.explanations.conditions import is_strict, threshold_text
 from app.explanations.criteria import GAIN_RATIO
 from app.explanations.formatter import Formatter, capital, joined
 from app.explanations.nodes import prediction_text
+from app.runs.paging import Page
 from engine import CandidateSplit, Floats, Ints, Splitter, cached_property, centre_of
 
 PAGE = 15  # each row of the table takes a pass over the node's rows
@@ -84,7 +85,7 @@ class Thresholds:
     def table(self, current: CandidateSplit, number: int | None) -> ThresholdTable:
         """By default, the page that has the current cut."""
         fmt, at = self.fmt, self.index_of(current)
-        page = Page.of(number or max(at, 0) // PAGE + 1, PAGE, len(self))
+        page = Page(number or max(at, 0) // PAGE + 1, PAGE, len(self))
         tried = [self.splitter.trial(self.attribute, self.cuts.item(index)) for index in page.span]
         rows = []
         for index, candidate in zip(page.span, tried, strict=True):

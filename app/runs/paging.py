@@ -1,7 +1,6 @@
 """A long list in a view, a page at a time. Its page is in the query only until the selection moves."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from app.runs.selection import ROW
 from app.runs.view import View
@@ -9,27 +8,21 @@ from app.runs.view import View
 PARAMETERS = {name: f"node_{name}_page" for name in ("rows", "rules", "leaves")}
 
 
-@dataclass(frozen=True)
 class Page:
-    view: View
-    name: str  # of the list
-    number: int  # from 1
-    size: int
-    total: int  # items in the list
+    def __init__(self, number: int, size: int, total: int) -> None:
+        """The nearest that there is. They are numbered from 1."""
+        self.pages, self.total = -(-total // size), total
+        self.number = max(min(number, self.pages), 1)
+        self.start, self.end = (self.number - 1) * size, min(self.number * size, total)
+        self.span = range(self.start, self.end)
 
-    @classmethod
-    def of(cls, view: View, name: str, size: int, total: int, selected: int | None) -> "Page":
-        """The one that is asked for, or else the one with the selected item, which has this place in the list."""
-        number = view.query.number(PARAMETERS[name]) or (selected or 0) // size + 1
-        return cls(view, name, min(number, max(-(-total // size), 1)), size, total)
 
-    @property
-    def start(self) -> int:
-        return (self.number - 1) * self.size
+class ListPage(Page):
+    """The one that is asked for, or else the one with the selected item, which has this place in the list."""
 
-    @property
-    def end(self) -> int:
-        return min(self.start + self.size, self.total)
+    def __init__(self, view: View, name: str, size: int, total: int, selected: int | None) -> None:
+        super().__init__(view.query.number(PARAMETERS[name]) or (selected or 0) // size + 1, size, total)
+        self.view, self.name = view, name
 
     @property
     def kept(self) -> dict[str, int]:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from app.errors import Forbidden, NotFound
 from app.explanations.nodes import branch_text, node_role
-from app.explanations.rules import Wording
+from app.explanations.rules import RuleWriter
 from app.runs.changes import TableChanges, table_changes, tree_changes
 from app.runs.service import Run
 from app.runs.view import OpenView, View
@@ -54,7 +54,7 @@ class Changes:
 
     def nodes(self, most: int) -> list[NodeChange]:
         old, new = self.old.model, self.view.run.model
-        words = Wording(new, MOST_LABELS)
+        words = RuleWriter(new, MOST_LABELS)
         return [
             NodeChange(
                 node, words.brief(words.paths.to(node), MOST_CONDITIONS), _decision(old, was), _decision(new, node)

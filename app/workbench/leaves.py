@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.explanations.nodes import prediction_text
-from app.explanations.rules import Wording
-from app.runs.paging import Page, first_of
+from app.explanations.rules import RuleWriter
+from app.runs.paging import ListPage, first_of
 from app.runs.selection import Selection
 from app.runs.view import View
 from app.web.figures import amount, percent, short
@@ -34,7 +34,7 @@ class Leaves:
     headings: dict[str, str]
     sort: str
     descending: bool
-    page: Page
+    page: ListPage
     leaves: list[Leaf]
     link: str  # to a leaf, without its number
 
@@ -48,8 +48,8 @@ def content(view: View) -> Leaves:
     sort, descending = asked.removeprefix("-"), asked.startswith("-")
     order = np.argsort(-keys[sort] if descending else keys[sort], kind="stable")
 
-    lit, words = selected.leaves(), Wording(view.model, MOST_LABELS)
-    page = Page.of(view, "leaves", PER_PAGE, len(order), first_of(lit, found.node[order].tolist()))
+    lit, words = selected.leaves(), RuleWriter(view.model, MOST_LABELS)
+    page = ListPage(view, "leaves", PER_PAGE, len(order), first_of(lit, found.node[order].tolist()))
     shown = order[page.start : page.end]
     leaves = [
         Leaf(

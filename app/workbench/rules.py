@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
-from app.explanations.rules import Wording, conclusion_text
+from app.explanations.rules import RuleWriter, conclusion_text
 from app.explanations.scores import PART_NAMES, score_text
-from app.runs.paging import Page, first_of
+from app.runs.paging import ListPage, first_of
 from app.runs.selection import Selection
 from app.runs.view import RequestedView, View
 from app.web.figures import amount, plural
@@ -35,7 +35,7 @@ class Line(NamedTuple):
 @dataclass(frozen=True)
 class RulesView:
     selected: Selection
-    page: Page
+    page: ListPage
     lines: list[Line]
     default: str | None  # of a pruned list
     by_default: bool  # no rule covers the selected row
@@ -43,10 +43,10 @@ class RulesView:
 
 def content(view: View) -> RulesView:
     model, task, selected = view.model, view.task, Selection(view)
-    rules, lit, words = model.rules, selected.leaves(of_rules=True), Wording(model, MOST_LABELS)
+    rules, lit, words = model.rules, selected.leaves(of_rules=True), RuleWriter(model, MOST_LABELS)
     by_default = rules.is_pruned and bool(selected.row) and not lit
     place = len(rules) - 1 if by_default else first_of(lit, rules.leaves)
-    listed = Page.of(view, "rules", PER_PAGE, len(rules), place)
+    listed = ListPage(view, "rules", PER_PAGE, len(rules), place)
     shown = list(rules.page(listed.start, PER_PAGE))
 
     def line(rule: Rule, leaf: Node) -> Line:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from app.drawing.marks import Marks
-from app.explanations.rules import Wording
-from app.runs.paging import Page
+from app.explanations.rules import RuleWriter
+from app.runs.paging import ListPage
 from app.runs.selection import ROW, Selection
 from app.runs.view import View
 
@@ -33,11 +33,11 @@ def marks(view: View) -> Marks | None:
     return None
 
 
-def bar(selected: Selection, view: View, page: Page | None = None) -> list[Chip]:
+def bar(selected: Selection, view: View, page: ListPage | None = None) -> list[Chip]:
     """Letting go leaves a list at its `page`, if it is still the same list."""
     chips, kept = [], page.kept if page else {}
     if selected.node:
-        text = Wording(view.model, MOST_LABELS).brief(selected.clauses, MOST_CONDITIONS)
+        text = RuleWriter(view.model, MOST_LABELS).brief(selected.clauses, MOST_CONDITIONS)
         text = f"{_rule_name(view)}: {text or 'always'}" if selected.is_rule else text
         chips.append(Chip("node", text, view.link(node=0, **{} if page and page.name == "rows" else kept)))
     if selected.row:

@@ -12,7 +12,7 @@ import numpy as np
 from app.drawing.marks import Marks
 from app.errors import Refusal
 from app.explanations.conditions import MOST_LABELS
-from app.explanations.rules import Wording
+from app.explanations.rules import RuleWriter
 from app.runs.paging import row_link
 from app.runs.selection import ROW, PartRow
 from app.runs.view import View
@@ -71,7 +71,7 @@ def content(view: View) -> TryView:
         problem = str(refusal)
     shares = list((answer.probabilities or {}).values()) if answer else []
     likeliest = sorted((at for at, share in enumerate(shares) if share), key=lambda at: -shares[at])[:MOST_CLASSES]
-    end, words = answer.path[-1] if answer else 0, Wording(model, MOST_LABELS)
+    end, words = answer.path[-1] if answer else 0, RuleWriter(model, MOST_LABELS)
     met = words.paths.to(end, without=set(model.predictor.dropped(end)))
 
     cells = row.values.ravel().tolist() if row else []

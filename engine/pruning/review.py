@@ -28,11 +28,16 @@ def review(model: Model, pruner: Pruner, node: int, job: Job) -> Step | None:
     return _review(model, model.pruned((pruner,), job=job), pruner, node, job)
 
 
-def review_by_settings(model: Model, node: int, job: Job) -> Step | None:
-    """By the pruning that follows growth, unless other edits have overtaken it."""
+def is_pruned_by_settings(model: Model) -> bool:
+    """Whether growth is over, and no other edits have overtaken the pruning that follows it."""
     settings = model.task.settings
-    if settings.pruning == "none" or model.is_growing or not is_due(model.tree, pruners := after_growth(settings)):
+    return settings.pruning != "none" and is_due(model.tree, after_growth(settings))
+
+
+def review_by_settings(model: Model, node: int, job: Job) -> Step | None:
+    if not is_pruned_by_settings(model):
         return None
+    pruners = after_growth(model.task.settings)
     return _review(model, model if model.is_done(job) else model.pruned(pruners, job=job), pruners[-1], node, job)
 
 

@@ -54,7 +54,14 @@ def test_a_kept_node_has_the_pruners_arithmetic_and_a_way_back_to_its_split(clie
     assert "Why it was split" in kept
     grown_by = pane(client, links(kept, "show")[0])
     assert "It has the highest gain ratio" in words_in(grown_by)
-    assert pane(client, links(grown_by, "show")[0]) == kept
+    assert words_in(pane(client, links(grown_by, "show")[0])) == words_in(kept)
+
+
+def test_the_settings_pruning_is_explained_on_request(client):
+    grown_by = pane(client, run_page(client, "golf", finish=True, algorithm="c45"), node=0)
+    assert "Split on Outlook" in words_in(grown_by)
+    assert "Keep the split on Outlook" in words_in(pane(client, links(grown_by, "show")[0]))
+    assert not links(pane(client, run_page(client, "golf", finish=True, algorithm="id3"), node=0), "show")
 
 
 def test_the_pages_arithmetic_is_the_apis_to_the_places_chosen(client):

@@ -10,7 +10,7 @@ from resvg_py import svg_to_bytes
 
 if __name__ == "__main__":
     if sys.platform != "win32":
-        os.nice(19)  # clicks get the cores first
+        os.nice(10)  # clicks get the cores first; at 19, a busy machine would take minutes
     svg, zoom, fonts = sys.stdin.buffer.read().decode(), float(sys.argv[1]), sys.argv[2]
     # The machine's own fonts are needed only for scripts that Inter lacks.
     latin = all(ord(letter) < 0x530 or letter in "≤≥…−→–—‘’“”€" for letter in svg)

@@ -201,25 +201,17 @@ def test_a_viewer_may_do_any_study_of_a_small_table_and_no_large_work(cells, tre
     assert (refusal(lambda: job.turn(cells, trees)) is None) == allowed
 
 
-@pytest.mark.parametrize("cells", [SMALL_CELLS, LARGE_CELLS])
-def test_a_job_pauses_until_the_clicks_are_answered(endless_pauses, click, cells):
+@pytest.mark.parametrize(("cells", "other"), [(SMALL_CELLS, "click"), (LARGE_CELLS, "click"), (LARGE_CELLS, "small")])
+def test_a_job_pauses_until_smaller_work_is_done(endless_pauses, click, hold, cells, other):
     job = RequestJob()
     with job.turn(cells):
-        begin(click)
-        click.report("Growing")  # which does not pause
+        if other == "click":
+            begin(click)
+            click.report("Growing")  # which does not pause
+        end = click.stop if other == "click" else hold("ann", SMALL_CELLS).end
         reported = in_thread(job.give_way)
         until(lambda: job in jobs._pausing)
-        click.stop()
-        reported.result(PATIENCE / 2)
-
-
-def test_a_large_job_pauses_for_a_small_one(endless_pauses, hold):
-    job = RequestJob()
-    with job.turn(LARGE_CELLS):
-        small = hold("ann", SMALL_CELLS)
-        reported = in_thread(job.give_way)
-        until(lambda: job in jobs._pausing)
-        small.end()
+        end()
         reported.result(PATIENCE / 2)
 
 

@@ -8,6 +8,7 @@ from app.explanations.solution import solution
 from app.exports import FORMATS, worked
 from app.runs.view import RequestedView, UsingWhich
 from app.web.downloads import download
+from app.web.jobs import SMALL_CELLS
 from app.web.progress import with_progress
 from app.web.rendering import page
 from engine import Job
@@ -22,7 +23,7 @@ async def worked_solution(requested: RequestedView, using: UsingWhich = None) ->
     def show(job: Job) -> Response:
         view, places = requested.open(job), places_in(requested.query)
         name, model = view.run.row.name, view.model.using(using)
-        with job.turn(view.task.cells):
+        with job.turn(max(view.task.cells, SMALL_CELLS)):
             if (kind := requested.query.get("format")) in WRITERS:
                 file = FORMATS[kind]
                 return download(WRITERS[kind](model, name, job, places), name, file.suffix, file.media_type)

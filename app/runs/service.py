@@ -70,13 +70,15 @@ class Runs:
         example, table = described.example, self._datasets.table(described)
         if example and example.validation() and not asked.validation_dataset and asked.validation is None:
             asked = asked.model_copy(update={"validation_dataset": example.id + COMPANION})
-        settings, roles = design(
-            asked, table, self._limits, bool(example and example.whole), bool(asked.validation_dataset)
-        )
-        self._datasets.check_validation(owner, settings)
-        task = self._task(settings, roles)
-        task.check_validation_classes()
-        return self.add(owner, described.name, Model.planted(task))
+        # On a large table it must give way to clicks, but it is over too soon to queue behind large jobs.
+        with jobs.current_job().turn(min(table.about.rows * len(table.names), jobs.SMALL_CELLS)):
+            settings, roles = design(
+                asked, table, self._limits, bool(example and example.whole), bool(asked.validation_dataset)
+            )
+            self._datasets.check_validation(owner, settings)
+            task = self._task(settings, roles)
+            task.check_validation_classes()
+            return self.add(owner, described.name, Model.planted(task))
 
     def add(
         self,

@@ -12,11 +12,13 @@ from app.runs.live import Live
 from app.runs.service import Runs
 from app.storage import Store
 from app.storage.cache import Cache
+from app.web.jobs import current_job
 
 
 class Services:
     def __init__(self, store: Store, config: Config) -> None:
-        self.store, self.config, self.cache = store, config, Cache(config.cache_bytes)
+        self.store, self.config = store, config
+        self.cache = Cache(config.cache_bytes, before_waiting=lambda: current_job().step_aside())
         self.datasets = Datasets(store, self.cache, config)
         self.runs = Runs(store, self.datasets, self.cache, config)
         self.library = Library(store, self.datasets, self.runs, config)

@@ -28,7 +28,9 @@ Value = TypeVar("Value", bound=Sized | bytes)
 
 
 class Cache:
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, before_waiting: Callable[[], None] = lambda: None) -> None:
+        """`before_waiting` is called by a thread that must wait for what another is making."""
+        self._before_waiting = before_waiting
         self._entries: OrderedDict[Key, tuple[Any, int]] = OrderedDict()
         self._room = capacity
         self._lock = threading.Lock()
@@ -69,6 +71,8 @@ class Cache:
         if found is None:
             with self._lock:
                 making = self._making.setdefault(key, threading.Lock())
+            if making.locked():
+                self._before_waiting()
             with making:
                 if (found := self.get(key)) is None:
                     found = self.put(key, make(), transient)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Protocol
 
-PATIENCE_SECONDS = 0.03
+PATIENCE_SECONDS, MOST_PATIENCE = 0.03, 5
 
 
 class Click(Protocol):
@@ -53,7 +53,8 @@ class Lane:
         click, work = self._waiting.get()
         with self._lock:
             # Each overdue click slows the next. Without more patience, all would be overdue and threads would pile up.
-            self._current, self._deadline = click, time.monotonic() + PATIENCE_SECONDS * (1 + len(self._overdue))
+            patience = PATIENCE_SECONDS * min(1 + len(self._overdue), MOST_PATIENCE)
+            self._current, self._deadline = click, time.monotonic() + patience
             self._busy.set()
         work()
         with self._lock:

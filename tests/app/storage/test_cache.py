@@ -60,3 +60,19 @@ def test_threads_that_ask_together_share_one_making_and_a_failure_is_not_kept():
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(ask, range(8))) == {b"page"}
     assert len(made) == 1
+
+
+def test_a_thread_says_so_before_it_waits_for_anothers_making():
+    making, waiting = threading.Event(), threading.Event()
+    cache = Cache(10**6, before_waiting=waiting.set)
+
+    def make():
+        making.set()
+        return b"waited for" if waiting.wait(10) else b"unnoticed"
+
+    cache.fetch(("alone",), bytes)
+    assert not waiting.is_set()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(cache.fetch, ("key",), make)
+        making.wait(10)
+        assert cache.fetch(("key",), bytes) == b"waited for"

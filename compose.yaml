@@ -22,6 +22,7 @@ services:
     environment:
       TREESTEP_DATABASE_URL: postgresql://treestep@database/treestep
       PGPASSWORD: &password ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+      TREESTEP_WORKERS: "1" # replicas are the processes here, and each opens up to 15 connections to the database
       TREESTEP_TRUSTED_PROXIES: "*" # no port is published, and Caddy replaces a client's own X-Forwarded headers
     env_file:
       - { path: treestep.env, required: false }

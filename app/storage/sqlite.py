@@ -37,7 +37,7 @@ class SqliteFile:
         self._retry: threading.Timer | None = None
         # SQLite's writers poll for their turn with ever longer sleeps. Threads queue on this lock instead.
         self._turn = threading.Lock()
-        self._processes = LockFile(self._path.with_name(f"{self._path.name}-lock"))
+        self._processes = LockFile(self._path.with_name(f"{self._path.name}-lock"), patience)
         self.engine = create_engine(
             address, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=0, connect_args={"timeout": patience}
         )

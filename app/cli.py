@@ -31,12 +31,12 @@ def main() -> None:
     logging.config.dictConfig(LOGGING)
     with suppress(KeyboardInterrupt):
         # What can fail does so before the compilation, not after it.
-        check_port(config)
+        claim = claim_port(config)
         check_database(config)
         workers = further_workers(config)
         compile_kernels()
-        check_port(config)  # again: workers share the port, and so they would with a server that has started since
-        serve(config, workers)
+        with claim:
+            serve(config, workers)
 
 
 def read_config() -> Config:
@@ -60,10 +60,17 @@ def read_config() -> Config:
         parser.error(explain_errors(invalid.errors(), lambda name: f"TREESTEP_{name.upper()}"))
 
 
-def check_port(config: Config) -> None:
+def claim_port(config: Config) -> socket.socket:
+    """Workers share their port, and would with another Treestep's. So on Linux, this holds a name that only one can."""
     family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
     try:
-        socket.create_server((config.host, config.port), family=family).close()
+        with socket.create_server((config.host, config.port), family=family) as trial:
+            address = trial.getsockname()
+        if sys.platform != "linux":
+            return trial  # closed, and so no claim
+        claim = socket.socket(socket.AF_UNIX)
+        claim.bind(f"\0treestep {address[0]} {address[1]}")  # abstract, so it ends with this process
+        return claim
     except OSError as error:
         sys.exit(f"Cannot listen on {config.host}, port {config.port}: {error.strerror}. Try another --port or --host.")
 

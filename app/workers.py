@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -32,13 +33,16 @@ LOGGING = {
     # The form parser's warnings quote the body.
     "loggers": {"treestep": {"level": "INFO"}, "python_multipart": {"level": "CRITICAL"}},
 }
+LONGEST_PAUSE = 60  # seconds, before a worker is replaced that keeps ending as soon as it starts
 APP = "app.main:create_app"
 
 
 class Worker:
     """A further process. It loads its libraries at once, and ends when its input does: with this one."""
 
-    def __init__(self) -> None:
+    def __init__(self, pause: float = 0) -> None:
+        self._pause, self._started = pause, time.monotonic()
+        self._replace_at: float | None = None
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         command = [sys.executable, "-P", "-m", __name__]
         # Outside the terminal's process group, so that Ctrl+C reaches only this process, which then stops it.
@@ -49,6 +53,22 @@ class Worker:
         assert self.process.stdin
         with suppress(BrokenPipeError):  # it has said why
             self.process.stdin.write(b"\n")
+
+    def kept_running(self) -> "Worker":
+        """Itself or, once it has ended and its pause is over, its successor. Each short life doubles the pause."""
+        if (code := self.process.poll()) is None:
+            return self
+        now = time.monotonic()
+        if self._replace_at is None:
+            self._pause *= now - self._started < LONGEST_PAUSE
+            self._replace_at = now + self._pause
+            how = f"signal {-code}" if code < 0 else f"status {code}"
+            log.warning("A server process ended with %s. Starting another in %d s.", how, self._pause)
+        if now < self._replace_at:
+            return self
+        successor = Worker(min(2 * self._pause or 1, LONGEST_PAUSE))
+        successor.begin()
+        return successor
 
 
 def further_workers(config: Config) -> list[Worker]:
@@ -76,18 +96,15 @@ def _bound(config: Config) -> socket.socket:
 
 
 class _Supervisor(uvicorn.Server):
-    """Serves, replaces a worker that is killed, as for want of memory, and stops them all when it stops."""
+    """Serves, replaces a worker that ends, as for want of memory, and stops them all when it stops."""
 
     def __init__(self, config: uvicorn.Config, workers: list[Worker]) -> None:
         super().__init__(config)
         self._workers = workers
 
     async def on_tick(self, counter: int) -> bool:
-        for at, worker in enumerate(self._workers):
-            if (worker.process.poll() or 0) < 0 and not self.should_exit:
-                log.warning("A server process was ended by signal %d. Starting another.", -worker.process.returncode)
-                self._workers[at] = Worker()
-                self._workers[at].begin()
+        if not self.should_exit:
+            self._workers = [worker.kept_running() for worker in self._workers]
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -3,14 +3,20 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
+from app import workers
+from app.cli import claim_port
 from app.config import Config
+from tests.servers import free_port
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, uvicorn supervises the workers")
 
@@ -68,8 +74,30 @@ def test_a_killed_worker_is_replaced_and_none_outlives_the_command(start_server)
     assert "ERROR" not in server.log
 
 
-@pytest.mark.parametrize(("cores", "workers"), [(1, 1), (2, 2), (64, 2)])
-def test_the_default_is_a_process_for_each_core_up_to_two(monkeypatch, cores, workers):
+def test_a_port_is_taken_even_before_its_server_listens(start_server):
+    config = Config(port=free_port())
+    with claim_port(config):
+        late = start_server(wait=False, workers=2, port=config.port, host="localhost")
+        assert late.process.wait(60) > 0
+        assert "Cannot listen" in late.log
+    claim_port(config).close()
+
+
+@pytest.mark.parametrize(("code", "said"), [(3, "status 3"), (0, "status 0"), (-9, "signal 9")])
+def test_a_worker_that_keeps_ending_is_replaced_ever_more_slowly(monkeypatch, code, said):
+    now, started, log = 0, [], Mock()
+    monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(workers, "log", log)
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: started.append(now) or Mock(poll=lambda: code))
+    worker = workers.Worker()
+    for now in range(1, 200):  # noqa: B007 (the clock reads it)
+        worker = worker.kept_running()
+    assert started == [0, 1, 3, 6, 11, 20, 37, 70, 131, 192]
+    assert [call.args[1] for call in log.warning.call_args_list] == [said] * len(started)
+
+
+@pytest.mark.parametrize(("cores", "expected"), [(1, 1), (2, 2), (64, 2)])
+def test_the_default_is_a_process_for_each_core_up_to_two(monkeypatch, cores, expected):
     monkeypatch.delenv("TREESTEP_WORKERS", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(cores)))
-    assert Config().workers == workers
+    assert Config().workers == expected

@@ -8,6 +8,7 @@ from contextlib import suppress
 from app.classroom.service import Classroom
 from app.errors import NothingThere
 from app.explanations.finer_steps import was_searched
+from app.runs.replies import query_after
 from app.runs.service import Run
 from app.runs.view import View, ViewRequest
 from engine import Job, Model
@@ -67,8 +68,8 @@ class Lecture:
         return self._at(self._room.dismiss(self._requested.owner, self._requested.run_id), node)
 
     def _at(self, run: Run, node: int | None = None, reveal: bool = False) -> View:
-        query = self._requested.query.but(node=node, step=None, path_tree=None, node_reveal=1 if reveal else None)
-        return self._requested.view(run, query)
+        query = query_after(self._requested.query, self._view.run.model, run.model)
+        return self._requested.view(run, query.but(node=node, node_reveal=1 if reveal else None))
 
     def _pointed_at(self) -> int | None:
         """The undecided node that the lecturer has selected, if any."""

@@ -62,6 +62,7 @@ class Staged:
             "lesson": self.lesson.id,
             "stage": self.number,
             "node": node_at(self.model, stage.node).id,
+            "since": self.model.step,  # a stage is many steps, so the arrow of the last would mislead
             **stage.query,
         }
         if stage.attribute:

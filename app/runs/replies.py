@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from fastapi.responses import RedirectResponse, Response
 
-from app.runs.service import Run
+from app.runs.query import ViewQuery
+from app.runs.service import Change
 from app.runs.view import View, ViewRequest
 from app.web.progress import with_progress
 from app.web.rendering import is_htmx
@@ -30,20 +31,32 @@ def workbench_update(requested: ViewRequest, view: View) -> Response:
 
 
 async def changed(requested: ViewRequest, edit: Callable[[Model, Job], Model], **query: object) -> Response:
-    """Change the run as one undo step. The selection then follows the new step, unless `query` says otherwise."""
-    runs = requested.app.runs
-    return await workbench_after(
-        requested,
-        lambda job: (
-            runs.change(requested.owner, requested.run_id, requested.revision, lambda model: edit(model, job)).after
-        ),
-        **query,
-    )
+    """Change the run as one undo step."""
+
+    def act(job: Job) -> Change:
+        runs = requested.app.runs
+        return runs.change(requested.owner, requested.run_id, requested.revision, lambda model: edit(model, job))
+
+    return await workbench_after(requested, act, **query)
 
 
-async def workbench_after(requested: ViewRequest, act: Callable[[Job], Run], **query: object) -> Response:
-    """Do anything that gives a run, and show that run."""
-    after = requested.query.but(**{"node": None, "step": None} | query)
-    return await with_progress(
-        requested.request, lambda job: workbench_update(requested, requested.view(act(job), after, job))
+async def workbench_after(requested: ViewRequest, act: Callable[[Job], Change], **query: object) -> Response:
+    """Do anything to the run, and show it. The selection follows the new step, unless `query` says otherwise."""
+
+    def work(job: Job) -> Response:
+        change = act(job)
+        after = query_after(requested.query, change.before.model, change.after.model).but(**query)
+        return workbench_update(requested, requested.view(change.after, after, job))
+
+    return await with_progress(requested.request, work)
+
+
+def query_after(query: ViewQuery, before: Model, after: Model) -> ViewQuery:
+    """The score's arrow spans the whole change. Going back into growth leaves the pruning, so that Step grows again."""
+    has_left_pruning = query.method and after.step < before.tree.last_grown
+    return query.but(
+        node=None,
+        step=None,
+        since=before.step if after.step > before.step + 1 else None,
+        method=None if has_left_pruning else query.method,
     )

@@ -56,6 +56,9 @@ progress.querySelector("button").addEventListener("click", () => {
   announce("Stopped.");
 });
 
+// Leaving hangs up, which stops the work.
+addEventListener("beforeunload", (event) => [...running].some(({ method }) => method !== "GET") && event.preventDefault());
+
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
   ctx.fetch = fetchWatching;
   if (ctx.request.method !== "GET") dismissProblems();

@@ -197,7 +197,8 @@ function onClick(event) {
   if (control.id === "play") return setPlaying(!playing && !isOff(control));
   if (control.matches("[data-press]")) return pressByHand(control.id);
   if (!control.closest(".tabs")) setPlaying(false);
-  enqueue(requestOf(control));
+  const shown = enqueue(requestOf(control));
+  if (control.closest(".inspector-head .tabs")) shown.then(() => byId("inspector").scrollIntoView({ block: "nearest" })); // on a phone
 }
 
 // A dialog is about the tree on view, so it waits for the presses before it, and Play stops.

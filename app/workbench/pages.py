@@ -1,13 +1,12 @@
 """The workbench's own routes."""
 
 from contextlib import suppress
-from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from app.errors import NothingThere
 from app.runs.replies import changed, workbench_after, workbench_reply
-from app.runs.service import Run
+from app.runs.service import Change
 from app.runs.view import RequestedView, View, ViewRequest, pruner_of
 from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page
@@ -45,9 +44,9 @@ async def press_step(requested: RequestedView) -> Response:
 
 
 @router.post("/finish")
-async def press_finish(requested: RequestedView, since: Annotated[int | None, Form()] = None) -> Response:
-    """It ends at the root, since the last of many steps is at no node of interest. It began at step `since`."""
-    return await _advance(requested, NO_LIMIT, node=0, since=since)
+async def press_finish(requested: RequestedView) -> Response:
+    """It ends at the root, since the last of many steps is at no node of interest."""
+    return await _advance(requested, NO_LIMIT, node=0)
 
 
 @router.post("/auto")
@@ -111,9 +110,10 @@ async def _advance(requested: ViewRequest, count: int, **query: object) -> Respo
     return await changed(requested, edit, **query)
 
 
-def _moved(requested: ViewRequest, back: bool) -> Run:
+def _moved(requested: ViewRequest, back: bool) -> Change:
     """One press too many does nothing."""
     runs = requested.app.runs
+    before = runs.open(requested.owner, requested.run_id)
     with suppress(NothingThere):
-        return (runs.undo if back else runs.redo)(requested.owner, requested.run_id, requested.revision)
-    return runs.open(requested.owner, requested.run_id)
+        return Change(before, (runs.undo if back else runs.redo)(requested.owner, requested.run_id, requested.revision))
+    return Change(before, before)

@@ -101,7 +101,7 @@ def _score(view: View) -> Score:
     metric = model.metric(task.judged_on)
     assert metric
     since = view.query.number("since")
-    if since is None or since >= view.step or not view.can_change:
+    if since is None or since > view.step or not view.can_change:
         since = view.step - 1
     return Score(
         PART_NAMES[task.judged_on],

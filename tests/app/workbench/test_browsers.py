@@ -75,6 +75,7 @@ def test_the_main_path_by_touch(new_page):
     page.locator("form[action$='/penguins'] button").first.tap()
     page.tap("#step")
     expect_step(page, 1)
+    expect(page.locator("#headline")).to_be_in_viewport(ratio=1)
     page.tap("#finish")
     expect(page.locator("#step")).to_be_disabled()
     settle(page)
@@ -84,7 +85,7 @@ def test_the_main_path_by_touch(new_page):
     page.tap("#prune-here")
     expect(page.locator("#score-now")).to_have_text(foretold)
     page.tap("#group-data")
-    expect(page.locator("#tab-rows table")).to_be_visible()
+    expect(page.locator("#tab-rows tbody tr").nth(5)).to_be_in_viewport()
     assert_accessible(page)
     assert page.evaluate(MISFITS) == []
 

@@ -54,11 +54,27 @@ def test_the_preview_is_what_pruning_and_restoring_then_give(client):
 def test_after_finish_the_arrow_shows_the_whole_change(client):
     run = run_page(client, algorithm="id3")
     client.post(f"{run}/step")
-    page = client.post(f"{run}/finish", data={"since": 1}, follow_redirects=True)
+    page = client.post(f"{run}/finish", follow_redirects=True)
     assert (text_of(page, "score-now"), text_of(page, "tree-size")) == ("90.0%", "5 leaves")
     assert "▲</span>&nbsp;20.0" in page.text
     assert "the change since step 1." in page.text
     assert "since" not in client.post(address(page, "back")).headers["location"]
+
+
+def test_the_arrow_spans_all_that_find_a_good_tree_did(client):
+    run = run_page(client, "noisy", finish=True)
+    grown = client.get(f"/api{run}").json()
+    page = client.post(f"{run}/auto", follow_redirects=True)
+    before, after = (one["metrics"]["validation"]["accuracy"] for one in (grown, client.get(f"/api{run}").json()))
+    assert f"▲</span>&nbsp;{100 * (after - before):.1f}" in page.text
+
+
+@pytest.mark.parametrize(("back", "forward"), [("undo", "step"), ("present/back", "present/next")])
+def test_going_back_from_pruning_into_growth_lets_the_tree_grow_again(client, back, forward):
+    run = run_page(client, "iris", finish=True)
+    client.post(f"{run}/{forward}?method=cost_complexity")
+    queries = [client.post(f"{run}/{back}?method=cost_complexity").headers["location"] for _ in range(2)]
+    assert ["method" in query for query in queries] == [True, False]
 
 
 def test_many_classes_have_their_mistakes_listed_beside_the_matrix(client):

@@ -7,11 +7,14 @@ import numpy as np
 
 from app.evaluation.parts import part_chosen
 from app.explanations.conditions import condition_text
+from app.explanations.names import two_lines
+from app.explanations.scores import actual_text
 from app.runs.paging import ListPage, row_link
 from app.runs.rows import Row, RowQuery, described, filtered
 from app.runs.selection import Selection
 from app.runs.view import View
 from app.web.sizes import Size
+from engine import Part
 
 USUAL_SIZE = Size(369, 457)
 LEAST_ROWS, MOST_ROWS = 25, 100  # on a page, which otherwise has as many as fit
@@ -35,6 +38,7 @@ class RowsView:
     query: RowQuery
     page: ListPage
     weight: float | None  # of all the rows, if some are here only in part
+    target: str  # its heading
     columns: list[tuple[str, str]]  # with the condition on each, for those that come first
     tested: int  # columns that have one
     unshown: int  # columns
@@ -58,26 +62,35 @@ def content(view: View) -> RowsView:
     shown, shares = rows[page.start : page.end], weights[page.start : page.end]
 
     tests = {clause.attribute: clause.condition for clause in selected.clauses}
-    order = [*tests, *(at for at in range(len(task.attributes)) if at not in tests)][:MOST_COLUMNS]
+    node = view.model.node(selected.node)
+    # Those on the path, then the one that splits the node. The root shows the table as it is.
+    own = [node.column] if node.id and node.is_split and node.column is not None else []
+    order = list(dict.fromkeys([*tests, *own, *range(len(task.attributes))]))[:MOST_COLUMNS]
 
-    def line(at: int, found: Row) -> Line:
+    def line(at: int, found: Row, part: Part = part) -> Line:
         cells = [found.cells[column] for column in (-1, *order)]
         target, *others = [
             cell if not cell or len(cell) <= MOST_LETTERS else f"{cell[:MOST_LETTERS]}…" for cell in cells
         ]
+        if task.regression:
+            target = actual_text(task, task.parts[part].target.item(at))
         return Line(at, found, target or "", others)
 
     outsider = None
     if row and not places:
-        outsider = line(row.index, described(view.model, row.part, np.array([row.index]), np.zeros(1))[0])
+        outsider = line(row.index, described(view.model, row.part, np.array([row.index]), np.zeros(1))[0], row.part)
     return RowsView(
         size=size,
         selected=selected,
         query=query,
         page=page,
         weight=weight if (weight := float(weights.sum())) != len(rows) else None,
+        target=two_lines(task.target.name),
         columns=[
-            (task.attributes[at].name, condition_text(task, at, tests[at], MOST_LABELS) if at in tests else "")
+            (
+                two_lines(task.attributes[at].name),
+                condition_text(task, at, tests[at], MOST_LABELS) if at in tests else "",
+            )
             for at in order
         ],
         tested=min(len(tests), len(order)),

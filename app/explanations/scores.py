@@ -21,6 +21,11 @@ def errors_of(task: Task, mean_losses: Floats) -> Floats:
     return np.sqrt(mean_losses) if task.regression else mean_losses
 
 
+def actual_text(task: Task, value: float) -> str:
+    """A row's target. A number keeps its digits, and is written as the prediction beside it is."""
+    return short(value, 15) if task.regression and task.target.form.holds == "number" else task.target.spell(value)
+
+
 def score_text(task: Task, score: float | None) -> str:
     """Of an error too."""
     return short(score) if task.regression else percent(score)

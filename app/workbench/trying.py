@@ -13,13 +13,15 @@ from app.drawing.marks import Marks
 from app.errors import Refusal
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.rules import RuleWriter
+from app.explanations.scores import actual_text
 from app.runs.paging import row_link
 from app.runs.selection import ROW, PartRow
 from app.runs.view import View
-from engine import Column, Floats, Prediction, predictions_of
+from engine import Column, Floats, Model, Prediction, predictions_of
 
 FEW_ATTRIBUTES = 12  # with more, only those that the model reads are asked for
 MOST_FIELDS = 60
+TOP_NODES = 31  # whose attributes are asked for first
 MOST_OPTIONS = 50  # with more categories, the value is typed
 MOST_CONDITIONS = 12
 MOST_CLASSES = 5
@@ -63,7 +65,7 @@ class TryView:
 def content(view: View) -> TryView:
     task, model, row = view.task, view.model, PartRow.named(view, "try_row")
     count = len(task.attributes)
-    asked = range(count) if count <= FEW_ATTRIBUTES else model.predictor.attributes_read().tolist()[:MOST_FIELDS]
+    asked = _asked(model)
     answer = problem = None
     try:
         answer = None if (values := _example(view)) is None else predictions_of(model, values)[0]
@@ -85,7 +87,7 @@ def content(view: View) -> TryView:
     def take(row: PartRow) -> str:
         return f"{row_link(view, **blank | {'try_on': 'row', 'try_row': row})}{row}"
 
-    actual = task.target.spell(task.parts[row.part].target.item(row.index)) if row and texts == own else None
+    actual = actual_text(task, task.parts[row.part].target.item(row.index)) if row and texts == own else None
     return TryView(
         entries=[_entry(task.attributes[at], f"{PREFIX}{at}", text) for at, text in texts.items()],
         unasked=count - len(asked),
@@ -112,6 +114,18 @@ def marks(view: View) -> Marks | None:
     if values is None:
         return None
     return Marks(lit=frozenset(view.model.predictor.passed(values)), legend="The example’s path is lit")
+
+
+def _asked(model: Model) -> list[int]:
+    """The attributes of the form: those tested nearest the root, then the rest in the table's order."""
+    count = len(model.task.attributes)
+    asked = range(count) if count <= FEW_ATTRIBUTES else model.predictor.attributes_read().tolist()
+    top = [model.node(0)]
+    for node in top:  # breadth first
+        if len(top) < TOP_NODES and node.is_split:
+            top += map(model.node, node.children[:TOP_NODES])
+    tested = [node.column for node in top if node.is_split and node.column is not None and node.column in asked]
+    return list(dict.fromkeys([*tested, *asked]))[:MOST_FIELDS]
 
 
 def _stride(rows: int) -> int:

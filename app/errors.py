@@ -3,6 +3,7 @@
 from engine import NotFound, Refusal, TooLarge
 
 __all__ = [
+    "CHANGED",
     "Conflict",
     "Forbidden",
     "NotFound",
@@ -11,8 +12,12 @@ __all__ = [
     "TooLarge",
     "TooMany",
     "Unavailable",
+    "outdated",
     "status_of",
+    "with_api_hint",
 ]
+
+CHANGED = "This run has changed meanwhile, perhaps in another tab, so nothing was done."
 
 
 class Forbidden(Refusal):
@@ -44,6 +49,16 @@ STATUS = {
     TooMany: 429,
     Unavailable: 503,
 }
+
+
+def with_api_hint(refusal: Refusal, hint: str) -> Refusal:
+    """Only the API adds the hint to the message: keys and revisions mean nothing to someone at the page."""
+    refusal.add_note(hint)
+    return refusal
+
+
+def outdated(revision: int, expected: int | None) -> Refusal:
+    return with_api_hint(Conflict(CHANGED), f"It is at revision {revision}, not {expected}. Reload it.")
 
 
 def status_of(refusal: Refusal) -> int:

@@ -435,5 +435,5 @@ def refusing_large_trees(task: Task) -> Iterator[None]:
         traceback.clear_frames(error.__traceback__)  # or the refusal would hold the draft until a full collection
         raise TooLarge(
             f"The tree would pass the limit of {task.training.params.max_nodes:,} nodes, or its rows "
-            "would not fit in memory. Set max_depth or min_leaf, or leave out attributes with very many categories."
+            "would not fit in memory. Limit its depth, or leave out attributes with very many categories."
         ) from None

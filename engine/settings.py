@@ -38,7 +38,7 @@ def _strength(name: str, refused: bool = True) -> Only:
 
 def two_scales(s: "Strength | Resolver") -> str | None:
     both = s.cp is not None and s.ccp_alpha is not None
-    return "cp and ccp_alpha are two scales for one strength. Give only one." if both else None
+    return "The complexity parameter (cp) and α are two scales for one strength. Give only one." if both else None
 
 
 def _usual_pruning(s: Resolver) -> str:

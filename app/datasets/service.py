@@ -14,7 +14,7 @@ from app.config import Config
 from app.datasets.examples import EXAMPLES, Example
 from app.datasets.reading import About, FileTable, ReadOptions, csv_options, read_table, to_csv
 from app.datasets.reading.narrowing import narrowed
-from app.errors import Forbidden, NotFound, Refusal
+from app.errors import Forbidden, NotFound, Refusal, with_api_hint
 from app.runs.settings import RunSettings
 from app.storage import DatasetRow, RunRow, Store
 from app.storage.cache import Cache
@@ -270,7 +270,8 @@ def given_name(name: str) -> str:
 
 def _owned(row: DatasetRow | None, owner: str | None) -> DatasetRow:
     if row is None or owner is None or row.owner != owner:
-        raise NotFound("There is no such data set of yours. Check its id, and send the key that uploaded it.")
+        gone = NotFound("There is no such data set of yours. It may have been deleted, or uploaded by someone else.")
+        raise with_api_hint(gone, "Check its id, and send the key that uploaded it.")
     return row
 
 

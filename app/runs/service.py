@@ -12,7 +12,7 @@ import numpy as np
 
 from app.config import Config
 from app.datasets.service import COMPANION, Datasets, is_id
-from app.errors import Conflict, NothingThere
+from app.errors import NothingThere, outdated
 from app.runs import viewers
 from app.runs.settings import RunSettings
 from app.runs.summary import summary_of
@@ -239,5 +239,5 @@ def _key(row: RunRow) -> Key:
 
 def at_revision(row: RunRow, revision: int | None) -> RunRow:
     if revision not in (None, row.revision):
-        raise Conflict(f"This run has changed meanwhile: it is at revision {row.revision}, not {revision}. Reload it.")
+        raise outdated(row.revision, revision)
     return row

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from app.datasets.service import is_bundled, used_columns
-from app.errors import Forbidden, NotFound, Unavailable
+from app.errors import Forbidden, NotFound, Unavailable, with_api_hint
 from app.storage import RunRow
 from app.web.budget import Budget
 from app.web.jobs import LARGE_CELLS
@@ -28,7 +28,8 @@ def admitted(row: RunRow | None, caller: str | None, need: Need) -> RunRow:
     these settings, has anything else to give away.
     """
     if row is None or (row.owner != caller and not row.shared):
-        raise NotFound("There is no such run of yours. Check its id and your key, or ask its owner to share it.")
+        gone = NotFound("There is no such run of yours. It may have been deleted, or its owner has not shared it.")
+        raise with_api_hint(gone, "Check its id and your key.")
     if row.owner == caller:
         return row
     if need == "change":

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from app.errors import Conflict, NotFound, Refusal
+from app.errors import CHANGED, Conflict, NotFound, Refusal, outdated
 from app.storage.database import Database
 from app.storage.datasets import Datasets, NewDataset, on
 from app.storage.quota import ROW_BYTES, Quota
@@ -222,7 +222,7 @@ class Runs:
         with self._database.write() as connection:
             row = connection.execute(change.returning(*COLUMNS), as_seen(run)).first()
             if row is None:
-                raise Conflict("This run has changed meanwhile. Reload it.")
+                raise Conflict(CHANGED)
             if not (question and run.question and question.id == run.question.id):
                 connection.execute(CLEAR_VOTES, {"run_id": run.id})
         return _run(row)
@@ -284,4 +284,4 @@ def _moved(connection: Connection, run: RunRow) -> Refusal:
     revision = connection.scalar(select(runs.c.revision).where(THIS), {"run_id": run.id})
     if revision is None:
         return NotFound(GONE)
-    return Conflict(f"This run has changed meanwhile: it is at revision {revision}, not {run.revision}. Reload it.")
+    return outdated(revision, run.revision)

@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Send
 
-from app.errors import Forbidden, TooLarge
+from app.errors import Forbidden, TooLarge, with_api_hint
 from app.web.caller import credentials
 from app.web.middleware import HttpMiddleware
 
@@ -19,10 +19,8 @@ class SameOriginOnly(HttpMiddleware):
     async def handle(self, request: Request, receive: Receive, send: Send) -> None:
         # Another site can send a Bearer header only after a CORS preflight, which is never granted.
         if request.method not in SAFE_METHODS and not credentials(request).is_bearer and _is_cross_origin(request):
-            raise Forbidden(
-                "This request came from another site, so nothing was changed. "
-                "Use Treestep's own page, or send your key as Authorization: Bearer KEY."
-            )
+            refusal = Forbidden("This request came from another site, so nothing was changed. Use Treestep's own page.")
+            raise with_api_hint(refusal, "Or send your key as Authorization: Bearer KEY.")
         await self.app(request.scope, receive, send)
 
 

@@ -37,16 +37,23 @@ class Problem(BaseModel):
 def reply(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     detail = detail.encode(errors="replace").decode()  # it may quote a lone surrogate, which UTF-8 cannot hold
     problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    # A mount, such as the static files', has added its own path to the root path.
-    request = Request({**request.scope, "root_path": request.scope.get("app_root_path", request.scope["root_path"])})
-    if is_under(request.scope["path"], request.scope["root_path"] + "/api"):
+    if is_api(request):
         response = Response(problem.model_dump_json(), status, media_type=PROBLEM_JSON)
     else:
-        response = _problem_page(request, problem)
+        response = _problem_page(Request({**request.scope, "root_path": _root_path(request)}), problem)
     response.headers.update(headers or {})
     if status in (429, 503):
         response.headers.update(RETRY_AFTER)
     return response
+
+
+def is_api(request: Request) -> bool:
+    return is_under(request.scope["path"], _root_path(request) + "/api")
+
+
+def _root_path(request: Request) -> str:
+    """A mount, such as the static files', has added its own path to `root_path`."""
+    return str(request.scope.get("app_root_path", request.scope["root_path"]))
 
 
 def _problem_page(request: Request, problem: Problem) -> Response:
@@ -93,7 +100,8 @@ class Problems(HttpMiddleware):
         except ClientDisconnect:
             return None
         except Refusal as refusal:
-            status, detail = status_of(refusal), str(refusal)
+            hints = getattr(refusal, "__notes__", ()) if is_api(request) else ()
+            status, detail = status_of(refusal), " ".join([str(refusal), *hints])
         except Exception as fault:
             log_fault(fault, "a request", self.debug)
             status, detail = 500, "Treestep met a fault of its own. Try again, and report it if it happens again."

@@ -55,15 +55,15 @@ def histogram(counts: Sequence[float], width: float, base: float, height: float,
     return _stroke(f"M{-width / 2:g} {base + 0.5:g}h{width:g}", OTHERS, 1) + _stroke(bars, colour, step - 1)
 
 
-def band(parts: Parts, width: float, x0: float, x1: float, ys: tuple[int, int, int, int], end: int) -> str:
-    """Straight down, in an S from x0 to x1, straight down, and across to `end`. Its strands stay side by side."""
+def band(parts: Parts, width: float, x0: float, x1: float, ys: tuple[int, int, int, int]) -> str:
+    """Straight down, in an S from x0 to x1, and straight down. Its strands stay side by side."""
     top, y0, y1, bottom = ys
     bend = math.tan(math.atan2(2 * (x1 - x0), y1 - y0) / 2) / 0.75
     strokes, left = "", -width / 2
     for colour, share in parts:
         aside = left + share * width / 2
         a, b, middle = f"{x0 + aside:.1f}", f"{x1 + aside:.1f}", round((y0 + y1) / 2 - aside * bend)
-        d = f"M{a} {top}V{y0}C{a} {middle} {b} {middle} {b} {y1}V{bottom}H{b if end == x1 else end}"
+        d = f"M{a} {top}V{y0}C{a} {middle} {b} {middle} {b} {y1}V{bottom}"
         strokes += _stroke(d, colour, share * width)
         left += share * width
     return strokes

@@ -7,7 +7,7 @@ from app.drawing import bands
 from app.drawing.levels import Level
 from app.drawing.marks import Tint
 from app.drawing.palette import OTHERS, paint, ramp
-from app.drawing.shapes import FULL, LOW, NARROWEST, PADDING, SMALLEST, WIDEST, Item, Shape
+from app.drawing.shapes import ARROW, FULL, LOW, NARROWEST, PADDING, SMALLEST, WIDEST, Item, Shape
 from app.drawing.text import width_of
 from app.explanations.nodes import classes_text, node_role, prediction_text, spread_text
 from app.web.figures import amount, plural
@@ -38,7 +38,7 @@ class Box:
     shape: Shape
     tint: Tint | None
     lit: bool = False
-    label_x: int = 0  # unless the label is at its side
+    label_x: int = 0  # unless the label is before it
     description: str = ""  # all of it, uncut
     folded: str = ""  # the leaves under it, if they are not drawn
     detail: str = ""  # only a full box has one
@@ -134,10 +134,8 @@ class Painter:
 def _band(box: Box, outlet: Outlet, y0: int, y1: int) -> str:
     width, x, top = outlet
     parts = bands.strands(box.classes, width) if box.classes and width >= 3 else ((box.colour, 1),)
-    bottom, end = box.y, box.x
-    if box.label_x:  # it turns behind the label, and enters the box from the side
-        bottom, end = box.y + LOW // 2, box.x + box.shape.width // (2 if box.label_x > 0 else -2)
-    return bands.band(parts, width, x, box.x + box.label_x, (top, y0, y1, bottom), end)
+    bottom = box.y + LOW // 2 if box.label_x else box.y  # it ends behind an inline label, whose arrow goes on
+    return bands.band(parts, width, x, box.x + box.label_x, (top, y0, y1, bottom))
 
 
 def _box(item: Item, shape: Shape, x: int, y: int, row_height: int, inline: bool) -> Box:
@@ -147,10 +145,9 @@ def _box(item: Item, shape: Shape, x: int, y: int, row_height: int, inline: bool
         box.folded = item.leaves
         if not item.is_full:
             box.look, box.height = "wedge", LOW if shape.height == LOW else min(row_height, TALLEST_WEDGE)
-    if inline and shape.label and item.parent:  # the label faces its siblings
-        side = 1 if 2 * item.parent.children.index(item) + 1 < len(item.parent.children) else -1
-        box.x -= side * (shape.span - shape.width) // 2
-        box.label_x = side * (shape.span + PADDING) // 2
+    if inline and shape.label:  # always before the box: after it, it would read as the box's own test
+        box.x += (shape.span - shape.width) // 2
+        box.label_x = -(shape.span + ARROW) // 2
     return box
 
 

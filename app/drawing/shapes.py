@@ -19,6 +19,7 @@ NARROWEST, WIDEST = 108, 184  # of a full box
 LEAST = 40  # the width of a small box
 PADDING, MARKER = 6, 14  # at each side of a text, and for a class's shape before it
 LINE = 13  # of a label
+ARROW = 10  # from an inline label to its box
 
 Form = Literal["plain", "staggered", "low", "inline"]  # of a level
 
@@ -96,7 +97,7 @@ class Shape(NamedTuple):
 
 
 def shape_of(item: Item, full_width: int, room: int, form: Form) -> Shape:
-    """Small boxes and their labels keep within `room`. An inline label is at the side of its box, on one line."""
+    """Small boxes and their labels keep within `room`. An inline label is before its box, on one line."""
     key = not item.children, item.is_full, room, form
     if not (shape := item.shapes.get(key)):
         shape = item.shapes[key] = _measured(item, full_width, room, form)
@@ -133,7 +134,7 @@ def _measured(item: Item, full_width: int, room: int, form: Form) -> Shape:
         wide = max(width_of(line, label_size) for line in label)
     label_width = 2 * int(wide / 2 + PADDING)
     if inline:
-        return Shape(title, size, width, height, label, label_size, label_width, 0, width + label_width + PADDING)
+        return Shape(title, size, width, height, label, label_size, label_width, 0, width + label_width + ARROW)
     above = LINE * len(label) + 7
     return Shape(title, size, width, height, label, label_size, label_width, above, max(width, label_width))
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from app.drawing.boxes import Box
 from app.drawing.marks import Tint
-from app.drawing.shapes import LINE, LOW, MARKER, SMALLEST, badge_width
+from app.drawing.shapes import ARROW, LINE, LOW, MARKER, SMALLEST, badge_width
 from app.drawing.text import width_of
 from app.drawing.tree import Picture
 
@@ -58,9 +58,10 @@ def _label(box: Box) -> str:
         f'<text x="{x}" y="{top + 12 + LINE * at}">{escape(line, quote=False)}</text>'
         for at, line in enumerate(shape.label)
     ]
+    arrow = f'<path class="arrow" d="M{-shape.width // 2 - ARROW} 9h3v-4l7 5-7 5v-4h-3z"/>' if x else ""
     return (
         f'<g class="label"{size}><rect x="{x - shape.label_width // 2}" y="{top}" width="{shape.label_width}" '
-        f'height="{height}" rx="8" fill="#fff" stroke="#e2e3df"/>{"".join(lines)}</g>'
+        f'height="{height}" rx="8" fill="#fff" stroke="#e2e3df"/>{"".join(lines)}{arrow}</g>'
     )
 
 

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from app.drawing.boxes import Box, Painter
 from app.drawing.folding import MOST_NODES, Folding
 from app.drawing.layout import columns, placed
-from app.drawing.levels import Levels
+from app.drawing.levels import GAP, Levels
 from app.drawing.marks import Marks
+from app.drawing.shapes import NARROWEST
 from app.web.sizes import Size
 from engine import Model
 
@@ -47,7 +48,9 @@ def draw_tree(
     if frame:
         frame = Size(max(frame.width, LEAST.width), max(frame.height, LEAST.height))
         scale = max(min(frame.width / USUAL.width, frame.height / USUAL.height), 1)
-        levels = Levels(frame.width / scale - 2 * MARGIN, frame.height / scale - 2 * MARGIN, painter.full_width)
+        width = frame.width / scale - 2 * MARGIN
+        full_width = _full_width(painter.full_width, width, len(model.node(selected or 0).children))
+        levels = Levels(width, frame.height / scale - 2 * MARGIN, full_width)
         top = folding.framed(levels)
     else:
         scale, levels = 1, Levels(math.inf, math.inf, painter.full_width)
@@ -74,6 +77,12 @@ def draw_tree(
 def draw_images(model: Model, selected: int | None = None, impurities: bool = True) -> list[Picture]:
     """For a page that measures no frames: one for each of IMAGES, of which tree.css shows the widest that fits."""
     return [draw_tree(model, selected, frame, impurities=impurities) for frame in IMAGES]
+
+
+def _full_width(usual: int, width: float, children: int) -> int:
+    """Narrower, and so with fewer details, if the selected node's children can then have full boxes side by side."""
+    each = 2 * int(((width + GAP) / max(children, 1) - GAP) / 2)
+    return each if NARROWEST <= each < usual else usual
 
 
 def _scale(frame: Size, width: float, height: float) -> float:

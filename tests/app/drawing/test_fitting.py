@@ -10,6 +10,7 @@ import pytest
 from app.drawing.layout import spread
 from app.drawing.marks import Marks, Tint
 from app.drawing.shapes import FOLDED
+from app.drawing.svg import drawing
 from app.drawing.tree import draw_tree
 from app.explanations.nodes import branch_text
 from app.web.sizes import Size
@@ -40,6 +41,7 @@ def assert_fits(picture, frame):
         assert min(left, top, frame.width - right * picture.scale, frame.height - bottom * picture.scale) >= 0
     for one, other in combinations(all_of, 2):
         assert one[2] <= other[0] or other[2] <= one[0] or one[3] <= other[1] or other[3] <= one[1]
+    assert all(box.label_x <= 0 for box in picture.boxes), "a label after its box reads as that box's own test"
 
 
 def drawn(picture):
@@ -105,6 +107,18 @@ def test_a_small_tree_is_enlarged_and_has_full_boxes_everywhere():
     picture = draw_tree(grown("play-tennis", algorithm="id3"), 0, LAPTOP)
     assert 1.1 < picture.scale <= 1.3
     assert all(box.detail for box in picture.boxes)
+
+
+def test_a_label_beside_its_box_points_into_it():
+    picture = draw_tree(shaped(np.random.default_rng(0), 16, 1), 0, LAPTOP)
+    inline = [box for box in picture.boxes if box.label_x]
+    assert len(inline) == drawing(picture).count('class="arrow"') > 4
+
+
+def test_a_phone_has_full_boxes_for_three_children():
+    picture = draw_tree(planted("play-tennis", algorithm="id3").stepped(1), 0, PHONE)
+    assert_fits(picture, PHONE)
+    assert [box.detail for box in picture.boxes[1:]] == ["3 · 2", "0 · 4", "2 · 3"]
 
 
 def test_detail_follows_the_selected_node_and_wedges_account_for_every_other_leaf():

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from app.drawing.legend import Legend, fit_legend
 from app.drawing.marks import Marks
 from app.drawing.palette import ramp
 from app.drawing.tree import Picture, draw_tree
 from app.explanations.nodes import prediction_text
 from app.runs.view import View
+from app.web.figures import plural
 from app.web.sizes import Size
 from app.workbench.extensions import features_of
 
@@ -18,7 +20,8 @@ RAMP = [ramp(at / 7) for at in range(8)]
 class TreeView:
     picture: Picture
     size: Size  # of its frame
-    legends: list[str]
+    legend: Legend
+    captions: list[str]  # of its marks
     ramp: list[str]  # for a numeric target
     target_range: list[str]
 
@@ -30,10 +33,8 @@ def marks_of(view: View) -> list[Marks]:
 def tree_view(view: View) -> TreeView:
     is_phone = "Mobi" in view.request.headers.get("user-agent", "")  # a guess, until a script has measured the frame
     task, size, marks = view.task, view.size("tree", PHONE if is_phone else USUAL), marks_of(view)
-    return TreeView(
-        draw_tree(view.model, view.node, size, marks),
-        size,
-        [mark.legend for mark in marks if mark.legend],
-        RAMP if task.regression else [],
-        [prediction_text(task, end) for end in task.target_range] if task.regression else [],
-    )
+    model, captions = view.model, [mark.legend for mark in marks if mark.legend]
+    ends = [prediction_text(task, end) for end in task.target_range] if task.regression else []
+    note = "Dashed: undecided" if model.is_growing else plural(model.leaves, "leaf", "leaves")
+    legend = fit_legend(size.width, task.classes, ends, note, model.is_growing, bool(captions))
+    return TreeView(draw_tree(model, view.node, size, marks), size, legend, captions, RAMP if ends else [], ends)

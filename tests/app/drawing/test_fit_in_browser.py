@@ -202,3 +202,14 @@ def test_the_live_view_and_an_embed_are_drawn_for_their_frames(page, new_page, a
         else:
             pytest.fail("The tree was not drawn again")
         assert_fits(viewer)
+
+
+@pytest.mark.parametrize(("width", "query"), [(390, "method=reduced_error"), (390, ""), (1024, "beside=rows")])
+def test_the_line_under_the_tree_is_one_line_that_cuts_no_name_off(new_page, width, query):
+    page = open_screen(new_page, width, 720)
+    open_run(page, "iris", finish=True)
+    page.goto(f"{page.url}?{query}")
+    settle(page)
+    assert page.locator(".tree-foot").bounding_box()["height"] == 32
+    parts = page.locator(".tree-foot, .tree-foot > .legend .clip")
+    assert parts.evaluate_all("parts => parts.every((part) => part.scrollWidth <= part.clientWidth)")

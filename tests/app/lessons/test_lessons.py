@@ -40,7 +40,7 @@ def test_a_lesson_forwards_and_backwards(client, name):
         assert shown.text in page
         assert shown.question in page
         query = dict(parse_qsl(urlsplit(entered["page"]).query))
-        for tab in filter(None, map(query.get, ("left", "right"))):
+        for tab in filter(None, map(query.get, ("tab", "beside"))):
             assert f'id="tab-{tab}"' in page
             client.get(f"/runs/{run}/tabs/{tab}", params=query).raise_for_status()
         if topic := query.get("node_topic"):

@@ -1,0 +1,19 @@
+"""What a stage's text points at is on a laptop's screen."""
+
+import pytest
+from playwright.sync_api import expect
+
+
+@pytest.mark.parametrize(
+    ("stage", "cited"),
+    [
+        ("stumps/stages/2", "#tab-rows tbody tr:nth-child(14) td:last-child"),
+        ("gain-ratio/stages/5", "#decision table >> nth=0"),
+        ("missing/stages/5", "#topic tbody tr >> nth=0"),
+        ("chaid/stages/3", "#topic td:text('0.407')"),
+    ],
+)
+def test_what_a_stage_cites_is_in_sight(new_page, stage, cited):
+    page = new_page(viewport={"width": 1280, "height": 720})
+    page.goto(page.request.post(f"/api/lessons/{stage}").json()["page"])
+    expect(page.locator(cited)).to_be_in_viewport(ratio=0.9)

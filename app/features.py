@@ -83,7 +83,7 @@ TABS = {
         Tab("fit", "Fit", "evaluation/tabs/fit.html", confusion.fit_view, applies=numbers),
         Tab("importance", "Importance", "evaluation/tabs/importance.html", importance.content, ALWAYS),
         Tab("path", "Complexity", "workbench/tabs/path.html", complexity.content, ALWAYS, complexity.applies),
-        Tab("auto", "Auto", "workbench/tabs/auto.html", auto.content, ALWAYS, lambda view: view.method == "auto"),
+        Tab("auto", "Trials", "workbench/tabs/auto.html", auto.content, ALWAYS, lambda view: view.method == "auto"),
         Tab("studies", "Studies", "evaluation/tabs/studies.html", studies.content, lazy_from=NEVER),
     ],
     "Model": [
@@ -109,6 +109,7 @@ TREE_MARKS = [selection.marks, trying.marks, gains.marks]
 
 # For templates that another feature's page includes.
 templates.globals |= {
+    "auto_outcome": auto.outcome,
     "cache": cache,
     "changes_of": changes.changes_of,
     "fair_score": studies.fair_score,

@@ -40,6 +40,13 @@ class Rect(NamedTuple):
     height: float
 
 
+class Note(NamedTuple):
+    x: float  # of the point that it names
+    y: float
+    label: Label
+    plate: Rect  # behind the label
+
+
 @dataclass(frozen=True)
 class Scale:
     """From values between `low` and `high` to positions between `start` and `end`."""
@@ -149,15 +156,40 @@ class Frame:
         """One path's `d`, with a shape of the palette's at every point."""
         return _at_each(self.x.all(xs), self.y.all(ys), f"M%g %g{shape}")
 
-    def notes(self, points: Sequence[tuple[float, float, str]]) -> list[Label]:
-        """Labels for a few points, given from left to right. They move sideways to stay apart and in the plot."""
-        halves = [label_width(text) / 2 + 2 for _, _, text in points]
-        labels, left = [], self.x.start
+    def notes(
+        self, points: Sequence[tuple[float, float, str]], lines: Sequence[tuple[Floats, Floats]] = ()
+    ) -> list[Note]:
+        """Labels for a few points, given from left to right.
+
+        They move sideways to stay apart and in the plot, and up or down to be clear of `lines`, whose xs must rise.
+        """
+        halves = [label_width(text) / 2 + 4 for _, _, text in points]
+        notes, left = [], self.x.start
         for at, (x, y, text) in enumerate(points):
-            middle = min(max(x, left + halves[at]), self.width - halves[at] - 2 * sum(halves[at + 1 :]))
-            labels.append(Label(round(middle, 1), round(y - 11 if y > self.y.end + 24 else y + 19, 1), text))
-            left = middle + halves[at]
-        return labels
+            middle = min(max(x, left + halves[at] + 1), self.width - halves[at] - 2 * sum(halves[at + 1 :]) - 2)
+            left, right = middle - halves[at], middle + halves[at]
+            taken = [(dot - 4, dot + 4) for _, dot, _ in points] + [_reach(*line, left, right) for line in lines]
+            top = self._clear(y, taken)
+            plate = Rect(round(left, 1), round(top, 1), round(right - left, 1), LINE)
+            notes.append(Note(x, y, Label(round(middle, 1), round(top + LINE - 3, 1), text), plate))
+            left = right
+        return notes
+
+    def _clear(self, y: float, taken: Sequence[Range]) -> float:
+        """The top of a label near `y`: in the plot, and over as few of these ranges as can be."""
+        tops = [top for low, high in taken for top in (low - LINE - 4, high + 4)]
+
+        def cost(top: float) -> tuple[bool, int, float]:
+            crossed = sum(low < top + LINE and top < high for low, high in taken)
+            return not self.y.end <= top <= self.y.start - LINE, crossed, round(abs(top + LINE / 2 - y))
+
+        return min(tops, key=cost)
+
+
+def _reach(xs: Floats, ys: Floats, left: float, right: float) -> Range:
+    """How far up and down a line goes between two places."""
+    heights = np.interp(xs.clip(left, right), xs, ys)
+    return float(heights.min()), float(heights.max())
 
 
 def polyline(xs: Floats, ys: Floats) -> str:

@@ -1,10 +1,10 @@
-"""The Auto view: the ways of pruning that cross-validation tried."""
+"""The Trials view: the ways of pruning that cross-validation tried."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from app.drawing.charts import Frame, Label, extent
+from app.drawing.charts import Frame, Note, extent
 from app.drawing.ticks import NumberAxis, log_axis
 from app.explanations.choices import LABELS
 from app.explanations.scores import error_name, errors_of, score_text
@@ -31,7 +31,22 @@ class Trials(NamedTuple):
     size: Size
     frame: Frame
     dots: str
-    chosen: tuple[float, float, Label]
+    chosen: list[Note]
+    tied: int  # for the least error
+    smallest: int  # of those, with the fewest leaves
+
+
+class Outcome(NamedTuple):
+    chosen: int  # leaves
+    grown: int
+
+
+def outcome(view: View) -> Outcome | None:
+    """For the banner, once all its cuts are made."""
+    if (found := tuning(view.task, tree := view.model.tree, view.job)) is None:
+        return None
+    ends = tree.live(ghosts=True) & (tree.nodes["n_children"] == 0)
+    return Outcome(int(found.leaves[found.chosen]), int(ends.sum()))
 
 
 def content(view: View) -> Trials | None:
@@ -48,6 +63,7 @@ def content(view: View) -> Trials | None:
     up = NumberAxis(max(low, 0), high, title=error_name(task), percent=not task.regression)
     frame = Frame.fit(size, log_axis(*extent(logs), "leaves"), up)
     x, y = frame.x(logs[found.chosen]), frame.y(errors[found.chosen])
+    tied = np.isclose(errors, errors[found.chosen], rtol=1e-12, atol=0)
     return Trials(
         [tried[at] for at in found.ranking],
         error_name(task),
@@ -57,5 +73,7 @@ def content(view: View) -> Trials | None:
         size,
         frame,
         frame.marks(logs, errors, "h0"),
-        (x, y, frame.notes([(x, y, "Best")])[0]),
+        frame.notes([(x, y, "Best")]),
+        int(tied.sum()),
+        int((found.leaves[tied] == found.leaves[found.chosen]).sum()),
     )

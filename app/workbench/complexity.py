@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from fastapi import APIRouter, Response
 
-from app.drawing.charts import Frame, Label, extent
+from app.drawing.charts import Frame, Note, extent
 from app.drawing.ticks import LabelAxis, NumberAxis, brief
 from app.explanations.scores import error_name, errors_of, score_text
 from app.runs.replies import changed
@@ -55,7 +55,7 @@ class PathPlot:
     lines: dict[str, str]  # by series
     band: str  # one standard error on each side of the cross-validated line
     points: list[Point]
-    choices: list[tuple[float, float, Label]]  # where "1 SE" and "Best" are, and their labels
+    choices: list[Note]  # "1 SE" and "Best"
     shown: Point | None
     figures: dict[str, str]  # of the tree shown, by series
 
@@ -98,7 +98,7 @@ def content(view: View) -> PathPlot | None:
         lines={name: frame.line(logs[drawn], values[drawn]) for name, values in series.items()},
         band=frame.band(logs[drawn], edges[0][drawn], edges[1][drawn]) if edges else "",
         points=list(points.values()),
-        choices=[(x, y, label) for (x, y, _), label in zip(chosen, frame.notes(chosen), strict=True)],
+        choices=frame.notes(chosen, [(xs, frame.y.all(values[drawn])) for values in series.values()]),
         shown=None if current is None else points[current],
         figures={} if current is None else {name: score_text(task, values[current]) for name, values in series.items()},
     )

@@ -114,9 +114,19 @@ def test_a_number_that_stands_alone():
 @pytest.mark.parametrize("places", [(0, 0), (200, 201), (369, 369)])
 def test_notes_make_room_for_each_other(places):
     frame = Frame.fit(PANE, NumberAxis(0, 1), NumberAxis(0, 1))
-    one, other = frame.notes([(x, 100, "1 SE") for x in places])
+    one, other = (note.label for note in frame.notes([(x, 100, "1 SE") for x in places]))
     half = label_width("1 SE") / 2
     assert frame.x.start <= one.x - half < one.x + half < other.x - half < other.x + half <= PANE.width
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_notes_keep_clear_of_lines(seed):
+    frame = Frame.fit(PANE, NumberAxis(0, 1), NumberAxis(0, 1))
+    xs = np.linspace(frame.x.start, frame.x.end, 12)
+    lines = [(xs, frame.y.all(ys)) for ys in np.random.default_rng(seed).uniform(0.3, 0.7, (3, 12))]
+    for *_, (x, y, width, height) in frame.notes([(xs[at], lines[0][1][at], "Best") for at in (4, 5)], lines):
+        heights = np.array([np.interp(np.linspace(x, x + width), *line) for line in lines])
+        assert ((heights < y) | (heights > y + height)).all()
 
 
 def test_lines_leave_out_what_is_not_finite():

@@ -165,3 +165,23 @@ def test_complexity_grows_the_rest_even_while_a_pruner_is_chosen(page):
     expect(page.locator("#path-5")).to_be_attached()
     expect(page.locator("#finish-growing")).to_have_count(0)
     assert page.request.get(url).json()["done"]
+
+
+@pytest.mark.parametrize(
+    ("dataset", "algorithm", "said"),
+    [
+        ("golf", "c45", "it kept 1 leaf of 5. No split did better on unseen rows than always giving the same answer."),
+        ("noisy", "c45", "it kept all 3 leaves."),
+        ("noisy", "cart", "it kept 3 leaves of 84,"),
+    ],
+)
+def test_finding_a_good_tree_says_what_it_chose(client, dataset, algorithm, said):
+    url, _ = finished(client, dataset, algorithm=algorithm, pruning="auto")
+    assert said in client.get(f"{url.removeprefix('/api')}?method=auto").text
+
+
+def test_trials_that_tie_are_counted(client):
+    url, _ = finished(client, "golf", algorithm="c45", pruning="auto")
+    text = client.get(f"{url.removeprefix('/api')}/tabs/auto?method=auto").text
+    assert "13 of these 17 trials tie" in text
+    assert "The one with the fewest leaves is chosen, and of the 7 such, the first tried." in text

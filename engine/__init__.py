@@ -22,7 +22,7 @@ from engine.ensembles.studies import (
 )
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
-from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residuals, confusion, residuals
+from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residuals, confusion, residuals, sample
 from engine.evaluation.edits import Edits
 from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
 from engine.evaluation.intervals import rmse_interval
@@ -105,7 +105,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
     "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",
     "rmse_interval", "leaf_figures", "Prediction", "encoded_batches", "predictions", "predictions_of", "repeated",
-    "leaves_below",
+    "leaves_below", "sample",
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "instability", "Fingerprints", "fingerprints", "sampling_notes",

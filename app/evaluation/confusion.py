@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from app.drawing.charts import Frame, extent
 from app.drawing.ticks import axis_of
 from app.evaluation.parts import part_chosen
+from app.runs.selection import Selection
 from app.runs.view import View
 from app.web.sizes import Size
-from engine import MOST_POINTS, ClassScore, Confusion, Mistake, Part, Residuals, confusion, residuals
+from engine import MOST_POINTS, ClassScore, Confusion, Mistake, Part, Residuals, confusion, residuals, sample
 
 USUAL = Size(369, 429)
 MOST_CLASSES = 24
@@ -46,7 +49,10 @@ class FitView:
     size: Size
     frame: Frame
     diagonal: str
-    points: str
+    points: str  # of the selected node's rows
+    faint: str  # of the others
+    ring: str  # round the selected row
+    selected: Selection
     worst: str  # a link to the rows with the largest errors
 
 
@@ -79,7 +85,14 @@ def fit_view(view: View) -> FitView:
     size, target, span = view.size("fit", USUAL), view.task.target, extent(found.actual, found.predicted)
     frame = Frame.fit(size, *(axis_of(target, *span, f"{word} {target.name}") for word in ("actual", "predicted")))
     worst = view.link(**_to_rows(view, found.part), rows_wrong=1)
-    return FitView(found, size, frame, frame.line(span, span), frame.marks(found.actual, found.predicted, "h0"), worst)
+    selected, (actual, predicted) = Selection(view), np.array([found.actual, found.predicted])
+    lit = np.zeros(len(actual), bool)
+    lit[selected.rows(found.part, sample(found.n, MOST_POINTS))[0]] = True
+    points, faint = (frame.marks(actual[some], predicted[some], "h0") for some in (lit, ~lit))
+    ring = ""
+    if (row := selected.row) and row.part == found.part:
+        ring = frame.marks([view.task.parts[row.part].target[row.index]], view.model.route(row.values).value, "h0")
+    return FitView(found, size, frame, frame.line(span, span), points, faint, ring, selected, worst)
 
 
 def _to_rows(view: View, part: Part) -> dict[str, object]:

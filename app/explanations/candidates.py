@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations.arithmetic.expressions import count, figure
+from app.explanations.arithmetic.digits import power_text
+from app.explanations.arithmetic.expressions import Number, count, figure
 from app.explanations.blocks import Grid
 from app.explanations.criteria import Score
 from app.explanations.formatter import Formatter, capital
+from app.explanations.names import breakable
 from app.explanations.reasons import refusal
 from app.runs.paging import Page
 from engine import Branching, CandidateSplit, Reason, Splitter, Step, cached_property
@@ -32,6 +34,10 @@ class Row(NamedTuple):
     refused: bool = False
     usable: bool = True
 
+    @property
+    def heading(self) -> str:
+        return breakable(self.name)
+
 
 class CandidateTable:
     """`comparing` adds the scores by other criteria."""
@@ -42,6 +48,8 @@ class CandidateTable:
         self.page = Page(page, PAGE if total > MOST_UNPAGED else MOST_UNPAGED, total)
         self.working, self.scores = _working(fmt), _scores(fmt, comparing)
         self.columns = [*self.working, *self.scores]
+        self.power = fmt.power(self.splitter.stats)
+        self.unit = power_text(self.power) if self.power else ""
         self.chosen = step.result.column if step.result.is_split else None
 
     @cached_property
@@ -86,8 +94,8 @@ class CandidateTable:
             _test(fmt, split) if split else "",
             remark(fmt, self.splitter, candidate),
             round(100 * min(max(share, 0), 1)),
-            _figures(fmt, candidate, self.working),
-            _figures(fmt, candidate, self.scores),
+            _figures(fmt, candidate, self.working, self.power),
+            _figures(fmt, candidate, self.scores, self.power),
             starred,
             chosen=attribute == self.chosen,
             tied=candidate.tied,
@@ -149,9 +157,10 @@ def _scores(fmt: Formatter, comparing: bool) -> Sequence[Score]:
     return (deciding, *fmt.criterion.others) if comparing and not fmt.chaid else (deciding,)
 
 
-def _figures(fmt: Formatter, candidate: CandidateSplit, columns: Sequence[Score]) -> list[str]:
+def _figures(fmt: Formatter, candidate: CandidateSplit, columns: Sequence[Score], power: int = 0) -> list[str]:
     split = candidate.branching
-    return [fmt.number(column.of(candidate, split)) for column in columns] if split else []
+    numbers = [column.of(candidate, split) for column in columns] if split else []
+    return [fmt.number(Number(number.value / 10.0**power) if power else number) for number in numbers]
 
 
 def _test(fmt: Formatter, split: Branching) -> str:

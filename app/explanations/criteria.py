@@ -15,6 +15,7 @@ from app.explanations.arithmetic.expressions import (
     minus,
     share,
     squared,
+    summed,
     times,
     total,
 )
@@ -62,7 +63,7 @@ def entropy(counts: Floats, whole: float) -> Expression:
 
 
 def _mean_deviation(measure: Criterion, stats: Floats, whole: float) -> Expression:
-    return Fraction(figure(total_impurity(stats, int(measure))), count(whole))
+    return Fraction(summed(total_impurity(stats, int(measure)), whole), count(whole))
 
 
 _ENTROPY = Wording(

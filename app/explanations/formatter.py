@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, digits, spelled
+from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, PLAIN, digits, spelled
 from app.explanations.arithmetic.expressions import Equation, Expression, Name, Number, count, figure, minus, total
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import CRITERIA, Wording
 from app.explanations.nodes import prediction_text
-from engine import Branching, CandidateSplit, Criterion, Floats, Parameters, Search, Task, cached_property
+from engine import Branching, CandidateSplit, Criterion, Floats, Parameters, Search, Task, cached_property, impurity
+
+MOST_ADDED = 3  # decimal places, for a small spread
 
 
 class TargetWords(NamedTuple):
@@ -90,6 +92,20 @@ class Formatter:
         finer = (replace(self, places=places) for places in range(self.places + 1, MOST_PLACES + 1))
         return next(filter(holds, finer), self)
 
+    def for_spread(self, stats: Floats) -> "Formatter":
+        """With more places where a numeric target varies so little that few digits would be left."""
+        spread = impurity(stats, self.measure) if self.task.regression else 0
+        if not PLAIN[0] <= spread < 0.1:
+            return self
+        zeros = min(-math.floor(math.log10(spread)) - 1, MOST_ADDED)
+        return replace(self, places=min(self.places + zeros, MOST_PLACES))
+
+    def power(self, stats: Floats) -> int:
+        """The power of ten that a node's tables take out of their figures: that of its impurity, if it has one."""
+        if not self.task.regression or self.chaid:
+            return 0
+        return digits(float(impurity(stats, self.measure)), "figure", self.places).exponent or 0
+
     def apart(self, number: Number, other: float) -> "Formatter":
         """With enough places to tell two numbers apart, so that rounding cannot belie a comparison of them."""
         rival = Number(other, number.style)
@@ -117,6 +133,9 @@ class Formatter:
     def figure(self, value: float) -> str:
         return spelled(float(value), "figure", self.places)
 
+    def plain(self, value: float) -> str:
+        return spelled(float(value), "plain", self.places)
+
     def small(self, value: float) -> str:
         return spelled(float(value), "small", self.places)
 
@@ -137,7 +156,7 @@ class Formatter:
         return self.task.attributes[attribute].name
 
     def answer(self, prediction: float) -> str:
-        return prediction_text(self.task, prediction, self.figure)
+        return prediction_text(self.task, prediction, self.plain)
 
     def tally(self, stats: Floats, most: int = MOST_LABELS) -> str:
         """The classes present, such as "9 Yes and 5 No"."""

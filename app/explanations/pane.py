@@ -49,7 +49,8 @@ class Pane:
 
     def __init__(self, view: View) -> None:
         self.view, self.query, self.node = view, view.query, view.model.node(view.node)
-        self.fmt = Formatter(view.task, places_in(view.query))
+        self.places = places_in(view.query)
+        self.fmt = Formatter(view.task, self.places).for_spread(self.node.stats)
         self.prose = Prose(self.fmt.places)
         self.is_open, self.asked = self.node.is_open, view.query.number("node_attribute")
         if self.asked is not None and self.asked >= len(view.task.attributes):

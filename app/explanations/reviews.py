@@ -1,10 +1,11 @@
 """What pruning makes of a node that is still in the tree: the cut that is to come, or why it is kept."""
 
+import re
 from typing import NamedTuple
 
 from app.explanations import cuts
 from app.explanations.blocks import Block, Topic
-from app.explanations.formatter import Formatter
+from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import where_text
 from app.explanations.sentences import Verdict
 from app.runs.view import View
@@ -23,6 +24,7 @@ from engine import (
 )
 
 AFTER_CUTS = "The figures are for its subtree as the cuts to come leave it."
+HERE = re.compile(r"(?:(?<= row )|(?<= rows )|(?<= come )|(?<= leaf ))here\b")  # in a cut's reason, but not in a name
 BY_AUTO = "Cross-validation chose this way of pruning, and its strength."
 
 
@@ -87,16 +89,16 @@ def _to_come(fmt: Formatter, model: Model, node: int, step: Step) -> Verdict:
     assert step.number
     headline, why = cuts.said(fmt, step)
     wait = step.number - model.step - 1
-    when = (
-        f"It follows {fmt.counted(wait, 'other cut')}, which its figures allow for." if wait else "It is the next cut."
-    )
+    when = f"follows {fmt.counted(wait, 'other cut')}, which its figures allow for" if wait else "is the next cut"
     if step.node == node or step.action == Action.DROP:
-        return Verdict(f"To come: {headline}", why, remark=when)
-    name, above = model.node(node).attribute, where_text(model.node(step.node))
+        return Verdict(f"To come: {headline}", why, remark=f"It {when}.")
+    name, above = model.node(node).attribute, model.node(step.node)
+    higher = f"the split on {above.attribute} {where_text(above)}"
     if step.action == Action.PRUNE:
-        cause = f"The split on {step.result.attribute} {above} is going to be pruned, and takes this one with it."
+        fate, cause = "goes with one above it", f"{capital(higher)} is going to be pruned, and takes this one with it."
     else:
-        which = "This" if step.other == node else "Another"
-        cause = f"{which} branch is going to be raised to take the place of the node {above}."
-    fate = "moves up" if step.action == Action.RAISE and step.other == node else "goes"
-    return Verdict(f"To come: The split on {name} {fate}", f"{cause} There, {why[0].lower()}{why[1:]}", remark=when)
+        fate, which = ("moves up", "This") if step.other == node else ("goes with one above it", "Another")
+        cause = f"{which} branch is going to be raised to take the place of {higher}."
+    whose = f"The figures are for that higher node, which has {fmt.counted(step.result.n, 'training row')}."
+    sentence = f"{cause} {whose} {HERE.sub('there', why)}"
+    return Verdict(f"To come: The split on {name} {fate}", sentence, remark=f"The one above {when}.")

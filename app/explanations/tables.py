@@ -40,7 +40,7 @@ def _counts(fmt: Formatter, caption: str, names: list[str], table: Floats, corne
     pairs = list(zip(names, table, strict=False))
     if centre := fmt.criterion.centre:
         rows = [
-            [name, fmt.count(weight), fmt.figure(centre_of(stats, fmt.measure)) if weight else "–"]
+            [name, fmt.count(weight), fmt.plain(centre_of(stats, fmt.measure)) if weight else "–"]
             for name, stats in pairs
             for weight in [weight_of(stats, int(fmt.measure))]
         ]

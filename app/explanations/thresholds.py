@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.explanations.arithmetic.digits import power_text
 from app.explanations.candidates import subtraction
 from app.explanations.conditions import is_strict, threshold_text
 from app.explanations.criteria import GAIN_RATIO
@@ -87,7 +88,7 @@ class Thresholds:
         fmt, at = self.fmt, self.index_of(current)
         page = Page(number or max(at, 0) // PAGE + 1, PAGE, len(self))
         tried = [self.splitter.trial(self.attribute, self.cuts.item(index)) for index in page.span]
-        rows = []
+        rows, power = [], fmt.power(self.splitter.stats)
         for index, candidate in zip(page.span, tried, strict=True):
             assert candidate.branching
             fall, sides = candidate.branching.fall(fmt.measure), candidate.branching.table[:2]
@@ -96,13 +97,15 @@ class Thresholds:
                 ThresholdRow(
                     self.spell(self.cuts.item(index)),
                     [self._side(*side) for side in zip(sides, candidate.branching.sizes.tolist(), strict=False)],
-                    [fmt.figure(each) for each in figures],
+                    [fmt.figure(each / 10.0**power) for each in figures],
                     best=index in self.best,
                     barred=not self.allowed[index],
                     current=index == at,
                 )
             )
         head = [fmt.criterion.working[0].name, capital(fmt.criterion.fall), *[GAIN_RATIO.name] * fmt.by_ratio]
+        if power:
+            head = [f"{name} " + power_text(power).replace(" ", "\u00a0") for name in head]
         return ThresholdTable(self._key, head, rows, subtraction(fmt, tried)[0] + self._fine_print, page)
 
     def index_of(self, candidate: CandidateSplit) -> int:

@@ -8,13 +8,15 @@ from app.web.figures import half_up, significant_places
 
 PLACES, MOST_PLACES = 3, 10
 PLAIN = 1e-5, 1e12  # beyond these, powers of ten
+HUGE = 1e6  # from here too for a figure, such as a variance of prices
 LARGE = 1e3  # from here, each digit before the point past three takes one from after it
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 REMEMBERED = 4096  # numbers: a line shows each several times, and most are small counts
 
-Style = Literal["figure", "small", "count", "given", "log"]
+Style = Literal["figure", "plain", "small", "count", "given", "log"]
 """A `figure` is rounded, a `count` only if it is not whole, and a `given` never. A `log` holds its logarithm.
-For one that is `small` by nature, such as α, the places count from its first digit that is not 0."""
+For one that is `small` by nature, such as α, the places count from its first digit that is not 0.
+A `plain` figure, such as a mean, is written out in millions too."""
 
 
 class Digits(NamedTuple):
@@ -23,10 +25,14 @@ class Digits(NamedTuple):
     places: int = 0  # to which a number without an exponent was rounded
 
     def __str__(self) -> str:
-        power = "" if self.exponent is None else f" × 10{str(self.exponent).translate(SUPERSCRIPTS)}"
+        power = "" if self.exponent is None else f" {power_text(self.exponent)}"
+        return self.grouped.replace("-", "−").replace("inf", "∞") + power
+
+    @property
+    def grouped(self) -> str:
+        """The mantissa, in thousands."""
         whole, point, part = self.mantissa.partition(".")
-        grouped = f"{int(whole):,}{point}{part}" if len(whole.lstrip("-")) > 3 else self.mantissa
-        return grouped.replace("-", "−").replace("inf", "∞") + power
+        return f"{int(whole):,}{point}{part}" if len(whole.lstrip("-")) > 3 else self.mantissa
 
     @property
     def value(self) -> float:
@@ -51,13 +57,15 @@ def digits(value: float, style: Style, places: int) -> Digits:
         mantissa, _, exponent = f"{value:z.15g}".partition("e")
         return Digits(mantissa, int(exponent) if exponent else None)
     if 0 < (size := abs(value)) < math.inf:
-        if not PLAIN[0] <= size < PLAIN[1]:
-            return _scientific(value, places)
+        if size >= (HUGE if style in ("figure", "small") else PLAIN[1]):
+            return _scientific(value, places + 1)
+        if size < PLAIN[0]:
+            return _scientific(value, places + (style in ("figure", "plain")))
         if style == "small" and size < 0.1:
             places = significant_places(value, max(places, 2))
         elif size <= (10 if style == "log" else 0.5) * 10.0**-places and size < 0.1:
             places = significant_places(value, 2)
-        elif size >= LARGE and style in ("figure", "small"):
+        elif size >= LARGE and style in ("figure", "plain", "small"):
             places = max(significant_places(value, places + 3), 0)
     return rounded(value, style, places)
 
@@ -72,6 +80,10 @@ def rounded(value: float, style: Style, places: int) -> Digits:
 def spelled(value: float, style: Style, places: int) -> str:
     """In a sentence or a table."""
     return str(digits(value, style, places))
+
+
+def power_text(exponent: int) -> str:
+    return f"× 10{str(exponent).translate(SUPERSCRIPTS)}"
 
 
 def _scientific(value: float, places: int) -> Digits:

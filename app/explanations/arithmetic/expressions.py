@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, SupportsFloat, TypeAlias
 
-from app.explanations.arithmetic.digits import Digits, Style, digits, rounded
+from app.explanations.arithmetic.digits import HUGE, Digits, Style, digits, rounded
 
 MOST_TERMS = 48  # of a sum; the rest are shown as one
 NOISE = 1e-14  # relative: what is left of terms that cancel
@@ -117,6 +117,15 @@ def figure(value: SupportsFloat) -> Number:
     return Number(float(value))
 
 
+def plain(value: float) -> Number:
+    return Number(float(value), "plain")
+
+
+def summed(value: float, rows: float) -> Number:
+    """Deviations added up. They are written out if their mean is, so that the one gives the other."""
+    return plain(value) if value < HUGE * rows else figure(value)
+
+
 def small(value: float) -> Number:
     return Number(float(value), "small")
 
@@ -167,8 +176,8 @@ def evaluate(expression: Expression, places: int | None = None) -> float:
         return math.prod([evaluate(factor, places) for factor in expression.factors])
     if type(expression) is Sum:
         terms = [sign * evaluate(term, places) for sign, term in expression.terms]
-        summed = math.fsum(terms)
-        return summed if abs(summed) > NOISE * max(terms, default=0) else 0.0
+        added = math.fsum(terms)
+        return added if abs(added) > NOISE * max(terms, default=0) else 0.0
     if type(expression) is Call:
         return _FUNCTIONS[expression.function](evaluate(expression.argument, places))
     if type(expression) is Power:

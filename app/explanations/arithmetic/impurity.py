@@ -14,8 +14,10 @@ from app.explanations.arithmetic.expressions import (
     figure,
     given,
     minus,
+    plain,
     share,
     squared,
+    summed,
     times,
     total,
 )
@@ -40,21 +42,21 @@ def deviations_of(
 ) -> list[Equation]:
     """A regression's centre and the deviations from it, row by row if the rows are few."""
     absolute, few = by.centre == "median", 0 < len(targets) <= MOST_TARGETS
-    centre = figure(centre_of(stats, by.measure))
+    centre, weight = plain(centre_of(stats, by.measure)), weight_of(stats, int(by.measure))
 
     def weighted(terms: Sequence[Expression]) -> Expression:
         return total(term if size == 1 else times(count(size), term) for size, term in zip(sizes, terms, strict=True))
 
-    summed = total_impurity(stats, int(by.measure if absolute else Criterion.VARIANCE))
+    deviations = total_impurity(stats, int(by.measure if absolute else Criterion.VARIANCE))
     mean = spread = None
     if few:
         apart = [minus(given(target), centre) for target in targets]
         spread = weighted([Call("abs", each) if absolute else squared(each) for each in apart])
     if few and not absolute:
-        mean = times(share(1, weight_of(stats, int(by.measure))), weighted([given(target) for target in targets]))
+        mean = times(share(1, weight), weighted([given(target) for target in targets]))
     return [
         Equation(Name(by.centre.capitalize(), of=rows), mean, centre, caption),
-        Equation(Name("SAD" if absolute else "SS", of=rows), spread, figure(summed)),
+        Equation(Name("SAD" if absolute else "SS", of=rows), spread, summed(deviations, weight)),
     ]
 
 
@@ -87,10 +89,10 @@ def class_weight(weight: float, rows: float, weighted: float, label: int, captio
 def penalty(candidate: CandidateSplit) -> list[Equation]:
     assert candidate.branching
     branching, charge = candidate.branching, figure(candidate.penalty)
-    weight, plain = branching.weights.sum() + branching.unplaced, figure(branching.fall(Criterion.ENTROPY).gain)
+    weight, gross = branching.weights.sum() + branching.unplaced, figure(branching.fall(Criterion.ENTROPY).gain)
     return [
         Equation(Name("Penalty"), Fraction(Call("log2", count(candidate.n_thresholds)), count(weight)), charge),
-        Equation(Name("Gain", "net"), minus(plain, charge), figure(candidate.information_gain)),
+        Equation(Name("Gain", "net"), minus(gross, charge), figure(candidate.information_gain)),
     ]
 
 

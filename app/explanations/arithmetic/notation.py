@@ -23,10 +23,13 @@ UNPRINTED = re.compile(r"\\[a-zA-Z]+|[{}^_ ]")
 
 
 class Notation:
-    def __init__(self, column: int, symbols: dict[str, str], stacked: bool = True) -> None:
-        """A `stacked` fraction stands on two lines, and needs no brackets to hold it together."""
+    def __init__(self, column: int, symbols: dict[str, str], stacked: bool = True, grouped: bool = False) -> None:
+        """A `stacked` fraction stands on two lines, and needs no brackets to hold it together.
+
+        Digits are `grouped` in thousands to be read, but not to be copied.
+        """
         self._patterns = {name: patterns[column] for name, patterns in _PATTERNS.items()}
-        self._symbols, self._stacked = symbols, stacked
+        self._symbols, self._stacked, self._grouped = symbols, stacked, grouped
         self._signs = {sign: self._patterns["operator"] % self._spelled(sign) for sign in "=+-×"}
         self._number = lru_cache(REMEMBERED)(lambda number, places: self.digits(digits(*number, places)))
 
@@ -42,7 +45,7 @@ class Notation:
         return "".join(self.pieces(equation, places))
 
     def digits(self, shown: Digits) -> str:
-        number = self._patterns["number"] % self._spelled(shown.mantissa)
+        number = self._patterns["number"] % self._spelled(shown.grouped if self._grouped else shown.mantissa)
         if shown.exponent is None:
             return number
         return self._patterns["scientific"] % (number, self._spelled(str(shown.exponent)))
@@ -150,7 +153,7 @@ _PATTERNS = {  # as text, LaTeX and MathML
 _SYMBOLS = {"-": "−", "inf": "∞"}
 TEXT = Notation(0, _SYMBOLS, stacked=False)
 LATEX = Notation(1, {"×": r"\times", "χ²": r"\chi^2", "α": r"\alpha", "inf": r"\infty"})
-MATHML = Notation(2, _SYMBOLS)
+MATHML = Notation(2, _SYMBOLS, grouped=True)
 
 
 def aligned(equation: Equation, places: int) -> str:

@@ -18,6 +18,7 @@ from app.explanations.arithmetic.expressions import (
     count,
     figure,
     minus,
+    plain,
     plus,
     squared,
     times,
@@ -48,7 +49,7 @@ def chi_square(branching: Branching) -> list[Equation]:
 def f_test(branching: Branching) -> list[Equation]:
     reached, test = branching.weights > 0, branching.significance
     table, weights = branching.table[reached], branching.weights[reached]
-    mean, *means = (figure(centre_of(stats, Criterion.VARIANCE)) for stats in (branching.placed, *table))
+    mean, *means = (plain(centre_of(stats, Criterion.VARIANCE)) for stats in (branching.placed, *table))
     groups = count(len(table))
     squares = np.array([total_impurity(stats, int(Criterion.VARIANCE)) for stats in table])
     within = figure(squares.sum())

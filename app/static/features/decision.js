@@ -93,6 +93,16 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("[form=use], #show-candidates, #show-review")) wanted = "verdict";
 });
 
+// Safari has popovers only from version 17.
+if (!("popover" in HTMLElement.prototype)) {
+  document.addEventListener("click", ({ target }) => {
+    const asked = target.closest(".term")?.getAttribute("popovertarget");
+    for (const each of document.querySelectorAll(".definition")) {
+      each.classList.toggle("open", each.id === asked && !each.classList.contains("open"));
+    }
+  });
+}
+
 document.addEventListener("submit", ({ target }) => target.id === "cut-form" && (wanted = "cutting"));
 
 // A checkbox or a list would keep the arrow keys for itself.

@@ -18,7 +18,7 @@ def python_of(element):
     parts = [python_of(child) for child in element]
     match element.tag:
         case "mn":
-            return f"({element.text.replace('−', '-').replace('∞', 'inf')})"
+            return f"({element.text.translate(PLAIN).replace('∞', 'inf')})"
         case "mo":
             return OPERATORS.get(element.text, element.text)
         case "mi" | "mtext":

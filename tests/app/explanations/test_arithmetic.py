@@ -165,7 +165,7 @@ def test_a_very_long_sum_folds_and_still_adds_up():
         (figure(0.24675), "0.247"),
         (figure(-0.0), "0.000"),
         (figure(0.00042), "0.00042"),
-        (figure(3.2e-14), "3.20 × 10⁻¹⁴"),
+        (figure(3.2e-14), "3.200 × 10⁻¹⁴"),
         (count(44 / 13), "3.385"),
         (count(100), "100"),
         (figure(989.0691), "989.069"),

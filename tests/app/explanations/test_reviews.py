@@ -103,8 +103,15 @@ def test_a_link_that_stays_is_set_against_the_limit():
     assert not kept.verdict.remark
     assert "as the cuts to come leave it" in explained(grown("iris"), 0, "cost_complexity", cp=0.1).verdict.remark
     gone = explained(model, 1, "cost_complexity", cp=0.5).verdict
-    assert gone.headline == "To come: The split on Humidity goes"
+    assert gone.headline == "To come: The split on Humidity goes with one above it"
     assert gone.sentence.startswith("The split on Outlook at the root is going to be pruned, and takes this one")
+
+
+def test_the_figures_of_a_cut_higher_up_are_said_to_be_for_that_node():
+    model = planted("noisy").stepped(21)
+    said = explained(model, model.step_at(21).node, "reduced_error").verdict
+    assert "for that higher node, which has 119 training rows. On the 54 validation rows there," in said.sentence
+    assert said.remark == "The one above is the next cut."
 
 
 def test_the_settings_pruning_has_no_say_while_the_tree_grows_or_once_it_is_overruled():

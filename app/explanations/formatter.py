@@ -93,9 +93,9 @@ class Formatter:
         return next(filter(holds, finer), self)
 
     def for_spread(self, stats: Floats) -> "Formatter":
-        """With more places where a numeric target varies so little that few digits would be left."""
+        """With more places if a numeric target varies so little that its variances would be left one digit."""
         spread = impurity(stats, self.measure) if self.task.regression else 0
-        if not PLAIN[0] <= spread < 0.1:
+        if not PLAIN[0] <= spread < 0.01:
             return self
         zeros = min(-math.floor(math.log10(spread)) - 1, MOST_ADDED)
         return replace(self, places=min(self.places + zeros, MOST_PLACES))

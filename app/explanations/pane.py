@@ -50,7 +50,7 @@ class Pane:
     def __init__(self, view: View) -> None:
         self.view, self.query, self.node = view, view.query, view.model.node(view.node)
         self.places = places_in(view.query)
-        self.fmt = Formatter(view.task, self.places).for_spread(self.node.stats)
+        self.fmt = Formatter(view.task, self.places).for_spread(view.model.node(0).stats)
         self.prose = Prose(self.fmt.places)
         self.is_open, self.asked = self.node.is_open, view.query.number("node_attribute")
         if self.asked is not None and self.asked >= len(view.task.attributes):

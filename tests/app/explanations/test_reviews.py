@@ -108,9 +108,12 @@ def test_a_link_that_stays_is_set_against_the_limit():
 
 
 def test_the_figures_of_a_cut_higher_up_are_said_to_be_for_that_node():
-    model = planted("noisy").stepped(21)
-    said = explained(model, model.step_at(21).node, "reduced_error").verdict
-    assert "for that higher node, which has 119 training rows. On the 54 validation rows there," in said.sentence
+    model = grown("noisy", validation=0.3)
+    cut = model.pruned((Pruner(method="reduced_error"),)).step_at(model.step + 1).result
+    below = next(child for child in model.node(cut.id).children if model.node(child).is_split)
+    said = explained(model, below, "reduced_error").verdict
+    assert f"for that higher node, which has {cut.n:g} training rows. On the " in said.sentence
+    assert "validation rows there," in said.sentence
     assert said.remark == "The one above is the next cut."
 
 

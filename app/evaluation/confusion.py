@@ -12,7 +12,7 @@ from app.runs.view import View
 from app.web.sizes import Size
 from engine import MOST_POINTS, ClassScore, Confusion, Mistake, Part, Residuals, confusion, residuals, sample
 
-USUAL = Size(369, 429)
+USUAL = Size(369, 397)
 MOST_CLASSES = 24
 FEW_CLASSES = 4  # whose names fit over their columns
 LEVELS = 4  # of shading

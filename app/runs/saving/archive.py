@@ -6,11 +6,13 @@ import zlib
 from collections.abc import Mapping
 
 from app.errors import Refusal, TooLarge
+from app.web.jobs import giving_way
 from engine import Damaged, require
 
 SUFFIX = ".treestep"
 MANIFEST = "run.json"
 MOST_PARTS = 16
+SLICE_BYTES = 250_000  # a few milliseconds of packing
 BROKEN = zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError
 
 
@@ -18,7 +20,9 @@ def pack(parts: Mapping[str, bytes]) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in parts.items():
-            archive.writestr(name, content)
+            with archive.open(name, "w", force_zip64=len(content) > zipfile.ZIP64_LIMIT) as part:
+                for start in giving_way(range(0, len(content), SLICE_BYTES)):
+                    part.write(content[start : start + SLICE_BYTES])
     return file.getvalue()
 
 

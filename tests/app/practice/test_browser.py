@@ -110,9 +110,9 @@ def test_a_lesson_leads_and_leaves_the_student_free(new_page, device):
     for number in range(2, 6):
         page.click("#lesson-next")
         expect_stage("gain-ratio", number)
-    expect(page.locator("#topic")).to_contain_text("average")
+    expect(page.locator("#candidates")).to_contain_text("average")
     if not device:
-        expect(page.locator("#topic")).to_be_in_viewport()
+        expect(page.locator("#candidates")).to_be_in_viewport()
     assert_accessible(page, only_serious=True)
     page.click("#lesson-back")
     expect_stage("gain-ratio", 4)

@@ -193,7 +193,7 @@ def test_on_a_phone_only_the_toolbar_stays_in_view(new_page):
     page = new_page(viewport={"width": 390, "height": 800})
     page.goto("/")
     page.get_by_role("button", name="Entropy and ID3").click()
-    page.locator("#beside").scroll_into_view_if_needed()
+    page.locator("#node-actions").scroll_into_view_if_needed()
     expect(page.locator("#step")).to_be_in_viewport()
     expect(page.locator(".lesson")).not_to_be_in_viewport()
 

@@ -104,12 +104,20 @@ class View:
         model = self.model
         if self.follows and self.pruner:
             is_news = model.step_at(model.step).reason in (Reason.BY_HAND, *METHODS[self.pruner.method].reasons)
-            if not is_news and self.nearest_kept is not None:
-                return self.nearest_kept
+            if not is_news and (first := self._pruners_first_node()) is not None:
+                return first
         node = model.node(max(model.step_at(model.step).node, 0) if self.follows else self.query.node or 0)
         while not model.live[node.id] and (above := node.above):
             node = above
         return node.id
+
+    def _pruners_first_node(self) -> int | None:
+        """Where the chosen method will cut next or, if nowhere, came nearest to it."""
+        if self.pruner and self.can_change:
+            with suppress(Refusal):
+                if (after := self.model.pruned((self.pruner,), 1, self.job)) is not self.model:
+                    return after.step_at(after.step).node
+        return self.nearest_kept
 
     @cached_property
     def nearest_kept(self) -> int | None:

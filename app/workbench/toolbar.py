@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from app.errors import Refusal
 from app.explanations.cuts import WORDINGS, Wording
 from app.explanations.scores import PART_NAMES, score_text
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short
-from engine import METHODS, Action, Metric, Reason, Task
+from engine import METHODS, Action, Metric, Model, Reason, Task
 
 # The view that shows each method's work
 TABS = {"cost_complexity": ("path", "the path"), "auto": ("auto", "the trials"), "rules": ("rules", "the rules")}
@@ -83,17 +81,22 @@ def methods_menu(view: View) -> list[MenuItem]:
 
 
 def preview_view(view: View) -> Preview | None:
-    model, part = view.model, view.task.judged_on
-    if not (node := model.node(view.node)).children:
+    if not view.model.node(view.node).children:
         return None
-    latest, scores = model.step_at(model.step), model.scores(part)
+    (then, leaves), now = toggled(view.model, view.node), view.model.scores(view.task.judged_on)[-1]
+    return Preview(score_text(view.task, then), _change(view.task, now, then), leaves)
+
+
+def toggled(model: Model, node: int) -> tuple[float, int]:
+    """The score and the leaves after pruning or restoring a node. Taking the last step back needs no copy."""
+    part, latest = model.task.judged_on, model.step_at(model.step)
     is_grown = latest.action == Action.SPLIT and latest.reason != Reason.BY_HAND
-    if latest.node == node.id and is_grown and model.actions(np.array([model.step - 1])) != [Action.DROP]:
-        then, leaves = scores[-2], model.leaves - len(node.children) + 1  # it only takes that step back
-    else:
-        after = model.toggled_at(node.id)
-        then, leaves = after.scores(part)[-1], after.leaves
-    return Preview(score_text(view.task, then), _change(view.task, scores[-1], then), leaves)
+    is_last = latest.node == node and (is_grown or latest.action == Action.PRUNE)
+    if is_last and model.step_at(model.step - 1).action != Action.DROP:
+        more = int(model.leaves_under[model.node(node).children].sum()) - 1
+        return model.scores(part)[-2], model.leaves + (-more if is_grown else more)
+    after = model.toggled_at(node)
+    return after.scores(part)[-1], after.leaves
 
 
 def _score(view: View) -> Score:

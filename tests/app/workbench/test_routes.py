@@ -77,6 +77,14 @@ def test_going_back_from_pruning_into_growth_lets_the_tree_grow_again(client, ba
     assert ["method" in query for query in queries] == [True, False]
 
 
+def test_choosing_a_method_selects_the_node_that_it_cuts_first(client):
+    run = run_page(client, "noisy", finish=True)
+    page = client.get(f"{run}?method=reduced_error")
+    cut = client.post(f"/api{run}/prune/step", json={"method": "reduced_error"}).json()["steps"][0]
+    assert re.search(r'id="n(\d+)"[^>]*aria-selected="true"', page.text)[1] == str(cut["node"])
+    assert text_of(page, "headline").startswith("To come")
+
+
 def test_many_classes_have_their_mistakes_listed_beside_the_matrix(client):
     csv = "x,y\n" + "".join(f"{row % 7},class {row % 19}\n" for row in range(400))
     text = client.get(f"{run_page(client, csv=csv)}?tab=confusion").text

@@ -140,6 +140,11 @@ class Model:
     def leaves(self) -> int:
         return self.nodes - self.counts[State.SPLIT]
 
+    @property
+    def leaves_grown(self) -> int:
+        """If all that is pruned were restored."""
+        return int((self.tree.live(ghosts=True) & (self.tree.nodes["n_children"] == 0)).sum())
+
     @cached_property
     def leaves_under(self) -> Floats:
         """By node id."""
@@ -219,6 +224,11 @@ class Model:
     def tuned_on_validation(self) -> bool:
         """Whether the validation rows had a say in its pruning, which makes their score optimistic."""
         return pruning.tuned_on_validation(self.task, self.tree)
+
+    @property
+    def is_optimistic(self) -> bool:
+        """Whether its validation score flatters it: those rows steered its pruning, or are training rows too."""
+        return bool(self.task.overlap) or self.tuned_on_validation
 
     def route(self, attributes: Floats, probabilities: bool = False) -> Predictions:
         """For rows that are already encoded."""

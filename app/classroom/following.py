@@ -142,4 +142,4 @@ def _score(view: View) -> str:
     text = f"{PART_NAMES[task.judged_on]} {task.target.measure} {score_text(task, metric.score if metric else None)}"
     if model.kind == "rules":  # while the picture beside it is still of the tree
         text += " of the rules"
-    return f"{text} · optimistic" if task.overlap or model.tuned_on_validation else text
+    return f"{text} · optimistic" if model.is_optimistic else text

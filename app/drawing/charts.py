@@ -197,10 +197,14 @@ def polyline(xs: Floats, ys: Floats) -> str:
     return _at_each(xs, ys, "L%g %g").replace("L", "M", 1)
 
 
+def written(form: str, points: Floats | Ints) -> str:
+    """Each row of `points` in this form. One format for all is much quicker than one for each."""
+    return form * len(points) % tuple(points.ravel().tolist())
+
+
 def _at_each(xs: Floats, ys: Floats, form: str) -> str:
-    """For the places that are finite. One format for all is much quicker than one for each."""
-    places = np.array((xs, ys)).T[np.isfinite(xs + ys)]
-    return form * len(places) % tuple(places.ravel().tolist())
+    """For the places that are finite."""
+    return written(form, np.array((xs, ys)).T[np.isfinite(xs + ys)])
 
 
 def _upright(axis: ChartAxis, scale: Scale, room: float) -> list[Tick]:

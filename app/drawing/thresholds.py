@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.drawing.charts import LINE, Frame, extent
+from app.drawing.charts import LINE, Frame, extent, written
 from app.drawing.palette import OTHERS, paint, ramp
 from app.drawing.ticks import CategoryAxis, ChartAxis, NumberAxis, axis_of
 from app.explanations.thresholds import Thresholds, commonest
@@ -62,16 +62,12 @@ def threshold_chart(thresholds: Thresholds, candidate: CandidateSplit, size: Siz
         handle = Handle(x, frame.y(min(gain, top)), stop, thresholds.spell(cut), thresholds.fmt.figure(gain))
     return ThresholdChart(
         frame,
-        _written("%g,%g ", line),
-        _written("M%g %gh0", line[~thresholds.allowed[thresholds.stops]]),
-        [(colour, _written("M%d %dh0", dots[strip.shades == at])) for at, colour in enumerate(strip.colours)],
+        written("%g,%g ", line),
+        written("M%g %gh0", line[~thresholds.allowed[thresholds.stops]]),
+        [(colour, written("M%d %dh0", dots[strip.shades == at])) for at, colour in enumerate(strip.colours)],
         few,
         handle,
     )
-
-
-def _written(pattern: str, points: Floats | Ints) -> str:
-    return pattern * len(points) % tuple(points.ravel().tolist())
 
 
 def _strip(thresholds: Thresholds, target: Floats) -> Strip:

@@ -1,10 +1,12 @@
 """Answering with the workbench, from any feature. features.py supplies the page itself."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from fastapi.responses import RedirectResponse, Response
 
+from app.errors import NothingThere
 from app.runs.query import ViewQuery
 from app.runs.service import Change
 from app.runs.view import View, ViewRequest
@@ -49,6 +51,15 @@ async def workbench_after(requested: ViewRequest, act: Callable[[Job], Change], 
         return workbench_update(requested, requested.view(change.after, after, job))
 
     return await with_progress(requested.request, work)
+
+
+def undone_or_redone(requested: ViewRequest, back: bool) -> Change:
+    """One press too many does nothing."""
+    runs = requested.app.runs
+    before = runs.open(requested.owner, requested.run_id)
+    with suppress(NothingThere):
+        return Change(before, (runs.undo if back else runs.redo)(requested.owner, requested.run_id, requested.revision))
+    return Change(before, before)
 
 
 def query_after(query: ViewQuery, before: Model, after: Model) -> ViewQuery:

@@ -33,7 +33,7 @@ def summary_of(model: Model) -> Summary:
         part=part,
         rows=len(task.parts[part]),
         score=model.scores(part).item(-1),
-        optimistic=bool(task.overlap) or model.tuned_on_validation,
+        optimistic=model.is_optimistic,
     )
 
 

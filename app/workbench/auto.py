@@ -43,10 +43,9 @@ class Outcome(NamedTuple):
 
 def outcome(view: View) -> Outcome | None:
     """For the banner, once all its cuts are made."""
-    if (found := tuning(view.task, tree := view.model.tree, view.job)) is None:
+    if (found := tuning(view.task, view.model.tree, view.job)) is None:
         return None
-    ends = tree.live(ghosts=True) & (tree.nodes["n_children"] == 0)
-    return Outcome(int(found.leaves[found.chosen]), int(ends.sum()))
+    return Outcome(int(found.leaves[found.chosen]), view.model.leaves_grown)
 
 
 def content(view: View) -> Trials | None:

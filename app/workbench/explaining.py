@@ -1,7 +1,6 @@
 """Routes of the Decision view: a split by hand, the labels of the threshold chart, and the finer step."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,10 +8,10 @@ from fastapi import APIRouter, Form, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
-from app.errors import NothingThere, Refusal
+from app.errors import Refusal
 from app.explanations.pane import STAGE, Pane
 from app.runs.query import ViewQuery
-from app.runs.replies import changed, workbench_update
+from app.runs.replies import changed, undone_or_redone, workbench_update
 from app.runs.service import Run
 from app.runs.view import OpenView, RequestedView, View, ViewRequest
 from app.web.progress import with_progress
@@ -93,11 +92,8 @@ def _staged(requested: ViewRequest, by: int) -> View | None:
 
 def _undone(requested: ViewRequest) -> View:
     """At the last stage of the node, if what was undone is one step of growth."""
-    runs = requested.app.runs
-    before = runs.open(requested.owner, requested.run_id)
-    try:
-        run = runs.undo(requested.owner, requested.run_id, requested.revision)
-    except NothingThere:
+    change = undone_or_redone(requested, back=True)
+    if (run := change.after) is (before := change.before):
         return requested.open()
     step = before.model.step_at(before.model.step)
     was_grown = step.action in (Action.SPLIT, Action.LEAF) and step.reason != Reason.BY_HAND
@@ -108,10 +104,8 @@ def _undone(requested: ViewRequest) -> View:
 
 
 def _redone(requested: ViewRequest) -> View:
-    runs = requested.app.runs
-    with suppress(NothingThere):
-        return _at(requested, runs.redo(requested.owner, requested.run_id, requested.revision), stage=0)
-    return requested.open()
+    change = undone_or_redone(requested, back=False)
+    return requested.open() if change.after is change.before else _at(requested, change.after, stage=0)
 
 
 def _at(requested: ViewRequest, run: Run, node: int | None = None, stage: int | None = None) -> View:

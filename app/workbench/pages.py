@@ -1,12 +1,8 @@
 """The workbench's own routes."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter, Response
 
-from app.errors import NothingThere
-from app.runs.replies import changed, workbench_after, workbench_reply
-from app.runs.service import Change
+from app.runs.replies import changed, undone_or_redone, workbench_after, workbench_reply
 from app.runs.view import RequestedView, View, ViewRequest, pruner_of
 from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page
@@ -61,12 +57,16 @@ async def find_good_tree(requested: RequestedView) -> Response:
 
 @router.post("/undo")
 async def press_back(requested: RequestedView) -> Response:
-    return await finer_step(requested, -1) or await workbench_after(requested, lambda job: _moved(requested, back=True))
+    return await finer_step(requested, -1) or await workbench_after(
+        requested, lambda job: undone_or_redone(requested, back=True)
+    )
 
 
 @router.post("/redo")
 async def press_redo(requested: RequestedView) -> Response:
-    return await finer_redo(requested) or await workbench_after(requested, lambda job: _moved(requested, back=False))
+    return await finer_redo(requested) or await workbench_after(
+        requested, lambda job: undone_or_redone(requested, back=False)
+    )
 
 
 @router.post("/rewind/{step}")
@@ -108,12 +108,3 @@ async def _advance(requested: ViewRequest, count: int, **query: object) -> Respo
         return model.pruned((pruner,), count, job) if pruner else model.stepped(count, job)
 
     return await changed(requested, edit, **query)
-
-
-def _moved(requested: ViewRequest, back: bool) -> Change:
-    """One press too many does nothing."""
-    runs = requested.app.runs
-    before = runs.open(requested.owner, requested.run_id)
-    with suppress(NothingThere):
-        return Change(before, (runs.undo if back else runs.redo)(requested.owner, requested.run_id, requested.revision))
-    return Change(before, before)

@@ -114,7 +114,7 @@ def _score(view: View) -> Score:
         _change(task, *model.scores(task.judged_on)[[since, -1]]),
         since,
         view.app.datasets.made_up_note(RunSettings.of(task.settings).validation_dataset),
-        bool(task.overlap) or model.tuned_on_validation,
+        model.is_optimistic,
     )
 
 

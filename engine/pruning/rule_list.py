@@ -151,6 +151,13 @@ class RuleList:
         _fail(self.tree.nodes, self.tree.routes, node, attributes, fails, misses)
         return ~fails
 
+    def covers(self, leaf: int, attributes: Floats) -> Bools:
+        """Whether each row meets all that is left of a leaf's rule."""
+        covered = np.ones(attributes.shape[1], np.bool_)
+        for node in self.kept(leaf):
+            covered &= self.meets(node, attributes)
+        return covered
+
     def losses(self, data: Matrix) -> Floats:
         """Wrong rows, or the sum of squared errors, after each drop."""
         tree, leaves = self.tree, self._steps["node"].astype(np.int64)

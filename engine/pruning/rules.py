@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Ints32
+from engine.arrays import Floats, Ints, Ints32
 from engine.data.task import Part, Task
 from engine.evaluation.grid import Grid, rule_grid
 from engine.evaluation.losses import losses
@@ -27,9 +27,8 @@ def losses_by_step(task: Task, tree: Tree, part: Part, known: Floats | None) -> 
     if done > tree.step or not drops[max(done - 1, 0) :].any():
         return losses(tree, data, known)
     if known is not None and done == tree.step and drops[-2:].all():  # only the rows of the widened rule matter
-        rules, covered = RuleList(tree, judge_of_rules(task)), np.ones(len(data), np.bool_)
-        for node in rules.kept(int(tree.steps["node"][-1])):
-            covered &= rules.meets(node, data.attributes)
+        rules = RuleList(tree, judge_of_rules(task))
+        covered = rules.covers(int(tree.steps["node"][-1]), data.attributes)
         before, after = rules.losses(data.take(np.flatnonzero(covered)))[-2:]
         return np.append(known, max(known[-1] + after - before, 0))
     found = losses(tree, data)
@@ -124,6 +123,7 @@ class RulePredictor:
         self._task, self._tree = task, tree
         self._list = found = RuleList(tree, judge_of_rules(task))
         self.start, self.is_pruned, self.kept, self.dropped = found.start, found.is_pruned, found.kept, found.dropped
+        self.covers = found.covers
         self.default = task.target.label(tree.nodes[0]["prediction"])
         self.nbytes = tree.nodes.nbytes  # about what the list's arrays come to
 
@@ -166,13 +166,6 @@ class RulePredictor:
             return leaf
         kept, answers = self.kept(leaf), self._tree.nodes["prediction"]
         return next(other for other, its in self._kept.items() if its == kept and answers[other] == answers[leaf])
-
-    def covers(self, leaf: int, values: Floats) -> Bools:
-        """Whether each row meets all that is left of a leaf's rule."""
-        covered = np.ones(values.shape[1], np.bool_)
-        for node in self.kept(leaf):
-            covered &= self._list.meets(node, values)
-        return covered
 
     @cached_property
     def _kept(self) -> dict[int, list[int]]:

@@ -81,9 +81,12 @@ class Parameters(NamedTuple):
     exhaustive_subsets: int = 12  # try every subset of up to this many values
     surrogates: int = 5
     attributes_per_node: int = NO_LIMIT  # fewer than all makes a random forest's tree
+    draws_on: bool = False  # scikit-learn: if none of those varies at the node, up to the first that does
+    l2: float = 0.0  # XGBoost's lambda, in the similarity
 
     # Stopping
     max_depth: int = NO_LIMIT
+    max_leaves: int = NO_LIMIT
     min_split: float = 2.0
     min_leaf: float = 1.0
     min_gain: float = 0.0

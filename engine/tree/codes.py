@@ -18,6 +18,8 @@ class Action(IntEnum):
     RAISE = 4
     RESTORE = 5
     DROP = 6  # rule post-pruning drops a precondition
+    JOIN = 7  # a grown member gets its vote or its leaves' values, and from then on counts in its ensemble
+    KEEP = 8  # an ensemble ends at its best round
 
 
 class Reason(IntEnum):
@@ -37,6 +39,7 @@ class Reason(IntEnum):
     NO_GAIN = 16
     MIN_GAIN = 17
     NOT_SIGNIFICANT = 18
+    MAX_LEAVES = 19
 
     # Why an attribute could not compete
     ONE_VALUE = 30
@@ -46,6 +49,10 @@ class Reason(IntEnum):
     KNOWN_ROWS_PURE = 34
     ALL_MERGED = 35
     NOT_DRAWN = 36
+
+    # Why boosting ends with a member
+    NO_ERROR = 40
+    NO_BETTER_THAN_CHANCE = 41
 
     # The method that pruned
     COLLAPSE = 50

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -17,7 +17,7 @@ from engine.growth.parameters import Criterion, Search
 from engine.growth.search import inspecting
 from engine.growth.splitter import Splitter
 from engine.steps import Step
-from engine.tree.codes import Action, Reason
+from engine.tree.codes import Action
 from engine.tree.conditions import Condition, group_condition
 from engine.tree.node import Surrogate
 
@@ -35,6 +35,7 @@ class Branch(BaseModel):
     )
     mean: float | None
     impurity: float = Field(description="By the run's criterion.")
+    similarity: float | None = Field(None, description="XGBoost's: (sum of residuals)^2 / (sum of hessians + l2).")
     expected: dict[str, float] | None = Field(description="CHAID: the counts if the attribute told nothing.")
 
 
@@ -56,7 +57,7 @@ class Candidate(BaseModel):
     )
     gain: float | None = Field(
         None,
-        description="Information gain, less any penalty; in regression, the criterion's fall.",
+        description="Information gain, less any penalty; in regression, the criterion's fall or XGBoost's gain.",
         examples=[0.2467498],
     )
     split_info: float | None = None
@@ -65,6 +66,7 @@ class Candidate(BaseModel):
     gini_gain: float | None = None
     errors: float | None = Field(None, description="Training errors if each branch predicts its majority.")
     weighted_impurity: float | None = Field(None, description="Of the branches, by the run's criterion.")
+    similarity: float | None = Field(None, description="Of its branches' rows together. Gain is theirs less this.")
     known: float | None = Field(None, description="The share of the node that the gains are scaled by.")
     penalty: float | None = Field(None, description="C4.5's charge for choosing among thresholds.")
     chi_square: float | None = None
@@ -113,7 +115,10 @@ class Decision(BaseModel):
     entropy: float | None = Field(examples=[0.9402859586706311])
     gini: float | None
     impurity: float = Field(description="By the run's criterion.")
+    similarity: float | None = Field(description="XGBoost's, of the node.")
     candidates: list[Candidate] = Field(description="Each attribute's best split, in column order.")
+    drawn: list[str] | None = Field(description="In a forest, the attributes that may compete at this node.")
+    best_undrawn: str | None = Field(description="The best of the others. Its split is among the candidates.")
     split: Candidate | None = Field(description="The split at the node, which may have been made by hand.")
     surrogates: list[Surrogate]
     average_gain: float | None
@@ -131,7 +136,7 @@ class Decision(BaseModel):
     def of(cls, task: Task, step: Step) -> "Decision":
         splitter, node = step.splitter, step.result
         shown = [candidate_of(task, splitter, candidate) for candidate in splitter.candidates]
-        stats, applied, split = node.stats, splitter.applied, None
+        stats, applied, split, params = node.stats, splitter.applied, None, splitter.params
         if applied:
             searched = splitter.was_found(applied)
             split = shown[applied.attribute] if searched else candidate_of(task, splitter, applied, searched)
@@ -144,8 +149,11 @@ class Decision(BaseModel):
             n=node.n,
             entropy=None if task.regression else impurity(stats, Criterion.ENTROPY),
             gini=None if task.regression else impurity(stats, Criterion.GINI),
-            impurity=impurity(stats, splitter.params.criterion),
+            impurity=impurity(stats, params.criterion),
+            similarity=candidates.similarity_of(stats, params.l2) if params.criterion == Criterion.SIMILARITY else None,
             candidates=shown,
+            drawn=None if splitter.drawn is None else [each.attribute for each in compress(shown, splitter.drawn)],
+            best_undrawn=shown[splitter.best_undrawn.attribute].attribute if splitter.best_undrawn else None,
             split=split,
             surrogates=node.surrogates,
             average_gain=splitter.average_gain,
@@ -186,7 +194,7 @@ def candidate_of(
 ) -> Candidate:
     """One that was not `searched` for has no merges to show."""
     chaid, split = splitter.params.nominal_search == Search.MERGE, candidate.branching
-    merged = chaid and searched and candidate.refusal != Reason.ONE_VALUE
+    merged = chaid and searched and candidate.attribute in splitter.varying
     return Candidate(
         attribute=task.attributes[candidate.attribute].name,
         refused=candidate.refusal.name.lower() if candidate.refusal else None,
@@ -199,7 +207,9 @@ def candidate_of(
 def _scores(
     task: Task, candidate: candidates.CandidateSplit, split: candidates.Branching, chaid: bool
 ) -> dict[str, Any]:
-    fall, test, log_p = split.fall(split.criterion), split.significance, candidate.adjusted_log_p
+    by_similarity = split.criterion == Criterion.SIMILARITY
+    fall = split.fall(Criterion.VARIANCE if by_similarity else split.criterion)
+    test, log_p = split.significance, candidate.adjusted_log_p
     sparse = split.table.size * len(task.attributes) > MOST_COUNTS
     expected = [_by_class(task, stats) for stats in split.expected] if chaid else repeat(None)
     branches = [
@@ -228,6 +238,11 @@ def _scores(
         "log10_p": log_p / math.log(10),
         "bonferroni": candidate.multiplier if chaid else None,
     }
+    if by_similarity:
+        rise = split.fall(Criterion.SIMILARITY)
+        for branch, own in zip(branches, rise.branches.tolist(), strict=True):
+            branch["similarity"] = own
+        return scores | {"gain": rise.gain, "similarity": rise.before, "known": rise.known}
     if task.regression:
         return scores | {"gain": fall.gain, "f_statistic": _finite(test.statistic)}
     gini = fall if split.criterion == Criterion.GINI else split.fall(Criterion.GINI)

@@ -149,4 +149,5 @@ CRITERIA = {  # by the setting's value
         formula=lambda stats, whole: Call("sqrt", _VARIANCE.formula(stats, whole)),
         working=(_after("SD", Criterion.STANDARD_DEVIATION),),
     ),
+    "similarity": _VARIANCE._replace(title="Similarity", help="XGBoost's: the largest rise in similarity."),
 }

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Record, Records
 from engine.data.task import Task
-from engine.growth.impurity import is_regression, majority, total_impurities, weights_of
+from engine.growth.impurity import SUM, WEIGHT, is_regression, majority, similarity, total_impurities, weights_of
 from engine.growth.parameters import Criterion
 from engine.growth.significance import independence
 from engine.growth.tallies import branch_information, fall
@@ -18,13 +18,21 @@ from engine.tree.conditions import Condition, Route, split_conditions
 
 
 class Fall(NamedTuple):
-    """How far a split lowers one measure of impurity: gain = known * (before - after)."""
+    """How far a split lowers one measure of impurity: gain = known * (before - after).
+
+    Similarities rise instead, and are not averaged: `after` is the branches' sum, and gain = after - before.
+    """
 
     before: float  # among the rows that the split places
     branches: Floats
     after: float  # the branches' mean, by weight
     known: float  # the placed rows' share of the node
     gain: float
+
+
+def similarity_of(stats: Floats, l2: float) -> float:
+    """Of stats gathered under that criterion, whose SUM is that of the residuals and whose WEIGHT is the cover."""
+    return similarity(stats[SUM], stats[WEIGHT], l2)
 
 
 class Significance(NamedTuple):
@@ -55,7 +63,8 @@ class Branching:
     table: Floats  # [branch]: stats
     placed: Floats  # the stats of all the branches together
     unplaced: float  # the weight of the rows whose value is missing and takes no part in the score
-    class_weight: Floats
+    weight_per_row: Floats  # by class
+    l2: float
 
     @cached_property
     def weights(self) -> Floats:
@@ -88,8 +97,8 @@ class Branching:
     @property
     def unweighted(self) -> "Branching":
         """Without the class weights, as significance is tested."""
-        weights = self.class_weight
-        return replace(self, table=self.table / weights, placed=self.placed / weights, class_weight=weights**0)
+        weights = self.weight_per_row
+        return replace(self, table=self.table / weights, placed=self.placed / weights, weight_per_row=weights**0)
 
     @property
     def errors(self) -> float:
@@ -102,6 +111,16 @@ class Branching:
         return np.outer(self.weights, self.placed / self.weights.sum())
 
     def fall(self, criterion: int) -> Fall:
+        if criterion == Criterion.SIMILARITY:
+            before, *branches = (similarity_of(stats, self.l2) for stats in (self.placed, *self.table))
+            after = sum(branches)
+            return Fall(
+                before,
+                np.array(branches),
+                after,
+                1.0,
+                0.0 if math.isclose(after, before, rel_tol=1e-14) else after - before,
+            )
         return Fall._make(fall(self.table, self.placed, self.unplaced, int(criterion)))
 
     @cached_property
@@ -112,7 +131,7 @@ class Branching:
     @cached_property
     def significance(self) -> Significance:
         """On the rows themselves, whatever the class weights."""
-        return Significance(*independence(self.table / self.class_weight, is_regression(self.criterion)))
+        return Significance(*independence(self.table / self.weight_per_row, is_regression(self.criterion)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,14 +4,15 @@ Whole levels are decided at once, and then written to the tree one by one in the
 """
 
 import heapq
+import math
 
 import numpy as np
 
 from engine.arrays import Floats, Growing, Ints, Records, int64, stretches
 from engine.growth.draws import draw, paths_below, paths_to
-from engine.growth.impurity import weight_of
+from engine.growth.impurity import gain_divisor
 from engine.growth.nodes import stop_early
-from engine.growth.parameters import Order, Parameters
+from engine.growth.parameters import NO_LIMIT, Order, Parameters
 from engine.growth.rows import Division, SortedRows, hand_down, rows_at, sort
 from engine.growth.sparse import SparseRows
 from engine.growth.splitting import Batch, Splits
@@ -36,9 +37,12 @@ class Draft:
         stop_early(records, stats, tree.stats[0], self.params)
         self.nodes, self.stats, self.routes = Growing(records), SparseRows(stats), Growing(tree.routes[:0])
         self.weights = Growing(_weights(stats, self.params.criterion))
-        is_drawing = self.params.attributes_per_node < len(training.data.kinds)
-        self.paths = Growing(paths_to(nodes, tree.nodes, training)) if is_drawing else None
-        self.most_nodes = self.params.max_nodes - int(np.count_nonzero(tree.live())) + len(nodes)
+        self.paths = Growing(paths_to(nodes, tree.nodes, training)) if training.is_drawing else None
+        states = tree.nodes["state"][tree.live()]
+        self.most_nodes = self.params.max_nodes - len(states) + len(nodes)
+        self.spare_leaves = self.most_splits = self.params.max_leaves - int((states != int(State.SPLIT)).sum())
+        # Under a limit on leaves: the least total gain on the way to each node, its own too once it is decided.
+        self.worth = Growing(np.full(len(nodes), np.inf)) if self.params.max_leaves < NO_LIMIT else None
         self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided, in the order of growth
         self.newest = self.frontier[:0]  # the children of the last batch, whose rows are a partition away from these:
         self.parents: tuple[SortedRows, Division] | None = None
@@ -55,12 +59,12 @@ class Draft:
         if not self.is_held and len(self._undecided(turn)) == 0:
             return None
         if self.parents and (self.is_held or (len(newest) and newest[0] <= turn[0] <= newest[-1])):
-            numbers, at, self.parents = self._undecided(newest), hand_down(*self.parents), None
+            numbers, at, self.parents = self._within_reach(self._undecided(newest)), hand_down(*self.parents), None
             at = at._replace(rows=at.rows.only(numbers - newest[0]))
         else:
             numbers = self._undecided(self.frontier[: None if self.params.order == Order.BEST_FIRST else self.limit])
             at = sort(rows_at(self.tree, self.training, self.nodes.array["id"][numbers]), self.training)
-        drawn = None if self.paths is None else draw(self.training, self.paths.array[numbers])
+        drawn = None if self.paths is None else draw(self.training, self.paths.array[numbers], at)
         room = self.most_nodes - len(self.nodes)
         return Batch(numbers, self.nodes.array.take(numbers), self.stats.take(numbers), at, drawn, room)
 
@@ -70,6 +74,10 @@ class Draft:
         self.newest, self.parents = len(self.nodes) + np.arange(len(splits.children)), (at, splits.division)
         if self.paths is not None:
             self.paths.extend(paths_below(self.paths.array[numbers], splits.nodes, splits.parents))
+        if self.worth is not None:
+            worth = np.minimum(self.worth.array[numbers], splits.nodes["gain"] * self.weights.array[numbers])
+            self.worth.array[numbers] = worth
+            self.worth.extend(worth[splits.parents])
         placed = splits.nodes.copy()
         placed["first_child"] += len(self.nodes)
         placed["first_route"] += len(self.routes)
@@ -83,7 +91,8 @@ class Draft:
         """Add decisions to the tree, up to the first that is not made yet. Returns the numbers of their steps."""
         before, at_once = self.tree.step, MANY_STATS // self.stats.width + 1
         # The tree's stats are dense and the draft's sparse, so a large tree stays a draft until it is known to fit.
-        self.is_held = at_once < len(self.nodes) <= self.limit and len(self._undecided(self.newest)) > 0
+        is_large = self.worth is None and at_once < len(self.nodes) <= self.limit
+        self.is_held = is_large and len(self._undecided(self.newest)) > 0
         if not self.is_held:
             self._write(min(self.limit, at_once))
         return range(before + 1, self.tree.step + 1)
@@ -91,24 +100,42 @@ class Draft:
     def _undecided(self, numbers: Ints) -> Ints:
         return numbers.compress(self.nodes.array["state"][numbers] == int(State.OPEN))
 
+    def _within_reach(self, numbers: Ints) -> Ints:
+        """Without those that best-first growth will not get to, since enough better splits are known already."""
+        if self.worth is None:
+            return numbers
+        known = np.sort(self.worth.array[self.nodes.array["n_children"] > 0])
+        bar = known[-self.most_splits] if len(known) >= self.most_splits else -np.inf
+        return numbers[(self.worth.array[numbers] >= bar) | np.isin(numbers, self.frontier)]
+
+    def _close(self) -> None:
+        """The tree has all its leaves. What a search found is dropped, since steps of another size made none."""
+        records = self.nodes.array.take(self.frontier)
+        records["state"], records["reason"] = State.LEAF, Reason.MAX_LEAVES
+        records["gain"] = records["n_children"] = records["n_routes"] = 0
+        stop_early(records, self.stats.take(self.frontier), self.tree.stats[0], self.params)
+        self.nodes.array.put(self.frontier, records)
+
     def _write(self, most: int) -> None:
         tree, nodes = self.tree, self.nodes.array
         ends = len(tree.nodes), len(tree.stats), len(tree.routes)
-        taken, steps, records, self.frontier = _in_turn(
-            nodes, self.weights.array, self.frontier, self.params, most, *ends
+        taken, steps, records, self.frontier, self.spare_leaves = _in_turn(
+            nodes, self.weights.array, self.frontier, self.params, most, self.spare_leaves, *ends
         )
         self.limit -= len(taken)
         if len(taken):
             children = stretches(nodes["first_child"][taken], steps["stats_end"])
             routes = stretches(nodes["first_route"][taken], steps["routes_end"])
             tree.write(steps, records, self.stats.take(children), self.routes.array.take(routes))
+        if self.spare_leaves <= 0:
+            self._close()
 
 
 @kernel
 def _weights(stats: Floats, criterion: int) -> Floats:
     weights = np.empty(len(stats))
     for at in range(len(stats)):
-        weights[at] = weight_of(stats[at], criterion)
+        weights[at] = gain_divisor(stats[at], criterion)
     return weights
 
 
@@ -119,7 +146,8 @@ def _turn(nodes: Records, weights: Floats, at: int, params: Parameters) -> tuple
     if params.order != Order.BEST_FIRST:
         key = float(node.depth if params.order == Order.BREADTH_FIRST else -node.depth)
     else:  # the best is known only once all are decided
-        key = -np.inf if node.state == State.OPEN else -node.gain * weights[at]
+        digits, exponent = math.frexp(node.gain * weights[at])  # so that gains which differ by rounding are tied
+        key = -np.inf if node.state == State.OPEN else -math.ldexp(np.rint(digits * 2**36), exponent)
     return key, int64(node.id), at
 
 
@@ -130,11 +158,12 @@ def _in_turn(
     frontier: Ints,
     params: Parameters,
     limit: int,
+    spare_leaves: int,
     next_id: int,
     next_stats: int,
     next_route: int,
-) -> tuple[Ints, Records, Records, Ints]:
-    """The decided nodes whose turn has come, their steps and records, and the frontier after them."""
+) -> tuple[Ints, Records, Records, Ints, int]:
+    """The decided nodes whose turn has come, their steps and records, and the frontier and spare leaves after them."""
     queue = [_turn(nodes, weights, at, params) for at in frontier]
     heapq.heapify(queue)
     taken, steps = np.empty(min(limit, len(nodes)), np.int64), np.zeros(min(limit, len(nodes)), STEP)
@@ -142,6 +171,9 @@ def _in_turn(
     while queue and count < limit and nodes[queue[0][2]].state != State.OPEN:
         at = taken[count] = heapq.heappop(queue)[2]
         node, step = nodes[at], steps[count]
+        if node.reason == Reason.BEST and node.n_children - 1 > spare_leaves:
+            node.state, node.reason = State.LEAF, Reason.MAX_LEAVES
+            unsplit(node)
         step.node, step.reason = node.id, node.reason
         step.action = int64(Action.SPLIT) if node.n_children else int64(Action.LEAF)
         step.records_end, step.stats_end, step.routes_end = 1 + node.n_children, node.n_children, node.n_routes
@@ -159,7 +191,10 @@ def _in_turn(
             unsplit(records[written])
             written, next_id, next_stats = written + 1, next_id + 1, next_stats + 1
             heapq.heappush(queue, _turn(nodes, weights, int64(index), params))
+        spare_leaves -= max(node.n_children - 1, 0)
+        if node.n_children and spare_leaves <= 0:
+            break
     waiting = np.empty(len(queue), np.int64)
     for i in range(len(waiting)):
         waiting[i] = heapq.heappop(queue)[2]
-    return taken[:count], steps[:count], records[:written], waiting
+    return taken[:count], steps[:count], records[:written], waiting, spare_leaves

@@ -8,16 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Bools, Ints, Records
+from engine.growth.rows import SortedRows
+from engine.growth.search.attributes import varying
 from engine.growth.training import Training
 
 Hashes = NDArray[np.uint64]
 
 
-def draw(training: Training, paths: Hashes) -> Bools:
-    """[attribute, node]: the `attributes_per_node` with the lowest hashes."""
+def draw(training: Training, paths: Hashes, at: SortedRows | None = None) -> Bools:
+    """[attribute, node]: the `attributes_per_node` with the lowest hashes. `draws_on` needs the nodes' rows."""
     lots = _mixed(paths + np.arange(len(training.data.kinds), dtype=np.uint64)[:, None])
     last = training.params.attributes_per_node - 1
-    drawn: Bools = lots <= np.partition(lots, last, axis=0)[last]
+    highest = np.partition(lots, last, axis=0)[last]
+    if training.params.draws_on:
+        assert at
+        first_varying = lots.min(axis=0, initial=2**64 - 1, where=varying(*at, training.params))
+        highest = np.maximum(highest, first_varying)
+    drawn: Bools = lots <= highest
     return drawn
 
 

@@ -30,7 +30,7 @@ KEPT_CELLS = 250_000  # a larger node's rows are sorted again rather than held
 class NodeSearch(NamedTuple):
     """What growth found at a node, so that explaining the step need not search it again."""
 
-    scores: Records  # [attribute, 1]
+    scores: Records  # [attribute, 1]: of those that were drawn
     at: SortedRows | None
 
     @property
@@ -60,7 +60,7 @@ def grow(
 def decide(batch: Batch, training: Training, searches: Searches | None = None) -> Splits:
     scores = search(batch.at, batch.stats, training, training.params, batch.drawn)
     best, reasons = choose(scores, batch.stats, training, training.params)
-    if searches is not None and len(batch.nodes) == 1 and batch.drawn is None:
+    if searches is not None and len(batch.nodes) == 1:
         kept = batch.at if batch.at.entries.size <= KEPT_CELLS else None
         searches[batch.nodes["id"].item()] = NodeSearch(scores, kept)
     return split(batch, scores, best, reasons, training)

@@ -12,13 +12,13 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, int64
-from engine.growth.parameters import Criterion
+from engine.growth.parameters import Criterion, Parameters
 from engine.jit import kernel
 
 WEIGHT = 0
 SUM = 1  # of deviations from the centre
 SQUARES = 2  # of deviations from the centre
-CENTRE = 3  # at a node: its mean, or its median under absolute error
+CENTRE = 3  # at a node: its mean, its median under absolute error, or 0 under similarity
 ABSOLUTE = 4  # the sum of absolute deviations from the centre
 REGRESSION_STATS = 5
 
@@ -47,7 +47,7 @@ def weight_of(stats: Floats, criterion: int) -> float:
 
 @kernel
 def total_impurity(stats: Floats, criterion: int) -> float:
-    """Impurity times weight, which adds up over branches. Gain ratio and chi-square count entropy."""
+    """Impurity times weight, which adds up. Gain ratio and chi-square count entropy, similarity variance."""
     weight, total = weight_of(stats, criterion), 0.0
     if weight <= 0:
         return 0.0
@@ -68,7 +68,27 @@ def total_impurity(stats: Floats, criterion: int) -> float:
     squares: float = stats[SQUARES] - stats[SUM] * (stats[SUM] / weight)
     if squares <= 1e-13 * stats[SQUARES]:  # only rounding is left
         return 0.0
-    return squares if criterion == Criterion.VARIANCE else weight * math.sqrt(squares / weight)
+    return weight * math.sqrt(squares / weight) if criterion == Criterion.STANDARD_DEVIATION else squares
+
+
+@kernel
+def similarity(total: float, weight: float, l2: float) -> float:
+    """XGBoost's, from the sums of the residuals and of the hessians."""
+    return total * (total / (weight + l2)) if weight + l2 > 0 else 0.0
+
+
+@kernel
+def total_cost(stats: Floats, params: Parameters) -> float:
+    """What a split lowers: the total impurity, or minus the similarity."""
+    if params.criterion == Criterion.SIMILARITY:
+        return -similarity(stats[SUM], stats[WEIGHT], params.l2)
+    return total_impurity(stats, params.criterion)
+
+
+@kernel
+def gain_divisor(stats: Floats, criterion: int) -> float:
+    """A gain is the fall in total cost over this: the node's weight, though XGBoost divides by nothing."""
+    return 1.0 if criterion == Criterion.SIMILARITY else weight_of(stats, criterion)
 
 
 @kernel

@@ -13,6 +13,7 @@ from engine.growth.impurity import (
     is_regression,
     majority,
     total_impurity,
+    weight_of,
 )
 from engine.growth.parameters import Criterion, Parameters
 from engine.growth.rows import SIZE_TOLERANCE, Rows, weigh
@@ -34,7 +35,11 @@ def plant(training: Training) -> Tree:
 
 
 def nodes_for(rows: Rows, training: Training) -> tuple[Records, Floats]:
-    return new_nodes(rows, training.weight, training.data.n_classes, training.params.criterion)
+    params = training.params
+    nodes, stats = new_nodes(rows, training.weight, training.data.n_classes, params.criterion)
+    if params.criterion == Criterion.SIMILARITY:
+        np.divide(stats[:, SUM], stats[:, WEIGHT] + params.l2, out=nodes["prediction"], where=nodes["n"] > 0)
+    return nodes, stats
 
 
 @kernel
@@ -56,6 +61,7 @@ def new_nodes(rows: Rows, row_weight: Floats, n_classes: int, criterion: int) ->
             node.prediction = majority(own)
         elif n > 0:
             centre = _median(y, weight, whole) if criterion == Criterion.ABSOLUTE_ERROR else _mean(y, weight, whole)
+            centre = 0.0 if criterion == Criterion.SIMILARITY else centre
             for at in range(len(y)):
                 deviation = y[at] - centre
                 total, squares = total + weight[at] * deviation, squares + weight[at] * deviation**2
@@ -78,8 +84,8 @@ def _median(y: Floats, weight: Floats, whole: float) -> float:
     seen = 0.0
     for at in range(len(y) - 1):
         seen += weight[at]
-        if seen >= whole / 2:
-            return float(y[at] if seen > whole / 2 else y[at] / 2 + y[at + 1] / 2)
+        if seen >= whole / 2 * (1 - 1e-12):  # half, but for rounding in the weights
+            return float(y[at] if seen > whole / 2 * (1 + 1e-12) else y[at] / 2 + y[at + 1] / 2)
     return float(y[-1])
 
 
@@ -100,7 +106,7 @@ def stop_early(nodes: Records, stats: Floats, root: Floats, params: Parameters) 
         risk = total_impurity(stats[i], measure)
         if node.n <= 0:
             node.reason = Reason.EMPTY
-        elif risk <= (0.0 if is_regression(params.criterion) else params.tolerance):
+        elif risk <= (0.0 if is_regression(measure) else params.tolerance * (weight_of(stats[i], measure) / node.n)):
             node.reason = Reason.PURE
         elif node.depth >= params.max_depth:
             node.reason = Reason.MAX_DEPTH

@@ -18,6 +18,7 @@ class Criterion(IntEnum):
     VARIANCE = auto()
     ABSOLUTE_ERROR = auto()
     STANDARD_DEVIATION = auto()
+    SIMILARITY = auto()  # XGBoost's, on a target of residual / hessian that is weighted by the hessian
 
 
 class Search(IntEnum):

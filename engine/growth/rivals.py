@@ -39,7 +39,9 @@ def every_split(splitter: Splitter, best: CandidateSplit) -> list[CandidateSplit
         for split in tried
     ]
     # Fine print, such as where missing values go, can make the search differ from a split made by hand.
-    agrees = splits.count(best) == 1 and max(split.gain for split in splits) <= best.gain + params.tolerance
+    agrees = splits.count(best) == 1 and max(split.gain for split in splits) <= best.gain + splitter.tolerance(
+        best.gain
+    )
     return splits if agrees else [best]
 
 

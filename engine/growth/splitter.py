@@ -16,6 +16,7 @@ from engine.data.matrix import Kind
 from engine.growth.candidates import Branching, CandidateSplit
 from engine.growth.dividing import branches
 from engine.growth.draft import Draft
+from engine.growth.draws import draw, paths_to
 from engine.growth.growing import NodeSearch
 from engine.growth.impurity import total_impurity
 from engine.growth.nodes import nodes_for, risk_measure
@@ -65,7 +66,15 @@ class Splitter:
         self.stats = tree.stats_of(node)
         self._at = (searched and searched.at) or sort(rows_at(tree, training, np.array([node])), training)
         self.rows = self._at.rows
-        self._found, best, self._reason = self._search(self.params, searched and searched.scores)
+        self.drawn: Bools | None = None
+        """By attribute, in a forest: whether it may compete here. The others are searched too, for comparison."""
+        found = searched and searched.scores
+        if training.is_drawing:
+            self.drawn = draw(training, paths_to(np.array([node]), tree.nodes, training), self._at)[:, 0]
+            if found is not None:  # growth left out the others
+                undrawn = ~self.drawn[:, None]
+                found = np.where(undrawn, search(self._at, self.stats[None], training, self.params, undrawn), found)
+        self._found, best, self._reason = self._search(self.params, found)
         self.best = best if best >= 0 else None  # the best attribute, whether or not it was good enough
         self._scores: list[float] = self.scores.tolist()
         self._made: dict[int, CandidateSplit] = {}
@@ -93,12 +102,21 @@ class Splitter:
     @property
     def refusals(self) -> Ints:
         """By attribute: why it could not compete, as a Reason."""
-        return self._found[:, 0]["refusal"]
+        return _only(self._found, self.drawn)[:, 0]["refusal"]
 
-    @property
+    @cached_property
+    def best_undrawn(self) -> CandidateSplit | None:
+        """What would have won among the attributes that were not drawn."""
+        if self.drawn is None:
+            return None
+        best = choose(_only(self._found, ~self.drawn), self.stats[None], self.training, self.params)[0].item()
+        return self.candidates_for([best])[0] if best >= 0 else None
+
+    @cached_property
     def varying(self) -> list[int]:
         """The attributes that have more than one value here."""
-        return [attribute for attribute, refusal in enumerate(self.refusals.tolist()) if refusal != Reason.ONE_VALUE]
+        varying: list[int] = np.flatnonzero(self._found[:, 0]["refusal"] != int(Reason.ONE_VALUE)).tolist()
+        return varying
 
     @property
     def scores(self) -> Floats:
@@ -178,13 +196,15 @@ class Splitter:
     @property
     def average_gain(self) -> float | None:
         """What C4.5 asks of a candidate's gain."""
-        average = average_gain(self._found[:, 0], self.training.averaged) if self.params.average_gain else np.inf
+        if not self.params.average_gain:
+            return None
+        average = average_gain(_only(self._found, self.drawn)[:, 0], self.training.averaged)
         return average if average < np.inf else None
 
     @property
     def averaged_gains(self) -> tuple[list[float], bool]:
         """Those that make up the average, and whether any was left out for its very many values."""
-        found, usual = self._found[:, 0], self.training.averaged
+        found, usual = _only(self._found, self.drawn)[:, 0], self.training.averaged
         valid = (found["refusal"] == int(Reason.NONE)) | (found["refusal"] == int(Reason.AVERAGE_GAIN))
         return (found["gain"] - found["penalty"])[valid & usual].tolist(), bool((valid & ~usual).any())
 
@@ -237,7 +257,8 @@ class Splitter:
                 for side in self._missing_sides(attribute)
             ]
             candidate = max(
-                tries, key=lambda tried: tried.branching.fall(self.params.criterion).gain if tried.branching else -1
+                tries,
+                key=lambda tried: tried.branching.fall(self.params.criterion).gain if tried.branching else -math.inf,
             )
         elif groups is not None:
             candidate = self._grouped(attribute, groups)
@@ -263,7 +284,9 @@ class Splitter:
 
     def _search(self, params: Parameters, found: Records | None = None) -> tuple[Records, int, Reason]:
         found = search(self._at, self.stats[None], self.training, params) if found is None else found
-        best, reason = choose(found, self.stats[None], self.training, params)
+        best, reason = choose(competing := _only(found, self.drawn), self.stats[None], self.training, params)
+        if self.drawn is not None:  # `choose` marks further refusals
+            found[self.drawn] = competing[self.drawn]
         return found, best.item(), Reason(reason.item())
 
     def _copies(self, count: int) -> Records:
@@ -280,6 +303,10 @@ class Splitter:
         refusals = [REASONS[refusal] for refusal in found["refusal"].tolist()]
         figures = [found[field].tolist() for field in ("score", "penalty", "thresholds")]
         shown = list(map(_has_split, refusals, searches, found["low"].tolist()))
+        if self.drawn is not None:
+            refusals = [
+                own if self.drawn[at] else Reason.NOT_DRAWN for at, own in zip(attributes, refusals, strict=True)
+            ]
         branchings, made = iter(self._proposed(np.compress(shown, attributes), found.compress(shown), training)), []
         for attribute, is_shown, searched, refusal, score, charge, thresholds in zip(
             attributes, shown, searches, refusals, *figures, strict=True
@@ -335,13 +362,31 @@ class Splitter:
         children, tests = _spans(splits, "first_child", "n_children"), _spans(splits, "first_route", "n_routes")
         numeric = [training.data.kinds[attribute] == Kind.NUMERIC for attribute in splits["attribute"].tolist()]
         splits["first_child"] = splits["first_route"] = 0
+        weights = training.weight_per_row
         for at, rest in enumerate(unplaced.tolist()):
-            own, test, weights = children[at], routes[tests[at]], training.class_weight
+            own, test = children[at], routes[tests[at]]
             branching = Branching(
-                criterion, numeric[at], splits[at], test, sizes[own], table[own], placed[at], rest, weights
+                criterion,
+                numeric[at],
+                splits[at],
+                test,
+                sizes[own],
+                table[own],
+                placed[at],
+                rest,
+                weights,
+                self.params.l2,
             )
             made.append(None if math.isnan(rest) else branching)
         return made
+
+
+def _only(found: Records, among: Bools | None) -> Records:
+    """The search as it is if only these attributes compete."""
+    if among is not None:
+        found = found.copy()
+        found["refusal"][~among] = Reason.NOT_DRAWN
+    return found
 
 
 def _spans(splits: Records, first: str, count: str) -> list[slice]:

@@ -48,13 +48,13 @@ class Splits(NamedTuple):
 def split(batch: Batch, scores: Records, best: Ints, reasons: Ints, training: Training) -> Splits:
     """Split each node by its best attribute, or make it a leaf if that is what its reason says."""
     params, columns, at, nodes = training.params, training.columns, batch.at, batch.nodes
-    attributes, chosen, children = _take_winners(nodes, scores, best, reasons, columns)
+    attributes, chosen, children = _take_winners(nodes, scores, best, reasons, columns, params.max_leaves)
     if children > batch.room:
         raise TreeTooLarge
     routes = propose(at, nodes, batch.stats, attributes, chosen, training)
     splits = carry_out(at, nodes, routes, training)
     if params.alpha_split < 1 and params.nominal_search != Search.MERGE:
-        _stop_insignificant(nodes, splits.children, splits.stats / training.class_weight, params)
+        _stop_insignificant(nodes, splits.children, splits.stats / training.weight_per_row, params)
     return splits
 
 
@@ -96,15 +96,17 @@ def _appended(nodes: Records, routes: Records, more: Records, counts: Ints) -> R
 
 @kernel
 def _take_winners(
-    nodes: Records, scores: Records, best: Ints, reasons: Ints, columns: Columns
+    nodes: Records, scores: Records, best: Ints, reasons: Ints, columns: Columns, max_leaves: int
 ) -> tuple[Ints, Records, int]:
     """Give the nodes their reasons. Returns each one's attribute (or -1) and split, and the fewest children in all."""
     attributes, chosen, children = np.empty(len(nodes), np.int64), np.empty(len(nodes), BEST_SPLIT), 0
     for i, node in enumerate(nodes):
         node.reason, attributes[i], chosen[i] = reasons[i], -1, scores[best[i], i]
-        if reasons[i] == Reason.BEST:
-            attributes[i] = best[i]
-            children += columns.n_levels[best[i]] if columns.search[best[i]] == Search.MULTIWAY else 2
+        branches = columns.n_levels[best[i]] if columns.search[best[i]] == Search.MULTIWAY else 2
+        if reasons[i] == Reason.BEST and branches > max_leaves:  # it could never be made
+            node.reason = Reason.MAX_LEAVES
+        elif reasons[i] == Reason.BEST:
+            attributes[i], children = best[i], children + branches
     return attributes, chosen, children
 
 

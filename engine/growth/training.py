@@ -13,7 +13,7 @@ from engine.data.matrix import Kind, Matrix
 from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 from engine.growth.impurity import is_regression, whole_terms
-from engine.growth.parameters import Parameters, Search
+from engine.growth.parameters import Criterion, Parameters, Search
 from engine.growth.ranking import Attributes
 from engine.memo import cached_property
 
@@ -29,6 +29,7 @@ class Columns(NamedTuple):
     n_levels: Ints
     n_labels: int  # 1 in regression
     terms: Floats  # see `whole_terms`
+    mean_weight: float  # see `Training.mean_weight`
 
 
 class Training:
@@ -47,6 +48,7 @@ class Training:
     ) -> None:
         """`attributes` are another training's, whose sort is shared if it holds for this one too."""
         _check(data, params)
+        params = params._replace(needs_gain=params.needs_gain or params.criterion == Criterion.SIMILARITY)
         self.data, self.params, self.seed, self.member = data, params.plain(), seed, member
         bins = None if params.numeric_search == Search.THRESHOLD else (params.bins, params.equal_width)
         if (
@@ -66,8 +68,11 @@ class Training:
         """By row: its class's weight times its own. Empty if all weigh 1, which kernels take for None."""
         if data.n_classes and (self.class_weight != 1).any():
             self.weight = self.class_weight[data.target.astype(np.int64)]
+        self.mean_weight = 1.0
+        """Of `row_weight`: so much weight counts as one row in C4.5's penalty and in a chi-square test."""
         if row_weight is not None:
-            self.weight = _amounts(row_weight, len(data), "weight") * (self.weight if len(self.weight) else 1)
+            own = _amounts(row_weight, len(data), "weight")
+            self.weight, self.mean_weight = own * (self.weight if len(self.weight) else 1), float(own.mean())
             self.size = self.size * (self.weight > 0)
 
     def varied(
@@ -106,7 +111,18 @@ class Training:
         }
         search, kind = np.array([[searches[kind] for kind in data.kinds], data.kinds], np.int64)
         _, levels, n_levels = self.attributes.sorted
-        return Columns(search, kind, levels, n_levels, len(self.class_weight), whole_terms(len(data), params.criterion))
+        terms = whole_terms(len(data), params.criterion)
+        return Columns(search, kind, levels, n_levels, len(self.class_weight), terms, self.mean_weight)
+
+    @property
+    def weight_per_row(self) -> Floats:
+        """By class: stats divided by this are the counts that significance is tested on."""
+        return self.class_weight * (self.mean_weight if self.data.n_classes else 1)
+
+    @property
+    def is_drawing(self) -> bool:
+        """Whether a node tries only some of the attributes."""
+        return self.params.attributes_per_node < len(self.data.kinds)
 
     @cached_property
     def averaged(self) -> Bools:

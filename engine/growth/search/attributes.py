@@ -137,6 +137,17 @@ def stand_ins(known: Ints, size: Floats, columns: Columns, attribute: int, param
     return common_ranks(known, size, columns.n_labels, median, by_class)
 
 
+@kernel
+def varying(rows: Rows, entries: Ints, params: Parameters) -> Bools:
+    """[attribute, node]: whether it has more than one value there."""
+    varies = np.empty((len(entries), len(rows.start)), np.bool_)
+    for attribute, column in enumerate(entries):
+        for i in range(len(rows.start)):
+            here = column[rows.start[i] : rows.end[i]]
+            varies[attribute, i] = _varies(here, count_known(here), params)
+    return varies
+
+
 @inlined
 def _varies(entries: Ints, n_known: int, params: Parameters) -> bool:
     last = len(entries) if params.missing == Missing.OWN_BRANCH else n_known

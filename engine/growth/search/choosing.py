@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Records
-from engine.growth.impurity import is_regression, total_impurity, weight_of
+from engine.arrays import Bools, Floats, Ints, Records, boolean
+from engine.growth.impurity import is_regression
 from engine.growth.parameters import Parameters, Search
+from engine.growth.search.records import describe
 from engine.growth.training import Training
 from engine.jit import kernel
 from engine.tree.codes import Reason
@@ -23,7 +24,8 @@ def score_tolerance(score: float, stats: Floats, params: Parameters) -> float:
     if params.nominal_search == Search.MERGE:
         return params.tolerance * (1 + abs(score))
     if is_regression(params.criterion):
-        return params.tolerance * total_impurity(stats, params.criterion) / weight_of(stats, params.criterion)
+        node = describe(stats, params, boolean(False))
+        return node.tolerance / node.weight
     return params.tolerance
 
 

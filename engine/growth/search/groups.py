@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, Record, int64
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
-from engine.growth.impurity import is_regression, split_information, total_impurity, weight_of
+from engine.growth.impurity import is_regression, split_information, total_cost, total_impurity, weight_of
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
 from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
 from engine.growth.search.merging import log_multiplier, merge_values
@@ -54,10 +54,10 @@ def search_groups(
     table = values.stats if search == Search.MULTIWAY else grouped(values.stats, group, group.max() + 1)
     together = grouped(table, np.zeros(len(table), np.int64), int64(1))[0]
     if params.criterion != Criterion.ABSOLUTE_ERROR:
-        fall = total_impurity(together, params.criterion)
+        fall = total_cost(together, params)
         for stats in table:
-            fall -= total_impurity(stats, params.criterion)
-    found.gain = found.score = fall / node.weight if fall > node.tolerance * 1e-3 else 0.0
+            fall -= total_cost(stats, params)
+    found.gain = found.score = max(fall, node.floor) / node.weight if abs(fall) > node.tolerance * 1e-3 else 0.0
 
     if search == Search.MERGE:
         found.penalty = log_multiplier(count, len(table), ordered, floating, params.bonferroni, params.exhaustive)

@@ -125,7 +125,7 @@ def _curve(
     here, n_known = prepared(entries, rows.size, columns, attribute, params)
     node, levels = describe(stats, params, boolean(False)), columns.levels[attribute]
     scratch, known = new_scratch(len(here), columns.n_labels), here[:n_known]
-    thresholds, gains, allowed = np.empty(n_known), np.zeros(n_known), np.zeros(n_known, np.bool_)
+    thresholds, gains, allowed = np.empty(n_known), np.full(n_known, node.floor), np.zeros(n_known, np.bool_)
     own = 0 < n_known < len(here) and params.missing == Missing.OWN_BRANCH
     binary, apart = own and params.nominal_search == Search.SUBSETS, 0.0
     if own and not binary:  # they are a third branch, which adds the same to every threshold

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Record
-from engine.growth.impurity import CENTRE, is_regression, total_impurity, weight_of
-from engine.growth.parameters import Parameters
+from engine.growth.impurity import ABSOLUTE, CENTRE, WEIGHT, is_regression, similarity, total_impurity, weight_of
+from engine.growth.parameters import Criterion, Parameters
 from engine.jit import inlined
 
 BEST_SPLIT = np.dtype(
@@ -25,18 +25,21 @@ BEST_SPLIT = np.dtype(
 
 
 class Parent(NamedTuple):
-    weight: float
+    weight: float  # its `gain_divisor`
     centre: float  # of its targets, in regression
     tolerance: float  # for ties between total impurities
     unit: bool  # every row weighs 1
+    floor: float  # a gain below this is only rounding: an impurity cannot rise, but a similarity can fall
 
 
 @inlined
 def describe(stats: Floats, params: Parameters, unit: bool) -> Parent:
     weight = weight_of(stats, params.criterion)
+    if params.criterion == Criterion.SIMILARITY:  # not by the variance, which one tiny hessian makes huge
+        return Parent(1.0, 0.0, params.tolerance * similarity(stats[ABSOLUTE], stats[WEIGHT], params.l2), unit, -np.inf)
     if is_regression(params.criterion):
-        return Parent(weight, stats[CENTRE], params.tolerance * total_impurity(stats, params.criterion), unit)
-    return Parent(weight, 0.0, params.tolerance * weight, unit)
+        return Parent(weight, stats[CENTRE], params.tolerance * total_impurity(stats, params.criterion), unit, 0.0)
+    return Parent(weight, 0.0, params.tolerance * weight, unit, 0.0)
 
 
 @inlined

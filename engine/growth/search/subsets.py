@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.growth.entries import position_of, rank_of
-from engine.growth.impurity import SUM, WEIGHT, is_regression, total_impurity, weight_of
+from engine.growth.impurity import SUM, WEIGHT, is_regression, total_cost, weight_of
 from engine.growth.parameters import Criterion, Parameters
 from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
 from engine.growth.search.records import Parent
@@ -42,7 +42,7 @@ def best_subset(
     count, width = values.stats.shape
     absolute, regression = params.criterion == Criterion.ABSOLUTE_ERROR, is_regression(params.criterion)
     sides = _undivided(values, entries, rows, node, absolute)
-    whole = _remaining(sides, params.criterion)
+    whole = _remaining(sides, params)
     best, lowest = sides.side.copy(), np.inf
 
     present = 0
@@ -145,13 +145,13 @@ def _move(sides: Sides, values: Values, value: int, params: Parameters) -> float
     _flip(sides, values, value)
     if min(sides.sizes[0], sides.sizes[1]) < max(params.min_leaf - SIZE_TOLERANCE, SIZE_TOLERANCE):
         return np.inf
-    return _remaining(sides, params.criterion)
+    return _remaining(sides, params)
 
 
 @helper
-def _remaining(sides: Sides, criterion: int) -> float:
-    if criterion != Criterion.ABSOLUTE_ERROR:
-        return total_impurity(sides.stats[0], criterion) + total_impurity(sides.stats[1], criterion)
+def _remaining(sides: Sides, params: Parameters) -> float:
+    if params.criterion != Criterion.ABSOLUTE_ERROR:
+        return total_cost(sides.stats[0], params) + total_cost(sides.stats[1], params)
     total, seen = 0.0, np.zeros(2)  # the deviations from a median add up to the upper half less the lower
     for at, value in enumerate(sides.value):
         side, weight = sides.side[value], sides.weight[at]

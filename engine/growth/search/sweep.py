@@ -13,6 +13,7 @@ from engine.growth.impurity import (
     WEIGHT,
     has_whole_terms,
     is_regression,
+    similarity,
     total_impurity,
     xlogx,
 )
@@ -48,7 +49,7 @@ def score_thresholds(
     if node.unit and has_whole_terms(criterion):
         return _score_by_counts(entries, columns.terms, criterion == Criterion.GINI, scratch)
     for side in range(2):
-        _sweep(entries, side == 1, rows, k, node, criterion, scratch.counts, beyond if side else gains)
+        _sweep(entries, side == 1, rows, k, node, params, scratch.counts, beyond if side else gains)
     whole: float = gains[len(entries) - 1]
     for i in range(1, len(entries)):
         gains[i - 1] = whole - gains[i - 1] - beyond[i]
@@ -103,9 +104,16 @@ def _score_by_counts(entries: Ints, terms: Floats, gini: bool, scratch: Scratch)
 
 @inlined
 def _sweep(
-    entries: Ints, backward: bool, rows: WeightedRows, k: int, node: Parent, criterion: int, counts: Floats, out: Floats
+    entries: Ints,
+    backward: bool,
+    rows: WeightedRows,
+    k: int,
+    node: Parent,
+    params: Parameters,
+    counts: Floats,
+    out: Floats,
 ) -> None:
-    """out[i] becomes the total impurity of entries[: i + 1], or of entries[i:] going backward.
+    """out[i] becomes the total cost of entries[: i + 1], or of entries[i:] going backward.
 
     Each side is built up from nothing, never taken away from the whole, so small sides keep their digits.
     `counts` is scratch, two slots per class. These are shortcuts: a criterion without one is worked out afresh.
@@ -116,9 +124,14 @@ def _sweep(
         ~np.uint64(0) if backward else np.uint64(1),
     )
     weight = running = squares = 0.0
-    weights, y = rows.weight, rows.y
+    weights, y, criterion = rows.weight, rows.y, params.criterion
     if criterion == Criterion.ABSOLUTE_ERROR:
         _sweep_absolute(entries, backward, weights, y, node.centre, out)
+    elif criterion == Criterion.SIMILARITY:
+        for _ in range(n):
+            w = 1.0 if node.unit else weights[position_of(entries[i])]
+            weight, running = weight + w, running + w * y[position_of(entries[i])]
+            out[i], i = -similarity(running, weight, params.l2), i + step
     elif criterion == Criterion.VARIANCE or criterion == Criterion.STANDARD_DEVIATION:
         for _ in range(n):
             w = 1.0 if node.unit else weights[position_of(entries[i])]

@@ -67,9 +67,9 @@ def search_thresholds(
             first = at + 1 - n_missing * (missing == 0)
     if best == -np.inf:
         return
-    found.refusal, found.gain = Reason.NONE, max(best, 0.0) / node.weight
+    found.refusal, found.gain = Reason.NONE, max(best, node.floor) / node.weight
     if params.threshold_penalty:
-        found.penalty = math.log2(found.thresholds) / node.weight
+        found.penalty = math.log2(found.thresholds) * columns.mean_weight / node.weight
         if found.gain - found.penalty < params.tolerance:
             found.refusal = Reason.THRESHOLD_PENALTY
     found.score = found.gain - found.penalty

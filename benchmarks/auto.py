@@ -18,8 +18,8 @@ import numpy as np
 from app.datasets.reading import FileTable, read_table
 from engine.data.sampling import Role
 from engine.data.task import NO_LIMITS, Task, design
-from engine.model import Model
 from engine.settings import Settings
+from engine.tree_model import TreeModel
 
 FOLDS = 10
 
@@ -29,10 +29,10 @@ def measure(table: FileTable, about: dict, pruning: str) -> tuple[float, float, 
     asked = Settings(target=about["target"], columns=about["columns"], algorithm="c45", pruning=pruning, validation=0)
     settings, roles = design(asked, table, NO_LIMITS, whole=True)
 
-    def finished(fold: int | None) -> Model:
+    def finished(fold: int | None) -> TreeModel:
         held = np.where(np.arange(len(roles)) % FOLDS == fold, np.uint8(Role.TEST), roles)
         task = Task(settings, table, held, None, NO_LIMITS)
-        return Model.planted(task).stepped()
+        return TreeModel.planted(task).stepped()
 
     models = [finished(fold) for fold in range(FOLDS)]
     wrong = sum(model.losses("test")[-1] for model in models)

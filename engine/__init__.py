@@ -1,7 +1,7 @@
 """Decision trees, one decision at a time: tables in, decisions out. docs/library.md shows how to use it."""
 
 from engine.arrays import Bools, Floats, Ints, Ints32
-from engine.conventions import ALGORITHM_NAMES, Algorithm
+from engine.conventions import ALGORITHM_NAMES, ENSEMBLE_NAMES, Algorithm
 from engine.data import dates, forms, numerals, series
 from engine.data.column import Cell, Column, Kind
 from engine.data.dates import DateOrder
@@ -11,6 +11,11 @@ from engine.data.sampling import Role
 from engine.data.table import Encoded, Table, are_classes
 from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task, design
 from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
+from engine.ensembles.adaboost import AdaBoost
+from engine.ensembles.bagging import Bagging
+from engine.ensembles.ensemble import Ensemble
+from engine.ensembles.gradient_boosting import GradientBoosting
+from engine.ensembles.member import Member
 from engine.ensembles.studies import (
     Forest,
     ForestPlan,
@@ -52,7 +57,7 @@ from engine.growth.splitter import Splitter
 from engine.jobs import Job, Stopped
 from engine.memo import cached_property
 from engine.model import Model
-from engine.predictors import Using
+from engine.predictors import ModelKind, Using
 from engine.pruning.auto import TrialSetting, tuning
 from engine.pruning.methods import METHODS, Method
 from engine.pruning.path import ComplexityPath, Risk
@@ -63,7 +68,7 @@ from engine.pruning.review import is_pruned_by_settings, nearest_kept, review, r
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule, both
 from engine.settings import LIFTED, Settings
-from engine.starting import planted, start
+from engine.starting import planted, planted_on, start
 from engine.steps import Step
 from engine.text import counted, listed, quoted, unknown_column
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
@@ -75,14 +80,16 @@ from engine.tree.node import Node, node_at
 from engine.tree.program import Program, Routing, RoutingTest
 from engine.tree.sketches import TopNode, top_of
 from engine.tree.verifying import verify_events
+from engine.tree_model import TreeModel
 from engine.validation import Input, explain_errors
 
 __all__ = [  # noqa: RUF022 (by subject)
     # The library. The rest serve the app, and may change.
-    "start", "Model", "Decision", "Node", "Settings", "Override", "Table", "Refusal",
+    "start", "Model", "TreeModel", "Ensemble", "Decision", "Node", "Settings", "Override", "Table", "Refusal",
     # Tables and tasks
     "dates", "forms", "numerals", "series", "Cell", "Column", "Kind", "DateOrder", "Form", "DecimalMark", "Role",
     "Encoded", "are_classes", "Limits", "NO_LIMITS", "PARTS", "Part", "Roles", "Task", "design", "planted",
+    "planted_on",
     "Bools", "Floats", "Ints", "Ints32",
     # Settings and input
     "LIFTED", "ALGORITHM_NAMES", "Algorithm", "Input", "explain_errors", "NotFound", "TooLarge", "counted", "listed",
@@ -91,7 +98,9 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Action", "Reason", "SHARE", "STAY", "State", "Condition", "group_condition", "first_difference", "Damaged",
     "event_of", "is_snapshot", "model_of", "require", "NodeEntry", "Nodes", "each_node", "nodes_of", "node_at",
     "Program", "Routing", "RoutingTest", "TopNode", "top_of", "verify_events", "Step", "Candidate", "MERGE_OUTCOMES",
-    "Using",
+    "Using", "ModelKind",
+    # Ensembles
+    "ENSEMBLE_NAMES", "Member", "Bagging", "AdaBoost", "GradientBoosting",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",

@@ -45,6 +45,10 @@ def up_to(commands: Commands, step: int) -> Commands:
     return {first: command for first, command in commands.items() if first <= step}
 
 
+def is_edited(commands: Commands) -> bool:
+    return any(command.action in ("split", "cut", "restore") for command in commands.values())
+
+
 def last_in_common(ours: Commands, theirs: Commands, step: int) -> int:
     """The last step, up to this one, before they part."""
     return min([step, *(first - 1 for first in ours | theirs if ours.get(first) != theirs.get(first))])

@@ -1,6 +1,8 @@
 """A convention is an algorithm as one source has it: named values for the settings, and for the kernels' fine print."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from engine.growth.parameters import Search, Threshold
@@ -10,7 +12,14 @@ if TYPE_CHECKING:
 
 Algorithm = Literal["id3", "c45", "cart", "chaid", "stump"]
 Convention = Literal["textbook", "weka", "rpart", "sklearn"]
+EnsembleMethod = Literal["bagging", "forest", "adaboost", "gradient_boosting"]
 
+ENSEMBLE_NAMES = {
+    "bagging": "Bagging",
+    "forest": "Random forest",
+    "adaboost": "AdaBoost",
+    "gradient_boosting": "Gradient boosting",
+}
 ALGORITHM_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "chaid": "CHAID", "stump": "Decision stump"}
 LARGEST_SIZE = 10**9
 SPSS_MIN_LEAF, ROWS_PER_MIN_LEAF = 50, 20  # CHAID's default, and how it scales down on small tables
@@ -77,6 +86,41 @@ RECIPES: dict[tuple[Algorithm, Convention], Recipe] = {  # an algorithm's first 
 }
 
 
-def conventions_of(algorithm: str, regression: bool = False) -> list[Convention]:
+def _attributes_per_node(s: "Resolver") -> int:
+    """For numbers, Breiman draws a third of the attributes and scikit-learn takes them all."""
+    for_numbers = s.attributes if s.convention == "sklearn" else s.attributes // 3
+    return max(for_numbers if s.regression else math.isqrt(s.attributes), 1)
+
+
+ENSEMBLE_CONVENTIONS = "textbook", "sklearn"
+ENSEMBLE_DEFAULTS: dict[EnsembleMethod, dict[str, Any]] = {  # they go before those of the members' algorithm
+    "bagging": {"trees": lambda s: len(s.samples or ()) or 10},
+    "forest": {"trees": lambda s: len(s.samples or ()) or 100, "attributes_per_node": _attributes_per_node},
+    "adaboost": {"trees": 50, "learning_rate": 1.0, "max_depth": lambda s: None if s.max_leaves else 1},
+    "gradient_boosting": {
+        "trees": 100,
+        "learning_rate": 0.1,
+        "max_depth": lambda s: None if s.max_leaves and s.convention == "textbook" else 3,
+    },
+}
+
+
+@cache
+def recipe_of(algorithm: Algorithm, convention: Convention, ensemble: EnsembleMethod | None) -> Recipe:
+    recipe = RECIPES[algorithm, convention]
+    if ensemble is None:
+        return recipe
+    defaults = recipe.defaults | {"pruning": "none"} | ENSEMBLE_DEFAULTS[ensemble]
+    recipe = replace(recipe, defaults=defaults, params=recipe.params | {"draws_on": convention == "sklearn"})
+    if ensemble == "gradient_boosting":  # the criterion is then the loss, and entropy is log loss
+        return replace(recipe, for_classes=("entropy",), for_numbers=("variance", "absolute_error"))
+    return recipe
+
+
+def conventions_of(algorithm: str, regression: bool = False, ensemble: str | None = None) -> list[Convention]:
     """Those that can predict this kind of target. All can predict classes."""
-    return [each for (name, each), recipe in RECIPES.items() if name == algorithm and recipe.criteria(regression)]
+    return [
+        convention
+        for (name, convention), recipe in RECIPES.items()
+        if name == algorithm and recipe.criteria(regression) and (not ensemble or convention in ENSEMBLE_CONVENTIONS)
+    ]

@@ -108,7 +108,8 @@ class HalfSpace(BaseModel):
 class Decision(BaseModel):
     node: int
     step: int | None = Field(description="Null at an undecided node, where this is what growth would do.")
-    action: Literal["split", "leaf", "prune", "raise", "drop"]
+    member: int | None = Field(None, description="In an ensemble, whose tree the node is in.")
+    action: Literal["split", "leaf", "prune", "raise", "drop", "start", "join", "keep"]
     reason: str = Field(examples=["best", "pure"])
     attribute: str | None
     n: float
@@ -165,15 +166,19 @@ class Decision(BaseModel):
             other=step.other if step.action in (Action.RAISE, Action.DROP) else None,
         )
 
+    @property
+    def _place(self) -> str:
+        return f"node {self.node}" + ("" if self.member is None else f" of member {self.member}")
+
     def __repr__(self) -> str:
         on = f" on {self.attribute!r}" if self.action == "split" else ""
-        return f"<Decision at node {self.node}: {self.action}{on} ({self.reason})>"
+        return f"<Decision at {self._place}: {self.action}{on} ({self.reason})>"
 
     def __str__(self) -> str:
         """A line for the decision, one for its figures, and one for each candidate of a split."""
         on = f" on {self.attribute}" if self.action == "split" else ""
         own = _given(self, "n", *(("impurity",) if self.entropy is None else ("entropy", "gini")))
-        lines = [f"node {self.node}: {self.action}{on} ({self.reason})", _listed(own | self.figures)]
+        lines = [f"{self._place}: {self.action}{on} ({self.reason})", _listed(own | self.figures)]
         for candidate in self.candidates if self.action == "split" else ():
             scores = _given(candidate, "threshold", "gain", "gain_ratio", "gini", "refused")
             lines.append(f"{candidate.attribute}: {_listed(scores)}")

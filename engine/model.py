@@ -1,111 +1,63 @@
-"""What predicts: a tree on its task, how well it does, and what comes next."""
+"""What predicts: a tree or an ensemble on its task, with the steps that made it."""
 
-import traceback
-import weakref
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple, Self, TypeVar, get_args
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
-from engine import decisions
-from engine.arrays import Bools, Floats, Ints
-from engine.commands import Command, Commands, followed_by, last_in_common, up_to
+from engine.arrays import Floats
 from engine.data.frames import as_table
 from engine.data.task import PARTS, Part, Task
 from engine.decisions import Decision
-from engine.errors import NotFound, Refusal, TooLarge
-from engine.evaluation.scores import Accuracy, Fit, model_metric
-from engine.growth.candidates import CandidateSplit
-from engine.growth.dividing import TreeTooLarge
-from engine.growth.growing import Searches, grow, next_in_turn
-from engine.growth.nodes import plant
-from engine.growth.overrides import Override, trial
+from engine.errors import NotFound, Refusal
+from engine.evaluation.scores import Accuracy, Metric, metric_of
 from engine.growth.parameters import NO_LIMIT
-from engine.growth.splitter import Splitter
 from engine.jobs import Job
-from engine.memo import Memo, cached_property
-from engine.predictors import Predictor, TreePredictor, Using
-from engine.pruning import plan as pruning
-from engine.pruning.path import ComplexityPath, Risk
-from engine.pruning.plan import Pruner, Pruners
-from engine.pruning.rules import RulePredictor, losses_by_step
-from engine.steps import Step, step_at, step_of
-from engine.text import counted
-from engine.tree.codes import Action, Reason, State
-from engine.tree.differences import last_common_step
-from engine.tree.log import Tree
-from engine.tree.node import Node, node_at, nodes_at
-from engine.tree.routing import Predictions, arrivals
-from engine.tree.subtrees import leaf_sums, preorder
+from engine.memo import Memo
+from engine.predictors import ModelKind, Predictor, Using
+from engine.tree.routing import Predictions
+
+if TYPE_CHECKING:
+    from engine.tree_model import TreeModel
 
 Value = TypeVar("Value")
 
-MOST_PLANS = 4
-STATES = list(State)
 
-
-class _Plan(NamedTuple):
-    """It holds for every tree on the way from the step that it was made at to its own last."""
-
-    start: int
-    tree: Tree
-
-    @property
-    def nbytes(self) -> int:
-        return self.tree.nbytes
-
-    def holds_for(self, tree: Tree) -> bool:
-        return self.start <= tree.step <= self.tree.step and self.tree.agrees_with(tree)
-
-
-class Model:
-    """A tree on a task.
+class Model(ABC):
+    """A `TreeModel` or an `Ensemble`.
 
     `grow`, `prune` and `finish` change the model itself. All other methods that give a Model leave this one as it is,
     and reuse what still holds of its work. So a server, which calls only those, can share models between threads.
     """
 
-    def __init__(self, task: Task, tree: Tree, commands: Commands | None = None, done: bool | None = None) -> None:
-        self.task, self.tree, self.commands, self._done = task, tree, commands or {}, done
-        self._losses: dict[Part, Floats] = {}
-        self._plans: dict[Pruners, _Plan] = {}
-        self._memo = Memo()
-        self._searches: Searches = {}  # of its last step
-        self._source: tuple[Callable[[], Tree | None], int] = lambda: None, -1  # and its last step in common
+    if TYPE_CHECKING:  # a subclass may have them as cached properties, which cannot override abstract ones
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.task, self.tree, self.commands, self._done)  # all else can be worked out again
+        @property
+        def predictor(self) -> Predictor: ...
 
-    def __repr__(self) -> str:
-        return f"<Model of {self.task.target.name!r}: {counted(self.nodes, 'node')} at step {self.step:,}>"
+        @property
+        def tuned_on_validation(self) -> bool:
+            """Whether the validation rows had a say in where it was cut short, which makes their score optimistic."""
 
-    @classmethod
-    def planted(cls, task: Task) -> "Model":
-        """With an undecided root."""
-        return cls(task, plant(task.training))
+    def __init__(self, task: Task) -> None:
+        self.task, self._memo = task, Memo()
 
     def grow(self) -> Iterator[Decision]:
-        """Decide one node after another. It holds nothing that the model lacks: to go on, call it again.
+        """Take one step after another. It holds nothing that the model lacks: to go on, call it again.
 
         `engine.growth.growing` has the textbook's steps for one node: score each attribute, choose, divide the rows.
         """
         while self.is_growing:
-            self._become(self.grown(1))  # the best split, or the reason to stop
+            self._become(self.grown(1))  # the best split, the reason to stop, or a step between two trees
             yield self.decision(self.step)
 
     def prune(self, method: str | None = None, **strength: Any) -> Iterator[Decision]:
         """Make one cut after another, by this method or else as the settings say."""
-        if method is None and strength:
-            raise Refusal('A strength needs its method, as in prune("pessimistic", confidence=0.1).')
-        settings = self.task.settings
-        pruners = pruning.after_growth(settings) if method is None else (Pruner.checked({"method": method} | strength),)
-        while (after := self.pruned(pruners, 1)) is not self:
-            self._become(after)
-            yield self.decision(self.step)
+        return self.single("Pruning").prune(method, **strength)
 
     def finish(self) -> Self:
-        """Grow, and prune as the settings say. The tree is that of stepping, at no Python cost for each node."""
+        """Grow, and prune as the settings say. The model is that of stepping, at no Python cost for each node."""
         self._become(self.stepped())
         return self
 
@@ -117,304 +69,134 @@ class Model:
         """For each row, those of `task.classes`."""
         return self.route(self._encoded(table), probabilities=True).probabilities
 
-    @property
-    def step(self) -> int:
-        """How many decisions and edits led to this tree."""
-        return self.tree.step
-
-    @cached_property
-    def live(self) -> Bools:
-        return self.tree.live()
-
-    @cached_property
-    def counts(self) -> dict[State, int]:
-        """Nodes in the tree, by state."""
-        counts = np.bincount(self.tree.nodes["state"][self.live], minlength=len(STATES))
-        return dict(zip(STATES, counts.tolist(), strict=True))
-
-    @property
-    def nodes(self) -> int:
-        return sum(self.counts.values())
-
-    @property
-    def leaves(self) -> int:
-        return self.nodes - self.counts[State.SPLIT]
-
-    @property
-    def leaves_grown(self) -> int:
-        """If all that is pruned were restored."""
-        return int((self.tree.live(ghosts=True) & (self.tree.nodes["n_children"] == 0)).sum())
-
-    @cached_property
-    def leaves_under(self) -> Floats:
-        """By node id."""
-        return leaf_sums(self.tree.nodes, np.ones(len(self.tree.nodes)))
-
-    @property
-    def is_growing(self) -> bool:
-        return bool(self.counts[State.OPEN])
-
-    @property
-    def nbytes(self) -> int:
-        plans, searches = (sum(each.nbytes for each in kept.values()) for kept in (self._plans, self._searches))
-        return self.tree.nbytes * 2 + plans + searches + self._memo.nbytes
-
-    def is_done(self, job: Job | None = None) -> bool:
-        """Grown, and pruned as the settings say."""
-        if self._done is None:
-            pruners = () if self.is_growing else pruning.after_growth(self.task.settings)
-            due = pruning.is_due(self.tree, pruners) and self.plan(pruners, job).step > self.step
-            self._done = not self.is_growing and not due
-        return self._done
-
-    def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        return self._memo.fetch(key, make)
-
-    # What predicts
-
-    @cached_property
-    def predictor(self) -> Predictor:
-        """The rule list from its first dropped condition until the tree next changes, and otherwise the tree."""
-        is_pruned = int(self.tree.steps["action"][-1]) == Action.DROP
-        return self.rules if is_pruned else TreePredictor(self.task, self.tree)
-
-    @property
-    def kind(self) -> Using:
-        return self.predictor.kind
-
-    @property
-    def rules(self) -> RulePredictor:
-        """One for each leaf or, once they are pruned, the sorted list."""
-        return self.remembered("rules", lambda: RulePredictor(self.task, self.tree))
-
-    def using(self, kind: Using | None) -> "Model":
-        """The tree as it was before its rules were pruned, or its rules even if they were not."""
-        if kind is None:
-            return self
-        if kind not in get_args(Using):
-            raise Refusal(f"A model uses its 'tree' or its 'rules', not {kind!r}.")
-        if kind == self.kind:
-            return self._copy()
-        if kind == "tree" and self.rules.is_pruned:
-            return self.at(self.rules.start)
-        model = self._with(self.tree, self.commands, self.step, self._done)
-        model.predictor = self.rules if kind == "rules" else TreePredictor(self.task, self.tree)
-        return model
-
-    # Scores
-
-    def losses(self, part: Part) -> Floats:
-        """Wrong rows, or the sum of squared errors, after each step from 0."""
-        known = self._losses.get(part)
-        if known is None or len(known) <= self.step:
-            known = self._losses[part] = losses_by_step(self.task, self.tree, part, known)
-        return known
-
-    def scores(self, part: Part) -> Floats:
-        """Accuracy, or RMSE, after each step. The part must have rows."""
-        scores: Floats = self.task.target.score(self.losses(part) / len(self.task.parts[part]))
-        return scores
-
-    def metric(self, part: Part) -> Accuracy | Fit | None:
-        if part not in PARTS:
-            raise Refusal(f"The parts are {', '.join(map(repr, PARTS))}, not {part!r}.")
-        return model_metric(self, part)
-
-    @cached_property
-    def tuned_on_validation(self) -> bool:
-        """Whether the validation rows had a say in its pruning, which makes their score optimistic."""
-        return pruning.tuned_on_validation(self.task, self.tree)
-
-    @property
-    def is_optimistic(self) -> bool:
-        """Whether its validation score flatters it: those rows steered its pruning, or are training rows too."""
-        return bool(self.task.overlap) or self.tuned_on_validation
-
     def route(self, attributes: Floats, probabilities: bool = False) -> Predictions:
         """For rows that are already encoded."""
         if len(attributes) != len(self.task.attributes):
             raise Refusal(f"The model takes {len(self.task.attributes)} attributes, not {len(attributes)}.")
         return self.predictor.predict(attributes, probabilities)
 
-    # Nodes and decisions
+    def metric(self, part: Part) -> Metric | None:
+        """None if the part has no rows."""
+        if part not in PARTS:
+            raise Refusal(f"The parts are {', '.join(map(repr, PARTS))}, not {part!r}.")
+        task, data = self.task, self.task.parts[part]
+        if not len(data):
+            return None
+        if not task.regression and (wrong := self._known_loss(part)) is not None:
+            return Accuracy.of(len(data), wrong, task.baseline_losses[part])
 
-    def check_node(self, node: int) -> None:
-        if not (0 <= node < len(self.live) and self.live[node]):
-            raise NotFound(f"The tree has no node {node}. It may have been pruned away, replaced or undone.")
+        def measured() -> Metric:
+            losses = task.target.losses(self.predicted(part), data.target)
+            return metric_of(task, data.target, losses, task.baseline_losses[part])
 
-    def node(self, node: int = 0) -> Node:
-        """Any that ever was: see `live` for those in the tree now."""
-        if not 0 <= node < len(self.live):
-            self.check_node(node)
-        return node_at(self.task, self.tree, node)
+        return self.remembered(("metric", part), measured)
 
-    def walk(self, ids: Sequence[int] | Ints | None = None) -> Iterator[Node]:
-        """These nodes, or else all that are in the tree, parents before their children."""
-        return nodes_at(self.task, self.tree, np.flatnonzero(self.live) if ids is None else ids)
+    def predicted(self, part: Part) -> Floats:
+        """For each of the task's own rows."""
+        return self.route(self.task.parts[part].attributes).value
 
-    def preorder(self) -> Ints:
-        """The ids of the nodes in the tree, each just before those under it."""
-        return preorder(self.tree.nodes, ~self.live)
+    @property
+    def kind(self) -> ModelKind:
+        return self.predictor.kind
 
-    def histograms(self, nodes: Sequence[int], bins: int) -> dict[int, list[float]]:
-        """Of the training rows' target at each node, over one range for all."""
-        train, wanted = self.task.parts["train"], np.unique(nodes)
-        position = (train.target - train.target.min()) / (np.ptp(train.target) or 1)
-        bin_of = np.minimum((position * bins).astype(np.int64), bins - 1)
-        row, node, share = arrivals(self.tree, train.attributes, wanted)
-        first = np.zeros(wanted[-1] + 1, np.int64)
-        first[wanted] = np.arange(len(wanted)) * bins
-        counts = np.bincount(first[node] + bin_of[row], share, len(wanted) * bins).astype(float)
-        return dict(zip(wanted.tolist(), counts.reshape(-1, bins).tolist(), strict=True))
+    @property
+    def is_optimistic(self) -> bool:
+        """Whether its validation score flatters it: those rows steered it, or are training rows too."""
+        return bool(self.task.overlap) or self.tuned_on_validation
 
-    def splitter_at(self, node: int) -> Splitter:
-        self.check_node(node)
-        return Splitter(self.tree, self.task.training, node, self._searches.get(node))
+    def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        return self._memo.fetch(key, make)
 
-    def step_at(self, number: int) -> Step:
-        self._check_step(number)
-        return step_at(self.task, self.tree, number, self._searches)
+    # Where it stands
 
-    def step_of(self, node: int) -> Step:
-        """The latest at a node or, at an undecided one, what growth would do there."""
-        self.check_node(node)
-        return step_of(self.task, self.tree, node, self._searches)
+    @property
+    @abstractmethod
+    def step(self) -> int:
+        """How many decisions and edits led to it."""
 
-    def actions(self, steps: Ints) -> list[Action]:
-        """What each of these steps did."""
-        return list(map(Action, self.tree.steps["action"][steps].tolist()))
+    @property
+    @abstractmethod
+    def last_grown(self) -> int:
+        """The last step of growth."""
 
-    def decision(self, step: int) -> Decision:
-        return Decision.of(self.task, self.step_at(step))
+    @property
+    @abstractmethod
+    def nodes(self) -> int: ...
 
-    def decision_at(self, node: int) -> Decision:
-        return Decision.of(self.task, self.step_of(node))
+    @property
+    @abstractmethod
+    def leaves(self) -> int: ...
 
-    def try_split(self, node: int, override: Override) -> decisions.Candidate:
-        """Its figures, without making it."""
-        splitter = self.splitter_at(node)
-        return decisions.candidate_of(self.task, splitter, trial(self.task, splitter, override), searched=False)
+    @property
+    @abstractmethod
+    def nbytes(self) -> int: ...
 
-    # What comes next
+    @property
+    @abstractmethod
+    def is_growing(self) -> bool: ...
 
-    @cached_property
-    def next_node(self) -> int | None:
-        """The node that the next step of growth decides."""
-        with refusing_large_trees(self.task):
-            return next_in_turn(self.tree, self.task.training) if self.is_growing else None
+    @property
+    @abstractmethod
+    def is_edited(self) -> bool:
+        """By hand."""
 
-    @cached_property
-    def next_to_split(self) -> int | None:
-        """The undecided node that growth splits next, passing over those that become leaves."""
-        for ahead in (1, self.counts[State.OPEN]) if self.is_growing else ():  # the first try is mostly enough
-            steps = self.stepped(ahead).tree.steps[self.step + 1 :]
-            splits = steps["node"][(steps["action"] == Action.SPLIT) & (steps["node"] < len(self.live))]
-            if len(splits):
-                return int(splits[0])
-        return None
+    @abstractmethod
+    def is_done(self, job: Job | None = None) -> bool:
+        """Grown, and pruned as the settings say."""
 
+    @abstractmethod
+    def score(self, part: Part, step: int = -1) -> float:
+        """Accuracy, or RMSE, after a step. The part must have rows."""
+
+    @abstractmethod
+    def decision(self, step: int) -> Decision: ...
+
+    # Its trees
+
+    @abstractmethod
+    def member(self, number: int | None = None) -> "TreeModel":
+        """One of its trees, by default the newest. A single tree is its own only member."""
+
+    @abstractmethod
+    def single(self, what: str) -> "TreeModel":
+        """For something, such as "Pruning", that an ensemble refuses."""
+
+    @abstractmethod
+    def using(self, kind: Using | None) -> "Model": ...
+
+    # Other histories
+
+    @abstractmethod
+    def grown(self, count: int = NO_LIMIT, job: Job | None = None) -> "Model":
+        """After so many more steps of growth."""
+
+    @abstractmethod
+    def stepped(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
+        """After so many more steps of any kind. `node` is the leaf to grow."""
+
+    @abstractmethod
+    def completed(self, count: int = NO_LIMIT, job: Job | None = None) -> "Model":
+        """After so many more trees are finished."""
+
+    @abstractmethod
+    def edited(self, edit: Callable[["TreeModel"], "TreeModel"], member: int | None = None) -> "Model":
+        """With a change by hand to its newest tree. Naming any other `member` is refused."""
+
+    @abstractmethod
     def at(self, step: int, done: bool | None = None) -> "Model":
         """As it was after that step. `done` spares working that out, if it is known."""
-        self._check_step(step)
-        if step == self.step:
-            return self._copy()
-        return self._with(self.tree.at(step), up_to(self.commands, step), step, done)
 
-    def after(self, command: Command, tree: Tree, done: bool | None = None) -> "Model":
-        """With a command's outcome: a tree whose log continues this one's."""
-        if tree.step == self.step:
-            return self
-        return self._with(tree, followed_by(self.commands, self.step + 1, command), self.step, done)
-
+    @abstractmethod
     def replaced_by(self, other: "Model") -> "Model":
         """With the history of any other model on the same rows and settings."""
-        return self._with(other.tree, other.commands, self.last_common_step(other), other._done)
 
+    @abstractmethod
     def last_common_step(self, other: "Model") -> int:
         """Up to which both have the same steps, from the same commands. It is -1 if even their roots differ."""
-        if other._source[0]() is self.tree:
-            return other._source[1]
-        return last_in_common(self.commands, other.commands, last_common_step(self.tree, other.tree))
 
-    def grown(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
-        """After so many more decisions of growth, all of them under `node` if it is given."""
-        tree, job, searches = self.tree.copy(), job or Job(), Searches()
-        with refusing_large_trees(self.task):
-            for steps in grow(tree, self.task.training, count, node, searches):
-                job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
-        model = self.after(Command("grow", node), tree)
-        if searches:
-            model._searches = searches
-        return model
-
-    def stepped(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "Model":
-        """After so many more decisions of growth, then of the settings' pruning. `node` is the leaf to grow."""
-        if node is not None:
-            self._require(node, State.OPEN, "is already decided. Pick an undecided node")
-        job, model, goal = job or Job(), self, self.step + count
-        with job.turn(self.task.cells if count > 1 else 0):
-            if self.is_growing:
-                model = self.grown(count, job, node)
-            if node is None and not model.is_done(job) and model.step < goal:
-                model = model.pruned(pruning.after_growth(self.task.settings), goal - model.step, job)
-        return model
-
-    def plan(self, pruners: Pruners, job: Job | None = None) -> Tree:
-        """This tree with all the cuts that the pruners would make."""
-        if (plan := self._plans.get(pruners)) is None:
-            job = job or Job()
-            with job.turn(self.task.cells), refusing_large_trees(self.task):
-                plan = _Plan(self.step, pruning.plan(self.task, self.tree, pruners, job))
-            self._plans = dict([*self._plans.items(), (pruners, plan)][-MOST_PLANS:])
-        return plan.tree
-
-    def pruned(self, pruners: Pruners, count: int = NO_LIMIT, job: Job | None = None) -> "Model":
-        plan, goal = self.plan(pruners, job), self.step + count
-        if plan.step == self.step:
-            return self
-        return self.after(Command("prune", pruners=pruners), plan if goal >= plan.step else plan.at(goal))
-
-    def path(self, risk: Risk | None = None) -> ComplexityPath:
-        """The trees that cost-complexity pruning passes through. Risk is by default the convention's."""
-        return ComplexityPath(self, risk)
-
-    def split_at(self, node: int, split: Override | CandidateSplit) -> "Model":
-        """By hand. Whatever was under the node is replaced by undecided children."""
-        splitter, tree = self.splitter_at(node), self.tree.copy()
-        with refusing_large_trees(self.task):
-            splitter.apply(trial(self.task, splitter, split) if isinstance(split, Override) else split, tree)
-        return self.after(Command("split", node), tree)
-
-    def pruned_at(self, node: int) -> "Model":
-        self._require(node, State.SPLIT, "is a leaf, so there is nothing under it to prune")
-        tree = self.tree.copy()
-        tree.prune(np.array([node]), Reason.BY_HAND)
-        return self.after(Command("cut", node), tree)
-
-    def restored_at(self, node: int) -> "Model":
-        self._require(node, State.PRUNED, "is not pruned, so there is nothing to restore")
-        tree = self.tree.copy()
-        tree.restore(node)
-        return self.after(Command("restore", node), tree)
-
-    def toggled_at(self, node: int) -> "Model":
-        """For a preview, which is thus the very change that it foretells."""
-        self.check_node(node)
-        return self.restored_at(node) if self.tree.nodes[node]["state"] == State.PRUNED else self.pruned_at(node)
-
-    def _with(self, tree: Tree, commands: Commands, common: int, done: bool | None) -> "Model":
-        """Another history, which is this one up to the step `common`."""
-        model = Model(self.task, tree, commands, done)
-        model._source = weakref.ref(self.tree), common
-        model._losses = {part: known[: common + 1] for part, known in self._losses.copy().items() if common >= 0}
-        model._plans = {key: plan for key, plan in self._plans.items() if plan.holds_for(tree)}
-        return model
-
-    def _copy(self) -> "Model":
-        """It shares all this one's work, but stays as it is when this one grows or is pruned."""
-        model = Model(self.task, self.tree)
-        model._become(self)
-        return model
+    @abstractmethod
+    def _known_loss(self, part: Part) -> float | None:
+        """The wrong rows, if its curve has them already."""
 
     def _become(self, other: "Model") -> None:
         self.__dict__ = dict(vars(other))
@@ -430,20 +212,3 @@ class Model:
     def _check_step(self, step: int) -> None:
         if not 0 <= step <= self.step:
             raise NotFound(f"This run has steps 0 to {self.step}, not {step}.")
-
-    def _require(self, node: int, state: State, otherwise: str) -> None:
-        self.check_node(node)
-        if self.tree.nodes[node]["state"] != state:
-            raise Refusal(f"Node {node} {otherwise}.")
-
-
-@contextmanager
-def refusing_large_trees(task: Task) -> Iterator[None]:
-    try:
-        yield
-    except TreeTooLarge as error:
-        traceback.clear_frames(error.__traceback__)  # or the refusal would hold the draft until a full collection
-        raise TooLarge(
-            f"The tree would pass the limit of {task.training.params.max_nodes:,} nodes, or its rows "
-            "would not fit in memory. Limit its depth, or leave out attributes with very many categories."
-        ) from None

@@ -1,7 +1,6 @@
-"""The part of a Model that answers for rows: its tree, or the rule list that was pruned from it.
+"""The part of a Model that answers for rows: a tree, the rule list that was pruned from it, or an ensemble's members.
 
-Scores, the confusion matrix, importance, regions and scored files ask only this of a Model. So another kind of Model,
-such as an ensemble, is another Predictor and a case in `Model.predictor`.
+Scores, the confusion matrix, importance, regions and scored files ask only this of a Model.
 """
 
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from engine.tree.log import Tree
 from engine.tree.routing import Predictions, arrivals, predict
 
 Using = Literal["tree", "rules"]
+ModelKind = Literal["tree", "rules", "ensemble"]
 
 
 class Fallbacks(NamedTuple):
@@ -30,9 +30,9 @@ class Fallbacks(NamedTuple):
 
 
 class Predictor(Protocol):
-    """`values` are encoded rows, by attribute and row. Nodes are those of the Model's tree."""
+    """`values` are encoded rows, by attribute and row."""
 
-    kind: ClassVar[Using]
+    kind: ClassVar[ModelKind]
 
     def attributes_read(self) -> Ints:
         """Those that a prediction may look at."""
@@ -41,6 +41,13 @@ class Predictor(Protocol):
 
     def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:
         """`reached` holds the nodes that `predict` gave."""
+
+    def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
+        """See `engine.evaluation.grid`."""
+
+
+class NodePredictor(Predictor, Protocol):
+    """One whose every answer is that of a node of one tree."""
 
     def remarks(self, node: int) -> list[str]:
         """On any row that this node answers for."""
@@ -51,13 +58,10 @@ class Predictor(Protocol):
     def passed(self, values: Floats) -> list[int]:
         """The nodes that have a part in these rows' answers."""
 
-    def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
-        """See `engine.evaluation.grid`."""
-
 
 @dataclass(frozen=True, eq=False)
 class TreePredictor:
-    kind: ClassVar[Using] = "tree"
+    kind: ClassVar[ModelKind] = "tree"
     task: Task
     tree: Tree
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args, get_origin
 
-from engine.conventions import ALGORITHM_NAMES, RECIPES, Recipe
+from engine.conventions import ALGORITHM_NAMES, ENSEMBLE_NAMES, Recipe, recipe_of
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,20 @@ class Resolver:
 
     @property
     def recipe(self) -> Recipe:
-        return RECIPES[self.algorithm, self.convention]
+        return recipe_of(self.algorithm, self.convention, self.ensemble)
 
     @property
     def title(self) -> str:
         return ALGORITHM_NAMES[self.algorithm]
+
+    @property
+    def model_title(self) -> str:
+        return ENSEMBLE_NAMES.get(self.ensemble) or self.title
+
+    @property
+    def attributes(self) -> int:
+        """How many there are, once `columns` has every column's kind."""
+        return sum(kind != "ignore" for kind in (self.columns or {}).values()) - 1
 
     @property
     def predicted(self) -> str:
@@ -107,7 +116,7 @@ class Resolver:
                 return only.why.format(s=self, name=name)
         for refuse in setting.refuse:
             if cause := refuse.when(self):
-                return refuse.why.format(s=self, cause=cause, options=_either(setting.offer.values(self)))
+                return refuse.why.format(s=self, cause=cause, options=either(setting.offer.values(self)))
         return None
 
     def _default(self, name: str) -> Any:
@@ -122,5 +131,5 @@ class Resolver:
         return replace(self, given={**self.given, name: value})
 
 
-def _either(names: Sequence[str]) -> str:
+def either(names: Sequence[str]) -> str:
     return f"{', '.join(names[:-1])} or {names[-1]}" if names[1:] else "".join(names)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
-from engine.conventions import LARGEST_SIZE, Algorithm, Convention, conventions_of
+from engine.conventions import ENSEMBLE_CONVENTIONS, LARGEST_SIZE, Algorithm, Convention, EnsembleMethod, conventions_of
 from engine.data.column import Kind
 from engine.errors import Refusal
 from engine.growth.parameters import Bonferroni, Criterion, Missing, Order, Parameters, Search
 from engine.pruning.methods import METHODS, Pruning
-from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting
+from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting, either
 from engine.validation import Input, should_be
 
 if TYPE_CHECKING:
@@ -24,7 +24,11 @@ Size = Annotated[
     Annotated[int, Field(ge=1, le=LARGEST_SIZE)] | Annotated[float, Field(gt=0, lt=1)] | None,
     should_be("a whole number of rows, or a share between 0 and 1"),
 ]
+Sample = Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_SIZE)]], Field(min_length=1, max_length=1000)]
 MOST_HELD_OUT = 0.95
+MOST_TREES = 5000
+
+BAGGED, BOOSTED = ("bagging", "forest"), ("adaboost", "gradient_boosting")
 
 CHAID = Only(lambda s: s.algorithm == "chaid", "{name} is a setting of CHAID, not of {s.title}. Leave it out.")
 
@@ -34,6 +38,28 @@ def _strength(name: str, refused: bool = True) -> Only:
     takers = [key for key, method in METHODS.items() if name in method.strengths]
     why = f"Only {' or '.join(takers)} pruning takes {name}, and pruning is {{s.pruning}}. Leave one out."
     return Only(lambda s: s.pruning in takers, why if refused else None)
+
+
+def _of(*methods: str) -> Only:
+    return Only(lambda s: s.ensemble in methods, f"{{name}} applies only when ensemble is {either(methods)}.")
+
+
+def _usual_algorithm(s: Resolver) -> str:
+    if s.ensemble == "adaboost" and s.given.get("convention") != "sklearn":
+        return "stump"  # which is the one with the least weighted error
+    return "c45" if s.given.get("convention") == "weka" and not s.ensemble else "cart"
+
+
+def _unfit_members(s: Resolver) -> str | None:
+    if s.ensemble in BOOSTED and s.algorithm == "chaid":
+        return "CHAID's tests need plain counts of rows, which boosting does not have. Use CART."
+    if s.ensemble == "gradient_boosting" and s.algorithm == "c45":
+        return "Gradient boosting fits its trees to numbers, and C4.5 predicts classes. Use CART."
+    return None
+
+
+def _conventions(s: Resolver) -> list[Convention]:
+    return conventions_of(s.algorithm, ensemble=s.ensemble)
 
 
 def two_scales(s: "Strength | Resolver") -> str | None:
@@ -47,7 +73,11 @@ def _usual_pruning(s: Resolver) -> str:
 
 
 def _pruning_obstacle(s: Resolver, has_validation: bool) -> str | None:
-    return None if s.pruning == "none" else METHODS[s.pruning].obstacle_given(s.regression, has_validation)
+    if s.pruning == "none":
+        return None
+    if s.ensemble:
+        return "An ensemble's trees are not pruned. Limit their depth or their leaves instead."
+    return METHODS[s.pruning].obstacle_given(s.regression, has_validation)
 
 
 class Strength(Input):
@@ -85,15 +115,27 @@ class Settings(Strength):
     )
     orders: dict[str, list[str]] = Field({}, description="The labels of ordinal columns, lowest first.")
 
+    ensemble: Annotated[
+        EnsembleMethod | None,
+        Refuse(
+            lambda s: s.ensemble == "adaboost" and s.regression,
+            "AdaBoost predicts classes, but the target is numeric. Use gradient boosting, or make the target nominal.",
+        ),
+    ] = Field(None, description="Combine many trees, which the other settings then describe. By default, one tree.")
     algorithm: Annotated[
         Algorithm | None,
-        Default(lambda s: "c45" if s.given.get("convention") == "weka" else "cart"),
+        Default(_usual_algorithm),
+        Refuse(_unfit_members),
         Offer(lambda s: [name for name in get_args(Algorithm) if conventions_of(name, s.regression)]),
     ] = Field(None, description="How the tree is grown; by default CART.")
     convention: Annotated[
         Convention | None,
-        Default(lambda s: conventions_of(s.algorithm)[0]),
-        Offer(lambda s: conventions_of(s.algorithm)),
+        Default(lambda s: _conventions(s)[0]),
+        Offer(_conventions),
+        Refuse(
+            lambda s: s.ensemble and s.convention not in ENSEMBLE_CONVENTIONS,
+            "An ensemble has no {s.convention} convention. Use {options}.",
+        ),
         Refuse(
             lambda s: s.convention not in conventions_of(s.algorithm),
             "{s.title} has no {s.convention} convention. Use {options}.",
@@ -110,9 +152,9 @@ class Settings(Strength):
         Offer(lambda s: s.recipe.criteria(s.regression)),
         Refuse(
             lambda s: s.criterion not in s.recipe.criteria(s.regression),
-            "{s.title} ({s.convention}) cannot use the criterion {s.criterion} for {s.predicted}. Use {options}.",
+            "{s.model_title} ({s.convention}) cannot use the criterion {s.criterion} for {s.predicted}. Use {options}.",
         ),
-    ] = Field(None, description="What makes one split better than another.")
+    ] = Field(None, description="What makes one split better than another; in gradient boosting, the loss.")
     missing: Annotated[
         Literal["most_common", "most_common_in_class", "fractional", "own_branch", "surrogate"] | None,
         Default("most_common"),
@@ -123,6 +165,10 @@ class Settings(Strength):
         Refuse(
             lambda s: s.missing == "most_common_in_class" and s.regression,
             "A numeric target has no classes. Use most_common for missing values.",
+        ),
+        Refuse(
+            lambda s: s.missing == "most_common_in_class" and s.ensemble == "gradient_boosting",
+            "Gradient boosting's trees see residuals, not classes. Use most_common for missing values.",
         ),
     ] = Field(None, description="What happens to a row whose value is missing.")
     numeric: Annotated[
@@ -145,9 +191,14 @@ class Settings(Strength):
         ),
         Default(3),
     ] = Field(None, ge=2, le=100, description="The most bins that a numeric attribute gets.")
-    order: Annotated[Literal["breadth_first", "depth_first", "best_first"] | None, Default("breadth_first")] = Field(
-        None, description="Which undecided node is next. The finished tree is the same."
-    )
+    order: Annotated[
+        Literal["breadth_first", "depth_first", "best_first"] | None,
+        Default(lambda s: "best_first" if s.max_leaves else "breadth_first"),
+        Refuse(
+            lambda s: s.max_leaves and s.order != "best_first",
+            "A tree with max_leaves grows best first. Leave order out.",
+        ),
+    ] = Field(None, description="Which undecided node is next. The finished tree is the same.")
     class_weight: Annotated[
         Literal["balanced"] | dict[str, Annotated[float, Field(ge=1e-4, le=1e4)]] | None,
         should_be("'balanced', or for each class a number from 0.0001 to 10000"),
@@ -158,6 +209,9 @@ class Settings(Strength):
     max_depth: Annotated[int | None, Default(None, liftable=True)] = Field(
         None, ge=0, le=LARGEST_SIZE, description="No node is deeper than this. The root has depth 0."
     )
+    max_leaves: int | None = Field(
+        None, ge=2, le=LARGEST_SIZE, description="Grow best first, until the tree has this many leaves."
+    )
     min_split: Annotated[Size, Default(2, liftable=True)] = Field(
         None, description="The fewest rows that a node needs to be split; below 1, a share of the training rows."
     )
@@ -167,9 +221,12 @@ class Settings(Strength):
     min_gain: Annotated[float | None, Default(None, liftable=True)] = Field(
         None, ge=0, description="The least fall in impurity that is worth a split."
     )
-    alpha_split: float | None = Field(
-        None, gt=0, le=1, description="Split only if the branches differ at this significance level."
-    )
+    alpha_split: Annotated[
+        float | None,
+        Only(
+            lambda s: s.ensemble not in BOOSTED, "A significance test needs plain rows, which boosting does not have."
+        ),
+    ] = Field(None, gt=0, le=1, description="Split only if the branches differ at this significance level.")
 
     alpha_merge: Annotated[float | None, CHAID, Default(0.05)] = Field(
         None, gt=0, le=1, description="CHAID merges two categories unless they differ at this level."
@@ -181,6 +238,51 @@ class Settings(Strength):
     exhaustive: Annotated[bool | None, CHAID, Default(False)] = Field(
         None, description="CHAID merges down to two groups, and keeps the most significant stage."
     )
+
+    trees: Annotated[int | None, _of(*BAGGED, *BOOSTED)] = Field(
+        None, ge=1, le=MOST_TREES, description="How many members the ensemble has or, in boosting, how many rounds."
+    )
+    learning_rate: Annotated[float | None, _of(*BOOSTED)] = Field(
+        None, gt=0, le=2, description="Each member's contribution is multiplied by this. Lower needs more rounds."
+    )
+    attributes_per_node: Annotated[
+        int | None,
+        _of("forest", "gradient_boosting"),
+        Refuse(
+            lambda s: (s.attributes_per_node or 0) > s.attributes > 0,
+            "A node cannot draw {s.attributes_per_node:,} attributes: the run has {s.attributes:,}. Ask for fewer.",
+        ),
+    ] = Field(None, ge=1, description="How many attributes are drawn afresh at each node, to choose among.")
+    subsample: Annotated[float | None, _of(*BAGGED, "gradient_boosting"), Default(1.0)] = Field(
+        None, gt=0, le=1, description="The share of the rows drawn for each tree; in boosting, without replacement."
+    )
+    samples: Annotated[
+        list[Sample] | None,
+        _of(*BAGGED),
+        Refuse(
+            lambda s: s.samples and (len(s.samples) < s.trees or max(map(max, s.samples)) > s.training_rows > 0),
+            "samples must have a list for each of the {s.trees:,} trees, of rows from 1 to {s.training_rows:,}.",
+        ),
+    ] = Field(
+        None,
+        min_length=1,
+        max_length=100,
+        description="To follow a book: for each tree, the training rows that it draws, counting from 1.",
+    )
+    l2: Annotated[
+        float | None,
+        _of("gradient_boosting"),
+        Only(
+            lambda s: s.criterion != "absolute_error", "XGBoost's similarity is not for absolute error. Leave l2 out."
+        ),
+    ] = Field(
+        None, ge=0, le=1e12, description="XGBoost's λ. If it is given, even as 0, trees split by XGBoost's similarity."
+    )
+    initial_prediction: Annotated[
+        float | None,
+        _of("gradient_boosting"),
+        Only(lambda s: s.regression, "Classes start from their log odds. Leave initial_prediction out."),
+    ] = Field(None, ge=-1e140, le=1e140, description="Where boosting starts; by default the mean, or the median.")
 
     pruning: Annotated[
         Pruning | None, Default(_usual_pruning), Refuse(lambda s: _pruning_obstacle(s, has_validation=True))
@@ -194,7 +296,7 @@ class Settings(Strength):
         None, ge=0, le=MOST_HELD_OUT, description="The share of rows held out for one last, untouched score."
     )
     seed: Annotated[int | None, Default(0)] = Field(
-        None, ge=0, lt=2**32, description="Decides which rows are held out."
+        None, ge=0, lt=2**32, description="Decides which rows are held out, and an ensemble's draws."
     )
 
     @staticmethod
@@ -224,7 +326,7 @@ class Settings(Strength):
         """With every default filled in. Refuses what makes no sense."""
         asked = {name: value for name, value in self if value is not None or name in self.model_fields_set}
         s = self.resolver(asked, regression, training_rows, has_validation_table)
-        for name in ("convention", *DECLARED):  # the others' defaults need a convention that exists
+        for name in ("ensemble", "convention", *DECLARED):  # the others' defaults need a convention that exists
             if why := s.refusal(name):
                 raise Refusal(why)
         return self.model_copy(update={name: getattr(s, name) for name in DECLARED})

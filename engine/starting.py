@@ -5,8 +5,10 @@ from typing import Any
 from engine.data.frames import as_table
 from engine.data.table import Table
 from engine.data.task import NO_LIMITS, Limits, Task, design
+from engine.ensembles.ensemble import Ensemble
 from engine.model import Model
 from engine.settings import Settings
+from engine.tree_model import TreeModel
 
 
 def start(table: Any, target: object = None, *, validation_dataset: Any = None, **settings: Any) -> Model:
@@ -23,4 +25,8 @@ def planted(
     in_force, roles = design(asked, table, limits, whole, has_validation_table=validation is not None)
     task = Task(in_force, table, roles, validation, limits)
     task.check_validation_classes()
-    return Model.planted(task)
+    return planted_on(task)
+
+
+def planted_on(task: Task) -> Model:
+    return Ensemble.planted(task) if task.settings.ensemble else TreeModel.planted(task)

@@ -55,8 +55,8 @@ def step_of(task: Task, tree: Tree, node: int, searches: Searches) -> Step:
             pass
         return _step(task, ahead, ahead.step, None, ahead.step, searches)
     steps = tree.steps
-    number = int(((steps["node"] == node) & (steps["action"] != int(Action.DROP))).nonzero()[0][-1])
-    if tree.nodes[node]["step"] == number:
+    number = int(((steps["node"] == node) & (steps["action"] < int(Action.DROP))).nonzero()[0][-1])
+    if (renewal := tree.nodes[node]["step"]) == number or steps["action"][renewal] == Action.JOIN:
         return _step(task, tree, number, number, tree.step, searches)
     renewed = tree.nodes[node]  # since then it was raised with a subtree, and has other rows
     action = Action.SPLIT if renewed["state"] == State.SPLIT else Action.LEAF

@@ -119,13 +119,13 @@ def _scene(view: View, embedded: bool, size: Size) -> Markup:
     run, sealed = view.run, is_sealed(view.run.row)
     pane, rows = Pane(view), None
     if sealed and len(view.task.attributes) <= MOST_COLUMNS:
-        rows = rows_at(view.model, RowQuery.model_validate({"node": view.node, "limit": MOST_ROWS}))
+        rows = rows_at(view.tree, RowQuery.model_validate({"node": view.node, "limit": MOST_ROWS}))
     html = render(
         view.request,
         "classroom/scene.html",
         view=view,
         embedded=embedded,
-        picture=draw_tree(view.model, view.node, size),
+        picture=draw_tree(view.tree, view.node, size),
         size=size,
         score=_score(view),
         poll=Classroom(view.app).poll(None, run) if run.row.question and not view.revisiting else None,

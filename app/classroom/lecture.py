@@ -29,9 +29,9 @@ class Lecture:
         node = question.node if question else None if view.pruner else self._pointed_at()
         if not question and not view.query.get("node_reveal") and _has_scores(model, node):
             return self._at(run, node, reveal=True)
-        if node is None and not view.pruner and _has_scores(model, upcoming := model.next_node):
+        if node is None and not view.pruner and _has_scores(model, upcoming := view.tree.next_node):
             return self._at(run, upcoming)
-        after = model.pruned((view.pruner,), 1, view.job) if view.pruner else model.stepped(1, view.job, node)
+        after = view.tree.pruned((view.pruner,), 1, view.job) if view.pruner else model.stepped(1, view.job, node)
         return self._at(view.app.runs.change(run.row.owner, run.row.id, run.row.revision, lambda _: after).after)
 
     def back(self) -> View:
@@ -41,7 +41,7 @@ class Lecture:
         if node is not None or not view.can_change:
             return self._at(run, node if view.query.get("node_reveal") else None)
         with suppress(NothingThere):
-            undone = run.model.step_at(run.model.step).node
+            undone = (tree := run.model.member()).step_at(tree.step).node
             run = view.app.runs.undo(run.row.owner, run.row.id, run.row.revision)
             if _has_scores(run.model, undone):
                 return self._at(run, undone, reveal=True)
@@ -74,11 +74,12 @@ class Lecture:
     def _pointed_at(self) -> int | None:
         """The undecided node that the lecturer has selected, if any."""
         view = self._view
-        return view.node if view.can_change and view.model.node(view.node).is_open else None
+        return view.node if view.can_change and view.tree.node(view.node).is_open else None
 
 
 def _has_scores(model: Model, node: int | None) -> bool:
     """Whether it is undecided, and attributes compete for it. A pure node has no answer to hide."""
+    model = model.member()
     if node is None or not 0 <= node < len(model.live) or not model.live[node]:
         return False
     return model.node(node).is_open and was_searched(model.step_of(node))

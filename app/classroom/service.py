@@ -68,11 +68,11 @@ class Classroom:
         run = self._owned(owner, run_id, revision)
         if not run.row.shared:
             raise Conflict("Nobody can vote on a private run. Share it first.")
-        node = run.model.next_to_split if node is None else node
+        node = run.model.member().next_to_split if node is None else node
         if node is None:
             raise Conflict("No undecided node is left to split. Go back a step, or start again.")
-        run.model.check_node(node)
-        if not run.model.node(node).is_open:
+        run.model.member().check_node(node)
+        if not run.model.member().node(node).is_open:
             raise Refusal(f"Node {node} is already decided. Ask about an undecided node.")
         if not (options := _options(run.model, node)):
             raise Refusal("No attribute divides this node's rows, so there is nothing to vote on. Pick another node.")
@@ -134,17 +134,17 @@ class Classroom:
 
 
 def _options(model: Model, node: int) -> list[int]:
-    if not model.node(node).n:
+    if not model.member().node(node).n:
         return []
-    options: list[int] = model.splitter_at(node).varying
+    options: list[int] = model.member().splitter_at(node).varying
     return options
 
 
 def _split(model: Model, node: int, attribute: str) -> Model:
     """A room that agrees with the algorithm has overruled nothing."""
     grown = model.stepped(1, node=node)
-    agrees = grown.node(node).attribute == attribute
-    return grown if agrees else model.split_at(node, Override(attribute=attribute))
+    agrees = grown.member().node(node).attribute == attribute
+    return grown if agrees else model.edited(lambda tree: tree.split_at(node, Override(attribute=attribute)))
 
 
 def _question(row: RunRow) -> Question:

@@ -12,7 +12,7 @@ from app.drawing.text import width_of
 from app.explanations.nodes import classes_text, node_role, prediction_text, spread_text
 from app.web.figures import amount, plural
 from app.web.jobs import giving_way
-from engine import Model, Node, State
+from engine import Node, State, TreeModel
 
 THINNEST, THICKEST = 1.5, 22  # of a band
 TALLEST_WEDGE = 46
@@ -55,7 +55,7 @@ class Box:
 
 
 class Painter:
-    def __init__(self, model: Model, impurities: bool) -> None:
+    def __init__(self, model: TreeModel, impurities: bool) -> None:
         self.model, self.task, self.impurities = model, model.task, impurities
         self.root = model.node(0)
         # One for the whole run, so that boxes keep their size as the tree grows.

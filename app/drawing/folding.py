@@ -12,7 +12,7 @@ from app.drawing.marks import Marks
 from app.drawing.shapes import LOW, Item
 from app.explanations.conditions import condition_text
 from app.web.jobs import giving_way
-from engine import Condition, Model, Node
+from engine import Condition, Node, TreeModel
 
 LEAF_SIDES = 76  # with one leaf to so much of a frame's width and height, drawing them all comes first
 FEW_LEAVES = 16  # in a small frame, so many are still all drawn if that leaves a full box for the selected node
@@ -25,7 +25,7 @@ MOST_LABELS = 40  # of a group of categories, in a description
 class Folding:
     """For one picture or list. The selected node must be in the tree."""
 
-    def __init__(self, model: Model, selected: int, marks: Sequence[Marks] = (), ghosts: bool = True) -> None:
+    def __init__(self, model: TreeModel, selected: int, marks: Sequence[Marks] = (), ghosts: bool = True) -> None:
         self.model, self.marks, self.ghosts = model, marks, ghosts
         self.path = model.node(selected).path
         self.lit = {node for mark in marks for node in mark.lit}

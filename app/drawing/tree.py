@@ -15,7 +15,7 @@ from app.drawing.levels import GAP, Levels
 from app.drawing.marks import Marks
 from app.drawing.shapes import NARROWEST
 from app.web.sizes import Size
-from engine import Model
+from engine import TreeModel
 
 MARGIN = 6
 USUAL = Size(1100, 640)  # a larger frame has larger type
@@ -35,7 +35,7 @@ class Picture:
 
 
 def draw_tree(
-    model: Model,
+    model: TreeModel,
     selected: int | None = None,
     frame: Size | None = None,
     marks: Sequence[Marks] = (),
@@ -74,7 +74,7 @@ def draw_tree(
     return Picture([boxes[item] for item in top.in_order()], frame, bottom, scale, path)
 
 
-def draw_images(model: Model, selected: int | None = None, impurities: bool = True) -> list[Picture]:
+def draw_images(model: TreeModel, selected: int | None = None, impurities: bool = True) -> list[Picture]:
     """For a page that measures no frames: one for each of IMAGES, of which tree.css shows the widest that fits."""
     return [draw_tree(model, selected, frame, impurities=impurities) for frame in IMAGES]
 

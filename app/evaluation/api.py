@@ -89,7 +89,7 @@ async def get_importance(
 @router.get("/rows")
 def get_rows(run: OpenRun, query: Annotated[RowsAsked, Query()]) -> Rows:
     """A page of the rows at a node, or in a cell of the confusion matrix."""
-    return rows_at(model_on_view(run, query.step, query.path_tree, query.using), query)
+    return rows_at(model_on_view(run, query.step, query.path_tree, query.using).member(), query)
 
 
 @router.get("/regions")

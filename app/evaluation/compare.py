@@ -24,9 +24,9 @@ from engine import (
     Edits,
     Input,
     Metric,
-    Model,
     Settings,
     Task,
+    TreeModel,
     Variant,
     top_of,
 )
@@ -173,7 +173,7 @@ def _check_criterion(task: Task, variant: Input, number: int) -> None:
         raise Refusal(f"Tree {number}: {_name(**recipe)} cannot split by {first}. Choose {' or '.join(others)}.")
 
 
-def _side(found: ComparedModels, number: int, model: Model, variant: Input) -> Side:
+def _side(found: ComparedModels, number: int, model: TreeModel, variant: Input) -> Side:
     finished, first, task = found.finished[number], found.difference, model.task
     done = model.step == finished.step
     current = model.step_at(model.step).node if model.step and not done else None
@@ -197,7 +197,7 @@ def _side(found: ComparedModels, number: int, model: Model, variant: Input) -> S
     )
 
 
-def _step_text(model: Model, node_id: int) -> str:
+def _step_text(model: TreeModel, node_id: int) -> str:
     """What the model's latest step did at a node."""
     task, node, action = model.task, model.node(node_id), model.step_at(model.step).action
     if action == Action.DROP:

@@ -70,7 +70,7 @@ def content(view: View) -> RegionsView:
         points=draw_points(task, found, frame, at, is_lit),
         links=[
             (node.id, f"{kind} for {prediction_text(task, node.value)}, from {plural(node.n, 'row')}", d)
-            for node, d in zip(view.model.walk(list(chart.nodes)), chart.nodes.values(), strict=True)
+            for node, d in zip(view.tree.walk(list(chart.nodes)), chart.nodes.values(), strict=True)
         ],
         outline=outline(found, frame, selected.clauses) if selected.node else "",
         needs_more=any(clause.attribute not in (found.x.attribute, found.y.attribute) for clause in selected.clauses),

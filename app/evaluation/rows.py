@@ -49,11 +49,11 @@ class RowsView:
 
 
 def content(view: View) -> RowsView:
-    task, selected, size = view.task, Selection(view), view.size("rows", USUAL_SIZE)
+    task, selected, size = view.tree.task, Selection(view), view.size("rows", USUAL_SIZE)
     actual, predicted = _cell(view)
     part, wrong = part_chosen(view, "rows_part", "train"), bool(view.query.get("rows_wrong"))
     query = RowQuery(part=part, wrong=wrong, actual=actual, predicted=predicted)
-    rows, weights = filtered(view.model, query, *selected.rows(part))
+    rows, weights = filtered(view.tree, query, *selected.rows(part))
 
     row = selected.row
     places = np.flatnonzero(rows == row.index).tolist() if row and row.part == part else []
@@ -62,7 +62,7 @@ def content(view: View) -> RowsView:
     shown, shares = rows[page.start : page.end], weights[page.start : page.end]
 
     tests = {clause.attribute: clause.condition for clause in selected.clauses}
-    node = view.model.node(selected.node)
+    node = view.tree.node(selected.node)
     # Those on the path, then the one that splits the node. The root shows the table as it is.
     own = [node.column] if node.id and node.is_split and node.column is not None else []
     order = list(dict.fromkeys([*tests, *own, *range(len(task.attributes))]))[:MOST_COLUMNS]
@@ -78,7 +78,7 @@ def content(view: View) -> RowsView:
 
     outsider = None
     if row and not places:
-        outsider = line(row.index, described(view.model, row.part, np.array([row.index]), np.zeros(1))[0], row.part)
+        outsider = line(row.index, described(view.tree, row.part, np.array([row.index]), np.zeros(1))[0], row.part)
     return RowsView(
         size=size,
         selected=selected,
@@ -95,7 +95,7 @@ def content(view: View) -> RowsView:
         ],
         tested=min(len(tests), len(order)),
         unshown=len(task.attributes) - len(order),
-        lines=list(map(line, shown.tolist(), described(view.model, part, shown, shares))),
+        lines=list(map(line, shown.tolist(), described(view.tree, part, shown, shares))),
         chosen=row.index if row and places else None,
         outsider=outsider,
         link=f"{row_link(view, **page.kept)}{part}.",
@@ -106,6 +106,6 @@ def _cell(view: View) -> tuple[str | None, str | None]:
     """The actual and predicted class of the confusion matrix's cell that led here, if one did."""
     if not (cell := view.query.get("node_cell")):
         return None, None
-    labels = {str(number): label for number, label in enumerate(view.task.classes)}
+    labels = {str(number): label for number, label in enumerate(view.tree.task.classes)}
     actual, _, predicted = cell.partition(".")
     return (labels[actual], labels[predicted]) if {actual, predicted} <= labels.keys() else (None, None)

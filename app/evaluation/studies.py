@@ -43,7 +43,7 @@ FOLDS = Study(
     "Cross-validation",
     FoldPlan,
     CrossValidation,
-    run=lambda view, plan: cross_validation(view.model, plan, view.job),
+    run=lambda view, plan: cross_validation(view.model.single("A study"), plan, view.job),
     basis=lambda model: model.procedure,
     drawn=study_charts.folds_chart,
 )
@@ -52,7 +52,7 @@ CURVE = Study(
     "Learning curve",
     CurvePlan,
     LearningCurve,
-    run=lambda view, plan: learning_curve(view.model, plan, view.job),
+    run=lambda view, plan: learning_curve(view.model.single("A study"), plan, view.job),
     basis=lambda model: model.procedure,
     drawn=study_charts.curve_chart,
 )
@@ -69,7 +69,7 @@ FOREST = Study(
     "Forest",
     ForestPlan,
     Forest,
-    run=lambda view, plan: forest(view.model, plan, view.job),
+    run=lambda view, plan: forest(view.model.single("A study"), plan, view.job),
     drawn=study_charts.forest_chart,
 )
 FAIR_SCORE = replace(FOLDS, key="fair-score", basis=lambda model: model.tree)

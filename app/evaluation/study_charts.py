@@ -74,7 +74,7 @@ def forest_chart(view: View, found: Forest) -> Chart:
 
 
 def samples(view: View, plan: InstabilityPlan) -> Samples:
-    found = instability(view.model, plan, view.job)
+    found = instability(view.model.single("A study"), plan, view.job)
     trees = [Sample(tree.leaves, tree.validation, sketch_nodes(view.task, tree.top)) for tree in found.trees]
     return Samples([(root.attribute, root.samples) for root in found.roots], trees)
 

@@ -69,7 +69,7 @@ def run_study(view: View, study: Study[Plan, Found], plan: Plan) -> ViewQuery:
         view.job.report("Keeping the result")  # the last moment at which it can be stopped
         view.app.store.results.set_study(view.run.row, study.key, content)
         return view.query
-    asked = f"{study.basis(fingerprints(view.model))}.{plan.model_dump_json(exclude_unset=True)}"
+    asked = f"{study.basis(fingerprints(view.model.single('A study')))}.{plan.model_dump_json(exclude_unset=True)}"
     view.app.cache.put(_cache_key(view, study, asked), content, transient=True)
     return view.query.but(**{study.parameter: asked})
 
@@ -85,7 +85,9 @@ def latest_result(view: View, studies: Sequence[Study[Any, Any]]) -> Kept | None
 
 
 def _worked_out(view: View, study: Study[Plan, Found], plan: Plan) -> bytes:
-    result = study.result(format=1, plan=plan, model=fingerprints(view.model), found=study.run(view, plan))
+    result = study.result(
+        format=1, plan=plan, model=fingerprints(view.model.single("A study")), found=study.run(view, plan)
+    )
     if len(content := result.model_dump_json(exclude_unset=True).encode()) > MOST_BYTES:
         raise TooLarge("This result is too large to keep. Ask for fewer trees.")
     return content
@@ -96,7 +98,7 @@ def _read(view: View, study: Study[Any, Any], content: bytes, is_own: bool) -> K
         result = study.result.model_validate_json(content)
     except ValidationError:  # another version wrote it
         return None
-    then, now = result.model, fingerprints(view.model)
+    then, now = result.model, fingerprints(view.model.single("A study"))
     return Kept(study, result.plan, result.found, then == now, study.basis(then) != study.basis(now), is_own)
 
 
@@ -106,7 +108,7 @@ def _viewers_own(view: View, study: Study[Any, Any]) -> bytes | None:
         return None
     (basis, _, text), key = asked.partition("."), _cache_key(view, study, asked)
     content: bytes | None = view.app.cache.get(key)
-    if content is None and basis == study.basis(fingerprints(view.model)):
+    if content is None and basis == study.basis(fingerprints(view.model.single("A study"))):
         content = b""  # also kept if it is refused, or every click would try again
         with suppress(ValidationError, Refusal):
             content = _worked_out(view, study, study.plan.model_validate_json(text))

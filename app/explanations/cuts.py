@@ -12,7 +12,19 @@ from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
 from app.explanations.nodes import branch_sentence
 from app.explanations.tables import left_out
-from engine import FROM_PATH, PRUNING_SLACK, Action, Confidence, Floats, Model, Node, Reason, Step, node_at, weight_of
+from engine import (
+    FROM_PATH,
+    PRUNING_SLACK,
+    Action,
+    Confidence,
+    Floats,
+    Node,
+    Reason,
+    Step,
+    TreeModel,
+    node_at,
+    weight_of,
+)
 
 MOST_LEAVES = 12  # worked out one by one
 CHOSEN_TREE = "“Keep this tree” chose a tree in the Complexity view, and that tree"
@@ -68,7 +80,7 @@ def _leaves(step: Step, before: bool = False) -> tuple[list[Node], int]:
     if before and step.action == Action.RAISE and step.number:
         tree = tree.at(step.number - 1)
     children = node_at(task, tree, step.node).children
-    under = int(Model(task, tree).leaves_under[children].sum())
+    under = int(TreeModel(task, tree).leaves_under[children].sum())
     leaves, stack = list[Node](), list(reversed(children))
     while len(leaves) < (under if under < MOST_TERMS else MOST_LEAVES):
         if (node := node_at(task, tree, stack.pop())).is_split:

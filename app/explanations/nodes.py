@@ -5,7 +5,7 @@ from collections.abc import Callable
 from app.explanations.conditions import MOST_LABELS, clause_text, condition_sentence, condition_text
 from app.explanations.criteria import CRITERIA
 from app.web.figures import amount, fixed, half_up, plural, short
-from engine import Action, Condition, Model, Node, State, Task, TopNode, both, impurity
+from engine import Action, Condition, Node, State, Task, TopNode, TreeModel, both, impurity
 
 ROLES = {
     State.OPEN: "not decided yet, leaning to",
@@ -109,7 +109,7 @@ def where_text(node: Node) -> str:
     return "at the root" if node.parent is None else f"where {path_text(node)}"
 
 
-def step_text(model: Model) -> str:
+def step_text(model: TreeModel) -> str:
     """The latest step in a few words, for a screen reader."""
     step = model.step_at(model.step)
     node = model.node(max(step.node, 0))

@@ -48,18 +48,18 @@ class Pane:
     """The query's parameters are listed in docs/explanations.md."""
 
     def __init__(self, view: View) -> None:
-        self.view, self.query, self.node = view, view.query, view.model.node(view.node)
+        self.view, self.query, self.node = view, view.query, view.tree.node(view.node)
         self.places = places_in(view.query)
-        self.fmt = Formatter(view.task, self.places).for_spread(view.model.node(0).stats)
+        self.fmt = Formatter(view.tree.task, self.places).for_spread(view.tree.node(0).stats)
         self.prose = Prose(self.fmt.places)
         self.is_open, self.asked = self.node.is_open, view.query.number("node_attribute")
-        if self.asked is not None and self.asked >= len(view.task.attributes):
+        if self.asked is not None and self.asked >= len(view.tree.task.attributes):
             self.asked = None
 
     @cached_property
     def step(self) -> Step:
         """At an undecided node, what growth would do."""
-        model = self.view.model
+        model = self.view.tree
         if self.view.follows and (latest := model.step_at(model.step)).action == Action.DROP:
             return latest
         return model.step_of(self.node.id)
@@ -164,7 +164,7 @@ class Pane:
 
     @cached_property
     def column(self) -> Column:
-        return self.view.task.attributes[self.base.attribute]
+        return self.view.tree.task.attributes[self.base.attribute]
 
     # A split of the viewer's own
 
@@ -229,7 +229,7 @@ class Pane:
 
     @property
     def has_tall_chart(self) -> bool:
-        return len(self.view.task.classes) > FEW_CLASSES
+        return len(self.view.tree.task.classes) > FEW_CLASSES
 
     def chart_size(self, measured: bool) -> Size:
         """Where nothing measures it, it is as narrow as a phone has it, since its text may grow but not shrink."""

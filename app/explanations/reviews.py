@@ -12,12 +12,12 @@ from app.runs.view import View
 from engine import (
     Action,
     Job,
-    Model,
     Node,
     Pruner,
     Reason,
     Refusal,
     Step,
+    TreeModel,
     is_pruned_by_settings,
     review,
     review_by_settings,
@@ -37,7 +37,7 @@ class Review(NamedTuple):
 
 def can_review(view: View) -> bool:
     """By the method that is chosen, or else by the settings' own. Unlike the review, this takes no work."""
-    model, node = view.model, view.model.node(view.node)
+    model, node = view.tree, view.tree.node(view.node)
     if view.revisiting or view.path_tree is not None or not (node.is_split or (view.method == "rules" and node.id)):
         return False
     if view.follows and (latest := model.step_at(model.step)).node == node.id and latest.action >= Action.PRUNE:
@@ -50,12 +50,12 @@ def review_on_view(view: View, fmt: Formatter) -> Review | None:
     if not can_review(view):
         return None
     try:
-        return review_of(fmt, view.model, view.node, view.pruner if view.can_change else None, view.job)
+        return review_of(fmt, view.tree, view.node, view.pruner if view.can_change else None, view.job)
     except Refusal:  # the banner says why
         return None
 
 
-def review_of(fmt: Formatter, model: Model, node: int, pruner: Pruner | None, job: Job) -> Review | None:
+def review_of(fmt: Formatter, model: TreeModel, node: int, pruner: Pruner | None, job: Job) -> Review | None:
     step = review(model, pruner, node, job) if pruner else review_by_settings(model, node, job)
     if step is None:
         return None
@@ -70,22 +70,22 @@ def review_of(fmt: Formatter, model: Model, node: int, pruner: Pruner | None, jo
     return Review(cuts.WORDINGS[method].name, said, cuts.arithmetic(fmt, step), cuts.topics(fmt, step))
 
 
-def _kept(fmt: Formatter, model: Model, step: Step) -> Verdict:
+def _kept(fmt: Formatter, model: TreeModel, step: Step) -> Verdict:
     node, why = step.result, cuts.WORDINGS[step.reason.name.lower()].why_kept(fmt, step)
     if step.reason == Reason.RULES:
         return Verdict("Keep the rule as it is", why)
     return Verdict(f"Keep the split on {node.attribute}", why, remark=AFTER_CUTS * _will_change(model, node))
 
 
-def _will_change(model: Model, later: Node) -> bool:
+def _will_change(model: TreeModel, later: Node) -> bool:
     """Whether cuts to come give a node other rows or other leaves."""
     if later.tree is model.tree:
         return False
-    leaves = Model(model.task, later.tree).leaves_under
+    leaves = TreeModel(model.task, later.tree).leaves_under
     return later.n != model.node(later.id).n or bool(leaves[later.id] != model.leaves_under[later.id])
 
 
-def _to_come(fmt: Formatter, model: Model, node: int, step: Step) -> Verdict:
+def _to_come(fmt: Formatter, model: TreeModel, node: int, step: Step) -> Verdict:
     assert step.number
     headline, why = cuts.said(fmt, step)
     wait = step.number - model.step - 1

@@ -6,7 +6,7 @@ from functools import cache, partial
 from app.explanations import conditions
 from app.explanations.nodes import prediction_text
 from app.web.figures import short
-from engine import Clause, Model, Paths, Task
+from engine import Clause, Paths, Task, TreeModel
 
 
 def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:
@@ -16,7 +16,7 @@ def clause_text(task: Task, clause: Clause, most: int | None = None) -> str:
 class RuleWriter:
     """Words many paths of one tree, with one condition for each attribute. What they share is worded once."""
 
-    def __init__(self, model: Model, most_labels: int) -> None:
+    def __init__(self, model: TreeModel, most_labels: int) -> None:
         task = model.task
         self.paths = Paths(task, model.tree)
         self.clause = cache(lambda clause: clause_text(task, clause, most_labels))

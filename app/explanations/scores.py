@@ -9,7 +9,7 @@ PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", 
 
 
 def model_name(model: Model) -> str:
-    return {"tree": "tree", "rules": "rule list"}[model.kind]
+    return {"tree": "tree", "rules": "rule list", "ensemble": "ensemble"}[model.kind]
 
 
 def error_name(task: Task) -> str:

@@ -13,7 +13,7 @@ from app.explanations.sentences import verdict
 from app.explanations.tables import left_out
 from app.runs.algorithms import ALGORITHMS
 from app.web.jobs import current_job
-from engine import Action, Branching, Job, Model, Part, Reason, State, Step
+from engine import Action, Branching, Job, Part, Reason, State, Step, TreeModel
 
 MOST_STEPS = 200
 MOST_KEPT = 12  # splits, or rules, that pruning leaves
@@ -25,7 +25,7 @@ ROUNDING = (
 )
 
 
-def solution(model: Model, name: str, places: int, job: Job | None = None) -> list[Block]:
+def solution(model: TreeModel, name: str, places: int, job: Job | None = None) -> list[Block]:
     fmt, job, steps = Formatter(model.task, places), job or current_job(), model.step
     blocks: list[Block] = [Heading(f"Worked solution: {name}", 1), _setting(fmt), ROUNDING]
     step = lines = 0
@@ -79,7 +79,7 @@ def _branches(fmt: Formatter, split: Branching) -> str:
     return f"It splits {fmt.name(split.attribute)} into {' | '.join(tests)}{f' and {more:,} more' * (more > 0)}."
 
 
-def _kept(fmt: Formatter, model: Model, job: Job) -> list[Block]:
+def _kept(fmt: Formatter, model: TreeModel, job: Job) -> list[Block]:
     """Why the pruning that came last, if it has ended, left what it did."""
     last = next(reversed(model.commands.values()), None)
     pruner = last.pruners[0] if last and last.action == "prune" and len(last.pruners) == 1 else None
@@ -107,7 +107,7 @@ def _setting(fmt: Formatter) -> str:
     )
 
 
-def _result(fmt: Formatter, model: Model) -> str:
+def _result(fmt: Formatter, model: TreeModel) -> str:
     said = [f"The tree has {fmt.counted(model.leaves, 'leaf', 'leaves')}"]
     said[0] += f", {model.counts[State.OPEN]:,} of them still undecided." if model.counts[State.OPEN] else "."
     if model.kind == "rules":

@@ -14,7 +14,7 @@ VERSION = 1
 
 
 def write(model: Model, name: str, job: Job) -> Iterator[str]:
-    program, task = Program(model, job), model.task
+    program, task = Program(model.single("This export"), job), model.task
     document = {
         "format": f"treestep-{model.kind}",
         "version": VERSION,
@@ -26,7 +26,7 @@ def write(model: Model, name: str, job: Job) -> Iterator[str]:
             for column in task.attributes
         ],
         "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset"}),
-        "nodes": (_in_full(program, node) for node in each_node(model)),
+        "nodes": (_in_full(program, node) for node in each_node(model.member())),
     }
     if program.rules:
         document["rules"] = (

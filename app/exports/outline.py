@@ -9,7 +9,7 @@ from app.explanations.nodes import full_label
 from app.explanations.rules import clause_text, conclusion_text, rule_text
 from app.explanations.scores import PART_NAMES, score_text
 from app.web.figures import amount
-from engine import Condition, Job, Model, Node
+from engine import Condition, Job, Node, TreeModel
 
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
@@ -18,7 +18,7 @@ KEPT_CLAUSES = 10_000
 BEFORE_RULES = "The tree before its rules were pruned. They may answer differently."  # a list has no picture of its own
 
 
-def _branches(model: Model) -> Iterator[tuple[Node, tuple[int, Condition] | None]]:
+def _branches(model: TreeModel) -> Iterator[tuple[Node, tuple[int, Condition] | None]]:
     """Each node before those under it, with the parent's attribute and the condition on it that leads there."""
     branches: dict[int, tuple[int, Condition]] = {}
     for node in model.walk(model.preorder()):
@@ -32,7 +32,7 @@ def one_line(text: str) -> str:
     return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def text(model: Model, name: str, job: Job) -> Iterator[str]:
+def text(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     if model.kind == "rules":  # which have no outline
         yield from rules(model, name, job)
         return
@@ -44,7 +44,7 @@ def text(model: Model, name: str, job: Job) -> Iterator[str]:
         yield one_line(f"{indent}{condition}{'' if node.is_split else f' → {answer}'} ({tally})") + "\n"
 
 
-def rules(model: Model, name: str, job: Job) -> Iterator[str]:
+def rules(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     task, listed = model.task, model.rules
     order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
     brackets = f"In brackets: {PART_NAMES[task.judged_on]} rows covered, estimated {task.target.measure}."
@@ -57,7 +57,7 @@ def rules(model: Model, name: str, job: Job) -> Iterator[str]:
         yield one_line(f"Otherwise: {conclusion_text(task, listed.default)}.") + "\n"
 
 
-def dot(model: Model, name: str, job: Job) -> Iterator[str]:
+def dot(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     yield f"digraph {_quoted(name)} {{\n"
     yield '  node [shape=box, fontname="sans-serif"];\n  edge [fontname="sans-serif"];\n'
     if model.kind == "rules":

@@ -8,7 +8,7 @@ from app.drawing.tree import draw_tree
 from app.exports.outline import BEFORE_RULES
 from app.exports.rasterise import rasterised
 from app.web.templating import templates
-from engine import Job, Model
+from engine import Job, TreeModel
 
 MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
@@ -17,17 +17,17 @@ CAPTION_WIDTH, MARGIN = 400, 12
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def svg(model: Model, name: str, job: Job) -> str:
+def svg(model: TreeModel, name: str, job: Job) -> str:
     return _drawn(model, name, MOST_SVG_NODES)[0]
 
 
-def png(model: Model, name: str, job: Job) -> bytes:
+def png(model: TreeModel, name: str, job: Job) -> bytes:
     text, width, height = _drawn(model, name, MOST_PNG_NODES)
     zoom = min(SHARPNESS, math.sqrt(MOST_PIXELS / width / height), LONGEST_SIDE / max(width, height))
     return rasterised(text, zoom, job)
 
 
-def _drawn(model: Model, name: str, most: int) -> tuple[str, float, float]:
+def _drawn(model: TreeModel, name: str, most: int) -> tuple[str, float, float]:
     picture = draw_tree(model, most=most, ghosts=False)
     classes, others = model.task.classes[:MOST_KEYS], len(model.task.classes) - MOST_KEYS
     classes += (f"and {others:,} more",) * (others > 0)

@@ -21,7 +21,7 @@ NAN_IN_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>
 
 
 def write(model: Model, name: str, job: Job) -> str:
-    program, task = Program(model, job), model.task
+    program, task = Program(model.single("This export"), job), model.task
     columns = program.columns.values()
     readings = {column.name: _reading(column) for column in columns}
     markers = {column.name: ("", *column.form.markers) for column in columns}

@@ -73,10 +73,10 @@ def _answers(model: Model, values: Floats, limits: ReadLimits, job: Job) -> list
 
 def _rules(model: Model, nodes: list[int], job: Job) -> list[str]:
     """The conditions that the rows at each node meet, one for each attribute."""
-    paths, anything = Paths(model.task, model.tree), "Otherwise" if model.kind == "rules" else "All rows"
+    paths, anything = Paths(model.task, model.member().tree), "Otherwise" if model.kind == "rules" else "All rows"
     worded = cache(lambda clause: clause_text(model.task, clause, MOST_LABELS))
     return [
-        " and ".join(map(worded, paths.to(node, without=set(model.predictor.dropped(node))))) or anything
+        " and ".join(map(worded, paths.to(node, without=set(model.member().predictor.dropped(node))))) or anything
         for node in job.through(nodes, "Wording the rules")
     ]
 

@@ -29,7 +29,7 @@ HEAD = """\
 
 
 def write(model: Model, _: str, job: Job) -> str:
-    program = Program(model, job)
+    program = Program(model.single("This export"), job)
     head = HEAD.format("pruned rule list" if program.rules else "decision tree")
     with closing(sqlite3.connect(":memory:")) as database:
         query, tables = Query(program, Literals(database)), list[str]()

@@ -52,11 +52,19 @@ _TO_LATEX = str.maketrans(LATEX_SPECIAL)
 
 
 def markdown(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
-    return "\n\n".join(_markdown(block, places) for block in giving_way(solution(model, name, places, job))) + "\n"
+    return (
+        "\n\n".join(
+            _markdown(block, places)
+            for block in giving_way(solution(model.single("The worked solution"), name, places, job))
+        )
+        + "\n"
+    )
 
 
 def latex(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
-    body = "\n\n".join(_latex(block, places) for block in giving_way(solution(model, name, places, job)))
+    body = "\n\n".join(
+        _latex(block, places) for block in giving_way(solution(model.single("The worked solution"), name, places, job))
+    )
     fallbacks = "".join(
         f"\\fallback{{{letter}}}{{{ord(letter):04X}}}\n" for letter in sorted(set(body)) if letter > "~"
     )

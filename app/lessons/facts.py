@@ -6,10 +6,10 @@ from collections.abc import Callable
 from app.explanations.formatter import Formatter
 from app.explanations.nodes import branch_text, prediction_text
 from app.lessons.content import Path
-from engine import CandidateSplit, Model, Node, Part, impurity
+from engine import CandidateSplit, Node, Part, TreeModel, impurity
 
 
-def node_at(model: Model, path: Path) -> Node:
+def node_at(model: TreeModel, path: Path) -> Node:
     node = model.node()
     for label in path:
         [node] = [child for child in model.walk(node.children) if branch_text(child).startswith(label)]
@@ -29,7 +29,7 @@ class SplitFacts:
 
 
 class NodeFacts:
-    def __init__(self, model: Model, node: Node) -> None:
+    def __init__(self, model: TreeModel, node: Node) -> None:
         self._node, self._fmt, self._splitter = node, Formatter(model.task), model.splitter_at(node.id)
         self.rows, self.prediction = node.n, prediction_text(model.task, node.prediction)
         self.impurity, self.is_leaf = impurity(node.stats, self._fmt.measure), not (node.is_split or node.is_open)
@@ -55,7 +55,7 @@ class NodeFacts:
 
 
 class Facts:
-    def __init__(self, model: Model, of_stage: Callable[[int], "Facts"]) -> None:
+    def __init__(self, model: TreeModel, of_stage: Callable[[int], "Facts"]) -> None:
         self._model, self.stage, self.leaves = model, of_stage, model.leaves
 
     def node(self, *path: str) -> NodeFacts:
@@ -66,7 +66,7 @@ class Facts:
 
     def score(self, part: Part, step: int = -1) -> float:
         """Accuracy, or RMSE."""
-        return float(self._model.scores(part)[step])
+        return self._model.score(part, step)
 
     @property
     def names(self) -> dict[str, object]:

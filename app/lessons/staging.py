@@ -12,7 +12,7 @@ from app.lessons.facts import Facts, node_at
 from app.runs.service import Run
 from app.runs.services import Services
 from app.web import figures
-from engine import Model, Override, Pruner, cached_property, planted
+from engine import Override, Pruner, TreeModel, cached_property, planted
 
 # It makes plain text, which a page then escapes.
 texts = jinja2.Environment(
@@ -31,7 +31,7 @@ class Staged:
         return self.lesson.stages[self.number - 1]
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> TreeModel:
         model = _root(self.lesson.id, self.stage.run)
         for move in self.stage.do:
             model = _moved(model, move)
@@ -90,13 +90,13 @@ def staged(key: str, number: int) -> Staged:
 
 
 @cache
-def _root(key: str, run: str) -> Model:
+def _root(key: str, run: str) -> TreeModel:
     settings = lesson_named(key).runs[run]
     example = EXAMPLES[settings.dataset]
-    return planted(settings, example.table(), whole=example.whole)
+    return planted(settings, example.table(), whole=example.whole).single("A lesson")
 
 
-def _moved(model: Model, move: Move) -> Model:
+def _moved(model: TreeModel, move: Move) -> TreeModel:
     if move.split:
         return model.split_at(0, Override(attribute=move.split, threshold=move.threshold))
     if move.prune:

@@ -7,7 +7,7 @@ from app.explanations.nodes import where_text
 from app.explanations.scoring import node_impurity
 from app.explanations.sentences import verdict
 from app.practice.exercises import Exercise
-from engine import Model
+from engine import TreeModel
 
 CRITERIA = {"entropy": "ID3, by information gain", "gain_ratio": "ID3, by gain ratio", "gini": "CART, by Gini"}
 AT_EACH_NODE = {
@@ -32,7 +32,7 @@ def instructions(exercise: Exercise) -> list[str]:
     ]
 
 
-def answer_key(model: Model) -> list[Block]:
+def answer_key(model: TreeModel) -> list[Block]:
     fmt, blocks = Formatter(model.task), list[Block]()
     for node in (node for node in model.walk() if node.is_split):
         step = model.step_of(node.id)

@@ -13,7 +13,7 @@ from app.datasets.reading import ReadOptions
 from app.runs.service import Run
 from app.runs.services import Services
 from app.runs.settings import RunSettings
-from engine import CandidateSplit, Input, Model, Splitter, every_split, start
+from engine import CandidateSplit, Input, Splitter, TreeModel, every_split, start
 
 MARGIN = 0.02  # by which each chosen split beats every other; three decimals by hand move a score by about 0.002
 SEEDS = 1_000_000
@@ -75,14 +75,14 @@ class Exercise:
         cells = zip(self.columns, self.rows[0], strict=True)
         return {name: "numeric" if cell.isdigit() else "nominal" for name, cell in cells}
 
-    def solved(self) -> Model:
+    def solved(self) -> TreeModel:
         """Its finished tree, of which nothing is stored."""
         table = {
             name: [int(cell) if cell.isdigit() else cell for cell in cells]
             for name, *cells in zip(self.columns, *self.rows, strict=True)
         }
         settings = ALGORITHMS[self.parameters.criterion]
-        return start(table, target=self.columns[-1], columns=self.kinds, **settings).finish()
+        return start(table, target=self.columns[-1], columns=self.kinds, **settings).finish().member()
 
     def start(self, app: Services, owner: str) -> Run:
         """A data set and a run of the student's own."""

@@ -71,7 +71,7 @@ def practise(requested: RequestedView) -> Response:
     run, query = requested.app.runs.open(requested.owner, requested.run_id, "change"), requested.request.query_params
     if why := obstacle(run.model.task):
         return page(requested.request, "practice/unfit.html", run=run, why=why)
-    quiz, is_current = next_quiz(run.model), requested.revision == run.row.revision
+    quiz, is_current = next_quiz(model := run.model.single("Practice")), requested.revision == run.row.revision
     shown = set(query.getlist("show")) - set(query.getlist("hide"))
     return page(
         requested.request,
@@ -79,7 +79,7 @@ def practise(requested: RequestedView) -> Response:
         run=run,
         form=quiz and (QuizForm(quiz, query, shown) if is_current else QuizForm(quiz, {}, ())),
         is_stale=not is_current and requested.revision is not None,
-        pictures=draw_images(run.model, quiz.node.id if quiz else None, impurities=not quiz),
+        pictures=draw_images(model, quiz.node.id if quiz else None, impurities=not quiz),
         prose=Prose(defining=False),
     )
 
@@ -89,7 +89,7 @@ async def practise_next(requested: RequestedView) -> Response:
     answers = {key: text for key, text in (await requested.request.form()).items() if isinstance(text, str)}
 
     def edit(model: Model) -> Model:
-        quiz = next_quiz(model)
+        quiz = next_quiz(model.single("Practice"))
         return quiz.advanced(answers) if quiz else model
 
     with suppress(Conflict):  # a second click, or a page that Back brought up: show what is asked now

@@ -9,7 +9,7 @@ from app.errors import Refusal
 from app.explanations.formatter import Formatter
 from app.practice.figures import Figure, Quantity, gain_of, node_figure, split_figure
 from app.practice.marking import Mark, mark_figure
-from engine import CandidateSplit, Model, Node, State, Task, cached_property, every_split, listed, quoted
+from engine import CandidateSplit, Node, State, Task, TreeModel, cached_property, every_split, listed, quoted
 
 Answers = Mapping[str, str]
 
@@ -69,7 +69,7 @@ def obstacle(task: Task) -> str | None:
     return None
 
 
-def next_quiz(model: Model, node: int | None = None) -> "Quiz | None":
+def next_quiz(model: TreeModel, node: int | None = None) -> "Quiz | None":
     """At an undecided node, by default the first from the left with the least depth. None once the tree is grown."""
     if why := obstacle(model.task):
         raise Refusal(why)
@@ -84,7 +84,7 @@ def next_quiz(model: Model, node: int | None = None) -> "Quiz | None":
 class Quiz:
     """The questions at one undecided node."""
 
-    def __init__(self, model: Model, node: Node) -> None:
+    def __init__(self, model: TreeModel, node: Node) -> None:
         self.model, self.node, self.fmt = model, node, Formatter(model.task)
         self.step = model.step_of(node.id)  # that growth would take
         self.splitter = self.step.splitter
@@ -152,7 +152,7 @@ class Quiz:
             raise Refusal(f"There is no question {quoted(unknown[0])} here. Answer {listed(list(self.questions), 12)}.")
         return {key: self._mark(self.questions[key], answers) for key, text in answers.items() if text.strip()}
 
-    def advanced(self, answers: Answers) -> Model:
+    def advanced(self, answers: Answers) -> TreeModel:
         """With the student's choice made, or the algorithm's if there is none. Pure branches become leaves at once."""
         mark = self.marks(answers).get(CHOICE.key)
         if mark and not mark.right:

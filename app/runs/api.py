@@ -147,7 +147,9 @@ async def prune(app: App, caller: Caller, wait: WhileConnected, run_id: str, bod
     """Prune to the end by one method, as one undo step."""
 
     def work(job: Job) -> Run:
-        change = app.runs.change(caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, job=job))
+        change = app.runs.change(
+            caller.owner, run_id, body.revision, lambda model: model.single("Pruning").pruned(body.pruners, job=job)
+        )
         return Run.of(change.after)
 
     return await wait(work)
@@ -159,7 +161,10 @@ async def prune_step(app: App, caller: Caller, wait: WhileConnected, run_id: str
 
     def work(job: Job) -> Response:
         change = app.runs.change(
-            caller.owner, run_id, body.revision, lambda model: model.pruned(body.pruners, body.count, job)
+            caller.owner,
+            run_id,
+            body.revision,
+            lambda model: model.single("Pruning").pruned(body.pruners, body.count, job),
         )
         return _stepped(change)
 
@@ -186,7 +191,9 @@ def rewind(app: App, caller: Caller, run_id: str, body: RewindRequest) -> Run:
 async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Response:
     """Flat: the root first, and parents before their children."""
 
-    return await wait(lambda _: chunked_json(nodes=each_node(app.runs.open(caller.owner, run_id, "outline").model)))
+    return await wait(
+        lambda _: chunked_json(nodes=each_node(app.runs.open(caller.owner, run_id, "outline").model.member()))
+    )
 
 
 @router.post("/{run_id}/predict", response_model=Predictions)

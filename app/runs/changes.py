@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.datasets.reading import FileTable
-from engine import Condition, Model, Node, Role, Task
+from engine import Condition, Node, Role, Task, TreeModel
 
 Cells = tuple[str | None, ...]
 
@@ -44,7 +44,7 @@ def table_changes(old: Task, new: Task, removed: list[int]) -> TableChanges:
     )
 
 
-def tree_changes(old: Model, new: Model) -> list[tuple[int, int]]:
+def tree_changes(old: TreeModel, new: TreeModel) -> list[tuple[int, int]]:
     """Pairs of an old and a new node that the same branches lead to, but that test or predict differently.
 
     Labels are compared as text, since an edit can change their codes. Nothing under a change of attribute is paired.

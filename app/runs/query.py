@@ -40,6 +40,11 @@ class ViewQuery:
         return self.number("step")
 
     @property
+    def member(self) -> int | None:
+        """The ensemble's tree that is open. None is the newest at the step on view."""
+        return self.number("member")
+
+    @property
     def method(self) -> str:
         """The pruning method that Step, Play and Finish drive, if any."""
         return self.get("method")
@@ -58,11 +63,14 @@ class ViewQuery:
 
     def but(self, **changes: object) -> "ViewQuery":
         """None removes a parameter."""
-        moved = "node" in changes or "step" in changes
+        moved = not changes.keys().isdisjoint(("node", "step", "member"))
         kept = {name: text for name, text in self.values.items() if not (moved and name.startswith(OF_THE_NODE))}
         if "step" in changes:  # a move along the timeline leaves a tree that was only being looked at
             kept.pop("path_tree", None)
             kept.pop("since", None)
+            kept.pop("member", None)
+        if "member" in changes:
+            kept.pop("node", None)
         return ViewQuery.of(kept | {name: "" if value is None else str(value) for name, value in changes.items()})
 
     @cached_property

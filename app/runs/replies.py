@@ -64,7 +64,7 @@ def undone_or_redone(requested: ViewRequest, back: bool) -> Change:
 
 def query_after(query: ViewQuery, before: Model, after: Model) -> ViewQuery:
     """The score's arrow spans the whole change. Going back into growth leaves the pruning, so that Step grows again."""
-    has_left_pruning = query.method and after.step < before.tree.last_grown
+    has_left_pruning = query.method and after.step < before.last_grown
     return query.but(
         node=None,
         step=None,

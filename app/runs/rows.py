@@ -9,7 +9,7 @@ from pydantic import Field
 
 from app.datasets.reading import FileTable
 from app.errors import Refusal
-from engine import Condition, Floats, Input, Ints, Model, Part, Task, listed, quoted
+from engine import Condition, Floats, Input, Ints, Part, Task, TreeModel, listed, quoted
 
 
 class RowQuery(Input):
@@ -49,7 +49,7 @@ class Rows:
     rows: list[Row]
 
 
-def rows_at(model: Model, query: RowQuery) -> Rows:
+def rows_at(model: TreeModel, query: RowQuery) -> Rows:
     model.check_node(query.node)
     node = model.node(query.node)
     row, weight = filtered(model, query, *node.rows(query.part))
@@ -66,7 +66,7 @@ def rows_at(model: Model, query: RowQuery) -> Rows:
     )
 
 
-def filtered(model: Model, query: RowQuery, row: Ints, weight: Floats) -> tuple[Ints, Floats]:
+def filtered(model: TreeModel, query: RowQuery, row: Ints, weight: Floats) -> tuple[Ints, Floats]:
     """Those of a part's rows that have the class or the mistake that is asked for."""
     data = model.task.part(query.part)
     if not query.wrong and query.actual is None and query.predicted is None:
@@ -77,7 +77,7 @@ def filtered(model: Model, query: RowQuery, row: Ints, weight: Floats) -> tuple[
     return row[chosen], weight[chosen]
 
 
-def described(model: Model, part: Part, row: Ints, weight: Floats) -> list[Row]:
+def described(model: TreeModel, part: Part, row: Ints, weight: Floats) -> list[Row]:
     task, table = model.task, table_of(model.task, part)
     shown, in_file = task.parts[part].take(row), task.rows[part][row]
     predicted = model.route(shown.attributes).value

@@ -56,7 +56,7 @@ class PartRow:
 
 class Selection:
     def __init__(self, view: View) -> None:
-        self.model, self.node, self.row = view.model, view.node, PartRow.named(view, ROW)
+        self.model, self.node, self.row = view.tree, view.node, PartRow.named(view, ROW)
         may_be_rule = self.model.kind == "rules" and not view.query.get("node_leaf")
         self.is_rule = may_be_rule and not self.model.node(self.node).is_split
 

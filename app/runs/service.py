@@ -22,9 +22,9 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.runs import Event, Origin
 from app.web import jobs
-from engine import Model, Roles, Task, design, event_of, model_of
+from engine import Model, Roles, Task, design, event_of, model_of, planted_on
 
-SNAPSHOT_EVERY = 200  # events; opening a run reads no more than this many
+SNAPSHOT_EVERY = 200  # events; opening a tree reads no more. An ensemble would store all its members again.
 TRIES = 64  # of a change that names no revision, when others keep getting in first
 
 Earlier = tuple[tuple[int, bool], ...]
@@ -78,7 +78,7 @@ class Runs:
             self._datasets.check_validation(owner, settings)
             task = self._task(settings, roles)
             task.check_validation_classes()
-            return self.add(owner, described.name, Model.planted(task))
+            return self.add(owner, described.name, planted_on(task))
 
     def add(
         self,
@@ -115,7 +115,7 @@ class Runs:
         run = self._read(owner, run_id, "everything")
         at_revision(run.row, revision)
         if run.row.owner != owner:
-            self._viewer_budget.charge(run.model.tree.nbytes)  # storing a byte costs no more than searching a cell
+            self._viewer_budget.charge(run.model.nbytes // 2)  # storing a byte costs no more than searching a cell
         return self.add(owner, run.row.name, run.model if step is None else run.model.at(step))
 
     def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
@@ -171,7 +171,8 @@ class Runs:
         for model in models:
             common = before.step if model is before else before.last_common_step(model)
             if common < max(before.step, model.step):
-                start = common + 1 if (run.row.head + len(new)) % SNAPSHOT_EVERY else 0
+                is_due = (run.row.head + len(new)) % SNAPSHOT_EVERY == 0 and model.kind != "ensemble"
+                start = 0 if is_due else common + 1
                 new.append(Event(event_of(model, start), whole=not start))
                 before, earlier = model, (*earlier, (common, before.is_done())) if common == before.step else ()
         if not new:
@@ -186,8 +187,7 @@ class Runs:
             if by < 0 and run.earlier:  # a beginning of the log in hand: no need to read it again
                 model, earlier = run.model.at(*run.earlier[-1]), run.earlier[:-1]
             else:
-                events = self._store.runs.outcomes(replace(run.row, head=head))
-                model, earlier = run.model.replaced_by(model_of(events, run.model.task)), ()
+                model, earlier = self._model_at(replace(run.row, head=head), run, follows=by > 0), ()
             return self._keep(self._store.runs.move_head(run.row, head, summary_of(model)), model, earlier)
 
         return self._attempt(owner, run_id, revision, move).after
@@ -204,15 +204,15 @@ class Runs:
         if kept and kept.row.revision == row.revision:
             return Run(row, kept.model, kept.earlier)
         if kept:
-            return self._keep(row, kept.model.replaced_by(model_of(self._events_since(kept, row), kept.model.task)))
+            has_only_advanced = 0 < row.head - kept.row.head == row.revision - kept.row.revision  # in another process
+            return self._keep(row, self._model_at(row, kept, has_only_advanced))
         events, roles = self._store.runs.outcomes(row), np.frombuffer(self._store.runs.roles(row.id), np.uint8)
         return self._keep(row, model_of(events, self._task(RunSettings.model_validate(row.settings), roles)))
 
-    def _events_since(self, kept: Run, row: RunRow) -> list[bytes]:
-        """From a whole one on, for a run that another process has changed. Mostly it has only been stepped."""
-        if not 0 < row.head - kept.row.head == row.revision - kept.row.revision:
-            return self._store.runs.outcomes(row)
-        return [event_of(kept.model), *self._store.runs.outcomes(row, after=kept.row.head)]
+    def _model_at(self, row: RunRow, kept: Run, follows: bool) -> Model:
+        """That of the row's head. If it `follows` the kept run's, only the events between them are read."""
+        events = self._store.runs.outcomes(row, after=kept.row.head if follows else 0)
+        return kept.model.replaced_by(model_of(events, kept.model.task, kept.model if follows else None))
 
     def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:
         key = _key(row)

@@ -2,13 +2,13 @@
 
 from typing import TypedDict, TypeGuard
 
-from engine import Model, Part, Using
+from engine import Model, ModelKind, Part, TreeModel
 
 
 class Summary(TypedDict):
     step: int
     done: bool
-    kind: Using
+    kind: ModelKind
     leaves: int
     edited: bool  # by hand
     pruned_by: list[str]
@@ -21,18 +21,19 @@ class Summary(TypedDict):
 
 def summary_of(model: Model) -> Summary:
     """Only from figures that the reply to a step needs anyway."""
-    task, part, commands = model.task, model.task.judged_on, model.commands.values()
+    task, part = model.task, model.task.judged_on
+    commands = model.commands.values() if isinstance(model, TreeModel) else ()
     return Summary(
         step=model.step,
         done=model.is_done(),
         kind=model.kind,
         leaves=model.leaves,
-        edited=any(command.action in ("split", "cut", "restore") for command in commands),
+        edited=model.is_edited,
         pruned_by=list({pruner.method: None for command in commands for pruner in command.pruners}),
         training_rows=len(task.parts["train"]),
         part=part,
         rows=len(task.parts[part]),
-        score=model.scores(part).item(-1),
+        score=model.score(part),
         optimistic=model.is_optimistic,
     )
 

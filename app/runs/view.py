@@ -13,14 +13,27 @@ from app.web import Caller, path_for
 from app.web.caller import credentials
 from app.web.jobs import current_job
 from app.web.sizes import Size, frame_size
-from engine import METHODS, Job, Model, Pruner, Reason, Refusal, Task, Using, cached_property, nearest_kept
+from engine import (
+    METHODS,
+    Ensemble,
+    Job,
+    Model,
+    Pruner,
+    Reason,
+    Refusal,
+    Task,
+    TreeModel,
+    Using,
+    cached_property,
+    nearest_kept,
+)
 
 
 def model_on_view(run: Run, step: int | None = None, path_tree: int | None = None, using: Using | None = None) -> Model:
     """The run's latest model or that of an earlier step, or else a tree on that one's cost-complexity path."""
     model = run.model if step is None else run.model.at(step)
     if path_tree is not None:
-        model = model.path().shown(path_tree)
+        model = model.single("The cost-complexity path").path().shown(path_tree)
     return model.using(using)
 
 
@@ -59,9 +72,24 @@ class View:
         return model_on_view(self.run, self.query.step, self.path_tree)
 
     @property
+    def ensemble(self) -> Ensemble | None:
+        return self.model if isinstance(self.model, Ensemble) else None
+
+    @property
+    def member(self) -> int:
+        """The number of the tree on view: the one asked for, or else the newest."""
+        newest, asked = self.ensemble.newest.number if self.ensemble else 0, self.query.member
+        return newest if asked is None else min(asked, newest)
+
+    @cached_property
+    def tree(self) -> TreeModel:
+        """What the frame shows, and nodes are in: the model itself, or one member on a task of its own."""
+        return self.model.member(self.member)
+
+    @property
     def path_tree(self) -> int | None:
         """The tree of the cost-complexity path that is being looked at, if any."""
-        return self.query.number("path_tree")
+        return None if self.task.settings.ensemble else self.query.number("path_tree")
 
     @property
     def task(self) -> Task:
@@ -82,8 +110,13 @@ class View:
 
     @property
     def can_change(self) -> bool:
-        """Whether to offer controls that change the tree."""
+        """Whether to offer controls that change the run."""
         return self.is_owner and not self.revisiting and self.path_tree is None
+
+    @property
+    def can_edit(self) -> bool:
+        """Whether to offer changes by hand to the tree on view. Of an ensemble's, only the newest takes any."""
+        return self.can_change and (not self.ensemble or self.member == self.ensemble.newest.number)
 
     @property
     def is_presenting(self) -> bool:
@@ -96,12 +129,12 @@ class View:
     @property
     def follows(self) -> bool:
         """Whether the selection is just that of the viewed step, rather than the viewer's own choice."""
-        return self.query.node is None or self.query.node >= len(self.model.live)
+        return self.query.node is None or self.query.node >= len(self.tree.live)
 
     @cached_property
     def node(self) -> int:
         """The selected node, always one in the tree: for one that was cut away, the nearest above it."""
-        model = self.model
+        model = self.tree
         if self.follows and self.pruner:
             is_news = model.step_at(model.step).reason in (Reason.BY_HAND, *METHODS[self.pruner.method].reasons)
             if not is_news and (first := self._pruners_first_node()) is not None:
@@ -115,7 +148,7 @@ class View:
         """Where the chosen method will cut next or, if nowhere, came nearest to it."""
         if self.pruner and self.can_change:
             with suppress(Refusal):
-                if (after := self.model.pruned((self.pruner,), 1, self.job)) is not self.model:
+                if (after := self.tree.pruned((self.pruner,), 1, self.job)) is not self.tree:
                     return after.step_at(after.step).node
         return self.nearest_kept
 
@@ -123,13 +156,13 @@ class View:
     def nearest_kept(self) -> int | None:
         """Once the chosen method has nothing left to cut, the node that it came nearest to cutting."""
         with suppress(Refusal):  # the banner says why
-            return nearest_kept(self.model, self.pruner, self.job) if self.pruner and self.can_change else None
+            return nearest_kept(self.tree, self.pruner, self.job) if self.pruner and self.can_change else None
         return None
 
     @cached_property
     def pruner(self) -> Pruner | None:
         """The one being stepped."""
-        return pruner_of(self.query)
+        return None if self.task.settings.ensemble else pruner_of(self.query)
 
     @property
     def method(self) -> str:

@@ -6,7 +6,7 @@ It does so by using each feature once, on a bundled table. tests/app/runs/test_w
 from functools import cache
 
 from app.datasets.examples import EXAMPLES
-from engine import METHODS, Model, Override, Pruner, first_difference, predictions, regions, rmse_interval, start
+from engine import METHODS, Override, Pruner, TreeModel, first_difference, predictions, regions, rmse_interval, start
 
 
 @cache
@@ -29,8 +29,8 @@ def warm_up() -> None:
     _finished(algorithm="chaid").splitter_at(0).merges(0)
 
 
-def _finished(**settings: object) -> Model:
-    model = start(EXAMPLES["loan-default"].table(), **{"validation": 0.1} | settings).finish()
+def _finished(**settings: object) -> TreeModel:
+    model = start(EXAMPLES["loan-default"].table(), **{"validation": 0.1} | settings).finish().member()
     model.metric("train")
     for candidate in model.splitter_at(0).candidates:
         if branching := candidate.branching:

@@ -19,7 +19,6 @@ from app.storage.quota import ROW_BYTES, Quota
 from app.storage.schema import events, new_id, now, runs, votes
 from app.storage.schema import roles as roles_table
 
-LARGE_BYTES = 8_000_000
 GONE = "This run has been deleted."
 
 
@@ -267,8 +266,8 @@ def _size(event_rows: list[dict[str, Any]]) -> int:
 
 
 def packed(outcome: bytes) -> bytes:
-    """A large one is compressed, since on SQLite everybody's steps wait while it is written."""
-    return zlib.compress(outcome, int(len(outcome) > LARGE_BYTES))
+    """For the checksum. The engine has already compressed a large one."""
+    return zlib.compress(outcome, 0)
 
 
 def _advance(connection: Connection, run: RunRow, **values: object) -> RunRow:

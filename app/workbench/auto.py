@@ -43,15 +43,15 @@ class Outcome(NamedTuple):
 
 def outcome(view: View) -> Outcome | None:
     """For the banner, once all its cuts are made."""
-    if (found := tuning(view.task, view.model.tree, view.job)) is None:
+    if (found := tuning(view.task, view.tree.tree, view.job)) is None:
         return None
-    return Outcome(int(found.leaves[found.chosen]), view.model.leaves_grown)
+    return Outcome(int(found.leaves[found.chosen]), view.tree.leaves_grown)
 
 
 def content(view: View) -> Trials | None:
     """None until the tree is grown, or if there are too few rows."""
     task, size = view.task, view.size("auto", USUAL)
-    if view.model.is_growing or (found := tuning(task, view.model.tree, view.job)) is None:
+    if view.tree.is_growing or (found := tuning(task, view.tree.tree, view.job)) is None:
         return None
     errors, logs = errors_of(task, found.estimates.error), np.log(found.leaves)
     tried = [

@@ -12,7 +12,7 @@ from app.runs.service import Run
 from app.runs.view import OpenView, View
 from app.web.figures import plural
 from app.web.rendering import page
-from engine import Model, cached_property, repeated
+from engine import TreeModel, cached_property, repeated
 
 router = APIRouter()
 
@@ -49,11 +49,11 @@ class Changes:
     @cached_property
     def is_repeatable(self) -> bool:
         """Whether the way in which the new tree was made gives the old tree on the old rows."""
-        old = self.old.model
+        old = self.old.model.member()
         return old.remembered("repeatable", lambda: not tree_changes(old, repeated(old, old.task, self.view.job)))
 
     def nodes(self, most: int) -> list[NodeChange]:
-        old, new = self.old.model, self.view.run.model
+        old, new = self.old.model.member(), self.view.run.model.member()
         words = RuleWriter(new, MOST_LABELS)
         return [
             NodeChange(
@@ -72,7 +72,12 @@ def changes_of(view: View) -> Changes | None:
         old = view.app.runs.open(row.owner, row.origin.run)
     except (NotFound, Forbidden):
         return None
-    return Changes(view, old, table_changes(old.model.task, new.task, row.origin.removed), tree_changes(old.model, new))
+    return Changes(
+        view,
+        old,
+        table_changes(old.model.task, new.task, row.origin.removed),
+        tree_changes(old.model.member(), new.member()),
+    )
 
 
 @router.get("/runs/{run_id}/changes")
@@ -80,7 +85,7 @@ def changes_dialog(view: OpenView) -> Response:
     return page(view.request, "workbench/changes.html", view=view, changes=changes_of(view))
 
 
-def _decision(model: Model, number: int) -> str:
+def _decision(model: TreeModel, number: int) -> str:
     node = model.node(number)
     if not node.is_split:
         return node_role(node)

@@ -25,7 +25,7 @@ TITLED_FROM = 240  # a lower chart names its axes in their first labels
 
 @router.post("/path/{index}")
 async def keep_tree(requested: RequestedView, index: int) -> Response:
-    return await changed(requested, lambda model, job: model.path().kept(index), method=None)
+    return await changed(requested, lambda model, job: model.single("Pruning").path().kept(index), method=None)
 
 
 @router.post("/grow")
@@ -62,7 +62,7 @@ class PathPlot:
 
 def content(view: View) -> PathPlot | None:
     """Size runs along the bottom on a log scale, and the alpha that gives each size along the top."""
-    path = view.model.path()
+    path = view.tree.path()
     if len(path.leaves) < 2:
         return None
     task, estimates, current = view.task, path.cross_validated(view.job), path.current

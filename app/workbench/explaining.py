@@ -15,7 +15,7 @@ from app.runs.replies import changed, undone_or_redone, workbench_update
 from app.runs.service import Run
 from app.runs.view import OpenView, RequestedView, View, ViewRequest
 from app.web.progress import with_progress
-from engine import Action, Job, Model, Override, Reason
+from engine import Action, Override, Reason, TreeModel
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -24,7 +24,7 @@ router = APIRouter(prefix="/runs/{run_id}")
 async def split_here(requested: RequestedView, node: int, use: Annotated[int | None, Form()] = None) -> Response:
     """By the best split of the attribute numbered `use`, or else as the query describes."""
 
-    def edit(model: Model, job: Job) -> Model:
+    def edit(model: TreeModel) -> TreeModel:
         model.check_node(node)
         if use is None:
             run = requested.app.runs.open(requested.owner, requested.run_id)
@@ -38,7 +38,7 @@ async def split_here(requested: RequestedView, node: int, use: Annotated[int | N
             raise Refusal("No split was given. Choose an attribute, a threshold or groups.")
         return model.split_at(node, override)
 
-    return await changed(requested, edit, method=None)
+    return await changed(requested, lambda model, job: model.edited(edit, requested.query.member), method=None)
 
 
 @router.get("/thresholds")
@@ -82,7 +82,7 @@ async def _shown(requested: ViewRequest, act: Callable[[ViewRequest], View]) -> 
 def _staged(requested: ViewRequest, by: int) -> View | None:
     """Another stage of the next node, if it has one."""
     view = requested.open()
-    if not view.can_change or (node := view.model.next_node) is None:
+    if not view.can_change or (node := view.tree.next_node) is None:
         return None
     there = _at(requested, view.run, node, view.query.number(STAGE) if view.node == node else 0)
     stages = len(Pane(there).stages)
@@ -95,9 +95,9 @@ def _undone(requested: ViewRequest) -> View:
     change = undone_or_redone(requested, back=True)
     if (run := change.after) is (before := change.before):
         return requested.open()
-    step = before.model.step_at(before.model.step)
+    step = (tree := before.model.member()).step_at(tree.step)
     was_grown = step.action in (Action.SPLIT, Action.LEAF) and step.reason != Reason.BY_HAND
-    if not (was_grown and run.model.step == before.model.step - 1 and run.model.next_node == step.node):
+    if not (was_grown and run.model.step == before.model.step - 1 and run.model.member().next_node == step.node):
         return _at(requested, run)
     stages = len(Pane(_at(requested, run, step.node)).stages)
     return _at(requested, run, step.node if stages else None, stages)

@@ -8,7 +8,7 @@ from engine import validation_errors
 
 def marks(view: View) -> Marks | None:
     """While reduced-error pruning is what Step does."""
-    model, regression = view.model, view.task.regression
+    model, regression = view.tree, view.task.regression
     growing = model.is_growing and not view.pruner
     if view.method != "reduced_error" or growing or view.task.judged_on != "validation":
         return None

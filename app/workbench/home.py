@@ -49,4 +49,4 @@ def _settings(example: Example) -> RunSettings:
 def _cover() -> list[Picture]:
     """A real tree, a few steps into its growth."""
     example = EXAMPLES[COVER]
-    return draw_images(planted(_settings(example), example.table(), whole=example.whole).stepped(COVER_STEPS))
+    return draw_images(planted(_settings(example), example.table(), whole=example.whole).stepped(COVER_STEPS).member())

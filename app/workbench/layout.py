@@ -27,5 +27,5 @@ def workbench_page(view: View) -> Response:
         drawn=tree_view(view),
         timeline=timeline_view(view),
         inspector=Inspector.of(view),
-        happened=step_text(view.model),
+        happened=step_text(view.tree),
     )

@@ -40,7 +40,7 @@ class Leaves:
 
 
 def content(view: View) -> Leaves:
-    task, found, selected = view.task, leaf_figures(view.model), Selection(view)
+    task, found, selected = view.tree.task, leaf_figures(view.tree), Selection(view)
     left_to_right = np.arange(len(found.node))
     keys = {"leaf": left_to_right, "predicts": found.value, "rows": found.n, "fit": found.fit, "depth": found.depth}
     asked = view.query.get("leaves_sort")
@@ -48,7 +48,7 @@ def content(view: View) -> Leaves:
     sort, descending = asked.removeprefix("-"), asked.startswith("-")
     order = np.argsort(-keys[sort] if descending else keys[sort], kind="stable")
 
-    lit, words = selected.leaves(), RuleWriter(view.model, MOST_LABELS)
+    lit, words = selected.leaves(), RuleWriter(view.tree, MOST_LABELS)
     page = ListPage(view, "leaves", PER_PAGE, len(order), first_of(lit, found.node[order].tolist()))
     shown = order[page.start : page.end]
     leaves = [
@@ -65,5 +65,5 @@ def content(view: View) -> Leaves:
         for node, value, n, fit, depth in zip(*(figures[shown].tolist() for figures in found), strict=True)
     ]
     headings = dict(zip(keys, ("Leaf", "Predicts", "Rows", "Right" if task.classes else "SD", "Depth"), strict=True))
-    link = view.link_to("node", node_leaf=1 if view.model.kind == "rules" else None)
+    link = view.link_to("node", node_leaf=1 if view.tree.kind == "rules" else None)
     return Leaves(selected, headings, sort, descending, page, leaves, link)

@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
 
 def content(view: View) -> list[Line]:
-    folding = Folding(view.model, view.node, [Marks(lit=mark.lit) for mark in marks_of(view)], ghosts=False)
+    folding = Folding(view.tree, view.node, [Marks(lit=mark.lit) for mark in marks_of(view)], ghosts=False)
     return [_line(item, item.node.id in folding.lit) for item in folding.unframed(MOST_NODES, DEEPEST).in_order()]
 
 

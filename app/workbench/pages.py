@@ -50,7 +50,7 @@ async def find_good_tree(requested: RequestedView) -> Response:
     """Auto chooses among prunings of the whole tree, so it grows that first."""
 
     def edit(model: Model, job: Job) -> Model:
-        return model.stepped(job=job).pruned((Pruner(method="auto"),), job=job)
+        return model.single("Pruning").stepped(job=job).pruned((Pruner(method="auto"),), job=job)
 
     return await changed(requested, edit, node=0, method="auto", tab="auto")
 
@@ -81,21 +81,26 @@ async def grow_here(requested: RequestedView, node: int) -> Response:
 
 @router.post("/nodes/{node}/prune")
 async def prune_here(requested: RequestedView, node: int) -> Response:
-    return await changed(requested, lambda model, job: model.pruned_at(node))
+    return await changed(
+        requested, lambda model, job: model.edited(lambda tree: tree.pruned_at(node), requested.query.member)
+    )
 
 
 @router.post("/nodes/{node}/restore")
 async def restore_here(requested: RequestedView, node: int) -> Response:
-    return await changed(requested, lambda model, job: model.restored_at(node))
+    return await changed(
+        requested, lambda model, job: model.edited(lambda tree: tree.restored_at(node), requested.query.member)
+    )
 
 
 def _opened(requested: ViewRequest, job: Job) -> View:
     """A large finished tree opens at its root, as after Finish, unless the viewer was somewhere else."""
     view = requested.open(job)
-    query, model = view.query, view.model
+    query, model = view.query, view.tree
     is_elsewhere = any(name in ("method", "step", "path_tree") or name.startswith("node") for name in query.values)
     was_edited = model.step_at(model.step).reason == Reason.BY_HAND
-    if is_htmx(requested.request) or is_elsewhere or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
+    is_elsewhere |= is_htmx(requested.request) or view.ensemble is not None
+    if is_elsewhere or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
         return view
     has_cuts_left = view.can_change and not model.is_done(job)
     return view if has_cuts_left else requested.view(view.run, query.but(node=0), job)
@@ -105,6 +110,6 @@ async def _advance(requested: ViewRequest, count: int, **query: object) -> Respo
     pruner = pruner_of(requested.query)
 
     def edit(model: Model, job: Job) -> Model:
-        return model.pruned((pruner,), count, job) if pruner else model.stepped(count, job)
+        return model.single("Pruning").pruned((pruner,), count, job) if pruner else model.stepped(count, job)
 
     return await changed(requested, edit, **query)

@@ -100,7 +100,10 @@ class Trials(BaseModel):
 def get_gains(app: App, caller: Caller, run_id: str) -> Gains:
     """What pruning each inner node, alone, would do to the validation rows."""
     model = app.runs.open(caller.owner, run_id).model
-    errors, inner = validation_errors(model), [node.id for node in model.walk() if node.is_split]
+    errors, inner = (
+        validation_errors(model := model.single("Pruning")),
+        [node.id for node in model.walk() if node.is_split],
+    )
     return Gains(
         nodes=[
             Gain(node=node, rows=rows, subtree_errors=subtree, leaf_errors=leaf, gain=subtree - leaf)
@@ -116,7 +119,9 @@ async def get_path(
     """The cost-complexity path of the tree as it was before any cuts along it. Risk is by default the convention's."""
 
     def scored(job: Job) -> Path:
-        return Path.of(app.runs.open(caller.owner, run_id).model.path(risk), job if cross_validate else None)
+        return Path.of(
+            app.runs.open(caller.owner, run_id).model.single("Pruning").path(risk), job if cross_validate else None
+        )
 
     return await wait(scored)
 
@@ -124,7 +129,9 @@ async def get_path(
 @router.post("/prune/path")
 def keep_path_tree(app: App, caller: Caller, run_id: str, body: KeepRequest) -> Run:
     """Prune or restore the tree to one on the path, as one undo step."""
-    change = app.runs.change(caller.owner, run_id, body.revision, lambda model: model.path(body.risk).kept(body.tree))
+    change = app.runs.change(
+        caller.owner, run_id, body.revision, lambda model: model.single("Pruning").path(body.risk).kept(body.tree)
+    )
     return Run.of(change.after)
 
 
@@ -134,7 +141,7 @@ async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str
 
     def tried(job: Job) -> Trials:
         model = app.runs.open(caller.owner, run_id).model
-        if (found := tuning(model.task, model.tree, job)) is None:
+        if (found := tuning(model.task, model.single("Pruning").tree, job)) is None:
             return Trials(trials=[], chosen=None, repeats=0)
         rows = zip(found.trials, found.leaves, *found.estimates, strict=True)
         trials = [

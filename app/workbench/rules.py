@@ -42,7 +42,7 @@ class RulesView:
 
 
 def content(view: View) -> RulesView:
-    model, task, selected = view.model, view.task, Selection(view)
+    model, task, selected = view.tree, view.tree.task, Selection(view)
     rules, lit, words = model.rules, selected.leaves(of_rules=True), RuleWriter(model, MOST_LABELS)
     by_default = rules.is_pruned and bool(selected.row) and not lit
     place = len(rules) - 1 if by_default else first_of(lit, rules.leaves)
@@ -84,7 +84,7 @@ def _record(rule: Rule, leaf: Node, is_pruned: bool) -> str:
 async def rules_score(requested: RequestedView) -> Response:
     def show(job: Job) -> Response:
         view = requested.open(job)
-        measure = f"{PART_NAMES[view.task.judged_on]} {view.task.target.measure}"
+        measure = f"{PART_NAMES[view.tree.task.judged_on]} {view.tree.task.target.measure}"
         return page(view.request, "workbench/rules_score.html", view=view, measure=measure, scores=_scores(view))
 
     return await with_progress(requested.request, show)
@@ -92,6 +92,6 @@ async def rules_score(requested: RequestedView) -> Response:
 
 def _scores(view: View) -> tuple[str, str]:
     """Of the rules, and of the tree."""
-    metrics = (model.metric(view.task.judged_on) for model in (view.model.using("rules"), view.model.using("tree")))
-    of_rules, of_tree = (score_text(view.task, metric.score if metric else None) for metric in metrics)
+    metrics = (model.metric(view.tree.task.judged_on) for model in (view.tree.using("rules"), view.tree.using("tree")))
+    of_rules, of_tree = (score_text(view.tree.task, metric.score if metric else None) for metric in metrics)
     return of_rules, of_tree

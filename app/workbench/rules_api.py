@@ -61,10 +61,10 @@ def get_rules(
 ) -> RuleList:
     """One rule for each leaf. After the method `rules`, and until the tree changes, the pruned and sorted list."""
     return RuleList(
-        total=len(model.rules),
-        pruned=model.rules.is_pruned,
+        total=len(model.single("A rule list").rules),
+        pruned=model.single("A rule list").rules.is_pruned,
         judged_on=model.task.judged_on,
-        default=model.rules.default,
+        default=model.single("A rule list").rules.default,
         metrics=Metrics.of(model.using("rules")),
-        rules=[Rule.of(model.task, rule) for rule in model.rules.page(offset, limit)],
+        rules=[Rule.of(model.task, rule) for rule in model.single("A rule list").rules.page(offset, limit)],
     )

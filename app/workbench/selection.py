@@ -21,14 +21,14 @@ class Chip(NamedTuple):
 def marks(view: View) -> Marks | None:
     if not any(map(view.query.shows, VIEWS)):
         return None
-    selected, predictor = Selection(view), view.model.predictor
+    selected, predictor = Selection(view), view.tree.predictor
     if row := selected.row:
         lit = predictor.passed(row.values)
         return Marks(
             lit=frozenset(lit), legend=f"{row.name}: its {'path' if predictor.kind == 'tree' else 'rule'} is lit"
         )
     if selected.is_rule and not (view.query.shows("try") and view.query.get("try_on")):
-        lit = [*view.model.rules.kept(view.node), view.node]
+        lit = [*view.tree.rules.kept(view.node), view.node]
         return Marks(lit=frozenset(lit), legend=f"{_rule_name(view)}: the conditions that it keeps are lit")
     return None
 
@@ -37,7 +37,7 @@ def bar(selected: Selection, view: View, page: ListPage | None = None) -> list[C
     """Letting go leaves a list at its `page`, if it is still the same list."""
     chips, kept = [], page.kept if page else {}
     if selected.node:
-        text = RuleWriter(view.model, MOST_LABELS).brief(selected.clauses, MOST_CONDITIONS)
+        text = RuleWriter(view.tree, MOST_LABELS).brief(selected.clauses, MOST_CONDITIONS)
         text = f"{_rule_name(view)}: {text or 'always'}" if selected.is_rule else text
         chips.append(Chip("node", text, view.link(node=0, **{} if page and page.name == "rows" else kept)))
     if selected.row:
@@ -46,5 +46,5 @@ def bar(selected: Selection, view: View, page: ListPage | None = None) -> list[C
 
 
 def _rule_name(view: View) -> str:
-    rules = view.model.rules
+    rules = view.tree.rules
     return f"Rule {(rules.place_of(rules.twin_of(view.node)) or 0) + 1:,}"

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from app.drawing.charts import BASELINE, LINE, Frame, Label, Rect, polyline
 from app.drawing.ticks import LabelAxis, NumberAxis, label_width
 from app.explanations.scores import PART_NAMES, score_text
@@ -62,10 +64,16 @@ class Steps(NamedTuple):
 def timeline_view(view: View) -> Timeline:
     """The curves are always the run's. A previewed tree is no step of it, so its dots lie off them."""
     task, model, size = view.task, view.run.model, view.size("timeline", USUAL)
-    steps = Steps(model.tree.last_grown, model.step)
-    scores = {part: model.scores(part) for part in DRAWN if len(task.parts[part])}
+    steps = Steps(model.last_grown, model.step)
+    scores = {
+        part: np.array([model.score(part, step) for step in range(model.step + 1)])
+        if view.ensemble
+        else model.member().scores(part)
+        for part in DRAWN
+        if len(task.parts[part])
+    }
     shown = [
-        float(values[view.run_step] if view.path_tree is None else view.model.scores(part)[-1])
+        float(values[view.run_step] if view.path_tree is None else view.model.score(part))
         for part, values in scores.items()
     ]
     low, high = _range(list(scores.values()), shown, task.regression)

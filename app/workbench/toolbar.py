@@ -8,7 +8,7 @@ from app.explanations.scores import PART_NAMES, score_text
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short
-from engine import METHODS, Action, Metric, Model, Reason, Task
+from engine import METHODS, Action, Metric, Reason, Task, TreeModel
 
 # The view that shows each method's work
 TABS = {"cost_complexity": ("path", "the path"), "auto": ("auto", "the trials"), "rules": ("rules", "the rules")}
@@ -60,7 +60,7 @@ class Preview:
 
 
 def toolbar_view(view: View) -> Toolbar:
-    model, cuts_left, refusal = view.model, None, None
+    model, cuts_left, refusal = view.tree, None, None
     if view.pruner and view.can_change:
         try:
             cuts_left = model.plan((view.pruner,), view.job).step - model.step
@@ -68,7 +68,7 @@ def toolbar_view(view: View) -> Toolbar:
             refusal = str(why)
     return Toolbar(
         _score(view),
-        view.can_change and (bool(cuts_left) if view.pruner else not model.is_done(view.job)),
+        view.can_change and (bool(cuts_left) if view.pruner else not view.model.is_done(view.job)),
         WORDINGS[view.pruner.method] if view.pruner else None,
         cuts_left,
         refusal,
@@ -81,13 +81,13 @@ def methods_menu(view: View) -> list[MenuItem]:
 
 
 def preview_view(view: View) -> Preview | None:
-    if not view.model.node(view.node).children:
+    if view.ensemble or not view.tree.node(view.node).children:
         return None
-    (then, leaves), now = toggled(view.model, view.node), view.model.scores(view.task.judged_on)[-1]
+    (then, leaves), now = toggled(view.tree, view.node), view.tree.score(view.task.judged_on)
     return Preview(score_text(view.task, then), _change(view.task, now, then), leaves)
 
 
-def toggled(model: Model, node: int) -> tuple[float, int]:
+def toggled(model: TreeModel, node: int) -> tuple[float, int]:
     """The score and the leaves after pruning or restoring a node. Taking the last step back needs no copy."""
     part, latest = model.task.judged_on, model.step_at(model.step)
     is_grown = latest.action == Action.SPLIT and latest.reason != Reason.BY_HAND
@@ -111,7 +111,7 @@ def _score(view: View) -> Score:
         task.target.measure,
         score_text(task, metric.score),
         metric,
-        _change(task, *model.scores(task.judged_on)[[since, -1]]),
+        _change(task, model.score(task.judged_on, since), model.score(task.judged_on)),
         since,
         view.app.datasets.made_up_note(RunSettings.of(task.settings).validation_dataset),
         model.is_optimistic,

@@ -32,8 +32,8 @@ def marks_of(view: View) -> list[Marks]:
 
 def tree_view(view: View) -> TreeView:
     is_phone = "Mobi" in view.request.headers.get("user-agent", "")  # a guess, until a script has measured the frame
-    task, size, marks = view.task, view.size("tree", PHONE if is_phone else USUAL), marks_of(view)
-    model, captions = view.model, [mark.legend for mark in marks if mark.legend]
+    task, size, marks = view.tree.task, view.size("tree", PHONE if is_phone else USUAL), marks_of(view)
+    model, captions = view.tree, [mark.legend for mark in marks if mark.legend]
     ends = [prediction_text(task, end) for end in task.target_range] if task.regression else []
     note = "Dashed: undecided" if model.is_growing else plural(model.leaves, "leaf", "leaves")
     legend = fit_legend(size.width, task.classes, ends, note, model.is_growing, bool(captions))

@@ -17,7 +17,7 @@ from app.explanations.scores import actual_text
 from app.runs.paging import row_link
 from app.runs.selection import ROW, PartRow
 from app.runs.view import View
-from engine import Column, Floats, Model, Prediction, predictions_of
+from engine import Column, Floats, Prediction, TreeModel, predictions_of
 
 FEW_ATTRIBUTES = 12  # with more, only those that the model reads are asked for
 MOST_FIELDS = 60
@@ -63,7 +63,7 @@ class TryView:
 
 
 def content(view: View) -> TryView:
-    task, model, row = view.task, view.model, PartRow.named(view, "try_row")
+    task, model, row = view.tree.task, view.tree, PartRow.named(view, "try_row")
     count = len(task.attributes)
     asked = _asked(model)
     answer = problem = None
@@ -113,10 +113,10 @@ def marks(view: View) -> Marks | None:
         return None
     if values is None:
         return None
-    return Marks(lit=frozenset(view.model.predictor.passed(values)), legend="The example’s path is lit")
+    return Marks(lit=frozenset(view.tree.predictor.passed(values)), legend="The example’s path is lit")
 
 
-def _asked(model: Model) -> list[int]:
+def _asked(model: TreeModel) -> list[int]:
     """The attributes of the form: those tested nearest the root, then the rest in the table's order."""
     count = len(model.task.attributes)
     asked = range(count) if count <= FEW_ATTRIBUTES else model.predictor.attributes_read().tolist()

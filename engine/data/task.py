@@ -1,5 +1,6 @@
 """A learning task: a table, its target and attributes, and its training and held-out rows. Never changes."""
 
+from copy import copy
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from engine.data.table import Table
 from engine.data.target import target_of
 from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
-from engine.growth.parameters import NO_LIMIT
+from engine.growth.parameters import NO_LIMIT, Criterion
 from engine.growth.training import Training
 from engine.memo import Memo, cached_property
 from engine.text import listed, quoted, unknown_column
@@ -77,6 +78,23 @@ class Task:
         max_nodes = min(limits.max_nodes, MAX_STATS // max(len(self.classes), 1))
         params = settings.parameters(len(train), any(np.isnan(column).any() for column in train.attributes), max_nodes)
         self.training = Training(train, params, self._class_weight())
+
+    def of_member(self, training: Training, on_residuals: bool) -> "Task":
+        """For one tree of this task's ensemble. Residuals are a numeric target that only the training rows have."""
+        task = copy(self)
+        task.training, task.memo = training, Memo()
+        if on_residuals:
+            for name in ("target_range", "baseline_losses"):
+                vars(task).pop(name, None)
+            residuals = np.full(len(self.roles), np.nan)
+            residuals[self.rows["train"]] = training.data.target
+            task.target, task.classes, task.regression = target_of(Column("Residual", "numeric", residuals)), (), True
+            task.values, task.validation_table = [*self.values[:-1], residuals], None
+            task.rows = {part: rows if part == "train" else rows[:0] for part, rows in self.rows.items()}
+            task.parts = dict.fromkeys(PARTS, training.data.take(np.arange(0))) | {"train": training.data}
+            criterion = Criterion(training.params.criterion).name.lower()
+            task.settings = self.settings.model_copy(update={"criterion": criterion, "class_weight": None})
+        return task
 
     @property
     def cells(self) -> int:

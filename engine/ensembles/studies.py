@@ -20,9 +20,9 @@ from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT
 from engine.growth.training import Training
 from engine.jobs import Job
-from engine.model import Model, refusing_large_trees
 from engine.tree.log import Tree
 from engine.tree.sketches import TopNode, top_of
+from engine.tree_model import TreeModel, refusing_large_trees
 from engine.validation import Input
 
 MOST_VOTES = 4_000_000  # rows scored, times classes
@@ -82,7 +82,7 @@ class Forest:
     notes: list[str]
 
 
-def instability(model: Model, plan: InstabilityPlan, job: Job) -> Instability:
+def instability(model: TreeModel, plan: InstabilityPlan, job: Job) -> Instability:
     """Grow the root of every bootstrap sample, and the first few trees in full, without pruning."""
     task, samples, drawn = model.task, plan.samples, plan.trees
     groups = task.groups(task.rows["train"])
@@ -101,7 +101,7 @@ def instability(model: Model, plan: InstabilityPlan, job: Job) -> Instability:
     return Instability(samples, [Root(*root) for root in roots.most_common()], trees, sampling_notes(model))
 
 
-def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
+def forest(model: TreeModel, plan: ForestPlan, job: Job) -> Forest:
     """Unpruned trees, grown by the run's rules."""
     task, count, size = model.task, len(model.task.attributes), plan.trees
     drawn = plan.attributes_per_node or max(count // 3 if task.regression else math.isqrt(count), 1)
@@ -130,7 +130,7 @@ def _grown(task: Task, training: Training, job: Job, limit: int = NO_LIMIT) -> T
     return tree
 
 
-def sampling_notes(model: Model) -> list[str]:
+def sampling_notes(model: TreeModel) -> list[str]:
     task, edits = model.task, Edits.of(model.tree)
     notes = {
         f"The samples' trees are the algorithm's own, without the {edits} in this run's tree.": edits,

@@ -13,9 +13,9 @@ from engine.errors import Refusal
 from engine.evaluation.edits import Edits
 from engine.evaluation.procedure import Procedure, ends_alike
 from engine.jobs import Job
-from engine.model import Model
 from engine.settings import Settings, Strength
 from engine.tree.differences import first_difference
+from engine.tree_model import TreeModel
 from engine.validation import Input
 
 MOST_VARIANTS = 4
@@ -39,7 +39,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class ComparedModels:
-    finished: list[Model]
+    finished: list[TreeModel]
     edits: list[Edits]  # that each repeats
     difference: Difference | None
     caveat: str | None  # why the run's own settings do not give its tree
@@ -49,14 +49,14 @@ class ComparedModels:
     def last_step(self) -> int:
         return max(model.step for model in self.finished)
 
-    def at(self, step: int | None) -> list[Model]:
+    def at(self, step: int | None) -> list[TreeModel]:
         """All after the same number of steps. One that is done by then waits."""
         return [model if step is None else model.at(min(step, model.step)) for model in self.finished]
 
 
 @dataclass(frozen=True)
 class _Finished:
-    model: Model
+    model: TreeModel
 
     @property
     def nbytes(self) -> int:
@@ -66,7 +66,7 @@ class _Finished:
 Fetch = Callable[[Hashable, Callable[[], Any]], Any]
 
 
-def compared(model: Model, variants: Sequence[Input], job: Job, fetch: Fetch) -> ComparedModels:
+def compared(model: TreeModel, variants: Sequence[Input], job: Job, fetch: Fetch) -> ComparedModels:
     """`fetch` keeps what is made under a key, for this table. So stepping through a comparison grows nothing."""
     task, roles = model.task, sha256(model.task.roles.tobytes()).digest()
     plans = [_planned(model, variant, number) for number, variant in enumerate(variants, 1)]
@@ -89,7 +89,7 @@ def compared(model: Model, variants: Sequence[Input], job: Job, fetch: Fetch) ->
     return ComparedModels(finished, edits, difference, caveat, notes)
 
 
-def _planned(model: Model, variant: Input, number: int) -> tuple[Settings, Procedure]:
+def _planned(model: TreeModel, variant: Input, number: int) -> tuple[Settings, Procedure]:
     changes = variant.model_dump(exclude_unset=True)
     try:
         settings = _in_force(model.task, changes) if changes else model.task.settings
@@ -107,7 +107,7 @@ def _starts_afresh(changes: Mapping[str, Any]) -> bool:
     return bool(changes.get("algorithm") or changes.get("convention"))
 
 
-def _caveat(model: Model, variants: Sequence[Input], finished: list[Model]) -> str | None:
+def _caveat(model: TreeModel, variants: Sequence[Input], finished: list[TreeModel]) -> str | None:
     unchanged = [number for number, variant in enumerate(variants) if not variant.model_fields_set]
     if unchanged and model.step and not ends_alike(finished[unchanged[0]], model):
         why = "is not fully grown" if model.is_growing else "was pruned otherwise than its settings say"
@@ -125,7 +125,7 @@ def _in_force(task: Task, changes: dict[str, Any]) -> Settings:
     return design(asked, task.table, task.limits, has_validation_table=task.validation_table is not None)[0]
 
 
-def _difference(models: list[Model]) -> Difference | None:
+def _difference(models: list[TreeModel]) -> Difference | None:
     finished = [model.tree for model in models]
     grown = [tree.at(tree.last_grown) for tree in finished]
     for trees in (grown, finished):

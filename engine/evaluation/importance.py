@@ -50,7 +50,7 @@ def importances(
             job.report("Shuffling attributes", attribute / count)
             scores = np.array([task.target.score(loss) for loss in losses])
             harm[attribute] = scores - intact if task.regression else intact - scores
-    shares = _impurity_importance(model.tree, task.training.params.criterion, count)
+    shares = _impurity_importance(model.member().tree, model.member().task.training.params.criterion, count)
     figures = zip(task.attributes, shares.tolist(), harm.mean(axis=1).tolist(), harm.std(axis=1).tolist(), strict=True)
     return Importances(part, len(data), repeats, [Importance(column.name, *rest) for column, *rest in figures])
 

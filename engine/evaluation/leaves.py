@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.growth.impurity import SQUARES, SUM, WEIGHT
-from engine.model import Model
 from engine.tree.codes import State
+from engine.tree_model import TreeModel
 
 
 class LeafFigures(NamedTuple):
@@ -20,14 +20,14 @@ class LeafFigures(NamedTuple):
     depth: Ints
 
 
-def leaves_below(model: Model, node: int) -> Ints:
+def leaves_below(model: TreeModel, node: int) -> Ints:
     """From left to right. A leaf has itself."""
     order = model.preorder()
     onwards = order[(order == node).argmax() :]
     return np.compress(model.tree.nodes["state"][onwards] != State.SPLIT, onwards)[: int(model.leaves_under[node])]
 
 
-def leaf_figures(model: Model) -> LeafFigures:
+def leaf_figures(model: TreeModel) -> LeafFigures:
     tree, ids = model.tree, leaves_below(model, 0)
     records = tree.nodes.take(ids)
     stats = tree.stats[records["stats"]]

@@ -10,6 +10,7 @@ from engine.data.column import Cell
 from engine.errors import TooLarge
 from engine.model import Model
 from engine.text import unknown_column
+from engine.tree_model import TreeModel
 
 BATCH_FIGURES = 200_000
 
@@ -37,8 +38,8 @@ def encoded_batches(model: Model, rows: Sequence[Mapping[str, Cell]]) -> Iterato
         for attribute, column in enumerate(task.attributes)
         if column.name in named
     }
-    per_row = len(task.attributes) + len(task.classes) + int(model.tree.nodes["depth"].max())  # for its path
-    size = max(BATCH_FIGURES // per_row, 1)
+    path = int(model.tree.nodes["depth"].max()) if isinstance(model, TreeModel) else 0
+    size = max(BATCH_FIGURES // (len(task.attributes) + len(task.classes) + path), 1)
 
     def batch(start: int) -> Floats:
         values = np.full((len(task.attributes), min(size, len(rows) - start)), np.nan)
@@ -57,8 +58,10 @@ def predictions_of(model: Model, values: Floats) -> list[Prediction]:
     """For rows that are already encoded."""
     task, found = model.task, model.route(values, probabilities=True)
     nodes = found.node.tolist()
-    paths = {node: model.tree.path(node) for node in set(nodes)}
-    remarks = {node: model.predictor.remarks(node) for node in paths}
+    paths, remarks = dict[int, list[int]]({0: []}), dict[int, list[str]]({0: []})  # a row takes many in an ensemble
+    if isinstance(model, TreeModel):
+        paths = {node: model.tree.path(node) for node in set(nodes)}
+        remarks = {node: model.predictor.remarks(node) for node in paths}
     predictions = [
         Prediction(
             task.target.label(value),

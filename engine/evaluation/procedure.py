@@ -13,12 +13,12 @@ from engine.evaluation.edits import Edits
 from engine.growth.edits import HandCut, Path, cut_at, plant_with
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
-from engine.model import Model, refusing_large_trees
 from engine.pruning.methods import METHODS
 from engine.pruning.path import kept_again
 from engine.pruning.plan import Pruner, after_growth, check_pruners
 from engine.settings import Settings
 from engine.tree.codes import State
+from engine.tree_model import TreeModel, refusing_large_trees
 
 UNFINISHED = "This tree is not fully grown, but the tree of each fold is. So these are not its own figures."
 NOT_PRUNED = "The folds prune as the settings say, and this tree is pruned otherwise. So these are not its own figures."
@@ -42,13 +42,13 @@ class Procedure:
     pruning: tuple[Pruning, ...]
 
     @classmethod
-    def usual(cls, model: Model, settings: Settings) -> "Procedure":
+    def usual(cls, model: TreeModel, settings: Settings) -> "Procedure":
         """The model's edits by hand, and only the pruning that these settings ask for."""
         step = next((first for first, command in model.commands.items() if command.pruners), math.inf)
         return cls(Edits.of(model.tree), tuple(Pruning(step, pruner) for pruner in after_growth(settings)))
 
     @classmethod
-    def whole(cls, model: Model) -> "Procedure":
+    def whole(cls, model: TreeModel) -> "Procedure":
         """With all the pruning that was asked for. The settings' may have found nothing to cut, or be still to come."""
         usual, asked = cls.usual(model, model.task.settings), _pruning_asked(model)
         methods = {pruner.method for command in model.commands.values() for pruner in command.pruners}
@@ -71,10 +71,10 @@ class Procedure:
     def check(self, task: Task) -> None:
         check_pruners(task, tuple(one.pruner for one in self.pruning))
 
-    def carried_out(self, task: Task, job: Job, decisions: int = NO_LIMIT) -> Model:
+    def carried_out(self, task: Task, job: Job, decisions: int = NO_LIMIT) -> TreeModel:
         """The splits by hand count toward the limit on `decisions`."""
         with refusing_large_trees(task):
-            model = Model.planted(task).after(Command("split"), plant_with(self.edits.splits, task.training))
+            model = TreeModel.planted(task).after(Command("split"), plant_with(self.edits.splits, task.training))
         model = model.grown(decisions - model.step, job)
         for move in self.moves:
             job.report("Pruning")
@@ -90,7 +90,7 @@ class Fingerprints(NamedTuple):
     tree: str
 
 
-def fingerprints(model: Model) -> Fingerprints:
+def fingerprints(model: TreeModel) -> Fingerprints:
     def made() -> Fingerprints:
         whole, log = Procedure.whole(model), model.tree.log()
         edits = whole.edits.splits, [cut.path for cut in whole.edits.cuts]
@@ -102,7 +102,7 @@ def fingerprints(model: Model) -> Fingerprints:
     return model.remembered("fingerprints", made)
 
 
-def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[Procedure, str | None]:
+def procedure_of(model: TreeModel, job: Job, whole: bool = True) -> tuple[Procedure, str | None]:
     """And a caveat, if on the model's own rows it does not lead to the model's tree."""
     procedure = Procedure.whole(model) if whole else Procedure.usual(model, model.task.settings)
     if model.is_growing:
@@ -113,7 +113,7 @@ def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[Procedure,
     return procedure, PRUNED_OTHERWISE if whole else NOT_PRUNED
 
 
-def repeated(model: Model, task: Task, job: Job) -> Model:
+def repeated(model: TreeModel, task: Task, job: Job) -> TreeModel:
     """The whole procedure on another table with the same columns. An unfinished tree gets as many decisions."""
     procedure, decisions = Procedure.whole(model), NO_LIMIT
     if model.is_growing:  # the settings' pruning is still to come
@@ -123,17 +123,17 @@ def repeated(model: Model, task: Task, job: Job) -> Model:
         return replace(procedure, edits=procedure.edits.recoded(model.task, task)).carried_out(task, job, decisions)
 
 
-def ends_alike(one: Model, other: Model) -> bool:
+def ends_alike(one: TreeModel, other: TreeModel) -> bool:
     """Whether two models on the same rows have the same leaves, however they are numbered, and as many drops."""
     ours, theirs = (np.sort(model.tree.nodes["n"][model.tree.leaves()]) for model in (one, other))
     return len(ours) == len(theirs) and np.allclose(ours, theirs) and _drops(one) == _drops(other)
 
 
-def _drops(model: Model) -> int:
+def _drops(model: TreeModel) -> int:
     return model.step - model.rules.start if model.kind == "rules" else 0
 
 
-def _pruning_asked(model: Model) -> list[Pruning]:
+def _pruning_asked(model: TreeModel) -> list[Pruning]:
     """In order, without what a later command has undone or asked for again."""
     asked: list[Pruning] = []
     for step, command in model.commands.items():
@@ -146,13 +146,13 @@ def _pruning_asked(model: Model) -> list[Pruning]:
     return asked
 
 
-def _pruned(model: Model, pruning: Pruning, job: Job) -> Model:
+def _pruned(model: TreeModel, pruning: Pruning, job: Job) -> TreeModel:
     if METHODS[pruning.pruner.method].obstacle(model.task):  # such as a fold too small to spare a validation row
         return model
     return kept_again(model, pruning.pruner) if pruning.keeps else model.pruned((pruning.pruner,), job=job)
 
 
-def _cut(model: Model, path: Path) -> Model:
+def _cut(model: TreeModel, path: Path) -> TreeModel:
     tree = model.tree.copy()
     cut_at(path, tree, model.task.training)
     return model.after(Command("cut"), tree)

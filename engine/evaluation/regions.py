@@ -33,7 +33,7 @@ class Regions:
 
 def regions(model: Model, x: str | None, y: str | None, part: Part = "train") -> Regions:
     """By default, over the first two attributes that the tree uses. As `y`, the target gives a view of `x` alone."""
-    task, tree = model.task, model.tree
+    task, tree = model.task, model.member().tree
     splits = tree.having(State.SPLIT)
     tested, read = tree.nodes["attribute"][splits], set(model.predictor.attributes_read().tolist())
     used = [attribute for attribute in dict.fromkeys(tested.tolist()) if attribute in read]
@@ -67,7 +67,7 @@ def _chosen(task: Task, used: list[int], x: str | None, y: str | None) -> tuple[
 
 
 def _thresholds(model: Model, splits: Ints) -> Floats:
-    first, routes = model.tree.nodes["first_route"][splits], model.tree.routes
+    first, routes = model.member().tree.nodes["first_route"][splits], model.member().tree.routes
     return np.unique(routes["value"][stretches(first, routes["length"][first])])
 
 

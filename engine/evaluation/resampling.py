@@ -15,8 +15,8 @@ from engine.errors import Refusal
 from engine.evaluation.procedure import Procedure, procedure_of
 from engine.evaluation.scores import Metric, metric_of
 from engine.jobs import Job
-from engine.model import Model
 from engine.text import counted
+from engine.tree_model import TreeModel
 from engine.validation import Input
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
@@ -79,7 +79,7 @@ class LearningCurve:
     notes: list[str]
 
 
-def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
+def cross_validation(model: TreeModel, plan: FoldPlan, job: Job) -> CrossValidation:
     task, k = model.task, plan.folds
     pool, fold, count = _folded(task, k)
     procedure, caveat = _repeatable(model, plan.whole_procedure, job)
@@ -104,7 +104,7 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     )
 
 
-def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
+def learning_curve(model: TreeModel, plan: CurvePlan, job: Job) -> LearningCurve:
     """Cross-validation on more and more of each fold's training rows, each set within the next."""
     task = model.task
     pool, fold, count = _folded(task, plan.folds)
@@ -127,7 +127,7 @@ def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
     return LearningCurve(count, points, caveat, _notes(task, procedure, caveat, plan.folds, count))
 
 
-def _repeatable(model: Model, whole: bool, job: Job) -> tuple[Procedure, str | None]:
+def _repeatable(model: TreeModel, whole: bool, job: Job) -> tuple[Procedure, str | None]:
     """Splits that every fold is given were chosen with its held-out rows in sight. Many would flatter the figure."""
     procedure, caveat = procedure_of(model, job, whole)
     if (above := procedure.edits.splits_above) > max(FEW_SPLITS, len(model.task.parts["train"]) // ROWS_PER_SPLIT):
@@ -154,7 +154,7 @@ def _stratified_order(task: Task, rows: Ints) -> Ints:
     return rows[by_stratum[np.argsort(golden)]]
 
 
-def _fitted(task: Task, procedure: Procedure, rows: Ints, held_out: Ints, job: Job) -> Model:
+def _fitted(task: Task, procedure: Procedure, rows: Ints, held_out: Ints, job: Job) -> TreeModel:
     """The procedure's tree on some rows of the table. Its "test" rows are those held out."""
     roles = np.full(len(task.roles), Role.UNUSED, np.uint8)
     roles[rows], roles[held_out] = Role.TRAIN, Role.TEST
@@ -170,12 +170,12 @@ def _inner_share(task: Task) -> float:
     return share if task.validation_table is None else min(share, MOST_INNER_SHARE)
 
 
-def _losses(model: Model, part: Part) -> Floats:
+def _losses(model: TreeModel, part: Part) -> Floats:
     data = model.task.parts[part]
     return model.task.target.losses(model.route(data.attributes).value, data.target)
 
 
-def _score(model: Model, part: Part) -> float:
+def _score(model: TreeModel, part: Part) -> float:
     return float(model.task.target.score(_losses(model, part).mean()))
 
 

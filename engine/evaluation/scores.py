@@ -1,17 +1,13 @@
 """A score, with what is needed to judge it: its rows, its interval, and what knowing no attribute would give."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from engine.arrays import Floats
-from engine.data.task import Part, Task
+from engine.data.task import Task
 from engine.evaluation.intervals import rmse_interval, wilson
-
-if TYPE_CHECKING:
-    from engine.model import Model
 
 
 class Accuracy(BaseModel):
@@ -60,18 +56,3 @@ def metric_of(task: Task, actual: Floats, losses: Floats, baseline_loss: float) 
     if task.regression:
         return Fit.of(actual, losses, baseline_loss)
     return Accuracy.of(len(actual), float(losses.sum()), baseline_loss)
-
-
-def model_metric(model: "Model", part: Part) -> Metric | None:
-    """None if the part has no rows."""
-    task, data = model.task, model.task.parts[part]
-    if not len(data):
-        return None
-    if not task.regression and (model.kind == "tree" or model.rules.is_pruned):  # the curve has it already
-        return Accuracy.of(len(data), float(model.losses(part)[-1]), task.baseline_losses[part])
-
-    def measured() -> Metric:
-        losses = task.target.losses(model.route(data.attributes).value, data.target)
-        return metric_of(task, data.target, losses, task.baseline_losses[part])
-
-    return model.remembered(("metric", part), measured)

@@ -20,7 +20,7 @@ from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree, new_steps
 
 if TYPE_CHECKING:
-    from engine.model import Model
+    from engine.tree_model import TreeModel
 
 Risk = Literal["errors", "impurity"]
 
@@ -28,7 +28,7 @@ Risk = Literal["errors", "impurity"]
 class ComplexityPath:
     """Its trees are numbered from the largest. It starts from the model's tree as it was before any cuts along it."""
 
-    def __init__(self, model: "Model", risk: Risk | None = None) -> None:
+    def __init__(self, model: "TreeModel", risk: Risk | None = None) -> None:
         task, steps = model.task, model.tree.steps
         self.risk: Risk = risk or ("impurity" if by_impurity(task, task.settings) else "errors")
         kept = (steps["reason"] == Reason.BY_HAND) & (steps["other"] == FROM_PATH)
@@ -71,7 +71,7 @@ class ComplexityPath:
     def cross_validated(self, job: Job) -> Estimates | None:
         return cross_validated(self._model.task, self._start.tree, self._trees, job)
 
-    def shown(self, index: int) -> "Model":
+    def shown(self, index: int) -> "TreeModel":
         """A tree as the weakest-link cuts make it. It is for looking at: its log need not continue the model's.
 
         Past the end of the path, as in a link that has outlived its tree, it is the root.
@@ -79,7 +79,7 @@ class ComplexityPath:
         index = min(index, len(self.alpha) - 1)
         return self._start.after(Command("keep", pruners=(self.pruner(index),)), self._tree(index), done=True)
 
-    def kept(self, index: int) -> "Model":
+    def kept(self, index: int) -> "TreeModel":
         """The model, restored and pruned by hand to one of the trees."""
         goal, tree = self._tree(index), self._model.tree.copy()
         nodes = np.flatnonzero(goal.live() & (goal.nodes["state"] != tree.nodes["state"]))
@@ -107,7 +107,7 @@ class ComplexityPath:
         return tree
 
 
-def kept_again(model: "Model", pruner: Pruner) -> "Model":
+def kept_again(model: "TreeModel", pruner: Pruner) -> "TreeModel":
     """Repeat a command `keep`, from any rows: keep the tree of this model's path that its strength gives."""
     path = ComplexityPath(model, "errors" if pruner.ccp_alpha is None else "impurity")
     alpha = (pruner.cp or 0) * path.links.root_risk if pruner.ccp_alpha is None else pruner.ccp_alpha

@@ -21,7 +21,7 @@ from engine.tree.log import Tree
 from engine.tree.routing import Walk, add_answer, arrivals, descend, new_walk, verdict
 
 if TYPE_CHECKING:
-    from engine.model import Model
+    from engine.tree_model import TreeModel
 
 AS_LEAF, AS_SUBTREE, ROWS = range(3)  # a node's tally: errors among the rows that reach it, and their number
 ROUNDING = 1e-12  # relative: a smaller loss is none
@@ -54,7 +54,7 @@ class ValidationErrors(NamedTuple):
         return self.subtree_errors - self.leaf_errors
 
 
-def validation_errors(model: "Model") -> ValidationErrors:
+def validation_errors(model: "TreeModel") -> ValidationErrors:
     tallies = model.remembered("validation errors", lambda: _tallies(model.tree, model.task.part("validation")))
     return ValidationErrors(*tallies.T)
 

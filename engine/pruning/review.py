@@ -13,7 +13,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.jobs import Job
-from engine.model import Model
 from engine.pruning.cuts import Context
 from engine.pruning.methods import METHODS
 from engine.pruning.plan import Pruner, after_growth, is_due
@@ -21,27 +20,28 @@ from engine.pruning.rule_list import RULES
 from engine.steps import Step
 from engine.tree.codes import Action, State
 from engine.tree.log import Tree
+from engine.tree_model import TreeModel
 
 
-def review(model: Model, pruner: Pruner, node: int, job: Job) -> Step | None:
+def review(model: TreeModel, pruner: Pruner, node: int, job: Job) -> Step | None:
     """None at a node that the method has no say about."""
     return _review(model, model.pruned((pruner,), job=job), pruner, node, job)
 
 
-def is_pruned_by_settings(model: Model) -> bool:
+def is_pruned_by_settings(model: TreeModel) -> bool:
     """Whether growth is over, and no other edits have overtaken the pruning that follows it."""
     settings = model.task.settings
     return settings.pruning != "none" and is_due(model.tree, after_growth(settings))
 
 
-def review_by_settings(model: Model, node: int, job: Job) -> Step | None:
+def review_by_settings(model: TreeModel, node: int, job: Job) -> Step | None:
     if not is_pruned_by_settings(model):
         return None
     pruners = after_growth(model.task.settings)
     return _review(model, model if model.is_done(job) else model.pruned(pruners, job=job), pruners[-1], node, job)
 
 
-def nearest_kept(model: Model, pruner: Pruner, job: Job) -> int | None:
+def nearest_kept(model: TreeModel, pruner: Pruner, job: Job) -> int | None:
     """The node that the method came nearest to cutting. None while it has cuts to make."""
     tree, method = model.tree, METHODS[pruner.method]
     if model.nodes == 1 or model.plan((pruner,), job).step > model.step:
@@ -51,7 +51,7 @@ def nearest_kept(model: Model, pruner: Pruner, job: Job) -> int | None:
     return kept.node if kept else None
 
 
-def _review(model: Model, pruned: Model, pruner: Pruner, node: int, job: Job) -> Step | None:
+def _review(model: TreeModel, pruned: TreeModel, pruner: Pruner, node: int, job: Job) -> Step | None:
     method, is_split = METHODS[pruner.method], model.node(node).is_split
     if not (is_split or (method is RULES and node)):
         return None
@@ -62,7 +62,7 @@ def _review(model: Model, pruned: Model, pruner: Pruner, node: int, job: Job) ->
     if not (kept := method.keeps(pruned.tree, Context(model.task, pruner, job), np.array([node]))):
         return None
     action = Action.LEAF if method is RULES else Action.SPLIT
-    last = Model(model.task, pruned.tree).step_at(pruned.step)  # which sees the tree that all the cuts leave
+    last = TreeModel(model.task, pruned.tree).step_at(pruned.step)  # which sees the tree that all the cuts leave
     return replace(last, number=None, node=node, action=action, reason=kept.method.reason, figures=kept.figures)
 
 

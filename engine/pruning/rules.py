@@ -12,7 +12,7 @@ from engine.data.task import Part, Task
 from engine.evaluation.grid import Grid, rule_grid
 from engine.evaluation.losses import losses
 from engine.memo import cached_property
-from engine.predictors import Fallbacks, Using
+from engine.predictors import Fallbacks, ModelKind
 from engine.pruning.rule_list import RuleList, judge_of_rules
 from engine.tree.codes import Action
 from engine.tree.conditions import Condition, interval, split_conditions
@@ -117,7 +117,7 @@ class RulePredictor:
     A row ends at the leaf that its rule came from, whose training rows give the probabilities, or else at the root.
     """
 
-    kind: ClassVar[Using] = "rules"
+    kind: ClassVar[ModelKind] = "rules"
 
     def __init__(self, task: Task, tree: Tree) -> None:
         self._task, self._tree = task, tree

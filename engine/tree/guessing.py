@@ -6,15 +6,15 @@ import numpy as np
 
 from engine.commands import Command, Verb
 from engine.growth.edits import FROM_PATH
-from engine.model import Model
 from engine.pruning.methods import METHODS
 from engine.pruning.plan import Pruner, after_growth
 from engine.tree.codes import Action, Reason
+from engine.tree_model import TreeModel
 
 EDITS: dict[int, Verb] = {Action.SPLIT: "split", Action.PRUNE: "cut", Action.RESTORE: "restore"}
 
 
-def completed(model: Model, commands: list[tuple[int, Command | None]]) -> Iterator[tuple[int, Command]]:
+def completed(model: TreeModel, commands: list[tuple[int, Command | None]]) -> Iterator[tuple[int, Command]]:
     """Each command with its first step. None stands for those of one event."""
     ends = [*(first for first, _ in commands[1:]), model.step + 1]
     spans = list(zip(commands, ends, strict=False))
@@ -24,7 +24,7 @@ def completed(model: Model, commands: list[tuple[int, Command | None]]) -> Itera
         yield from [(first, command)] if command else _guessed(model, first, end)
 
 
-def _guessed(model: Model, first: int, end: int) -> Iterator[tuple[int, Command]]:
+def _guessed(model: TreeModel, first: int, end: int) -> Iterator[tuple[int, Command]]:
     steps, usual = model.tree.steps[first:end], after_growth(model.task.settings)
     by_hand, kept = steps["reason"] == Reason.BY_HAND, steps["other"] == FROM_PATH
     reasons = np.where(by_hand | (steps["action"] > Action.LEAF), steps["reason"], Reason.NONE)
@@ -47,7 +47,7 @@ def _guessed(model: Model, first: int, end: int) -> Iterator[tuple[int, Command]
         yield first + at, command
 
 
-def _guessed_keep(model: Model, step: int) -> Command:
+def _guessed_keep(model: TreeModel, step: int) -> Command:
     """Only the last tree that was kept is looked for on its path, since that is slow."""
     later = model.tree.steps[step + 1 :]
     if not ((later["reason"] == Reason.BY_HAND) & (later["other"] == FROM_PATH)).any():

@@ -9,9 +9,9 @@ from typing_extensions import TypedDict
 
 from engine.errors import TooLarge
 from engine.growth.impurity import mean_of
-from engine.model import Model
 from engine.tree.codes import State
 from engine.tree.conditions import Condition, split_conditions
+from engine.tree_model import TreeModel
 
 BATCH_FIGURES, MOST_FIGURES = 20_000, 2_000_000
 
@@ -35,7 +35,7 @@ class Nodes(TypedDict):
     nodes: list[NodeEntry]
 
 
-def nodes_of(model: Model) -> Nodes:
+def nodes_of(model: TreeModel) -> Nodes:
     """All at once, to go inside another reply."""
     if model.nodes * len(model.task.classes) > MOST_FIGURES:
         raise TooLarge(
@@ -45,7 +45,7 @@ def nodes_of(model: Model) -> Nodes:
     return Nodes(nodes=list(each_node(model)))
 
 
-def each_node(model: Model) -> Iterator[NodeEntry]:
+def each_node(model: TreeModel) -> Iterator[NodeEntry]:
     """Parents before their children."""
     task, tree, states = model.task, model.tree, [state.name.lower() for state in State]
     tests: dict[int, Condition] = {}
@@ -71,7 +71,7 @@ def each_node(model: Model) -> Iterator[NodeEntry]:
         yield node
 
 
-def _fields(model: Model) -> Iterator[tuple[Any, ...]]:
+def _fields(model: TreeModel) -> Iterator[tuple[Any, ...]]:
     tree, ids = model.tree, np.flatnonzero(model.live)
     for batch in np.array_split(ids, 1 + len(ids) * tree.stats.shape[1] // BATCH_FIGURES):
         records = tree.nodes.take(batch)

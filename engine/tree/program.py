@@ -11,8 +11,8 @@ from engine.data.column import Column
 from engine.errors import TooLarge
 from engine.jobs import Job
 from engine.memo import cached_property
-from engine.model import Model
 from engine.tree.codes import SHARE, STAY, State
+from engine.tree_model import TreeModel
 
 Key = str | float
 
@@ -53,7 +53,7 @@ class Program:
     certain children, and those children. The root answers for a row that meets none.
     """
 
-    def __init__(self, model: Model, job: Job) -> None:
+    def __init__(self, model: TreeModel, job: Job) -> None:
         self.task, self._tree = model.task, model.tree
         self.predictions = [self.task.target.label(value) for value in model.tree.nodes["prediction"].tolist()]
         read: list[int] = model.predictor.attributes_read().tolist()
@@ -112,7 +112,7 @@ class Program:
             yield node, Routing(tests, missing, unseen, parts)
 
 
-def _rules(model: Model) -> Iterator[tuple[int, list[tuple[int, int]]]]:
+def _rules(model: TreeModel) -> Iterator[tuple[int, list[tuple[int, int]]]]:
     rules, parents, count = model.rules, model.tree.nodes["parent"].tolist(), 0
     for leaf in rules.leaves:
         kept = rules.kept(leaf)

@@ -15,9 +15,9 @@ from engine.growth.impurity import ABSOLUTE, CENTRE, SUM
 from engine.growth.nodes import nodes_for, plant
 from engine.growth.rows import Rows, rows_at
 from engine.jobs import Job
-from engine.model import refusing_large_trees
 from engine.tree.codes import SHARE
 from engine.tree.events import require
+from engine.tree_model import refusing_large_trees
 
 if TYPE_CHECKING:
     from engine.tree.verifying import Replay

@@ -19,7 +19,7 @@ from engine.errors import TooLarge
 from engine.growth.impurity import REGRESSION_STATS
 from engine.jobs import Job
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
-from engine.tree.events import parse_event, require
+from engine.tree.events import require, segments
 from engine.tree.log import NODE, STEP, Log
 from engine.tree.recounting import recount
 from engine.tree.routing import UNPLACED
@@ -277,7 +277,9 @@ def _children(node: Any) -> range:
 
 def _parsed(event: bytes, task: Task) -> tuple[int, Log]:
     """Its first step's number, and what it wrote."""
-    header, log = parse_event(event)
+    segment, *others = segments(event)
+    require(not others and not segment.header.member and not task.settings.ensemble, "an event does not fit the run")
+    header, log = segment.header, segment.log()
     require(
         header.width == (REGRESSION_STATS if task.regression else len(task.classes)), "an event does not fit the run"
     )

@@ -9,9 +9,9 @@ from app.errors import Refusal
 from app.explanations.conditions import condition_sentence
 from engine.data.sampling import Role
 from engine.data.task import NO_LIMITS, Task
-from engine.model import Model
 from engine.tree.conditions import condition_of
 from engine.tree.listing import nodes_of
+from engine.tree_model import TreeModel
 from tests.app.models import grown, planted
 from tests.engine.models import candidates, decision, find, nodes, predicted, shape
 from tests.files import pitfall_file
@@ -164,7 +164,7 @@ def test_a_rare_class_stays_in_training():
 
     roles = np.array([Role.TRAIN] * 10 + [Role.VALIDATION], np.uint8)
     task = Task(model.task.settings, model.task.table, roles, None, NO_LIMITS)
-    held_out = Model.planted(task).stepped()
+    held_out = TreeModel.planted(task).stepped()
     assert (decision(held_out).split.threshold, predicted(held_out, length=11).prediction) == (5.5, "pike")
     assert held_out.metric("validation").accuracy == 0
 

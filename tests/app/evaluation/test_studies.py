@@ -16,8 +16,8 @@ from engine.evaluation.regions import regions
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
 from engine.jobs import Job
 from engine.memo import Memo
-from engine.model import Model
 from engine.pruning.plan import Pruner
+from engine.tree_model import TreeModel
 from tests.app.models import grown
 from tests.engine.evaluation.samples import smooth
 from tests.engine.models import shape
@@ -54,7 +54,7 @@ def test_test_rows_feed_no_figure(regression):
     for row in late:
         lines[row + 1] = f"9999.5,-5.5,0.5,1.5,{first}"
     other = Task(task.settings, read_table("\n".join(lines).encode(), "t.csv"), task.roles, None, task.limits)
-    assert everything(Model.planted(other).stepped()) == everything(model)
+    assert everything(TreeModel.planted(other).stepped()) == everything(model)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from engine.errors import TooLarge
 from engine.evaluation.losses import losses
 from engine.growth.growing import grow
 from engine.growth.overrides import Override
-from engine.model import Model
 from engine.tree.codes import Action, State
+from engine.tree_model import TreeModel
 from tests.engine.growth import twins
 from tests.engine.models import decision, find, grown, nodes, planted, planted_at_random, shape
 
@@ -168,7 +168,7 @@ def test_balanced_classes_weigh_the_same():
 
 def test_a_tree_past_the_limit_is_refused():
     task = planted("noisy").task
-    model = Model.planted(Task(task.settings, task.table, task.roles, None, Limits(max_nodes=20)))
+    model = TreeModel.planted(Task(task.settings, task.table, task.roles, None, Limits(max_nodes=20)))
     with pytest.raises(TooLarge, match="20 nodes"):
         model.stepped()
     assert model.stepped(3).tree.steps["action"].tolist() == [Action.START] + [Action.SPLIT] * 3

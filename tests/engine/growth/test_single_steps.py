@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine import Criterion, Model, Pruner, impurity, weight_of
+from engine import Criterion, Pruner, TreeModel, impurity, weight_of
 from engine.growth import growing, splitter
 from engine.pruning import plan
 from tests.engine.models import planted_at_random
@@ -29,7 +29,7 @@ def test_a_step_is_foretold_and_explained_as_if_it_were_searched_anew(monkeypatc
     monkeypatch.setattr(growing, "KEPT_CELLS", kept_cells)
     for before, after in steps(settings):
         decision = after.decision(after.step)
-        assert decision == Model(after.task, after.tree).decision(after.step)
+        assert decision == TreeModel(after.task, after.tree).decision(after.step)
         assert before.next_node == decision.node
 
 
@@ -69,7 +69,7 @@ def test_candidates_add_up_as_their_rows_do_one_by_one(settings):
 def test_going_back_among_the_cuts_keeps_their_plan(monkeypatch, method):
     grown, pruners = planted_at_random(5, rows=150, validation=0.3).grown(), (Pruner(method=method),)
     pruned = grown.pruned(pruners)
-    anew = [Model(grown.task, pruned.tree.at(step)).plan(pruners) for step in (grown.step, pruned.step - 1)]
+    anew = [TreeModel(grown.task, pruned.tree.at(step)).plan(pruners) for step in (grown.step, pruned.step - 1)]
     monkeypatch.setattr(plan, "plan", lambda *_: pytest.fail("planned again"))
     for step, expected in zip((grown.step, pruned.step - 1), anew, strict=True):
         kept = pruned.at(step).plan(pruners)

@@ -15,9 +15,9 @@ from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT, Criterion, Order, Parameters, Search
 from engine.growth.splitter import Splitter
 from engine.growth.training import Training
-from engine.model import Model
 from engine.tree.codes import State
 from engine.tree.routing import branches_met, predict
+from engine.tree_model import TreeModel
 from tests.engine.growth import twins
 from tests.engine.models import planted_at_random, shape
 
@@ -125,7 +125,7 @@ def test_a_members_draws_do_not_depend_on_batches_or_order(settings):
         tree = tree_of(member, batch)
         assert (tree.step, tree.agrees_with(whole)) == (whole.step, True)
     deep = member.varied(params=member.params._replace(order=Order.DEPTH_FIRST))
-    assert shape(Model(task, tree_of(deep, 3))) == shape(Model(task, whole))
+    assert shape(TreeModel(task, tree_of(deep, 3))) == shape(TreeModel(task, whole))
     assert not any(tree_of(other).agrees_with(whole) for other in (member.varied(seed=6), member.varied(member=3)))
 
     inner = whole.having(State.SPLIT)

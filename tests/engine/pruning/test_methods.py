@@ -7,10 +7,10 @@ from engine.data.frames import as_table
 from engine.data.task import Task
 from engine.errors import Refusal
 from engine.jobs import Job, Stopped
-from engine.model import Model
 from engine.pruning.methods import METHODS
 from engine.pruning.plan import Pruner
 from engine.tree.codes import Action, State
+from engine.tree_model import TreeModel
 from tests.engine.models import frame, grown, planted, planted_at_random, random_table
 
 
@@ -27,16 +27,16 @@ def test_stepping_with_restarts_equals_finishing(overgrown, method):
         return
     finished, model = overgrown.pruned(pruners), overgrown
     for count in (1, 1, 2, 3, 10**6):
-        model = Model(model.task, model.tree.copy()).pruned(pruners, count)
+        model = TreeModel(model.task, model.tree.copy()).pruned(pruners, count)
     assert same(model, finished)
-    assert same(Model(model.task, model.tree).pruned(pruners), finished)
+    assert same(TreeModel(model.task, model.tree).pruned(pruners), finished)
 
 
 @pytest.mark.parametrize("method", ["auto", "pessimistic", "cost_complexity"])
 def test_stepping_on_top_of_other_cuts_equals_finishing(method):
     start = grown("noisy", algorithm="id3").pruned((Pruner(method="cost_complexity", ccp_alpha=0.003),))
     pruners, model = (Pruner(method=method),), start
-    while (further := Model(model.task, model.tree).pruned(pruners, 2)).tree.step > model.tree.step:
+    while (further := TreeModel(model.task, model.tree).pruned(pruners, 2)).tree.step > model.tree.step:
         model = further
     assert model.leaves == start.pruned(pruners).leaves < start.leaves
 
@@ -46,7 +46,7 @@ def test_the_settings_pruning_follows_growth(pruning):
     start = planted_at_random(3, rows=90, algorithm="c45", min_leaf=1, validation=0.3, pruning=pruning)
     model, finished = start, start.stepped()
     while not model.is_done():
-        model = Model(model.task, model.tree).stepped(3)
+        model = TreeModel(model.task, model.tree).stepped(3)
     assert same(model, finished)
     unpruned = planted_at_random(3, rows=90, algorithm="c45", min_leaf=1, validation=0.3, pruning="none").stepped()
     assert same(finished, unpruned.pruned((Pruner(method=pruning),)))
@@ -68,7 +68,7 @@ def test_held_out_labels_reach_only_what_they_may(classes):
         if classes:  # first appearance may have moved, so fix the order of the classes
             settings = settings.model_copy(update={"columns": kinds | {"y": "ordinal"}, "orders": {"y": list("012")}})
         other = Task(settings, table, task.roles, None, task.limits)
-        return Model.planted(other).stepped()
+        return TreeModel.planted(other).stepped()
 
     plain, other_test, other_validation = relabelled(), relabelled("test"), relabelled("validation")
     assert plain.metric("test") != other_test.metric("test")

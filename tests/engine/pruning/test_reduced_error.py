@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from engine.data.matrix import row_losses
-from engine.model import Model
 from engine.pruning import reduced_error
 from engine.pruning.plan import Pruner
 from engine.pruning.reduced_error import validation_errors
 from engine.tree.codes import State
+from engine.tree_model import TreeModel
 from tests.engine.models import grown
 
 PRUNERS = (Pruner(method="reduced_error"),)
@@ -46,7 +46,7 @@ def test_it_takes_the_best_cut_until_any_would_do_harm(overgrown):
 def test_slices_change_nothing(overgrown, monkeypatch):
     whole = overgrown.pruned(PRUNERS).tree
     monkeypatch.setattr(reduced_error, "SLICE", 1)
-    sliced = Model(overgrown.task, overgrown.tree).pruned(PRUNERS).tree
+    sliced = TreeModel(overgrown.task, overgrown.tree).pruned(PRUNERS).tree
     assert sliced.step == whole.step
     assert sliced.agrees_with(whole)
 

@@ -117,6 +117,7 @@ class Settings(Strength):
 
     ensemble: Annotated[
         EnsembleMethod | None,
+        Default(lambda s: None),  # no convention has a say, since the conventions depend on it
         Refuse(
             lambda s: s.ensemble == "adaboost" and s.regression,
             "AdaBoost predicts classes, but the target is numeric. Use gradient boosting, or make the target nominal.",

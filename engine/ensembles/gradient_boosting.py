@@ -68,7 +68,7 @@ class GradientBoosting(Method):
         _, target, hessians = self.gradients(number, sums)
         weight = self.task.training.weight if len(self.task.training.weight) else None
         criterion = Criterion.VARIANCE if self.settings.l2 is None else Criterion.SIMILARITY
-        if criterion == Criterion.SIMILARITY and hessians is not None:
+        if self.settings.l2 is not None and hessians is not None:
             hessians = np.maximum(hessians, LEAST_HESSIAN)
             target, weight = target / hessians, hessians if weight is None else hessians * weight
         data = replace(self.data, target=target, n_classes=0)

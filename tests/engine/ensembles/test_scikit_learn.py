@@ -112,9 +112,9 @@ def test_class_weights_are_sample_weights_in_boosting(method, theirs):
 @pytest.mark.parametrize("weights", [None, {"pear": 3, "fig": 0.5, "apple": 1}])
 def test_bagging_draws_the_same_rows(weights):
     x, y = classes(3)
-    model = fitted(x, y, "bagging", trees=25, max_depth=2, min_leaf=10, seed=5, subsample=0.8, class_weight=weights)
+    model = fitted(x, y, "bagging", trees=60, max_depth=2, min_leaf=10, seed=5, subsample=0.8, class_weight=weights)
     same = {"max_depth": 2, "min_samples_leaf": 10, "max_samples": 320, "class_weight": weights}
-    theirs = ensemble.RandomForestClassifier(25, max_features=None, random_state=5, oob_score=True, **same).fit(x, y)
+    theirs = ensemble.RandomForestClassifier(60, max_features=None, random_state=5, oob_score=True, **same).fit(x, y)
     assert_same_classifier(model, theirs, x)
     assert model.out_of_bag.accuracy == pytest.approx(theirs.oob_score_)
 

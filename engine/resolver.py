@@ -86,7 +86,7 @@ class Resolver:
     @property
     def attributes(self) -> int:
         """How many there are, once `columns` has every column's kind."""
-        return sum(kind != "ignore" for kind in (self.columns or {}).values()) - 1
+        return max(sum(kind != "ignore" for kind in (self.columns or {}).values()) - 1, 0)
 
     @property
     def predicted(self) -> str:

@@ -27,6 +27,16 @@ def warm_up() -> None:
     _finished(convention="rpart", min_split=2)
     _finished(algorithm="id3", alpha_split=0.9, class_weight="balanced")
     _finished(algorithm="chaid").splitter_at(0).merges(0)
+    _ensemble(ensemble="forest", convention="sklearn")
+    _ensemble(ensemble="adaboost")
+    _ensemble(ensemble="gradient_boosting", l2=1)
+    _ensemble(ensemble="gradient_boosting", target="AnnualIncome", criterion="absolute_error")
+
+
+def _ensemble(**settings: object) -> None:
+    model = start(EXAMPLES["loan-default"].table(), trees=1, **settings).finish()
+    model.metric("train")
+    model.decision(1)
 
 
 def _finished(**settings: object) -> TreeModel:

@@ -15,6 +15,7 @@ from engine.tree.log import Tree
 from engine.tree.routing import predict
 
 LEAST_WEIGHT = float(np.finfo(float).eps)  # so that no row drops out for good
+FINE_TOLERANCE = 1e-13  # for ties: scikit-learn has none, so the lightest rows still decide its deeper splits
 CHANCE_SLACK = 1e-12  # reweighting makes an error of exactly chance, but for rounding
 
 
@@ -25,10 +26,11 @@ class AdaBoost(Method):
         super().__init__(task)
         self.scale = 1.0 if self.is_sklearn else 0.5
         """Alpha is this share of the log odds. The weights come out the same either way."""
+        self._params = task.training.params._replace(tolerance=FINE_TOLERANCE) if self.is_sklearn else None
 
     def training(self, number: int, sums: Sums | None) -> Training:
         assert sums
-        return self._unweighted.varied(row_weight=sums.weights, member=number)
+        return self._unweighted.varied(params=self._params, row_weight=sums.weights, member=number)
 
     def join(self, tree: Tree, training: Training, sums: Sums | None) -> None:
         assert sums

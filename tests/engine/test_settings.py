@@ -7,14 +7,19 @@ import pytest
 
 import engine
 from engine import Refusal, Settings
-from engine.conventions import RECIPES
+from engine.conventions import ENSEMBLE_NAMES, RECIPES
 from engine.settings import DECLARED
 
 TABLE = {"x": [1, 2, 3, 4], "y": ["a", "a", "b", "b"]}
 SOURCES = [
-    ({"algorithm": algorithm, "convention": convention}, regression)
+    ({"ensemble": None, "algorithm": algorithm, "convention": convention}, regression)
     for ((algorithm, convention), recipe), regression in product(RECIPES.items(), (False, True))
     if recipe.criteria(regression)
+]
+SOURCES += [
+    ({"ensemble": ensemble}, regression)
+    for ensemble, regression in product(ENSEMBLE_NAMES, (False, True))
+    if not (regression and ensemble == "adaboost")
 ]
 
 

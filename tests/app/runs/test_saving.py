@@ -200,7 +200,7 @@ def one_field(chance, parts):
     """Another value in one field of one step, node, count or route."""
     sizes, data = json.loads(parts["run.json"])["events"], bytearray(parts["events"])
     number = chance.randrange(len(sizes))
-    _, log = events.parse_event(event := data[sum(sizes[:number]) : sum(sizes[: number + 1])])
+    log = next(events.segments(event := data[sum(sizes[:number]) : sum(sizes[: number + 1])])).log()
     fields = [np.frombuffer(event, "<i8", 2), log.stats]
     fields += [part[name] for part in (log.steps, log.records, log.routes) for name in part.dtype.names]
     field = chance.choice([field for field in fields if field.size])

@@ -1,5 +1,4 @@
 import random
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -117,9 +116,3 @@ def test_simultaneous_steps_lose_and_double_nothing(open_store, database_url):
     outcomes = stores[0].runs.outcomes(stores[0].runs.get(run_id))
     assert len(outcomes) == 61
     assert [int(outcomes[position - 1]) for position in positions] == list(range(60))
-
-
-def test_a_large_outcome_is_stored_small_and_read_whole():
-    outcome = bytes(range(256)) * 40_000
-    assert len(packed(outcome)) < len(outcome) / 10
-    assert zlib.decompress(packed(outcome)) == outcome

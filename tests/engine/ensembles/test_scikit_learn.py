@@ -1,4 +1,4 @@
-"""Under the convention `sklearn`. Where two attributes tie, scikit-learn chooses by chance, so leaves are kept large."""
+"""Under the convention `sklearn`. Where two attributes tie, scikit-learn chooses by chance, so leaves are large."""
 
 import numpy as np
 import pytest

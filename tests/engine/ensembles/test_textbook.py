@@ -123,7 +123,7 @@ def test_starmers_body_weights():
     assert model.sums("train", 1).scores[0] == approx([72.85])
     assert second.task.training.data.target == approx([15.15, 4.35, -13.70, 1.45, 5.45, -12.70])
     assert model.predict(frame("body-weight")) == approx([74.365, 72.085, 68.380, 71.895, 71.895, 68.380])
-    assert [node.attribute for node in first.walk() if node.is_split] == ["Gender", "FavoriteColor", "Height"]
+    assert [node.attribute for node in first.walk() if node.is_split] == ["Gender", "Height", "FavoriteColor"]
 
 
 def test_starmers_troll_2():

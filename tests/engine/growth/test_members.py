@@ -16,9 +16,9 @@ from engine.growth.parameters import Criterion, Order, Parameters
 from engine.growth.rivals import every_split
 from engine.growth.splitter import Splitter
 from engine.growth.training import Training
-from engine.model import Model
 from engine.tree.codes import Reason, State
 from engine.tree.routing import predict
+from engine.tree_model import TreeModel
 from tests.engine.growth import twins
 from tests.engine.growth.test_training import tree_of
 from tests.engine.models import planted, planted_at_random
@@ -41,7 +41,7 @@ def model_of(task, training):
     """Planted on the task's columns, but grown from this training."""
     task = copy(task)
     vars(task)["training"] = training
-    return Model.planted(task)
+    return TreeModel.planted(task)
 
 
 def numbers(rows, classes, columns=4):
@@ -180,7 +180,7 @@ def test_a_node_explains_itself_by_the_attributes_that_it_drew(settings, draws_o
     while model.is_growing and model.step < 25:
         model = model.grown(1)
         decision = model.decision(model.step)
-        assert decision == Decision.of(model.task, Model(model.task, model.tree).step_at(model.step))
+        assert decision == Decision.of(model.task, TreeModel(model.task, model.tree).step_at(model.step))
         assert not decision.outdated
         assert len(decision.drawn) == 2 or draws_on
         assert [each.attribute for each in decision.candidates if each.refused != "not_drawn"] == decision.drawn

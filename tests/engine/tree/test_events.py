@@ -10,7 +10,7 @@ from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.pruning.plan import Pruner
 from engine.tree import events
-from engine.tree.events import event_of, model_of, parse_event
+from engine.tree.events import event_of, model_of, segments
 from engine.tree.log import NODE, ROUTE, STEP
 from engine.tree.verifying import verify_events
 from tests.engine.models import planted_at_random
@@ -95,7 +95,7 @@ def test_a_field_that_was_added_later_reads_as_0(monkeypatch):
     event, wider = event_of(model), np.dtype([*NODE.descr, ("later", "<f8")])
     monkeypatch.setattr(events, "RECORDS", (STEP, wider, ROUTE))
     monkeypatch.setattr(events, "FIELDS", (events.FIELDS[0], events.FIELDS[1] + " later", events.FIELDS[2]))
-    records = parse_event(event)[1].records
+    records = next(segments(event)).log().records
     assert records[list(NODE.names)].tolist() == model.tree.records.tolist()
     assert not records["later"].any()
 
@@ -103,14 +103,15 @@ def test_a_field_that_was_added_later_reads_as_0(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"member": 1}, "newer Treestep"),
+        ({"member": 1}, "does not fit the run"),
         ({"later": 1}, "newer Treestep"),
         ({"fields": [events.FIELDS[0] + " later", *events.FIELDS[1:]]}, "newer Treestep"),
         ({"fields": ["node", *events.FIELDS[1:]]}, "fields do not add up"),
         ({"commands": {1: {"action": "keep"}}}, "command does not fit"),
         ({"commands": {9999: {"action": "grow"}}}, "command does not fit"),
         ({"start": -1}, "header cannot be read"),
-        ({"lengths": [1, 1, 1, 0]}, "cut short"),
+        ({"lengths": [9999, 1, 1, 0]}, "cut short"),
+        ({"lengths": [1, 1, 1, 0]}, "has no format"),
     ],
     ids=str,
 )
@@ -118,3 +119,10 @@ def test_an_event_that_cannot_be_read_is_refused_with_the_cause(changes, cause):
     model = planted_at_random(1).stepped()
     with pytest.raises(Refusal, match=cause):
         verify_events([with_header(event_of(model), **changes)], model.task, Job())
+
+
+def test_a_large_event_is_small_and_read_whole():
+    model = planted_at_random(1, rows=3000).stepped()
+    event = event_of(model)
+    assert len(event) < sum(part.nbytes for part in model.tree.log()) / 4
+    assert model_of([event], model.task).tree.agrees_with(model.tree)

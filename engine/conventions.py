@@ -83,6 +83,9 @@ RECIPES: dict[tuple[Algorithm, Convention], Recipe] = {  # an algorithm's first 
     ("cart", "sklearn"): Recipe(("gini", "entropy"), ("variance", "absolute_error"), {"missing": "own_branch"}),
     ("chaid", "textbook"): Recipe(("chi_square",), ("variance",), CHAID_DEFAULTS, CHAID),
     ("stump", "textbook"): Recipe(("error", "entropy", "gini"), ("variance", "absolute_error"), {"max_depth": 1}),
+    ("stump", "sklearn"): Recipe(
+        ("gini", "entropy"), ("variance", "absolute_error"), {"max_depth": 1, "missing": "own_branch"}
+    ),
 }
 
 

@@ -45,7 +45,8 @@ def _of(*methods: str) -> Only:
 
 
 def _usual_algorithm(s: Resolver) -> str:
-    if s.ensemble == "adaboost" and s.given.get("convention") != "sklearn":
+    is_deeper = s.given.get("max_depth", 1) != 1 or s.given.get("max_leaves")
+    if s.ensemble == "adaboost" and s.given.get("convention") != "sklearn" and not is_deeper:
         return "stump"  # which is the one with the least weighted error
     return "c45" if s.given.get("convention") == "weka" and not s.ensemble else "cart"
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn import ensemble
-from sklearn.datasets import load_breast_cancer, load_diabetes, make_classification, make_friedman1
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris, make_classification, make_friedman1
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -65,16 +65,25 @@ def test_a_perfect_stump_ends_adaboost():
 @pytest.mark.parametrize("count", [2, 3])
 @pytest.mark.parametrize("leaves", [None, 5])
 def test_gradient_boosting_of_classes(count, leaves):
-    x, y = classes(count)
-    model = fitted(x[:300], y[:300], "gradient_boosting", trees=30, min_leaf=15, max_leaves=leaves)
-    theirs = ensemble.GradientBoostingClassifier(n_estimators=30, min_samples_leaf=15, max_leaf_nodes=leaves)
-    assert_same_classifier(model, theirs.fit(x[:300], y[:300]), x)
+    """Agreeing with several of scikit-learn's seeds shows that nothing tied."""
+    x, y = classes(count, rows=700)
+    model = fitted(x[:600], y[:600], "gradient_boosting", trees=15, min_leaf=30, max_leaves=leaves)
+    same = {"n_estimators": 15, "min_samples_leaf": 30, "max_leaf_nodes": leaves}
+    for seed in range(3):
+        theirs = ensemble.GradientBoostingClassifier(random_state=seed, **same)
+        assert_same_classifier(model, theirs.fit(x[:600], y[:600]), x)
+
+
+def test_gradient_boosting_with_its_defaults_on_iris():
+    x, y = load_iris(return_X_y=True)
+    theirs = ensemble.GradientBoostingClassifier(random_state=0).fit(x, y)
+    assert_same_classifier(fitted(x, y, "gradient_boosting"), theirs, x)
 
 
 def test_gradient_boosting_of_numbers():
     x, y = numbers()
     model = fitted(x[:300], y[:300], "gradient_boosting", min_leaf=10)
-    theirs = ensemble.GradientBoostingRegressor(min_samples_leaf=10).fit(x[:300], y[:300])
+    theirs = ensemble.GradientBoostingRegressor(min_samples_leaf=10, random_state=0).fit(x[:300], y[:300])
     assert model.predict(table(x)) == pytest.approx(theirs.predict(x), abs=1e-6)
     assert model.curve("train")[1:] ** 2 == pytest.approx(theirs.train_score_, abs=1e-6)
 
@@ -98,8 +107,8 @@ def test_gradient_boosting_with_absolute_error():
 @pytest.mark.parametrize(
     ("method", "theirs"),
     [
-        ("adaboost", ensemble.AdaBoostClassifier(n_estimators=10)),
-        ("gradient_boosting", ensemble.GradientBoostingClassifier(n_estimators=10, max_depth=1)),
+        ("adaboost", ensemble.AdaBoostClassifier(n_estimators=10, random_state=0)),
+        ("gradient_boosting", ensemble.GradientBoostingClassifier(n_estimators=10, max_depth=1, random_state=0)),
     ],
 )
 def test_class_weights_are_sample_weights_in_boosting(method, theirs):

@@ -1,11 +1,13 @@
 """Write the generated examples again: python -m app.datasets.examples.generate"""
 
 from collections.abc import Iterator
+from math import cos, pi, sin
 from pathlib import Path
 from random import Random
 
 SEED = 1
 FLIPPED = 1 / 6
+SCATTER = 0.35
 
 
 def noisy(random: Random) -> Iterator[str]:
@@ -30,8 +32,17 @@ def imbalanced(random: Random) -> Iterator[str]:
         yield f"{card},{channel},{place},{time},{'yes' if random.random() < risk else 'no'}"
 
 
+def moons(random: Random) -> Iterator[str]:
+    """Two half circles that hook into each other, so that no straight cut parts them."""
+    yield "x,y,moon"
+    for row in range(400):
+        angle = random.uniform(0, pi)
+        x, y, moon = (1 - cos(angle), 0.5 - sin(angle), "lower") if row % 2 else (cos(angle), sin(angle), "upper")
+        yield f"{random.gauss(x, SCATTER):z.2f},{random.gauss(y, SCATTER):z.2f},{moon}"
+
+
 def generated() -> dict[str, str]:
-    return {f"{rows.__name__}.csv": "\n".join(rows(Random(SEED))) + "\n" for rows in (noisy, imbalanced)}
+    return {f"{rows.__name__}.csv": "\n".join(rows(Random(SEED))) + "\n" for rows in (noisy, imbalanced, moons)}
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from app.datasets.examples import EXAMPLES
 from app.datasets.examples.generate import generated
 from tests.files import EXAMPLE_FILES
 
+NUMERIC = "hours-played", "penguin-mass", "boosting-tree", "body-weight", "dosage"
+
 
 def arrays(name):
     table = EXAMPLES[name].table()
@@ -35,7 +37,7 @@ def test_examples_read_whole_and_without_doubts(example):
     assert "ignore" not in table.attributes(table.about.target, {}).values()
     assert {finding.code for finding in table.about.findings} <= {"no_target"}
     assert table is example.table()
-    assert (table.target_kind(table.about.target) == "numeric") == (example.id in ("hours-played", "penguin-mass"))
+    assert (table.target_kind(table.about.target) == "numeric") == (example.id in NUMERIC)
 
 
 def test_labels_that_look_missing_are_kept():

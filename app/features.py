@@ -26,6 +26,7 @@ API = [
     "app.datasets.api",
     "app.runs.api",
     "app.runs.nodes_api",
+    "app.runs.members_api",
     "app.workbench.pruning_api",
     "app.workbench.rules_api",
     "app.evaluation.api",

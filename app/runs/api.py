@@ -1,25 +1,29 @@
 """Routes for whole runs."""
 
-from collections.abc import Iterator
-from itertools import chain
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.errors import Refusal
 from app.runs import service as runs
-from app.runs.schemas import UNREVISED, Revised, Run
+from app.runs.schemas import UNREVISED, Revised, Run, WhichMember, step_of_run
 from app.runs.services import App
 from app.runs.settings import RunSettings
 from app.runs.view import ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.chunked import chunked_json
+from app.web.jobs import current_job
 from engine import (
     NO_LIMIT,
     Cell,
     Decision,
+    Ensemble,
     Input,
     Job,
+    Model,
     Nodes,
     Prediction,
     Pruner,
@@ -35,14 +39,33 @@ MOST_STEPS = 100_000
 MOST_ROWS = 100_000
 
 
-class StepRequest(Revised):
+class InUnits(Revised):
+    unit: Literal["node", "tree"] = Field("node", description="What `count` counts: decisions, or completed trees.")
+
+    def advanced(self, model: Model, count: int, job: Job, node: int | None = None) -> Model:
+        if self.unit == "node":
+            return model.stepped(count, job, node)
+        if node is not None:
+            raise Refusal("A step by tree decides all the nodes. Leave out node, or step by node.")
+        return model.completed(count, job)
+
+    def decisions(self, change: runs.Change) -> Iterator[Decision]:
+        """By tree, just the one that completed each."""
+        model, steps = change.after.model, change.steps
+        if self.unit == "node":
+            return map(model.decision, steps)
+        ends = [member.last_step for member in model.members] if isinstance(model, Ensemble) else [model.step]
+        return map(model.decision, filter(steps.__contains__, ends))
+
+
+class StepRequest(InUnits):
     model_config = ConfigDict(json_schema_extra={"examples": [{"count": 1}]})
 
     count: int = Field(1, ge=1, le=MOST_STEPS)
     node: int | None = Field(None, description="The undecided node to grow; by default the next in the run's order.")
 
 
-class StreamRequest(Revised):
+class StreamRequest(InUnits):
     count: int | None = Field(None, ge=1, description="By default, until the run is done.")
 
 
@@ -54,12 +77,24 @@ class Stepped(BaseModel):
     run: Run
 
 
-def _stepped(change: runs.Change) -> Response:
-    return chunked_json(steps=map(change.after.model.decision, change.steps), run=Run.of(change.after))
+def _stepped(change: runs.Change, units: InUnits = ONE_STEP) -> Response:
+    return chunked_json(steps=units.decisions(change), run=Run.of(change.after))
 
 
 class RewindRequest(Revised):
-    step: int
+    model_config = ConfigDict(json_schema_extra={"examples": [{"step": 0}]})
+
+    step: int | None = None
+    member: int | None = Field(
+        None, description="In place of a step: the end of this member, which is then the newest."
+    )
+
+    def rewound(self, model: Model) -> Model:
+        if self.step is not None and self.member is None:
+            return model.at(self.step)
+        if self.step is not None or self.member is None:
+            raise Refusal("Give either the step or the member to go back to.")
+        return model.at(step_of_run(model, self.member, model.member(self.member).step))
 
 
 class PruneRequest(Pruner, Revised):
@@ -105,30 +140,28 @@ async def step(app: App, caller: Caller, wait: WhileConnected, run_id: str, body
 
     def work(job: Job) -> Response:
         change = app.runs.change(
-            caller.owner, run_id, body.revision, lambda model: model.stepped(body.count, job, body.node)
+            caller.owner, run_id, body.revision, lambda model: body.advanced(model, body.count, job, body.node)
         )
-        return _stepped(change)
+        return _stepped(change, body)
 
     return await wait(work)
 
 
-def _first_step(app: App, caller: Caller, run_id: str, body: StreamRequest = TO_THE_END) -> tuple[runs.Change, int]:
-    """Taken before the stream starts, so that a refusal still gets its status."""
-    return app.runs.change(caller.owner, run_id, body.revision, lambda model: model.stepped(1)), body.count or NO_LIMIT
+def _decisions(app: App, caller: Caller, run_id: str, body: StreamRequest = TO_THE_END) -> Iterable[Decision]:
+    def take(revision: int | None = None) -> list[Decision]:
+        change = app.runs.change(caller.owner, run_id, revision, lambda model: body.advanced(model, 1, current_job()))
+        return list(body.decisions(change))
+
+    # The first is taken before the stream starts, so that a refusal still gets its status.
+    return islice(
+        chain(take(body.revision), chain.from_iterable(iter(take, []))), min(body.count or NO_LIMIT, NO_LIMIT)
+    )
 
 
 @router.post("/{run_id}/step/stream")
-def stream_steps(
-    app: App, caller: Caller, run_id: str, first: Annotated[tuple[runs.Change, int], Depends(_first_step)]
-) -> Iterator[Decision]:
+def stream_steps(decisions: Annotated[Iterable[Decision], Depends(_decisions)]) -> Iterator[Decision]:
     """One decision a line, each stored as an undo step of its own before it is sent. Hang up to stop."""
-    change, count = first
-    while change.steps:
-        model = change.after.model
-        yield model.decision(change.steps[0])
-        if (count := count - 1) == 0:
-            return
-        change = app.runs.change(caller.owner, run_id, None, lambda model: model.stepped(1))
+    yield from decisions
 
 
 @router.post("/{run_id}/finish")
@@ -184,15 +217,14 @@ def redo(app: App, caller: Caller, run_id: str, body: Revised = UNREVISED) -> Ru
 @router.post("/{run_id}/rewind")
 def rewind(app: App, caller: Caller, run_id: str, body: RewindRequest) -> Run:
     """Go back to any earlier step, even one within a finish. This too can be undone."""
-    return Run.of(app.runs.change(caller.owner, run_id, body.revision, lambda model: model.at(body.step)).after)
+    return Run.of(app.runs.change(caller.owner, run_id, body.revision, body.rewound).after)
 
 
 @router.get("/{run_id}/tree", response_model=Nodes)
-async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str) -> Response:
+async def get_tree(app: App, caller: Caller, wait: WhileConnected, run_id: str, member: WhichMember = None) -> Response:
     """Flat: the root first, and parents before their children."""
-
     return await wait(
-        lambda _: chunked_json(nodes=each_node(app.runs.open(caller.owner, run_id, "outline").model.member()))
+        lambda _: chunked_json(nodes=each_node(app.runs.open(caller.owner, run_id, "outline").model.member(member)))
     )
 
 

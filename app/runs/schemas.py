@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
+from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.runs import join_codes
 from app.runs import service as runs
 from app.runs.settings import RunSettings
-from engine import PARTS, Accuracy, Fit, Input, Model
+from engine import PARTS, Accuracy, Ensemble, Fit, Input, Model, Reason
 
 OwnerKey = Annotated[
     str | None,
@@ -16,6 +17,17 @@ OwnerKey = Annotated[
         exclude_if=lambda key: key is None,
     ),
 ]
+WhichMember = Annotated[int | None, Query(description="An ensemble's tree, from 0. By default, the newest.")]
+
+ENDINGS = {
+    Reason.NO_ERROR: "Boosting ended early: round {:,} gets every training row right, so there is nothing to reweight.",
+    Reason.NO_BETTER_THAN_CHANCE: "Boosting ended early: round {:,} is no better than chance, so its tree has no vote.",
+}
+
+
+def step_of_run(model: Model, member: int | None, step: int) -> int:
+    """A member counts its steps from its own first."""
+    return step + (model.members[-1 if member is None else member].first_step if isinstance(model, Ensemble) else 0)
 
 
 class Revised(Input):
@@ -35,12 +47,28 @@ class Metrics(BaseModel):
         return cls(**{part: model.metric(part) for part in PARTS})
 
 
+class BaggedMetrics(Metrics):
+    out_of_bag: Accuracy | Fit | None = Field(description="Each training row, judged by the trees that lacked it.")
+
+
+def metrics_of(model: Model) -> BaggedMetrics | Metrics:
+    if isinstance(model, Ensemble) and not model.method.is_boosting:
+        return BaggedMetrics(**dict(Metrics.of(model)), out_of_bag=model.out_of_bag)
+    return Metrics.of(model)
+
+
+def notes_of(model: Model) -> list[str]:
+    if isinstance(model, Ensemble) and model.newest.stop and len(model.members) < model.size:
+        return [*model.task.notes, ENDINGS[model.newest.stop].format(model.rounds)]
+    return model.task.notes
+
+
 class Run(BaseModel):
     id: str
     name: str
     revision: int
     done: bool = Field(description="Grown, and pruned as the settings say.")
-    step: int = Field(description="How many decisions and edits led to this tree.")
+    step: int = Field(description="How many decisions and edits led to this model.")
     can_undo: bool
     can_redo: bool
     shared: bool
@@ -48,7 +76,7 @@ class Run(BaseModel):
     settings: RunSettings
     nodes: int = Field(description="With undecided nodes, and without those pruned away.", examples=[4])
     leaves: int = Field(examples=[3])
-    metrics: Metrics
+    metrics: BaggedMetrics | Metrics
     notes: list[str]
     owner_key: OwnerKey = None
 
@@ -68,7 +96,7 @@ class Run(BaseModel):
             settings=RunSettings.of(model.task.settings),
             nodes=model.nodes,
             leaves=model.leaves,
-            metrics=Metrics.of(model),
-            notes=model.task.notes,
+            metrics=metrics_of(model),
+            notes=notes_of(model),
             owner_key=owner_key,
         )

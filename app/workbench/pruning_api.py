@@ -99,11 +99,8 @@ class Trials(BaseModel):
 @router.get("/prune/gains")
 def get_gains(app: App, caller: Caller, run_id: str) -> Gains:
     """What pruning each inner node, alone, would do to the validation rows."""
-    model = app.runs.open(caller.owner, run_id).model
-    errors, inner = (
-        validation_errors(model := model.single("Pruning")),
-        [node.id for node in model.walk() if node.is_split],
-    )
+    model = app.runs.open(caller.owner, run_id).model.single("Pruning")
+    errors, inner = validation_errors(model), [node.id for node in model.walk() if node.is_split]
     return Gains(
         nodes=[
             Gain(node=node, rows=rows, subtree_errors=subtree, leaf_errors=leaf, gain=subtree - leaf)
@@ -119,9 +116,8 @@ async def get_path(
     """The cost-complexity path of the tree as it was before any cuts along it. Risk is by default the convention's."""
 
     def scored(job: Job) -> Path:
-        return Path.of(
-            app.runs.open(caller.owner, run_id).model.single("Pruning").path(risk), job if cross_validate else None
-        )
+        model = app.runs.open(caller.owner, run_id).model.single("Pruning")
+        return Path.of(model.path(risk), job if cross_validate else None)
 
     return await wait(scored)
 
@@ -140,8 +136,8 @@ async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str
     """What the method `auto` tries, and which it takes."""
 
     def tried(job: Job) -> Trials:
-        model = app.runs.open(caller.owner, run_id).model
-        if (found := tuning(model.task, model.single("Pruning").tree, job)) is None:
+        model = app.runs.open(caller.owner, run_id).model.single("Pruning")
+        if (found := tuning(model.task, model.tree, job)) is None:
             return Trials(trials=[], chosen=None, repeats=0)
         rows = zip(found.trials, found.leaves, *found.estimates, strict=True)
         trials = [

@@ -60,11 +60,12 @@ def get_rules(
     limit: Annotated[int, Query(ge=0, le=MOST_RULES)] = 1000,
 ) -> RuleList:
     """One rule for each leaf. After the method `rules`, and until the tree changes, the pruned and sorted list."""
+    rules = model.single("A rule list").rules
     return RuleList(
-        total=len(model.single("A rule list").rules),
-        pruned=model.single("A rule list").rules.is_pruned,
+        total=len(rules),
+        pruned=rules.is_pruned,
         judged_on=model.task.judged_on,
-        default=model.single("A rule list").rules.default,
+        default=rules.default,
         metrics=Metrics.of(model.using("rules")),
-        rules=[Rule.of(model.task, rule) for rule in model.single("A rule list").rules.page(offset, limit)],
+        rules=[Rule.of(model.task, rule) for rule in rules.page(offset, limit)],
     )

@@ -45,7 +45,7 @@ from engine.evaluation.resampling import (
 )
 from engine.evaluation.scatter import MOST_POINTS, Axis
 from engine.evaluation.scores import Accuracy, Fit, Metric
-from engine.growth.candidates import Branching, CandidateSplit
+from engine.growth.candidates import Branching, CandidateSplit, residual_sum, similarity_of
 from engine.growth.edits import FROM_PATH
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 from engine.growth.impurity import CLASS_TOLERANCE, centre_of, impurity, total_impurity, weight_of
@@ -53,7 +53,7 @@ from engine.growth.overrides import Override
 from engine.growth.parameters import NO_LIMIT, Criterion, Parameters, Search
 from engine.growth.rivals import every_split
 from engine.growth.search.inspecting import Merges
-from engine.growth.splitter import Splitter
+from engine.growth.splitter import AFTER_SEARCH, Splitter
 from engine.jobs import Job, Stopped
 from engine.memo import cached_property
 from engine.model import Model
@@ -104,7 +104,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",
-    "Splitter",
+    "Splitter", "AFTER_SEARCH", "residual_sum", "similarity_of",
     # Pruning
     "TrialSetting", "tuning", "METHODS", "Method", "ComplexityPath", "Risk", "Confidence", "PRUNING_SLACK", "Pruner",
     "validation_errors", "Judge", "RuleList", "judge_of_rules", "Clause", "Paths", "Rule",

@@ -37,6 +37,11 @@ class Step:
     def splitter(self) -> Splitter:
         return Splitter(self.result.tree, self._task.training, self.node, self._search)
 
+    @property
+    def leaves(self) -> int:
+        """How many the tree had just after it, undecided ones included."""
+        return len(self._tree.at(self._after if self.number is None else self.number).leaves())
+
     def trial(self, override: Override) -> CandidateSplit:
         """What another split would do in its place."""
         return trial(self._task, self.splitter, override)

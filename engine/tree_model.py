@@ -227,7 +227,7 @@ class TreeModel(Model):
         train, wanted = self.task.parts["train"], np.unique(nodes)
         position = (train.target - train.target.min()) / (np.ptp(train.target) or 1)
         bin_of = np.minimum((position * bins).astype(np.int64), bins - 1)
-        row, node, share = arrivals(self.tree, train.attributes, wanted)
+        row, node, share = arrivals(self.tree, train.attributes, wanted, size=self.task.training.size)
         first = np.zeros(wanted[-1] + 1, np.int64)
         first[wanted] = np.arange(len(wanted)) * bins
         counts = np.bincount(first[node] + bin_of[row], share, len(wanted) * bins).astype(float)

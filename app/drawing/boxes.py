@@ -9,8 +9,8 @@ from app.drawing.marks import Tint
 from app.drawing.palette import OTHERS, paint, ramp
 from app.drawing.shapes import ARROW, FULL, LOW, NARROWEST, PADDING, SMALLEST, WIDEST, Item, Shape
 from app.drawing.text import width_of
-from app.explanations.nodes import classes_text, node_role, prediction_text, spread_text
-from app.web.figures import amount, plural
+from app.explanations.nodes import class_amount, classes_text, node_role, prediction_text, spread_text
+from app.web.figures import plural
 from app.web.jobs import giving_way
 from engine import Node, State, TreeModel
 
@@ -59,7 +59,10 @@ class Painter:
         self.model, self.task, self.impurities = model, model.task, impurities
         self.root = model.node(0)
         # One for the whole run, so that boxes keep their size as the tree grows.
-        needed = width_of(self._details(self.root, self.root.stats.tolist())[0], SMALLEST) + 2.5 * PADDING
+        counts = self.root.stats.tolist()
+        if self.task.settings.ensemble == "adaboost":  # the first root's weights are short, but no others are
+            counts = [1 / 3] * len(counts)
+        needed = width_of(self._details(self.root, counts)[0], SMALLEST) + 2.5 * PADDING
         self.full_width = 2 * round(min(max(needed, NARROWEST), WIDEST) / 2)
 
     def boxes(self, levels: list[Level], xs: dict[Item, float], top: int, air: int, lit: set[int]) -> dict[Item, Box]:
@@ -93,7 +96,7 @@ class Painter:
         sizes = [plural(node.n, "row")]
         spread = spread_text(node) if node.n and self.impurities else ""
         if node.n and 0 < len(self.task.classes) <= MOST_COUNTS:
-            sizes.insert(0, " · ".join(map(amount, counts)))
+            sizes.insert(0, " · ".join(map(class_amount(self.task), counts)))
         return [f"{size} | {spread}" for size in sizes if spread] + sizes
 
     def _fill(self, box: Box, node: Node, counts: list[float], histogram: list[float] | None) -> None:
@@ -157,7 +160,7 @@ def _description(item: Item, counts: list[float]) -> str:
     if item.kind == "node":
         text = f"{node_role(node)}. {plural(node.n, 'row')}"
         if task.regression:
-            text += f", centred on {prediction_text(task, node.value)}"
+            text += f", {'with the value' if task.residuals_of else 'centred on'} {prediction_text(task, node.value)}"
         elif node.n:
             text += f": {classes_text(task, counts)}"
         text += f". {item.leaves} under it." if item.is_folded else "."

@@ -44,11 +44,12 @@ class ThresholdChart(NamedTuple):
 def threshold_chart(thresholds: Thresholds, candidate: CandidateSplit, size: Size) -> ThresholdChart:
     rows = np.isfinite(thresholds.values).nonzero()[0]
     rows = rows[:: len(rows) // MOST_DOTS + 1]
-    values, strip = thresholds.values[rows], _strip(thresholds, thresholds.splitter.rows.y[rows])
+    values, strip = thresholds.values[rows], _strip(thresholds, thresholds.targets[rows])
     cuts, gains = thresholds.cuts[thresholds.stops], thresholds.gains[thresholds.stops]
-    top = float(gains.max()) * 1.08 or 1.0
+    bottom, top = min(float(gains.min()), 0) * 1.08, max(float(gains.max()), 0) * 1.08  # a similarity may fall
+    top = top if top > bottom else 1.0
     across = axis_of(thresholds.column, *extent(thresholds.values, cuts, pad=0.02))
-    frame = Frame.fit(size, across, NumberAxis(0, top), top=LINE, strip=(strip.axis, strip.height))
+    frame = Frame.fit(size, across, NumberAxis(bottom, top), top=LINE, strip=(strip.axis, strip.height))
     assert frame.strip
 
     line = np.array([frame.x.all(cuts), frame.y.all(gains)]).T
@@ -59,7 +60,9 @@ def threshold_chart(thresholds: Thresholds, candidate: CandidateSplit, size: Siz
     if (split := candidate.branching) and (cut := split.boundary) is not None:
         gain, x = split.fall(thresholds.fmt.measure).gain, frame.x(cut)
         stop = min(int(thresholds.stops.searchsorted(thresholds.index_of(candidate))), len(cuts) - 1)
-        handle = Handle(x, frame.y(min(gain, top)), stop, thresholds.spell(cut), thresholds.fmt.figure(gain))
+        handle = Handle(
+            x, frame.y(min(max(gain, bottom), top)), stop, thresholds.spell(cut), thresholds.fmt.figure(gain)
+        )
     return ThresholdChart(
         frame,
         written("%g,%g ", line),

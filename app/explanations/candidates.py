@@ -33,6 +33,7 @@ class Row(NamedTuple):
     tied: bool = False
     refused: bool = False
     usable: bool = True
+    undrawn: bool = False
 
     @property
     def heading(self) -> str:
@@ -66,6 +67,15 @@ class CandidateTable:
     def tied(self) -> list[int]:
         return [other for other in np.flatnonzero(self.splitter.tied).tolist() if other != self.chosen][:MOST_TIED]
 
+    @property
+    def title(self) -> str:
+        drawn = self.splitter.drawn
+        return "Candidates" if drawn is None else f"Drawn: {drawn.sum():,} of {len(drawn):,}"
+
+    @cached_property
+    def _varying(self) -> set[int]:
+        return set(self.splitter.varying)
+
     def candidates(self, attributes: Sequence[int]) -> list[CandidateSplit]:
         """The split that the tree has stands for its attribute."""
         found, applied = self.splitter.candidates_for(attributes), self.splitter.applied
@@ -75,9 +85,10 @@ class CandidateTable:
         return self.scored(self.on_page)[0]
 
     def concealed(self) -> list[Row]:
-        """The names alone, in column order."""
-        refusals = self.splitter.refusals.tolist()
-        return [Row(at, self.fmt.name(at), usable=refusals[at] != Reason.ONE_VALUE) for at in self.page.span]
+        """The names alone, in column order, with any that were not drawn last."""
+        varying, undrawn = self._varying, (self.splitter.refusals == int(Reason.NOT_DRAWN)).tolist()
+        order = sorted(range(len(undrawn)), key=undrawn.__getitem__)[self.page.span.start : self.page.span.stop]
+        return [Row(at, self.fmt.name(at), usable=at in varying, undrawn=undrawn[at]) for at in order]
 
     def scored(self, attributes: Sequence[int]) -> tuple[list[Row], str]:
         """Their rows, and the note under them."""
@@ -88,11 +99,12 @@ class CandidateTable:
     def _row(self, candidate: CandidateSplit, top: float, starred: bool) -> Row:
         fmt, split, attribute = self.fmt, candidate.branching, candidate.attribute
         share = fmt.score_of(candidate).value / (-top if fmt.chaid else top) if split and top > 0 else 0
+        undrawn = candidate.refusal == Reason.NOT_DRAWN  # a heading says so
         return Row(
             attribute,
             fmt.name(attribute),
             _test(fmt, split) if split else "",
-            remark(fmt, self.splitter, candidate),
+            "It has no split here." * (not split) if undrawn else remark(fmt, self.splitter, candidate),
             round(100 * min(max(share, 0), 1)),
             _figures(fmt, candidate, self.working, self.power),
             _figures(fmt, candidate, self.scores, self.power),
@@ -100,7 +112,8 @@ class CandidateTable:
             chosen=attribute == self.chosen,
             tied=candidate.tied,
             refused=candidate.refusal != Reason.NONE,
-            usable=candidate.refusal != Reason.ONE_VALUE,
+            usable=attribute in self._varying,
+            undrawn=undrawn,
         )
 
 
@@ -112,9 +125,10 @@ def subtraction(fmt: Formatter, candidates: Sequence[CandidateSplit]) -> tuple[s
     usual = falls[max(falls, key=lambda each: (not each.penalty, falls[each].known))]
     gaps = [each for each, fall in falls.items() if (fall.known, fall.before) != (usual.known, usual.before)]
     charged = [each for each in falls if each.penalty]
-    difference = f"{fmt.figure(usual.before)} − {fmt.criterion.working[0].name}"
+    terms = fmt.figure(usual.before), fmt.criterion.working[0].name
+    difference = " − ".join(terms[::-1] if fmt.criterion.rises else terms)
     difference = difference if usual.known == 1 else f"{fmt.figure(usual.known)} × ({difference})"
-    note = f"{'Reduction' if fmt.task.regression else 'Gain'} = {difference}, before rounding."
+    note = f"{fmt.criterion.symbols[1] if fmt.task.regression else 'Gain'} = {difference}, before rounding."
     reasons = ["allowing for missing values"] * bool(gaps) + ["less its penalty"] * bool(charged)
     return f"{note} *\u00a0{capital(', or '.join(reasons))}." if reasons else note, gaps + charged
 
@@ -135,6 +149,8 @@ def remark(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> str
     split = candidate.branching
     if candidate.refusal != Reason.NONE:
         return refusal(fmt, splitter, candidate)
+    if splitter.drawn is not None and not splitter.drawn[candidate.attribute]:
+        return "It was not drawn, but a split by hand may use any attribute."
     if fmt.chaid and fmt.task.settings.bonferroni != "none" and not splitter.was_found(candidate):
         return "This p is not adjusted, since the search did not make these groups."
     if fmt.params.threshold_penalty and split and split.threshold is not None and not splitter.was_found(candidate):

@@ -1,7 +1,7 @@
 """How each criterion is named and written out. A new criterion needs one entry here."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from app.explanations.arithmetic.expressions import (
@@ -19,7 +19,18 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
-from engine import Branching, CandidateSplit, Criterion, Floats, total_impurity
+from app.explanations.arithmetic.similarity import similarity
+from engine import (
+    Branching,
+    CandidateSplit,
+    Criterion,
+    Floats,
+    Task,
+    impurity,
+    residual_sum,
+    similarity_of,
+    total_impurity,
+)
 
 
 class Score(NamedTuple):
@@ -55,6 +66,15 @@ class Wording(NamedTuple):
     others: tuple[Score, ...] = ()  # the scores that it is compared with
     score: str = ""  # what attributes compete on, if not the fall
     centre: str = ""  # that a leaf predicts, if the criterion is for numbers
+    l2: float = 0.0  # the similarity's λ
+
+    @property
+    def rises(self) -> bool:
+        """A split raises a similarity, summed over its branches, where it lowers any other measure's average."""
+        return self.measure == Criterion.SIMILARITY
+
+    def of(self, stats: Floats) -> float:
+        return similarity_of(stats, self.l2) if self.rises else impurity(stats, self.measure)
 
 
 def entropy(counts: Floats, whole: float) -> Expression:
@@ -64,6 +84,10 @@ def entropy(counts: Floats, whole: float) -> Expression:
 
 def _mean_deviation(measure: Criterion, stats: Floats, whole: float) -> Expression:
     return Fraction(summed(total_impurity(stats, int(measure)), whole), count(whole))
+
+
+def _similarity(l2: float, stats: Floats, cover: float) -> Expression:
+    return similarity(count(residual_sum(stats)), cover, l2)
 
 
 _ENTROPY = Wording(
@@ -149,5 +173,31 @@ CRITERIA = {  # by the setting's value
         formula=lambda stats, whole: Call("sqrt", _VARIANCE.formula(stats, whole)),
         working=(_after("SD", Criterion.STANDARD_DEVIATION),),
     ),
-    "similarity": _VARIANCE._replace(title="Similarity", help="XGBoost's: the largest rise in similarity."),
+    "similarity": Wording(
+        title="Similarity",
+        help="XGBoost's: the largest rise in similarity.",
+        measure=Criterion.SIMILARITY,
+        impurity="similarity",
+        fall="gain",
+        symbols=("Sim", "Gain"),
+        formula=partial(_similarity, 0.0),
+        in_box=("Sim", Criterion.SIMILARITY),
+        working=(_after("Similarity", Criterion.SIMILARITY),),
+        centre="mean",
+    ),
 }
+
+
+def wording_of(task: Task) -> Wording:
+    """Of the criterion that the task's tree is grown by."""
+    return _wording(str(task.settings.criterion), task.settings.l2 or 0.0, task.settings.ensemble == "adaboost")
+
+
+@lru_cache(64)
+def _wording(name: str, l2: float, by_weight: bool) -> Wording:
+    wording = CRITERIA[name]
+    if wording.rises:
+        return wording._replace(formula=partial(_similarity, l2), l2=l2)
+    if by_weight and wording.measure == Criterion.ERROR:
+        return wording._replace(impurity="weighted error", fall="fall in error", others=(GAIN,))
+    return wording

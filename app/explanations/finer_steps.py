@@ -8,12 +8,21 @@ from app.explanations import significance
 from app.explanations.blocks import Block, Topic
 from app.explanations.candidates import remark
 from app.explanations.formatter import Formatter
+from app.explanations.reasons import drawn
 from app.explanations.scoring import Scoring, average_gain, node_impurity
 from app.explanations.sentences import undecided
 from engine import Action, Reason, Search, Splitter, Step
 
 MOST_ATTRIBUTES = 12  # of more, the best are worked through
-BEFORE_SEARCH = Reason.EMPTY, Reason.PURE, Reason.MAX_DEPTH, Reason.MIN_SPLIT, Reason.CP, Reason.PESSIMISTIC
+BEFORE_SEARCH = (
+    Reason.EMPTY,
+    Reason.PURE,
+    Reason.MAX_DEPTH,
+    Reason.MAX_LEAVES,
+    Reason.MIN_SPLIT,
+    Reason.CP,
+    Reason.PESSIMISTIC,
+)
 
 
 class Stage(NamedTuple):
@@ -32,8 +41,10 @@ def stages(fmt: Formatter, step: Step) -> list[Stage]:
         return []
     title = "The node's rows" if fmt.chaid else f"The node's {fmt.impurity_name}"
     found, scored = [Stage(title, partial(_node, fmt, step), [])], list[int]()
+    if was_searched(step) and splitter.drawn is not None:
+        found.append(Stage("The attributes drawn", lambda: [drawn(fmt, splitter)], []))
     for attribute in sorted(splitter.ranking[:MOST_ATTRIBUTES]) if was_searched(step) else ():
-        if splitter.refusals[attribute] == Reason.ONE_VALUE:
+        if splitter.refusals[attribute] in (Reason.ONE_VALUE, Reason.NOT_DRAWN):
             continue
         name = fmt.name(attribute)
         if fmt.chaid:
@@ -48,10 +59,12 @@ def stages(fmt: Formatter, step: Step) -> list[Stage]:
 
 
 def _node(fmt: Formatter, step: Step) -> list[Block]:
-    splitter, count = step.splitter, len(fmt.task.attributes)
+    splitter = step.splitter
+    count = len(fmt.task.attributes) if splitter.drawn is None else int(splitter.drawn.sum())
     blocks = [undecided(fmt, step.result), *([] if fmt.chaid else node_impurity(fmt, splitter))]
     if count > MOST_ATTRIBUTES and was_searched(step):
-        blocks.append(f"Of the {count:,} attributes, the best {MOST_ATTRIBUTES} are worked through, in column order.")
+        among = f"{count:,} attributes{' drawn' * (splitter.drawn is not None)}"
+        blocks.append(f"Of the {among}, the best {MOST_ATTRIBUTES} are worked through, in column order.")
     return blocks
 
 

@@ -8,9 +8,21 @@ from typing import NamedTuple
 from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, PLAIN, digits, spelled
 from app.explanations.arithmetic.expressions import Equation, Expression, Name, Number, count, figure, minus, total
 from app.explanations.conditions import MOST_LABELS, condition_text
-from app.explanations.criteria import CRITERIA, Wording
-from app.explanations.nodes import prediction_text
-from engine import Branching, CandidateSplit, Criterion, Floats, Parameters, Search, Task, cached_property, impurity
+from app.explanations.criteria import Wording, wording_of
+from app.explanations.nodes import prediction_text, settled
+from app.explanations.weights import CLASS_WEIGHTS, ROW_WEIGHTS, Weighing, weighing_of
+from engine import (
+    Branching,
+    CandidateSplit,
+    Criterion,
+    Floats,
+    Parameters,
+    Search,
+    Task,
+    cached_property,
+    centre_of,
+    impurity,
+)
 
 MOST_ADDED = 3  # decimal places, for a small spread
 
@@ -38,7 +50,7 @@ class Formatter:
 
     @cached_property
     def criterion(self) -> Wording:
-        return CRITERIA[str(self.task.settings.criterion)]
+        return wording_of(self.task)
 
     @property
     def words(self) -> TargetWords:
@@ -52,9 +64,13 @@ class Formatter:
     def by_ratio(self) -> bool:
         return self.params.criterion == Criterion.GAIN_RATIO
 
+    @cached_property
+    def weighing(self) -> Weighing:
+        return weighing_of(self.task)
+
     @property
     def weighted(self) -> bool:
-        return bool(self.task.settings.class_weight) and bool((self.task.training.class_weight != 1).any())
+        return self.weighing is CLASS_WEIGHTS
 
     @cached_property
     def measure(self) -> Criterion:
@@ -102,7 +118,7 @@ class Formatter:
 
     def power(self, stats: Floats) -> int:
         """The power of ten that a node's tables take out of their figures: that of its impurity, if it has one."""
-        if not self.task.regression or self.chaid:
+        if not self.task.regression or self.chaid or self.criterion.rises:
             return 0
         return digits(float(impurity(stats, self.measure)), "figure", self.places).exponent or 0
 
@@ -146,6 +162,13 @@ class Formatter:
         number = self.count(value)
         return f"{number} {noun if number == '1' else plural or noun + 's'}"
 
+    def rows(self, size: float) -> str:
+        """A node's size."""
+        return self.counted(size, self.weighing.rows) + self.weighing.aside * (size > 1)
+
+    def centre(self, stats: Floats) -> float:
+        return settled(self.task, centre_of(stats, self.measure))
+
     def given(self, value: float) -> str:
         return spelled(float(value), "given", self.places)
 
@@ -159,10 +182,11 @@ class Formatter:
         return prediction_text(self.task, prediction, self.plain)
 
     def tally(self, stats: Floats, most: int = MOST_LABELS) -> str:
-        """The classes present, such as "9 Yes and 5 No"."""
+        """The classes present, such as "9 Yes and 5 No", or "0.643 for Yes and 0.357 for No"."""
         counts, classes = stats.tolist(), self.task.classes
         present = sorted((label for label, rows in enumerate(counts) if rows > 0), key=lambda label: -counts[label])
-        return joined((f"{self.count(counts[label])} {classes[label]}" for label in present), most, "other classes")
+        of = " for " if self.weighing is ROW_WEIGHTS else " "
+        return joined((f"{self.count(counts[label])}{of}{classes[label]}" for label in present), most, "other classes")
 
     def is_cut(self, attribute: int) -> bool:
         return int(self.task.training.columns.search[attribute]) == Search.THRESHOLD

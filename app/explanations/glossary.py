@@ -30,6 +30,13 @@ GLOSSARY = {
     "whose own value is missing.",
     "class weights": "Factors by which the rows of each class count, so that a rare class can matter as much as a "
     "common one.",
+    "weighted error": "The weight of the rows that are classified wrongly, as a share of all the rows' weight.",
+    "similarity": "XGBoost's score for a group of rows: the square of the sum of their residuals, over their cover "
+    "plus λ. The cover is their number or, for classes, the sum of their p(1 − p). Residuals of opposite signs "
+    "cancel, so the similarity is high when they agree.",
+    "output value": "What a leaf adds to a prediction, before the learning rate. λ shrinks it towards 0.",
+    "newton step": "The sum of a leaf's residuals over the sum of its rows' p(1 − p): about the change in log odds "
+    "that lowers their log loss most.",
     "heuristic": "Found by a quick search that does not try every division of the values. A better one may exist.",
     "threshold penalty": "C4.5 charges a numeric attribute log₂ of its number of possible cuts, spread over the rows, "
     "because the best of many cuts looks good by luck.",
@@ -64,6 +71,7 @@ GLOSSARY |= {  # as the heads of columns
     "variance after": "The average variance of the branches, each weighted by its rows.",
     "mae after": "The average of the branches' mean absolute errors, each weighted by its rows.",
     "sd after": "The average standard deviation of the branches, each weighted by its rows.",
+    "similarity after": "The sum of the branches' similarities.",
     "df": f"Degrees of freedom. {GLOSSARY['degrees of freedom']}",
 }
 _TERM = re.compile(rf"\b(?:{'|'.join(sorted(map(re.escape, GLOSSARY), key=len, reverse=True))})\b".encode())

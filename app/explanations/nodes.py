@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from app.explanations.conditions import MOST_LABELS, clause_text, condition_sentence, condition_text
-from app.explanations.criteria import CRITERIA
+from app.explanations.criteria import wording_of
 from app.web.figures import amount, fixed, half_up, plural, short
 from engine import Action, Condition, Node, State, Task, TopNode, TreeModel, both, impurity
 
@@ -22,6 +22,7 @@ STEPS = {
     Action.RESTORE: "Restored a subtree of {rows}",
     Action.DROP: "Dropped a condition from a rule",
 }
+RESIDUE = 1e-9
 MOST_CLASSES = 4  # named in a node's description
 MOST_LEVELS = 32  # of a path that are read, to merge their conditions
 
@@ -33,7 +34,24 @@ def prediction_text(task: Task, prediction: str | float, number: Callable[[float
         return label
     if steps := task.target.round_steps:
         return task.target.spell(round(half_up(label * steps[0], 0)) / steps[0])
-    return number(label)
+    return number(settled(task, label))
+
+
+def settled(task: Task, value: float) -> float:
+    """Residuals cancel, as they do at the root, and leave only rounding. That is 0."""
+    if not task.residuals_of:
+        return value
+    scale = max(map(abs, task.target_range)) if task.residuals_of.regression else 1.0
+    return value if abs(value) > RESIDUE * scale else 0.0
+
+
+def class_amount(task: Task) -> Callable[[float], str]:
+    """Writes a class's total at a node: rows, or AdaBoost's weights, which sum to 1."""
+    return _weight if task.settings.ensemble == "adaboost" else amount
+
+
+def _weight(weight: float) -> str:
+    return short(weight, 3 if weight >= 0.1 else 2)
 
 
 def node_name(task: Task, node: Node | TopNode, number: Callable[[float], str] = short) -> str:
@@ -55,27 +73,30 @@ def full_label(node: Node) -> tuple[str, str]:
     """For a file, which rounds nothing away and names every class: "Outlook", and "14 rows: No 5; Yes 9"."""
     task, tally = node.task, plural(node.n, "row")
     if task.classes and node.n:
-        counts = node.stats
+        counts, written = node.stats, class_amount(task)
         tally += ": " + "; ".join(
-            f"{task.classes[at]} {amount(counts.item(at))}" for at in counts.nonzero()[0].tolist()
+            f"{task.classes[at]} {written(counts.item(at))}" for at in counts.nonzero()[0].tolist()
         )
-    name = node_name(task, node) if node.is_split else task.target.spell(float(f"{node.value:.12g}"))
+    name = node_name(task, node) if node.is_split else task.target.spell(float(f"{settled(task, node.value):.12g}"))
     return name, tally + "; undecided" * node.is_open
 
 
 def spread_text(node: Node) -> str:
     """How mixed it is: "Gini 0.382", "SD 9.32"."""
-    if not (shown := CRITERIA[str(node.task.settings.criterion)].in_box):
+    wording = wording_of(node.task)
+    if not wording.in_box:
         return ""
-    name, measure = shown
-    mixed = impurity(node.stats, measure)
+    name, measure = wording.in_box
+    mixed = wording.of(node.stats) if wording.rises else impurity(node.stats, measure)
     return f"{name} {short(mixed, 3) if node.task.regression else fixed(mixed)}"
 
 
 def classes_text(task: Task, counts: list[float]) -> str:
-    """The largest first: "9 Yes, 5 No"."""
+    """The largest first: "9 Yes, 5 No", or "weight 0.643 for Yes, weight 0.357 for No"."""
     present = sorted((label for label, count in enumerate(counts) if count), key=lambda label: -counts[label])
-    named = [f"{amount(counts[label])} {task.classes[label]}" for label in present[:MOST_CLASSES]]
+    written = class_amount(task)
+    pattern = "{} {}" if written is amount else "weight {} for {}"
+    named = [pattern.format(written(counts[label]), task.classes[label]) for label in present[:MOST_CLASSES]]
     others = len(present) - len(named)
     return ", ".join([*named, plural(others, "more class", "more classes")] if others else named)
 

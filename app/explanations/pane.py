@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from app.drawing.thresholds import ThresholdChart, threshold_chart
 from app.errors import Refusal
-from app.explanations import cuts, finer_steps, sentences
+from app.explanations import cuts, finer_steps, outputs, sentences
 from app.explanations.arithmetic.digits import MOST_PLACES, PLACES
 from app.explanations.arithmetic.impurity import impurity_of
 from app.explanations.blocks import Block, Topic
@@ -80,8 +80,14 @@ class Pane:
 
     @property
     def where(self) -> str:
-        step = "Undecided" if self.is_open else self.review.method if self.review else f"Step {self.step.number:,}"
-        return f"{step} · {self.path_to(self.node)} · {self.fmt.counted(self.node.n, 'row')}"
+        ensemble = self.view.ensemble
+        number = (
+            0
+            if self.is_open
+            else (self.step.number or 0) + (ensemble.members[self.view.member].first_step if ensemble else 0)
+        )
+        step = "Undecided" if self.is_open else self.review.method if self.review else f"Step {number:,}"
+        return f"{step} · {self.path_to(self.node)} · {self.fmt.rows(self.node.n)}"
 
     @staticmethod
     def path_to(node: Node) -> str:
@@ -98,6 +104,11 @@ class Pane:
             return Verdict(question, sentences.undecided(self.fmt, self.node))
         said = sentences.verdict(self.fmt, self.step)
         return said._replace(headline=f"Next: {said.headline}") if self.is_open else said
+
+    @property
+    def leads_with_remark(self) -> bool:
+        """It follows any candidates, unless it is about a leaf's value, whose arithmetic comes before them."""
+        return not self.listed[0] or bool(self.fmt.task.residuals_of and self.step.action == Action.LEAF)
 
     @cached_property
     def concealed(self) -> bool:
@@ -254,7 +265,9 @@ class Pane:
 
     @property
     def cut_arithmetic(self) -> list[Block]:
-        return [] if self.is_open else self.review.blocks if self.review else cuts.arithmetic(self.fmt, self.step)
+        if self.is_open or self.review:
+            return self.review.blocks if self.review else []
+        return cuts.arithmetic(self.fmt, self.step) or outputs.arithmetic(self.fmt, self.step, self.view.ensemble)
 
     @property
     def own_arithmetic(self) -> list[Block]:
@@ -269,7 +282,7 @@ class Pane:
         if self.is_open and not self.shows_candidates:
             return {}
         topics = cuts.topics(self.fmt, self.step) | (self.scoring.topics() if self.scoring else {})
-        if self.shows_candidates and self.base.refusal != Reason.ONE_VALUE:
+        if self.shows_candidates and self.base.attribute in self.step.splitter.varying:
             if self.column.kind != "numeric":
                 topics["groups"] = Topic("Regroup the values", list)
             if self.column.kind != "nominal":

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from app.explanations.arithmetic.expressions import count, figure
-from app.explanations.formatter import Formatter
+from app.explanations.formatter import Formatter, joined
 from engine import CandidateSplit, Reason, Search, Splitter, Step
 
+MOST_NAMED = 12  # of the attributes drawn
 MOST_TESTED = 6  # of the best candidates, in looking for one that would have been significant
 
 
@@ -33,7 +34,7 @@ def refusal(fmt: Formatter, splitter: Splitter, candidate: CandidateSplit) -> st
         case Reason.ALL_MERGED:
             return "Its values all merged into one group."
         case Reason.NOT_DRAWN:
-            return "It was not among the attributes drawn for this node."
+            return "It was not drawn at this node."
     return ""
 
 
@@ -43,13 +44,19 @@ def stop(fmt: Formatter, step: Step) -> str:
     match step.reason:
         case Reason.EMPTY:
             return "No training row comes here, so the leaf takes its parent's answer."
+        case Reason.PURE if fmt.task.residuals_of:
+            return "The node is pure: " + (
+                "it has one row." if rows == "1 row" else f"all {rows} have the same residual."
+            )
         case Reason.PURE:
             subject = "its one row has" if rows == "1 row" else f"all {rows} have"
             return f"The node is pure: {subject} the {fmt.words.value} {fmt.answer(node.value)}."
         case Reason.MAX_DEPTH:
             return f"Growth stops here because the node is at the depth limit, {params.max_depth}."
+        case Reason.MAX_LEAVES:
+            return _no_more_leaves(fmt, step)
         case Reason.MIN_SPLIT:
-            rows = fmt.apart(count(node.n), params.min_split).counted(node.n, "row")
+            rows = fmt.apart(count(node.n), params.min_split).rows(node.n)
             return f"Growth stops here because a split needs {fmt.counted(params.min_split, 'row')}, and it has {rows}."
         case Reason.CP:
             own, root = map(fmt.count, step.splitter.risks)
@@ -66,24 +73,65 @@ def after_search(fmt: Formatter, step: Step) -> str:
     """Why the search makes no split."""
     splitter = step.splitter
     if splitter.best is None:
-        if (splitter.refusals != Reason.ONE_VALUE).any():
-            return "No attribute offers a split that the rules allow."
+        here = " drawn here" * (splitter.drawn is not None and bool(splitter.varying))
+        if not np.isin(splitter.refusals, (Reason.ONE_VALUE, Reason.NOT_DRAWN)).all():
+            return f"No attribute{here} offers a split that the rules allow."
         rows = fmt.counted(step.result.n, "row")
         bins = " once numbers are in bins" * any(map(fmt.is_binned, range(len(fmt.task.attributes))))
-        return f"No attribute tells these {rows} apart{bins}, so they cannot be split."
+        return f"No attribute{here} tells these {rows} apart{bins}, so they cannot be split."
     [best] = splitter.candidates_for([splitter.best])
     if splitter.reason == Reason.NOT_SIGNIFICANT:
         return _not_significant(fmt, splitter, best)
     if splitter.reason == Reason.MIN_GAIN:
         return _too_little_gain(fmt, best)
+    if fmt.criterion.rises:
+        gains = f"the best, on {fmt.name(best.attribute)}, gains {fmt.score(best)}"
+        return f"{no_split(fmt, splitter)} raises the similarity, so growth stops here: {gains}."
     return f"{no_split(fmt, splitter)} lowers the {fmt.impurity_name}, so growth stops here."
 
 
 def no_split(fmt: Formatter, splitter: Splitter) -> str:
     """The subject of a claim about every split, which holds only for those that were searched."""
-    refused = not np.isin(splitter.refusals, (Reason.NONE, Reason.ONE_VALUE)).all()
+    refused = not np.isin(splitter.refusals, (Reason.NONE, Reason.ONE_VALUE, Reason.NOT_DRAWN)).all()
     limited = refused or fmt.params.min_leaf > 1 or fmt.params.numeric_search != Search.THRESHOLD
-    return "No split that the rules allow" if limited else "No split"
+    return f"No split{' on a drawn attribute' * (splitter.drawn is not None)}{' that the rules allow' * limited}"
+
+
+def drawn(fmt: Formatter, splitter: Splitter) -> str:
+    """Which attributes may compete at a forest's node."""
+    assert splitter.drawn is not None
+    names, due = [fmt.name(at) for at in np.flatnonzero(splitter.drawn).tolist()], fmt.params.attributes_per_node
+    said = f"This node draws {due:,} of the {len(splitter.drawn):,} attributes at random"
+    if len(names) > due:
+        said += ", and since those have one value here, draws on until one varies"
+    return f"{said}: {joined(names, MOST_NAMED)}. No other can compete."
+
+
+def undrawn(fmt: Formatter, splitter: Splitter) -> str:
+    """What the best of the others would have scored."""
+    if not (rival := splitter.best_undrawn):
+        return ""
+    verb = "scored" if fmt.chaid or fmt.by_ratio else "gained"
+    said = f"The best of those not drawn, {fmt.name(rival.attribute)}, would have {verb}"
+    if splitter.best is None:
+        return f"{said} {fmt.score(rival)}."
+    [best] = splitter.candidates_for([splitter.best])
+    if abs(rival.score - best.score) <= splitter.tolerance(best.score):
+        return f"{said} the same."
+    more, less = ("more", "less") if verb == "gained" else ("better", "worse")
+    score = fmt.apart(fmt.score_of(rival), fmt.score_of(best).value).score(rival)
+    return f"{said} {more if rival.score > best.score else less}: {score}."
+
+
+def _no_more_leaves(fmt: Formatter, step: Step) -> str:
+    splitter, most = step.splitter, fmt.counted(fmt.params.max_leaves, "leaf", "leaves")
+    best = splitter.candidates_for(splitter.ranking[:1])[0]
+    if step.leaves >= fmt.params.max_leaves or not best.branching:
+        return f"Growth stops here because the tree has reached its limit of {most}."
+    return (
+        f"Its best split, on {fmt.name(best.attribute)}, has {len(best.branching.sizes):,} branches, which would take "
+        f"the tree from {fmt.counted(step.leaves, 'leaf', 'leaves')} past its limit of {most}."
+    )
 
 
 def _not_significant(fmt: Formatter, splitter: Splitter, best: CandidateSplit) -> str:

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from app.explanations import significance
+from app.explanations import outputs, significance
 from app.explanations.arithmetic import impurity as formulas
-from app.explanations.arithmetic.expressions import Name
-from app.explanations.arithmetic.impurity import KNOWN, MOST_TARGETS, NODE, branch_name
+from app.explanations.arithmetic import similarity
+from app.explanations.arithmetic.expressions import MOST_TARGETS, Name
+from app.explanations.arithmetic.impurity import KNOWN, NODE, branch_name
 from app.explanations.arithmetic.significance import adjusted_p
 from app.explanations.blocks import Block, Grid, Topic
 from app.explanations.conditions import MOST_LABELS, condition_text
@@ -18,16 +19,18 @@ from app.explanations.tables import MOST_BRANCHES, branch_grid, left_out
 from engine import Bools, CandidateSplit, Criterion, Floats, Splitter, Step, cached_property
 
 MOST_TERMS = 600  # in all the branches' formulas together
+MOST_SUMMED_UP = 3  # branches whose similarities are worked out beside the gain
 COMPARED = [CRITERIA[name] for name in ("entropy", "gini", "error")]  # under "Other criteria"
 
 
 def node_impurity(fmt: Formatter, splitter: Splitter) -> list[Block]:
-    """In full, with the class weights and a regression's deviations."""
+    """In full, with the weights and a regression's deviations."""
     if not len(splitter.rows.y):
         return []
     if fmt.task.regression:
-        return _spread(fmt, splitter, splitter.stats, np.ones(len(splitter.rows.y), np.bool_), NODE)
-    return [*_class_weights(fmt, splitter), formulas.impurity_of(splitter.stats, fmt.criterion)]
+        every = np.ones(len(splitter.rows.y), np.bool_)
+        return [*filter(None, [fmt.weighing.why]), *_spread(fmt, splitter, splitter.stats, every, NODE)]
+    return [*_weights(fmt, splitter), formulas.impurity_of(splitter.stats, fmt.criterion)]
 
 
 class Scoring:
@@ -42,6 +45,8 @@ class Scoring:
     def summary(self) -> list[Block]:
         if self.fmt.chaid:
             return significance.test(self.fmt, self.split) + ([adjusted_p(self.candidate)] if self.searched else [])
+        if self.fmt.criterion.rises:
+            return [*self._similarities(), *self._score()]
         return [self._before(self.fmt.criterion), *self._score()]
 
     def in_full(self) -> list[Block]:
@@ -55,13 +60,14 @@ class Scoring:
         fmt, params, classes = self.fmt, self.fmt.params, not self.fmt.task.regression
         merging = partial(significance.merges, fmt, self.splitter, self.candidate.attribute)
         adjusting = partial(significance.adjustment, fmt, self.splitter, self.candidate)
+        own = "The node's similarity" if fmt.criterion.rises else "The node's spread"
         offered: dict[str, tuple[object, str, Callable[[], list[Block]]]] = {  # when, its title, its blocks
             "merges": (fmt.chaid and self.searched, "Merging, round by round", merging),
             "tables": (fmt.chaid, capital(fmt.words.tables), partial(significance.tables, fmt, self.split)),
             "multiplier": (fmt.chaid and self.searched, "The multiplier", adjusting),
             "branches": (not fmt.chaid, "Each branch", self._branches),
-            "deviations": (not classes, "The node's spread", lambda: node_impurity(fmt, self.splitter)),
-            "weights": (fmt.weighted, "Class weights", lambda: _class_weights(fmt, self.splitter)),
+            "deviations": (not classes, own, lambda: node_impurity(fmt, self.splitter)),
+            "weights": (classes and fmt.weighing.title, fmt.weighing.title, lambda: _weights(fmt, self.splitter)),
             "missing": (self.n_missing > 0 or len(self._surrogates) > 0, "Missing values", self.missing),
             "average": (params.average_gain, "Average gain", lambda: average_gain(fmt, self.splitter)),
             "plane": (fmt.measure == Criterion.ERROR and self.candidate.half_space, "As a half-space", self.plane),
@@ -81,8 +87,9 @@ class Scoring:
             return self._surrogate_grid()
         lack = f"{self.name} is missing in {fmt.counted(self.n_missing, 'row')} here."
         if self.split.unplaced:
-            lack += " The score is worked out on the other rows, and multiplied by the known fraction."
-            known: list[Block] = [lack, formulas.known_fraction(self.split)]
+            lack += " The score is worked out on the other rows"
+            known: list[Block] = [f"{lack}, and multiplied by the known fraction.", formulas.known_fraction(self.split)]
+            known = [f"{lack}."] if fmt.criterion.rises else known
             return known + (self._fractions() if method == "fractional" else self._surrogate_grid())
         if method == "own_branch":
             return [f"{lack} Missing counts as a value of its own, and its branch names it."]
@@ -113,13 +120,28 @@ class Scoring:
             return formulas.impurity_of(self.split.placed, by, KNOWN, f"The rows with a value for {self.name}")
         return formulas.impurity_of(self.split.placed, by)
 
+    def _similarities(self) -> list[Block]:
+        """The node's and its branches', each from its residuals."""
+        fmt, split, taken = self.fmt, self.split, self.splitter.branches(self.split)
+        known = (KNOWN, f"The rows with a value for {self.name}") if split.unplaced else (NODE, "")
+        groups = [(split.placed, taken >= 0, *known)]
+        if len(split.sizes) <= MOST_SUMMED_UP:
+            tests = enumerate(fmt.branches(split))
+            groups += [(split.table[at], taken == at, branch_name(at), test) for at, test in tests if split.sizes[at]]
+        return [
+            similarity.similarity_of(
+                outputs.sums_of(self.splitter, stats, rows), fmt.params.l2, fmt.criterion.of(stats), name, caption
+            )
+            for stats, rows, name, caption in groups
+        ]
+
     def _score(self) -> list[Block]:
         fmt, lines = self.fmt, list[Block]()
         lines += [formulas.errors(self.split)] if fmt.measure == Criterion.ERROR else []
         lines.append(formulas.gain(self.split, fmt.criterion))
         if self.candidate.penalty:
             lines.append(f"The threshold penalty, for choosing among {self.candidate.n_thresholds:,} cuts:")
-            lines += formulas.penalty(self.candidate)
+            lines += formulas.penalty(self.candidate, self.splitter.training.mean_weight)
         return lines + list(formulas.gain_ratio(self.candidate) if fmt.by_ratio else [])
 
     def _branches(self) -> list[Block]:
@@ -190,18 +212,24 @@ def _spread(
 ) -> list[Block]:
     """A regression's impurity, from the targets of some of the node's rows."""
     by, at = fmt.criterion, np.flatnonzero(rows)[: MOST_TARGETS + 1]
-    deviations = formulas.deviations_of(stats, by, splitter.rows.y[at], splitter.rows.size[at], name, caption)
+    if by.rises:
+        sums, own = outputs.sums_of(splitter, stats, rows), formulas.impurity_of(stats, by, name)
+        return [*outputs.totals(fmt, sums, name, caption), own, similarity.output_value(sums, by.l2, name)]
+    deviations = formulas.deviations_of(fmt, stats, splitter.rows.y[at], splitter.weights[at], name, caption)
     return [*deviations, formulas.impurity_of(stats, by, name)]
 
 
-def _class_weights(fmt: Formatter, splitter: Splitter) -> list[Block]:
-    if not fmt.weighted:
+def _weights(fmt: Formatter, splitter: Splitter) -> list[Block]:
+    """How each class's total comes from its rows."""
+    if not fmt.weighing.why:
         return []
-    weights, stats = splitter.training.class_weight, splitter.stats
+    weights, stats, classes = splitter.training.class_weight, splitter.stats, fmt.task.classes
     return [
-        "Class weights multiply each class's rows, and every formula then uses the products.",
+        fmt.weighing.why,
         *(
-            formulas.class_weight(weights[at], stats[at] / weights[at], stats[at], at, fmt.task.classes[at])
+            formulas.class_weight(weights[at], stats[at] / weights[at], stats[at], at, classes[at])
+            if fmt.weighted
+            else formulas.class_total(splitter.weights[splitter.rows.y == at], stats[at], at, classes[at])
             for at in np.flatnonzero(stats)[:MOST_BRANCHES].tolist()
         ),
     ]

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations import cuts
+from app.explanations import cuts, outputs
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
-from app.explanations.reasons import after_search, no_split, stop
-from engine import Action, CandidateSplit, Criterion, Node, Reason, Splitter, Step, impurity
+from app.explanations.reasons import after_search, no_split, stop, undrawn
+from app.explanations.tables import number_cells
+from app.explanations.weights import PLAIN, ROW_WEIGHTS
+from engine import AFTER_SEARCH, NO_LIMIT, Action, CandidateSplit, Criterion, Node, Reason, Splitter, Step
 
 
 class Verdict(NamedTuple):
@@ -23,6 +25,7 @@ def verdict(fmt: Formatter, step: Step) -> Verdict:
     splitter = step.splitter
     if step.action == Action.LEAF:
         why = _outdated(fmt, step) if splitter.outdated else stop(fmt, step)
+        why += f" {rival}" if step.reason in AFTER_SEARCH and (rival := undrawn(fmt, splitter)) else ""
         return Verdict(f"Leaf: {fmt.answer(step.result.value)}", why, remark=_answer(fmt, step))
     if step.action != Action.SPLIT:
         return Verdict(*cuts.said(fmt, step))
@@ -37,19 +40,23 @@ def verdict(fmt: Formatter, step: Step) -> Verdict:
     if splitter.outdated:
         return Verdict(headline, _outdated(fmt, step))
     sentence = _why_best(fmt, splitter, chosen) + ("" if chosen.tied else _runner_up(fmt, splitter, chosen))
-    return Verdict(headline, sentence, _tie(fmt, splitter, chosen), _fine_print(fmt, splitter, chosen))
+    sentence = f"{sentence} {undrawn(fmt, splitter)}".rstrip()
+    remark = f"{_fine_print(fmt, splitter, chosen)} {_turn(fmt, step)}".strip()
+    return Verdict(headline, sentence, _tie(fmt, splitter, chosen), remark)
 
 
 def undecided(fmt: Formatter, node: Node) -> str:
     """What is at a node, without a word of what will happen to it."""
     if not node.n:
         return "No training row comes here."
-    mixed = f"The {fmt.impurity_name} is {fmt.figure(impurity(node.stats, fmt.measure))}."
-    rows = fmt.counted(node.n, "row")
+    mixed = f"The {fmt.impurity_name} is {fmt.figure(fmt.criterion.of(node.stats))}."
+    rows, being = fmt.rows(node.n), fmt.weighing.being
+    if fmt.criterion.rises:
+        return f"It has {rows}, whose residuals sum to {number_cells(fmt, node.stats, fmt.plain)[1]}. {mixed}"
     if centre := fmt.criterion.centre:
-        return f"It has {rows}, with a {centre} {fmt.task.target.name} of {fmt.answer(node.value)}. {mixed}"
-    being = ", which by their class weights count as" if fmt.weighted else ":"
-    is_whole_sum = not fmt.weighted and np.count_nonzero(node.stats) <= MOST_LABELS
+        of = "residual" if fmt.task.residuals_of else fmt.task.target.name
+        return f"It has {rows}, with a {centre} {of} of {fmt.answer(fmt.centre(node.stats))}. {mixed}"
+    is_whole_sum = being == PLAIN.being and np.count_nonzero(node.stats) <= MOST_LABELS
     aside = fmt.aside_of_counts(node.stats) if is_whole_sum else ""
     return f"It has {rows}{being} {fmt.tally(node.stats)}{aside}. {mixed}"
 
@@ -94,9 +101,10 @@ def _outdated(fmt: Formatter, step: Step) -> str:
 def _why_best(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
     assert chosen.branching
     fall, score, name = chosen.branching.fall(fmt.measure), fmt.score(chosen), fmt.impurity_name
+    drawn = "" if splitter.drawn is None else " of those drawn"
     if fmt.chaid:
         p, level = fmt.p_against(chosen.adjusted_log_p, fmt.params.alpha_split), fmt.given(fmt.params.alpha_split)
-        return f"Its groups differ most significantly: the adjusted p is {p}, within the {level} required."
+        return f"Its groups differ most significantly{drawn}: the adjusted p is {p}, within the {level} required."
     if not fall.gain:
         made = "One is made anyway, since the next may then help, as in XOR."
         return f"{no_split(fmt, splitter)} lowers the {name} here. {made}"
@@ -104,19 +112,26 @@ def _why_best(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str
     if (splitter.scores[splitter.refusals == int(Reason.MIN_LEAF)] >= chosen.score).any():
         among = ", among the splits that the rules allow"
     if fmt.by_ratio:
-        return f"It has the highest gain ratio, {score}{among}."
+        return f"It has the highest gain ratio{drawn}, {score}{among}."
     if chosen.branching.unplaced:  # the gain is then not the plain difference
-        return f"It has the highest {fmt.score_name}, {score}{among}, allowing for missing values."
+        return f"It has the highest {fmt.score_name}{drawn}, {score}{among}, allowing for missing values."
+    if fmt.criterion.rises:
+        change = (
+            f"from {fmt.figure(fall.before)} to {fmt.figure(fall.after)}{fmt.aside(fall.after, fall.before, fall.gain)}"
+        )
+        return f"It has the highest gain{drawn}, {score}{among}: the similarity rises {change}."
     change = f"from {fmt.figure(fall.before)} to {fmt.figure(fall.after)}"
     change += ", less the threshold penalty" if chosen.penalty else fmt.aside(fall.before, fall.after, fall.gain)
     if fmt.measure == Criterion.ENTROPY:
-        return f"It has the highest information gain, {score}{among}: entropy falls {change}."
-    return f"It lowers the {name} the most, by {score}{among}: {change}."
+        return f"It has the highest information gain{drawn}, {score}{among}: entropy falls {change}."
+    return f"It lowers the {name} the most{drawn}, by {score}{among}: {change}."
 
 
 def _runner_up(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
     second = splitter.candidates_for(splitter.ranking[1:2])
     if not second or not second[0].competes:
+        if splitter.drawn is not None:
+            return " No other was drawn." if splitter.drawn.sum() == 1 else " No other of them could compete."
         return " No other attribute could compete." * bool(second)
     name, finer = fmt.name(second[0].attribute), fmt.apart(fmt.score_of(second[0]), fmt.score_of(chosen).value)
     if finer is fmt:
@@ -131,6 +146,17 @@ def _tie(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
         (fmt.name(other) for other in np.flatnonzero(splitter.tied).tolist() if other != chosen.attribute), 5
     )
     return f"It ties with {others}, at {fmt.score(chosen)}. The earliest column wins a tie."
+
+
+def _turn(fmt: Formatter, step: Step) -> str:
+    """Under a limit on leaves, the order of growth decides the tree."""
+    if fmt.params.max_leaves == NO_LIMIT:
+        return ""
+    worth = "gain" if fmt.criterion.rises else f"gain times {fmt.weighing.amount.lower()}"
+    return (
+        f"Growth is best first: it splits the undecided node with the highest {worth}. "
+        f"This split makes {step.leaves:,} of at most {fmt.params.max_leaves:,} leaves."
+    )
 
 
 def _fine_print(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit) -> str:
@@ -163,6 +189,8 @@ def _swayed(fmt: Formatter, splitter: Splitter, chosen: CandidateSplit, rival: C
 def _answer(fmt: Formatter, step: Step) -> str:
     """Why a mixed leaf predicts what it does."""
     node = step.result
+    if fmt.task.residuals_of and node.n:
+        return outputs.said(fmt, step)
     if step.reason in (Reason.PURE, Reason.EMPTY) or not node.n:
         return ""
     if centre := fmt.criterion.centre:
@@ -170,4 +198,5 @@ def _answer(fmt: Formatter, step: Step) -> str:
     if len(level := node.commonest) > 1:
         each = fmt.count(node.stats.max())
         return f"{joined(level)} tie at {each} each, and the class that comes first in the data wins."
-    return f"It predicts the {'heaviest' if fmt.weighted else 'most common'} class among {fmt.tally(node.stats)}."
+    among = ". Its rows weigh" if fmt.weighing is ROW_WEIGHTS else " among"
+    return f"It predicts the {fmt.weighing.largest} class{among} {fmt.tally(node.stats)}."

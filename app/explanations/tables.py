@@ -1,11 +1,13 @@
 """A split's branches as a table."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from app.explanations.blocks import Block, Grid
 from app.explanations.criteria import Wording
 from app.explanations.formatter import Formatter, capital
-from engine import Branching, Floats, centre_of, weight_of
+from engine import Branching, Floats, residual_sum, weight_of
 
 MOST_BRANCHES, MOST_CLASSES = 60, 24  # rows and columns of one table
 WIDEST = 8
@@ -16,13 +18,27 @@ def branch_grid(fmt: Formatter, split: Branching, by: Wording) -> Grid:
     tests = [
         f"S{str(at + 1).translate(SUBSCRIPTS)}: {test}" for at, test in enumerate(fmt.branches(split, MOST_BRANCHES))
     ]
-    grid, mixed = _counts(fmt, "Branches", tests, split.table, "Branch"), split.fall(by.measure).branches
+    grid, mixed = (
+        _counts(fmt, f"Branches{fmt.weighing.key * (not fmt.weighted)}", tests, split.table, "Branch"),
+        split.fall(by.measure).branches,
+    )
     rows = [[*row, fmt.figure(each) if n else "–"] for row, each, n in zip(grid.rows, mixed, split.sizes, strict=False)]
     return _upright(Grid(grid.caption, [*grid.head, capital(by.impurity)], rows))
 
 
 def stats_grid(fmt: Formatter, caption: str, names: list[str], table: Floats, corner: str) -> Grid:
     return _upright(_counts(fmt, caption, names, table, corner))
+
+
+def number_heads(fmt: Formatter) -> tuple[str, str]:
+    """What sums up a group of rows with a numeric target."""
+    return ("Cover", "Sum") if fmt.criterion.rises else (fmt.weighing.amount, capital(fmt.criterion.centre))
+
+
+def number_cells(fmt: Formatter, stats: Floats, centre: Callable[[float], str]) -> tuple[str, str]:
+    if not (weight := weight_of(stats, int(fmt.measure))):
+        return "0", "–"
+    return fmt.count(weight), fmt.count(residual_sum(stats)) if fmt.criterion.rises else centre(fmt.centre(stats))
 
 
 def _upright(grid: Grid) -> Grid:
@@ -38,13 +54,12 @@ def _counts(fmt: Formatter, caption: str, names: list[str], table: Floats, corne
     if len(names) < len(table):
         caption += f" (the first {len(names)} of {len(table):,})"
     pairs = list(zip(names, table, strict=False))
-    if centre := fmt.criterion.centre:
-        rows = [
-            [name, fmt.count(weight), fmt.plain(centre_of(stats, fmt.measure)) if weight else "–"]
-            for name, stats in pairs
-            for weight in [weight_of(stats, int(fmt.measure))]
-        ]
-        return Grid(caption, [corner, "Rows", capital(centre)], rows)
+    if fmt.criterion.centre:
+        return Grid(
+            caption,
+            [corner, *number_heads(fmt)],
+            [[name, *number_cells(fmt, stats, fmt.plain)] for name, stats in pairs],
+        )
     present = np.flatnonzero(table.any(axis=0))
     shown, rest = present[:MOST_CLASSES], present[MOST_CLASSES:]
     head = [

@@ -1,6 +1,7 @@
 """Every threshold of one attribute at one node: for the chart, and as textbooks tabulate them."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from app.explanations.conditions import is_strict, threshold_text
 from app.explanations.criteria import GAIN_RATIO
 from app.explanations.formatter import Formatter, capital, joined
 from app.explanations.nodes import prediction_text
+from app.explanations.tables import number_cells, number_heads
 from app.runs.paging import Page
-from engine import CandidateSplit, Floats, Ints, Splitter, cached_property, centre_of
+from engine import CandidateSplit, Floats, Ints, Splitter, cached_property
 
 PAGE = 15  # each row of the table takes a pass over the node's rows
 MOST_STOPS, MOST_TIED, MOST_CLASSES = 100, 6, 4
@@ -40,7 +42,7 @@ class Thresholds:
         self.fmt, self.splitter, self.attribute = fmt, splitter, attribute
         self.column, self.values = fmt.task.attributes[attribute], splitter.values(attribute)
         self.cuts, self.gains, self.allowed = splitter.curve(attribute)
-        self._merits = np.where(self.allowed, self.gains, -1)
+        self._merits = np.where(self.allowed, self.gains, -np.inf)
 
     def __len__(self) -> int:
         return len(self.cuts)
@@ -55,6 +57,12 @@ class Thresholds:
             if not ((self.values > min(cut, middle)) & (self.values <= max(cut, middle))).any():
                 return self.column.spell(middle)
         return threshold_text(task, self.attribute, cut)
+
+    @property
+    def targets(self) -> Floats:
+        """Of the node's rows. The similarity's tree is grown on residuals over their hessians."""
+        y, splitter = self.splitter.rows.y, self.splitter
+        return y * splitter.weights / splitter.rows.size if self.fmt.criterion.rises else y
 
     @cached_property
     def best(self) -> list[int]:
@@ -74,7 +82,7 @@ class Thresholds:
         """Where the chart's handle can rest. Of many, the best in each stretch, so the best of all is among them."""
         stretch = -(-len(self) // MOST_STOPS)
         starts = np.arange(0, len(self), stretch)
-        merits = np.full(len(starts) * stretch, -2.0)
+        merits = np.full(len(starts) * stretch, -np.inf)
         merits[: len(self)] = self._merits
         stops: Ints = starts + merits.reshape(-1, stretch).argmax(axis=1)
         return stops
@@ -96,7 +104,7 @@ class Thresholds:
             rows.append(
                 ThresholdRow(
                     self.spell(self.cuts.item(index)),
-                    [self._side(*side) for side in zip(sides, candidate.branching.sizes.tolist(), strict=False)],
+                    list(map(self._side, sides)),
                     [fmt.figure(each / 10.0**power) for each in figures],
                     best=index in self.best,
                     barred=not self.allowed[index],
@@ -124,15 +132,15 @@ class Thresholds:
 
     @property
     def _key(self) -> str:
-        if centre := self.fmt.criterion.centre:
-            return f"rows · {centre}"
+        if self.fmt.task.regression:
+            return " · ".join(number_heads(self.fmt)).lower()
         names = [self.fmt.task.classes[label] for label in self._classes]
-        return " · ".join(names + ["others"] * self._has_other_classes) + ", by class weight" * self.fmt.weighted
+        return " · ".join(names + ["others"] * self._has_other_classes) + self.fmt.weighing.key
 
-    def _side(self, stats: Floats, rows: float) -> str:
+    def _side(self, stats: Floats) -> str:
         fmt = self.fmt
         if fmt.task.regression:
-            return f"{fmt.count(rows)} · {prediction_text(fmt.task, centre_of(stats, fmt.measure))}"
+            return " · ".join(number_cells(fmt, stats, partial(prediction_text, fmt.task)))
         counts = (
             stats[self._classes].tolist() + [float(np.delete(stats, self._classes).sum())] * self._has_other_classes
         )

@@ -44,7 +44,8 @@ class Regrouping:
             field, tally = f"{BRANCH_OF}{code}", fmt.counted(sizes[code], "row")
             if at < MOST_VALUES and not fmt.task.regression:
                 here = codes == code
-                tally = fmt.tally(np.bincount(rows.y[here].astype(np.int64), rows.size[here]).astype(float), 3)
+                amounts = rows.size if fmt.weighted else splitter.weights
+                tally = fmt.tally(np.bincount(rows.y[here].astype(np.int64), amounts[here]).astype(float), 3)
             values.append(Value(field, labels[code], tally, query.number(field) or branch_of.get(labels[code], 1)))
         return cls(values)
 

@@ -82,9 +82,9 @@ async def _shown(requested: ViewRequest, act: Callable[[ViewRequest], View]) -> 
 def _staged(requested: ViewRequest, by: int) -> View | None:
     """Another stage of the next node, if it has one."""
     view = requested.open()
-    if not view.can_change or (node := view.tree.next_node) is None:
+    if not view.can_change or (node := view.model.member().next_node) is None:
         return None
-    there = _at(requested, view.run, node, view.query.number(STAGE) if view.node == node else 0)
+    there = _at(requested, view.run, node, view.query.number(STAGE) if view.can_edit and view.node == node else 0)
     stages = len(Pane(there).stages)
     stage = min(there.query.number(STAGE) or 0, stages) + by
     return _at(requested, view.run, node if stage else None, stage) if 0 <= stage <= stages else None
@@ -95,7 +95,8 @@ def _undone(requested: ViewRequest) -> View:
     change = undone_or_redone(requested, back=True)
     if (run := change.after) is (before := change.before):
         return requested.open()
-    step = (tree := before.model.member()).step_at(tree.step)
+    tree = before.model.member()
+    step = tree.step_at(tree.step)
     was_grown = step.action in (Action.SPLIT, Action.LEAF) and step.reason != Reason.BY_HAND
     if not (was_grown and run.model.step == before.model.step - 1 and run.model.member().next_node == step.node):
         return _at(requested, run)
@@ -109,4 +110,4 @@ def _redone(requested: ViewRequest) -> View:
 
 
 def _at(requested: ViewRequest, run: Run, node: int | None = None, stage: int | None = None) -> View:
-    return requested.view(run, requested.query.but(node=node, step=None, node_stage=stage))
+    return requested.view(run, requested.query.but(node=node, step=None, member=None, node_stage=stage))

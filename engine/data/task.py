@@ -46,6 +46,8 @@ NO_LIMITS = Limits()
 
 
 class Task:
+    residuals_of: "Task | None" = None  # the ensemble's own, if this is that of a tree on its residuals
+
     def __init__(
         self, settings: "Settings", table: Table, roles: Roles, validation: Table | None, limits: Limits
     ) -> None:
@@ -84,6 +86,7 @@ class Task:
         task = copy(self)
         task.training, task.memo = training, Memo()
         if on_residuals:
+            task.residuals_of = self
             for name in ("target_range", "baseline_losses"):
                 vars(task).pop(name, None)
             residuals = np.full(len(self.roles), np.nan)

@@ -8,7 +8,16 @@ import numpy as np
 
 from engine.arrays import Floats, Record, Records
 from engine.data.task import Task
-from engine.growth.impurity import SUM, WEIGHT, is_regression, majority, similarity, total_impurities, weights_of
+from engine.growth.impurity import (
+    ABSOLUTE,
+    SUM,
+    WEIGHT,
+    is_regression,
+    majority,
+    similarity,
+    total_impurities,
+    weights_of,
+)
 from engine.growth.parameters import Criterion
 from engine.growth.significance import independence
 from engine.growth.tallies import branch_information, fall
@@ -30,9 +39,13 @@ class Fall(NamedTuple):
     gain: float
 
 
+def residual_sum(stats: Floats) -> float:
+    """Of stats gathered under the similarity. It is 0 if residuals cancel, as about their mean, but for rounding."""
+    return stats.item(SUM) if abs(stats[SUM]) > 1e-10 * stats[ABSOLUTE] else 0.0
+
+
 def similarity_of(stats: Floats, l2: float) -> float:
-    """Of stats gathered under that criterion, whose SUM is that of the residuals and whose WEIGHT is the cover."""
-    return similarity(stats[SUM], stats[WEIGHT], l2)
+    return similarity(residual_sum(stats), stats.item(WEIGHT), l2)
 
 
 class Significance(NamedTuple):

@@ -92,12 +92,16 @@ class Splitter:
 
     @cached_property
     def ranking(self) -> list[int]:
-        """Attributes from best to worst; those that could not compete come last."""
+        """Attributes from best to worst; those that could not compete come next, and those not drawn last."""
         scores, tied, refusals = self._scores, self.tied.tolist(), self.refusals.tolist()
-        return sorted(
+        order = sorted(
             range(len(scores)),
             key=lambda at: (at != self.best, refusals[at] != 0, -math.inf if tied[at] else -scores[at]),
         )
+        if self.drawn is None:
+            return order
+        own, rival = self._found[:, 0]["refusal"].tolist(), self.best_undrawn and self.best_undrawn.attribute
+        return sorted(order, key=lambda at: (2 + (own[at] != 0) - (at == rival)) * (refusals[at] == Reason.NOT_DRAWN))
 
     @property
     def refusals(self) -> Ints:
@@ -224,6 +228,12 @@ class Splitter:
             return None
         enough = [rule for rule, params in alone.items() if self._search(params)[1] != winner]
         return Swayed(enough or list(GUARDS), self._candidate(winner, found, self.training.varied(params=plain)))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """What each of `rows` counts for in the stats."""
+        weight = self.training.weight
+        return self.rows.size * weight[self.rows.row] if len(weight) else self.rows.size
 
     def values(self, attribute: int) -> Floats:
         """Of each of `rows`."""

@@ -61,7 +61,7 @@ def digits(value: float, style: Style, places: int) -> Digits:
             return _scientific(value, places + 1)
         if size < PLAIN[0]:
             return _scientific(value, places + (style in ("figure", "plain")))
-        if style == "small" and size < 0.1:
+        if (style == "small" and size < 0.1) or (style == "count" and size < 0.01):  # such as a row's weight
             places = significant_places(value, max(places, 2))
         elif size <= (10 if style == "log" else 0.5) * 10.0**-places and size < 0.1:
             places = significant_places(value, 2)

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, SupportsFloat, TypeAlias
 from app.explanations.arithmetic.digits import HUGE, Digits, Style, digits, rounded
 
 MOST_TERMS = 48  # of a sum; the rest are shown as one
+MOST_TARGETS = 16  # rows that are written out one by one
 NOISE = 1e-14  # relative: what is left of terms that cancel
 Function = Literal["log2", "sqrt", "abs", "sign"]
 

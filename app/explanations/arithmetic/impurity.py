@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.explanations.arithmetic.expressions import (
+    MOST_TARGETS,
     Call,
     Equation,
     Expression,
     Fraction,
     Name,
+    Sum,
     count,
     figure,
     given,
@@ -22,10 +24,10 @@ from app.explanations.arithmetic.expressions import (
     total,
 )
 from app.explanations.criteria import Wording, entropy
-from engine import Branching, CandidateSplit, Criterion, Floats, centre_of, impurity, total_impurity, weight_of
+from app.explanations.formatter import Formatter
+from engine import Branching, CandidateSplit, Criterion, Floats, total_impurity, weight_of
 
 NODE, KNOWN = Name("S"), Name("S", "known")
-MOST_TARGETS = 16  # written out one by one
 
 
 def branch_name(branch: int) -> Name:
@@ -34,15 +36,16 @@ def branch_name(branch: int) -> Name:
 
 def impurity_of(stats: Floats, by: Wording, rows: Name = NODE, caption: str = "") -> Equation:
     working = by.formula(stats, weight_of(stats, int(by.measure)))
-    return Equation(Name(by.symbols[0], of=rows), working, figure(impurity(stats, by.measure)), caption)
+    return Equation(Name(by.symbols[0], of=rows), working, figure(by.of(stats)), caption)
 
 
 def deviations_of(
-    stats: Floats, by: Wording, targets: Floats, sizes: Floats, rows: Name, caption: str
+    fmt: Formatter, stats: Floats, targets: Floats, sizes: Floats, rows: Name, caption: str = ""
 ) -> list[Equation]:
     """A regression's centre and the deviations from it, row by row if the rows are few."""
+    by, written = fmt.criterion, count if fmt.task.residuals_of else given  # residuals have endless digits
     absolute, few = by.centre == "median", 0 < len(targets) <= MOST_TARGETS
-    centre, weight = plain(centre_of(stats, by.measure)), weight_of(stats, int(by.measure))
+    centre, weight = plain(fmt.centre(stats)), weight_of(stats, int(by.measure))
 
     def weighted(terms: Sequence[Expression]) -> Expression:
         return total(term if size == 1 else times(count(size), term) for size, term in zip(sizes, terms, strict=True))
@@ -50,10 +53,10 @@ def deviations_of(
     deviations = total_impurity(stats, int(by.measure if absolute else Criterion.VARIANCE))
     mean = spread = None
     if few:
-        apart = [minus(given(target), centre) for target in targets]
+        apart = [minus(written(target), centre) for target in targets]
         spread = weighted([Call("abs", each) if absolute else squared(each) for each in apart])
     if few and not absolute:
-        mean = times(share(1, weight), weighted([given(target) for target in targets]))
+        mean = times(share(1, weight), weighted([written(target) for target in targets]))
     return [
         Equation(Name(by.centre.capitalize(), of=rows), mean, centre, caption),
         Equation(Name("SAD" if absolute else "SS", of=rows), spread, summed(deviations, weight)),
@@ -62,13 +65,16 @@ def deviations_of(
 
 def remainder(branching: Branching, by: Wording) -> Equation:
     fall = branching.fall(by.measure)
-    return Equation(Name(by.symbols[0], "after"), total(_weighted(branching, fall.branches)), figure(fall.after))
+    return Equation(Name(by.symbols[0], "after"), total(_terms(branching, by)), figure(fall.after))
 
 
 def gain(branching: Branching, by: Wording) -> Equation:
     """Scaled by the known fraction, if some rows take no part."""
     fall = branching.fall(by.measure)
-    working = minus(figure(fall.before), *_weighted(branching, fall.branches))
+    if by.rises:
+        terms = (*total(_terms(branching, by)).terms, (-1, figure(fall.before)))
+        return Equation(Name(by.symbols[1]), Sum(terms), figure(fall.gain))
+    working = minus(figure(fall.before), *_terms(branching, by))
     scaled = times(_known(branching), working) if branching.unplaced else working
     return Equation(Name(by.symbols[1]), scaled, figure(fall.gain))
 
@@ -86,12 +92,21 @@ def class_weight(weight: float, rows: float, weighted: float, label: int, captio
     return Equation(Name("n", str(label + 1)), times(count(rows), figure(weight)), count(weighted), caption)
 
 
-def penalty(candidate: CandidateSplit) -> list[Equation]:
+def class_total(weights: Floats, weight: float, label: int, caption: str) -> Equation:
+    """From those of its rows, with equal ones taken together."""
+    _, first, rows = np.unique(weights.astype(np.float32), return_index=True, return_counts=True)
+    terms = (times(count(n), count(each)) for n, each in zip(rows.tolist(), weights[first].tolist(), strict=True))
+    working = total(terms) if len(rows) <= MOST_TARGETS else None
+    return Equation(Name("w", str(label + 1)), working, count(weight), caption)
+
+
+def penalty(candidate: CandidateSplit, row: float) -> list[Equation]:
+    """`row` is the weight that counts as one."""
     assert candidate.branching
     branching, charge = candidate.branching, figure(candidate.penalty)
     weight, gross = branching.weights.sum() + branching.unplaced, figure(branching.fall(Criterion.ENTROPY).gain)
     return [
-        Equation(Name("Penalty"), Fraction(Call("log2", count(candidate.n_thresholds)), count(weight)), charge),
+        Equation(Name("Penalty"), Fraction(Call("log2", count(candidate.n_thresholds)), count(weight / row)), charge),
         Equation(Name("Gain", "net"), minus(gross, charge), figure(candidate.information_gain)),
     ]
 
@@ -127,7 +142,8 @@ def _known(branching: Branching) -> Expression:
     return share(known, known + branching.unplaced)
 
 
-def _weighted(branching: Branching, impurities: Floats) -> list[Expression]:
-    weights = branching.weights.tolist()
-    whole = sum(weights)
-    return [times(share(part, whole), figure(each)) for part, each in zip(weights, impurities, strict=True) if part > 0]
+def _terms(branching: Branching, by: Wording) -> list[Expression]:
+    """What the branches add up to: each one's impurity times its share, or its similarity as it is."""
+    weights, figures = branching.weights.tolist(), map(figure, branching.fall(by.measure).branches)
+    whole, pairs = sum(weights), zip(weights, figures, strict=True)
+    return [each if by.rises else times(share(part, whole), each) for part, each in pairs if part > 0]

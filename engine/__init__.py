@@ -1,7 +1,7 @@
 """Decision trees, one decision at a time: tables in, decisions out. docs/library.md shows how to use it."""
 
 from engine.arrays import Bools, Floats, Ints, Ints32
-from engine.conventions import ALGORITHM_NAMES, ENSEMBLE_NAMES, Algorithm
+from engine.conventions import ALGORITHM_NAMES, ENSEMBLE_NAMES, Algorithm, EnsembleMethod
 from engine.data import dates, forms, numerals, series
 from engine.data.column import Cell, Column, Kind
 from engine.data.dates import DateOrder
@@ -67,6 +67,7 @@ from engine.pruning.reduced_error import validation_errors
 from engine.pruning.review import is_pruned_by_settings, nearest_kept, review, review_by_settings
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule, both
+from engine.resolver import Resolver
 from engine.settings import LIFTED, Settings
 from engine.starting import planted, planted_on, start
 from engine.steps import Step
@@ -93,14 +94,14 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Bools", "Floats", "Ints", "Ints32",
     # Settings and input
     "LIFTED", "ALGORITHM_NAMES", "Algorithm", "Input", "explain_errors", "NotFound", "TooLarge", "counted", "listed",
-    "quoted", "unknown_column",
+    "quoted", "unknown_column", "Resolver",
     # Trees, and their stored form
     "Action", "Reason", "SHARE", "STAY", "State", "Condition", "group_condition", "first_difference", "Damaged",
     "event_of", "is_snapshot", "model_of", "require", "NodeEntry", "Nodes", "each_node", "nodes_of", "node_at",
     "Program", "Routing", "RoutingTest", "TopNode", "top_of", "verify_events", "Step", "Candidate", "MERGE_OUTCOMES",
     "Using", "ModelKind",
     # Ensembles
-    "ENSEMBLE_NAMES", "Member", "Bagging", "AdaBoost", "GradientBoosting",
+    "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Bagging", "AdaBoost", "GradientBoosting",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",

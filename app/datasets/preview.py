@@ -4,7 +4,7 @@ Forms name a column by its position, since they do not carry every name unchange
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
@@ -12,13 +12,13 @@ from app.datasets.reading import ColumnInfo, FileTable, ReadOptions
 from app.datasets.service import DatasetInfo, is_editable
 from app.datasets.upload import Reading, lines
 from app.errors import NotFound
-from app.runs.algorithms import ALGORITHMS
+from app.runs.algorithms import ALGORITHMS, ENSEMBLES
 from app.runs.services import App, Services
 from app.runs.settings import RunSettings
 from app.web.caller import Caller, Credentials
 from app.web.links import path_for
 from app.web.rendering import is_htmx, page, redirect
-from engine import Algorithm, Kind
+from engine import Algorithm, EnsembleMethod, Kind
 
 router = APIRouter(prefix="/data/{dataset_id}")
 
@@ -57,7 +57,11 @@ class Preview:
     def shown(self, template: str, algorithm: str = "cart") -> Response:
         about, table = self.data.about, self.table
         target = table.info(about.target)
-        able = RunSettings.resolver({}, regression=target.kind == "numeric").options("algorithm")
+        usual = RunSettings.resolver({}, regression=target.kind == "numeric")
+        able = {
+            group: {key: f"{words[key].name}: {words[key].known_for}" for key in usual.options(setting)}
+            for group, setting, words in (("One tree", "algorithm", ALGORITHMS), ("Many trees", "ensemble", ENSEMBLES))
+        }
         first = table.cells(range(min(FIRST_ROWS, about.rows)))
         return page(
             self.request,
@@ -65,8 +69,8 @@ class Preview:
             upload=self,
             about=about,
             target=target,
-            algorithms=[(key, f"{ALGORITHMS[key].name}: {ALGORITHMS[key].known_for}") for key in able],
-            algorithm=algorithm if algorithm in able else "cart",
+            algorithms=able,
+            algorithm=algorithm if any(algorithm in group for group in able.values()) else "cart",
             names=table.names[:FIRST_COLUMNS],
             rows=[(number, cells[:FIRST_COLUMNS]) for number, cells in zip(table.row_numbers, first, strict=False)],
             editable=is_editable(table),
@@ -88,7 +92,7 @@ def _preview(request: Request, app: App, caller: Caller, dataset_id: str) -> Pre
 
 
 OpenPreview = Annotated[Preview, Depends(_preview)]
-Chosen = Annotated[Algorithm, Form()]  # carried along, so that the choice outlives a change
+Chosen = Annotated[Literal[Algorithm, EnsembleMethod], Form()]  # carried along, so that the choice outlives a change
 
 
 def _setting(options: ReadOptions, column: str, **values: Any) -> ReadOptions:
@@ -107,7 +111,8 @@ def preview(upload: OpenPreview) -> Response:
 
 @router.post("/runs")
 def start_run(upload: OpenPreview, algorithm: Chosen = "cart") -> Response:
-    run = upload.app.runs.create(upload.caller.ensure(), RunSettings(dataset=upload.data.id, algorithm=algorithm))
+    asked = {"dataset": upload.data.id, "ensemble" if algorithm in ENSEMBLES else "algorithm": algorithm}
+    run = upload.app.runs.create(upload.caller.ensure(), RunSettings.checked(asked))
     return redirect(upload.request, path_for(upload.request, "workbench", run_id=run.row.id))
 
 

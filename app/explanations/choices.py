@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from app.explanations.criteria import CRITERIA
 from app.explanations.cuts import WORDINGS
-from app.runs.algorithms import ALGORITHMS
+from app.runs.algorithms import ALGORITHMS, ENSEMBLES
+from app.web.figures import plural
 from engine import Settings
 
 
@@ -15,23 +16,33 @@ class Choice(NamedTuple):
 
 # In the order of the form, where a field may depend only on those before it for whether it applies.
 GROUPS = {
+    "Model": {
+        "ensemble": "One tree or many",
+        "trees": "Trees",
+        "learning_rate": "Learning rate",
+        "subsample": "Share of rows drawn",
+        "attributes_per_node": "Attributes at a node",
+        "initial_prediction": "First prediction",
+    },
     "Algorithm": {
         "algorithm": "Algorithm",
         "convention": "Convention",
         "criterion": "Criterion",
+        "l2": "Regularisation λ",
         "missing": "Missing values",
         "numeric": "Numeric attributes",
         "bins": "Bins",
-        "order": "Order of growth",
         "class_weight": "Class weights",
     },
     "Merging": {"alpha_merge": "Level for merging", "bonferroni": "Bonferroni adjustment", "exhaustive": "Exhaustive"},
-    "Stopping": {
+    "Growth": {
         "max_depth": "Greatest depth",
+        "max_leaves": "Most leaves",
         "min_split": "Rows to split",
         "min_leaf": "Rows in a leaf",
         "min_gain": "Least gain",
         "alpha_split": "Level for splitting",
+        "order": "Order of growth",
     },
     "Pruning": {
         "pruning": "Pruning",
@@ -56,6 +67,10 @@ PRUNING = {
 }
 
 CHOICES = {
+    "ensemble": {
+        "none": Choice("One tree", "Or an ensemble of many: bagging, a random forest, AdaBoost or gradient boosting."),
+        **{name: Choice(words.name, words.help) for name, words in ENSEMBLES.items()},
+    },
     "algorithm": {name: Choice(words.name, words.help) for name, words in ALGORITHMS.items()},
     "convention": {
         "textbook": Choice("Textbook", "The plain algorithm, whose numbers match a calculation by hand."),
@@ -108,10 +123,35 @@ CHOICES = {
     },
 }
 
+LOSSES = {
+    "entropy": Choice("Log loss", "The trees add up to each class's log odds."),
+    "variance": Choice("Squared error", "The trees fit the residuals, so large errors count most."),
+    "absolute_error": Choice("Absolute error", "The trees fit the residuals' signs, so outliers count for less."),
+}
+
+
+def label_of(name: str, ensemble: str | None) -> str:
+    if name == "trees" and ensemble in ENSEMBLES:
+        return f"{ENSEMBLES[ensemble].unit}s".capitalize()
+    return "Loss" if _is_loss(name, ensemble) else LABELS.get(name, name.capitalize())
+
+
+def choices_of(name: str, ensemble: str | None) -> dict[str, Choice]:
+    return LOSSES if _is_loss(name, ensemble) else CHOICES.get(name, {})
+
+
+def _is_loss(name: str, ensemble: str | None) -> bool:
+    return (name, ensemble) == ("criterion", "gradient_boosting")
+
 
 def summary(settings: Settings) -> str:
-    """ "C4.5 (Weka) · Gain ratio" """
+    """ "C4.5 (Weka) · Gain ratio", or "Random forest, 100 trees · CART · Gini"."""
     algorithm, convention, criterion = (
-        CHOICES[name][getattr(settings, name)].name for name in ("algorithm", "convention", "criterion")
+        choices_of(name, settings.ensemble)[getattr(settings, name)].name
+        for name in ("algorithm", "convention", "criterion")
     )
-    return f"{algorithm}{'' if settings.convention == 'textbook' else f' ({convention})'} · {criterion}"
+    tree = f"{algorithm}{'' if settings.convention == 'textbook' else f' ({convention})'} · {criterion}"
+    if not settings.ensemble:
+        return tree
+    words = ENSEMBLES[settings.ensemble]
+    return f"{words.name}, {plural(settings.trees or 1, words.unit)} · {tree}"

@@ -2,13 +2,14 @@
 
 from typing import TypedDict, TypeGuard
 
-from engine import Model, ModelKind, Part, TreeModel
+from engine import Ensemble, Model, ModelKind, Part, TreeModel
 
 
 class Summary(TypedDict):
     step: int
     done: bool
     kind: ModelKind
+    rounds: int | None  # that an ensemble has completed
     leaves: int
     edited: bool  # by hand
     pruned_by: list[str]
@@ -27,6 +28,7 @@ def summary_of(model: Model) -> Summary:
         step=model.step,
         done=model.is_done(),
         kind=model.kind,
+        rounds=model.rounds if isinstance(model, Ensemble) else None,
         leaves=model.leaves,
         edited=model.is_edited,
         pruned_by=list({pruner.method: None for command in commands for pruner in command.pruners}),

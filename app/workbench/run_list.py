@@ -7,12 +7,13 @@ from typing import Any
 from app.datasets.service import COMPANION
 from app.explanations.choices import CHOICES, GROUPS, LABELS, PRUNING, summary
 from app.explanations.scores import PART_NAMES
+from app.runs.algorithms import ENSEMBLES
 from app.runs.summary import Summary
 from app.storage import RunRow
 from app.web.figures import percent, plural, short
 from engine import Settings, listed
 
-IN_TITLE = "algorithm", "convention", "criterion"
+IN_TITLE = "ensemble", "trees", "algorithm", "convention", "criterion"
 SHARES = "validation", "test"
 CHOSEN = [name for name in LABELS if name not in (*IN_TITLE, *GROUPS["Held-out rows"])] + ["seed"]
 MOST_NAMES = 3
@@ -38,7 +39,7 @@ def run_lines(runs: list[tuple[RunRow, Summary | None]]) -> list[RunLine]:
 def _line(row: RunRow, about: Summary | None, first: RunRow) -> RunLine:
     settings = row.settings
     regression = settings["columns"].get(settings["target"]) == "numeric"
-    algorithm = summary(Settings.model_construct(**{name: settings[name] for name in IN_TITLE}))
+    algorithm = summary(Settings.model_construct(**settings))
     details = _unusual(settings, regression, about["training_rows"] if about else 0)
     details += _use_of_data(settings, first.settings)
     if about is None:
@@ -46,11 +47,12 @@ def _line(row: RunRow, about: Summary | None, first: RunRow) -> RunLine:
     methods = [name for name in about["pruned_by"] if name not in (settings["pruning"], "collapse")]
     details += [f"Later pruning: {PRUNING[name].name}" for name in methods] + ["Edited by hand"] * about["edited"]
     made_up = "made-up " * str(row.validation_dataset).endswith(COMPANION)
+    size = plural(about["leaves"], "leaf", "leaves") + ", as rules" * (about["kind"] == "rules")
     return RunLine(
         row,
         algorithm,
         details,
-        size=plural(about["leaves"], "leaf", "leaves") + ", as rules" * (about["kind"] == "rules"),
+        size=size if about["rounds"] is None else plural(about["rounds"], ENSEMBLES[settings["ensemble"]].unit),
         state="finished" if about["done"] else f"unfinished, step {about['step']:,}",
         score=short(about["score"]) if regression else percent(about["score"]),
         measure="RMSE" if regression else "accuracy",
@@ -61,7 +63,8 @@ def _line(row: RunRow, about: Summary | None, first: RunRow) -> RunLine:
 
 def _unusual(settings: dict[str, Any], regression: bool, training_rows: int) -> list[str]:
     """The choices that are not the algorithm's own. One that only follows from an earlier choice is not named."""
-    given, found = {name: settings[name] for name in IN_TITLE}, []
+    given = {name: settings.get(name) for name in (*IN_TITLE, "columns")}
+    found = ["A book's samples"] * bool(settings.get("samples"))
     usual = Settings.resolver(given, regression, training_rows)
     for name in CHOSEN:
         if (value := settings.get(name)) != getattr(usual, name):

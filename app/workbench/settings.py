@@ -4,6 +4,7 @@ import csv
 import io
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 
@@ -16,8 +17,8 @@ from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
 from app.web import path_for
 from app.web.rendering import is_htmx, page, redirect
-from app.workbench.settings_form import Field, Typed, check_offered, fields_of, settings_from, typed_from
-from engine import Kind, cached_property
+from app.workbench.settings_form import Field, Typed, after_switch, check_offered, fields_of, settings_from, typed_from
+from engine import Kind, Settings, cached_property
 
 router = APIRouter(prefix="/runs/{run_id}/settings")
 
@@ -40,7 +41,9 @@ class SettingsForm:
         if not view.is_owner:
             raise Forbidden("This run belongs to someone else. Fork it to try other settings.")
         self.view, self.table, self.was = view, FileTable.of(view.task.table), RunSettings.of(view.task.settings)
-        self.typed = self._as_it_was() if typed is None else typed
+        self.typed: Typed = self._as_it_was
+        if typed is not None:
+            self.typed = after_switch(typed, dict(parse_qsl(typed.get("shown", ""), keep_blank_values=True)))
         self.target_at = self._position(self.typed.get("target"))
         self.target = self.table.names[self.target_at]
         self.columns = [self._column(at, info) for at, info in enumerate(self.table.about.columns)]
@@ -57,7 +60,26 @@ class SettingsForm:
             others.insert(0, (dataset + COMPANION, "Made-up validation rows"))
         if self.was.validation_dataset not in (None, *dict(others)):  # a fork's, which is someone else's
             others.insert(0, (str(self.was.validation_dataset), "This run's"))
-        return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", others)
+        return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", others, self._fixed)
+
+    @property
+    def shown(self) -> str:
+        """It goes back with the form, to tell what has been changed since."""
+        return urlencode({name: field.value for name, field in self.fields.items()})
+
+    @cached_property
+    def samples(self) -> list[list[int]] | None:
+        """A book's own bootstrap samples stay while they are enough for the trees, and are of the same rows."""
+        was, typed = self.was, {"validation": "0", **self.typed}
+        deciding = ["subsample", "validation", "test", *["seed"] * bool(was.validation or was.test)]
+        trees = typed.get("trees", "").strip()
+        still_fit = (
+            Settings.resolver({"ensemble": typed.get("ensemble")}, False).applies("samples")
+            and self.target == was.target
+            and all(typed.get(name, "").strip() == self._as_it_was.get(name, "") for name in deciding)
+            and trees in ("", *map(str, range(len(was.samples or ()) + 1)))
+        )
+        return was.samples if still_fit else None
 
     @cached_property
     def weights(self) -> list[tuple[str, str]]:
@@ -74,7 +96,7 @@ class SettingsForm:
             typed["validation"] = "0"  # or the made-up rows would come back, as the default
         more: dict[str, Any] = {
             "target": self.target,
-            "columns": {row.info.name: row.kind for row in self.columns},
+            **self._fixed,
             "orders": {row.info.name: _labels(row.order) for row in self.columns if row.order.strip()},
         }
         if self.weights:
@@ -82,9 +104,14 @@ class SettingsForm:
         return settings_from(typed, self.was.dataset, **more)
 
     @property
+    def _fixed(self) -> dict[str, Any]:
+        return {"columns": {row.info.name: row.kind for row in self.columns}, "samples": self.samples}
+
+    @property
     def _has_companion(self) -> bool:
         return bool(self.view.app.datasets.made_up_note(self.was.dataset + COMPANION))
 
+    @cached_property
     def _as_it_was(self) -> dict[str, str]:
         task, target = self.view.task, self._position(None)
         typed = typed_from(self.was, task.regression, len(task.parts["train"]))

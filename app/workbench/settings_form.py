@@ -1,6 +1,7 @@
 """The settings as a form's fields, and what the typed text means. Which apply, and what they offer, the engine says.
 
 An empty field is its default. So whatever was not set on purpose follows a change of algorithm or convention.
+The `fixed` settings are those that are no fields, but that defaults depend on: the columns' kinds and the samples.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,31 +10,31 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.errors import Refusal
-from app.explanations.choices import CHOICES, GROUPS, LABELS, Choice
+from app.explanations.choices import GROUPS, LABELS, Choice, choices_of, label_of
 from app.runs.settings import RunSettings
-from engine import LIFTED, Settings
+from engine import LIFTED, Resolver, Settings
 
-ALWAYS_TYPED = {"algorithm", "class_weight", *GROUPS["Held-out rows"]}  # the rest follow the algorithm
+OF_THE_DATA = {"class_weight", *GROUPS["Held-out rows"]}  # they stay, whatever learns from it
+ALWAYS_TYPED = {"ensemble", "algorithm", *OF_THE_DATA}  # the rest follow these
 NO_LIMIT = "none"  # typed for a limit that the convention would otherwise set
 SIZES = {  # their defaults in words, for when those follow the training rows: the usual one, and rpart's
     "min_split": ("2 × rows in a leaf", "3 × rows in a leaf"),
     "min_leaf": ("5%, at most 50", "rows to split ÷ 3"),
 }
+UNSET = {"attributes_per_node": "all", "initial_prediction": "automatic", "l2": "not used"}  # what is shown for null
 
 Typed = Mapping[str, str]
+Fixed = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Field:
     name: str
+    label: str
     value: str
     default: str  # as shown
     options: list[tuple[str, str]] | None = None  # for a menu
     chosen: Choice | None = None
-
-    @property
-    def label(self) -> str:
-        return LABELS[self.name]
 
     @property
     def help(self) -> str:
@@ -44,28 +45,45 @@ class Field:
 def typed_from(settings: RunSettings, regression: bool, training_rows: int) -> dict[str, str]:
     """The least that has to be typed to give these settings."""
     given = wanted = {name: getattr(settings, name) for name in LABELS}
+    fixed = {"columns": settings.columns, "samples": settings.samples}
     for name in reversed(LABELS):
         # A strength implies the pruning, but the form shows the strengths only once that is chosen.
         if name not in ALWAYS_TYPED and name != "pruning":
-            usual = Settings.resolver(fewer := _without(name, given), regression, training_rows)
+            usual = Settings.resolver(fixed | (fewer := _without(name, given)), regression, training_rows)
             if all(getattr(usual, other) == wanted[other] for other in wanted if other not in ALWAYS_TYPED):
                 given = fewer
     return {name: _text(value) or NO_LIMIT * (name in LIFTED) for name, value in given.items()}
 
 
-def fields_of(typed: Typed, regression: bool, datasets: Sequence[tuple[str, str]]) -> dict[str, Field]:
+def after_switch(typed: Typed, shown: Typed) -> Typed:
+    """Another kind of model starts from its own defaults: of what was `shown` for the last, only the data's stay."""
+    if (ensemble := typed.get("ensemble", "")) == shown.get("ensemble", ensemble):
+        return typed
+    kept = {
+        name: value
+        for name, value in typed.items()
+        if value != shown.get(name) or name in OF_THE_DATA or (name, value) == ("convention", "sklearn")
+    }
+    usual = Settings.resolver({name: kept.get(name) or None for name in ("ensemble", "convention")}, False)
+    return {"algorithm": usual.algorithm} | kept
+
+
+def fields_of(
+    typed: Typed, regression: bool, datasets: Sequence[tuple[str, str]], fixed: Fixed | None = None
+) -> dict[str, Field]:
     """Those that apply, each showing what a run would use. A choice that is no longer on offer falls back."""
     menus: dict[str, Field | None] = {}
-    given: dict[str, Any] = {}
+    given = dict(fixed or {})
     for name in LABELS:
         usual, value = Settings.resolver(given, regression), typed.get(name, "").strip()
         if name == "validation_dataset":
-            menus[name] = Field(name, value if value in dict(datasets) else "", "", [("", "None"), *datasets])
+            value = value if value in dict(datasets) else ""
+            menus[name] = Field(name, LABELS[name], value, "", [("", "None"), *datasets])
             continue
-        offered = usual.options(name) or list(CHOICES.get(name, ()))
+        offered = usual.options(name) or list(choices_of(name, None))
         if not usual.applies(name) or (len(offered) == 1 and name != "criterion"):  # which is worth seeing anyway
             continue
-        menus[name] = menu = _menu(name, value, _text(getattr(usual, name)) or "none", offered) if offered else None
+        menus[name] = menu = _menu(name, value, usual, offered) if offered else None
         with suppress(Refusal):  # what is wrong counts as left out: applying it is what refuses
             given |= settings_from({name: menu.value if menu else value}, "").model_dump(
                 include={name}, exclude_unset=True
@@ -73,23 +91,26 @@ def fields_of(typed: Typed, regression: bool, datasets: Sequence[tuple[str, str]
     return {name: menu or _entry(name, typed.get(name, "").strip(), given, regression) for name, menu in menus.items()}
 
 
-def _menu(name: str, value: str, default: str, offered: Sequence[str]) -> Field:
+def _menu(name: str, value: str, usual: Resolver, offered: Sequence[str]) -> Field:
+    choices, default = choices_of(name, usual.ensemble), _text(getattr(usual, name)) or "none"
+    offered = [default, *offered] if name == "ensemble" else offered
     own = "" if name != "algorithm" else default  # the algorithm follows nothing, so it is always named
     value = value if value in offered and value != default else own
-    options = [(own if key == default else key, CHOICES[name][key].name) for key in offered]
+    options = [(own if key == default else key, choices[key].name) for key in offered]
     options = options if default in offered else [("", "Not used"), *options]
-    return Field(name, value, default, options, CHOICES[name].get(value or default))
+    return Field(name, label_of(name, usual.ensemble), value, default, options, choices.get(value or default))
 
 
 def _entry(name: str, value: str, given: Mapping[str, Any], regression: bool) -> Field:
     """Its default may follow a later field, as min_split's does min_leaf, and cp's does ccp_alpha."""
+    label = label_of(name, given.get("ensemble"))
     if name in ("validation", "test"):
-        return Field(name, value, "automatic")
+        return Field(name, label, value, "automatic")
     # The number of training rows is not known until the run starts.
     few, many = (Settings.resolver(_without(name, given), regression, rows) for rows in (1, 10**9))
     if getattr(few, name) != getattr(many, name):
-        return Field(name, value, SIZES[name][few.convention == "rpart"])
-    return Field(name, value, _text(getattr(few, name)) or NO_LIMIT)
+        return Field(name, label, value, SIZES[name][few.convention == "rpart"])
+    return Field(name, label, value, _text(getattr(few, name)) or UNSET.get(name, NO_LIMIT))
 
 
 def check_offered(typed: Typed, fields: Mapping[str, Field]) -> None:
@@ -97,7 +118,7 @@ def check_offered(typed: Typed, fields: Mapping[str, Field]) -> None:
     for name, field in fields.items():
         value = typed.get(name, "").strip()
         if field.options and value not in ("", field.value, field.default):
-            choice = CHOICES.get(name, {}).get(value)
+            choice = choices_of(name, None).get(value)
             raise Refusal(
                 f"{field.label}: {choice.name if choice else 'that choice'} does not go with the other settings. "
                 "Check the form, and start again."
@@ -106,10 +127,12 @@ def check_offered(typed: Typed, fields: Mapping[str, Field]) -> None:
 
 def settings_from(typed: Typed, dataset: str, **more: Any) -> RunSettings:
     values: dict[str, Any] = {name: text.strip() for name, text in typed.items() if name in LABELS and text.strip()}
-    values |= {name: None for name in LIFTED if values.get(name, "").lower() == NO_LIMIT}
+    values |= {name: None for name in (*LIFTED, "max_leaves") if values.get(name, "").lower() == NO_LIMIT}
     if values.get("class_weight") in ("none", "given"):
         del values["class_weight"]
-    return RunSettings.checked({"dataset": dataset} | values | more, lambda name: LABELS.get(name, name.capitalize()))
+    return RunSettings.checked(
+        {"dataset": dataset} | values | more, lambda name: label_of(name, values.get("ensemble"))
+    )
 
 
 def _without(name: str, given: Mapping[str, Any]) -> dict[str, Any]:

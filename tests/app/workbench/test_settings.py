@@ -1,5 +1,7 @@
 """The settings form."""
 
+import html
+import re
 from random import Random
 
 import pytest
@@ -7,10 +9,12 @@ import pytest
 import engine
 from app.datasets.examples import EXAMPLES
 from app.errors import Refusal
-from app.explanations.choices import CHOICES, LABELS
+from app.explanations.choices import CHOICES, LABELS, choices_of
+from app.runs.algorithms import ENSEMBLES
 from app.runs.settings import RunSettings
-from app.workbench.settings_form import SIZES, check_offered, fields_of, settings_from, typed_from
+from app.workbench.settings_form import SIZES, UNSET, check_offered, fields_of, settings_from, typed_from
 from engine.conventions import RECIPES
+from tests.clients import create_run, run_page
 
 CLASSES, NUMBERS = False, True
 
@@ -20,7 +24,7 @@ def fields(regression=CLASSES, **typed):
 
 
 def test_every_setting_is_offered_and_every_choice_has_help():
-    assert set(RunSettings.model_fields) == {*LABELS, "dataset", "target", "columns", "orders"}
+    assert set(RunSettings.model_fields) == {*LABELS, "dataset", "target", "columns", "orders", "samples"}
     for name, schema in RunSettings.model_json_schema()["properties"].items():
         choices = [choice for option in schema.get("anyOf", []) for choice in option.get("enum", [])]
         assert all(CHOICES[name][choice].help for choice in choices)
@@ -59,6 +63,7 @@ def test_applying_an_untouched_form_gives_the_same_settings(regression, more):
 
 TYPED = {"max_depth": ["2", "none"], "min_split": ["9", "0.1"], "min_leaf": ["4", "0.05"], "cp": ["0.1", "none"]}
 TYPED |= {"ccp_alpha": ["0.02"], "bins": ["4"], "min_gain": ["0.1", "none"], "alpha_split": ["0.2"]}
+TYPED |= {"max_leaves": ["5"], "l2": ["0"]}
 
 
 def as_sent(form):
@@ -69,14 +74,21 @@ def as_sent(form):
     }
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(24))
 def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
     random, regression = Random(seed), CLASSES
     form = fields()
     for _ in range(25):
         typed = as_sent(form)
         name = random.choice(
-            ["target", "algorithm", "convention", "pruning", random.choice([*form]), *TYPED][: 8 + seed % 2 * 5]
+            [
+                "target",
+                "ensemble" if seed > 11 else "pruning",
+                "algorithm",
+                "convention",
+                random.choice([*form]),
+                *TYPED,
+            ][: 8 + seed % 2 * 7]
         )
         if name == "target":
             regression = NUMBERS if regression is CLASSES else CLASSES
@@ -93,10 +105,14 @@ def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
         for name in form.keys() - {"validation", "validation_dataset", "test", "class_weight"}:
             field, value = form[name], getattr(used, name)
             if field.options:
-                due = "Not used" if value is None else CHOICES[name][str(value).lower()].name
+                due = (
+                    "Not used"
+                    if value is None and name != "ensemble"
+                    else choices_of(name, used.ensemble)[str(value).lower()].name
+                )
                 assert dict(field.options)[sent[name]] == due, (name, sent)
             elif (shown := field.value or field.default) not in SIZES.get(name, ()):
-                assert (None if shown == "none" else float(shown)) == value, (name, sent)
+                assert (None if shown == UNSET.get(name, "none") else float(shown)) == value, (name, sent)
 
 
 def test_an_algorithm_that_cannot_take_the_target_gives_way_to_the_default():
@@ -163,3 +179,83 @@ def test_the_library_the_api_and_the_form_refuse_in_the_same_words(client, name,
         settings_from({name: value}, "iris")
     by_api = client.post("/api/runs", json={"dataset": "iris", name: value}).json()["detail"]
     assert str(by_library.value) == by_api == str(by_form.value).replace(LABELS[name], name)
+
+
+def test_an_ensemble_shows_its_own_settings_in_its_own_words():
+    of_ensembles = {"trees", "learning_rate", "subsample", "attributes_per_node", "l2", "initial_prediction"}
+    assert not of_ensembles & fields().keys()
+    assert of_ensembles & fields(ensemble="adaboost").keys() == {"trees", "learning_rate"}
+    assert "AdaBoost" not in dict(fields(NUMBERS)["ensemble"].options).values()
+    boosted = fields(NUMBERS, ensemble="gradient_boosting")
+    assert of_ensembles <= boosted.keys()
+    assert "pruning" not in boosted
+    assert [boosted["trees"].label, boosted["criterion"].label] == ["Rounds", "Loss"]
+    assert [name for _, name in boosted["criterion"].options] == ["Squared error", "Absolute error"]
+    assert "l2" not in fields(NUMBERS, ensemble="gradient_boosting", criterion="absolute_error")
+
+
+def form_of(reply):
+    """What a browser would send of the dialog."""
+    sent = dict(re.findall(r'<input[^>]* name="([^"]*)" value="([^"]*)"', reply.text))
+    for name, options in re.findall(r'<select[^>]* name="([^"]*)"(.*?)</select>', reply.text, re.DOTALL):
+        sent[name] = (re.findall(r'value="([^"]*)" selected', options) or re.findall(r'value="([^"]*)"', options))[0]
+    return {name: html.unescape(value) for name, value in sent.items()}
+
+
+def changed(client, run, revise=False, **changes):
+    """The settings of the run that the dialog starts, after these changes to it."""
+    form = form_of(client.get(f"{run}/settings")) | changes
+    if revise:
+        form = form_of(client.post(f"{run}/settings/form", data=form))
+    reply = client.post(f"{run}/settings", data=form)
+    assert reply.is_redirect, reply.text
+    return client.get(f"/api{reply.headers['location']}").json()["settings"]
+
+
+@pytest.mark.parametrize("convention", ["textbook", "sklearn"])
+@pytest.mark.parametrize("first", [None, *ENSEMBLES])
+def test_switching_methods_gives_the_new_ones_defaults(client, first, convention):
+    data = {"dataset": "iris", "convention": convention, "seed": 4}
+    run = run_page(client, **data, ensemble=first, max_depth=5, **{"trees": 7} if first else {})
+    assert changed(client, run) == client.get(f"/api{run}").json()["settings"]
+    for at, second in enumerate(other for other in (None, *ENSEMBLES) if other != first):
+        usual = create_run(client, **data, ensemble=second)["settings"]
+        assert changed(client, run, revise=at % 2, ensemble=second or "") == usual
+
+
+def test_what_is_typed_along_with_a_switch_is_kept(client):
+    settings = changed(client, run_page(client, "iris", algorithm="c45"), ensemble="adaboost", max_depth="2")
+    assert (settings["algorithm"], settings["max_depth"]) == ("stump", 2)
+
+
+@pytest.mark.parametrize(
+    ("changes", "kept"),
+    [
+        ({}, True),
+        ({"max_depth": "1", "seed": "3"}, True),
+        ({"trees": "1"}, True),
+        ({"ensemble": "forest"}, True),
+        ({"trees": "3"}, False),
+        ({"subsample": "0.5"}, False),
+        ({"validation": "0.3"}, False),
+        ({"target": "0"}, False),
+        ({"ensemble": "adaboost"}, False),
+        ({"ensemble": ""}, False),
+    ],
+)
+def test_a_books_samples_stay_while_they_fit(client, changes, kept):
+    samples = [[1, 1, 2, 14], [3, 4, 4, 6]]
+    run = run_page(client, "golf", ensemble="bagging", samples=samples)
+    assert changed(client, run, **changes)["samples"] == (samples if kept else None)
+
+
+def test_ensembles_start_from_the_home_page_and_the_preview_and_are_named(client):
+    assert 'name="ensemble" value="forest"' in client.get("/").text
+    page = client.post("/examples/iris", data={"ensemble": "forest"}, follow_redirects=True)
+    assert "Random forest, 100 trees · CART · Gini" in page.text
+    page = client.post("/data/iris/runs", data={"algorithm": "gradient_boosting"}, follow_redirects=True)
+    assert "Gradient boosting, 100 rounds · CART · Log loss" in page.text
+    assert 'value="adaboost"' not in client.get("/data/penguin-mass").text
+    mine = client.get("/mine").text
+    assert 'Random forest, 100 trees · CART · Gini <span class="help"></span>' in mine
+    assert "0 rounds" in mine

@@ -80,13 +80,11 @@ class Pane:
 
     @property
     def where(self) -> str:
-        ensemble = self.view.ensemble
-        number = (
-            0
-            if self.is_open
-            else (self.step.number or 0) + (ensemble.members[self.view.member].first_step if ensemble else 0)
-        )
-        step = "Undecided" if self.is_open else self.review.method if self.review else f"Step {number:,}"
+        earlier = self.view.ensemble.members[self.view.member].first_step if self.view.ensemble else 0
+        if self.is_open or self.review:
+            step = self.review.method if self.review else "Undecided"
+        else:
+            step = f"Step {earlier + (self.step.number or 0):,}"
         return f"{step} · {self.path_to(self.node)} · {self.fmt.rows(self.node.n)}"
 
     @staticmethod

@@ -59,10 +59,7 @@ class Painter:
         self.model, self.task, self.impurities = model, model.task, impurities
         self.root = model.node(0)
         # One for the whole run, so that boxes keep their size as the tree grows.
-        counts = self.root.stats.tolist()
-        if self.task.settings.ensemble == "adaboost":  # the first root's weights are short, but no others are
-            counts = [1 / 3] * len(counts)
-        needed = width_of(self._details(self.root, counts)[0], SMALLEST) + 2.5 * PADDING
+        needed = width_of(self._longest_detail(), SMALLEST) + 2.5 * PADDING
         self.full_width = 2 * round(min(max(needed, NARROWEST), WIDEST) / 2)
 
     def boxes(self, levels: list[Level], xs: dict[Item, float], top: int, air: int, lit: set[int]) -> dict[Item, Box]:
@@ -91,6 +88,12 @@ class Painter:
             top = floor
         return boxes
 
+    def _longest_detail(self) -> str:
+        """The root's, but that AdaBoost's first weights and a root's similarity have fewer digits than others."""
+        counts, settings = self.root.stats.tolist(), self.task.settings
+        detail = self._details(self.root, [1 / 3] * len(counts) if settings.ensemble == "adaboost" else counts)[0]
+        return f"{detail.partition('|')[0]}| Sim 0.00000" if settings.l2 is not None and self.impurities else detail
+
     def _details(self, node: Node, counts: list[float]) -> list[str]:
         """What a box's last line might say, the fullest first."""
         sizes = [plural(node.n, "row")]
@@ -103,7 +106,8 @@ class Painter:
         width, is_full = box.shape.width, box.height == FULL
         if self.task.regression:
             low, high = self.task.target_range
-            share = min(max((node.value - low) / (high - low or 1), 0), 1)
+            value = node.mean if self.task.residuals_of else None  # a Newton step or a median is on another scale
+            share = min(max(((node.value if value is None else value) - low) / (high - low or 1), 0), 1)
             box.colour = ramp(share)
             parts: bands.Parts = (box.colour, share), (f"{OTHERS}66", 1 - share)  # a gauge of its prediction
         else:

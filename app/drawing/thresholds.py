@@ -13,6 +13,7 @@ from engine import CandidateSplit, Floats, Ints
 
 MOST_DOTS, FEW_DOTS, MOST_LANES, SHADES = 160, 40, 7, 6
 TARGET_HEIGHT = 42
+THINNEST, WIDE, FEW_WIDE, WIDEST = 3, 5, 8, 14  # of a dot
 WOBBLE = np.arange(MOST_DOTS) * 7 % 5 - 2  # so that equal values do not hide one another
 
 
@@ -36,7 +37,7 @@ class ThresholdChart(NamedTuple):
     frame: Frame
     points: str  # of the line, one for each stop of the handle
     barred: str  # dots at the thresholds that the rules do not allow
-    dots: list[tuple[str, str]]  # the rows, as a colour and a path
+    dots: list[tuple[str, int, str]]  # the rows, as a colour, a width and a path
     few_dots: bool
     handle: Handle | None
 
@@ -56,6 +57,8 @@ def threshold_chart(thresholds: Thresholds, candidate: CandidateSplit, size: Siz
     few = len(rows) <= FEW_DOTS
     wobble = 0 if few or thresholds.fmt.task.regression else WOBBLE[: len(rows)]
     dots = np.array([frame.x.all(values), frame.strip.all(strip.places) + wobble]).T.round().astype(np.int64)
+    widths = _widths(thresholds, rows, FEW_WIDE if few else WIDE)
+    kinds = sorted(set(zip(strip.shades.tolist(), widths.tolist(), strict=True)))
     handle = None
     if (split := candidate.branching) and (cut := split.boundary) is not None:
         gain, x = split.fall(thresholds.fmt.measure).gain, frame.x(cut)
@@ -67,10 +70,23 @@ def threshold_chart(thresholds: Thresholds, candidate: CandidateSplit, size: Siz
         frame,
         written("%g,%g ", line),
         written("M%g %gh0", line[~thresholds.allowed[thresholds.stops]]),
-        [(colour, written("M%d %dh0", dots[strip.shades == at])) for at, colour in enumerate(strip.colours)],
+        [
+            (strip.colours[at], width, written("M%d %dh0", dots[(strip.shades == at) & (widths == width)]))
+            for at, width in kinds
+        ],
         few,
         handle,
     )
+
+
+def _widths(thresholds: Thresholds, rows: Ints, usual: int) -> Ints:
+    """In an ensemble, a dot's area goes with its row's repeats or its weight in AdaBoost."""
+    task = thresholds.fmt.task
+    if not task.settings.ensemble or task.residuals_of:
+        return np.full(len(rows), usual)
+    weights = thresholds.splitter.weights
+    widths: Ints = (usual * np.sqrt(weights[rows] / weights.mean())).clip(THINNEST, WIDEST).round().astype(np.int64)
+    return widths
 
 
 def _strip(thresholds: Thresholds, target: Floats) -> Strip:

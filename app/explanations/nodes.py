@@ -89,7 +89,9 @@ def spread_text(node: Node) -> str:
     if not wording.in_box:
         return ""
     name, measure = wording.in_box
-    mixed = wording.of(node.stats) if wording.rises else impurity(node.stats, measure)
+    if wording.rises:
+        return f"{name} {short(wording.of(node.stats), 5)}"
+    mixed = impurity(node.stats, measure)
     return f"{name} {short(mixed, 3) if node.task.regression else fixed(mixed)}"
 
 

@@ -48,6 +48,8 @@ def stop(fmt: Formatter, step: Step) -> str:
             return "The node is pure: " + (
                 "it has one row." if rows == "1 row" else f"all {rows} have the same residual."
             )
+        case Reason.PURE if not fmt.task.regression and np.count_nonzero(node.stats) > 1:
+            return f"The node is pure but for rows that weigh next to nothing: it has {fmt.tally(node.stats)}."
         case Reason.PURE:
             subject = "its one row has" if rows == "1 row" else f"all {rows} have"
             return f"The node is pure: {subject} the {fmt.words.value} {fmt.answer(node.value)}."

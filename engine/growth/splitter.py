@@ -103,7 +103,7 @@ class Splitter:
         own, rival = self._found[:, 0]["refusal"].tolist(), self.best_undrawn and self.best_undrawn.attribute
         return sorted(order, key=lambda at: (2 + (own[at] != 0) - (at == rival)) * (refusals[at] == Reason.NOT_DRAWN))
 
-    @property
+    @cached_property
     def refusals(self) -> Ints:
         """By attribute: why it could not compete, as a Reason."""
         return _only(self._found, self.drawn)[:, 0]["refusal"]

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from app.drawing.thresholds import threshold_chart
@@ -15,10 +16,14 @@ from app.explanations.scoring import Scoring
 from app.explanations.sentences import undecided, verdict
 from app.explanations.thresholds import Thresholds
 from app.web.sizes import Size
+from engine import TreeModel
 from engine.decisions import candidate_of
-from tests.app.explanations.reading import NUMBER, rounds, told_why
+from tests.app.explanations.reading import NUMBER, rounds, told_why, words_in
 from tests.app.explanations.test_arithmetic import PLACES, worked_out
+from tests.app.explanations.test_finer_steps import Presser
+from tests.app.explanations.test_pane import pane
 from tests.app.models import planted_at_random
+from tests.clients import ok, run_page
 from tests.engine.models import planted
 
 BOOSTING = {"ensemble": "gradient_boosting"}
@@ -192,3 +197,38 @@ def test_a_forests_node_compares_its_draw_with_the_best_of_the_others():
 )
 def test_a_limit_on_leaves_is_explained(leaves, node, words):
     assert words in said(planted("play-tennis", algorithm="id3", max_leaves=leaves).stepped(), node)
+
+
+def test_the_charts_dots_grow_with_their_rows_weights():
+    tree = member("adaboost-ten-points", 1, ensemble="adaboost")
+    splitter = tree.splitter_at(0)
+    chart = threshold_chart(Thresholds(Formatter(tree.task), splitter, 0), splitter.applied, Size(360, 150))
+    assert [(width, path.count("M")) for _, width, path in chart.dots] == [(7, 3), (10, 3), (7, 4)]
+
+
+def test_a_person_may_use_an_attribute_that_was_not_drawn_but_only_in_the_newest_tree(client):
+    run = run_page(client, "play-tennis", 1, ensemble="forest")
+    decision = ok(client.get(f"/api{run}/nodes/0"))
+    names = [each["attribute"] for each in decision["candidates"]]
+    assert "Drawn: 2 of 4" in words_in(hidden := pane(client, run, conceal=1))
+    assert "would have" not in hidden
+    client.post(f"{run}/nodes/0/split", data={"use": names.index(decision["best_undrawn"])})
+    after = words_in(pane(client, run, node=0))
+    assert f"Split on {decision['best_undrawn']}" in after
+    assert "It was not drawn, but a split by hand may use any attribute." in after
+    ok(client.post(f"/api{run}/step", json={"unit": "tree", "count": 2}))
+    assert 'id="use-' in pane(client, run, node=0)
+    assert 'id="use-' not in pane(client, run, node=0, member=0)
+
+
+def test_finer_steps_pass_from_one_tree_to_the_next_and_back(client):
+    presser = Presser(client, run_page(client, "play-tennis", ensemble="forest", max_depth=1))
+    shown = presser.press("step", 16)
+    assert sum(each.endswith("The attributes drawn") for each in shown) == 2
+    assert presser.press("undo", 15) == shown[-2::-1]
+
+
+def test_a_node_is_not_said_to_have_one_class_if_another_merely_weighs_nothing():
+    task = planted("x,y\n1,a\n2,a\n3,b", ensemble="adaboost").task
+    tree = TreeModel.planted(task.of_member(task.training.varied(row_weight=np.array([0.5, 0.5, 2e-16])), False))
+    assert "pure but for rows that weigh next to nothing: it has 1 for a and 2.00 × 10⁻¹⁶ for b" in said(tree)

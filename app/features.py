@@ -11,13 +11,13 @@ from app.datasets import upload
 from app.evaluation import confusion, importance, parts, regions, rows, studies
 from app.explanations.choices import PRUNING
 from app.explanations.pane import Pane
-from app.explanations.scores import model_name
+from app.explanations.scores import model_name, rounds_text
 from app.lessons.content import LESSONS
 from app.lessons.pages import stage_shown
 from app.runs.selection import shows_test
 from app.runs.view import View
 from app.web.templating import templates
-from app.workbench import auto, changes, complexity, gains, layout, leaves, outline, rules, selection, trying
+from app.workbench import auto, changes, complexity, gains, layout, leaves, members, outline, rules, selection, trying
 from app.workbench.extensions import Features, Tab
 from engine import sampling_notes
 
@@ -69,6 +69,10 @@ def numbers(view: View) -> bool:
     return view.task.regression
 
 
+def ensembles(view: View) -> bool:
+    return view.ensemble is not None
+
+
 ALWAYS, NEVER = 0, math.inf
 
 # The inspector's views, by group. The first is the one that it opens with.
@@ -88,6 +92,7 @@ TABS = {
         Tab("studies", "Studies", "evaluation/tabs/studies.html", studies.content, lazy_from=NEVER),
     ],
     "Model": [
+        Tab("members", "Members", "workbench/tabs/members.html", members.content, applies=ensembles),
         Tab("outline", "Outline", "workbench/tabs/outline.html", outline.content),
         Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content),
         Tab("leaves", "Leaves", "workbench/tabs/leaves.html", leaves.content),
@@ -121,6 +126,7 @@ templates.globals |= {
     "path_to": Pane.path_to,
     "poll_of": presenting.poll_of,
     "prunings": PRUNING,
+    "rounds_text": rounds_text,
     "sampling_notes": sampling_notes,
     "selection_bar": selection.bar,
     "separators": upload.SEPARATORS,

@@ -16,6 +16,7 @@ from engine.ensembles.bagging import Bagging
 from engine.ensembles.ensemble import Ensemble
 from engine.ensembles.gradient_boosting import GradientBoosting
 from engine.ensembles.member import Member
+from engine.ensembles.stages import Rows
 from engine.ensembles.studies import (
     Forest,
     ForestPlan,
@@ -101,7 +102,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Program", "Routing", "RoutingTest", "TopNode", "top_of", "verify_events", "Step", "Candidate", "MERGE_OUTCOMES",
     "Using", "ModelKind",
     # Ensembles
-    "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Bagging", "AdaBoost", "GradientBoosting",
+    "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",

@@ -33,12 +33,17 @@ def fit_legend(
     return Legend(names, note * has_note, room - note_width * has_note >= ZOOM)
 
 
+def without_common_start(names: Sequence[str]) -> Sequence[str]:
+    """ "…setosa" and "…virginica", for "Iris-setosa" and "Iris-virginica"."""
+    starts = (found.end() for found in BREAK.finditer(names[0][:LONGEST]))
+    start = max((at for at in starts if all(name[at:] and name[:at] == names[0][:at] for name in names)), default=0)
+    return [f"…{name[start:]}" for name in names] if start > 2 and len(names) > 1 else names
+
+
 def _within(names: Sequence[str], room: float) -> list[str]:
     """A beginning that all share goes first. Nothing, if they could no longer be told apart."""
     if _longest(names, room) < max(width_of(name, SIZE) for name in names):
-        starts = (found.end() for found in BREAK.finditer(names[0][:LONGEST]))
-        start = max((at for at in starts if all(name[at:] and name[:at] == names[0][:at] for name in names)), default=0)
-        names = [f"…{name[start:]}" for name in names] if start > 2 and len(names) > 1 else names
+        names = without_common_start(names)
     longest = _longest(names, room)
     short = [fitted(name, SIZE, max(longest, SHORTEST)) for name in names]
     fits = longest >= SHORTEST or sum(width_of(name, SIZE) for name in short) <= room

@@ -91,7 +91,7 @@ def sketch(top: list[SketchNode], size: Size, show: Sequence[int | None] = ()) -
     for node in top[1:]:
         level[node.id] = level[node.parent or 0] + 1
     children = _opened(nodes, level, size, show)
-    x = _spread(children, size.width)
+    x = spread(children, size.width)
     drawn = [node for node in nodes if node in x]
     gap = min((size.height - TOP - BOTTOM) // max(level[drawn[-1]], 1), MOST_LEVEL)
     room: dict[int, float] = {}
@@ -141,7 +141,7 @@ def _opened(nodes: dict[int, SketchNode], level: dict[int, int], size: Size, sho
     return opened
 
 
-def _spread(children: Children, width: float) -> dict[int, float]:
+def spread(children: Children, width: float) -> dict[int, float]:
     ends, stack = [], [0]
     while stack:
         if (node := stack.pop()) not in children:

@@ -2,10 +2,27 @@
 
 import numpy as np
 
-from app.web.figures import percent, short
-from engine import Floats, Model, Part, Task
+from app.runs.algorithms import ENSEMBLES
+from app.web.figures import amount, percent, plural, short
+from engine import Ensemble, Floats, Model, Part, Rows, Task
 
 PART_NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test": "test"}
+ROWS_NAMES: dict[Rows, str] = {"train": "training", "out_of_bag": "out of bag", "validation": "validation"}
+
+
+def scored_rows(model: Model) -> list[Rows]:
+    """Those whose score is followed from step to step. Never the test rows, which must not steer anything."""
+    is_bagged = isinstance(model, Ensemble) and not model.method.is_boosting
+    return [rows for rows in ROWS_NAMES if (is_bagged if rows == "out_of_bag" else len(model.task.parts[rows]))]
+
+
+def rounds_text(ensemble: Ensemble, rounds: int | None = None) -> str:
+    """ "3 trees" or "3 rounds". By default, those that are complete: "3 of 10 trees"."""
+    settings = ensemble.task.settings
+    unit, planned = ENSEMBLES[str(settings.ensemble)].unit, settings.trees or 1
+    if rounds is None and ensemble.rounds < planned:
+        return f"{amount(ensemble.rounds)} of {plural(planned, unit)}"
+    return plural(planned if rounds is None else rounds, unit)
 
 
 def model_name(model: Model) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from app.runs.selection import ROW
 from app.runs.view import View
 
-PARAMETERS = {name: f"node_{name}_page" for name in ("rows", "rules", "leaves")}
+PARAMETERS = {name: f"node_{name}_page" for name in ("rows", "rules", "leaves", "members")}
 
 
 class Page:

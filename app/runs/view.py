@@ -52,9 +52,23 @@ class ViewRequest:
         return self.view(self.app.runs.open(self.owner, self.run_id), self.query, job)
 
     def view(self, run: Run, query: ViewQuery, job: Job | None = None) -> "View":
-        if query.step is not None and query.step >= run.model.step:
-            query = ViewQuery.of({**query.values, "step": ""})
-        return View(self.request, self.app, run, query, run.row.owner == self.owner, job or current_job())
+        is_owner = run.row.owner == self.owner
+        return View(self.request, self.app, run, _settled(query, run.model), is_owner, job or current_job())
+
+
+def _settled(query: ViewQuery, model: Model) -> ViewQuery:
+    """Without what would be shown anyway. A form's `to_round` and `to_tree`, from 1, become the step and the member."""
+    if isinstance(model, Ensemble):
+        if (rounds := query.number("to_round")) is not None:
+            query = query.but(step=model.step_after(rounds) if rounds < model.rounds else None, node=None)
+        if tree := query.number("to_tree"):
+            query = query.but(member=tree - 1)
+    step = model.step if query.step is None else min(query.step, model.step)
+    newest = model.member_at(step).number if isinstance(model, Ensemble) else 0
+    needless = {"to_round", "to_tree", *["step"] * (step == model.step), *["member"] * ((query.member or 0) >= newest)}
+    if needless.isdisjoint(query.values):
+        return query
+    return ViewQuery({name: text for name, text in query.values.items() if name not in needless})
 
 
 @dataclass(frozen=True)
@@ -167,7 +181,7 @@ class View:
     @property
     def method(self) -> str:
         """The pruning method that is chosen or, if none is, the one in the settings."""
-        return self.query.method or str(self.task.settings.pruning)
+        return "none" if self.task.settings.ensemble else self.query.method or str(self.task.settings.pruning)
 
     @cached_property
     def path(self) -> str:

@@ -46,7 +46,7 @@ function listenToPointer(panzoom) {
 
 function listenToKeys(panzoom) {
   byId("tree").addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "ArrowDown")) return;
     const nodes = [...document.querySelectorAll("#tree .node")];
     const at = nodes.indexOf(event.target);
     const next = nodes[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: nodes.length - 1 }[event.key]];

@@ -140,6 +140,7 @@ export function go(changes = {}, { passing = false } = {}) {
 // Play
 
 let playing = null;
+let pace = "step"; // the button that Play presses: of an ensemble's two, the last that was used
 
 function setPlaying(on) {
   playing = on ? Symbol() : null;
@@ -149,11 +150,12 @@ function setPlaying(on) {
 
 function showPlaying() {
   byId("play")?.setAttribute("aria-pressed", Boolean(playing));
+  for (const item of document.querySelectorAll("[data-play]")) item.ariaCurrent = item.dataset.play === pace ? "true" : null;
 }
 
 async function play(turn) {
   while (playing === turn) {
-    await press("step");
+    await press(pace);
     if (isOff(byId("step"))) return setPlaying(false);
     await htmx.timeout(PLAY_MS);
   }
@@ -190,11 +192,15 @@ const isOnce = (control) => control.form?.matches("[data-go][method=post]") && !
 function onClick(event) {
   const button = event.target.closest("button");
   if (button && isOnce(button) && event.detail > 1) return event.preventDefault();
-  const control = event.target.closest("a[data-go], a[data-dialog], [data-press], #play");
+  const control = event.target.closest("a[data-go], a[data-dialog], [data-press], [data-play], #play");
   if (!control || event.defaultPrevented || !isPlainClick(event)) return;
   event.preventDefault();
   if (control.matches("[data-dialog]")) return showDialog(control);
   if (control.id === "play") return setPlaying(!playing && !isOff(control));
+  if (control.dataset.play) {
+    pace = control.dataset.play;
+    return setPlaying(!isOff(byId("play")));
+  }
   if (control.matches("[data-press]")) return pressByHand(control.id);
   if (!control.closest(".tabs")) setPlaying(false);
   const shown = enqueue(requestOf(control));
@@ -210,6 +216,7 @@ async function showDialog(link) {
 }
 
 function pressByHand(id) {
+  if (id === "step" || id === "next-tree") pace = id;
   setPlaying(false);
   press(id);
 }
@@ -231,7 +238,7 @@ function onKey(event) {
   if (event.key === "Enter" && event.repeat && isOnce(event.target)) return event.preventDefault();
   const usesArrows = event.target.closest("input, select, textarea, dialog, [role=slider]");
   if (usesArrows || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  const id = { ArrowRight: event.shiftKey ? "redo" : "step", ArrowLeft: "back" }[event.key];
+  const id = { ArrowRight: event.shiftKey ? "redo" : "step", ArrowLeft: "back", ArrowDown: event.shiftKey && byId("next-tree")?.id }[event.key];
   if (!id) return;
   event.preventDefault();
   pressByHand(id);

@@ -36,7 +36,7 @@ async def finish_growing(requested: RequestedView) -> Response:
 
 def applies(view: View) -> bool:
     """Auto's trials take the plot's place."""
-    return view.method != "auto"
+    return view.method != "auto" and not view.ensemble
 
 
 class Point(NamedTuple):

@@ -4,12 +4,13 @@ from fastapi import APIRouter, Response
 
 from app.runs.replies import changed, undone_or_redone, workbench_after, workbench_reply
 from app.runs.view import RequestedView, View, ViewRequest, pruner_of
-from app.web.progress import with_progress
+from app.web.progress import WhileConnected, with_progress
 from app.web.rendering import is_htmx, page
 from app.workbench.explaining import finer_redo, finer_step
 from app.workbench.extensions import features_of
 from app.workbench.inspector import tab_content, tab_named
-from engine import NO_LIMIT, Job, Model, Pruner, Reason
+from app.workbench.timeline import single_tree_score
+from engine import NO_LIMIT, Ensemble, Job, Model, Pruner, Reason, Refusal, TreeModel
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -43,6 +44,33 @@ async def press_step(requested: RequestedView) -> Response:
 async def press_finish(requested: RequestedView) -> Response:
     """It ends at the root, since the last of many steps is at no node of interest."""
     return await _advance(requested, NO_LIMIT, node=0)
+
+
+@router.post("/trees/next")
+async def press_next_tree(requested: RequestedView) -> Response:
+    return await changed(requested, lambda model, job: model.completed(1, job))
+
+
+@router.post("/trees/all")
+async def finish_ensemble(requested: RequestedView) -> Response:
+    """Unlike a tree's last step, an ensemble's is worth showing: its last tree joins."""
+    return await changed(requested, lambda model, job: model.completed(job=job))
+
+
+@router.post("/keep")
+async def keep_best_round(requested: RequestedView) -> Response:
+    def edit(model: Model, job: Job) -> Model:
+        if not isinstance(model, Ensemble):
+            raise Refusal("A single tree has no rounds to keep. Prune it instead.")
+        return model.kept()
+
+    return await changed(requested, edit)
+
+
+@router.get("/single-tree", status_code=204)
+async def grow_single_tree(requested: RequestedView, while_connected: WhileConnected) -> None:
+    """For the timeline of an ensemble on a large table, which the page then asks for again."""
+    await while_connected(lambda job: single_tree_score(requested.open(job), wait=True))
 
 
 @router.post("/auto")
@@ -96,10 +124,12 @@ async def restore_here(requested: RequestedView, node: int) -> Response:
 def _opened(requested: ViewRequest, job: Job) -> View:
     """A large finished tree opens at its root, as after Finish, unless the viewer was somewhere else."""
     view = requested.open(job)
-    query, model = view.query, view.tree
+    query, model = view.query, view.model
+    if not isinstance(model, TreeModel):
+        return view
     is_elsewhere = any(name in ("method", "step", "path_tree") or name.startswith("node") for name in query.values)
     was_edited = model.step_at(model.step).reason == Reason.BY_HAND
-    is_elsewhere |= is_htmx(requested.request) or view.ensemble is not None
+    is_elsewhere |= is_htmx(requested.request)
     if is_elsewhere or was_edited or model.nodes <= SMALL_NODES or model.is_growing:
         return view
     has_cuts_left = view.can_change and not model.is_done(job)

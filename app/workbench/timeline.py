@@ -1,6 +1,8 @@
-"""The timeline: training and validation scores over the steps. Dragging along it revisits a step."""
+"""The timeline: the scores over a tree's steps, or over an ensemble's rounds. Dragging along it revisits one."""
 
-from dataclasses import dataclass
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,25 +10,35 @@ import numpy as np
 
 from app.drawing.charts import BASELINE, LINE, Frame, Label, Rect, polyline
 from app.drawing.ticks import LabelAxis, NumberAxis, label_width
-from app.explanations.scores import PART_NAMES, score_text
+from app.explanations.scores import ROWS_NAMES, score_text, scored_rows
+from app.runs.algorithms import ENSEMBLES
 from app.runs.view import View
+from app.web.jobs import SMALL_CELLS
 from app.web.sizes import Size
-from engine import Floats, Part
+from engine import Ensemble, Floats, Rows, TooLarge
 
-USUAL = Size(842, 62)
+USUAL, USUAL_FOR_ROUNDS = Size(842, 62), Size(842, 70)
 POINT_GAP = 6  # pixels, when there are more steps than that
 LEAST_STEPS = 4
 LEAST_RANGE = 0.1  # of accuracy, so that a row or two does not look like a gulf
 PRUNING_ROOM = 1.35  # the chart is at least this many times as wide as its growth
 LABEL_GAP = 10
-DRAWN: tuple[Part, ...] = ("train", "validation")  # never the test rows, which must not steer anything
+
+Scores = dict[Rows, Floats]
 
 
 class Curve(NamedTuple):
-    part: Part
+    rows: Rows
     d: str
-    y: float  # of the model on view
+    y: float | None  # of the model on view
     label: Label
+
+
+class Best(NamedTuple):
+    rounds: int
+    x: float
+    y: float
+    judged_on: str
 
 
 @dataclass(frozen=True)
@@ -34,10 +46,16 @@ class Timeline:
     size: Size
     frame: Frame
     curves: list[Curve]
+    at: int  # the step on view, or the round
+    last: int
     now: float
     pruning: Rect | None
     pruning_label: Label | None
     bends: list[tuple[int, float]]  # steps and their places, between which the steps are evenly spread
+    single: Curve | None  # the level of one tree, for an ensemble
+    unit: str = "step"
+    best: Best | None = None
+    lacks_single: bool = False  # as yet
 
 
 class Steps(NamedTuple):
@@ -63,44 +81,82 @@ class Steps(NamedTuple):
 
 def timeline_view(view: View) -> Timeline:
     """The curves are always the run's. A previewed tree is no step of it, so its dots lie off them."""
-    task, model, size = view.task, view.run.model, view.size("timeline", USUAL)
-    steps = Steps(model.last_grown, model.step)
-    scores = {
-        part: np.array([model.score(part, step) for step in range(model.step + 1)])
-        if view.ensemble
-        else model.member().scores(part)
-        for part in DRAWN
-        if len(task.parts[part])
-    }
-    shown = [
-        float(values[view.run_step] if view.path_tree is None else view.model.score(part))
-        for part, values in scores.items()
-    ]
-    low, high = _range(list(scores.values()), shown, task.regression)
-    texts = [f"{PART_NAMES[part]} {score_text(task, score)}" for part, score in zip(scores, shown, strict=True)]
+    model = view.run.model
+    if isinstance(model, Ensemble):
+        return _over_rounds(view, model)
+    parts = [part for part in scored_rows(model) if part != "out_of_bag"]
+    scores: Scores = {part: model.member().scores(part) for part in parts}
+    previewed = [] if view.path_tree is None else [view.model.score(part) for part in parts]
+    return _drawn(
+        view, view.size("timeline", USUAL), Steps(model.last_grown, model.step), view.run_step, scores, previewed
+    )
+
+
+def single_tree_score(view: View, wait: bool = False) -> float | None:
+    """What an ensemble has to beat. On a large table it is None until a request that can `wait` has grown that tree."""
+
+    def grown() -> Floats:
+        with suppress(TooLarge):
+            if view.ensemble:
+                return np.array([view.ensemble.single_tree(view.job)[view.task.judged_on]])
+        return np.array([np.nan])
+
+    cache, key = view.app.cache, (view.run.row.dataset, "single tree", view.run.row.id)
+    score = cache.fetch(key, grown) if wait or view.task.cells < SMALL_CELLS else cache.get(key)
+    return None if score is None else score.item()
+
+
+def _over_rounds(view: View, ensemble: Ensemble) -> Timeline:
+    """A tree that is growing has no say yet, so the score stays that of the round before it."""
+    scores, last = {rows: ensemble.curve(rows) for rows in scored_rows(ensemble)}, ensemble.rounds
+    at, single = ensemble.rounds_at(view.run_step), single_tree_score(view)
+    shown = [float(values[at]) for values in scores.values()]
+    if last > 1 and not ensemble.method.is_boosting:  # the leap from no tree to one would flatten all the rest
+        scores = {rows: np.append(np.nan, values[1:]) for rows, values in scores.items()}
+    size = view.size("timeline", USUAL_FOR_ROUNDS)
+    timeline = _drawn(view, size, Steps(last, last), at, scores, shown, np.nan if single is None else single)
+    best, frame = ensemble.best_round, timeline.frame
+    place = frame.x(best), frame.y(scores[ensemble.judged_on][best]) if best else 0
+    return replace(
+        timeline,
+        unit=ENSEMBLES[str(view.task.settings.ensemble)].unit,
+        best=Best(best, *place, ROWS_NAMES[ensemble.judged_on]) if last > 1 else None,
+        lacks_single=single is None,
+    )
+
+
+def _drawn(
+    view: View, size: Size, steps: Steps, at: int, scores: Scores, shown: list[float], single: float = np.nan
+) -> Timeline:
+    """`shown` are the scores of the model on view, if they are not the curves' own. NaN is left out."""
+    task, shown = view.task, shown or [float(values[at]) for values in scores.values()]
+    low, high = _range(np.concatenate([*scores.values(), shown, [single]]), task.regression)
+    names = [ROWS_NAMES[rows] for rows in scores] + ["one tree"] * (not math.isnan(single))
+    texts = [f"{name} {score_text(task, score)}" for name, score in zip(names, [*shown, single], strict=False)]
     # Room for the widest score too, or the plot would shift under a drag.
-    widest = max(map(label_width, [*texts, f"{PART_NAMES[[*scores][-1]]} {score_text(task, high / 1.001)}"]))
+    widest = max(map(label_width, [*texts, f"{max(names, key=label_width)} {score_text(task, high / 1.001)}"]))
     across = LabelAxis(0, max(steps.end, LEAST_STEPS))
     frame = Frame.fit(size, across, NumberAxis(low, high, percent=not task.regression), right=int(widest) + LABEL_GAP)
 
     x, y, some = frame.x, frame.y, steps.some(size.width / POINT_GAP)
-    xs = x.all([steps.place(step) for step in some])
-    heights = _apart([y(values[-1]) for values in scores.values()], y.end, y.start)
+    xs, ends = x.all([steps.place(step) for step in some]), [values[-1] for values in scores.values()]
+    heights = _apart([y(low if math.isnan(end) else end) for end in [*ends, single][: len(names)]], y.end, y.start)
+    labels = [Label(x.end + LABEL_GAP, height + BASELINE, text) for height, text in zip(heights, texts, strict=True)]
     curves = [
-        Curve(part, polyline(xs, y.all(values[some])), y(score), Label(x.end + LABEL_GAP, height + BASELINE, text))
-        for (part, values), score, text, height in zip(scores.items(), shown, texts, heights, strict=True)
+        Curve(rows, polyline(xs, y.all(values[some])), None if math.isnan(score) else y(score), label)
+        for (rows, values), score, label in zip(scores.items(), shown, labels, strict=False)
     ]
+    level = None if math.isnan(single) else Curve(task.judged_on, f"M{x.start} {y(single)}H{x.end}", None, labels[-1])
     start, end = x(steps.grown), x(steps.end)
     pruning = Rect(start, 0, round(end - start, 1), size.height) if steps.last > steps.grown else None
     cuts = [y(values[(steps.grown + steps.last + 1) // 2]) for values in scores.values()]
     label = _pruning_label(pruning, cuts) if pruning else None
     bends = [(0, x.start), (steps.grown, start), (steps.last, end)]
-    return Timeline(size, frame, curves, x(steps.place(view.run_step)), pruning, label, bends)
+    return Timeline(size, frame, curves, at, steps.last, x(steps.place(at)), pruning, label, bends, level)
 
 
-def _range(series: list[Floats], shown: list[float], regression: bool) -> tuple[float, float]:
-    low = min(*shown, *(float(values.min()) for values in series))
-    high = max(*shown, *(float(values.max()) for values in series))
+def _range(scores: Floats, regression: bool) -> tuple[float, float]:
+    low, high = float(np.fmin.reduce(scores)), float(np.fmax.reduce(scores))
     if regression:
         room = 0.04 * (high - low) or 0.1 * high or 1
         return max(low - room, 0), high + room
@@ -116,8 +172,11 @@ def _pruning_label(area: Rect, heights: list[float]) -> Label | None:
 
 
 def _apart(heights: list[float], top: float, bottom: float) -> list[float]:
-    """Two labels that would overlap make room for each other."""
-    if len(heights) < 2 or abs(heights[0] - heights[1]) >= LINE:
-        return heights
-    upper = round(max(min((sum(heights) - LINE) / 2, bottom - LINE), top))
-    return [upper, upper + LINE] if heights[0] <= heights[1] else [upper + LINE, upper]
+    """Labels that would overlap make room for each other. Less a line for each above it, none may then be higher."""
+    order = sorted(range(len(heights)), key=heights.__getitem__)
+    own = [heights[label] - place * LINE for place, label in enumerate(order)]
+    lowest, placed = bottom - (len(order) - 1) * LINE, list(heights)
+    for place, label in enumerate(order):
+        height = (max(own[: place + 1]) + min(own[place:])) / 2
+        placed[label] = round(max(min(height, lowest), top) + place * LINE, 1)
+    return placed

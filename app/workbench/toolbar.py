@@ -1,14 +1,15 @@
 """The toolbar, the score beside it, and what may be done at the selected node."""
 
+import math
 from dataclasses import dataclass
 
 from app.errors import Refusal
 from app.explanations.cuts import WORDINGS, Wording
-from app.explanations.scores import PART_NAMES, score_text
+from app.explanations.scores import PART_NAMES, score_text, scored_rows
 from app.runs.settings import RunSettings
 from app.runs.view import View
 from app.web.figures import fixed, short
-from engine import METHODS, Action, Metric, Reason, Task, TreeModel
+from engine import METHODS, Action, Ensemble, Metric, Reason, Task, TreeModel
 
 # The view that shows each method's work
 TABS = {"cost_complexity": ("path", "the path"), "auto": ("auto", "the trials"), "rules": ("rules", "the rules")}
@@ -28,9 +29,10 @@ class Score:
     text: str
     metric: Metric
     change: Change | None  # at the viewed step, or over the Finish that led to it
-    since: int  # the step that the change counts from
+    since: int | None  # the step that the change counts from, unless nothing can have changed
     made_up: str | None  # the note on validation rows that are not real
     optimistic: bool
+    out_of_bag: str | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class MenuItem:
 class Toolbar:
     score: Score
     can_advance: bool
+    next_tree: int  # the step at which an ensemble's next tree joined, for one who revisits it
     pruning: Wording | None  # the method being stepped
     cuts_left: int | None  # by it
     refusal: str | None  # its
@@ -69,6 +72,7 @@ def toolbar_view(view: View) -> Toolbar:
     return Toolbar(
         _score(view),
         view.can_change and (bool(cuts_left) if view.pruner else not view.model.is_done(view.job)),
+        _next_tree(view),
         WORDINGS[view.pruner.method] if view.pruner else None,
         cuts_left,
         refusal,
@@ -103,19 +107,28 @@ def _score(view: View) -> Score:
     model, task = view.model, view.task
     metric = model.metric(task.judged_on)
     assert metric
-    since = view.query.number("since")
+    ensemble, since = view.ensemble, view.query.number("since")
     if since is None or since > view.step or not view.can_change:
         since = view.step - 1
+    if since < 0 or (ensemble and ensemble.rounds_at(since) == ensemble.rounds):
+        since = None
+    out_of_bag = ensemble.score("out_of_bag") if ensemble and "out_of_bag" in scored_rows(ensemble) else math.nan
     return Score(
         PART_NAMES[task.judged_on],
         task.target.measure,
         score_text(task, metric.score),
         metric,
-        _change(task, model.score(task.judged_on, since), model.score(task.judged_on)),
+        None if since is None else _change(task, model.score(task.judged_on, since), model.score(task.judged_on)),
         since,
         view.app.datasets.made_up_note(RunSettings.of(task.settings).validation_dataset),
         model.is_optimistic,
+        None if math.isnan(out_of_bag) else score_text(task, out_of_bag),
     )
+
+
+def _next_tree(view: View) -> int:
+    model, step = view.run.model, view.run_step + 1
+    return model.member_at(step).last_step if isinstance(model, Ensemble) and view.revisiting else step
 
 
 def _change(task: Task, before: float, after: float) -> Change | None:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from app.drawing.legend import Legend, fit_legend
+from app.drawing.legend import SIZE, Legend, fit_legend
 from app.drawing.marks import Marks
 from app.drawing.palette import ramp
+from app.drawing.strip import Strip, strip_of
+from app.drawing.text import fitted
 from app.drawing.tree import Picture, draw_tree
 from app.explanations.nodes import prediction_text
 from app.runs.view import View
@@ -13,6 +15,7 @@ from app.web.sizes import Size
 from app.workbench.extensions import features_of
 
 USUAL, PHONE = Size(858, 494), Size(372, 363)
+STRIP_CONTROLS = 114  # the width that the tiles leave, as in members.css
 RAMP = [ramp(at / 7) for at in range(8)]
 
 
@@ -24,6 +27,8 @@ class TreeView:
     captions: list[str]  # of its marks
     ramp: list[str]  # for a numeric target
     target_range: list[str]
+    ramp_name: str
+    strip: Strip | None
 
 
 def marks_of(view: View) -> list[Marks]:
@@ -36,5 +41,19 @@ def tree_view(view: View) -> TreeView:
     model, captions = view.tree, [mark.legend for mark in marks if mark.legend]
     ends = [prediction_text(task, end) for end in task.target_range] if task.regression else []
     note = "Dashed: undecided" if model.is_growing else plural(model.leaves, "leaf", "leaves")
-    legend = fit_legend(size.width, task.classes, ends, note, model.is_growing, bool(captions))
-    return TreeView(draw_tree(model, view.node, size, marks), size, legend, captions, RAMP if ends else [], ends)
+    name = _ramp_name(view)
+    legend = fit_legend(
+        size.width, task.classes, [*ends, name] if name else ends, note, model.is_growing, bool(captions)
+    )
+    strip = strip_of(view.ensemble, view.member, size.width - STRIP_CONTROLS) if view.ensemble else None
+    picture = draw_tree(model, view.node, size, marks)
+    return TreeView(picture, size, legend, captions, RAMP if ends else [], ends, name, strip)
+
+
+def _ramp_name(view: View) -> str:
+    """A gradient-boosting tree predicts not the target but what is left of it, for one class if there are classes."""
+    if not (view.ensemble and view.ensemble.method.on_residuals):
+        return ""
+    if view.task.regression:
+        return "Residual"
+    return f"Residual of {fitted(view.task.classes[view.ensemble.method.column_of(view.member)], SIZE, 90)}"

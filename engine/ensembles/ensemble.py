@@ -162,7 +162,16 @@ class Ensemble(Model):
 
     def curve(self, rows: Rows) -> Floats:
         """Accuracy, or RMSE, after 0, 1, ... rounds. Out of bag, it is NaN until a row has been left out."""
-        return np.array([self._score(rows, rounds) for rounds in range(self.rounds + 1)])
+        ends = self.members[self.per_round - 1 :: self.per_round][: self.rounds]
+        latest: dict[Rows, tuple[Sequence[Member], Floats]] = self.stages.recent("curves", None, dict)
+        seen, known = latest.get(rows) or ((), np.array([self._score(rows, 0)]))
+        same = min(len(seen), len(ends))
+        while same and seen[same - 1] is not ends[same - 1]:  # the latest curve holds as far as the members are its own
+            same -= 1
+        scores = np.append(known[: same + 1], [self._score(rows, at + 1) for at in range(same, len(ends))])
+        if same < len(ends):
+            latest[rows] = ends, scores
+        return scores
 
     def metric_after(self, rounds: int, rows: Rows) -> Metric | None:
         """None without such rows."""

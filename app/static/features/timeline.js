@@ -1,4 +1,4 @@
-// Click or drag along the curve, or use its range's keys, to revisit a step. The tree follows as fast as replies come.
+// Click or drag along the curve, or use its range's keys, to revisit a step or a round. The tree follows as fast as replies come.
 
 import { go } from "../workbench.js";
 
@@ -31,7 +31,7 @@ async function show(step, passing) {
 function changesFor(step) {
   const kept = new FormData(byId("timeline"));
   const dropped = [...new URLSearchParams(byId("workbench").dataset.query).keys()].filter((name) => !kept.has(name));
-  return { ...Object.fromEntries(dropped.map((name) => [name, null])), step };
+  return { ...Object.fromEntries(dropped.map((name) => [name, null])), [byId("moment").name]: step };
 }
 
 /** The step nearest to the pointer, and its place as a share of the width. Growth and pruning each have a scale. */
@@ -45,7 +45,7 @@ function stepAt({ clientX }) {
 }
 
 function point({ step, share }) {
-  const label = Object.assign(document.createElement("span"), { textContent: `step ${step.toLocaleString("en")}` });
+  const label = Object.assign(document.createElement("span"), { textContent: `${byId("timeline").dataset.unit} ${step.toLocaleString("en")}` });
   byId("timeline-cursor").replaceChildren(label);
   byId("timeline-cursor").style.left = `${100 * share}%`;
 }
@@ -89,3 +89,7 @@ document.addEventListener("input", ({ target }) => {
   // Where the keys come to rest goes into the history, even if its request is still waiting.
   resting = setTimeout(() => (wanted ? (wanted.passing = false) : go()), KEY_REST_MS);
 });
+
+// On a large table, the single tree that an ensemble is compared with grows beside the clicks, not ahead of them.
+const singleTree = byId("timeline")?.dataset.singleTree;
+if (singleTree) fetch(singleTree).then(({ ok }) => ok && go({}, { passing: true }), () => {});

@@ -67,8 +67,8 @@ def test_a_perfect_stump_ends_adaboost():
 def test_gradient_boosting_of_classes(count, leaves):
     """Agreeing with several of scikit-learn's seeds shows that nothing tied."""
     x, y = classes(count, rows=700)
-    model = fitted(x[:600], y[:600], "gradient_boosting", trees=15, min_leaf=30, max_leaves=leaves)
-    same = {"n_estimators": 15, "min_samples_leaf": 30, "max_leaf_nodes": leaves}
+    model = fitted(x[:600], y[:600], "gradient_boosting", trees=15, min_leaf=40, max_leaves=leaves)
+    same = {"n_estimators": 15, "min_samples_leaf": 40, "max_leaf_nodes": leaves}
     for seed in range(3):
         theirs = ensemble.GradientBoostingClassifier(random_state=seed, **same)
         assert_same_classifier(model, theirs.fit(x[:600], y[:600]), x)

@@ -15,6 +15,7 @@ Record = Any  # one element of it: record.field in a kernel, record["field"] any
 
 # numba compiles a helper again for each width of integer and each literal that it is given. These make them one type.
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+uint64: Callable[[Any], int] = np.uint64  # type: ignore[assignment]  # as an index, it saves the test for a negative
 boolean: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
 
 GROWTH = 6  # spare room costs nothing until it is touched, and moving house touches everything
@@ -40,6 +41,9 @@ class Growing:
             _copy(self.array, self._buffer[:start])
         _copy(more, self._buffer[start:end])
         self.array = self._buffer[:end]
+
+    def take(self, rows: Ints) -> NDArray[Any]:
+        return self.array.take(rows, axis=0)
 
 
 def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:

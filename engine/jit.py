@@ -7,11 +7,14 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,6 +30,7 @@ def _give_way() -> None:
         os.nice(10)
 
 
+_is_a_part = ContextVar("is_a_part", default=False)  # of work that has the other cores already
 _pool = ThreadPoolExecutor(os.cpu_count(), "kernel")
 _patient_pool = ThreadPoolExecutor(os.cpu_count(), PATIENT, _give_way)
 
@@ -83,22 +87,53 @@ def helper(function: Function) -> Function:
     return kernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
+def unmanaged(function: Function) -> Function:
+    """A kernel that may not allocate. In return its arrays are not reference-counted, which is slow in a loop."""
+    return kernel(function, no_cfunc_wrapper=True, _nrt=False)
+
+
 def inlined(function: Function) -> Function:
-    """A helper for inner loops. It may not allocate, and in return its arrays are not reference-counted."""
+    """An unmanaged helper for inner loops, which is compiled into each caller."""
     return kernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)
+
+
+def _add_pair(_: Any, target: Any, at: Any, first: Any, second: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pair = ir.Constant(ir.VectorType(ir.DoubleType(), 2), None)
+        for lane in range(2):
+            pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        place = builder.bitcast(builder.gep(start, [arguments[1]]), pair.type.as_pointer())
+        builder.store(builder.fadd(builder.load(place, align=8), pair), place, align=8)
+
+    return numba.void(numba.float64[::1], numba.uint64, numba.float64, numba.float64), write
+
+
+add_pair: Callable[[Any, int, float, float], None] = cast("Any", intrinsic(_add_pair))
+"""In a kernel: add to target[at] and target[at + 1] with one instruction, which numba would not find by itself."""
 
 
 def in_parallel(task: Callable[..., object], cells: int, *arguments: object) -> None:
     """Call task(part, parts, *arguments) for each part. Parts must write to different places."""
-    parts = THREADS if cells >= WORTH_A_THREAD else 1
+    if cells < WORTH_A_THREAD or _is_a_part.get():
+        task(0, 1, *arguments)
+        return
+
+    def run(part: int) -> None:
+        before = _is_a_part.set(True)
+        try:
+            task(part, THREADS, *arguments)
+        finally:
+            _is_a_part.reset(before)
+
     if cells >= LONG_WORK and not threading.current_thread().name.startswith(PATIENT):
-        for future in [_patient_pool.submit(task, part, parts, *arguments) for part in range(parts)]:
+        for future in [_patient_pool.submit(run, part) for part in range(THREADS)]:
             future.result()
         return
-    futures = [_pool.submit(task, part, parts, *arguments) for part in range(1, parts)]
-    task(0, parts, *arguments)
+    futures = [_pool.submit(run, part) for part in range(1, THREADS)]
+    run(0)
     for part, future in enumerate(futures, 1):
         if future.cancel():  # the pool is busy with somebody else's tree: do not queue behind it
-            task(part, parts, *arguments)
+            run(part)
         else:
             future.result()

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Ints32, Record, Records, int64
+from engine.arrays import Floats, Ints, Ints32, Record, Records, int64, uint64
 from engine.growth.rows import MOVE, Division, Rows
 from engine.growth.training import Training
-from engine.jit import in_parallel, inlined, kernel
+from engine.jit import in_parallel, inlined, kernel, unmanaged
 from engine.tree.codes import LARGEST, SHARE, STAY
-from engine.tree.routing import UNPLACED, apply_test, route
+from engine.tree.routing import UNPLACED, apply_test, route, threshold_of
 
 MAX_SHARED_CELLS = 150_000_000
 CHUNK = 256
@@ -32,28 +32,23 @@ def divide(rows: Rows, splits: Records, branch: Ints32, training: Training) -> D
     return Division(*place_children(rows, splits, branch, counts, share))
 
 
-@kernel
+@unmanaged
 def follow_all(
-    part: int, parts: int, rows: Rows, splits: Records, routes: Records, attributes: Floats, branch: Ints32
+    part: int, parts: int, rows: Rows, splits: Records, routes: Records, values: Floats, branch: Ints32
 ) -> None:
-    fetched = np.empty(CHUNK)
-    for i, split in enumerate(splits):
-        first, length = rows.start[i], rows.end[i] - rows.start[i]
-        end = first + length * (part + 1) // parts
-        for start in range(first + length * part // parts, end, CHUNK):
-            row = rows.row[start : min(start + CHUNK, end)]
-            _follow_chunk(split, routes, attributes, row, rows.y[start:], fetched, branch[start:])
-
-
-@inlined
-def _follow_chunk(
-    split: Record, routes: Records, attributes: Floats, row: Ints, y: Floats, fetched: Floats, branch: Ints32
-) -> None:
-    for i in range(len(row)):  # in a loop of their own, the cache misses overlap
-        fetched[i] = attributes[split.attribute, row[i]]
-    for i in range(len(row)):
-        taken = apply_test(routes, int64(split.first_route), fetched[i]) if split.n_children else STAY
-        branch[i] = route(split, routes, attributes, row[i], y[i])[0] if taken == UNPLACED else taken
+    low, high = len(branch) * part // parts, len(branch) * (part + 1) // parts
+    for i in range(len(splits)):
+        split, end = splits[i], min(rows.end[i], high)
+        column, threshold = values[max(split.attribute, 0)], threshold_of(split, routes)
+        for start in range(max(rows.start[i], low), end, CHUNK):
+            chunk, left_over = range(uint64(start), uint64(min(start + CHUNK, end))), False
+            for at in chunk:  # with no jumps, so that the cache misses overlap
+                value = column[uint64(rows.row[at])]
+                branch[at], left_over = value > threshold, left_over | np.isnan(value - threshold)
+            for at in chunk if left_over else range(uint64(0), uint64(0)):
+                row = rows.row[at]
+                taken = apply_test(routes, int64(split.first_route), column[row]) if split.n_children else STAY
+                branch[at] = route(split, routes, values, row, rows.y[at])[0] if taken == UNPLACED else taken
 
 
 @kernel
@@ -67,7 +62,8 @@ def count_children(rows: Rows, splits: Records, branch: Ints32, tie_stays: bool)
         first, end, shared, to_largest = split.first_child, split.first_child + split.n_children, 0, 0
         if first == end:
             continue
-        for position in range(rows.start[i], rows.end[i]):
+        is_pair = split.n_children == 2 and _count_two(rows, i, branch, first, counts, share)
+        for position in range(rows.start[i], 0 if is_pair else rows.end[i]):
             if branch[position] >= 0:
                 counts[first + branch[position]] += 1
                 share[first + branch[position]] += rows.size[position]
@@ -89,32 +85,72 @@ def count_children(rows: Rows, splits: Records, branch: Ints32, tie_stays: bool)
     return counts, share
 
 
+@inlined
+def _count_two(rows: Rows, i: int, branch: Ints32, first: int, counts: Ints, sizes: Floats) -> bool:
+    """The same sums, but held in registers. Does nothing, and says so, unless every row has a branch."""
+    low, high, count, lowest = 0.0, 0.0, 0, 0
+    for at in range(uint64(rows.start[i]), uint64(rows.end[i])):
+        taken, size = branch[at], rows.size[at]
+        low, high, count, lowest = low + size * (1 - taken), high + size * taken, count + taken, min(lowest, taken)
+    if lowest == 0:
+        counts[first], counts[first + 1] = rows.end[i] - rows.start[i] - count, count
+        sizes[first], sizes[first + 1] = low, high
+    return lowest == 0
+
+
 @kernel
 def place_children(
     rows: Rows, splits: Records, branch: Ints32, counts: Ints, share: Floats
-) -> tuple[Rows, Floats, Records, Ints]:
+) -> tuple[Rows, Floats, Ints, Records, Records]:
     start, cursor, total = np.empty_like(counts), np.empty_like(counts), 0
     for child in range(len(counts)):
         start[child] = cursor[child] = total
         total += counts[child]
     out = Rows(start, cursor, np.empty(total, np.int64), np.empty(total), np.empty(total))
-    moves, spare = np.empty(len(branch) + total, MOVE), len(branch)
-    pairs = np.empty(len(splits), np.int64)
+    pairs, to, moves = (
+        np.empty(len(splits), np.int64),
+        np.empty(len(branch), np.uint32),
+        np.empty(len(branch) + total, MOVE),
+    )
+    _place_all(rows, splits, branch, share, out, pairs, to, moves)
+    return out, share, pairs, to, moves
+
+
+@inlined
+def _place_all(
+    rows: Rows, splits: Records, branch: Ints32, share: Floats, out: Rows, pairs: Ints, to: Records, moves: Records
+) -> None:
+    spare = len(branch)
     for i, split in enumerate(splits):
-        pairs[i] = split.first_child if split.n_children == 2 else -1
+        lowest = 0
+        for at in range(uint64(rows.start[i]), uint64(rows.end[i])):
+            lowest = min(lowest, branch[at])
+        pairs[i] = split.first_child if split.n_children == 2 and lowest == 0 else -1
+        if pairs[i] >= 0:
+            _place_in_two(rows, i, branch, pairs[i], out, to)
+            continue
         for position in range(rows.start[i], rows.end[i]):
             move = moves[position]
             move.node = move.next = -1
             if branch[position] >= 0:
                 _place(rows, position, rows.size[position], out, split.first_child + int64(branch[position]), move)
                 continue
-            pairs[i] = -1
             for child in range(split.first_child, split.first_child + split.n_children * (branch[position] == SHARE)):
                 if share[child] > 0:
                     if move.node >= 0:
                         move.next, move, spare = spare, moves[spare], spare + 1
                     _place(rows, position, rows.size[position] * share[child], out, child, move)
-    return out, share, moves, pairs
+
+
+@inlined
+def _place_in_two(rows: Rows, i: int, branch: Ints32, first: int, out: Rows, to: Records) -> None:
+    left, right = uint64(out.start[first]), uint64(out.start[first + 1])
+    for at in range(uint64(rows.start[i]), uint64(rows.end[i])):
+        high = uint64(branch[at])
+        new = to[at] = left ^ ((left ^ right) * high)  # no jump: it cannot be predicted
+        out.row[new], out.size[new], out.y[new] = rows.row[at], rows.size[at], rows.y[at]
+        left, right = left + (uint64(1) - high), right + high
+    out.end[first], out.end[first + 1] = left, right
 
 
 @inlined

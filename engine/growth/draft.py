@@ -8,20 +8,23 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats, Growing, Ints, Records, int64, stretches
+from engine.arrays import Floats, Growing, Ints, Records, int64
 from engine.growth.draws import draw, paths_below, paths_to
 from engine.growth.impurity import gain_divisor
 from engine.growth.nodes import stop_early
 from engine.growth.parameters import NO_LIMIT, Order, Parameters
-from engine.growth.rows import Division, SortedRows, hand_down, rows_at, sort
+from engine.growth.rows import Division, SortedRows, hand_down, rows_at, sort, unsorted
 from engine.growth.sparse import SparseRows
 from engine.growth.splitting import Batch, Splits
 from engine.growth.training import Training
-from engine.jit import helper, kernel
+from engine.jit import helper, inlined, kernel
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import NODE, STEP, Tree, unsplit
 
+FEW_STATS = 16  # of a node: more are held sparsely
 MANY_STATS = 2_000_000  # nodes times classes
+
+Turn = tuple[float, int, int]  # a node's key in the order of growth, its id, and its number in the draft
 
 
 class Draft:
@@ -35,7 +38,8 @@ class Draft:
         records = tree.nodes.take(nodes)
         stats = tree.stats[records["stats"]]
         stop_early(records, stats, tree.stats[0], self.params)
-        self.nodes, self.stats, self.routes = Growing(records), SparseRows(stats), Growing(tree.routes[:0])
+        self.nodes, self.routes = Growing(records), Growing(tree.routes[:0])
+        self.stats = Growing(stats) if stats.shape[1] <= FEW_STATS else SparseRows(stats)
         self.weights = Growing(_weights(stats, self.params.criterion))
         self.paths = Growing(paths_to(nodes, tree.nodes, training)) if training.is_drawing else None
         states = tree.nodes["state"][tree.live()]
@@ -63,25 +67,25 @@ class Draft:
             at = at._replace(rows=at.rows.only(numbers - newest[0]))
         else:
             numbers = self._undecided(self.frontier[: None if self.params.order == Order.BEST_FIRST else self.limit])
-            at = sort(rows_at(self.tree, self.training, self.nodes.array["id"][numbers]), self.training)
-        drawn = None if self.paths is None else draw(self.training, self.paths.array[numbers], at)
+            rows = rows_at(self.tree, self.training, self.nodes.array["id"][numbers])
+            at = (sort if self.limit == 1 else unsorted)(rows, self.training)  # a single step explains every attribute
+        drawn = None if self.paths is None else draw(self.training, self.paths.array[numbers], at.rows)
         room = self.most_nodes - len(self.nodes)
         return Batch(numbers, self.nodes.array.take(numbers), self.stats.take(numbers), at, drawn, room)
 
-    def add(self, numbers: Ints, at: SortedRows, splits: Splits) -> None:
-        """Take in the decisions of these nodes, which have these rows."""
+    def add(self, numbers: Ints, splits: Splits) -> None:
+        """Take in the decisions of these nodes."""
         stop_early(splits.children, splits.stats, self.tree.stats[0], self.params)
-        self.newest, self.parents = len(self.nodes) + np.arange(len(splits.children)), (at, splits.division)
+        self.newest, self.parents = len(self.nodes) + np.arange(len(splits.children)), (splits.at, splits.division)
         if self.paths is not None:
             self.paths.extend(paths_below(self.paths.array[numbers], splits.nodes, splits.parents))
         if self.worth is not None:
             worth = np.minimum(self.worth.array[numbers], splits.nodes["gain"] * self.weights.array[numbers])
             self.worth.array[numbers] = worth
             self.worth.extend(worth[splits.parents])
-        placed = splits.nodes.copy()
-        placed["first_child"] += len(self.nodes)
-        placed["first_route"] += len(self.routes)
-        self.nodes.array.put(numbers, placed)
+        splits.nodes["first_child"] += len(self.nodes)
+        splits.nodes["first_route"] += len(self.routes)
+        self.nodes.array.put(numbers, splits.nodes)
         self.nodes.extend(splits.children)
         self.stats.extend(splits.stats)
         self.weights.extend(_weights(splits.stats, self.params.criterion))
@@ -89,7 +93,7 @@ class Draft:
 
     def write(self) -> range:
         """Add decisions to the tree, up to the first that is not made yet. Returns the numbers of their steps."""
-        before, at_once = self.tree.step, MANY_STATS // self.stats.width + 1
+        before, at_once = self.tree.step, MANY_STATS // self.tree.stats.shape[1] + 1
         # The tree's stats are dense and the draft's sparse, so a large tree stays a draft until it is known to fit.
         is_large = self.worth is None and at_once < len(self.nodes) <= self.limit
         self.is_held = is_large and len(self._undecided(self.newest)) > 0
@@ -119,14 +123,12 @@ class Draft:
     def _write(self, most: int) -> None:
         tree, nodes = self.tree, self.nodes.array
         ends = len(tree.nodes), len(tree.stats), len(tree.routes)
-        taken, steps, records, self.frontier, self.spare_leaves = _in_turn(
-            nodes, self.weights.array, self.frontier, self.params, most, self.spare_leaves, *ends
+        steps, records, children, routes, self.frontier, self.spare_leaves = _in_turn(
+            nodes, self.weights.array, self.frontier, self.params, most, self.spare_leaves, len(self.routes), *ends
         )
-        self.limit -= len(taken)
-        if len(taken):
-            children = stretches(nodes["first_child"][taken], steps["stats_end"])
-            routes = stretches(nodes["first_route"][taken], steps["routes_end"])
-            tree.write(steps, records, self.stats.take(children), self.routes.array.take(routes))
+        self.limit -= len(steps)
+        if len(steps):
+            tree.write(steps, records, self.stats.take(children), self.routes.take(routes))
         if self.spare_leaves <= 0:
             self._close()
 
@@ -139,8 +141,8 @@ def _weights(stats: Floats, criterion: int) -> Floats:
     return weights
 
 
-@helper
-def _turn(nodes: Records, weights: Floats, at: int, params: Parameters) -> tuple[float, int, int]:
+@inlined
+def _turn(nodes: Records, weights: Floats, at: int, params: Parameters) -> Turn:
     """Sorts the frontier. Siblings go from first to last."""
     node = nodes[at]
     if params.order != Order.BEST_FIRST:
@@ -151,6 +153,23 @@ def _turn(nodes: Records, weights: Floats, at: int, params: Parameters) -> tuple
     return key, int64(node.id), at
 
 
+@helper
+def _enqueue(line: list[Turn], heap: list[Turn], turn: Turn) -> None:
+    """A priority queue whose heap is only for those that come out of order, which few do."""
+    if len(line) == 0 or line[-1] < turn:
+        line.append(turn)
+    else:
+        heapq.heappush(heap, turn)
+
+
+@helper
+def _dequeue(line: list[Turn], heap: list[Turn], served: int) -> tuple[int, int]:
+    """The next node, and how many of the line have then been served."""
+    if len(heap) and (served == len(line) or heap[0] < line[served]):
+        return heapq.heappop(heap)[2], served
+    return line[served][2], served + 1
+
+
 @kernel
 def _in_turn(
     nodes: Records,
@@ -159,42 +178,53 @@ def _in_turn(
     params: Parameters,
     limit: int,
     spare_leaves: int,
+    n_routes: int,
     next_id: int,
     next_stats: int,
     next_route: int,
-) -> tuple[Ints, Records, Records, Ints, int]:
-    """The decided nodes whose turn has come, their steps and records, and the frontier and spare leaves after them."""
-    queue = [_turn(nodes, weights, at, params) for at in frontier]
-    heapq.heapify(queue)
-    taken, steps = np.empty(min(limit, len(nodes)), np.int64), np.zeros(min(limit, len(nodes)), STEP)
-    records, count, written = np.empty(len(nodes) + len(taken), NODE), 0, 0
-    while queue and count < limit and nodes[queue[0][2]].state != State.OPEN:
-        at = taken[count] = heapq.heappop(queue)[2]
+) -> tuple[Records, Records, Ints, Ints, Ints, int]:
+    """The steps and records of the decided nodes whose turn has come, the numbers of their children and their routes,
+    and the frontier and spare leaves after them.
+    """
+    line, heap, served = [(0.0, 0, 0)][:0], [(0.0, 0, 0)][:0], int64(0)
+    for at in frontier:
+        _enqueue(line, heap, _turn(nodes, weights, at, params))
+    steps, records = np.empty(min(limit, len(nodes)), STEP), np.empty(len(nodes) + min(limit, len(nodes)), NODE)
+    children, routes = np.empty(len(nodes), np.int64), np.empty(n_routes, np.int64)
+    count, written, first_id, first_route = 0, 0, next_id, next_route
+    while served < len(line) + len(heap) and count < limit:
+        at, served = _dequeue(line, heap, served)
         node, step = nodes[at], steps[count]
+        if node.state == State.OPEN:
+            _enqueue(line, heap, _turn(nodes, weights, at, params))
+            break
         if node.reason == Reason.BEST and node.n_children - 1 > spare_leaves:
             node.state, node.reason = State.LEAF, Reason.MAX_LEAVES
             unsplit(node)
-        step.node, step.reason = node.id, node.reason
+        step.node, step.other, step.reason, step.figures[:] = node.id, 0, node.reason, 0.0
         step.action = int64(Action.SPLIT) if node.n_children else int64(Action.LEAF)
         step.records_end, step.stats_end, step.routes_end = 1 + node.n_children, node.n_children, node.n_routes
         records[written] = node
         records[written].first_child, records[written].first_route = next_id, next_route
         if node.n_children == 0:
             unsplit(records[written])
+        for route in range(node.n_routes):
+            routes[next_route - first_route + route] = node.first_route + route
         count, written, next_route = count + 1, written + 1, next_route + node.n_routes
         for index in range(node.first_child, node.first_child + node.n_children):
-            child = nodes[index]
+            child, children[next_id - first_id] = nodes[index], index
             child.id, child.parent, child.stats = next_id, node.id, next_stats
             child.answer = next_stats if child.n > 0 else node.answer
             records[written] = child
             records[written].state, records[written].reason = State.OPEN, Reason.NONE
             unsplit(records[written])
             written, next_id, next_stats = written + 1, next_id + 1, next_stats + 1
-            heapq.heappush(queue, _turn(nodes, weights, int64(index), params))
+            _enqueue(line, heap, _turn(nodes, weights, int64(index), params))
         spare_leaves -= max(node.n_children - 1, 0)
         if node.n_children and spare_leaves <= 0:
             break
-    waiting = np.empty(len(queue), np.int64)
+    waiting = np.empty(len(line) + len(heap) - served, np.int64)
     for i in range(len(waiting)):
-        waiting[i] = heapq.heappop(queue)[2]
-    return taken[:count], steps[:count], records[:written], waiting, spare_leaves
+        waiting[i], served = _dequeue(line, heap, served)
+    children, routes = children[: next_id - first_id], routes[: next_route - first_route]
+    return steps[:count], records[:written], children, routes, waiting, spare_leaves

@@ -17,8 +17,8 @@ from engine.arrays import Records
 from engine.growth.draft import Draft
 from engine.growth.parameters import NO_LIMIT, Order
 from engine.growth.rows import SortedRows
-from engine.growth.search.attributes import search
 from engine.growth.search.choosing import choose
+from engine.growth.search.screening import search_contenders
 from engine.growth.splitting import Batch, Splits, split
 from engine.growth.training import Training
 from engine.tree.codes import State
@@ -53,17 +53,17 @@ def grow(
     draft = Draft(tree, training, tree.having(State.OPEN) if under is None else np.array([under]), limit)
     while not draft.is_finished:
         if batch := draft.next_undecided():
-            draft.add(batch.numbers, batch.at, decide(batch, training, searches if limit == 1 else None))
+            draft.add(batch.numbers, decide(batch, training, searches if limit == 1 else None))
         yield draft.write()
 
 
 def decide(batch: Batch, training: Training, searches: Searches | None = None) -> Splits:
-    scores = search(batch.at, batch.stats, training, training.params, batch.drawn)
+    at, scores = search_contenders(batch.at, batch.stats, training, batch.drawn)
     best, reasons = choose(scores, batch.stats, training, training.params)
     if searches is not None and len(batch.nodes) == 1:
-        kept = batch.at if batch.at.entries.size <= KEPT_CELLS else None
+        kept = at if at.entries.size <= KEPT_CELLS else None
         searches[batch.nodes["id"].item()] = NodeSearch(scores, kept)
-    return split(batch, scores, best, reasons, training)
+    return split(batch._replace(at=at), scores, best, reasons, training)
 
 
 def next_in_turn(tree: Tree, training: Training) -> int:

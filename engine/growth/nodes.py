@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Records, int64
+from engine.arrays import Floats, Records, int64, uint64
 from engine.growth.impurity import (
     ABSOLUTE,
     CENTRE,
@@ -16,20 +16,16 @@ from engine.growth.impurity import (
     weight_of,
 )
 from engine.growth.parameters import Criterion, Parameters
-from engine.growth.rows import SIZE_TOLERANCE, Rows, weigh
+from engine.growth.rows import SIZE_TOLERANCE, Rows, rows_at_root, weigh
 from engine.growth.training import Training
-from engine.jit import helper, kernel
+from engine.jit import inlined, kernel, unmanaged
 from engine.tree.codes import Reason, State
 from engine.tree.log import NODE, Tree, unsplit
 
 
 def plant(training: Training) -> Tree:
     """A tree whose root is undecided."""
-    row, y = np.flatnonzero(training.size), training.data.target
-    if training.params.criterion == Criterion.ABSOLUTE_ERROR:
-        row = row[np.argsort(y[row], kind="stable")]
-    rows = Rows(np.array([0]), np.array([len(row)]), row, training.size[row], y[row])
-    root, stats = nodes_for(rows, training)
+    root, stats = nodes_for(rows_at_root(training), training)
     root["share"] = 1
     return Tree.seed(root, stats)
 
@@ -47,39 +43,65 @@ def new_nodes(rows: Rows, row_weight: Floats, n_classes: int, criterion: int) ->
     """An undecided node, and its stats, for each stretch of rows. `row_weight` is `Training.weight`."""
     nodes, regression, weights = np.zeros(len(rows.start), NODE), is_regression(criterion), weigh(rows, row_weight)
     stats = np.zeros((len(nodes), REGRESSION_STATS if regression else n_classes))
-    for i in range(len(nodes)):
-        node, own, start, end = nodes[i], stats[i], rows.start[i], rows.end[i]
-        y, size, weight = rows.y[start:end], rows.size[start:end], weights[start:end]
-        n = whole = total = squares = absolute = 0.0
-        for at in range(len(y)):
-            n, whole = n + size[at], whole + weight[at]
-        unsplit(node)
-        node.parent, node.n = -1, n
-        if not regression:
-            for at in range(len(y)):
-                own[int(y[at])] += weight[at]
-            node.prediction = majority(own)
-        elif n > 0:
-            centre = _median(y, weight, whole) if criterion == Criterion.ABSOLUTE_ERROR else _mean(y, weight, whole)
-            centre = 0.0 if criterion == Criterion.SIMILARITY else centre
-            for at in range(len(y)):
-                deviation = y[at] - centre
-                total, squares = total + weight[at] * deviation, squares + weight[at] * deviation**2
-                absolute += weight[at] * abs(deviation)
-            own[WEIGHT], own[SUM], own[SQUARES], own[ABSOLUTE] = whole, total, squares, absolute
-            node.prediction = own[CENTRE] = centre
+    _add_up(rows, weights, criterion, nodes, stats)
     return nodes, stats
 
 
-@helper
-def _mean(y: Floats, weight: Floats, whole: float) -> float:
-    total = 0.0
+@inlined
+def _add_up(rows: Rows, weights: Floats, criterion: int, nodes: Records, stats: Floats) -> None:
+    for i in range(len(nodes)):
+        node, own, start, end = nodes[i], stats[i], rows.start[i], rows.end[i]
+        y, size, weight = rows.y[start:end], rows.size[start:end], weights[start:end]
+        unsplit(node)
+        node.parent = -1
+        if not is_regression(criterion):
+            node.n = _count_classes(y, size, weight, own)
+            node.prediction = majority(own)
+        elif end > start:
+            node.n = _add_deviations(y, size, weight, criterion, own)
+            node.prediction = own[CENTRE]
+
+
+@inlined
+def _count_classes(y: Floats, size: Floats, weight: Floats, stats: Floats) -> float:
+    """Fill in the stats, and return the sum of the sizes."""
+    n = first = second = 0.0
+    if len(stats) == 2:  # the same sums, but held in registers
+        for at in range(len(y)):
+            n, first, second = n + size[at], first + weight[at] * (1 - y[at]), second + weight[at] * y[at]
+        stats[0], stats[1] = first, second
+        return n
     for at in range(len(y)):
-        total += weight[at] * (y[at] - y[0])  # about a value of its own, so that equal values have no spread
-    return float(y[0] + total / whole)
+        n += size[at]
+        stats[uint64(int64(y[at]))] += weight[at]
+    return n
 
 
-@helper
+@inlined
+def _add_deviations(y: Floats, size: Floats, weight: Floats, criterion: int, stats: Floats) -> float:
+    """Fill in the stats, and return the sum of the sizes."""
+    n = whole = above = total = squares = absolute = 0.0
+    for at in range(len(y)):
+        n, whole = n + size[at], whole + weight[at]
+        above += weight[at] * (y[at] - y[0])  # about a value of its own, so that equal values have no spread
+    if n > 0:
+        centre = _median(y, weight, whole) if criterion == Criterion.ABSOLUTE_ERROR else y[0] + above / whole
+        centre = 0.0 if criterion == Criterion.SIMILARITY else centre
+        for at in range(len(y)):
+            deviation = y[at] - centre
+            total, squares = total + weight[at] * deviation, squares + weight[at] * deviation**2
+            absolute += weight[at] * abs(deviation)
+        stats[WEIGHT], stats[SUM], stats[SQUARES], stats[ABSOLUTE], stats[CENTRE] = (
+            whole,
+            total,
+            squares,
+            absolute,
+            centre,
+        )
+    return n
+
+
+@inlined
 def _median(y: Floats, weight: Floats, whole: float) -> float:
     seen = 0.0
     for at in range(len(y) - 1):
@@ -97,7 +119,7 @@ def risk_measure(criterion: int) -> int:
     return int64(Criterion.VARIANCE) if is_regression(criterion) else int64(Criterion.ERROR)
 
 
-@kernel
+@unmanaged
 def stop_early(nodes: Records, stats: Floats, root: Floats, params: Parameters) -> None:
     """Make leaves of the nodes that need no search."""
     measure = risk_measure(params.criterion)

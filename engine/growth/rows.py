@@ -1,14 +1,18 @@
-"""The training rows at a batch of nodes, sorted by every attribute. A cache, rebuilt from the tree."""
+"""The training rows at a batch of nodes, and their entries in each attribute's order. A cache, rebuilt from the tree.
+
+Entries that are sorted once can be partitioned from level to level, at about half the cost of sorting them again.
+That pays if most of them will be searched. Otherwise none are kept, and a node sorts the few that it needs.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Ints32, Records, offsets
-from engine.growth.entries import Integer, pack, position_of, repositioned
+from engine.arrays import Floats, Ints, Records, int64, offsets, uint64
+from engine.growth.entries import DIGITS, Integer, pack, position_of, repositioned, sort_entries
 from engine.growth.parameters import Criterion
-from engine.growth.training import Training
-from engine.jit import THREADS, in_parallel, inlined, kernel
+from engine.growth.training import Columns, Training
+from engine.jit import THREADS, helper, in_parallel, inlined, kernel, unmanaged
 from engine.tree.log import Tree
 from engine.tree.routing import arrivals
 
@@ -40,6 +44,7 @@ class WeightedRows(NamedTuple):
 
     start: Ints
     end: Ints
+    row: Ints
     size: Floats
     weight: Floats
     y: Floats
@@ -47,7 +52,11 @@ class WeightedRows(NamedTuple):
 
 class SortedRows(NamedTuple):
     rows: Rows
-    entries: Ints  # [attribute, position]: sorted within each node
+    entries: Ints  # [attribute, position]: sorted within each node. If none are kept, it has no positions.
+
+    @property
+    def has_entries(self) -> bool:
+        return self.entries.size > 0
 
     @property
     def cells(self) -> int:
@@ -59,13 +68,14 @@ class Division(NamedTuple):
 
     rows: Rows
     share: Floats
-    moves: Records
     pairs: Ints  # for each parent whose every row goes to one of two children: the first of them; otherwise -1
+    to: Records  # by position in those parents: the new one
+    moves: Records  # by position in the other parents
 
 
 def weighted(rows: Rows, training: Training) -> WeightedRows:
     weight = weigh(rows, training.weight) if len(training.weight) else rows.size
-    return WeightedRows(rows.start, rows.end, rows.size, weight, rows.y)
+    return WeightedRows(rows.start, rows.end, rows.row, rows.size, weight, rows.y)
 
 
 @kernel
@@ -74,12 +84,21 @@ def weigh(rows: Rows, weight: Floats) -> Floats:
     if len(weight) == 0:
         return rows.size
     weights = np.empty(len(rows.row))
-    for position, row in enumerate(rows.row):
-        weights[position] = rows.size[position] * weight[row]
+    for position in range(len(weights)):
+        weights[position] = rows.size[position] * weight[uint64(rows.row[position])]
     return weights
 
 
+def rows_at_root(training: Training) -> Rows:
+    row = (training.size > 0).nonzero()[0]
+    if training.params.criterion == Criterion.ABSOLUTE_ERROR:
+        row = row[np.argsort(training.data.target[row], kind="stable")]
+    return Rows(np.array([0]), np.array([len(row)]), row, training.size.take(row), training.data.target.take(row))
+
+
 def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
+    if len(nodes) == 1 and nodes[0] == 0:
+        return rows_at_root(training)
     data = training.data
     row, node, size = arrivals(tree, data.attributes, nodes, data.target, training.size)
     order = size.nonzero()[0]
@@ -95,31 +114,49 @@ def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
     return Rows(bounds[:-1], bounds[1:], row, size[order], data.target[row])
 
 
-def sort(rows: Rows, training: Training) -> SortedRows:
-    """For rows as `rows_at` gives them."""
-    (ranks, _, n_levels), count = training.attributes.sorted, len(rows.row)
-    entries = np.empty((len(ranks), count), np.int64)
-    labels = rows.y.astype(np.int64) if training.data.n_classes else np.zeros(count, np.int64)
+def unsorted(rows: Rows, training: Training) -> SortedRows:
+    return SortedRows(rows, np.empty((len(training.data.kinds), 0), np.int64))
 
-    in_parallel(_sort, entries.size, ranks, n_levels, rows.row, labels, entries)
-    if len(rows.start) == 1:
-        return SortedRows(rows, entries)
-    moves = np.empty(count, MOVE)
-    moves["node"] = np.repeat(np.arange(len(rows.start)), rows.end - rows.start)
-    moves["position"], moves["next"] = np.arange(count), -1
-    together = rows._replace(start=np.array([0]), end=np.array([count]))
-    return partition(SortedRows(together, entries), Division(rows, rows.size, moves, np.array([-1])))
+
+def sort(rows: Rows, training: Training) -> SortedRows:
+    at = SortedRows(rows, np.empty((len(training.data.kinds), len(rows.row)), np.int64))
+    in_parallel(_sort, at.cells, *at, training.columns)
+    return at
+
+
+@unmanaged
+def write_entries(
+    row: Ints, y: Floats, start: int, columns: Columns, attribute: int, entries: Ints, spare: Ints
+) -> None:
+    """Fill `entries`, in order, with those of the positions from `start` on."""
+    rank, has_labels = columns.ranks[attribute], columns.n_labels > 1
+    for i in range(len(entries)):
+        position = uint64(start + i)
+        entries[i] = pack(rank[uint64(row[position])], start + i, int64(y[position]) if has_labels else 0)
+    sort_entries(entries, columns.n_levels[attribute], spare)
+
+
+@helper
+def entries_of(row: Ints, y: Floats, start: int, end: int, columns: Columns, attribute: int, kept: Ints) -> Ints:
+    """One node's, whether or not a batch's are kept."""
+    if kept.size:
+        return kept[attribute, start:end]
+    entries = np.empty(end - start, np.int64)
+    write_entries(row, y, start, columns, attribute, entries, np.empty(end - start + DIGITS, np.int64))
+    return entries
 
 
 def partition(parents: SortedRows, division: Division) -> SortedRows:
     """A stable partition keeps every column sorted."""
     moved = np.empty((len(parents.entries), len(division.rows.row)), np.int64)
-    in_parallel(_move, parents.cells, *parents, division.moves, division.pairs, division.rows.start, moved)
+    in_parallel(_move, parents.cells, *parents, division.pairs, division.to, division.moves, division.rows.start, moved)
     return SortedRows(division.rows, moved)
 
 
 def hand_down(parents: SortedRows, division: Division) -> SortedRows:
     """A partition that uses up the parents' entries: large ones are overwritten, a block of attributes at a time."""
+    if not parents.has_entries:
+        return parents._replace(rows=division.rows)
     old, width = parents.entries, len(division.rows.row)
     if old.nbytes < LARGE_BYTES or width > old.shape[1]:
         return partition(parents, division)
@@ -131,27 +168,22 @@ def hand_down(parents: SortedRows, division: Division) -> SortedRows:
 
 
 @kernel
-def _sort(part: int, parts: int, ranks: Ints32, n_levels: Ints, row: Ints, labels: Ints, entries: Ints) -> None:
-    """The ranks are known, so counting them is enough."""
-    for attribute in range(part, len(ranks), parts):
-        rank, last = ranks[attribute], n_levels[attribute]
-        cursor = np.zeros(last + 2, np.uint32)
-        for at in row:
-            cursor[min(rank[at], last) + 1] += 1
-        for level in range(last):
-            cursor[level + 1] += cursor[level]
-        for position, at in enumerate(row):
-            entries[attribute, cursor[min(rank[at], last)]] = pack(rank[at], position, labels[position])
-            cursor[min(rank[at], last)] += 1
+def _sort(part: int, parts: int, rows: Rows, entries: Ints, columns: Columns) -> None:
+    spare = np.empty(len(rows.row) + DIGITS, np.int64)
+    for attribute in range(part, len(entries), parts):
+        _sort_column(rows, columns, attribute, entries[attribute], spare)
+
+
+@inlined
+def _sort_column(rows: Rows, columns: Columns, attribute: int, column: Ints, spare: Ints) -> None:
+    for i, start in enumerate(rows.start):
+        write_entries(rows.row, rows.y, start, columns, attribute, column[start : rows.end[i]], spare)
 
 
 @kernel
 def _move(
-    part: int, parts: int, rows: Rows, entries: Ints, moves: Records, pairs: Ints, start: Ints, moved: Ints
+    part: int, parts: int, rows: Rows, entries: Ints, pairs: Ints, to: Records, moves: Records, start: Ints, moved: Ints
 ) -> None:
-    to = np.empty(entries.shape[1], np.uint32)  # a third of the size of the moves, so it stays in the cache
-    for position in range(len(to)):
-        to[position] = moves[position].position
     for attribute in range(part, len(entries), parts):
         cursor, column, out = start.astype(np.uint64), entries[attribute], moved[attribute]
         for i, first in enumerate(pairs):

@@ -70,7 +70,7 @@ class Splitter:
         """By attribute, in a forest: whether it may compete here. The others are searched too, for comparison."""
         found = searched and searched.scores
         if training.is_drawing:
-            self.drawn = draw(training, paths_to(np.array([node]), tree.nodes, training), self._at)[:, 0]
+            self.drawn = draw(training, paths_to(np.array([node]), tree.nodes, training), self.rows)[:, 0]
             if found is not None:  # growth left out the others
                 undrawn = ~self.drawn[:, None]
                 found = np.where(undrawn, search(self._at, self.stats[None], training, self.params, undrawn), found)
@@ -283,7 +283,7 @@ class Splitter:
         """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
         assert candidate.branching
         draft = Draft(tree, self.training, np.array([self.node]), limit=1)
-        draft.add(np.array([0]), self._at, self._carried_out(candidate.branching))
+        draft.add(np.array([0]), self._carried_out(candidate.branching))
         draft.write()
 
     def _carried_out(self, branching: Branching) -> Splits:

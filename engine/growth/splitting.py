@@ -10,7 +10,7 @@ from engine.growth.entries import count_known
 from engine.growth.impurity import is_regression
 from engine.growth.nodes import nodes_for
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import Division, Rows, SortedRows
+from engine.growth.rows import Division, Rows, SortedRows, entries_of
 from engine.growth.search.attributes import stand_ins
 from engine.growth.search.proposing import propose, write_test
 from engine.growth.search.records import BEST_SPLIT
@@ -42,6 +42,7 @@ class Splits(NamedTuple):
     children: Records
     stats: Floats  # of the children
     parents: Ints  # of the children, some of which a split that was not significant has disowned
+    at: SortedRows  # the nodes' rows
     division: Division
 
 
@@ -60,15 +61,15 @@ def split(batch: Batch, scores: Records, best: Ints, reasons: Ints, training: Tr
 
 def carry_out(at: SortedRows, nodes: Records, routes: Records, training: Training) -> Splits:
     """Complete splits whose tests are given."""
-    params, values = training.params, training.data.attributes
+    values = training.data.attributes
     routes = with_stand_ins(at, nodes, routes, training)
     branch = branches(at.rows, nodes, routes, values)
-    if params.missing == Missing.SURROGATE and (params.surrogates or params.rpart):
+    if training.has_surrogates:
         routes = _appended(nodes, routes, *surrogates(at, nodes, branch, training))
         branch = branches(at.rows, nodes, routes, values)
     division = divide(at.rows, nodes, branch, training)
     children, stats = nodes_for(division.rows, training)
-    return Splits(nodes, routes, children, stats, _adopt(nodes, children, division.share), division)
+    return Splits(nodes, routes, children, stats, _adopt(nodes, children, division.share), at, division)
 
 
 def with_stand_ins(at: SortedRows, nodes: Records, routes: Records, training: Training) -> Records:
@@ -130,9 +131,11 @@ def _stand_ins(
     more, counts, used = np.empty(len(nodes) * k * by_class, ROUTE), np.zeros(len(nodes), np.int64), int64(0)
     for i, node in enumerate(nodes):
         attribute = int64(node.attribute)
-        here = entries[attribute, rows.start[i] : rows.end[i]]
+        if attribute < 0:
+            continue
+        here = entries_of(rows.row, rows.y, rows.start[i], rows.end[i], columns, attribute, entries)
         n_known = count_known(here)
-        if attribute < 0 or n_known == 0:
+        if n_known == 0:
             continue
         taken, labels = stand_ins(here[:n_known], rows.size, columns, attribute, params), np.empty(k + 1)
         for label, rank in enumerate(taken):

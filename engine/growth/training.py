@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, Ints32
 from engine.data.matrix import Kind, Matrix
 from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 from engine.growth.impurity import is_regression, whole_terms
-from engine.growth.parameters import Criterion, Parameters, Search
+from engine.growth.parameters import Criterion, Missing, Parameters, Search
 from engine.growth.ranking import Attributes
 from engine.memo import cached_property
 
@@ -25,6 +25,7 @@ class Columns(NamedTuple):
 
     search: Ints
     kind: Ints
+    ranks: Ints32  # [attribute, row]
     levels: Floats  # [attribute, rank]: its distinct values, or the upper ends of its bins
     n_levels: Ints
     n_labels: int  # 1 in regression
@@ -110,9 +111,8 @@ class Training:
             Kind.ORDINAL: params.ordinal_search,
         }
         search, kind = np.array([[searches[kind] for kind in data.kinds], data.kinds], np.int64)
-        _, levels, n_levels = self.attributes.sorted
         terms = whole_terms(len(data), params.criterion)
-        return Columns(search, kind, levels, n_levels, len(self.class_weight), terms, self.mean_weight)
+        return Columns(search, kind, *self.attributes.sorted, len(self.class_weight), terms, self.mean_weight)
 
     @property
     def weight_per_row(self) -> Floats:
@@ -123,6 +123,10 @@ class Training:
     def is_drawing(self) -> bool:
         """Whether a node tries only some of the attributes."""
         return self.params.attributes_per_node < len(self.data.kinds)
+
+    @property
+    def has_surrogates(self) -> bool:
+        return self.params.missing == Missing.SURROGATE and (self.params.surrogates > 0 or self.params.rpart)
 
     @cached_property
     def averaged(self) -> Bools:

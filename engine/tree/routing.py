@@ -36,6 +36,15 @@ def apply_test(routes: Records, first: int, value: float) -> int:
 
 
 @inlined
+def threshold_of(node: Record, routes: Records) -> float:
+    """If a node's test is just that: values up to it take branch 0, and those above 1. Otherwise NaN, which no value
+    is above or below, so that a shortcut by this leaves all its hard cases to `route`.
+    """
+    is_plain = node.n_children and routes[node.first_route].length == 2 and not routes[node.first_route].exact
+    return float(routes[node.first_route].value) if is_plain else np.nan
+
+
+@inlined
 def route(node: Record, routes: Records, attributes: Floats, row: int, y: float) -> tuple[int, int]:
     """The branch that a row takes, or STAY or SHARE, and where the test that placed it starts, or -1.
 
@@ -245,9 +254,8 @@ def _pass_thresholds(nodes: Records, routes: Records, values: Floats, start: int
     forks = np.zeros(len(nodes), FORK)
     for at in range(len(nodes)):
         node, fork = nodes[at], forks[at]
-        fork.threshold = np.nan  # no value is above or below it
-        if node.state == State.SPLIT and routes[node.first_route].length == 2 and not routes[node.first_route].exact:
-            fork.threshold, fork.attribute, fork.left = routes[node.first_route].value, node.attribute, node.first_child
+        fork.threshold = threshold_of(node, routes) if node.state == State.SPLIT else np.nan
+        fork.attribute, fork.left = max(node.attribute, 0), node.first_child
     moving = np.empty(ABREAST, np.uint64)
     for first in range(start, end, ABREAST):
         count = min(ABREAST, end - first)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Record, Records, int64
+from engine.arrays import Bools, Floats, Ints, Record, Records, int64, uint64
 from engine.data.matrix import Kind
 from engine.growth.entries import count_known, rank_of
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import Rows, SortedRows, WeightedRows, weighted
+from engine.growth.rows import Rows, SortedRows, WeightedRows, weighted, write_entries
 from engine.growth.search.groups import search_groups
 from engine.growth.search.imputing import common_ranks, impute
 from engine.growth.search.records import BEST_SPLIT, Parent, clear, describe
@@ -18,24 +18,35 @@ from engine.tree.codes import Reason
 
 
 def search(
-    at: SortedRows, stats: Floats, training: Training, params: Parameters, drawn: Bools | None = None
+    at: SortedRows, stats: Floats, training: Training, params: Parameters, wanted: Bools | None = None
 ) -> Records:
-    """[attribute, node] of BEST_SPLIT. Only the attributes `drawn` for a node are searched."""
+    """[attribute, node] of BEST_SPLIT. Those that are not `wanted` are refused as NOT_DRAWN."""
     found = np.empty((len(at.entries), len(stats)), BEST_SPLIT)
-    drawn = np.ones(found.shape, np.bool_) if drawn is None else drawn
+    wanted = np.ones(found.shape, np.bool_) if wanted is None else wanted
     rows, unit = weighted(at.rows, training), _unit(at.rows, training.weight)
-    in_parallel(_search, at.cells, rows, at.entries, stats, training.columns, params, unit, drawn, found)
+    cells = cells_wanted(rows.start, rows.end, wanted)
+    in_parallel(_search, cells.sum(), cells, rows, at.entries, stats, training.columns, params, unit, wanted, found)
     return found
+
+
+@kernel
+def cells_wanted(start: Ints, end: Ints, wanted: Bools) -> Ints:
+    """By attribute: the rows of the nodes that want it."""
+    cells = np.zeros(len(wanted), np.int64)
+    for attribute in range(len(wanted)):
+        for i in range(len(start)):
+            cells[attribute] += (end[i] - start[i]) * wanted[attribute, i]
+    return cells
 
 
 @kernel
 def _unit(rows: Rows, weight: Floats) -> Bools:
     """Whether all of a node's rows weigh 1. The shortcuts for that round otherwise, so its batch must not decide."""
-    unit = np.empty(len(rows.start), np.bool_)
-    for i in range(len(unit)):
-        others = len(weight)
-        for size in rows.size[rows.start[i] : rows.end[i]]:
-            others += size != 1
+    unit = np.zeros(len(rows.start), np.bool_)
+    for i in range(0 if len(weight) else len(unit)):
+        others = 0
+        for position in range(uint64(rows.start[i]), uint64(rows.end[i])):
+            others += rows.size[position] != 1
         unit[i] = others == 0
     return unit
 
@@ -44,19 +55,26 @@ def _unit(rows: Rows, weight: Floats) -> Bools:
 def _search(
     part: int,
     parts: int,
+    cells: Ints,
     rows: WeightedRows,
     entries: Ints,
     stats: Floats,
     columns: Columns,
     params: Parameters,
     unit: Bools,
-    drawn: Bools,
+    wanted: Bools,
     found: Records,
 ) -> None:
-    scratch, no_trace = new_scratch(entries.shape[1], columns.n_labels), np.empty((0, 0))
-    for attribute in range(part, len(entries), parts):
-        column, among, out = entries[attribute], drawn[attribute], found[attribute]
-        _search_column(column, rows, stats, columns, attribute, params, unit, among, scratch, no_trace, out)
+    scratch, no_trace = new_scratch(len(rows.row), columns.n_labels), np.empty((0, 0))
+    work = np.zeros(parts, np.int64)
+    for attribute in range(len(entries)):  # each goes to the part that has least to do so far
+        idlest = 0
+        for other in range(parts):
+            idlest = other if work[other] < work[idlest] else idlest
+        work[idlest] += cells[attribute]
+        if idlest == part:
+            column, among, out = entries[attribute], wanted[attribute], found[attribute]
+            _search_column(column, rows, stats, columns, attribute, params, unit, among, scratch, no_trace, out)
 
 
 @inlined
@@ -68,16 +86,19 @@ def _search_column(
     attribute: int,
     params: Parameters,
     unit: Bools,
-    drawn: Bools,
+    wanted: Bools,
     scratch: Scratch,
     no_trace: Floats,
     found: Records,
 ) -> None:
     for i in range(len(stats)):
-        split, here = found[i], column[rows.start[i] : rows.end[i]]
+        split, start, end = found[i], rows.start[i], rows.end[i]
         clear(split, int64(Reason.NOT_DRAWN))
-        if not drawn[i]:
+        if not wanted[i]:
             continue
+        here = column[start:end] if len(column) else scratch.sorted[: end - start]
+        if not len(column):
+            write_entries(rows.row, rows.y, start, columns, attribute, here, scratch.entries)
         n_known = count_known(here)
         if _is_imputed(here, n_known, params):
             _impute(here, n_known, rows.size, columns, attribute, params, scratch.entries)
@@ -135,17 +156,6 @@ def _impute(
 def stand_ins(known: Ints, size: Floats, columns: Columns, attribute: int, params: Parameters) -> Ints:
     median, by_class = columns.kind[attribute] == Kind.NUMERIC, params.missing == Missing.MOST_COMMON_IN_CLASS
     return common_ranks(known, size, columns.n_labels, median, by_class)
-
-
-@kernel
-def varying(rows: Rows, entries: Ints, params: Parameters) -> Bools:
-    """[attribute, node]: whether it has more than one value there."""
-    varies = np.empty((len(entries), len(rows.start)), np.bool_)
-    for attribute, column in enumerate(entries):
-        for i in range(len(rows.start)):
-            here = column[rows.start[i] : rows.end[i]]
-            varies[attribute, i] = _varies(here, count_known(here), params)
-    return varies
 
 
 @inlined

@@ -7,7 +7,7 @@ from engine.growth.impurity import is_regression
 from engine.growth.parameters import Parameters, Search
 from engine.growth.search.records import describe
 from engine.growth.training import Training
-from engine.jit import kernel
+from engine.jit import kernel, unmanaged
 from engine.tree.codes import Reason
 
 AVERAGE_SLACK = 1e-3
@@ -15,7 +15,9 @@ AVERAGE_SLACK = 1e-3
 
 def choose(splits: Records, stats: Floats, training: Training, params: Parameters) -> tuple[Ints, Ints]:
     """Each node's best attribute (or -1), and BEST or the reason for not splitting. Marks further refusals."""
-    return _choose(splits, stats, training.averaged, params)
+    winners, reasons = np.empty(len(stats), np.int64), np.empty(len(stats), np.int64)
+    _choose(splits, stats, training.averaged, params, winners, reasons)
+    return winners, reasons
 
 
 @kernel
@@ -38,9 +40,8 @@ def average_gain(splits: Records, counted: Bools) -> float:
     return total / count if count else np.inf
 
 
-@kernel
-def _choose(splits: Records, stats: Floats, counted: Bools, params: Parameters) -> tuple[Ints, Ints]:
-    winners, reasons = np.empty(len(stats), np.int64), np.empty(len(stats), np.int64)
+@unmanaged
+def _choose(splits: Records, stats: Floats, counted: Bools, params: Parameters, winners: Ints, reasons: Ints) -> None:
     for i in range(len(stats)):
         least = average_gain(splits[:, i], counted) - AVERAGE_SLACK if params.average_gain else -np.inf
         best, bar = -1, -np.inf
@@ -62,4 +63,3 @@ def _choose(splits: Records, stats: Floats, counted: Bools, params: Parameters) 
         else:
             reasons[i] = Reason.BEST
         winners[i] = best
-    return winners, reasons

@@ -6,13 +6,13 @@ from engine.arrays import Floats, Ints, Record, Records, boolean, int64
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import SortedRows, WeightedRows, weighted
+from engine.growth.rows import SortedRows, WeightedRows, entries_of, weighted
 from engine.growth.search.attributes import prepared
 from engine.growth.search.groups import search_groups
 from engine.growth.search.records import describe
 from engine.growth.search.thresholds import threshold_between
 from engine.growth.training import Columns, Training
-from engine.jit import helper, kernel
+from engine.jit import helper, inlined, kernel
 from engine.tree.codes import LARGEST, SHARE, STAY, State
 from engine.tree.log import ROUTE, unsplit
 
@@ -63,32 +63,64 @@ def _propose(
 ) -> Records:
     open_splits(nodes, attributes, params)
     routes = np.empty(_most_routes(rows, attributes, columns), ROUTE)
-    used, children, unit, trace = int64(0), 0, boolean(False), np.empty((0, 0))
+    used, children, room = int64(0), 0, (np.zeros(2), np.arange(2))
     for i, node in enumerate(nodes):
         attribute, found = int64(node.attribute), chosen[i]
         node.first_child = children
         if attribute < 0:
             continue
-        levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
         node.first_route, node.gain, node.heuristic = used, found.gain, found.heuristic
-        if search == Search.THRESHOLD:
-            values, branches, missing = _threshold(found, levels, kind, params)
-        else:  # a grouping does not fit in a BEST_SPLIT, so it is found again
-            here, n_known = prepared(
-                entries[attribute, rows.start[i] : rows.end[i]], rows.size, columns, attribute, params
-            )
-            about = describe(stats[i], params, unit)
-            present, group = search_groups(here, n_known, rows, columns, attribute, about, params, found, trace)
-            values, branches, missing = _groups(
-                present.rank, group, levels[: columns.n_levels[attribute]], kind, search
-            )
-        exact = kind == Kind.NOMINAL or (kind == Kind.ORDINAL and search == Search.MULTIWAY)
-        used = write_test(routes, used, attribute, values, branches, exact, 0.0)
-        node.n_routes, node.n_children = len(values), max(branches.max(), missing) + 1
-        children += node.n_children
-        if missing >= 0:
-            node.missing, node.tests_missing = missing, True
+        if columns.search[attribute] == Search.THRESHOLD:
+            _write_threshold(node, found, columns, params, room[0], room[1], routes)
+        else:
+            _write_groups(node, found, rows, i, entries, stats[i], columns, params, routes)
+        used, children = used + node.n_routes, children + node.n_children
     return routes[:used]
+
+
+@inlined
+def _write_threshold(
+    node: Record, found: Record, columns: Columns, params: Parameters, values: Floats, branches: Ints, routes: Records
+) -> None:
+    levels, count = columns.levels[node.attribute], 1 if found.high == MISSING_RANK else 2
+    if columns.kind[node.attribute] == Kind.ORDINAL:
+        values[0] = levels[found.low]
+    elif count == 2:
+        values[0] = threshold_between(levels, int64(found.low), int64(found.high), params.threshold)
+    _write_split(node, values[:count], branches[:count], int64(found.missing), boolean(False), routes)
+
+
+@helper
+def _write_groups(
+    node: Record,
+    found: Record,
+    rows: WeightedRows,
+    i: int,
+    entries: Ints,
+    stats: Floats,
+    columns: Columns,
+    params: Parameters,
+    routes: Records,
+) -> None:
+    """A grouping does not fit in a BEST_SPLIT, so it is found again."""
+    attribute, about = int64(node.attribute), describe(stats, params, boolean(False))
+    levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
+    here = entries_of(rows.row, rows.y, rows.start[i], rows.end[i], columns, attribute, entries)
+    here, n_known = prepared(here, rows.size, columns, attribute, params)
+    present, group = search_groups(here, n_known, rows, columns, attribute, about, params, found, np.empty((0, 0)))
+    values, branches, missing = _groups(present.rank, group, levels[: columns.n_levels[attribute]], kind, search)
+    exact = kind == Kind.NOMINAL or (kind == Kind.ORDINAL and search == Search.MULTIWAY)
+    _write_split(node, values, branches, missing, exact, routes)
+
+
+@inlined
+def _write_split(node: Record, values: Floats, branches: Ints, missing: int, exact: bool, routes: Records) -> None:
+    write_test(routes, int64(node.first_route), int64(node.attribute), values, branches, exact, 0.0)
+    node.n_routes, node.n_children = len(values), missing + 1
+    for branch in branches:
+        node.n_children = max(node.n_children, branch + 1)
+    if missing >= 0:
+        node.missing, node.tests_missing = missing, True
 
 
 @helper
@@ -99,16 +131,6 @@ def _most_routes(rows: WeightedRows, attributes: Ints, columns: Columns) -> int:
             values = 2 if columns.search[attribute] == Search.THRESHOLD else columns.n_levels[attribute]
             most += values if columns.search[attribute] == Search.MULTIWAY else min(values, rows.end[i] - rows.start[i])
     return most
-
-
-@helper
-def _threshold(found: Record, levels: Floats, kind: int, params: Parameters) -> tuple[Floats, Ints, int]:
-    values = np.zeros(1 if found.high == MISSING_RANK else 2)
-    if kind == Kind.ORDINAL:
-        values[0] = levels[found.low]
-    elif len(values) == 2:
-        values[0] = threshold_between(levels, int64(found.low), int64(found.high), params.threshold)
-    return values, np.arange(len(values)), int64(found.missing)
 
 
 @helper

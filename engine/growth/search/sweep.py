@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Records
-from engine.growth.entries import label_of, position_of
+from engine.growth.entries import DIGITS, label_of, position_of
 from engine.growth.impurity import (
     REGRESSION_STATS,
     SQUARES,
@@ -23,6 +23,8 @@ from engine.growth.search.records import Parent
 from engine.growth.training import Columns
 from engine.jit import helper, inlined
 
+LEAST_SHARE = 1e-7  # of a node's weight: a side with less would lose its digits in a subtraction
+
 
 class Scratch(NamedTuple):
     gains: Floats
@@ -30,12 +32,14 @@ class Scratch(NamedTuple):
     counts: Floats
     whole_counts: Records
     entries: Ints
+    sorted: Ints
 
 
 @helper
 def new_scratch(rows: int, n_labels: int) -> Scratch:
     counts = np.empty(2 * n_labels + 1), np.empty(n_labels, np.uint64)
-    return Scratch(np.empty(rows), np.empty(rows), counts[0], counts[1], np.empty(rows, np.int64))
+    entries = np.empty(rows + DIGITS, np.int64), np.empty(rows, np.int64)
+    return Scratch(np.empty(rows), np.empty(rows), counts[0], counts[1], entries[0], entries[1])
 
 
 @inlined
@@ -44,8 +48,9 @@ def score_thresholds(
 ) -> float:
     """gains[i] becomes the fall in total impurity from a threshold after entry i. Returns the total before it."""
     gains, beyond, criterion, k = scratch.gains, scratch.beyond, params.criterion, columns.n_labels
-    if node.unit and (criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and k == 2)):
-        return _score_by_sums(entries, rows.y, node.centre, criterion == Criterion.GINI, gains)
+    has_sums = criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and k == 2)
+    if has_sums and (node.unit or rows.weight[position_of(entries[-1])] > LEAST_SHARE * node.weight):
+        return _score_by_sums(entries, rows, node, criterion == Criterion.GINI, scratch)
     if node.unit and has_whole_terms(criterion):
         return _score_by_counts(entries, columns.terms, criterion == Criterion.GINI, scratch)
     for side in range(2):
@@ -57,24 +62,31 @@ def score_thresholds(
 
 
 @inlined
-def _score_by_sums(entries: Ints, y: Floats, centre: float, gini: bool, gains: Floats) -> float:
-    """The commonest cases need only a running sum: two-class Gini is twice the variance of the class number."""
-    n, total, squares = len(entries), 0.0, 0.0
-    if gini:
+def _score_by_sums(entries: Ints, rows: WeightedRows, node: Parent, gini: bool, scratch: Scratch) -> float:
+    """The commonest cases need only running sums: two-class Gini is twice the variance of the class number."""
+    n, gains, before, weight, total, squares = len(entries), scratch.gains, scratch.beyond, 0.0, 0.0, 0.0
+    if gini and node.unit:
         ones = 0
         for i in range(n):
             ones += label_of(entries[i])
             gains[i] = ones
-        total = squares = 1.0 * ones
+        weight, total, squares = 1.0 * n, 1.0 * ones, 1.0 * ones
+    elif gini:
+        for i in range(n):
+            w = rows.weight[position_of(entries[i])]
+            before[i] = weight = weight + w
+            gains[i] = squares = total = total + w * label_of(entries[i])
     else:
         for i in range(n):
-            deviation = y[position_of(entries[i])] - centre
-            total, squares = total + deviation, squares + deviation**2
-            gains[i] = total
-    mean, factor = total / n, 2.0 if gini else 1.0
+            w = 1.0 if node.unit else rows.weight[position_of(entries[i])]
+            deviation = rows.y[position_of(entries[i])] - node.centre
+            before[i] = weight = weight + w
+            gains[i] = total = total + w * deviation
+            squares += w * deviation**2
+    mean, factor = total / weight, 2.0 if gini else 1.0
     for i in range(n - 1):
-        left = np.float64(np.int32(i)) + 1  # from 32 bits, which the processor converts several at a time
-        gains[i] = factor * n * (gains[i] - left * mean) ** 2 / (left * (n - left))
+        left = np.float64(np.int32(i)) + 1 if node.unit else before[i]  # 32 bits convert several at a time
+        gains[i] = factor * weight * (gains[i] - left * mean) ** 2 / (left * (weight - left))
     return factor * (squares - total * mean)
 
 

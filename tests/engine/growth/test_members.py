@@ -9,11 +9,12 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.data.matrix import Kind, Matrix
 from engine.decisions import Decision, candidate_of
-from engine.growth import growing, splitter
+from engine.growth import splitter
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
 from engine.growth.parameters import Criterion, Order, Parameters
 from engine.growth.rivals import every_split
+from engine.growth.search import screening
 from engine.growth.splitter import Splitter
 from engine.growth.training import Training
 from engine.tree.codes import Reason, State
@@ -104,9 +105,9 @@ def test_a_split_by_hand_counts_and_may_pass_the_limit():
 
 
 def test_a_few_leaves_take_a_few_searches(monkeypatch):
-    searched, search = [], growing.search
+    searched, search = [], screening.search
     monkeypatch.setattr(
-        growing, "search", lambda at, stats, *rest: searched.append(len(stats)) or search(at, stats, *rest)
+        screening, "search", lambda at, stats, *rest: searched.append(len(stats)) or search(at, stats, *rest)
     )
     tree_of(Training(numbers(5000, 0), Parameters(Criterion.VARIANCE, max_leaves=16, order=Order.BEST_FIRST)))
     assert 15 < sum(searched) < 60

@@ -13,6 +13,7 @@ from engine.growth.draws import draw, paths_to
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT, Criterion, Order, Parameters, Search
+from engine.growth.rows import rows_at, rows_at_root
 from engine.growth.splitter import Splitter
 from engine.growth.training import Training
 from engine.tree.codes import State
@@ -118,7 +119,7 @@ def test_sizes_are_repeated_rows_and_weights_are_too_but_for_limits(settings):
 )
 def test_a_members_draws_do_not_depend_on_batches_or_order(settings):
     task = planted_at_random(1, rows=70, **settings).task
-    member = bootstrap(task.training, 5, 2, attributes_per_node=2)
+    member = bootstrap(task.training, 4, 2, attributes_per_node=2)
     whole = tree_of(member)
     assert whole.step > 4
     for batch in (1, 2, 7):
@@ -129,7 +130,7 @@ def test_a_members_draws_do_not_depend_on_batches_or_order(settings):
     assert not any(tree_of(other).agrees_with(whole) for other in (member.varied(seed=6), member.varied(member=3)))
 
     inner = whole.having(State.SPLIT)
-    assert draw(member, paths_to(inner, whole.nodes, member))[
+    assert draw(member, paths_to(inner, whole.nodes, member), rows_at(whole, member, inner))[
         whole.nodes["attribute"][inner], np.arange(len(inner))
     ].all()
 
@@ -137,7 +138,9 @@ def test_a_members_draws_do_not_depend_on_batches_or_order(settings):
 def test_every_set_of_attributes_is_drawn_as_often():
     member = bootstrap(planted_at_random(1).task.training, 0, 0, attributes_per_node=2)
     paths = np.random.default_rng(0).integers(2**64, size=10_000, dtype=np.uint64)
-    sets, counts = np.unique(draw(member, paths), axis=1, return_counts=True)
+    sets, counts = np.unique(
+        draw(member, paths, rows_at_root(member).only(np.zeros(len(paths), int))), axis=1, return_counts=True
+    )
     assert sets.sum(axis=0).tolist() == [2] * 10
     assert counts == pytest.approx(1000, abs=100)
 

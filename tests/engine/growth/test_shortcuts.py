@@ -1,0 +1,90 @@
+"""What makes growth fast changes no result: sorting only what is searched, and searching only what could win."""
+
+import threading
+
+import numpy as np
+import pytest
+
+from engine import jit
+from engine.growth.entries import DIGITS, MISSING_RANK, RANK_SHIFT, sort_entries
+from engine.growth.parameters import Criterion
+from engine.growth.rows import rows_at, sort, unsorted
+from engine.growth.search import screening
+from engine.growth.search.attributes import search
+from engine.tree.codes import Reason, State
+from tests.engine.growth.test_training import tree_of
+from tests.engine.models import planted_at_random
+
+ROWS = 700  # more values than blocks
+RULES = [
+    {"missing": "own_branch"},
+    {"missing": "own_branch", "min_leaf": 40},
+    {"missing": "fractional", "class_weight": "balanced"},
+    {"missing": "most_common"},
+    {"algorithm": "id3", "criterion": "gini", "missing": "own_branch", "min_leaf": 9},
+    {"algorithm": "id3", "criterion": "variance", "classes": 0, "numeric": "equal_width"},
+    {"classes": 0, "missing": "own_branch"},
+    {"classes": 0, "missing": "fractional"},
+    {"classes": 0, "gaps": 0},
+]
+
+
+def variations(settings):
+    """Plain, bootstrapped with drawn attributes, with weights of all sizes, and for numbers by the similarity."""
+    training = planted_at_random(3, rows=ROWS, **{"classes": 2, "max_depth": 5} | settings).task.training
+    random, params = np.random.default_rng(0), training.params
+    yield training
+    yield training.varied(params=params._replace(attributes_per_node=3), size=random.poisson(1, ROWS).astype(float))
+    yield training.varied(row_weight=10 ** random.uniform(-16, 0, ROWS))
+    for l2 in [] if training.data.n_classes else [0, 5]:
+        similar = params._replace(criterion=Criterion.SIMILARITY, l2=l2)
+        yield training.varied(params=similar, row_weight=10 ** random.uniform(-6, 0, ROWS))
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 48, 49, 300, 5000])
+@pytest.mark.parametrize("n_levels", [1, 2, 255, 256, 70_000, MISSING_RANK])
+def test_entries_sort_as_integers_do(count, n_levels):
+    ranks = np.random.default_rng(count).integers(n_levels + 1, size=count)
+    entries = np.where(ranks == n_levels, MISSING_RANK, ranks) << RANK_SHIFT | np.arange(count)
+    expected = sorted(entries.tolist())
+    sort_entries(entries, n_levels, np.empty(count + DIGITS, np.int64))
+    assert entries.tolist() == expected
+
+
+@pytest.mark.parametrize("settings", RULES, ids=str)
+def test_no_attribute_gains_more_than_its_bound(settings, monkeypatch):
+    monkeypatch.setattr(screening, "LEAST_ROWS", 0)
+    for training in variations(settings):
+        tree = tree_of(training)
+        inner = tree.having(State.SPLIT)
+        rows, stats = rows_at(tree, training, inner), tree.stats[tree.nodes["stats"][inner]]
+        found = search(sort(rows, training), stats, training, training.params)
+        most, _ = screening._prospects(unsorted(rows, training), stats, training, np.ones(found.shape, bool))
+        assert (found["gain"] <= most)[found["refusal"] == Reason.NONE].all()
+        assert (most[:, 0] < found["gain"][:, 0].max()).any()
+
+
+@pytest.mark.parametrize("settings", [*RULES, {"classes": 3}, {"classes": 0, "criterion": "absolute_error"}], ids=str)
+def test_screening_and_sorting_on_demand_write_the_same_log(settings, monkeypatch):
+    monkeypatch.setattr(jit, "WORTH_A_THREAD", 0)
+    for training in variations(settings):
+        logs = set()
+        for least_rows, worth_keeping, threads in (np.inf, 0, 1), (np.inf, 1, 1), (0, 1, 3), (100, 0.6, 2):
+            monkeypatch.setattr(screening, "LEAST_ROWS", least_rows)
+            monkeypatch.setattr(screening, "WORTH_KEEPING", worth_keeping)
+            monkeypatch.setattr(jit, "THREADS", threads)
+            logs.add(tuple(array.tobytes() for array in tree_of(training).log()))
+        assert len(logs) == 1
+
+
+def test_a_part_of_parallel_work_does_its_own_parts_itself(monkeypatch):
+    monkeypatch.setattr(jit, "THREADS", 2)
+    seen = []
+
+    def inner(part, parts, thread):
+        seen.append((parts, thread == threading.get_ident()))
+
+    jit.in_parallel(lambda *_: jit.in_parallel(inner, jit.LONG_WORK, threading.get_ident()), jit.WORTH_A_THREAD)
+    assert seen == [(1, True)] * 2
+    jit.in_parallel(inner, jit.WORTH_A_THREAD, 0)
+    assert seen[2:] == [(2, False)] * 2

@@ -23,6 +23,7 @@ from engine.ensembles.studies import (
     Instability,
     InstabilityPlan,
     forest,
+    forest_like,
     instability,
     sampling_notes,
 )
@@ -69,7 +70,7 @@ from engine.pruning.review import is_pruned_by_settings, nearest_kept, review, r
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule, both
 from engine.resolver import Resolver
-from engine.settings import LIFTED, Settings
+from engine.settings import BAGGED, LIFTED, Settings
 from engine.starting import planted, planted_on, start
 from engine.steps import Step
 from engine.text import counted, listed, quoted, unknown_column
@@ -102,7 +103,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Program", "Routing", "RoutingTest", "TopNode", "top_of", "verify_events", "Step", "Candidate", "MERGE_OUTCOMES",
     "Using", "ModelKind",
     # Ensembles
-    "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
+    "BAGGED", "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",
@@ -119,7 +120,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "leaves_below", "sample",
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
-    "InstabilityPlan", "forest", "instability", "Fingerprints", "fingerprints", "sampling_notes",
+    "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",
     # Slow work
     "Job", "Stopped", "cached_property",
 ]  # fmt: skip

@@ -105,9 +105,10 @@ def plan_of(typed: Mapping[str, str]) -> ComparePlan:
 
 
 def compared_trees(view: View, plan: ComparePlan) -> ComparedTrees:
+    model = view.model.single("Compare")
     for number, variant in enumerate(plan.variants, 1):
         _check_criterion(view.task, variant, number)
-    found = comparison(view.app, view.model, plan.variants, view.job)
+    found = comparison(view.app, model, plan.variants, view.job)
     step, first = found.last_step if plan.step is None else min(plan.step, found.last_step), found.difference
     return ComparedTrees(
         sides=[_side(found, number, model, plan.variants[number]) for number, model in enumerate(found.at(step))],

@@ -8,22 +8,23 @@ from fastapi import APIRouter, Response
 
 from app.errors import NotFound
 from app.evaluation import compare, study_charts
-from app.evaluation.study_results import Kept, Study, latest_result, run_study
+from app.evaluation.study_results import Kept, Plan, Study, StudyForm, latest_result, run_study
 from app.runs.replies import workbench_reply
 from app.runs.view import RequestedView, View
+from app.web import Caller
 from app.web.progress import with_progress
+from app.web.rendering import to_workbench
 from engine import (
     CrossValidation,
     CurvePlan,
     FoldPlan,
-    Forest,
     ForestPlan,
     Input,
     InstabilityPlan,
     Job,
     LearningCurve,
     cross_validation,
-    forest,
+    forest_like,
     learning_curve,
 )
 
@@ -43,7 +44,7 @@ FOLDS = Study(
     "Cross-validation",
     FoldPlan,
     CrossValidation,
-    run=lambda view, plan: cross_validation(view.model.single("A study"), plan, view.job),
+    run=lambda view, plan: cross_validation(view.model, plan, view.job),
     basis=lambda model: model.procedure,
     drawn=study_charts.folds_chart,
 )
@@ -52,7 +53,7 @@ CURVE = Study(
     "Learning curve",
     CurvePlan,
     LearningCurve,
-    run=lambda view, plan: learning_curve(view.model.single("A study"), plan, view.job),
+    run=lambda view, plan: learning_curve(view.model, plan, view.job),
     basis=lambda model: model.procedure,
     drawn=study_charts.curve_chart,
 )
@@ -64,23 +65,16 @@ INSTABILITY = Study(
     run=study_charts.samples,
     drawn=study_charts.sample_sketches,
 )
-FOREST = Study(
-    "forest",
-    "Forest",
-    ForestPlan,
-    Forest,
-    run=lambda view, plan: forest(view.model.single("A study"), plan, view.job),
-    drawn=study_charts.forest_chart,
-)
+FOREST = StudyForm("forest", "Forest", ForestPlan)  # its result is a new run
 FAIR_SCORE = replace(FOLDS, key="fair-score", basis=lambda model: model.tree)
 
-STUDIES: dict[str, Study[Any, Any]] = {study.key: study for study in (COMPARE, FOLDS, CURVE, INSTABILITY, FOREST)}
+STUDIES: dict[str, Study[Any, Any]] = {study.key: study for study in (COMPARE, FOLDS, CURVE, INSTABILITY)}
 
 
 @dataclass(frozen=True)
 class StudiesView:
-    studies: list[Study[Any, Any]]
-    study: Study[Any, Any]
+    studies: list[StudyForm[Any]]
+    study: StudyForm[Any]
     form: object  # what its fields are filled from
     kept: Kept | None
     drawn: object
@@ -88,12 +82,13 @@ class StudiesView:
 
 def content(view: View) -> StudiesView:
     """The study that the query names, or else the one that was run last."""
-    offered, chosen = list(STUDIES.values()), STUDIES.get(view.query.get("study"))
-    kept = latest_result(view, [chosen] if chosen else offered)
+    offered: list[StudyForm[Any]] = [FOLDS, CURVE] if view.ensemble else [*STUDIES.values(), FOREST]
+    chosen = next((study for study in offered if study.key == view.query.get("study")), None)
+    kept = latest_result(view, [study for study in ([chosen] if chosen else offered) if isinstance(study, Study)])
     study = kept.study if kept else chosen or offered[0]
     plan = kept.plan if kept else None
     form = compare.form(view.task, plan) if study is COMPARE else plan or study.plan()
-    return StudiesView(offered, study, form, kept, kept and study.drawn(view, kept.found))
+    return StudiesView(offered, study, form, kept, kept and kept.study.drawn(view, kept.found))
 
 
 def fair_score(view: View) -> Kept | None:
@@ -101,12 +96,23 @@ def fair_score(view: View) -> Kept | None:
     return latest_result(view, [FAIR_SCORE])
 
 
+@router.post("/studies/forest")
+async def start_forest(requested: RequestedView, caller: Caller) -> Response:
+    plan, owner = _plan_of(ForestPlan, await _typed(requested)), caller.ensure()
+
+    def grow(job: Job) -> Response:
+        view = requested.open(job)
+        run = view.app.runs.add(owner, view.run.row.name, forest_like(view.model, plan).completed(job=job))
+        return to_workbench(requested.request, run.row.id)
+
+    return await with_progress(requested.request, grow)
+
+
 @router.post("/studies/{key}")
 async def start_study(requested: RequestedView, key: str) -> Response:
     if (study := STUDIES.get(key)) is None:
         raise NotFound("There is no such study. Reload the page.")
-    form = await requested.request.form()
-    typed = {name: text.strip() for name, text in form.items() if isinstance(text, str) and text.strip()}
+    typed = await _typed(requested)
     plan = compare.plan_of(typed) if study is COMPARE else _plan_of(study.plan, typed)
     return await _run(replace(requested, query=requested.query.but(study=key)), study, plan)
 
@@ -116,7 +122,12 @@ async def start_fair_score(requested: RequestedView) -> Response:
     return await _run(requested, FAIR_SCORE, FoldPlan(whole_procedure=True))
 
 
-def _plan_of(kind: type[Input], typed: Mapping[str, str]) -> Input:
+async def _typed(requested: RequestedView) -> dict[str, str]:
+    form = await requested.request.form()
+    return {name: text.strip() for name, text in form.items() if isinstance(text, str) and text.strip()}
+
+
+def _plan_of(kind: type[Plan], typed: Mapping[str, str]) -> Plan:
     given = {name: typed[name] for name in kind.model_fields if name in typed}
     return kind.checked(given, lambda name: name.replace("_", " ").capitalize())
 

@@ -74,7 +74,7 @@ class Comparison(BaseModel):
 
 def comparison(app: Services, model: Model, variants: Sequence[Input], job: Job) -> ComparedModels:
     dataset = RunSettings.of(model.task.settings).dataset
-    return compared(model.single("A study"), variants, job, lambda key, make: app.cache.fetch((dataset, key), make))
+    return compared(model, variants, job, lambda key, make: app.cache.fetch((dataset, key), make))
 
 
 @router.post("/cross-validation")
@@ -82,9 +82,7 @@ async def cross_validate(
     app: App, caller: Caller, wait: WhileConnected, run_id: str, body: FoldPlan = FOLDS
 ) -> CrossValidation:
     """Stratified k-fold cross-validation, over the training and validation rows together."""
-    return await wait(
-        lambda job: cross_validation(app.runs.open(caller.owner, run_id).model.single("A study"), body, job)
-    )
+    return await wait(lambda job: cross_validation(app.runs.open(caller.owner, run_id).model, body, job))
 
 
 @router.post("/learning-curve")
@@ -92,9 +90,7 @@ async def trace_learning_curve(
     app: App, caller: Caller, wait: WhileConnected, run_id: str, body: CurvePlan = CURVE
 ) -> LearningCurve:
     """The cross-validated score of the settings and edits by hand, against the number of training rows."""
-    return await wait(
-        lambda job: learning_curve(app.runs.open(caller.owner, run_id).model.single("A study"), body, job)
-    )
+    return await wait(lambda job: learning_curve(app.runs.open(caller.owner, run_id).model, body, job))
 
 
 @router.post("/bootstrap")
@@ -102,13 +98,13 @@ async def bootstrap_trees(
     app: App, caller: Caller, wait: WhileConnected, run_id: str, body: InstabilityPlan = SAMPLES
 ) -> Instability:
     """How the tree varies over bootstrap samples of the training rows."""
-    return await wait(lambda job: instability(app.runs.open(caller.owner, run_id).model.single("A study"), body, job))
+    return await wait(lambda job: instability(app.runs.open(caller.owner, run_id).model, body, job))
 
 
 @router.post("/forest")
 async def grow_forest(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: ForestPlan = FOREST) -> Forest:
-    """A random forest of unpruned trees, grown by the run's rules, beside the run's own tree."""
-    return await wait(lambda job: forest(app.runs.open(caller.owner, run_id).model.single("A study"), body, job))
+    """A random forest of unpruned trees, grown by the run's rules, beside the run's own tree. It keeps no tree."""
+    return await wait(lambda job: forest(app.runs.open(caller.owner, run_id).model, body, job))
 
 
 @router.post("/compare")
@@ -116,7 +112,7 @@ async def compare(app: App, caller: Caller, wait: WhileConnected, run_id: str, b
     """Grow several variants on this run's split. `{}` is the run's own settings and edits by hand."""
 
     def work(job: Job) -> Comparison:
-        found = comparison(app, app.runs.open(caller.owner, run_id).model.single("A study"), body.variants, job)
+        found = comparison(app, app.runs.open(caller.owner, run_id).model, body.variants, job)
         variants = [
             Compared(
                 settings=RunSettings.of(model.task.settings),

@@ -1,20 +1,19 @@
-"""Cross-validation, the learning curve, bootstrap trees and the forest, drawn at the size of their frames."""
+"""Cross-validation, the learning curve and bootstrap trees, drawn at the size of their frames."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.drawing.charts import Frame, extent, spaced
+from app.drawing.charts import Frame, extent
 from app.drawing.palette import SHAPES
 from app.drawing.sketch import Sketch, SketchNode, sketch, sketch_nodes
 from app.drawing.ticks import NumberAxis
 from app.runs.view import View
 from app.web.sizes import Size
-from engine import CrossValidation, Forest, InstabilityPlan, LearningCurve, instability
+from engine import CrossValidation, InstabilityPlan, LearningCurve, instability
 
 CHART, SAMPLE = Size(376, 280), Size(376, 160)
-MOST_POINTS = 100  # of a forest's curve, beside as many from its steep beginning
 
 
 @dataclass(frozen=True)
@@ -61,20 +60,8 @@ def curve_chart(view: View, found: LearningCurve) -> Chart:
     )
 
 
-def forest_chart(view: View, found: Forest) -> Chart:
-    """Against the model on view, whichever the forest was grown beside."""
-    first, rest = found.curve[:MOST_POINTS], found.curve[MOST_POINTS:]
-    points = [*first, *(rest[at] for at in spaced(len(rest), MOST_POINTS).tolist())]
-    trees, out_of_bag, validation = np.array([(p.trees, p.out_of_bag, p.validation) for p in points], float).T
-    single = np.full(2, metric.score if (metric := view.model.metric("validation")) else np.nan)
-    across = NumberAxis(0, trees[-1], title="trees", whole=True)
-    size, frame = _framed(view, "forest", across, np.concatenate([out_of_bag, validation, single]))
-    paths = {"out_of_bag": frame.line(trees, out_of_bag), "validation": frame.line(trees, validation)}
-    return Chart(size, frame, paths | {"single": frame.line((0, trees[-1]), single)})
-
-
 def samples(view: View, plan: InstabilityPlan) -> Samples:
-    found = instability(view.model.single("A study"), plan, view.job)
+    found = instability(view.model, plan, view.job)
     trees = [Sample(tree.leaves, tree.validation, sketch_nodes(view.task, tree.top)) for tree in found.trees]
     return Samples([(root.attribute, root.samples) for root in found.roots], trees)
 

@@ -20,7 +20,7 @@ from engine import Fingerprints, Input, cached_property, fingerprints
 Plan = TypeVar("Plan", bound=Input)
 Found = TypeVar("Found")
 
-MOST_BYTES = 1_000_000  # the largest forest takes 50 kB
+MOST_BYTES = 1_000_000
 
 
 class Result(BaseModel, Generic[Plan, Found]):
@@ -31,10 +31,16 @@ class Result(BaseModel, Generic[Plan, Found]):
 
 
 @dataclass(frozen=True)
-class Study(Generic[Plan, Found]):
+class StudyForm(Generic[Plan]):
     key: str
     label: str
     plan: type[Plan]
+
+
+@dataclass(frozen=True)
+class Study(StudyForm[Plan], Generic[Plan, Found]):
+    """One whose result is kept."""
+
     found: type[Found]
     run: Callable[[View, Plan], Found]
     basis: Callable[[Fingerprints], str] = lambda model: ""  # what of the model its figures depend on
@@ -69,7 +75,7 @@ def run_study(view: View, study: Study[Plan, Found], plan: Plan) -> ViewQuery:
         view.job.report("Keeping the result")  # the last moment at which it can be stopped
         view.app.store.results.set_study(view.run.row, study.key, content)
         return view.query
-    asked = f"{study.basis(fingerprints(view.model.single('A study')))}.{plan.model_dump_json(exclude_unset=True)}"
+    asked = f"{study.basis(fingerprints(view.model))}.{plan.model_dump_json(exclude_unset=True)}"
     view.app.cache.put(_cache_key(view, study, asked), content, transient=True)
     return view.query.but(**{study.parameter: asked})
 
@@ -85,9 +91,7 @@ def latest_result(view: View, studies: Sequence[Study[Any, Any]]) -> Kept | None
 
 
 def _worked_out(view: View, study: Study[Plan, Found], plan: Plan) -> bytes:
-    result = study.result(
-        format=1, plan=plan, model=fingerprints(view.model.single("A study")), found=study.run(view, plan)
-    )
+    result = study.result(format=1, plan=plan, model=fingerprints(view.model), found=study.run(view, plan))
     if len(content := result.model_dump_json(exclude_unset=True).encode()) > MOST_BYTES:
         raise TooLarge("This result is too large to keep. Ask for fewer trees.")
     return content
@@ -98,7 +102,7 @@ def _read(view: View, study: Study[Any, Any], content: bytes, is_own: bool) -> K
         result = study.result.model_validate_json(content)
     except ValidationError:  # another version wrote it
         return None
-    then, now = result.model, fingerprints(view.model.single("A study"))
+    then, now = result.model, fingerprints(view.model)
     return Kept(study, result.plan, result.found, then == now, study.basis(then) != study.basis(now), is_own)
 
 
@@ -108,7 +112,7 @@ def _viewers_own(view: View, study: Study[Any, Any]) -> bytes | None:
         return None
     (basis, _, text), key = asked.partition("."), _cache_key(view, study, asked)
     content: bytes | None = view.app.cache.get(key)
-    if content is None and basis == study.basis(fingerprints(view.model.single("A study"))):
+    if content is None and basis == study.basis(fingerprints(view.model)):
         content = b""  # also kept if it is refused, or every click would try again
         with suppress(ValidationError, Refusal):
             content = _worked_out(view, study, study.plan.model_validate_json(text))

@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from math import isclose
+from typing import NamedTuple
 
 import numpy as np
 
 from app.datasets.reading import FileTable
-from engine import Condition, Node, Role, Task, TreeModel
+from engine import Condition, Ensemble, Job, Model, Node, Role, Task, TreeModel
 
 Cells = tuple[str | None, ...]
 
@@ -42,6 +44,25 @@ def table_changes(old: Task, new: Task, removed: list[int]) -> TableChanges:
         added=after[len(kept) :],
         now_training=(kept[now_training] + 1).tolist(),
     )
+
+
+class ModelChanges(NamedTuple):
+    member: int  # the first tree that differs
+    pairs: list[tuple[int, int]]  # see `tree_changes`
+    weights: tuple[float, float] | None = None  # of its vote, if that differs
+
+
+def model_changes(old: Model, new: Model, job: Job) -> ModelChanges | None:
+    """None if the trees that both have are the same."""
+    if not (isinstance(old, Ensemble) and isinstance(new, Ensemble)):
+        return ModelChanges(0, pairs) if (pairs := tree_changes(old.member(), new.member())) else None
+    for was, now in zip(old.members, new.members, strict=False):
+        job.report("Comparing the trees")
+        pairs = tree_changes(old.member(was.number), new.member(now.number))
+        is_reweighted = was.has_joined and now.has_joined and not isclose(was.weight, now.weight)
+        if pairs or is_reweighted:
+            return ModelChanges(now.number, pairs, (was.weight, now.weight) if is_reweighted else None)
+    return None
 
 
 def tree_changes(old: TreeModel, new: TreeModel) -> list[tuple[int, int]]:

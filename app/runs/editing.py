@@ -4,6 +4,7 @@ import numpy as np
 
 from app.datasets.reading import FileTable
 from app.datasets.service import Edit
+from app.errors import Refusal
 from engine import Column, Role, Roles, Task, design
 
 FIRST_ROW = 2  # of the edited table's CSV, after its header
@@ -26,12 +27,29 @@ def task_after(old: Task, dataset_id: str, table: FileTable, removed: list[int])
         "test": old.settings.test if Role.TEST in roles else 0.0,
     }
     settings, _ = design(
-        old.settings.model_copy(update={"dataset": dataset_id} | shares),
+        old.settings.model_copy(update={"dataset": dataset_id, "samples": None} | shares),
         table,
         old.limits,
         has_validation_table=old.validation_table is not None,
     )
-    return Task(settings.model_copy(update=shares), table, roles, old.validation_table, old.limits)
+    settings = settings.model_copy(update=shares | {"samples": _samples(old, removed, roles)})
+    return Task(settings, table, roles, old.validation_table, old.limits)
+
+
+def _samples(old: Task, removed: list[int], roles: Roles) -> list[list[int]] | None:
+    """A book's own samples draw the rows that they drew, if those still train."""
+    if not old.settings.samples:
+        return None
+    kept = np.delete(np.arange(len(old.roles)), removed)
+    place = np.zeros(len(old.roles), np.int64)  # among the new training rows, from 1
+    place[kept] = ((roles == Role.TRAIN) * np.cumsum(roles == Role.TRAIN))[: len(kept)]
+    places = [0, *place[old.rows["train"]].tolist()]
+    samples = [[places[row] for row in sample if places[row]] for sample in old.settings.samples]
+    if [] in samples:
+        raise Refusal(
+            f"Tree {samples.index([]) + 1} would have none of the rows of its given sample. Keep one of them."
+        )
+    return samples
 
 
 def _roles(kept: Roles, target: Column) -> Roles:

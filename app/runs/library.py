@@ -62,7 +62,7 @@ class Library:
             owner, *edited_file(FileTable.of(was.table), self._datasets.name(owner, old.row), edit)
         )
         removed = rows_removed(FileTable.of(was.table), edit, table)
-        model = repeated(old.model.single("Editing the table"), task_after(was, new.id, table, removed), job)
+        model = repeated(old.model, task_after(was, new.id, table, removed), job)
         model.is_done(job)  # here, where it can be stopped
         return self._runs.add(owner, new.name, model, [new], origin=Origin(old.row.id, removed))
 

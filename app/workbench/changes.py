@@ -7,12 +7,12 @@ from fastapi import APIRouter, Response
 from app.errors import Forbidden, NotFound
 from app.explanations.nodes import branch_text, node_role
 from app.explanations.rules import RuleWriter
-from app.runs.changes import TableChanges, table_changes, tree_changes
+from app.runs.changes import ModelChanges, TableChanges, model_changes, table_changes
 from app.runs.service import Run
 from app.runs.view import OpenView, View
 from app.web.figures import plural
 from app.web.rendering import page
-from engine import TreeModel, cached_property, repeated
+from engine import BAGGED, TreeModel, cached_property, repeated
 
 router = APIRouter()
 
@@ -35,7 +35,7 @@ class Changes:
     view: View
     old: Run
     table: TableChanges
-    pairs: list[tuple[int, int]]
+    first: ModelChanges | None
 
     @property
     def edits(self) -> str:
@@ -48,18 +48,28 @@ class Changes:
 
     @cached_property
     def is_repeatable(self) -> bool:
-        """Whether the way in which the new tree was made gives the old tree on the old rows."""
-        old = self.old.model.member()
-        return old.remembered("repeatable", lambda: not tree_changes(old, repeated(old, old.task, self.view.job)))
+        """Whether the way in which the new model was made gives the old one on the old rows."""
+        old, job = self.old.model, self.view.job
+        return old.remembered("repeatable", lambda: not model_changes(old, repeated(old, old.task, job), job))
+
+    @property
+    def is_redrawn(self) -> bool:
+        """Whether an ensemble's random samples are of other rows, which changes trees by itself."""
+        old, new = self.old.model.task, self.view.task
+        is_random = not new.settings.samples and (new.settings.ensemble in BAGGED or (new.settings.subsample or 1) < 1)
+        has_lost_one = any(row - 1 in old.rows["train"] for row in self.table.removed)
+        return is_random and (has_lost_one or len(old.rows["train"]) != len(new.rows["train"]))
 
     def nodes(self, most: int) -> list[NodeChange]:
-        old, new = self.old.model.member(), self.view.run.model.member()
+        if not self.first:
+            return []
+        old, new = self.old.model.member(self.first.member), self.view.run.model.member(self.first.member)
         words = RuleWriter(new, MOST_LABELS)
         return [
             NodeChange(
                 node, words.brief(words.paths.to(node), MOST_CONDITIONS), _decision(old, was), _decision(new, node)
             )
-            for was, node in self.pairs[:most]
+            for was, node in self.first.pairs[:most]
         ]
 
 
@@ -72,12 +82,9 @@ def changes_of(view: View) -> Changes | None:
         old = view.app.runs.open(row.owner, row.origin.run)
     except (NotFound, Forbidden):
         return None
-    return Changes(
-        view,
-        old,
-        table_changes(old.model.task, new.task, row.origin.removed),
-        tree_changes(old.model.member(), new.member()),
-    )
+    with view.job.turn(0):
+        first = new.remembered(("changes", old.row.revision), lambda: model_changes(old.model, new, view.job))
+    return Changes(view, old, table_changes(old.model.task, new.task, row.origin.removed), first)
 
 
 @router.get("/runs/{run_id}/changes")

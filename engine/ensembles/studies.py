@@ -8,21 +8,23 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from engine.arrays import Bools
+from engine.conventions import ENSEMBLE_CONVENTIONS
 from engine.data.matrix import Matrix
 from engine.data.task import Task
-from engine.ensembles.forest import Votes, bootstrap
+from engine.ensembles.bagging import Bagging
+from engine.ensembles.ensemble import Ensemble
+from engine.ensembles.member import Member
 from engine.errors import Refusal
 from engine.evaluation.confusion import sample
 from engine.evaluation.edits import Edits
 from engine.evaluation.scores import Metric
-from engine.growth.growing import grow
-from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT
-from engine.growth.training import Training
 from engine.jobs import Job
-from engine.tree.log import Tree
+from engine.model import Model
+from engine.settings import Strength
 from engine.tree.sketches import TopNode, top_of
-from engine.tree_model import TreeModel, refusing_large_trees
+from engine.tree_model import TreeModel
 from engine.validation import Input
 
 MOST_VOTES = 4_000_000  # rows scored, times classes
@@ -39,6 +41,13 @@ class ForestPlan(Input):
     attributes_per_node: int | None = Field(
         None, ge=1, description="Drawn afresh at each node. By default √p of the p, or p/3 for a numeric target."
     )
+
+    def drawn(self, task: Task) -> int:
+        count = len(task.attributes)
+        drawn = self.attributes_per_node or max(count // 3 if task.regression else math.isqrt(count), 1)
+        if drawn > count:
+            raise Refusal(f"A node cannot draw {drawn:,} attributes: the run has {count:,}. Ask for fewer.")
+        return drawn
 
 
 @dataclass(frozen=True)
@@ -82,52 +91,45 @@ class Forest:
     notes: list[str]
 
 
-def instability(model: TreeModel, plan: InstabilityPlan, job: Job) -> Instability:
+def instability(model: Model, plan: InstabilityPlan, job: Job) -> Instability:
     """Grow the root of every bootstrap sample, and the first few trees in full, without pruning."""
-    task, samples, drawn = model.task, plan.samples, plan.trees
-    groups = task.groups(task.rows["train"])
+    single, task = model.single("The study of instability"), model.task
+    method = _bagging(task, plan.samples)
     roots: Counter[str | None] = Counter()
-    trees, validation = [], _scored(task.parts["validation"])
-    for number in range(samples):
-        with job.stage("Bootstrap sample", number, samples, task.cells) as inner:
-            training = bootstrap(task.training, task.settings.seed or 0, number, groups=groups)
-            tree = _grown(task, training, inner, NO_LIMIT if number < drawn else 1)
-            top = top_of(task, tree, SKETCH_ENDS, SKETCH_LEVELS)
+    trees, validation = [], task.parts["validation"]
+    for number in range(plan.samples):
+        with job.stage("Bootstrap sample", number, plan.samples, task.cells) as inner:
+            member = _member(method, number, inner, NO_LIMIT if number < plan.trees else 1)
+            top = top_of(task, member.tree, SKETCH_ENDS, SKETCH_LEVELS)
             roots[top[0].attribute] += 1
-            if number < drawn:
-                votes = Votes(validation)
-                votes.add(tree)
-                trees.append(BootstrapTree(len(tree.leaves()), _score(task, votes)[0], top))
-    return Instability(samples, [Root(*root) for root in roots.most_common()], trees, sampling_notes(model))
+            if number < plan.trees:
+                trees.append(BootstrapTree(member.leaves, _Tally(method, validation).add(member)[0], top))
+    return Instability(plan.samples, [Root(*root) for root in roots.most_common()], trees, sampling_notes(single))
 
 
-def forest(model: TreeModel, plan: ForestPlan, job: Job) -> Forest:
-    """Unpruned trees, grown by the run's rules."""
-    task, count, size = model.task, len(model.task.attributes), plan.trees
-    drawn = plan.attributes_per_node or max(count // 3 if task.regression else math.isqrt(count), 1)
-    if drawn > count:
-        raise Refusal(f"A node cannot draw {drawn:,} attributes: the run has {count:,}. Ask for fewer.")
-    train = task.parts["train"]
-    scored = sample(len(train), MOST_VOTES // max(train.n_classes, 1))
-    out_of_bag, validation = Votes(_scored(train)), Votes(_scored(task.parts["validation"]))
-    curve, leaves, groups = [], 0, task.groups(task.rows["train"])
+def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
+    """Unpruned trees, grown by the run's rules. None is kept."""
+    single, task, size, drawn = model.single("The forest study"), model.task, plan.trees, plan.drawn(model.task)
+    method = _bagging(task, size, drawn)
+    out_of_bag, validation = _Tally(method, task.parts["train"]), _Tally(method, task.parts["validation"])
+    curve, leaves = [], 0
     for number in range(size):
         with job.stage("Growing tree", number, size, task.cells) as inner:
-            training = bootstrap(task.training, task.settings.seed or 0, number, drawn, groups)
-            tree = _grown(task, training, inner)
-            out_of_bag.add(tree, np.flatnonzero(training.size[scored] == 0))
-            validation.add(tree)
-            leaves += len(tree.leaves())
-            curve.append(ForestPoint(number + 1, *_score(task, out_of_bag), _score(task, validation)[0]))
-    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"), sampling_notes(model))
+            member = _member(method, number, inner)
+            leaves += member.leaves
+            is_out = method.counts(number) == 0
+            curve.append(ForestPoint(number + 1, *out_of_bag.add(member, is_out), validation.add(member)[0]))
+    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"), sampling_notes(single))
 
 
-def _grown(task: Task, training: Training, job: Job, limit: int = NO_LIMIT) -> Tree:
-    tree = plant(training)
-    with refusing_large_trees(task):
-        for _ in grow(tree, training, limit):
-            job.report("Growing")
-    return tree
+def forest_like(model: Model, plan: ForestPlan) -> Ensemble:
+    """The start of a forest on a tree's own rows, with its algorithm and its limits."""
+    task, was = model.single("The forest study").task, model.task.settings
+    changes = {"ensemble": "forest", "trees": plan.trees, "attributes_per_node": plan.drawn(task), "pruning": "none"}
+    changes["convention"] = was.convention if was.convention in ENSEMBLE_CONVENTIONS else "textbook"
+    asked = was.checked(was.model_dump(exclude=set(Strength.model_fields)) | changes)
+    settings = asked.in_force(task.regression, len(task.parts["train"]), task.validation_table is not None)
+    return Ensemble.planted(Task(settings, task.table, task.roles, task.validation_table, task.limits))
 
 
 def sampling_notes(model: TreeModel) -> list[str]:
@@ -140,11 +142,35 @@ def sampling_notes(model: TreeModel) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def _scored(data: Matrix) -> Matrix:
-    most = MOST_VOTES // max(data.n_classes, 1)
-    return data if len(data) <= most else data.take(sample(len(data), most))
+def _bagging(task: Task, trees: int, attributes_per_node: int = NO_LIMIT) -> Bagging:
+    """Of a single tree's rules of growth, whatever its convention. The samples are the textbook's."""
+    params = task.training.params._replace(attributes_per_node=attributes_per_node)
+    varied = task.of_member(task.training.varied(params=params), on_residuals=False)
+    varied.settings = task.settings.model_copy(update={"trees": trees, "convention": "textbook"})
+    method = Bagging(varied)
+    method.vote = "value" if task.regression else "probabilities"
+    return method
 
 
-def _score(task: Task, votes: Votes) -> tuple[float | None, int]:
-    losses = votes.losses()
-    return task.target.score(losses.mean()) if len(losses) else None, len(losses)
+def _member(method: Bagging, number: int, job: Job, decisions: int = NO_LIMIT) -> Member:
+    training = method.training(number)
+    tree = TreeModel.planted(method.task.of_member(training, on_residuals=False)).grown(decisions, job).tree
+    method.join(tree, training, None)
+    return Member.after(None, tree, {})
+
+
+class _Tally:
+    """The votes on some rows or, with very many classes, on a seeded sample of them."""
+
+    def __init__(self, method: Bagging, data: Matrix) -> None:
+        self._rows = sample(len(data), MOST_VOTES // max(data.n_classes, 1))
+        self.data = data if len(self._rows) == len(data) else data.take(self._rows)
+        self._method, self._sums = method, method.start(len(self.data))
+
+    def add(self, member: Member, votes_on: Bools | None = None) -> tuple[float | None, int]:
+        """The score of the rows that have had a vote so far, and their number."""
+        method, target = self._method, self._method.task.target
+        weights = None if votes_on is None else votes_on[self._rows].astype(np.float64)
+        method.add(self._sums, member, method.answers(member, self.data.attributes), weights)
+        losses = target.losses(method.predicted(self._sums), self.data.target)[self._sums.votes > 0]
+        return target.score(losses.mean()) if len(losses) else None, len(losses)

@@ -13,6 +13,7 @@ from engine.errors import Refusal
 from engine.evaluation.edits import Edits
 from engine.evaluation.procedure import Procedure, ends_alike
 from engine.jobs import Job
+from engine.model import Model
 from engine.settings import Settings, Strength
 from engine.tree.differences import first_difference
 from engine.tree_model import TreeModel
@@ -66,8 +67,9 @@ class _Finished:
 Fetch = Callable[[Hashable, Callable[[], Any]], Any]
 
 
-def compared(model: TreeModel, variants: Sequence[Input], job: Job, fetch: Fetch) -> ComparedModels:
+def compared(run: Model, variants: Sequence[Input], job: Job, fetch: Fetch) -> ComparedModels:
     """`fetch` keeps what is made under a key, for this table. So stepping through a comparison grows nothing."""
+    model = run.single("Compare")
     task, roles = model.task, sha256(model.task.roles.tobytes()).digest()
     plans = [_planned(model, variant, number) for number, variant in enumerate(variants, 1)]
     keys = [(roles, settings.model_dump_json(), procedure) for settings, procedure in plans]
@@ -116,6 +118,8 @@ def _caveat(model: TreeModel, variants: Sequence[Input], finished: list[TreeMode
 
 
 def _in_force(task: Task, changes: dict[str, Any]) -> Settings:
+    if changes.get("ensemble"):
+        raise Refusal("Compare is for single trees. Start a run of the ensemble with the same seed, for the same rows.")
     dropped: set[str] = set()
     if _starts_afresh(changes):
         dropped = Variant.model_fields.keys() - {"order"}

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.commands import Command
+from engine.commands import Command, is_edited
 from engine.data.task import Task
+from engine.ensembles.ensemble import Ensemble
+from engine.ensembles.member import ROUNDS, Member
 from engine.evaluation.edits import Edits
 from engine.growth.edits import HandCut, Path, cut_at, plant_with
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
+from engine.model import Model
 from engine.pruning.methods import METHODS
 from engine.pruning.path import kept_again
 from engine.pruning.plan import Pruner, after_growth, check_pruners
@@ -26,6 +29,8 @@ PRUNED_OTHERWISE = (
     "Each fold prunes to the end. On this run's rows that gives another tree than this one, whose pruning stopped "
     "early, was partly restored, or has no strength on record."
 )
+UNFINISHED_ENSEMBLE = "This ensemble is not complete, but that of each fold is. So these are not its own figures."
+NOT_KEPT = "The folds use all their rounds, and this ensemble ends at its best. So these are not its own figures."
 
 
 class Pruning(NamedTuple):
@@ -82,6 +87,65 @@ class Procedure:
         return model
 
 
+@dataclass(frozen=True)
+class EnsembleProcedure:
+    """Each member's own edits by hand, growth by the settings, and perhaps the choice of the best round."""
+
+    by_member: dict[int, Edits]
+    members: int  # that join, at most
+    keeps: bool
+    decisions: int | None = None  # in one more, which is unfinished
+
+    @classmethod
+    def of(cls, model: Ensemble, whole: bool) -> "EnsembleProcedure":
+        members = model.members if model.is_edited else ()
+        edits = {member.number: _edits_of(member) for member in members if is_edited(member.commands)}
+        keeps = whole and model.newest.is_kept
+        size = int(model.newest.tree.steps["figures"][-1, ROUNDS]) * model.per_round if keeps else NO_LIMIT
+        return cls({number: some for number, some in edits.items() if some}, size, keeps)
+
+    @property
+    def edits(self) -> Edits:
+        """All together, to be counted."""
+        each = self.by_member.values()
+        return Edits(sum((one.splits for one in each), ()), sum((one.cuts for one in each), ()))
+
+    @property
+    def methods(self) -> list[str]:
+        return []
+
+    @property
+    def reads_validation(self) -> bool:
+        return self.keeps
+
+    def carried_out(self, task: Task, job: Job) -> Ensemble:
+        model = Ensemble.planted(task)
+        limits = dict.fromkeys(self.by_member, NO_LIMIT)
+        for number, decisions in (
+            limits if self.decisions is None else limits | {self.members: self.decisions}
+        ).items():
+            if number:  # it is planted by the step after those before it
+                model = _joined(model, number, job).grown(1, job)
+            if model.newest.number == number:  # or else boosting has ended
+                own = Procedure(self.by_member.get(number, Edits()), ())
+                model = model.edited(lambda tree: own.carried_out(tree.task, job, decisions))  # noqa: B023
+        model = _joined(model, self.members, job)
+        return model.kept() if self.keeps and model.rounds else model
+
+
+AnyProcedure = Procedure | EnsembleProcedure
+
+
+def _edits_of(member: Member) -> Edits:
+    """Joining may write every node again, which hides how it was cut."""
+    return Edits.of(member.tree if member.joined is None else member.tree.at(member.joined - 1))
+
+
+def _joined(model: Ensemble, members: int, job: Job) -> Ensemble:
+    more = members - model.newest.number - model.newest.has_joined
+    return model.completed(more, job) if more > 0 else model
+
+
 class Fingerprints(NamedTuple):
     """To tell whether a result still holds. Growth changes only the last, and so does the settings' own pruning."""
 
@@ -90,20 +154,28 @@ class Fingerprints(NamedTuple):
     tree: str
 
 
-def fingerprints(model: TreeModel) -> Fingerprints:
+def fingerprints(model: Model) -> Fingerprints:
     def made() -> Fingerprints:
-        whole, log = Procedure.whole(model), model.tree.log()
-        edits = whole.edits.splits, [cut.path for cut in whole.edits.cuts]
-        procedure = edits, [move[1:] for move in whole.moves]  # without the steps at which they were made
-        tree = b"".join([log.steps["node"].tobytes(), log.records.tobytes(), log.routes.tobytes()])
-        parts = repr(edits).encode(), repr(procedure).encode(), tree
+        if isinstance(model, Ensemble):  # its members follow from its edits and its settings
+            rounds = EnsembleProcedure.of(model, whole=True)
+            parts = [repr(part).encode() for part in (rounds.by_member, rounds, (rounds, model.step, model.nodes))]
+        else:
+            whole, log = Procedure.whole(model.member()), model.member().tree.log()
+            edits = whole.edits.splits, [cut.path for cut in whole.edits.cuts]
+            procedure = edits, [move[1:] for move in whole.moves]  # without the steps at which they were made
+            tree = b"".join([log.steps["node"].tobytes(), log.records.tobytes(), log.routes.tobytes()])
+            parts = [repr(edits).encode(), repr(procedure).encode(), tree]
         return Fingerprints(*(sha256(part).hexdigest()[:12] for part in parts))
 
     return model.remembered("fingerprints", made)
 
 
-def procedure_of(model: TreeModel, job: Job, whole: bool = True) -> tuple[Procedure, str | None]:
-    """And a caveat, if on the model's own rows it does not lead to the model's tree."""
+def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[AnyProcedure, str | None]:
+    """And a caveat, if on the model's own rows it does not lead to the model."""
+    if isinstance(model, Ensemble):
+        caveats = {UNFINISHED_ENSEMBLE: model.is_growing and model.step, NOT_KEPT: model.newest.is_kept and not whole}
+        return EnsembleProcedure.of(model, whole), next(filter(caveats.get, caveats), None)
+    model = model.member()
     procedure = Procedure.whole(model) if whole else Procedure.usual(model, model.task.settings)
     if model.is_growing:
         return procedure, UNFINISHED if model.step else None
@@ -113,14 +185,32 @@ def procedure_of(model: TreeModel, job: Job, whole: bool = True) -> tuple[Proced
     return procedure, PRUNED_OTHERWISE if whole else NOT_PRUNED
 
 
-def repeated(model: TreeModel, task: Task, job: Job) -> TreeModel:
-    """The whole procedure on another table with the same columns. An unfinished tree gets as many decisions."""
+def repeated(model: Model, task: Task, job: Job) -> Model:
+    """The whole procedure on another table with the same columns. What is unfinished is taken just as far."""
+    with job.turn(task.cells):
+        if isinstance(model, Ensemble):
+            return _ensemble_again(model, task, job)
+        return _tree_again(model.member(), task, job)
+
+
+def _ensemble_again(model: Ensemble, task: Task, job: Job) -> Ensemble:
+    procedure, newest = EnsembleProcedure.of(model, whole=True), model.newest
+    if model.is_growing:
+        decisions = None if newest.has_joined else _decisions(model.member())
+        procedure = replace(procedure, members=newest.number + newest.has_joined, decisions=decisions)
+    edits = {number: some.recoded(model.task, task) for number, some in procedure.by_member.items()}
+    return replace(procedure, by_member=edits).carried_out(task, job)
+
+
+def _decisions(model: TreeModel) -> int:
+    return int(np.count_nonzero(model.tree.live(ghosts=True) & (model.tree.nodes["state"] != State.OPEN)))
+
+
+def _tree_again(model: TreeModel, task: Task, job: Job) -> TreeModel:
     procedure, decisions = Procedure.whole(model), NO_LIMIT
     if model.is_growing:  # the settings' pruning is still to come
-        decisions = int(np.count_nonzero(model.tree.live(ghosts=True) & (model.tree.nodes["state"] != State.OPEN)))
-        procedure = replace(procedure, pruning=tuple(_pruning_asked(model)))
-    with job.turn(task.cells):
-        return replace(procedure, edits=procedure.edits.recoded(model.task, task)).carried_out(task, job, decisions)
+        procedure, decisions = replace(procedure, pruning=tuple(_pruning_asked(model))), _decisions(model)
+    return replace(procedure, edits=procedure.edits.recoded(model.task, task)).carried_out(task, job, decisions)
 
 
 def ends_alike(one: TreeModel, other: TreeModel) -> bool:

@@ -11,26 +11,29 @@ from engine.arrays import Floats, Ints
 from engine.data.folds import folds
 from engine.data.sampling import Role, hold_out, shuffled_by_stratum
 from engine.data.task import Part, Task
-from engine.errors import Refusal
-from engine.evaluation.procedure import Procedure, procedure_of
+from engine.ensembles.ensemble import Ensemble
+from engine.errors import Refusal, TooLarge
+from engine.evaluation.procedure import AnyProcedure, procedure_of
 from engine.evaluation.scores import Metric, metric_of
 from engine.jobs import Job
+from engine.model import Model
 from engine.text import counted
-from engine.tree_model import TreeModel
 from engine.validation import Input
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
 MOST_INNER_SHARE = 0.5  # of a fold's rows that stand in for a validation file
 FEW_SPLITS, ROWS_PER_SPLIT = 4, 100  # folds may share this many of the algorithm's splits, or one for so many rows
+MOST_TREES, MOST_CELLS = 100_000, 5_000_000_000  # in all the folds' ensembles: a few minutes' work
 
-Caveat = Annotated[str | None, Field(description="Why these are not the figures of the run's tree, if they are not.")]
+Caveat = Annotated[str | None, Field(description="Why these are not the figures of the run's model, if they are not.")]
 
 
 class FoldPlan(Input):
     folds: int = Field(10, ge=2, le=100)
     whole_procedure: bool = Field(
         False,
-        description="Besides the settings and the edits by hand, repeat in each fold all other pruning of the tree.",
+        description="Besides the settings and the edits by hand, repeat in each fold all other pruning of the tree, "
+        "or an ensemble's choice of its best round.",
     )
 
 
@@ -50,7 +53,7 @@ class Fold:
 
 @dataclass(frozen=True)
 class CrossValidation:
-    metric: Annotated[Metric, Field(description="Of all rows, each predicted by the fold's tree that lacked it.")]
+    metric: Annotated[Metric, Field(description="Of all rows, each predicted by the fold's model that lacked it.")]
     rules: Annotated[Metric | None, Field(description="The same again, if the folds predict by pruned rules.")]
     mean: Annotated[float, Field(description="Of the folds' scores.")]
     sd: float
@@ -79,17 +82,18 @@ class LearningCurve:
     notes: list[str]
 
 
-def cross_validation(model: TreeModel, plan: FoldPlan, job: Job) -> CrossValidation:
+def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     task, k = model.task, plan.folds
     pool, fold, count = _folded(task, k)
+    cells = _cells_of_each(model, count)
     procedure, caveat = _repeatable(model, plan.whole_procedure, job)
     found, losses, baseline = [], np.empty(len(pool)), 0.0
     for number in range(count):
-        with job.stage("Fold", number, count, task.cells) as inner:
-            tree = _fitted(task, procedure, pool[fold != number], pool[fold == number], inner)
-            losses[fold == number] = own = _losses(tree, "test")
-            found.append(Fold(len(own), task.target.score(own.mean()), _score(tree, "train"), tree.leaves))
-            baseline += tree.task.baseline_losses["test"]
+        with job.stage("Fold", number, count, cells) as inner:
+            fitted = _fitted(task, procedure, pool[fold != number], pool[fold == number], inner)
+            losses[fold == number] = own = _losses(fitted, "test")
+            found.append(Fold(len(own), task.target.score(own.mean()), _score(fitted, "train"), fitted.leaves))
+            baseline += fitted.task.baseline_losses["test"]
     scores = np.array([one.score for one in found])
     metric = metric_of(task, task.target.values[pool], losses, baseline)
     return CrossValidation(
@@ -104,21 +108,22 @@ def cross_validation(model: TreeModel, plan: FoldPlan, job: Job) -> CrossValidat
     )
 
 
-def learning_curve(model: TreeModel, plan: CurvePlan, job: Job) -> LearningCurve:
+def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
     """Cross-validation on more and more of each fold's training rows, each set within the next."""
     task = model.task
     pool, fold, count = _folded(task, plan.folds)
     procedure, caveat = _repeatable(model, False, job)
     fewest = len(pool) - int(np.bincount(fold).max())
     shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
-    figures = np.empty((len(shares), count, 4))
+    figures, cells = np.empty((len(shares), count, 4)), _cells_of_each(model, len(shares) * count)
+    doing = "Growing ensemble" if task.settings.ensemble else "Growing tree"
     for number in range(count):
         order = _stratified_order(task, pool[fold != number])
         for at, share in enumerate(shares):
-            with job.stage("Growing tree", number * len(shares) + at, count * len(shares), task.cells) as inner:
+            with job.stage(doing, number * len(shares) + at, count * len(shares), cells) as inner:
                 rows = np.sort(order[: math.ceil(share * len(order))])
-                tree = _fitted(task, procedure, rows, pool[fold == number], inner)
-                figures[at, number] = len(rows), _score(tree, "train"), _score(tree, "test"), tree.leaves
+                fitted = _fitted(task, procedure, rows, pool[fold == number], inner)
+                figures[at, number] = len(rows), _score(fitted, "train"), _score(fitted, "test"), fitted.leaves
     errors = (figures[..., 2].std(axis=1, ddof=1) / math.sqrt(count)).tolist()
     points = [
         CurvePoint(rows, train, held_out, error, leaves)
@@ -127,13 +132,25 @@ def learning_curve(model: TreeModel, plan: CurvePlan, job: Job) -> LearningCurve
     return LearningCurve(count, points, caveat, _notes(task, procedure, caveat, plan.folds, count))
 
 
-def _repeatable(model: TreeModel, whole: bool, job: Job) -> tuple[Procedure, str | None]:
+def _cells_of_each(model: Model, count: int) -> int:
+    """The work of one of so many such models."""
+    if not isinstance(model, Ensemble):
+        return model.task.cells
+    if (trees := count * model.size) > (most := min(MOST_TREES, MOST_CELLS // model.task.cells)):
+        raise TooLarge(
+            f"That would grow {count:,} ensembles, with {trees:,} trees in all, and on this table the limit is "
+            f"{most:,} trees. Ask for fewer folds, or use a run with fewer trees."
+        )
+    return model.task.cells * model.size
+
+
+def _repeatable(model: Model, whole: bool, job: Job) -> tuple[AnyProcedure, str | None]:
     """Splits that every fold is given were chosen with its held-out rows in sight. Many would flatter the figure."""
     procedure, caveat = procedure_of(model, job, whole)
     if (above := procedure.edits.splits_above) > max(FEW_SPLITS, len(model.task.parts["train"]) // ROWS_PER_SPLIT):
         raise Refusal(
             f"The splits made by hand lie too deep to repeat. Each fold would have to be given the {above:,} splits "
-            "above them, which were chosen with its rows in sight. Undo them, or judge this tree by test rows."
+            "above them, which were chosen with its rows in sight. Undo them, or judge this model by test rows."
         )
     return procedure, caveat
 
@@ -154,14 +171,15 @@ def _stratified_order(task: Task, rows: Ints) -> Ints:
     return rows[by_stratum[np.argsort(golden)]]
 
 
-def _fitted(task: Task, procedure: Procedure, rows: Ints, held_out: Ints, job: Job) -> TreeModel:
-    """The procedure's tree on some rows of the table. Its "test" rows are those held out."""
+def _fitted(task: Task, procedure: AnyProcedure, rows: Ints, held_out: Ints, job: Job) -> Model:
+    """The procedure's model on some rows of the table. Its "test" rows are those held out."""
     roles = np.full(len(task.roles), Role.UNUSED, np.uint8)
     roles[rows], roles[held_out] = Role.TRAIN, Role.TEST
     if procedure.reads_validation:
         target, seed = task.target.values[rows], task.settings.seed or 0
         roles[rows] = hold_out(target, task.regression, _inner_share(task), 0, seed, task.groups(rows))
-    return procedure.carried_out(Task(task.settings, task.table, roles, None, task.limits), job)
+    settings = task.settings.model_copy(update={"samples": None})  # they name the run's own training rows
+    return procedure.carried_out(Task(settings, task.table, roles, None, task.limits), job)
 
 
 def _inner_share(task: Task) -> float:
@@ -170,26 +188,27 @@ def _inner_share(task: Task) -> float:
     return share if task.validation_table is None else min(share, MOST_INNER_SHARE)
 
 
-def _losses(model: TreeModel, part: Part) -> Floats:
+def _losses(model: Model, part: Part) -> Floats:
     data = model.task.parts[part]
     return model.task.target.losses(model.route(data.attributes).value, data.target)
 
 
-def _score(model: TreeModel, part: Part) -> float:
+def _score(model: Model, part: Part) -> float:
     return float(model.task.target.score(_losses(model, part).mean()))
 
 
-def _notes(task: Task, procedure: Procedure, caveat: str | None, asked: int, count: int) -> list[str]:
+def _notes(task: Task, procedure: AnyProcedure, caveat: str | None, asked: int, count: int) -> list[str]:
     edits, copied = procedure.edits, task.copies is not None
     above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
+    share = _inner_share(task) * procedure.reads_validation
+    purpose = "choose its best round" if task.settings.ensemble else "prune"
     notes = {
         str(caveat): caveat,
         f"Each fold repeats the {edits}{above}. Choices made with its rows in sight may flatter its score.": edits,
         "Copies of a row share a fold.": copied,
         f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
-        f"Each fold sets {_inner_share(task):.0%} of its own training rows aside to prune by.": (
-            procedure.reads_validation and _inner_share(task)
-        ),
+        f"Each fold sets {share:.0%} of its own training rows aside to {purpose} by.": share,
+        "Each fold draws its own samples, in place of those that this run was given.": task.settings.samples,
         "The folds divide the training table. The separate validation rows are not used.": task.validation_table,
         "The test rows are not used.": len(task.parts["test"]),
     }

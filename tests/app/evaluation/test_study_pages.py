@@ -52,7 +52,7 @@ def test_each_result_is_kept_and_changes_nothing_else(client, settings):
         assert view_in(shown(client, path, key)) == view_in(reply)
         assert view_in(shown(client, path, "no such")) == view_in(reply)  # the one that was run last
         assert not API_NAMES.search(view_in(reply))
-    assert 'name="trees" value="3"' in shown(client, path, "forest").text
+    assert 'name="trees" value="3"' in shown(client, path, "instability").text
     assert ok(client.get(f"/api{path}")) == before
 
 
@@ -69,12 +69,11 @@ def test_a_result_is_out_of_date_just_when_its_figures_would_change(client):
         run(client, path, key)
     assert "not fully grown" in view_in(shown(client, path, "cross-validation"))
 
-    accuracy = ok(client.post(f"/api{path}/finish"))["metrics"]["validation"]["accuracy"]  # it prunes too
+    ok(client.post(f"/api{path}/finish"))  # it prunes too
     assert not stale(client, path)
     for key in ("cross-validation", "learning-curve", "compare"):
         assert "still hold" in view_in(shown(client, path, key))
         assert "not fully grown" not in view_in(shown(client, path, key))
-    assert f"This tree {percent(accuracy)}" in view_in(shown(client, path, "forest"))
 
     ok(client.post(f"/api{path}/prune", json={"method": "cost_complexity", "cp": 0.1}))
     assert stale(client, path) == {"cross-validation", "learning-curve"}
@@ -108,9 +107,7 @@ def test_the_fair_score_is_kept_while_the_tree_stays(client):
 @pytest.mark.parametrize(
     ("study", "fields", "message"),
     [
-        ("forest", {"trees": "many"}, "Trees should be"),
-        ("forest", {"attributes_per_node": 0}, "Attributes per node should be"),
-        ("forest", {"attributes_per_node": 99}, "cannot draw 99 attributes"),
+        ("instability", {"trees": "many"}, "Trees should be"),
         ("cross-validation", {"folds": 1}, "Folds should be"),
         ("compare", {"recipe2": ""}, "at least two trees"),
         ("compare", {"recipe2": "cart.weka"}, "Tree 2: choose one of the algorithms"),
@@ -141,16 +138,18 @@ def test_every_choice_that_compare_offers_is_run_or_refused_plainly(client):
             assert reply.status_code != 200 or f'value="{value}" selected' in reply.text
 
 
-@pytest.mark.parametrize("damage", [(b'"format":1', b'"format":2'), (b'"curve"', b'"members"'), (b"{", b"\xff")])
+@pytest.mark.parametrize("damage", [(b'"format":1', b'"format":2'), (b'"roots"', b'"members"'), (b"{", b"\xff")])
 def test_a_result_that_cannot_be_read_is_absent(live, client, damage):
     path = run_page(client)
-    absent = view_in(shown(client, path, "forest"))
-    run(client, path, "forest")
+    absent = view_in(shown(client, path, "instability"))
+    run(client, path, "instability")
     with closing(Store(live.database_url)) as store:
         row = store.runs.get(path.removeprefix("/runs/"))
-        store.results.set_study(row, "forest", store.results.latest_study(row.id, ["forest"])[1].replace(*damage))
-    assert view_in(shown(client, path, "forest")) == absent
-    assert "3 trees of" in view_in(run(client, path, "forest"))
+        store.results.set_study(
+            row, "instability", store.results.latest_study(row.id, ["instability"])[1].replace(*damage)
+        )
+    assert view_in(shown(client, path, "instability")) == absent
+    assert "Of 4 samples" in view_in(run(client, path, "instability"))
 
 
 def test_results_reach_another_replica_and_a_viewer_keeps_their_own(live, start_server, client, key):
@@ -158,20 +157,20 @@ def test_results_reach_another_replica_and_a_viewer_keeps_their_own(live, start_
     ok(client.post(f"/api{path}/nodes/0/split", json={"attribute": "sepalwidth"}))
     ok(client.post(f"/api{path}/finish"))
     ok(client.post(f"/api{path}/nodes/1/prune"))
-    folds, owners = (view_in(run(client, path, study)) for study in ("cross-validation", "forest"))
+    folds, owners = (view_in(run(client, path, study)) for study in ("cross-validation", "instability"))
     ok(client.post(f"/api{path}/share"))
     replica = start_server(database_url=live.database_url)
     with replica.client(key) as again, live.client(new_key()) as viewer, replica.client() as elsewhere:
-        assert view_in(shown(again, path, "forest")) == owners
+        assert view_in(shown(again, path, "instability")) == owners
         assert view_in(shown(again, path, "cross-validation")) == folds  # of the same tree, so not out of date
-        assert "The owner’s result" in view_in(shown(viewer, path, "forest"))
-        own_url = viewer.post(f"{path}/studies/forest?tab=studies", data={"trees": 7}).headers["location"]
+        assert "The owner’s result" in view_in(shown(viewer, path, "instability"))
+        own_url = viewer.post(f"{path}/studies/instability?tab=studies", data={"samples": 7}).headers["location"]
         own = view_in(viewer.get(own_url))
-        assert "7 trees of" in own
+        assert "Of 7 samples" in own
         assert view_in(elsewhere.get(own_url)) == own
         assert view_in(client.get(own_url)) == owners
-        for nonsense in ("x", ".{", '.{"trees":0}', '.{"attributes_per_node":99}'):
-            assert "3 trees of" in view_in(shown(viewer, path, "forest", f"&own_forest={nonsense}"))
+        for nonsense in ("x", ".{", '.{"samples":0}', '.{"attributes_per_node":99}'):
+            assert "Of 4 samples" in view_in(shown(viewer, path, "instability", f"&own_instability={nonsense}"))
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (390, 800)], ids=str)
@@ -197,7 +196,7 @@ def test_each_study_is_drawn_at_its_size_and_runs_only_when_asked(new_page, size
     page.set_viewport_size({"width": 1000, "height": 700})
     settle(page)
     page.reload()
-    expect(page.locator("#study-forest .frame svg")).to_be_visible()
+    expect(page.locator("#study-instability .frame svg")).to_be_visible()
     assert len(started) == len(STUDIES)
 
 
@@ -223,15 +222,52 @@ def test_compare_steps_its_trees_together_and_keeps_its_place(page):
 
 def test_stop_leaves_the_earlier_result_and_the_form(page):
     open_run(page, "large", smooth(rows=30_000), validation=0)
-    page.goto(f"{page.url}?tab=studies&study=forest")
-    page.fill("[name=trees]", "1")
+    page.goto(f"{page.url}?tab=studies&study=instability")
+    page.fill("[name=samples]", "1")
     page.click("#run-study")
-    expect(page.locator("#more-forest")).to_contain_text("1 tree of")
-    page.fill("[name=trees]", "500")
+    expect(page.locator("#study-instability")).to_contain_text("Of 1 sample")
+    page.fill("[name=trees]", "12")
+    page.fill("[name=samples]", "500")
     page.click("#run-study")
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#progress")).to_be_hidden()
     settle(page)
-    expect(page.locator("[name=trees]")).to_have_value("500")
-    expect(page.locator("#more-forest")).to_contain_text("1 tree of")
+    expect(page.locator("[name=samples]")).to_have_value("500")
+    expect(page.locator("#study-instability")).to_contain_text("Of 1 sample")
     expect(page.locator(".problem")).to_have_count(0)
+
+
+@pytest.mark.parametrize("settings", [{"algorithm": "c45"}, {"convention": "rpart", "target": "body_mass_g"}], ids=str)
+def test_the_forest_is_a_new_run_on_the_same_rows(client, settings):
+    path = run_page(client, "penguins", finish=True, max_depth=4, **settings)
+    tree = ok(client.get(f"/api{path}"))
+    assert "It opens as a new run" in view_in(shown(client, path, "forest"))
+    for fields, message in [
+        ({"trees": "many"}, "Trees should be"),
+        ({"attributes_per_node": 0}, "Attributes per node should be"),
+        ({"attributes_per_node": 99}, "cannot draw 99 attributes"),
+    ]:
+        assert message in words(run(client, path, "forest", **fields).text)
+    url = f"/api{run(client, path, 'forest').url.path}"
+    forest = ok(client.get(url))
+    assert (forest["done"], forest["settings"]["ensemble"], forest["settings"]["trees"]) == (True, "forest", 3)
+    for name in ("algorithm", "max_depth", "min_leaf"):
+        assert forest["settings"][name] == tree["settings"][name]
+    ours, theirs = (ok(client.get(f"{each}/rows?part=validation"))["rows"] for each in (url, f"/api{path}"))
+    assert [row["number"] for row in ours] == [row["number"] for row in theirs]
+    assert ok(client.get(f"/api{path}")) == tree
+
+
+def test_an_ensemble_has_the_studies_that_suit_it_and_a_fair_score(client):
+    path = run_page(client, "noisy", finish=True, ensemble="gradient_boosting", trees=12, learning_rate=1.5, test=0)
+    for key in ("cross-validation", "learning-curve"):
+        assert not re.search("Compare|Instability|Forest|[Pp]run", view_in(run(client, path, key)))
+    for key in ("compare", "instability", "forest"):
+        assert "is for a single tree" in run(client, path, key).text
+    ok(client.post(f"/api{path}/keep"))
+    assert "Out of date" in shown(client, path, "cross-validation").text
+    assert "ends at its best" in view_in(run(client, path, "cross-validation"))
+    metric = ok(client.post(f"/api{path}/cross-validation", json={"whole_procedure": True}))["metric"]
+    page = words(client.post(f"{path}/fair-score", follow_redirects=True).text)
+    assert "The validation rows chose the round" in page
+    assert f"Cross-validated, its accuracy is {percent(metric['accuracy'])}" in page

@@ -8,7 +8,6 @@ from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.data.folds import folds
-from engine.ensembles.forest import bootstrap
 from engine.ensembles.studies import ForestPlan, InstabilityPlan, forest, instability
 from engine.errors import Refusal
 from engine.evaluation import comparing
@@ -120,8 +119,9 @@ def test_bootstrap_roots_are_scikit_learns_on_the_same_samples():
     text = "x0,x1,x2,y\n" + "\n".join(",".join(map(str, row)) for row in random.normal(size=(60, 4)).round(4))
     model = planted(text, convention="sklearn", min_leaf=10)
     found = instability(model, InstabilityPlan(samples=12, trees=12), Job())
+    bagging = planted(text, ensemble="bagging", trees=12).method
     for number, tree in enumerate(found.trees):
-        size = bootstrap(model.task.training, 0, number).size
+        size = bagging.counts(number)
         theirs = DecisionTreeRegressor(max_depth=1, min_samples_leaf=10, random_state=0)
         theirs.fit(*(np.repeat(part, size.astype(int), axis=0) for part in arrays(model, "train")))
         assert (tree.top[0].attribute, tree.top[0].n) == (f"x{theirs.tree_.feature[0]}", 60)

@@ -7,7 +7,6 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.data.matrix import Kind, Matrix
-from engine.ensembles.forest import bootstrap
 from engine.errors import Refusal
 from engine.growth.draws import draw, paths_to
 from engine.growth.growing import grow
@@ -62,6 +61,11 @@ def test_rows_that_kernels_cannot_take_are_refused(wrong):
 def test_so_are_such_sizes_and_weights(name, wrong):
     with pytest.raises(Refusal, match="Give 2"):
         Training(Matrix(**TWO_ROWS), Parameters(), **{name: np.array(wrong)})
+
+
+def bootstrap(training, seed, member, **params):
+    size = np.random.default_rng(seed).poisson(1, len(training.data))
+    return training.varied(params=training.params._replace(**params), size=size, seed=seed, member=member)
 
 
 def test_a_member_with_another_target_and_weights_shares_the_sort():

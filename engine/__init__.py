@@ -13,9 +13,11 @@ from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task, design
 from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.bagging import Bagging
+from engine.ensembles.between import rows_at_leaves
 from engine.ensembles.ensemble import Ensemble
-from engine.ensembles.gradient_boosting import GradientBoosting
+from engine.ensembles.gradient_boosting import GradientBoosting, Gradients
 from engine.ensembles.member import Member
+from engine.ensembles.method import Sums
 from engine.ensembles.stages import Rows
 from engine.ensembles.studies import (
     Forest,
@@ -81,6 +83,7 @@ from engine.tree.events import Damaged, event_of, is_snapshot, model_of, require
 from engine.tree.listing import NodeEntry, Nodes, each_node, nodes_of
 from engine.tree.node import Node, node_at
 from engine.tree.program import Program, Routing, RoutingTest
+from engine.tree.routing import Arrivals
 from engine.tree.sketches import TopNode, top_of
 from engine.tree.verifying import verify_events
 from engine.tree_model import TreeModel
@@ -104,6 +107,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Using", "ModelKind",
     # Ensembles
     "BAGGED", "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
+    "Sums", "Gradients", "rows_at_leaves", "Arrivals",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",

@@ -1,6 +1,6 @@
 """What an explanation is made of, whether it ends up on the page, in Markdown or in LaTeX."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -21,6 +21,7 @@ class Grid:
     head: list[str]
     rows: list[list[str]]
     labels: int = 1
+    marked: Collection[int] = ()  # rows that the page shades. Their cells say why, for the files.
 
 
 Block: TypeAlias = str | Heading | Grid | Equation

@@ -59,6 +59,20 @@ GLOSSARY = {
     "weakest link": "The split whose subtree saves the least risk for each extra leaf.",
     "risk": "What cost-complexity pruning counts against a tree: its training errors, or its impurity.",
     "cross-validation": "Growing trees on parts of the training rows, and scoring each on the part left out.",
+    "bootstrap sample": "Rows drawn at random, each put back before the next draw. Some come up several times, and "
+    "in a sample as large as the table, about 37% never do.",
+    "out of bag": "Not drawn for a tree. Such a row is new to that tree, and can test it as a validation row would.",
+    "subsample": "The share of the rows that one round learns from, drawn afresh each time.",
+    "normaliser": "The total of the reweighted rows. Dividing by it makes the weights add up to 1 again.",
+    "residual": "What the trees so far have left to explain in a row. It is the direction in which moving the row's "
+    "prediction lowers the loss: its negative gradient.",
+    "learning rate": "The share of each tree's contribution that is taken. Small steps need more rounds, and usually "
+    "overfit less.",
+    "log odds": "ln(p / (1 − p)), for a probability p. They are 0 at one half, and have no bounds, so trees can add "
+    "to them.",
+    "log loss": "−ln of the probability that a row's own class was given: 0 if that was 1, and large if it was near 0.",
+    "softmax": "Turns scores into probabilities: exp of each score, over the sum of those for all the classes.",
+    "lower median": "The middle value, or the lower of the two in the middle. No value has a smaller absolute error.",
     "validation rows": "Rows held out of growth, so that they can judge the tree.",
 }
 GLOSSARY |= {  # as the heads of columns
@@ -72,6 +86,8 @@ GLOSSARY |= {  # as the heads of columns
     "mae after": "The average of the branches' mean absolute errors, each weighted by its rows.",
     "sd after": "The average standard deviation of the branches, each weighted by its rows.",
     "similarity after": "The sum of the branches' similarities.",
+    "out-of-bag": GLOSSARY["out of bag"],
+    "residuals": GLOSSARY["residual"],
     "df": f"Degrees of freedom. {GLOSSARY['degrees of freedom']}",
 }
 _TERM = re.compile(rf"\b(?:{'|'.join(sorted(map(re.escape, GLOSSARY), key=len, reverse=True))})\b".encode())

@@ -21,8 +21,6 @@ STEPS = {
     Action.RAISE: "Raised a branch to take over {rows}",
     Action.RESTORE: "Restored a subtree of {rows}",
     Action.DROP: "Dropped a condition from a rule",
-    Action.JOIN: "Tree {tree:,} joined the ensemble",
-    Action.KEEP: "Kept the ensemble up to tree {tree:,}, its best round",
 }
 RESIDUE = 1e-9
 MOST_CLASSES = 4  # named in a node's description
@@ -138,5 +136,4 @@ def step_text(model: TreeModel) -> str:
     """The latest step in a few words, for a screen reader."""
     step = model.step_at(model.step)
     node = model.node(max(step.node, 0))
-    tree = model.task.training.member + 1
-    return STEPS[step.action].format(rows=plural(node.n, "row"), name=node_name(model.task, node), tree=tree)
+    return STEPS[step.action].format(rows=plural(node.n, "row"), name=node_name(model.task, node))

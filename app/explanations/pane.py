@@ -7,6 +7,7 @@ from app.errors import Refusal
 from app.explanations import cuts, finer_steps, outputs, sentences
 from app.explanations.arithmetic.digits import MOST_PLACES, PLACES
 from app.explanations.arithmetic.impurity import impurity_of
+from app.explanations.between.pane import Between
 from app.explanations.blocks import Block, Topic
 from app.explanations.candidates import CandidateTable, Row
 from app.explanations.formatter import Formatter, capital
@@ -55,6 +56,12 @@ class Pane:
         self.is_open, self.asked = self.node.is_open, view.query.number("node_attribute")
         if self.asked is not None and self.asked >= len(view.tree.task.attributes):
             self.asked = None
+
+    @cached_property
+    def between(self) -> Between | None:
+        """In an ensemble, the tree's own steps: one of them may be shown in place of a node."""
+        ensemble, wants_node = self.view.ensemble, self._asks_for_candidates or bool(self.query.number(STAGE))
+        return Between(self.view, ensemble, self.places, wants_node) if ensemble else None
 
     @cached_property
     def step(self) -> Step:

@@ -1,6 +1,8 @@
 """A whole run, worked out step by step, in the sentences and formulas of the page."""
 
 from app.explanations import cuts, finer_steps
+from app.explanations.between import steps_of
+from app.explanations.between.steps import Steps, Working, own_steps
 from app.explanations.blocks import Block, Grid, Heading
 from app.explanations.candidates import candidate_grid
 from app.explanations.conditions import MOST_LABELS
@@ -13,9 +15,10 @@ from app.explanations.sentences import verdict
 from app.explanations.tables import left_out
 from app.runs.algorithms import ALGORITHMS
 from app.web.jobs import current_job
-from engine import Action, Branching, Job, Part, Reason, State, Step, TreeModel
+from engine import ENSEMBLE_NAMES, Action, Branching, Ensemble, Job, Model, Part, Reason, State, Step, TreeModel
 
 MOST_STEPS = 200
+MOST_ROWS = 20  # in a table of an ensemble's rows
 MOST_KEPT = 12  # splits, or rules, that pruning leaves
 MOST_LINES = 6000  # of sentences, formulas and tables' rows; the step that passes it is the last
 SCORED: tuple[Part, ...] = ("train", "validation")
@@ -23,31 +26,74 @@ ROUNDING = (
     "Numbers are rounded only to be shown, with a half going up. Where the rounded figures of a line give another "
     "result, a note says so: a book that rounds at every line may have that one, as with 0.246 for 0.24675."
 )
+CARRIED = (
+    "In boosting, such a book also carries its rounding into the next round, so its later figures drift further, as "
+    "with an α of 0.7514 for 0.75204. A table's row, redone from its rounded figures, may differ in its last digit."
+)
 
 
-def solution(model: TreeModel, name: str, places: int, job: Job | None = None) -> list[Block]:
+def solution(model: Model, name: str, places: int, job: Job | None = None) -> list[Block]:
     fmt, job, steps = Formatter(model.task, places), job or current_job(), model.step
+    ensemble = model if isinstance(model, Ensemble) else None
     blocks: list[Block] = [Heading(f"Worked solution: {name}", 1), _setting(fmt), ROUNDING]
+    if ensemble:
+        blocks += [*[CARRIED] * ensemble.method.is_boosting, *_ensemble_step(ensemble, 0, places)]
     step = lines = 0
     while step < min(steps, MOST_STEPS) and lines < MOST_LINES:
         job.report("Working out the steps", step / min(steps, MOST_STEPS))
         step += 1
-        blocks += (more := _step(fmt, model.step_at(step)))
+        more = _ensemble_step(ensemble, step, places) if ensemble else _step(fmt, model.member().step_at(step), step)
+        blocks += more
         lines += sum(len(block.rows) if isinstance(block, Grid) else 1 for block in more)
-    blocks += [*(_kept(fmt, model, job) if step == steps else []), Heading("Result", 2)]
+    blocks += [*(_kept(fmt, model.member(), job) if step == steps and not ensemble else []), Heading("Result", 2)]
     if step < steps:
+        trees = f", which reach tree {ensemble.member_at(step).number + 1:,}" if ensemble else ""
         blocks.append(
-            f"Only the first {step:,} of {steps:,} steps are worked out: a solution ends after {MOST_STEPS} steps or "
-            f"{MOST_LINES:,} lines. The workbench explains any of the others."
+            f"Only the first {step:,} of {steps:,} steps are worked out{trees}: a solution ends after {MOST_STEPS} "
+            f"steps or {MOST_LINES:,} lines. The workbench explains any of the others."
         )
-    return [*blocks, _result(fmt, model)]
+    said, combined = _combined(ensemble, fmt) if ensemble else (_size(fmt, model.member()), [])
+    return [*blocks, " ".join([said, *_scores(fmt, model)]), *combined]
 
 
-def _step(fmt: Formatter, step: Step) -> list[Block]:
+def _ensemble_step(ensemble: Ensemble, number: int, places: int) -> list[Block]:
+    member = ensemble.member_at(number)
+    own = number - member.first_step
+    if kind := own_steps(member).get(own):
+        steps = steps_of(ensemble, member.number, places, range(MOST_ROWS))
+        return [Heading(f"Step {number}. {steps.headline(kind)}", 2), *_written(steps, steps.working(kind))]
+    tree = ensemble.member(member.number)
+    return _step(Formatter(tree.task, places), tree.step_at(own), number, f"In tree {member.number + 1:,}, at")
+
+
+def _written(steps: Steps, working: Working) -> list[Block]:
+    rest = left_out(len(steps.data) - MOST_ROWS, "row", "rows") if working.rows else []
+    return [working.sentence, *working.blocks, *working.rows, *rest]
+
+
+def _combined(ensemble: Ensemble, fmt: Formatter) -> tuple[str, list[Block]]:
+    """Its size, and how the trees of its complete rounds add up."""
+    if not (trees := ensemble.rounds * ensemble.per_round):
+        return "No round is complete yet, so the ensemble gives every row the same answer.", []
+    steps, waiting = steps_of(ensemble, trees - 1, fmt.places, range(MOST_ROWS)), len(ensemble.members) - trees
+    said = f"The ensemble answers with {fmt.counted(trees, 'tree')}"
+    said += (
+        f", and {waiting:,} more will count once {'its' if waiting == 1 else 'their'} round is complete."
+        if waiting
+        else "."
+    )
+    if metric := ensemble.out_of_bag:
+        said += (
+            f" Out-of-bag {fmt.task.target.measure} is {fmt.figure(metric.score)}, on {fmt.counted(metric.n, 'row')}."
+        )
+    return said, _written(steps, steps.combined())
+
+
+def _step(fmt: Formatter, step: Step, number: int, at: str = "At") -> list[Block]:
     said = verdict(fmt, step)
     blocks: list[Block] = [
-        Heading(f"Step {step.number}. {said.headline}", 2),
-        f"{'The rule for' if step.action == Action.DROP else 'At'} {path_text(step.result)}.",
+        Heading(f"Step {number}. {said.headline}", 2),
+        f"{'The rule for' if step.action == Action.DROP else at} {path_text(step.result)}.",
     ]
     if step.action in (Action.SPLIT, Action.LEAF) and step.reason != Reason.PURE:
         for stage in finer_steps.stages(fmt, step):
@@ -100,21 +146,29 @@ def _kept(fmt: Formatter, model: TreeModel, job: Job) -> list[Block]:
 
 def _setting(fmt: Formatter) -> str:
     task, settings = fmt.task, fmt.task.settings
-    return (
-        f"{ALGORITHMS[str(settings.algorithm)].name} ({settings.convention} convention) learns {task.target.name} from "
-        f"{fmt.counted(len(task.parts['train']), 'training row')} and "
-        f"{fmt.counted(len(task.attributes), 'attribute')}, choosing splits by {fmt.score_name}."
+    algorithm = ALGORITHMS[str(settings.algorithm)].name
+    learns = (
+        f"({settings.convention} convention) learns {task.target.name} from "
+        f"{fmt.counted(len(task.parts['train']), 'training row')} and {fmt.counted(len(task.attributes), 'attribute')}"
     )
+    if settings.ensemble:
+        trees = f"Each tree is grown by the rules of {algorithm}. Rows are numbered by their place in the file."
+        return f"{ENSEMBLE_NAMES[settings.ensemble]} {learns}. {trees}"
+    return f"{algorithm} {learns}, choosing splits by {fmt.score_name}."
 
 
-def _result(fmt: Formatter, model: TreeModel) -> str:
-    said = [f"The tree has {fmt.counted(model.leaves, 'leaf', 'leaves')}"]
-    said[0] += f", {model.counts[State.OPEN]:,} of them still undecided." if model.counts[State.OPEN] else "."
+def _size(fmt: Formatter, model: TreeModel) -> str:
+    said = f"The tree has {fmt.counted(model.leaves, 'leaf', 'leaves')}"
+    said += f", {model.counts[State.OPEN]:,} of them still undecided." if model.counts[State.OPEN] else "."
     if model.kind == "rules":
-        said.append(f"Its pruned rules are a list of {len(model.rules):,}, which now predicts.")
-    for part in SCORED:
-        if rows := len(fmt.task.parts[part]):
-            score = fmt.figure(model.scores(part)[-1])
-            measure = f"{capital(PART_NAMES[part])} {fmt.task.target.measure}"
-            said.append(f"{measure} is {score}, on {fmt.counted(rows, 'row')}.")
-    return " ".join(said)
+        said += f" Its pruned rules are a list of {len(model.rules):,}, which now predicts."
+    return said
+
+
+def _scores(fmt: Formatter, model: Model) -> list[str]:
+    return [
+        f"{capital(PART_NAMES[part])} {fmt.task.target.measure} is {fmt.figure(model.score(part))}, "
+        f"on {fmt.counted(rows, 'row')}."
+        for part in SCORED
+        if (rows := len(fmt.task.parts[part]))
+    ]

@@ -27,7 +27,7 @@ async def worked_solution(requested: RequestedView, using: UsingWhich = None) ->
             if (kind := requested.query.get("format")) in WRITERS:
                 file = FORMATS[kind]
                 return download(WRITERS[kind](model, name, job, places), name, file.suffix, file.media_type)
-            blocks = solution(model.single("The worked solution"), name, places, job)
+            blocks = solution(model, name, places, job)
         return page(
             requested.request, "explanations/solution.html", view=view, blocks=blocks, prose=Prose(places, False)
         )

@@ -27,6 +27,8 @@ LATEX_SPECIAL = {
     "−": r"\(-\)",
     "×": r"\(\times\)",
     "α": r"\(\alpha\)",
+    "λ": r"\(\lambda\)",
+    "Σ": r"\(\Sigma\)",
     "∞": r"\(\infty\)",
     **{mark: rf"\textsuperscript{{{plain}}}" for mark, plain in zip("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789", strict=True)},
     **{mark: rf"\textsubscript{{{digit}}}" for digit, mark in enumerate("₀₁₂₃₄₅₆₇₈₉")},
@@ -52,19 +54,11 @@ _TO_LATEX = str.maketrans(LATEX_SPECIAL)
 
 
 def markdown(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
-    return (
-        "\n\n".join(
-            _markdown(block, places)
-            for block in giving_way(solution(model.single("The worked solution"), name, places, job))
-        )
-        + "\n"
-    )
+    return "\n\n".join(_markdown(block, places) for block in giving_way(solution(model, name, places, job))) + "\n"
 
 
 def latex(model: Model, name: str, job: Job | None = None, places: int = PLACES) -> str:
-    body = "\n\n".join(
-        _latex(block, places) for block in giving_way(solution(model.single("The worked solution"), name, places, job))
-    )
+    body = "\n\n".join(_latex(block, places) for block in giving_way(solution(model, name, places, job)))
     fallbacks = "".join(
         f"\\fallback{{{letter}}}{{{ord(letter):04X}}}\n" for letter in sorted(set(body)) if letter > "~"
     )

@@ -2,8 +2,8 @@
 
 from fastapi.responses import Response
 
+from app.explanations.between import step_text
 from app.explanations.choices import summary
-from app.explanations.nodes import step_text
 from app.runs.view import View
 from app.web.rendering import page
 from app.workbench.extensions import features_of
@@ -27,5 +27,5 @@ def workbench_page(view: View) -> Response:
         drawn=tree_view(view),
         timeline=timeline_view(view),
         inspector=Inspector.of(view),
-        happened=step_text(view.tree),
+        happened=step_text(view.model),
     )

@@ -1,15 +1,19 @@
 """The steps between two trees, as Decisions. They are about a whole member, so they have no candidates."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.decisions import Decision
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.bagging import Bagging
+from engine.ensembles.gradient_boosting import GradientBoosting
 from engine.ensembles.member import ROUNDS, SCORE, Member
 from engine.ensembles.method import Method
 from engine.growth.impurity import impurity
 from engine.growth.parameters import Criterion
 from engine.tree.codes import Action, Reason
+from engine.tree.routing import Arrivals, arrivals
 
 
 def decision_between(method: Method, member: Member, step: int) -> Decision:
@@ -42,6 +46,14 @@ def decision_between(method: Method, member: Member, step: int) -> Decision:
         figures=_figures(method, member, action),
         other=None,
     )
+
+
+def rows_at_leaves(method: Method, member: Member, leaves: Sequence[int]) -> Arrivals:
+    """The rows that a member drew and that end in these leaves. A part is times the row's class weight here."""
+    assert isinstance(method, GradientBoosting)
+    drawn, weight = method.counts(member.number), method.task.training.weight
+    row, leaf, part = arrivals(member.tree, method.data.attributes, np.array(leaves), size=drawn)
+    return Arrivals(row, leaf, part * weight[row] if len(weight) else part)
 
 
 def _figures(method: Method, member: Member, action: Action) -> dict[str, float | None]:

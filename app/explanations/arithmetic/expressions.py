@@ -13,7 +13,8 @@ from app.explanations.arithmetic.digits import HUGE, Digits, Style, digits, roun
 MOST_TERMS = 48  # of a sum; the rest are shown as one
 MOST_TARGETS = 16  # rows that are written out one by one
 NOISE = 1e-14  # relative: what is left of terms that cancel
-Function = Literal["log2", "sqrt", "abs", "sign"]
+LARGEST_EXPONENT = 700  # of e, that a float can hold
+Function = Literal["log2", "ln", "exp", "sqrt", "abs", "sign"]
 
 
 class Number(NamedTuple):
@@ -192,6 +193,8 @@ def evaluate(expression: Expression, places: int | None = None) -> float:
 
 _FUNCTIONS: dict[Function, Callable[[float], float]] = {
     "log2": math.log2,
+    "ln": math.log,
+    "exp": lambda value: math.exp(min(value, LARGEST_EXPONENT)),
     "sqrt": math.sqrt,
     "abs": abs,
     "sign": lambda value: 1.0 if value > 0 else -1.0,

@@ -140,6 +140,8 @@ _PATTERNS = {  # as text, LaTeX and MathML
     "fraction": ("%s/%s", r"\frac{%s}{%s}", "<mfrac>%s%s</mfrac>"),
     "power": ("%s^%s", "{%s}^{%s}", "<msup>%s%s</msup>"),
     "log2": (" log2(%s)", r"\log_2 %s", f"<mrow>{_LOG2}%s</mrow>"),
+    "ln": ("ln(%s)", r"\ln\left(%s\right)", "<mrow><mi>ln</mi><mrow><mo>(</mo>%s<mo>)</mo></mrow></mrow>"),
+    "exp": ("exp(%s)", r"\exp(%s)", f"<mrow><mi>exp</mi>{_OPEN}%s{_CLOSE}</mrow>"),
     "sqrt": ("sqrt(%s)", r"\sqrt{%s}", "<msqrt>%s</msqrt>"),
     "abs": ("|%s|", r"\left|%s\right|", "<mrow><mo>|</mo>%s<mo>|</mo></mrow>"),
     "sign": ("sign(%s)", r"\operatorname{sign}(%s)", f"<mrow><mi>sign</mi>{_OPEN}%s{_CLOSE}</mrow>"),
@@ -152,7 +154,9 @@ _PATTERNS = {  # as text, LaTeX and MathML
 }
 _SYMBOLS = {"-": "−", "inf": "∞"}
 TEXT = Notation(0, _SYMBOLS, stacked=False)
-LATEX = Notation(1, {"×": r"\times", "χ²": r"\chi^2", "α": r"\alpha", "inf": r"\infty"})
+LATEX = Notation(
+    1, {"×": r"\times", "χ²": r"\chi^2", "α": r"\alpha", "ε": r"\varepsilon", "Σ": r"\Sigma ", "inf": r"\infty"}
+)
 MATHML = Notation(2, _SYMBOLS, grouped=True)
 
 

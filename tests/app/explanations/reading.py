@@ -44,7 +44,7 @@ def sides(mathml):
     """The name, and the value of every other side."""
     name, *rest = python_of(ElementTree.fromstring(f"<mrow>{mathml}</mrow>")).split("=")
     rest = [side.replace(") log2", ")*log2") for side in rest]
-    names = {"log2": math.log2, "sqrt": math.sqrt, "comb": math.comb, "inf": math.inf}
+    names = {"log2": math.log2, "ln": math.log, "exp": math.exp, "sqrt": math.sqrt, "comb": math.comb, "inf": math.inf}
     return name, [side if "sign" in side else eval(side, names) for side in rest]
 
 
@@ -83,7 +83,7 @@ def told_why(block, places):
         return True
     worked, line = sides(MATHML.line(block, places))[1][0], TEXT.line(block, places)
     result, note = line.rpartition(" = ")[2], block.redone(places)
-    zeros = places * (block.result.style == "count")
+    zeros = max(places, note.places if note else 0) * (block.result.style == "count")
     assert gives(worked, str(note or result), zeros), (line, note)
     assert not (note and gives(worked, result, zeros)), (line, note)
     return True

@@ -13,6 +13,7 @@ from app.explanations.arithmetic.expressions import (
     count,
     figure,
     minus,
+    residual,
     share,
     squared,
     summed,
@@ -87,7 +88,7 @@ def _mean_deviation(measure: Criterion, stats: Floats, whole: float) -> Expressi
 
 
 def _similarity(l2: float, stats: Floats, cover: float) -> Expression:
-    return similarity(count(residual_sum(stats)), cover, l2)
+    return similarity(residual(residual_sum(stats)), cover, l2)
 
 
 _ENTROPY = Wording(

@@ -22,9 +22,11 @@ from engine import (
     cached_property,
     centre_of,
     impurity,
+    total_impurity,
 )
 
 MOST_ADDED = 3  # decimal places, for a small spread
+FEW_ROWS = 50
 
 
 class TargetWords(NamedTuple):
@@ -109,7 +111,12 @@ class Formatter:
         return next(filter(holds, finer), self)
 
     def for_spread(self, stats: Floats) -> "Formatter":
-        """With more places if a numeric target varies so little that its variances would be left one digit."""
+        """With more places if a numeric target varies so little that its variances would be left one digit.
+
+        So would AdaBoost's gains on all but small tables, since each round evens the classes out.
+        """
+        if self.weighing is ROW_WEIGHTS and len(self.task.parts["train"]) > FEW_ROWS:
+            return replace(self, places=min(self.places + 1, MOST_PLACES))
         spread = impurity(stats, self.measure) if self.task.regression else 0
         if not PLAIN[0] <= spread < 0.01:
             return self
@@ -118,9 +125,10 @@ class Formatter:
 
     def power(self, stats: Floats) -> int:
         """The power of ten that a node's tables take out of their figures: that of its impurity, if it has one."""
-        if not self.task.regression or self.chaid or self.criterion.rises:
+        if not self.task.regression or self.chaid or (self.criterion.rises and self.task.training.weight.size):
             return 0
-        return digits(float(impurity(stats, self.measure)), "figure", self.places).exponent or 0
+        size = total_impurity(stats, int(self.measure)) if self.criterion.rises else impurity(stats, self.measure)
+        return digits(float(size), "figure", self.places).exponent or 0
 
     def apart(self, number: Number, other: float) -> "Formatter":
         """With enough places to tell two numbers apart, so that rounding cannot belie a comparison of them."""

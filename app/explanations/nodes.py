@@ -47,11 +47,14 @@ def settled(task: Task, value: float) -> float:
 
 def class_amount(task: Task) -> Callable[[float], str]:
     """Writes a class's total at a node: rows, or AdaBoost's weights, which sum to 1."""
-    return _weight if task.settings.ensemble == "adaboost" else amount
+    return _compact if task.settings.ensemble == "adaboost" else amount
 
 
-def _weight(weight: float) -> str:
-    return short(weight, 3 if weight >= 0.1 else 2)
+def _compact(value: float) -> str:
+    """In about seven characters, whatever its size: 0.071, 0.643, 110.25, 2.43e12."""
+    if value >= 1e6:
+        return f"{value:.2e}".replace("e+0", "e").replace("e+", "e")
+    return short(value, 5 if value >= 1 else 3 if value >= 0.1 else 2)
 
 
 def node_name(task: Task, node: Node | TopNode, number: Callable[[float], str] = short) -> str:
@@ -88,7 +91,7 @@ def spread_text(node: Node) -> str:
         return ""
     name, measure = wording.in_box
     if wording.rises:
-        return f"{name} {short(wording.of(node.stats), 5)}"
+        return f"{name} {_compact(wording.of(node.stats))}"
     mixed = impurity(node.stats, measure)
     return f"{name} {short(mixed, 3) if node.task.regression else fixed(mixed)}"
 

@@ -51,10 +51,11 @@ def arithmetic(fmt: Formatter, step: Step, ensemble: Ensemble | None) -> list[Bl
     before, rows = ensemble.sums_before(fmt.task.training.member), splitter.rows.row
     assert before
     errors = np.sort(whole.training.data.target[rows] - before.scores[rows, 0])
-    listed = f": {', '.join(map(fmt.plain, errors))}" if len(errors) < FEW else ""
+    listed = f". In order, they are {', '.join(map(fmt.plain, errors))}" if len(errors) < FEW else ""
+    tie = "" if len(rows) % 2 else "Of two middle errors, the lower counts"
     return [
         f"A row's error is its {whole.target.name} less its prediction so far{listed}.",
-        Equation(Name("Median", of=NODE), None, plain(value), "Of two middle errors, the lower counts"),
+        Equation(Name("Median", of=NODE), None, plain(value), tie),
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from app.explanations.arithmetic.expressions import residual
 from app.explanations.blocks import Block, Grid
 from app.explanations.criteria import Wording
 from app.explanations.formatter import Formatter, capital
@@ -38,7 +39,8 @@ def number_heads(fmt: Formatter) -> tuple[str, str]:
 def number_cells(fmt: Formatter, stats: Floats, centre: Callable[[float], str]) -> tuple[str, str]:
     if not (weight := weight_of(stats, int(fmt.measure))):
         return "0", "–"
-    return fmt.count(weight), fmt.count(residual_sum(stats)) if fmt.criterion.rises else centre(fmt.centre(stats))
+    figure = fmt.number(residual(residual_sum(stats))) if fmt.criterion.rises else centre(fmt.centre(stats))
+    return fmt.count(weight), figure
 
 
 def _upright(grid: Grid) -> Grid:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, SupportsFloat, TypeAlias
 
-from app.explanations.arithmetic.digits import HUGE, Digits, Style, digits, rounded
+from app.explanations.arithmetic.digits import HUGE, LARGE, Digits, Style, digits, rounded
 
 MOST_TERMS = 48  # of a sum; the rest are shown as one
 MOST_TARGETS = 16  # rows that are written out one by one
@@ -126,6 +126,11 @@ def plain(value: float) -> Number:
 def summed(value: float, rows: float) -> Number:
     """Deviations added up. They are written out if their mean is, so that the one gives the other."""
     return plain(value) if value < HUGE * rows else figure(value)
+
+
+def residual(value: float) -> Number:
+    """Or a sum of them: −10.5 as it is, but without decimals in the millions."""
+    return count(value) if abs(value) < LARGE else plain(value)
 
 
 def small(value: float) -> Number:

@@ -17,6 +17,7 @@ from app.explanations.arithmetic.expressions import (
     given,
     minus,
     plain,
+    residual,
     share,
     squared,
     summed,
@@ -43,7 +44,7 @@ def deviations_of(
     fmt: Formatter, stats: Floats, targets: Floats, sizes: Floats, rows: Name, caption: str = ""
 ) -> list[Equation]:
     """A regression's centre and the deviations from it, row by row if the rows are few."""
-    by, written = fmt.criterion, count if fmt.task.residuals_of else given  # residuals have endless digits
+    by, written = fmt.criterion, residual if fmt.task.residuals_of else given
     absolute, few = by.centre == "median", 0 < len(targets) <= MOST_TARGETS
     centre, weight = plain(fmt.centre(stats)), weight_of(stats, int(by.measure))
 

@@ -13,6 +13,7 @@ from app.explanations.arithmetic.expressions import (
     given,
     plain,
     plus,
+    residual,
     share,
     squared,
     times,
@@ -37,12 +38,14 @@ def similarity(residuals: Expression, cover: float, l2: float) -> Fraction:
 
 
 def similarity_of(sums: Sums, l2: float, result: float, rows: Name, caption: str = "") -> Equation:
-    above = total(map(count, sums.residuals)) if 1 < len(sums.residuals) <= MOST_IN_FRACTION else count(sums.residual)
+    above = (
+        total(map(residual, sums.residuals)) if 1 < len(sums.residuals) <= MOST_IN_FRACTION else residual(sums.residual)
+    )
     return Equation(Name("Sim", of=rows), similarity(above, sums.cover, l2), figure(result), caption)
 
 
 def sum_of(sums: Sums, rows: Name, caption: str = "") -> Equation:
-    return Equation(Name("Sum", of=rows), _terms(sums.residuals), count(sums.residual), caption)
+    return Equation(Name("Sum", of=rows), _terms(sums.residuals), residual(sums.residual), caption)
 
 
 def cover_of(sums: Sums, rows: Name, caption: str = "") -> Equation:
@@ -50,15 +53,15 @@ def cover_of(sums: Sums, rows: Name, caption: str = "") -> Equation:
 
 
 def output_value(sums: Sums, l2: float, rows: Name) -> Equation:
-    working = Fraction(count(sums.residual), plus(count(sums.cover), given(l2)))
+    working = Fraction(residual(sums.residual), plus(count(sums.cover), given(l2)))
     return Equation(Name("Output", of=rows), working, plain(sums.residual / (sums.cover + l2)))
 
 
 def newton_step(sums: Sums, classes: int, result: float, rows: Name) -> Equation:
-    step = Fraction(count(sums.residual), count(sums.cover))
+    step = Fraction(residual(sums.residual), count(sums.cover))
     working = times(share(classes - 1, classes), step) if classes > 2 else step
     return Equation(Name("Output", of=rows), working if sums.cover else None, plain(result))
 
 
 def _terms(values: Floats) -> Expression | None:
-    return total(map(count, values)) if 1 < len(values) <= MOST_TARGETS else None
+    return total(map(residual, values)) if 1 < len(values) <= MOST_TARGETS else None

@@ -14,7 +14,7 @@ from app.explanations.pane import Pane
 from app.explanations.scores import model_name, rounds_text
 from app.lessons.content import LESSONS
 from app.lessons.pages import stage_shown
-from app.runs.selection import shows_test
+from app.runs.selection import row_name, shows_test
 from app.runs.view import View
 from app.web.templating import templates
 from app.workbench import auto, changes, complexity, gains, layout, leaves, members, outline, rules, selection, trying
@@ -127,6 +127,7 @@ templates.globals |= {
     "poll_of": presenting.poll_of,
     "prunings": PRUNING,
     "rounds_text": rounds_text,
+    "row_name": row_name,
     "sampling_notes": sampling_notes,
     "selection_bar": selection.bar,
     "separators": upload.SEPARATORS,

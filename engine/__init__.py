@@ -14,10 +14,13 @@ from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.bagging import Bagging
 from engine.ensembles.between import rows_at_leaves
+from engine.ensembles.contributions import Contributions, contributions
 from engine.ensembles.ensemble import Ensemble
 from engine.ensembles.gradient_boosting import GradientBoosting, Gradients
 from engine.ensembles.member import Member
 from engine.ensembles.method import Sums
+from engine.ensembles.running import running_total
+from engine.ensembles.samples import MemberSample, member_sample
 from engine.ensembles.stages import Rows
 from engine.ensembles.studies import (
     Forest,
@@ -31,14 +34,23 @@ from engine.ensembles.studies import (
 )
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
-from engine.evaluation.confusion import ClassScore, Confusion, Mistake, Residuals, confusion, residuals, sample
+from engine.evaluation.confusion import (
+    ClassScore,
+    Confusion,
+    Mistake,
+    Residuals,
+    confusion,
+    predicted_at,
+    residuals,
+    sample,
+)
 from engine.evaluation.edits import Edits
 from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
 from engine.evaluation.intervals import rmse_interval
 from engine.evaluation.leaves import leaf_figures, leaves_below
 from engine.evaluation.predicting import Prediction, encoded_batches, predictions, predictions_of
 from engine.evaluation.procedure import Fingerprints, fingerprints, repeated
-from engine.evaluation.regions import Regions, regions
+from engine.evaluation.regions import Regions, ensemble_regions, regions, tree_regions
 from engine.evaluation.resampling import (
     CrossValidation,
     CurvePlan,
@@ -108,6 +120,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Ensembles
     "BAGGED", "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
     "Sums", "Gradients", "rows_at_leaves", "Arrivals",
+    "Contributions", "contributions", "MemberSample", "member_sample", "running_total",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",
@@ -121,7 +134,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
     "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",
     "rmse_interval", "leaf_figures", "Prediction", "encoded_batches", "predictions", "predictions_of", "repeated",
-    "leaves_below", "sample",
+    "leaves_below", "sample", "predicted_at", "ensemble_regions", "tree_regions",
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",

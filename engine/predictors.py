@@ -1,6 +1,6 @@
 """The part of a Model that answers for rows: a tree, the rule list that was pruned from it, or an ensemble's members.
 
-Scores, the confusion matrix, importance, regions and scored files ask only this of a Model.
+Scores, the confusion matrix, importance and scored files ask only this of a Model.
 """
 
 from dataclasses import dataclass
@@ -42,9 +42,6 @@ class Predictor(Protocol):
     def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:
         """`reached` holds the nodes that `predict` gave."""
 
-    def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
-        """See `engine.evaluation.grid`."""
-
 
 class NodePredictor(Predictor, Protocol):
     """One whose every answer is that of a node of one tree."""
@@ -57,6 +54,9 @@ class NodePredictor(Predictor, Protocol):
 
     def passed(self, values: Floats) -> list[int]:
         """The nodes that have a part in these rows' answers."""
+
+    def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
+        """See `engine.evaluation.grid`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -120,7 +120,7 @@ class Frame:
         rows = _upright(y, up, width * 0.4)
         grid = [at for at, _ in rows] if not isinstance(y, CategoryAxis) else []
         if strip and lower:
-            rows = _apart([*rows, *_upright(strip[0], lower, width * 0.3)], lambda _: LINE - 1)
+            rows += _upright(strip[0], lower, width * 0.3)
         left = math.ceil(max((label_width(text) for _, text in rows), default=0)) + GAP + (LINE + 2) * bool(y.title)
         across, ticks = _level(x, left, max(width - max(right, 1), left + 1), width)
 

@@ -1,8 +1,9 @@
 """Decision regions, as a few SVG paths."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from app.drawing.charts import Frame
 from app.drawing.scatter import paint_of, shades_of
 from app.drawing.ticks import CategoryAxis, ChartAxis, axis_of
 from app.web.sizes import Size
-from engine import Axis, Clause, Floats, Ints, Regions, Task
+from engine import Axis, Bools, Clause, Floats, Ints, Regions, Task
 
 TITLED = Size(260, 260)  # a smaller picture leaves the naming of its axes to the menus above it
 MOST_NODES = 250  # with a region to click: the largest
@@ -30,8 +31,17 @@ class RegionChart:
     seams: str = ""
     steps: str = ""
 
+    @staticmethod
+    def largest(pieces: Iterable[tuple[int, str, int]]) -> dict[int, str]:
+        """`nodes`, from the node, path and area of each rectangle."""
+        paths, room = defaultdict(list), defaultdict[int, int](int)
+        for node, d, area in pieces:
+            paths[node].append(d)
+            room[node] += area
+        return {node: "".join(paths[node]) for node in sorted(sorted(room, key=room.__getitem__)[-MOST_NODES:])}
 
-def region_frame(found: Regions, size: Size) -> Frame:
+
+def region_frame(found: Regions, size: Size, strip: tuple[ChartAxis, float] | None = None) -> Frame:
     is_titled = size.width >= TITLED.width and size.height >= TITLED.height
 
     def ticked(axis: Axis) -> ChartAxis:
@@ -42,31 +52,39 @@ def region_frame(found: Regions, size: Size) -> Frame:
             else axis_of(axis.column, *axis.span, title)
         )
 
-    return Frame.fit(size, ticked(found.x), ticked(found.y))
+    return Frame.fit(size, ticked(found.x), ticked(found.y), strip=strip)
 
 
 def region_chart(task: Task, found: Regions, frame: Frame) -> RegionChart:
-    (answers, settled, nodes), is_alone = found.grid, found.y.column is task.target
-    xs, ys = _pixels(frame.x.all(found.x.edges)), _pixels(frame.y.all(found.y.span if is_alone else found.y.edges))
+    (answers, settled, nodes, _), (xs, ys) = found.grid, edges_of(found, frame)
     shades = shades_of(task, answers)
-    by_shade, by_node, unsettled, room = defaultdict(list), defaultdict(list), [], defaultdict[int, int](int)
-    bottom, top, left, right = _blocks((nodes * (shades.max() + 1) + shades) * 2 + settled)
-    blocks = bottom, top, left, right, shades[bottom, left], nodes[bottom, left], settled[bottom, left]
-    for y0, y1, x0, x1, shade, node, is_settled in zip(*(column.tolist() for column in blocks), strict=True):
-        if area := (xs[x1] - xs[x0]) * (ys[y0] - ys[y1]):
-            by_shade[shade].append(d := f"M{xs[x0]} {ys[y0]}H{xs[x1]}V{ys[y1]}H{xs[x0]}z")
-            by_node[node].append(d)
-            room[node] += area
-            if not is_settled:
-                unsettled.append(d)
-    regions = {node: "".join(by_node[node]) for node in sorted(sorted(room, key=room.__getitem__)[-MOST_NODES:])}
-    if is_alone and task.regression:
+    pieces = list(rectangles((nodes * (shades.max() + 1) + shades) * 2 + settled, xs, ys, shades, nodes, settled))
+    regions = RegionChart.largest((node, d, area) for d, area, _, node, _ in pieces)
+    if found.is_steps:
         return _step_function(found, frame, xs, regions)
-    areas = defaultdict[str, str](str)  # classes may share a colour
+    by_shade, areas = defaultdict(list), defaultdict[str, str](str)  # classes may share a colour
+    for d, _, shade, _, _ in pieces:
+        by_shade[shade].append(d)
     for shade, parts in by_shade.items():
         areas[paint_of(task, shade).colour] += "".join(parts)
-    lines = _lines(answers if settled.all() else shades, np.where(settled, nodes, -1), xs, ys) if found.is_exact else {}
-    return RegionChart(areas, regions, "".join(unsettled), lines.get(BORDER, ""), lines.get(SEAM, ""))
+    unsettled, lines = "".join(d for d, _, _, _, is_settled in pieces if not is_settled), {}
+    if found.is_exact:
+        lines = lines_between(answers if settled.all() else shades, np.where(settled, nodes, -1), xs, ys)
+    return RegionChart(areas, regions, unsettled, lines.get(BORDER, ""), lines.get(SEAM, ""))
+
+
+def edges_of(found: Regions, frame: Frame) -> tuple[Pixels, Pixels]:
+    """Of the cells, across and up."""
+    return _pixels(frame.x.all(found.x.edges)), _pixels(frame.y.all(found.y.span if found.is_alone else found.y.edges))
+
+
+def rectangles(cells: Ints, xs: Pixels, ys: Pixels, *figures: Ints | Bools) -> Iterator[tuple[Any, ...]]:
+    """Of equal cells: each one's path and area, and what the other arrays have there."""
+    bottom, top, left, right = _blocks(cells)
+    blocks = bottom, top, left, right, *(each[bottom, left] for each in figures)
+    for y0, y1, x0, x1, *its in zip(*(column.tolist() for column in blocks), strict=True):
+        if area := (xs[x1] - xs[x0]) * (ys[y0] - ys[y1]):
+            yield f"M{xs[x0]} {ys[y0]}H{xs[x1]}V{ys[y1]}H{xs[x0]}z", area, *its
 
 
 def outline(found: Regions, frame: Frame, clauses: Iterable[Clause]) -> str:
@@ -112,7 +130,7 @@ def _blocks(cells: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     return row[first], row[last] + 1, start[first], end[first]
 
 
-def _lines(answers: Floats | Ints, nodes: Ints, xs: Pixels, ys: Pixels) -> dict[int, str]:
+def lines_between(answers: Floats | Ints, nodes: Ints, xs: Pixels, ys: Pixels) -> dict[int, str]:
     """The borders and the seams. A cell whose node is -1 has no seam."""
     lines = defaultdict(list)
     for answer, node, across, along, line in (

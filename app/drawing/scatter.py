@@ -16,18 +16,22 @@ RAMP = [ramp(shade / (SHADES - 1)) for shade in range(SHADES)]
 UNKNOWN_CLASS = "#8c8c8c"
 THICKENING = 1.3  # each layer of points has so many times as many as the one over it
 ROOMY = 28  # pixels between points, at which marks have the palette's size
+SMALLEST, LARGEST = 0.4, 2.6  # of a mark whose area shows a weight
 PIXELS = np.array([str(pixel) for pixel in range(MOST + 1)], object)  # looking them up is quicker than spelling them
 
 
 class Layer(NamedTuple):
     shade: int
     points: str  # "x y x y …"
+    size: float = 1  # of its marks, beside the usual
+    is_hollow: bool = False
 
 
 @dataclass(frozen=True)
 class Points:
     paints: dict[int, Paint]  # by shade
     scale: float  # of the marks
+    has_hollow: bool
     faint: list[Layer]
     lit: list[Layer]
     rows: str  # each point's place in its part, as they are drawn
@@ -54,27 +58,49 @@ def places(found: Regions, frame: Frame) -> tuple[Floats, Floats]:
     return frame.x.all(x), frame.y.all(y)
 
 
-def draw_points(task: Task, found: Regions, frame: Frame, at: tuple[Floats, Floats], is_lit: Bools) -> Points:
-    """The faint ones lie underneath. Only near the top need classes take turns point by point to be shown fairly."""
+def draw_points(
+    task: Task,
+    found: Regions,
+    frame: Frame,
+    at: tuple[Floats, Floats],
+    is_lit: Bools,
+    weights: Floats | None = None,
+    is_hollow: Bools | None = None,
+) -> Points:
+    """The faint ones lie underneath, and then the heavy ones.
+
+    Only near the top need classes take turns point by point to be shown fairly.
+    """
     shades, count = shades_of(task, found.points.target), len(is_lit)
+    sizes = np.ones(count) if weights is None else _sizes(weights)
+    is_hollow = np.zeros(count, np.bool_) if is_hollow is None else is_hollow
     depth = (np.log1p(found.points.jitter.above) / math.log(THICKENING)).astype(np.int64)
-    order = np.lexsort((np.where(depth % 2, shades, -shades), -depth, is_lit))
-    shades, is_lit = shades[order], is_lit[order]
-    starts = [0, *(np.flatnonzero((shades[1:] != shades[:-1]) | (is_lit[1:] != is_lit[:-1])) + 1).tolist()][:count]
+    order = np.lexsort((np.where(depth % 2, shades, -shades), -depth, is_hollow, -sizes, is_lit))
+    shades, is_lit, sizes, is_hollow = shades[order], is_lit[order], sizes[order], is_hollow[order]
+    looks = np.array((shades, is_lit, sizes, is_hollow))
+    starts = [0, *(np.flatnonzero((looks[:, 1:] != looks[:, :-1]).any(axis=0)) + 1).tolist()][:count]
     words = PIXELS[np.column_stack(at)[order].round().astype(np.int64).ravel()].tolist()
     layers = [
-        Layer(shade, " ".join(words[2 * start : 2 * end]))
-        for shade, start, end in zip(shades[starts].tolist(), starts, [*starts[1:], count], strict=False)
+        Layer(shades.item(start), " ".join(words[2 * start : 2 * end]), sizes.item(start), is_hollow.item(start))
+        for start, end in zip(starts, [*starts[1:], count], strict=False)
     ]
     faint = len(starts) - int(is_lit[starts].sum())
     room = abs((frame.x.end - frame.x.start) * (frame.y.end - frame.y.start))
     return Points(
         {shade: paint_of(task, shade) for shade in sorted({layer.shade for layer in layers})},
-        round(min(max(math.sqrt(room / max(count, 1)) / ROOMY, 0.5), 1.2), 2),
+        round(min(max(math.sqrt(room / max(count, 1)) / ROOMY, 0.5), 1.2 if weights is None else 1.5), 2),
+        bool(is_hollow.any()),
         layers[:faint],
         layers[faint:],
         " ".join(map(str, found.points.rows[order].tolist())),
     )
+
+
+def _sizes(weights: Floats) -> Floats:
+    """A mark's area is in proportion to its weight, and the mean weight has the usual size."""
+    shares = weights / weights.mean() if weights.any() else weights
+    sizes: Floats = np.sqrt(shares).clip(SMALLEST, LARGEST).round(1)
+    return sizes
 
 
 def _within(axis: Axis, true: Floats, jittered: Floats) -> Floats:

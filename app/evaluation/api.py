@@ -14,6 +14,8 @@ from engine import (
     USUAL_ROWS,
     Confusion,
     Importances,
+    Job,
+    Model,
     Part,
     Residuals,
     confusion,
@@ -34,6 +36,7 @@ class RowsAsked(RowQuery):
     step: AtStep = None
     path_tree: PathTree = None
     using: UsingWhich = None
+    member: int | None = Field(None, description="An ensemble's tree, from 0: its own sample and predictions.")
 
 
 class Axis(BaseModel):
@@ -52,7 +55,12 @@ class Regions(BaseModel):
     y: Axis = Field(description="If it is the target, the cells are one row along x.")
     predictions: list[list[str | float]] = Field(description="By [y][x].")
     settled: list[list[bool]] = Field(description="False where the answer may depend on other attributes too.")
-    others: list[str] = Field(description="The other attributes that the tree splits on.")
+    shares: list[list[float]] | None = Field(
+        None,
+        description="An ensemble's, for the class predicted: its share of the vote, or its probability.",
+        exclude_if=lambda shares: shares is None,
+    )
+    others: list[str] = Field(description="The other attributes that the model splits on.")
     points: list[tuple[float, float, str | float | None]] = Field(description="x, y and target of a sample of rows.")
 
 
@@ -89,13 +97,24 @@ async def get_importance(
 @router.get("/rows")
 def get_rows(run: OpenRun, query: Annotated[RowsAsked, Query()]) -> Rows:
     """A page of the rows at a node, or in a cell of the confusion matrix."""
-    return rows_at(model_on_view(run, query.step, query.path_tree, query.using).member(), query)
+    return rows_at(model_on_view(run, query.step, query.path_tree, query.using), query, query.member)
 
 
 @router.get("/regions")
-def get_regions(model: ViewedModel, x: str | None = None, y: str | None = None, part: Part = "train") -> Regions:
+async def get_regions(
+    model: ViewedModel,
+    wait: WhileConnected,
+    x: str | None = None,
+    y: str | None = None,
+    part: Part = "train",
+    member: Annotated[int | None, Query(description="One tree of an ensemble, from 0, in place of the whole.")] = None,
+) -> Regions:
     """The model's answers over two attributes; by default the first two that it uses. `y` may be the target."""
-    found, label = regions(model, x, y, part), model.task.target.label
+    return await wait(lambda job: _regions(model if member is None else model.member(member), x, y, part, job))
+
+
+def _regions(model: Model, x: str | None, y: str | None, part: Part, job: Job) -> Regions:
+    found, label = regions(model, x, y, part, job), model.task.target.label
     known = np.logical_or(model.task.regression, found.points.target >= 0)
     targets = [label(value) if is_known else None for value, is_known in zip(found.points.target, known, strict=True)]
     return Regions(
@@ -103,6 +122,7 @@ def get_regions(model: ViewedModel, x: str | None = None, y: str | None = None, 
         y=Axis.of(found.y),
         predictions=[[label(value) for value in row] for row in found.grid.prediction.tolist()],
         settled=found.grid.settled.tolist(),
-        others=found.others,
+        shares=None if found.grid.shares is None else found.grid.shares.max(axis=2).tolist(),
+        others=list(found.others),
         points=list(zip(found.points.x.tolist(), found.points.y.tolist(), targets, strict=True)),
     )

@@ -7,10 +7,22 @@ import numpy as np
 from app.drawing.charts import Frame, extent
 from app.drawing.ticks import axis_of
 from app.evaluation.parts import part_chosen
+from app.evaluation.rows import WHOLE
 from app.runs.selection import Selection
 from app.runs.view import View
 from app.web.sizes import Size
-from engine import MOST_POINTS, ClassScore, Confusion, Mistake, Part, Residuals, confusion, residuals, sample
+from engine import (
+    MOST_POINTS,
+    ClassScore,
+    Confusion,
+    Mistake,
+    Part,
+    Residuals,
+    confusion,
+    predicted_at,
+    residuals,
+    sample,
+)
 
 USUAL = Size(369, 397)
 MOST_CLASSES = 24
@@ -91,11 +103,13 @@ def fit_view(view: View) -> FitView:
     points, faint = (frame.marks(actual[some], predicted[some], "h0") for some in (lit, ~lit))
     ring = ""
     if (row := selected.row) and row.part == found.part:
-        ring = frame.marks([view.task.parts[row.part].target[row.index]], view.model.route(row.values).value, "h0")
+        at = np.array([row.index])
+        ring = frame.marks(view.task.parts[row.part].target[at], predicted_at(view.model, row.part, at), "h0")
     return FitView(found, size, frame, frame.line(span, span), points, faint, ring, selected, worst)
 
 
 def _to_rows(view: View, part: Part) -> dict[str, object]:
     """The changes to the query that list a part's rows. If Rows is beside the tree, the inspector keeps its view."""
     tab = view.query.get("tab") if "rows" in view.query.beside else "rows"
-    return {"tab": tab, "rows_part": part, "node": 0, "node_test": view.query.get("node_test")}
+    whole = {WHOLE: 1} if view.ensemble else {}
+    return {"tab": tab, "rows_part": part, "node": 0, "node_test": view.query.get("node_test"), **whole}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from app.runs.view import View
-from engine import Importance, Importances, importances
+from engine import Importance, Importances, importances, running_total
 
 MOST_LISTED = 50
 
@@ -16,8 +16,12 @@ class ImportanceView:
 
 
 def content(view: View) -> ImportanceView:
-    model = view.model
-    found = model.remembered("importance", lambda: importances(model, view.task.judged_on, view.job))
+    def measured(*_: object) -> Importances:
+        return importances(view.model, view.task.judged_on, view.job)
+
+    # An ensemble's change only with a round, not with every step.
+    kept = running_total(view.ensemble, ("importance",), None, measured) if view.ensemble else None
+    found = kept or view.model.remembered("importance", measured)
     used = [one for one in found.attributes if one.impurity or one.permutation]
     used.sort(key=lambda one: (-one.impurity, -one.permutation))
     most_impurity = max((one.impurity for one in used), default=0) or 1

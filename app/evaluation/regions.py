@@ -8,6 +8,7 @@ from app.drawing.charts import Frame
 from app.drawing.palette import Paint
 from app.drawing.regions import RegionChart, outline, region_chart, region_frame
 from app.drawing.scatter import Points, draw_points, paint_of, places, shades_of
+from app.evaluation.ensemble_regions import EnsembleChart
 from app.evaluation.parts import part_chosen
 from app.explanations.nodes import prediction_text
 from app.runs.paging import row_link
@@ -44,7 +45,7 @@ class RegionsView:
     ring: Ring | None
     row_link: str  # without the row's place
     attributes: list[tuple[str, str]]  # as options
-    is_steps: bool
+    ensemble: EnsembleChart | None
     is_wide: bool
 
 
@@ -53,23 +54,28 @@ def content(view: View) -> RegionsView:
     names = [column.name for column in task.attributes]
     x = name if (name := view.query.get("across")) in names else None
     y = name if (name := view.query.get("up")) in (*names, task.target.name) and name != x else None
-    found = regions(view.model, x, y, part_chosen(view, "rows_part", "train"))
-    frame = region_frame(found, size)
-    chart, at = region_chart(task, found, frame), places(found, frame)
+    found = regions(view.model, x, y, part_chosen(view, "rows_part", "train"), view.job)
+    ensemble = EnsembleChart(view, view.ensemble, found, size) if view.ensemble else None
+    if ensemble:
+        found, frame, chart, at = ensemble.found, ensemble.frame, ensemble.shading.chart, ensemble.places
+    else:
+        frame = region_frame(found, size)
+        chart, at = region_chart(task, found, frame), places(found, frame)
 
     is_lit = np.full(len(found.points.rows), not selected.node)
     if selected.node:
         is_lit[selected.rows(found.points.part, found.points.rows)[0]] = True
-    kind = "Rule" if view.model.kind == "rules" else "Leaf"
+    points = draw_points(task, found, frame, at, is_lit, *ensemble.weights if ensemble else ())
+    kind = f"Tree {view.member + 1:,}’s leaf" if ensemble else "Rule" if view.model.kind == "rules" else "Leaf"
     return RegionsView(
         size=size,
         selected=selected,
         found=found,
         frame=frame,
         chart=chart,
-        points=draw_points(task, found, frame, at, is_lit),
+        points=points,
         links=[
-            (node.id, f"{kind} for {prediction_text(task, node.value)}, from {plural(node.n, 'row')}", d)
+            (node.id, f"{kind} for {prediction_text(node.task, node.value)}, from {plural(node.n, 'row')}", d)
             for node, d in zip(view.tree.walk(list(chart.nodes)), chart.nodes.values(), strict=True)
         ],
         outline=outline(found, frame, selected.clauses) if selected.node else "",
@@ -77,7 +83,7 @@ def content(view: View) -> RegionsView:
         ring=_ring(found, frame, at, selected.row) if selected.row else None,
         row_link=f"{row_link(view)}{found.points.part}.",
         attributes=[(name, name) for name in names],
-        is_steps=task.regression and found.y.column is task.target,
+        ensemble=ensemble,
         is_wide=size.width >= WIDE,
     )
 

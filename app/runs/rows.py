@@ -9,7 +9,22 @@ from pydantic import Field
 
 from app.datasets.reading import FileTable
 from app.errors import Refusal
-from engine import Condition, Floats, Input, Ints, Part, Task, TreeModel, listed, quoted
+from engine import (
+    Condition,
+    Ensemble,
+    Floats,
+    Input,
+    Ints,
+    MemberSample,
+    Model,
+    Node,
+    Part,
+    Task,
+    listed,
+    member_sample,
+    predicted_at,
+    quoted,
+)
 
 
 class RowQuery(Input):
@@ -26,8 +41,8 @@ class RowQuery(Input):
 class Row:
     number: Annotated[int, Field(description="Where it is in its file, counting from 1.")]
     cells: list[str | None]
-    weight: Annotated[float, Field(description="The part of it that reaches the node.")]
-    prediction: Annotated[str | float, Field(description="The whole model's, wherever the row ends.")]
+    weight: Annotated[float, Field(description="The part of it that reaches the node, times its draws or weight.")]
+    prediction: Annotated[str | float, Field(description="The model's or the member's, wherever the row ends.")]
     error: Annotated[float, Field(description="1 for a wrong class and 0 for a right one, or predicted less actual.")]
 
 
@@ -49,10 +64,17 @@ class Rows:
     rows: list[Row]
 
 
-def rows_at(model: TreeModel, query: RowQuery) -> Rows:
-    model.check_node(query.node)
-    node = model.node(query.node)
-    row, weight = filtered(model, query, *node.rows(query.part))
+def rows_at(model: Model, query: RowQuery, member: int | None = None) -> Rows:
+    """Naming a `member` gives its own sample and answers. Otherwise the node is the newest tree's."""
+    tree = model.member(member)
+    tree.check_node(query.node)
+    node, judge = tree.node(query.node), model if member is None else tree
+    if judge.task.residuals_of and query.part != "train":
+        raise Refusal("A tree of gradient boosting predicts the training rows' residuals. Leave out member or part.")
+    row, weight = reaching(node, query.part)
+    if isinstance(model, Ensemble) and member is not None and query.part == "train":
+        row, weight = in_sample(member_sample(model, member), row, weight)
+    row, weight = filtered(judge, query, row, weight)
     page = slice(query.offset, query.offset + query.limit)
     return Rows(
         part=query.part,
@@ -62,27 +84,35 @@ def rows_at(model: TreeModel, query: RowQuery) -> Rows:
         total=len(row),
         weight=float(weight.sum()),
         offset=query.offset,
-        rows=described(model, query.part, row[page], weight[page]),
+        rows=described(judge, query.part, row[page], weight[page]),
     )
 
 
-def filtered(model: TreeModel, query: RowQuery, row: Ints, weight: Floats) -> tuple[Ints, Floats]:
+def reaching(node: Node, part: Part, among: Ints | None = None) -> tuple[Ints, Floats]:
+    """As `Node.rows`, though a tree on residuals has no held-out rows of its own."""
+    return node._replace(task=node.task.residuals_of or node.task).rows(part, among)
+
+
+def in_sample(sample: MemberSample, row: Ints, share: Floats) -> tuple[Ints, Floats]:
+    """Those of the training rows that a member drew, and how much each counts there."""
+    weight = share * (sample.counts if sample.weights is None else sample.weights)[row]
+    return row[weight > 0], weight[weight > 0]
+
+
+def filtered(model: Model, query: RowQuery, row: Ints, weight: Floats) -> tuple[Ints, Floats]:
     """Those of a part's rows that have the class or the mistake that is asked for."""
     data = model.task.part(query.part)
     if not query.wrong and query.actual is None and query.predicted is None:
         return row, weight
-    is_most = 8 * len(row) > len(data)  # then picking them out costs more than predicting all
-    predicted = model.route(data.attributes).value[row] if is_most else model.route(data.take(row).attributes).value
-    chosen = _matching(model.task, query, data.target[row], predicted)
+    chosen = _matching(model.task, query, data.target[row], predicted_at(model, query.part, row))
     return row[chosen], weight[chosen]
 
 
-def described(model: TreeModel, part: Part, row: Ints, weight: Floats) -> list[Row]:
+def described(model: Model, part: Part, row: Ints, weight: Floats) -> list[Row]:
     task, table = model.task, table_of(model.task, part)
-    shown, in_file = task.parts[part].take(row), task.rows[part][row]
-    predicted = model.route(shown.attributes).value
-    errors = predicted - shown.target if task.regression else (predicted != shown.target).astype(np.float64)
-    names = (column.name for column in (*task.attributes, task.target))
+    actual, predicted, in_file = task.parts[part].target[row], predicted_at(model, part, row), task.rows[part][row]
+    errors = predicted - actual if task.regression else (predicted != actual).astype(np.float64)
+    names = (column.name for column in (*task.attributes, (task.residuals_of or task).target))
     in_order = itemgetter(*(table.position(table.match(name) or name) for name in names))
     lines = zip(
         table.row_numbers[in_file].tolist(),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.runs.query import ViewQuery
-from app.runs.rows import table_of
+from app.runs.rows import reaching, table_of
 from app.runs.view import View
 from engine import PARTS, Clause, Floats, Ints, Part, Paths, Task, cached_property, leaves_below
 
@@ -19,6 +19,13 @@ ROW = "node_row"
 def shows_test(view: View) -> bool:
     """The test rows are shown on request, and put away again as soon as the tree or the selection changes."""
     return bool(view.query.get("node_test") and len(view.task.parts["test"]))
+
+
+def row_name(view: View) -> str:
+    """What the size of a node on view is counted in."""
+    ensemble = view.ensemble
+    is_sample = ensemble and (not ensemble.method.is_boosting or (view.task.settings.subsample or 1) < 1)
+    return "drawn row" if is_sample else "training row"
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Selection:
     def rows(self, part: Part, among: Ints | None = None) -> tuple[Ints, Floats]:
         """Those that reach the node or meet the rule, and what share of each."""
         if not self.is_rule:
-            return self.model.node(self.node).rows(part, among)
+            return reaching(self.model.node(self.node), part, among)
         data = self.model.task.parts[part]
         covered = self.model.rules.covers(self.node, (data if among is None else data.take(among)).attributes)
         return np.flatnonzero(covered), np.ones(covered.sum())

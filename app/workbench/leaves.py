@@ -8,13 +8,14 @@ import numpy as np
 from app.explanations.nodes import prediction_text
 from app.explanations.rules import RuleWriter
 from app.runs.paging import ListPage, first_of
-from app.runs.selection import Selection
+from app.runs.selection import Selection, row_name
 from app.runs.view import View
 from app.web.figures import amount, percent, short
 from engine import leaf_figures
 
 PER_PAGE = 25
 MOST_CONDITIONS, MOST_LABELS = 3, 3
+CAPTIONS: dict[str | None, str] = {"adaboost": "Right is by weight", "gradient_boosting": "SD is of the residuals"}
 
 
 class Leaf(NamedTuple):
@@ -31,6 +32,7 @@ class Leaf(NamedTuple):
 @dataclass(frozen=True)
 class Leaves:
     selected: Selection
+    caption: str
     headings: dict[str, str]
     sort: str
     descending: bool
@@ -64,6 +66,8 @@ def content(view: View) -> Leaves:
         )
         for node, value, n, fit, depth in zip(*(figures[shown].tolist() for figures in found), strict=True)
     ]
-    headings = dict(zip(keys, ("Leaf", "Predicts", "Rows", "Right" if task.classes else "SD", "Depth"), strict=True))
+    answer, size = "Value" if task.residuals_of else "Predicts", "Drawn" if "drawn" in row_name(view) else "Rows"
+    headings = dict(zip(keys, ("Leaf", answer, size, "Right" if task.classes else "SD", "Depth"), strict=True))
+    caption = CAPTIONS.get(task.settings.ensemble, "Sort by any heading")
     link = view.link_to("node", node_leaf=1 if view.tree.kind == "rules" else None)
-    return Leaves(selected, headings, sort, descending, page, leaves, link)
+    return Leaves(selected, caption, headings, sort, descending, page, leaves, link)

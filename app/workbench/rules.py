@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
+from app.explanations.nodes import prediction_text
 from app.explanations.rules import RuleWriter, conclusion_text
 from app.explanations.scores import PART_NAMES, score_text
 from app.runs.paging import ListPage, first_of
-from app.runs.selection import Selection
+from app.runs.selection import Selection, row_name
 from app.runs.view import RequestedView, View
-from app.web.figures import amount, plural
+from app.web.figures import amount, plural, short
 from app.web.progress import with_progress
 from app.web.rendering import page
 from engine import Job, Node, Rule
@@ -49,6 +50,12 @@ def content(view: View) -> RulesView:
     listed = ListPage(view, "rules", PER_PAGE, len(rules), place)
     shown = list(rules.page(listed.start, PER_PAGE))
 
+    def conclusion(rule: Rule) -> str:
+        """A leaf's value need not be its mean residual."""
+        if task.residuals_of:
+            return f"the tree’s value is {prediction_text(task, rule.prediction)}"
+        return conclusion_text(task, rule.prediction)
+
     def line(rule: Rule, leaf: Node) -> Line:
         dropped = words.paths.to(leaf.id, without=set(rules.kept(leaf.id))) if rule.dropped else []
         return Line(
@@ -57,9 +64,9 @@ def content(view: View) -> RulesView:
             leaf.id in lit,
             words.last(rule.clauses, MOST_CONDITIONS),
             words.brief(dropped, MOST_CONDITIONS),
-            conclusion_text(task, rule.prediction),
+            conclusion(rule),
             int(leaf.value) if task.classes else None,
-            _record(rule, leaf, rules.is_pruned),
+            _record(view, rule, leaf),
         )
 
     lines = list(map(line, shown, model.walk([rule.leaf for rule in shown])))
@@ -67,24 +74,28 @@ def content(view: View) -> RulesView:
     return RulesView(selected, listed, lines, default, by_default)
 
 
-def _record(rule: Rule, leaf: Node, is_pruned: bool) -> str:
-    task = leaf.task
+def _record(view: View, rule: Rule, leaf: Node) -> str:
+    task, grown_from = leaf.task, f"From {plural(leaf.n, row_name(view))}"
+    if view.task.settings.ensemble == "adaboost":
+        grown_from += f", weighing {short(float(leaf.stats.sum()), 3)}"
     rows = plural(rule.rows, f"{PART_NAMES[task.judged_on]} row")
     judged = (
         f"Covers {rows}."
         if task.regression or not rule.rows
         else f"Right on {amount(rule.rows - rule.errors)} of {rows}."
     )
-    if is_pruned:
+    if view.tree.rules.is_pruned:
         return f"Estimated {task.target.measure} {score_text(task, rule.estimate)}. {judged}"
-    return judged if task.judged_on == "train" else f"From {plural(leaf.n, 'training row')}. {judged}"
+    if task.judged_on != "train":
+        return f"{grown_from}. {judged}"
+    return f"{grown_from}." if view.ensemble else judged  # which counts every training row once
 
 
 @router.get("/rules-score")
 async def rules_score(requested: RequestedView) -> Response:
     def show(job: Job) -> Response:
         view = requested.open(job)
-        measure = f"{PART_NAMES[view.tree.task.judged_on]} {view.tree.task.target.measure}"
+        measure = f"{PART_NAMES[view.task.judged_on]} {view.task.target.measure}"
         return page(view.request, "workbench/rules_score.html", view=view, measure=measure, scores=_scores(view))
 
     return await with_progress(requested.request, show)
@@ -92,6 +103,7 @@ async def rules_score(requested: RequestedView) -> Response:
 
 def _scores(view: View) -> tuple[str, str]:
     """Of the rules, and of the tree."""
-    metrics = (model.metric(view.tree.task.judged_on) for model in (view.tree.using("rules"), view.tree.using("tree")))
-    of_rules, of_tree = (score_text(view.tree.task, metric.score if metric else None) for metric in metrics)
+    tree = view.model.single("Pruning rules")
+    metrics = (model.metric(view.task.judged_on) for model in (tree.using("rules"), tree.using("tree")))
+    of_rules, of_tree = (score_text(view.task, metric.score if metric else None) for metric in metrics)
     return of_rules, of_tree

@@ -39,6 +39,7 @@ def bar(selected: Selection, view: View, page: ListPage | None = None) -> list[C
     if selected.node:
         text = RuleWriter(view.tree, MOST_LABELS).brief(selected.clauses, MOST_CONDITIONS)
         text = f"{_rule_name(view)}: {text or 'always'}" if selected.is_rule else text
+        text = f"Tree {view.member + 1:,}: {text}" if view.ensemble else text
         chips.append(Chip("node", text, view.link(node=0, **{} if page and page.name == "rows" else kept)))
     if selected.row:
         chips.append(Chip("row", selected.row.name, view.link(**{ROW: None} | kept)))

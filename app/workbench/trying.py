@@ -17,7 +17,8 @@ from app.explanations.scores import actual_text
 from app.runs.paging import row_link
 from app.runs.selection import ROW, PartRow
 from app.runs.view import View
-from engine import Column, Floats, Prediction, TreeModel, predictions_of
+from app.workbench.contributions import Tally
+from engine import Column, Floats, Prediction, contributions, predictions_of
 
 FEW_ATTRIBUTES = 12  # with more, only those that the model reads are asked for
 MOST_FIELDS = 60
@@ -54,7 +55,8 @@ class TryView:
     problem: str | None
     answer: Prediction | None
     likeliest: list[tuple[int, str, float]]
-    conditions: list[str]  # met on the way, one for each attribute
+    tally: Tally | None  # of an ensemble with a complete round
+    conditions: list[str]  # met on the way down the tree on view, one for each attribute
     more_conditions: int
     taken: Taken | None
     take_next: str
@@ -63,17 +65,21 @@ class TryView:
 
 
 def content(view: View) -> TryView:
-    task, model, row = view.tree.task, view.tree, PartRow.named(view, "try_row")
-    count = len(task.attributes)
-    asked = _asked(model)
-    answer = problem = None
+    task, model, ensemble, row = view.task, view.tree, view.ensemble, PartRow.named(view, "try_row")
+    count, asked, end = len(task.attributes), _asked(view), 0
+    answer = terms = values = problem = None
     try:
-        answer = None if (values := _example(view)) is None else predictions_of(model, values)[0]
+        values = _example(view)
     except Refusal as refusal:
         problem = str(refusal)
+    if values is not None and ensemble:
+        (answer, terms), end = contributions(ensemble, values, view.job), model.route(values).node.item()
+    elif values is not None:
+        answer = predictions_of(model, values)[0]
+        end = answer.path[-1]
     shares = list((answer.probabilities or {}).values()) if answer else []
     likeliest = sorted((at for at, share in enumerate(shares) if share), key=lambda at: -shares[at])[:MOST_CLASSES]
-    end, words = answer.path[-1] if answer else 0, RuleWriter(model, MOST_LABELS)
+    words = RuleWriter(model, MOST_LABELS)
     met = words.paths.to(end, without=set(model.predictor.dropped(end)))
 
     cells = row.values.ravel().tolist() if row else []
@@ -94,6 +100,7 @@ def content(view: View) -> TryView:
         problem=problem,
         answer=answer,
         likeliest=[(at, task.classes[at], shares[at]) for at in likeliest],
+        tally=Tally(view, ensemble, terms, likeliest) if ensemble and terms and ensemble.rounds else None,
         conditions=list(map(words.clause, met[:MOST_CONDITIONS])),
         more_conditions=max(len(met) - MOST_CONDITIONS, 0),
         taken=Taken(row, turn, actual) if row else None,
@@ -116,10 +123,12 @@ def marks(view: View) -> Marks | None:
     return Marks(lit=frozenset(view.tree.predictor.passed(values)), legend="The example’s path is lit")
 
 
-def _asked(model: TreeModel) -> list[int]:
-    """The attributes of the form: those tested nearest the root, then the rest in the table's order."""
-    count = len(model.task.attributes)
+def _asked(view: View) -> list[int]:
+    """The attributes of the form: those tested nearest a single tree's root, then the rest in the table's order."""
+    count, model = len(view.task.attributes), view.tree
     asked = range(count) if count <= FEW_ATTRIBUTES else model.predictor.attributes_read().tolist()
+    if view.ensemble:
+        return sorted({*asked, *view.ensemble.predictor.attributes_read().tolist()})[:MOST_FIELDS]
     top = [model.node(0)]
     for node in top:  # breadth first
         if len(top) < TOP_NODES and node.is_split:

@@ -9,11 +9,12 @@ import numpy as np
 from engine.arrays import Floats, Ints, Ints32
 from engine.ensembles.member import Member
 from engine.ensembles.method import Method, Sums
-from engine.evaluation.grid import Grid
 from engine.memo import cached_property
 from engine.predictors import Fallbacks, ModelKind, TreePredictor
 from engine.text import quoted
 from engine.tree.routing import Predictions
+
+READ = "attributes read"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,18 @@ class EnsemblePredictor:
         return sums
 
     def predict(self, values: Floats, probabilities: bool = False) -> Predictions:
-        sums, rows = self.sums(values), values.shape[1]
-        wanted = probabilities and self.method.data.n_classes
+        return self.answer(self.sums(values), probabilities)
+
+    def answer(self, sums: Sums, probabilities: bool = False) -> Predictions:
+        rows, wanted = len(sums.votes), probabilities and self.method.data.n_classes
         shares = self.method.probabilities(sums) if wanted else np.zeros((rows, 0))
         return Predictions(self.method.predicted(sums), np.zeros(rows, np.int32), shares)
 
     def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:
         """Which trees met the gap, and what each did about it, would be too much to list."""
+        if not self.members:
+            rows = np.arange(values.shape[1])
+            return Fallbacks(rows, 0 * rows, ["No round is complete yet, so the ensemble's starting answer is given."])
         columns, read = [self.method.task.attributes[at] for at in self._read.tolist()], values[self._read]
         is_new = np.array([bool(column.labels) for column in columns], np.bool_)[:, None] & (read < 0)
         row, note = np.concatenate((np.isnan(read), is_new)).T.nonzero()
@@ -48,19 +54,15 @@ class EnsemblePredictor:
         effect = ", so any tree that tests it used its fallback."
         return Fallbacks(row, note, [cause.format(quoted(each.name)) + effect for cause in causes for each in columns])
 
-    def grid(self, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
-        """The other attributes are taken as missing."""
-        values = np.full((len(self.method.task.attributes), len(ys), len(xs)), np.nan)
-        values[x] = xs
-        if y >= 0:
-            values[y] = ys[:, None]
-        predicted = self.predict(values.reshape(len(values), -1)).value.reshape(len(ys), len(xs))
-        return Grid(predicted, np.full(predicted.shape, set(self._read) <= {x, y}), np.zeros(predicted.shape, np.int64))
-
     @cached_property
     def _read(self) -> Ints:
-        read: set[int] = set()
-        for member in self.members:
-            if len(read) < len(self.method.task.attributes):
-                read.update(TreePredictor(self.method.task, member.tree).attributes_read().tolist())
-        return np.array(sorted(read), np.int64)
+        """It is kept with the last member, so that a step reads only the newest tree."""
+        task, read = self.method.task, np.zeros(0, np.int64)
+        for member in reversed(self.members):
+            if READ in member.known or len(read) == len(task.attributes):
+                read = np.union1d(read, member.known.get(READ, read))
+                break
+            read = np.union1d(read, TreePredictor(task, member.tree).attributes_read())
+        if self.members:
+            self.members[-1].known[READ] = read
+        return read

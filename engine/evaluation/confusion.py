@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.data.task import Part
 from engine.errors import Refusal
 from engine.model import Model
@@ -57,7 +57,7 @@ def confusion(model: Model, part: Part, most: int) -> Confusion:
         raise Refusal("A numeric target has no confusion matrix. Ask for predicted against actual values.")
     names, k = [*task.classes, None], len(task.classes)
     actual = np.where(data.target < 0, k, data.target).astype(np.int64)
-    predicted = model.route(data.attributes).value.astype(np.int64)
+    predicted = model.predicted(part).astype(np.int64)
     wrong = actual != predicted
     rows, claims, hits = (np.bincount(labels, minlength=k + 1) for labels in (actual, predicted, actual[~wrong]))
 
@@ -89,8 +89,17 @@ def residuals(model: Model, part: Part, most: int) -> Residuals:
     data = model.task.part(part)
     if not model.task.regression:
         raise Refusal("Classes cannot be plotted against each other. Ask for the confusion matrix.")
-    some = data.take(sample(len(data), most))
-    return Residuals(part, len(data), some.target.tolist(), model.route(some.attributes).value.tolist())
+    rows = sample(len(data), most)
+    return Residuals(part, len(data), data.target[rows].tolist(), predicted_at(model, part, rows).tolist())
+
+
+def predicted_at(model: Model, part: Part, rows: Ints) -> Floats:
+    """For some of the task's own rows. An ensemble has its sums of all of them at hand."""
+    data = model.task.parts[part]
+    is_most = 8 * len(rows) > len(data)  # then picking them out costs more than predicting all
+    if is_most or model.kind == "ensemble":
+        return model.predicted(part)[rows]
+    return model.route(data.take(rows).attributes).value
 
 
 def sample(n: int, most: int) -> Ints:

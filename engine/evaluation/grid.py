@@ -22,7 +22,17 @@ class Grid(NamedTuple):
 
     prediction: Floats  # the class with the largest part, or the mean of the values
     settled: Bools
-    node: Ints  # the one whose answer has the largest part
+    node: Ints  # the one whose answer has the largest part; 0 in an ensemble
+    shares: Floats | None = None  # and by class, in an ensemble
+
+
+class Blocks(NamedTuple):
+    """Rectangles of cells, each with a node that gives a part of the answer there."""
+
+    node: Ints
+    part: Floats
+    edges: Ints  # [block]: left, right, bottom and top
+    is_cut_short: Bools  # it was not followed to its answers, which may differ
 
 
 class Votes(NamedTuple):
@@ -48,8 +58,12 @@ class Votes(NamedTuple):
 def grid(tree: Tree, n_attributes: int, n_classes: int, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
     """`xs` and `ys` hold a value from within each column and row of cells. `y` may be -1, for no attribute."""
     votes = Votes.none(len(ys), len(xs), n_classes)
-    _fill(tree.nodes, tree.routes, n_attributes, n_classes, x, xs, y, ys, votes)
+    _fill(tree.nodes, blocks(tree, n_attributes, x, xs, y, ys), n_classes, votes)
     return votes.counted(n_classes)
+
+
+def blocks(tree: Tree, n_attributes: int, x: int, xs: Floats, y: int, ys: Floats) -> Blocks:
+    return _blocks(tree.nodes, tree.routes, n_attributes, x, xs, y, ys)
 
 
 def rule_grid(tree: Tree, rules: dict[int, list[int]], n_classes: int, x: int, xs: Floats, y: int, ys: Floats) -> Grid:
@@ -87,21 +101,10 @@ def _branch(node: Record, routes: Records, n_attributes: int, value: float) -> i
 
 
 @kernel
-def _fill(
-    nodes: Records,
-    routes: Records,
-    n_attributes: int,
-    n_classes: int,
-    x: int,
-    xs: Floats,
-    y: int,
-    ys: Floats,
-    votes: Votes,
-) -> None:
-    """A block is a node, its part, and the columns and rows of cells that reach it."""
-    blocks = [(int64(0), 1.0, int64(0), len(xs), int64(0), len(ys))]
-    while blocks:
-        at, part, left, right, bottom, top = blocks.pop()
+def _blocks(nodes: Records, routes: Records, n_attributes: int, x: int, xs: Floats, y: int, ys: Floats) -> Blocks:
+    waiting, ended = [(int64(0), 1.0, int64(0), len(xs), int64(0), len(ys))], []
+    while waiting:
+        at, part, left, right, bottom, top = waiting.pop()
         node = nodes[at]
         is_split, across = node.state == State.SPLIT, node.attribute == x
         on_axis = is_split and (across or node.attribute == y)
@@ -115,17 +118,29 @@ def _fill(
             x0, x1, y0, y1 = (start, end, bottom, top) if across else (left, right, start, end)
             start = end
             if branch >= 0:
-                blocks.append((node.first_child + branch, part, x0, x1, y0, y1))
+                waiting.append((node.first_child + branch, part, x0, x1, y0, y1))
             elif branch == SHARE and part >= LEAST_PART:
                 for child in range(int64(node.first_child), node.first_child + node.n_children):
                     if nodes[child].share > 0:
-                        blocks.append((child, part * nodes[child].share, x0, x1, y0, y1))  # noqa: PERF401
+                        waiting.append((child, part * nodes[child].share, x0, x1, y0, y1))  # noqa: PERF401
             else:
-                for row in range(y0, y1):
-                    for column in range(x0, x1):
-                        _vote(votes, row, column, at, node.prediction, part, n_classes)
-                        if branch != STAY:  # it was not followed to its answers, which may differ
-                            votes.high[row, column] = np.inf
+                ended.append((at, part, (x0, x1, y0, y1), branch != STAY))
+    n = len(ended)
+    found = Blocks(np.empty(n, np.int64), np.empty(n), np.empty((n, 4), np.int64), np.empty(n, np.bool_))
+    for i in range(n):
+        found.node[i], found.part[i], found.edges[i], found.is_cut_short[i] = ended[i]
+    return found
+
+
+@kernel
+def _fill(nodes: Records, found: Blocks, n_classes: int, votes: Votes) -> None:
+    for i, at in enumerate(found.node):
+        part, is_cut_short = found.part[i], found.is_cut_short[i]
+        for row in range(found.edges[i, 2], found.edges[i, 3]):
+            for column in range(found.edges[i, 0], found.edges[i, 1]):
+                _vote(votes, row, column, at, nodes[at].prediction, part, n_classes)
+                if is_cut_short:
+                    votes.high[row, column] = np.inf
 
 
 @kernel

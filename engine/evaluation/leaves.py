@@ -32,7 +32,9 @@ def leaf_figures(model: TreeModel) -> LeafFigures:
     records = tree.nodes.take(ids)
     stats = tree.stats[records["stats"]]
     with np.errstate(invalid="ignore"):
-        if model.task.regression:
+        if (run := model.task.residuals_of) and run.classes and run.settings.l2 is not None:
+            fit = np.full(len(ids), np.nan)  # its target is each residual over its hessian, which means little
+        elif model.task.regression:
             fit = np.sqrt((stats[:, SQUARES] / stats[:, WEIGHT] - (stats[:, SUM] / stats[:, WEIGHT]) ** 2).clip(min=0))
         else:
             fit = stats[np.arange(len(stats)), records["prediction"].astype(np.int64)] / stats.sum(axis=1)

@@ -40,6 +40,11 @@ class Axis:
         return self.edges.item(0), self.edges.item(-1)
 
     @property
+    def probes(self) -> Floats:
+        """Where a model is asked for its answers. They are the same all along the target."""
+        return self.values[:1] if self.attribute == TARGET else self.values
+
+    @property
     def left_out(self) -> int:
         """How many categories have no cell."""
         return max(len(self.column.labels) - len(self.values), 0)

@@ -13,7 +13,7 @@ from app.drawing.text import fitted
 from app.web.figures import fixed, plural
 from engine import AdaBoost, Ensemble, Member, Node, Task, node_at
 
-PITCH, MOST_TILES = 66, 30  # the least width of a tile, with its gap, as in members.css
+PITCH, MOST_TILES = 64, 30  # the least width of a tile, with its gap, as in members.css
 TYPE, LONGEST = 11, 300  # pixels of a name that are kept
 WIDTH, HEIGHT, EDGE = 56, 28, 4  # of a thumbnail
 MOST_ENDS, MOST_LEVELS = 8, 3

@@ -58,14 +58,16 @@ class ViewRequest:
 
 def _settled(query: ViewQuery, model: Model) -> ViewQuery:
     """Without what would be shown anyway. A form's `to_round` and `to_tree`, from 1, become the step and the member."""
+    needless = {"to_round", "to_tree"}
     if isinstance(model, Ensemble):
+        needless |= {"method", "path_tree"}  # it is not pruned
         if (rounds := query.number("to_round")) is not None:
             query = query.but(step=model.step_after(rounds) if rounds < model.rounds else None, node=None)
         if tree := query.number("to_tree"):
             query = query.but(member=tree - 1)
     step = model.step if query.step is None else min(query.step, model.step)
     newest = model.member_at(step).number if isinstance(model, Ensemble) else 0
-    needless = {"to_round", "to_tree", *["step"] * (step == model.step), *["member"] * ((query.member or 0) >= newest)}
+    needless |= {*["step"] * (step == model.step), *["member"] * ((query.member or 0) >= newest)}
     if needless.isdisjoint(query.values):
         return query
     return ViewQuery({name: text for name, text in query.values.items() if name not in needless})
@@ -103,7 +105,7 @@ class View:
     @property
     def path_tree(self) -> int | None:
         """The tree of the cost-complexity path that is being looked at, if any."""
-        return None if self.task.settings.ensemble else self.query.number("path_tree")
+        return self.query.number("path_tree")
 
     @property
     def task(self) -> Task:
@@ -176,12 +178,12 @@ class View:
     @cached_property
     def pruner(self) -> Pruner | None:
         """The one being stepped."""
-        return None if self.task.settings.ensemble else pruner_of(self.query)
+        return pruner_of(self.query)
 
     @property
     def method(self) -> str:
         """The pruning method that is chosen or, if none is, the one in the settings."""
-        return "none" if self.task.settings.ensemble else self.query.method or str(self.task.settings.pruning)
+        return self.query.method or str(self.task.settings.pruning)
 
     @cached_property
     def path(self) -> str:

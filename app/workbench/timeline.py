@@ -111,7 +111,7 @@ def _over_rounds(view: View, ensemble: Ensemble) -> Timeline:
     scores, last = {rows: ensemble.curve(rows) for rows in scored_rows(ensemble)}, ensemble.rounds
     at, single = ensemble.rounds_at(view.run_step), single_tree_score(view)
     shown = [float(values[at]) for values in scores.values()]
-    if last > 1 and not ensemble.method.is_boosting:  # the leap from no tree to one would flatten all the rest
+    if last > 1:  # the leap from no tree to one would flatten all the rest
         scores = {rows: np.append(np.nan, values[1:]) for rows, values in scores.items()}
     size = view.size("timeline", USUAL_FOR_ROUNDS)
     timeline = _drawn(view, size, Steps(last, last), at, scores, shown, np.nan if single is None else single)

@@ -15,6 +15,7 @@ from app.web.sizes import Size
 from app.workbench.extensions import features_of
 
 USUAL, PHONE = Size(858, 494), Size(372, 363)
+ENSEMBLE_HEIGHT = 72  # that the strip and a taller timeline take
 STRIP_CONTROLS = 114  # the width that the tiles leave, as in members.css
 RAMP = [ramp(at / 7) for at in range(8)]
 
@@ -37,7 +38,9 @@ def marks_of(view: View) -> list[Marks]:
 
 def tree_view(view: View) -> TreeView:
     is_phone = "Mobi" in view.request.headers.get("user-agent", "")  # a guess, until a script has measured the frame
-    task, size, marks = view.tree.task, view.size("tree", PHONE if is_phone else USUAL), marks_of(view)
+    usual = PHONE if is_phone else USUAL
+    size = view.size("tree", Size(usual.width, usual.height - ENSEMBLE_HEIGHT) if view.ensemble else usual)
+    task, marks = view.tree.task, marks_of(view)
     model, captions = view.tree, [mark.legend for mark in marks if mark.legend]
     ends = [prediction_text(task, end) for end in task.target_range] if task.regression else []
     note = "Dashed: undecided" if model.is_growing else plural(model.leaves, "leaf", "leaves")
@@ -56,4 +59,4 @@ def _ramp_name(view: View) -> str:
         return ""
     if view.task.regression:
         return "Residual"
-    return f"Residual of {fitted(view.task.classes[view.ensemble.method.column_of(view.member)], SIZE, 90)}"
+    return f"Residual of {fitted(view.task.classes[view.ensemble.method.column_of(view.member)], SIZE, 110)}"

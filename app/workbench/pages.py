@@ -58,7 +58,7 @@ async def finish_ensemble(requested: RequestedView) -> Response:
 
 
 @router.post("/keep")
-async def keep_best_round(requested: RequestedView) -> Response:
+async def press_keep(requested: RequestedView) -> Response:
     def edit(model: Model, job: Job) -> Model:
         if not isinstance(model, Ensemble):
             raise Refusal("A single tree has no rounds to keep. Prune it instead.")

@@ -2,11 +2,14 @@
 
 import html
 import re
+from collections import Counter
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 from app.datasets.examples import EXAMPLES
+from app.features import API, PAGES
 from app.runs.query import ViewQuery
 from tests.clients import HTMX, run_page
 from tests.files import pitfall_file
@@ -198,3 +201,9 @@ def test_the_timeline_leaves_a_previewed_tree_from_the_step_of_the_run(client):
     timeline = re.search(r'<form id="timeline".*?</form>', page.text, re.DOTALL)[0]
     assert 'value="40"' in timeline
     assert "path_tree" not in timeline
+
+
+def test_no_two_routes_share_the_name_that_links_find_them_by():
+    routes = [route for module in (*API, *PAGES) for route in import_module(module).router.routes]
+    named = Counter(name for name, _ in {(route.name, route.endpoint) for route in routes})
+    assert [name for name, count in named.items() if count > 1] == []

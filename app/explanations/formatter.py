@@ -9,7 +9,7 @@ from app.explanations.arithmetic.digits import MOST_PLACES, PLACES, PLAIN, digit
 from app.explanations.arithmetic.expressions import Equation, Expression, Name, Number, count, figure, minus, total
 from app.explanations.conditions import MOST_LABELS, condition_text
 from app.explanations.criteria import Wording, wording_of
-from app.explanations.nodes import prediction_text, settled
+from app.explanations.nodes import RESIDUE, prediction_text
 from app.explanations.weights import CLASS_WEIGHTS, ROW_WEIGHTS, Weighing, weighing_of
 from engine import (
     Branching,
@@ -175,7 +175,10 @@ class Formatter:
         return self.counted(size, self.weighing.rows) + self.weighing.aside * (size > 1)
 
     def centre(self, stats: Floats) -> float:
-        return settled(self.task, centre_of(stats, self.measure))
+        """Of residuals that cancel, it is 0. However small they all are, it is otherwise what it is."""
+        centre = centre_of(stats, self.measure)
+        cancel = self.task.residuals_of and abs(centre) < RESIDUE * impurity(stats, Criterion.STANDARD_DEVIATION)
+        return 0.0 if cancel else centre
 
     def given(self, value: float) -> str:
         return spelled(float(value), "given", self.places)

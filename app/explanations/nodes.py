@@ -41,7 +41,8 @@ def settled(task: Task, value: float) -> float:
     """Residuals cancel, as they do at the root, and leave only rounding. That is 0."""
     if not task.residuals_of:
         return value
-    scale = max(map(abs, task.target_range)) if task.residuals_of.regression else 1.0
+    scale = max(map(abs, task.target_range))
+    scale = scale if task.residuals_of.regression else min(scale, 1.0)  # over a tiny hessian, one may be huge
     return value if abs(value) > RESIDUE * scale else 0.0
 
 

@@ -54,8 +54,8 @@ def undecided(fmt: Formatter, node: Node) -> str:
     if fmt.criterion.rises:
         return f"It has {rows}, whose residuals sum to {number_cells(fmt, node.stats, fmt.plain)[1]}. {mixed}"
     if centre := fmt.criterion.centre:
-        of = "residual" if fmt.task.residuals_of else fmt.task.target.name
-        return f"It has {rows}, with a {centre} {of} of {fmt.answer(fmt.centre(node.stats))}. {mixed}"
+        of, written = ("residual", fmt.plain) if fmt.task.residuals_of else (fmt.task.target.name, fmt.answer)
+        return f"It has {rows}, with a {centre} {of} of {written(fmt.centre(node.stats))}. {mixed}"
     is_whole_sum = being == PLAIN.being and np.count_nonzero(node.stats) <= MOST_LABELS
     aside = fmt.aside_of_counts(node.stats) if is_whole_sum else ""
     return f"It has {rows}{being} {fmt.tally(node.stats)}{aside}. {mixed}"

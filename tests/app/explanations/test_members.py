@@ -8,7 +8,7 @@ import pytest
 from app.drawing.thresholds import threshold_chart
 from app.drawing.tree import draw_tree
 from app.explanations import finer_steps, outputs
-from app.explanations.arithmetic.expressions import Equation
+from app.explanations.arithmetic.expressions import Equation, evaluate
 from app.explanations.arithmetic.notation import TEXT
 from app.explanations.candidates import CandidateTable
 from app.explanations.formatter import Formatter
@@ -128,6 +128,15 @@ def test_residuals_that_cancel_are_zero_and_not_what_rounding_leaves():
     tree = planted("body-weight", **BOOSTING).member()
     assert "a mean residual of 0.000" in undecided(Formatter(tree.task), tree.node())
     assert draw_tree(tree, 0).boxes[0].shape.title == "0?"
+
+
+def test_residuals_that_are_merely_tiny_are_not():
+    ensemble = planted("troll-2", learning_rate=2, trees=60, **BOOSTING).finish()
+    tree = ensemble.member()
+    leaf = next(node for node in tree.walk() if not node.is_split and node.value)
+    newton = outputs.arithmetic(Formatter(tree.task), tree.step_of(leaf.id), ensemble)[-1]
+    assert evaluate(newton.working) == pytest.approx(leaf.value)
+    assert 0 < abs(newton.working.above.value) < 1e-9
 
 
 def test_adaboosts_weights_are_not_called_rows():

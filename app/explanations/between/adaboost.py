@@ -22,10 +22,10 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
-from app.explanations.between.steps import Working
+from app.explanations.between.steps import Column, Working
 from app.explanations.between.voting import VotingSteps
 from app.explanations.blocks import Block
-from engine import AdaBoost, Bools, Floats, Reason, cached_property
+from engine import AdaBoost, Bools, Floats, Reason, Sums, cached_property
 
 MOST_WEIGHTS = 8  # terms of the error
 MOST_CLASSES = 4  # whose first weight is worked out
@@ -72,6 +72,7 @@ class AdaBoostSteps(VotingSteps):
         sentence = f"It gets {wrong.sum():,} of the {fmt.counted(len(wrong), 'row')} wrong, a weighted error of "
         sentence += f"{fmt.small(member.error)}. "
         blocks: list[Block] = [self._error(wrong)] if wrong.any() else []
+        examples: list[Block] = []
         if member.stop == Reason.NO_ERROR:
             sentence = "Its weighted error is 0, so α would be infinite, and there is no wrong row to weigh more."
             blocks = [self._alpha_without_error()]
@@ -83,7 +84,8 @@ class AdaBoostSteps(VotingSteps):
         else:
             assert self.after.weights is not None
             sentence += "The lower that is, the more its vote counts."
-            blocks += [self._alpha(), *self._reweighting(wrong, self.after.weights)]
+            factors, examples = self._reweighting(wrong, self.after.weights)
+            blocks += [self._alpha(), *factors]
             columns.append(self.column("New weight", self.after.weights[self.rows], fmt.small, "1"))
         mistakes = self.ensemble.stages.loss(self.ensemble.members, self.round + 1, "train").total
         return Working(
@@ -91,11 +93,27 @@ class AdaBoostSteps(VotingSteps):
             blocks,
             [
                 self.table("The rows that it gets wrong are shaded", columns, wrong[self.rows]),
+                *examples,
                 *self.added_vote(),
                 f"Together, the trees so far get {fmt.counted(mistakes, 'training row')} wrong.",
                 self.vote_table("This tree, and all the trees so far"),
             ],
         )
+
+    @property
+    def rule(self) -> str:
+        p = " As in scikit-learn, p = 1 / (1 + exp(−2 × Sum / Σα)) is the probability of the class that counts as 1."
+        return super().rule + p * self._has_probability
+
+    def standing(self, sums: Sums) -> list[Column]:
+        if not self._has_probability:
+            return super().standing(sums)
+        p = self.method.probabilities(sums)[:, self.method.sorted_classes[1]]
+        return [*super().standing(sums), self.column("p", p, self.fmt.figure)]
+
+    @property
+    def _has_probability(self) -> bool:
+        return self.method.is_sklearn and len(self.task.classes) == 2
 
     @cached_property
     def _weights(self) -> Floats:
@@ -158,8 +176,11 @@ class AdaBoostSteps(VotingSteps):
         caption = "It gets 1 more than all the earlier trees together, and so outvotes them"
         return Equation(ALPHA, plus(ONE, plain(self.before.votes[0])), alpha, caption)
 
-    def _reweighting(self, wrong: Bools, after: Floats) -> list[Block]:
-        """The textbook lowers the right rows too. With its half α, and after the division, that comes to the same."""
+    def _reweighting(self, wrong: Bools, after: Floats) -> tuple[list[Block], list[Block]]:
+        """The factors, and then the heaviest wrong and right row as examples.
+
+        The textbook lowers the right rows too. With its half α, and after the division, that comes to the same.
+        """
         alpha, error, is_sklearn = self.member.weight, self.member.error, self.method.is_sklearn
         up, down = plain(math.exp(alpha)), ONE if is_sklearn else small(math.exp(-alpha))
         normaliser = plain(error * up.value + (1 - error) * down.value)
@@ -171,12 +192,17 @@ class AdaBoostSteps(VotingSteps):
             blocks.append(Equation(Name("f", "right"), Call("exp", plain(-alpha)), down))
         whole = plus(times(small(error), up), self._right if is_sklearn else times(self._right, down))
         blocks.append(Equation(Name("Z"), whole, normaliser, "The normaliser: their new total, which divides them all"))
+        examples: list[Block] = []
         for word, among, factor in (("wrong", wrong, up), ("right", ~wrong, down)):
             row = np.array([(self._weights * among).argmax()])
             old = small(self._weights[row[0]])
             working = Fraction(old if factor is ONE else times(old, factor), normaliser)
             [number] = self.numbers(row)
-            blocks.append(Equation(Name("w", number), working, small(after[row[0]]), f"Row {number}, which is {word}"))
+            examples.append(
+                Equation(Name("w", number), working, small(after[row[0]]), f"Row {number}, which is {word}")
+            )
         if after.min() <= np.finfo(float).eps:
-            blocks.append(f"No weight may fall below {self.fmt.small(after.min())}, so that no row drops out for good.")
-        return blocks
+            examples.append(
+                f"No weight may fall below {self.fmt.small(after.min())}, so that no row drops out for good."
+            )
+        return blocks, examples

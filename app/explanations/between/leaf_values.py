@@ -9,7 +9,7 @@ from app.explanations.arithmetic.expressions import MOST_TARGETS, Equation, Name
 from app.explanations.between.steps import Steps
 from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import Formatter
-from app.explanations.nodes import path_text, settled
+from app.explanations.nodes import RESIDUE, path_text, settled
 from engine import Arrivals, Gradients, Node, TreeModel, rows_at_leaves
 
 MOST_LEAVES = 8  # of more, those of the listed rows are shown
@@ -23,7 +23,7 @@ def leaf_values(steps: Steps, gradients: Gradients) -> list[Block]:
     leaves = [node for node in nodes if node.n and not node.is_split]
     found = rows_at_leaves(steps.method, steps.member, [leaf.id for leaf in leaves])
     blocks: list[Block] = [_rule(steps)]
-    if len(leaves) > MOST_WORKED or len(found.row) > MOST_TARGETS or tree.leaves > MOST_LEAVES:
+    if tree.leaves > MOST_WORKED or len(found.row) > MOST_TARGETS or any(leaf.children for leaf in leaves):
         caption = f"The leaves of the listed rows, of {tree.leaves:,}" if tree.leaves > MOST_LEAVES else "The leaves"
         blocks.append(_grid(steps, caption, leaves, found, gradients))
         leaves = [node for node in reached[:1] if node.n and not node.is_split]
@@ -58,12 +58,12 @@ def _grid(steps: Steps, caption: str, leaves: list[Node], found: Arrivals, gradi
     fmt, settings, (p, residuals, _) = steps.fmt, steps.task.settings, gradients
     terms = {} if settings.criterion == "absolute_error" else {"Σ r": residuals[found.row]}
     if not steps.task.regression:
-        terms["Σ p(1 − p)"] = p[found.row] * (1 - p[found.row])
+        terms["Σ p(1\u00a0−\u00a0p)"] = p[found.row] * (1 - p[found.row])
     lines = []
     for leaf in leaves:
         weights = np.where(found.node == leaf.id, found.part, 0)
-        sums = [float(weights @ own) for own in terms.values()]
-        figures = [settled(leaf.task, each) for each in (*sums, leaf.value)]
+        sums = [(float(weights @ own), weights @ abs(own)) for own in terms.values()]
+        figures = [*(each * (abs(each) > RESIDUE * size) for each, size in sums), settled(leaf.task, leaf.value)]
         lines.append([_name(leaf), fmt.count(leaf.n), *map(fmt.plain, figures)])
     return Grid(caption, ["Leaf", "Rows", *terms, "Value"], lines)
 

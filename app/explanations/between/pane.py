@@ -13,7 +13,7 @@ ASKED, PAGE = "node_between", "node_row_page"
 ROWS, MOST_UNPAGED = 10, 16
 NOTE = (
     "Rows are numbered by their place in the file. Figures are rounded only to be shown, so one that you redo from "
-    "them may differ in its last digit: “as rounded” says what you would get."
+    "them may differ in its last digit."
 )
 CARRIED = "A book that rounds at every step carries that into the next round, and drifts further."
 

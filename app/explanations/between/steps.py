@@ -141,6 +141,9 @@ class Steps(ABC):
         numbers = Column("Row", self.numbers(rows), "Total" if len(rows) == len(self.data) else "All rows")
         targets = self.column(clipped(self.task.target.name), self.data.target[rows], spell)
         heads, cells, totals = zip(numbers, *self._attribute(rows), targets, *columns, strict=True)
+        if self.task.regression and self.task.target.form.holds != "number":
+            first = self.data.target[rows[0]]
+            caption += f" ({self.task.target.spell(first)} counts as {spell(first)})"
         lines = [*map(list, zip(*cells, strict=True)), *[list(totals)] * any(totals[1:])]
         return Grid(caption, list(heads), lines, marked=() if marked is None else np.flatnonzero(marked).tolist())
 
@@ -168,11 +171,13 @@ class Steps(ABC):
             fmt = fmt.apart(score.result, last)
         sentence = f"Of the {fmt.counted(grown, unit)} grown, it had the best {measure}, {fmt.number(score.result)}."
         if grown > best:
-            sentence += f" After {unit} {grown:,} that was {fmt.figure(last)}, so the later ones are dropped."
+            sentence += (
+                f" After {unit} {grown:,} that was no better, at {fmt.figure(last)}, so the later ones are dropped."
+            )
         near = range(max(best - NEAR_ROUNDS, 1), best + 1)
         scores = {at: ensemble.score(rows, ensemble.step_after(at)) for at in near} | {grown: last}
         lines = [[f"{at:,}", "–" if np.isnan(each) else fmt.figure(each)] for at, each in scores.items()]
-        caption = f"Of equally good {unit}s, the earliest is kept"
+        caption = f"The score after each {unit}. Of equal ones, the earliest is kept"
         blocks: list[Block] = [score, Grid(caption, [capital(unit), capital(measure)], lines, marked=[len(near) - 1])]
         if rows == "validation":
             blocks.append("The validation rows chose it, so their score now flatters the ensemble a little.")

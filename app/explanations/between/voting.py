@@ -73,12 +73,11 @@ class VotingSteps(Steps, ABC):
         if not self.number:
             return [self.rule]
         old, term = self._number(self._tally(self.listed(self.before), self._leading)[0]), self._term(self.member)
-        if self._is_mean:
-            return [
-                self.rule,
-                self._worked(Fraction(plus(times(count(self.number), old), term), count(self.number + 1))),
-            ]
-        return [self.rule, self._worked(plus(old, term))]
+        added = Fraction(plus(times(count(self.number), old), term), count(self.number + 1))
+        return [
+            self.rule,
+            self._worked(added if self._is_mean else plus(old, term), ": the earlier trees, and this one"),
+        ]
 
     def vote_table(self, caption: str, marked: Bools | None = None) -> Grid:
         return self.table(caption, [self.says(self.member), *self.standing(self.listed(self.after))], marked)
@@ -132,8 +131,8 @@ class VotingSteps(Steps, ABC):
     def _number(self, value: float) -> Number:
         return plain(value) if self._is_mean or self.method.is_boosting else count(value)
 
-    def _worked(self, working: Expression) -> Equation:
+    def _worked(self, working: Expression, what: str = "") -> Equation:
         result = self._number(self._tally(self.listed(self.after), self._leading)[0])
         of = "" if self.task.regression or self._is_signed else f", for {self.label(self._leading[0])}"
         name = Name(self._head.partition("(")[0])
-        return Equation(name, working, result, f"Row {self.numbers(self.rows[:1])[0]}{of}")
+        return Equation(name, working, result, f"Row {self.numbers(self.rows[:1])[0]}{of}{what}")

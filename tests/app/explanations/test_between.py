@@ -75,6 +75,7 @@ def test_li_hangs_adaboost():
 def test_li_hangs_adaboost_in_scikit_learn():
     model = book("adaboost-ten-points", convention="sklearn")
     assert [Shown(model, member, "join").results("α")[0] for member in range(3)] == [0.847298, 1.299283, 1.504077]
+    assert Shown(model, 2, "combined").column("p")[::3] == [0.587101, 0.359765, 0.744905, 0.412899]
 
 
 def test_li_hangs_boosting_tree():
@@ -170,6 +171,17 @@ def test_keeping_says_why():
     assert step_text(model) == f"The ensemble ends at round {whole.best_round}"
     assert "Of the 8 rounds grown, it had the best validation accuracy" in kept.words
     assert kept.results("Accuracy") == near([whole.curve("validation").max()])
+
+
+def test_a_leaf_that_was_pruned_by_hand_has_its_sums_too():
+    model = planted("troll-2", ensemble="gradient_boosting", max_leaves=3).completed(1)
+    join = Shown(model.edited(lambda tree: tree.pruned_at(2)).stepped(1), 0, "join", 3)
+    assert join.working.blocks[1].rows[-1][1:] == ["5", "0.667", "1.111", "0.600"]
+
+
+def test_dates_are_worked_as_numbers():
+    table = "x,y\n" + "".join(f"{day},2020-01-{day:02}\n" for day in range(1, 26))
+    assert "(2020-01-01 counts as 18,262)" in Shown(planted(table, ensemble="bagging"), 0, "start").tables[0].caption
 
 
 def test_copies_are_drawn_together():

@@ -4,10 +4,12 @@ import html
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from app.datasets.examples import EXAMPLES
 from tests.app.explanations.reading import words_in
 from tests.app.explanations.test_pane import pane
+from tests.browsing import violations
 from tests.clients import ok, run_page
 
 BOOKS = ["bagging-ten-points", "adaboost-ten-points", "boosting-tree", "body-weight", "troll-2", "dosage"]
@@ -50,7 +52,7 @@ def test_the_first_start_leaves_the_root_its_preview(client):
 def test_many_rows_are_paged_and_numbered_as_in_the_rows_view(client):
     run = run_page(client, "iris", finish=True, ensemble="gradient_boosting", trees=1, validation=0.3)
     first = pane(client, run, node_between="start")
-    second = pane(client, link(first, "next-training-rows"))
+    second = pane(client, link(first, "next-figures"))
     numbers = [int(found) for found in re.findall(r'<th scope="row">(\d+)</th>', first + second)]
     single = run_page(client, "iris", validation=0.3)
     assert numbers == [row["number"] for row in ok(client.get(f"/api{single}/rows?limit=20"))["rows"]]
@@ -73,3 +75,17 @@ def test_the_books_have_a_worked_solution_in_every_form(client, name):
     assert "All the trees together" in client.get(f"{run}/solution").text
     assert "## Step 0\\. Tree 1" in client.get(f"/api{run}/export/markdown").text
     assert not re.search("[α-ωΑ-Ω−]", client.get(f"{run}/solution?format=latex").text)  # pdfLaTeX has no such letters
+
+
+def test_a_phone_follows_the_links_and_step_goes_on(new_page, key, client):
+    page = new_page(extra_http_headers={"Authorization": f"Bearer {key}"}, viewport={"width": 390, "height": 800})
+    page.goto(run_page(client, "iris", 4, ensemble="adaboost"))
+    expect(page.locator("#headline")).to_contain_text("Tree 1 joins with α")
+    page.get_by_role("link", name="Next figures").click()
+    expect(page.locator("#figures-page")).to_have_value("2")
+    assert not violations(page)
+    assert page.locator("#decision").evaluate("part => part.scrollWidth <= part.clientWidth")
+    page.get_by_role("link", name="Weights", exact=True).click()
+    expect(page.locator("#headline")).to_have_text("Tree 1 starts from equal weights")
+    page.locator("#step").click()
+    expect(page.locator("#headline")).to_have_text("Tree 2 starts from the new weights")

@@ -13,7 +13,7 @@ from app.practice.wording import Feedback, WordedQuestion, feedback, worded
 from app.runs.schemas import Revised, Run
 from app.runs.services import App
 from app.web import Caller
-from engine import Decision, Input, NodeEntry, TreeModel, nodes_of
+from engine import Decision, Input, Model, NodeEntry, nodes_of
 
 router = APIRouter(tags=["Practice"])
 
@@ -24,7 +24,7 @@ class Questions(BaseModel):
     questions: list[WordedQuestion]
 
     @classmethod
-    def of(cls, model: TreeModel, revision: int, node: int | None = None) -> "Questions":
+    def of(cls, model: Model, revision: int, node: int | None = None) -> "Questions":
         if (quiz := next_quiz(model, node)) is None:
             return cls(node=None, revision=revision, questions=[])
         questions = [worded(quiz, question) for question in quiz.questions.values()]
@@ -48,7 +48,7 @@ class Attempt(Input):
             for key, answer in self.answers.items()
         }
 
-    def quiz(self, model: TreeModel) -> Quiz:
+    def quiz(self, model: Model) -> Quiz:
         if (quiz := next_quiz(model, self.node)) is None:
             raise Refusal("The tree is grown, so there is nothing to answer. Rewind it to step 0 to start again.")
         return quiz
@@ -79,13 +79,13 @@ class AnswerKey(BaseModel):
 def get_questions(app: App, caller: Caller, run_id: str, node: int | None = None) -> Questions:
     """What is asked at an undecided node of your own run. It gives no score away; GET /nodes/{node} has them all."""
     run = app.runs.open(caller.owner, run_id, "change")
-    return Questions.of(run.model.single("Practice"), run.row.revision, node)
+    return Questions.of(run.model, run.row.revision, node)
 
 
 @router.post("/runs/{run_id}/practice/check")
 def check_answers(app: App, caller: Caller, run_id: str, attempt: Attempt) -> Marks:
     """Mark any of the answers. Nothing changes."""
-    quiz = attempt.quiz(app.runs.open(caller.owner, run_id, "change").model.single("Practice"))
+    quiz = attempt.quiz(app.runs.open(caller.owner, run_id, "change").model)
     return Marks(marks=feedback(quiz, attempt.texts))
 
 
@@ -93,9 +93,9 @@ def check_answers(app: App, caller: Caller, run_id: str, attempt: Attempt) -> Ma
 def next_questions(app: App, caller: Caller, run_id: str, move: Move) -> Questions:
     """Make the `choice`, which must be right, or without one the algorithm's. Pure branches become leaves."""
     run = app.runs.change(
-        caller.owner, run_id, move.revision, lambda model: move.quiz(model.single("Practice")).advanced(move.texts)
+        caller.owner, run_id, move.revision, lambda model: move.quiz(model).advanced(move.texts)
     ).after
-    return Questions.of(run.model.single("Practice"), run.row.revision)
+    return Questions.of(run.model, run.row.revision)
 
 
 @router.get("/exercises")

@@ -14,7 +14,7 @@ from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import capital
 from app.explanations.nodes import where_text
 from app.explanations.prose import Prose
-from app.practice.quiz import Answers, Question, Quiz, next_quiz, obstacle
+from app.practice.quiz import Answers, Question, Quiz, next_quiz, obstacle, practised
 from app.practice.wording import WordedQuestion, counts, feedback, worded, working
 from app.runs.rows import RowQuery, rows_at
 from app.runs.view import RequestedView, ViewRequest
@@ -71,7 +71,7 @@ def practise(requested: RequestedView) -> Response:
     run, query = requested.app.runs.open(requested.owner, requested.run_id, "change"), requested.request.query_params
     if why := obstacle(run.model.task):
         return page(requested.request, "practice/unfit.html", run=run, why=why)
-    quiz, is_current = next_quiz(model := run.model.single("Practice")), requested.revision == run.row.revision
+    quiz, is_current = next_quiz(model := practised(run.model)), requested.revision == run.row.revision
     shown = set(query.getlist("show")) - set(query.getlist("hide"))
     return page(
         requested.request,
@@ -89,7 +89,7 @@ async def practise_next(requested: RequestedView) -> Response:
     answers = {key: text for key, text in (await requested.request.form()).items() if isinstance(text, str)}
 
     def edit(model: Model) -> Model:
-        quiz = next_quiz(model.single("Practice"))
+        quiz = next_quiz(model)
         return quiz.advanced(answers) if quiz else model
 
     with suppress(Conflict):  # a second click, or a page that Back brought up: show what is asked now
@@ -99,7 +99,7 @@ async def practise_next(requested: RequestedView) -> Response:
 
 @router.post("/restart")
 def practise_again(requested: RequestedView) -> Response:
-    requested.app.runs.change(requested.owner, requested.run_id, None, lambda model: model.at(0))
+    requested.app.runs.change(requested.owner, requested.run_id, None, lambda model: practised(model).at(0))
     return _to_practise(requested)
 
 

@@ -9,7 +9,7 @@ from app.errors import Refusal
 from app.explanations.formatter import Formatter
 from app.practice.figures import Figure, Quantity, gain_of, node_figure, split_figure
 from app.practice.marking import Mark, mark_figure
-from engine import CandidateSplit, Node, State, Task, TreeModel, cached_property, every_split, listed, quoted
+from engine import CandidateSplit, Model, Node, State, Task, TreeModel, cached_property, every_split, listed, quoted
 
 Answers = Mapping[str, str]
 
@@ -48,6 +48,7 @@ def obstacle(task: Task) -> str | None:
     """Why a run cannot be practised, if it cannot."""
     settings = task.settings
     reasons = (
+        (settings.ensemble, "this run is an ensemble", "Choose a single tree"),
         (task.regression, "this run predicts a number", "Choose a target with classes"),
         (settings.algorithm == "chaid", "CHAID chooses by significance tests", "Choose ID3, C4.5 or CART"),
         (settings.criterion not in ASKED, "this run counts errors", "Set the criterion to entropy or Gini"),
@@ -69,16 +70,23 @@ def obstacle(task: Task) -> str | None:
     return None
 
 
-def next_quiz(model: TreeModel, node: int | None = None) -> "Quiz | None":
-    """At an undecided node, by default the first from the left with the least depth. None once the tree is grown."""
+def practised(model: Model) -> TreeModel:
     if why := obstacle(model.task):
         raise Refusal(why)
-    undecided = {each.id: each for each in model.walk(model.tree.having(State.OPEN))}
+    return model.member()
+
+
+def next_quiz(model: Model, node: int | None = None) -> "Quiz | None":
+    """At an undecided node, by default the first from the left with the least depth. None once the tree is grown."""
+    tree = practised(model)
+    undecided = {each.id: each for each in tree.walk(tree.tree.having(State.OPEN))}
+    if node is None and tree.task.settings.max_leaves:  # in any other order, other nodes would get the leaves
+        node = tree.next_node
     if node is None:
-        return Quiz(model, min(undecided.values(), key=lambda each: each.depth)) if undecided else None
+        return Quiz(tree, min(undecided.values(), key=lambda each: each.depth)) if undecided else None
     if node not in undecided:
         raise Refusal(f"Node {node} is not waiting for a decision. Ask for the present questions again.")
-    return Quiz(model, undecided[node])
+    return Quiz(tree, undecided[node])
 
 
 class Quiz:

@@ -217,9 +217,22 @@ def test_three_decimals_at_every_line_are_always_right(source, criterion):
     assert shape(model) == shape(grown(source, algorithm="id3", criterion=criterion))
 
 
+@pytest.mark.parametrize("algorithm", ["id3", "cart"])
+@pytest.mark.parametrize("max_leaves", [2, 4, 7])
+def test_with_max_leaves_the_best_nodes_get_the_leaves(algorithm, max_leaves):
+    for seed in range(4):
+        model = start = planted_at_random(seed, rows=30, gaps=0, algorithm=algorithm, max_leaves=max_leaves)
+        while quiz := next_quiz(model):
+            answers = {"choice": quiz.solution.key}
+            assert words.working(quiz, quiz.questions["choice"], answers)
+            model = quiz.advanced(answers)
+        assert shape(model) == shape(start.stepped())
+
+
 @pytest.mark.parametrize(
     ("source", "settings", "cause"),
     [
+        ("iris", {"ensemble": "forest"}, "is an ensemble"),
         ("hours-played", {}, "predicts a number"),
         ("titanic", {"algorithm": "chaid"}, "significance"),
         ("iris", {"algorithm": "stump"}, "counts errors"),

@@ -46,6 +46,17 @@ def test_only_the_owner_practises_and_a_fork_is_ones_own(client, stranger):
     assert stranger.get(f"/runs/{stranger.post(f'/api{run}/fork').json()['id']}/practise").status_code == 200
 
 
+def test_an_ensemble_is_neither_offered_nor_taken(client):
+    run = run_page(client, steps=1, ensemble="bagging")
+    assert 'id="practise"' not in client.get(run).raise_for_status().text
+    assert "this run is an ensemble" in client.get(f"{run}/practise").text
+    replies = [client.get(f"/api{run}/practice")]
+    replies += [client.post(f"/api{run}/practice/{verb}", json={}) for verb in ("check", "next")]
+    replies += [client.post(f"{run}/practise/{verb}") for verb in ("next", "restart")]
+    assert {(reply.status_code, "this run is an ensemble" in reply.text) for reply in replies} == {(422, True)}
+    assert client.get(f"/api{run}").json()["step"] == 1
+
+
 def test_the_page_holds_no_score_until_it_is_asked_for(client):
     run = run_page(client, algorithm="id3")
     page = client.get(f"{run}/practise").text

@@ -10,7 +10,7 @@ from app.runs.live import Feed
 from app.runs.schemas import UNREVISED, OwnerKey, Revised, Run
 from app.runs.services import App, Services
 from app.web import Caller
-from engine import Input
+from engine import Ensemble, Input
 
 router = APIRouter(tags=["Classroom"])
 
@@ -39,8 +39,9 @@ AS_IT_IS, NEXT_SPLIT, MOST_VOTES = ForkRequest(), AskRequest(), ApplyRequest()
 
 class Question(BaseModel):
     id: str
+    member: int | None = Field(description="In an ensemble, the tree that has the node: always the newest.")
     node: int
-    options: list[str] = Field(description="The attributes that can be voted for.")
+    options: list[str] = Field(description="The attributes that can be voted for; in a forest, those drawn.")
     revealed: bool
     votes: dict[str, int] | None = Field(description="For the owner, and for everyone once revealed.")
     owner_key: OwnerKey = None
@@ -51,6 +52,7 @@ class Question(BaseModel):
         votes = {option.attribute: option.votes for option in poll.options}
         return cls(
             id=poll.question.id,
+            member=run.model.newest.number if isinstance(run.model, Ensemble) else None,
             node=poll.question.node,
             options=list(votes),
             revealed=poll.question.revealed,

@@ -11,14 +11,15 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from markupsafe import Markup
 
+from app.classroom.ballot import node_rows
 from app.classroom.events import event, event_stream
 from app.classroom.service import Classroom
+from app.drawing.strip import strip_of
 from app.drawing.tree import draw_tree
 from app.explanations.pane import Pane
-from app.explanations.scores import PART_NAMES, score_text
+from app.explanations.scores import PART_NAMES, rounds_text, score_text
 from app.runs.live import Feed
 from app.runs.query import ViewQuery
-from app.runs.rows import RowQuery, rows_at
 from app.runs.service import Run
 from app.runs.services import Services
 from app.runs.view import RequestedView, View, ViewRequest
@@ -30,9 +31,9 @@ from app.web.sizes import Size
 
 router = APIRouter(prefix="/runs/{run_id}")
 
-MOST_ROWS, MOST_COLUMNS = 30, 20
 WIDTHS, HEIGHTS = (220, 280, 340, 440, 580, 740, 920, 1150, 1500), (170, 230, 330, 430, 540, 700, 880)
 PHONE = Size(340, 330)
+STRIP_MARGINS = 12  # as in classroom.css
 
 
 @router.get("/live")
@@ -95,11 +96,12 @@ def _shown(requested: ViewRequest, voter: str | None, embedded: bool) -> Respons
     """Even the owner is a viewer here."""
     app, request, size = requested.app, anonymous(requested.request), _frame(requested.query)
     run = app.runs.watch(None, requested.run_id)
-    pinned = requested.query.step is not None and not is_sealed(run.row)
+    step, member = requested.query.step, requested.query.member
+    pinned = (step, member) != (None, None) and not is_sealed(run.row)
     if pinned:
         run = app.runs.open(None, requested.run_id)
-        step = min(requested.query.step or 0, run.model.step)
-        scene = _scene(View(request, app, run, ViewQuery.of({"step": str(step)}), False), embedded, size)
+        query = ViewQuery().but(step=run.model.step if step is None else min(step, run.model.step), member=member)
+        scene = _scene(View(request, app, run, query, False), embedded, size)
     else:
         scene = _latest_scene(request, app, run, embedded, size)
     choice = Classroom(app).choice_of(voter, run.row)
@@ -117,20 +119,19 @@ def _latest_scene(request: Request, app: Services, run: Run, embedded: bool, siz
 def _scene(view: View, embedded: bool, size: Size) -> Markup:
     """While the room votes there is no decision pane to give anything away: only the ballot, and the node's rows."""
     run, sealed = view.run, is_sealed(view.run.row)
-    pane, rows = Pane(view), None
-    if sealed and len(view.task.attributes) <= MOST_COLUMNS:
-        rows = rows_at(view.tree, RowQuery.model_validate({"node": view.node, "limit": MOST_ROWS}))
+    pane = Pane(view)
     html = render(
         view.request,
         "classroom/scene.html",
         view=view,
         embedded=embedded,
         picture=draw_tree(view.tree, view.node, size),
+        strip=view.ensemble and strip_of(view.ensemble, view.member, size.width - STRIP_MARGINS),
         size=size,
         score=_score(view),
         poll=Classroom(view.app).poll(None, run) if run.row.question and not view.revisiting else None,
         where=pane.where,
-        rows=rows,
+        rows=node_rows(view) if sealed else None,
         decision=None if sealed else pane,
     )
     return Markup(html)
@@ -142,4 +143,8 @@ def _score(view: View) -> str:
     text = f"{PART_NAMES[task.judged_on]} {task.target.measure} {score_text(task, metric.score if metric else None)}"
     if model.kind == "rules":  # while the picture beside it is still of the tree
         text += " of the rules"
+    if ensemble := view.ensemble:
+        text += f" after {rounds_text(ensemble)}"
+        if ensemble.out_of_bag:
+            text += f" · out of bag {score_text(task, ensemble.out_of_bag.score)}"
     return f"{text} · optimistic" if model.is_optimistic else text

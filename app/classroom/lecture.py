@@ -1,6 +1,7 @@
 """What the lecturer's presses do. Each gives the view to show next.
 
-The clicker takes three presses over a node: point at it with its scores hidden, reveal them, take the step.
+The clicker takes three presses over a node: point at it with its scores hidden, reveal them, take the step. In an
+ensemble, a tree's start and its join take one press each or, with `present=trees`, the whole tree takes one.
 """
 
 from contextlib import suppress
@@ -11,39 +12,45 @@ from app.explanations.finer_steps import was_searched
 from app.runs.replies import query_after
 from app.runs.service import Run
 from app.runs.view import View, ViewRequest
-from engine import Job, Model
+from app.web.jobs import giving_way
+from engine import Ensemble, Job, Model
 
 
 class Lecture:
     def __init__(self, requested: ViewRequest, job: Job) -> None:
         requested.app.runs.row(requested.owner, requested.run_id, to_change=True)
         self._requested, self._view, self._room = requested, requested.open(job), Classroom(requested.app)
+        self._by_tree = bool(self._view.ensemble) and requested.query.get("present") == "trees"
 
     def forward(self) -> View:
         view, run = self._view, self._view.run
         model, question = run.model, run.row.question
-        if not view.can_change:
-            return self._at(run)
+        if not view.can_edit:
+            return self._at(run, question.node if question else None, reveal=bool(question and question.revealed))
         if question and not question.revealed:
             return self.reveal()
+        if self._by_tree:
+            return self._changed_to(model.completed(1, view.job))
         node = question.node if question else None if view.pruner else self._pointed_at()
         if not question and not view.query.get("node_reveal") and _has_scores(model, node):
             return self._at(run, node, reveal=True)
         if node is None and not view.pruner and _has_scores(model, upcoming := view.tree.next_node):
             return self._at(run, upcoming)
         after = view.tree.pruned((view.pruner,), 1, view.job) if view.pruner else model.stepped(1, view.job, node)
-        return self._at(view.app.runs.change(run.row.owner, run.row.id, run.row.revision, lambda _: after).after)
+        return self._changed_to(after)
 
     def back(self) -> View:
         view, run, node = self._view, self._view.run, self._pointed_at()
         if question := run.row.question:
             return self.dismiss(question.node)
-        if node is not None or not view.can_change:
+        if self._by_tree and view.can_edit:
+            return self._at(self._tree_undone(run))
+        if node is not None or not view.can_edit:
             return self._at(run, node if view.query.get("node_reveal") else None)
         with suppress(NothingThere):
-            undone = (tree := run.model.member()).step_at(tree.step).node
+            tree, step = view.tree, view.step
             run = view.app.runs.undo(run.row.owner, run.row.id, run.row.revision)
-            if _has_scores(run.model, undone):
+            if run.model.step == step - 1 and _has_scores(run.model, undone := tree.step_at(tree.step).node):
                 return self._at(run, undone, reveal=True)
         return self._at(run)
 
@@ -67,6 +74,18 @@ class Lecture:
     def dismiss(self, node: int | None = None) -> View:
         return self._at(self._room.dismiss(self._requested.owner, self._requested.run_id), node)
 
+    def _changed_to(self, model: Model) -> View:
+        row = self._view.run.row
+        return self._at(self._view.app.runs.change(row.owner, row.id, row.revision, lambda _: model).after)
+
+    def _tree_undone(self, run: Run) -> Run:
+        """As far as the last time that a tree had just joined, however many steps were taken since."""
+        for _ in giving_way(range(run.row.head - 1)):
+            run = self._view.app.runs.undo(run.row.owner, run.row.id, run.row.revision)
+            if isinstance(run.model, Ensemble) and run.model.newest.has_joined:
+                break
+        return run
+
     def _at(self, run: Run, node: int | None = None, reveal: bool = False) -> View:
         query = query_after(self._requested.query, self._view.run.model, run.model)
         return self._requested.view(run, query.but(node=node, node_reveal=1 if reveal else None))
@@ -74,12 +93,15 @@ class Lecture:
     def _pointed_at(self) -> int | None:
         """The undecided node that the lecturer has selected, if any."""
         view = self._view
-        return view.node if view.can_change and view.tree.node(view.node).is_open else None
+        is_stale = self._requested.revision not in (None, view.run.row.revision)
+        if view.ensemble and (view.follows or is_stale):  # a tree's start is on view, or another tree's node was
+            return None
+        return view.node if view.can_edit and view.tree.node(view.node).is_open else None
 
 
 def _has_scores(model: Model, node: int | None) -> bool:
     """Whether it is undecided, and attributes compete for it. A pure node has no answer to hide."""
-    model = model.member()
-    if node is None or not 0 <= node < len(model.live) or not model.live[node]:
+    tree = model.member()
+    if node is None or not 0 <= node < len(tree.live) or not tree.live[node]:
         return False
-    return model.node(node).is_open and was_searched(model.step_of(node))
+    return tree.node(node).is_open and was_searched(tree.step_of(node))

@@ -10,7 +10,7 @@ from app.runs.service import TRIES, Run, at_revision
 from app.runs.services import Services
 from app.storage import Question, RunRow
 from app.storage.retrying import retry_on_conflict
-from engine import Model, Override, listed, quoted
+from engine import Ensemble, Model, Override, TreeModel, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -64,17 +64,25 @@ class Classroom:
     # Asking the room
 
     def ask(self, owner: str | None, run_id: str, node: int | None, revision: int | None = None) -> Run:
-        """About an undecided node, by default the next. It replaces any question, and ends when the tree changes."""
+        """About an undecided node, by default the next. It replaces any question, and ends when the run changes.
+
+        So in an ensemble the node is always the newest tree's.
+        """
         run = self._owned(owner, run_id, revision)
         if not run.row.shared:
             raise Conflict("Nobody can vote on a private run. Share it first.")
-        node = run.model.member().next_to_split if node is None else node
+        tree = run.model.member()
+        node = tree.next_to_split if node is None else node
         if node is None:
-            raise Conflict("No undecided node is left to split. Go back a step, or start again.")
-        run.model.member().check_node(node)
-        if not run.model.member().node(node).is_open:
+            is_more = isinstance(run.model, Ensemble) and len(run.model.members) < run.model.size
+            way_on = (
+                "Step on to the next tree" if is_more and run.model.is_growing else "Go back a step, or start again"
+            )
+            raise Conflict(f"No undecided node is left to split. {way_on}.")
+        tree.check_node(node)
+        if not tree.node(node).is_open:
             raise Refusal(f"Node {node} is already decided. Ask about an undecided node.")
-        if not (options := _options(run.model, node)):
+        if not (options := _options(tree, node)):
             raise Refusal("No attribute divides this node's rows, so there is nothing to vote on. Pick another node.")
         return Run(self._store.runs.ask(run.row, Question(secrets.token_hex(6), node, options)), run.model)
 
@@ -133,11 +141,12 @@ class Classroom:
         return run
 
 
-def _options(model: Model, node: int) -> list[int]:
-    if not model.member().node(node).n:
+def _options(tree: TreeModel, node: int) -> list[int]:
+    """The attributes that vary at the node and, in a forest, were drawn for it."""
+    if not tree.node(node).n:
         return []
-    options: list[int] = model.member().splitter_at(node).varying
-    return options
+    splitter = tree.splitter_at(node)
+    return [attribute for attribute in splitter.varying if splitter.drawn is None or splitter.drawn[attribute]]
 
 
 def _split(model: Model, node: int, attribute: str) -> Model:

@@ -39,7 +39,10 @@ class Invitation:
     @property
     def step_address(self) -> str:
         """Of the model on view, however the run goes on."""
-        return ViewQuery().but(step=self.view.run_step, path_tree=self.view.path_tree).on(self.address("workbench"))
+        view, member = self.view, self.view.query.member
+        return (
+            ViewQuery().but(step=view.run_step, member=member, path_tree=view.path_tree).on(self.address("workbench"))
+        )
 
     @property
     def join_address(self) -> str:

@@ -93,7 +93,7 @@ if (live) {
   };
   let stop = live.matches("[data-pinned]") ? listen(live.dataset.stream, on, "omit") : null;
   whenFrameIsSized((sized) => {
-    if (live.matches("[data-pinned]")) return htmx.ajax("GET", sized(location.href), { target: "#tree", select: "#tree", swap: "outerMorph" });
+    if (live.matches("[data-pinned]")) return htmx.ajax("GET", sized(location.href), { target: "#live-tree", select: "#live-tree", swap: "outerMorph" });
     stop?.();
     stop = listen(sized(live.dataset.stream), on, "omit");
   });

@@ -23,7 +23,7 @@ GAINS = re.compile(r"0\.24[67]|0\.15[12]|0\.048|0\.029")  # at PlayTennis's root
 
 # What a route needs in order to get as far as asking who is calling. One that lacks an entry fails with a 422.
 PATH = {"node": 0, "step": 0, "index": 0, "format": "python", "key": "rows", "collection": "runs", "verb": "rename"}
-PATHS = {"start_study": {"key": "forest"}}
+PATHS = {"start_study": {"key": "cross-validation"}}
 FILE = {"files": {"file": ("rows.csv", TENNIS)}}
 BODIES = {
     **{name: {"json": {"method": "pessimistic"}} for name in ("prune", "prune_step")},
@@ -69,6 +69,7 @@ HARMLESS |= {
     "take_fork",
     "rerun_edited",
     "start_study",
+    "start_forest",
     "start_fair_score",
     *VOTING,
 }
@@ -139,3 +140,20 @@ def test_during_a_vote_a_viewer_gets_only_the_outline(client, other, query):
     assert other.post("/api/runs", json={"dataset": run["settings"]["dataset"]}).status_code == 404
     assert other.get("/api/runs").json()["runs"] == []
     assert state(client, run) == before
+
+
+@pytest.mark.parametrize("query", ["", "?member=0", "?member=1&node=0&node_reveal=1&node_between=start&step=5"])
+def test_during_a_vote_no_member_gives_the_answer_away(client, stranger, query):
+    whole = list(range(1, 15))  # so each tree has PlayTennis's own gains
+    run = shared_run(client, csv=TENNIS, ensemble="bagging", samples=[whole, whole])
+    api = f"/api/runs/{run['id']}"
+    client.post(f"{api}/step", json={"unit": "tree"})
+    client.post(f"{api}/step")
+    assert client.post(f"{api}/question").json()["member"] == 1
+    assert GAINS.search(client.get(f"/runs/{run['id']}?member=0&node=0").text)
+    found = {route: attempt(stranger, route, run, query) for route in OF_A_RUN}
+    assert {route[0] for route, (status, _) in found.items() if status != 403} == OUTLINE | VOTING
+    assert not [route for route, (status, text) in found.items() if status >= 500 or GAINS.search(text)]
+    for member in 0, 1:
+        assert stranger.get(f"{api}/nodes/0?member={member}").status_code == 403
+        assert not GAINS.search(stranger.get(f"{api}/tree?member={member}").raise_for_status().text)

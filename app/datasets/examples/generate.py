@@ -7,7 +7,7 @@ from random import Random
 
 SEED = 1
 FLIPPED = 1 / 6
-SCATTER = 0.35
+SCATTER = 0.25
 
 
 def noisy(random: Random) -> Iterator[str]:
@@ -35,7 +35,7 @@ def imbalanced(random: Random) -> Iterator[str]:
 def moons(random: Random) -> Iterator[str]:
     """Two half circles that hook into each other, so that no straight cut parts them."""
     yield "x,y,moon"
-    for row in range(400):
+    for row in range(600):
         angle = random.uniform(0, pi)
         x, y, moon = (1 - cos(angle), 0.5 - sin(angle), "lower") if row % 2 else (cos(angle), sin(angle), "upper")
         yield f"{random.gauss(x, SCATTER):z.2f},{random.gauss(y, SCATTER):z.2f},{moon}"

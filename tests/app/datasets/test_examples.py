@@ -5,6 +5,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from app.datasets.examples import EXAMPLES
 from app.datasets.examples.generate import generated
+from engine import Settings, planted
 from tests.files import EXAMPLE_FILES
 
 NUMERIC = "hours-played", "penguin-mass", "boosting-tree", "body-weight", "dosage"
@@ -107,3 +108,22 @@ def test_validation_accuracy_rises_with_each_split_of_the_book_s_tree(name, root
     assert not any(row in rows(table) for row in rows(validation))
     for first in (one, other):
         assert correct(lambda row: 0) < with_splits() < with_splits(first) < with_splits(one, other)
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "expected"),
+    [
+        ("bagging-ten-points", {"x": 0.3}, 0.6),
+        ("adaboost-ten-points", {"x": 0}, (1 + 0.321252 / (0.423649 + 0.649641 + 0.752039)) / 2),
+        ("boosting-tree", {"x": 3}, 5.818310),
+        ("body-weight", {"Height": 1.6, "FavoriteColor": "Blue", "Gender": "Male"}, 74.365),
+        ("troll-2", {"LikesPopcorn": "Yes", "Age": 12, "FavoriteColor": "Blue"}, 0.908796),
+        ("dosage", {"Dosage": 10}, -2.65),
+    ],
+)
+def test_an_ensembles_example_ends_on_its_books_figure(name, row, expected):
+    """A prediction, or the first class's probability."""
+    example, table = EXAMPLES[name], {column: [value] for column, value in row.items()}
+    model = planted(Settings(**example.settings), example.table(), whole=example.whole).finish()
+    found = model.predict(table) if name in NUMERIC else model.probabilities(table)[0]
+    assert found[0] == pytest.approx(expected, abs=1e-6)

@@ -31,7 +31,7 @@ class Stage(BaseModel):
     text: str
     question: str | None = Field(description="The next stage answers it.")
     settings: RunSettings
-    node: int = Field(description="The node to look at.")
+    node: int = Field(description="The node to look at; in an ensemble, of the newest tree.")
 
     @classmethod
     def of(cls, shown: Staged) -> "Stage":
@@ -41,7 +41,7 @@ class Stage(BaseModel):
             text=shown.text,
             question=shown.question or None,
             settings=RunSettings.of(shown.model.task.settings),
-            node=int(shown.query["node"]),
+            node=int(shown.query.get("node", 0)),
         )
 
 

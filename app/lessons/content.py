@@ -1,12 +1,13 @@
 """The lessons, as their files hold them."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from app.datasets.examples import EXAMPLES
 from app.errors import NotFound
 from app.runs.settings import RunSettings
 from engine import Input, Method
@@ -15,12 +16,14 @@ Path = Sequence[str]  # to a node: how the label of each branch on the way begin
 
 
 class Move(Input):
-    """One of: so many steps, or all; a split of the root by hand; a pruner's cuts."""
+    """One of: so many steps, or all; whole trees; a split of the root by hand; a pruner's cuts; the best round."""
 
     steps: int | Literal["all"] | None = None
+    trees: int | None = None
     split: str | None = None
     threshold: float | None = None
     prune: Method | None = None
+    keep: bool = False
 
 
 class Stage(Input):
@@ -29,7 +32,7 @@ class Stage(Input):
     question: str = ""  # the next stage answers it
     run: str
     do: Sequence[Move] = ()  # from an undecided root
-    node: Path = ()
+    node: Path | None = None  # in the newest tree; by default the root or, in an ensemble, the last step
     attribute: str | None = None
     query: dict[str, str | int] = Field({})
     checks: Sequence[str] = ()  # what the text claims, as expressions that a test evaluates
@@ -42,13 +45,25 @@ class Lesson(Input):
     runs: dict[str, RunSettings]
     stages: list[Stage] = Field(alias="stage", min_length=1)
 
+    @field_validator("runs", mode="before")
+    @classmethod
+    def _with_examples(cls, runs: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        """A run `as_published` starts from its example's own settings."""
+        return {
+            name: EXAMPLES[run["dataset"]].settings | run if run.pop("as_published", False) else run
+            for name, run in runs.items()
+        }
 
-LESSONS = {
-    (key := name.removesuffix(".toml").partition("-")[2]): Lesson.model_validate(
-        {"id": key} | tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
-    )
-    for name in sorted(file.name for file in files(__package__).iterdir() if file.name.endswith(".toml"))
-}
+
+def _lessons() -> Iterator[Lesson]:
+    """From the files N-id.toml, by N."""
+    found = [file for file in files(__package__).iterdir() if file.name.endswith(".toml")]
+    for file in sorted(found, key=lambda file: (file.name.find("-"), file.name)):  # a shorter number is a smaller one
+        key = file.name.removesuffix(".toml").partition("-")[2]
+        yield Lesson.model_validate({"id": key} | tomllib.loads(file.read_text("utf-8")))
+
+
+LESSONS = {lesson.id: lesson for lesson in _lessons()}
 
 
 def lesson_named(key: str) -> Lesson:

@@ -1,4 +1,4 @@
-"""A stage of a lesson: its tree, its text with the figures filled in, and a student's run set to it."""
+"""A stage of a lesson: its model, its text with the figures filled in, and a student's run set to it."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,18 +7,20 @@ import jinja2
 
 from app.datasets.examples import EXAMPLES
 from app.errors import NotFound
+from app.explanations.formatter import joined
 from app.lessons.content import Lesson, Move, Stage, lesson_named
-from app.lessons.facts import Facts, node_at
+from app.lessons.facts import Facts, facts_of, node_at
 from app.runs.service import Run
 from app.runs.services import Services
 from app.web import figures
-from engine import Override, Pruner, TreeModel, cached_property, planted
+from engine import Ensemble, Model, Override, Pruner, cached_property, planted
 
 # It makes plain text, which a page then escapes.
 texts = jinja2.Environment(
     undefined=jinja2.StrictUndefined, finalize=lambda value: figures.fixed(value) if isinstance(value, float) else value
 )
 texts.filters |= {show.__name__: show for show in (figures.fixed, figures.percent, figures.amount, figures.short)}
+texts.filters["listed"] = lambda items: joined(map(str, items))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Staged:
         return self.lesson.stages[self.number - 1]
 
     @cached_property
-    def model(self) -> TreeModel:
+    def model(self) -> Model:
         model = _root(self.lesson.id, self.stage.run)
         for move in self.stage.do:
             model = _moved(model, move)
@@ -39,7 +41,7 @@ class Staged:
 
     @cached_property
     def facts(self) -> Facts:
-        return Facts(self.model, lambda number: staged(self.lesson.id, number).facts)
+        return facts_of(self.model, lambda number: staged(self.lesson.id, number).facts)
 
     @cached_property
     def text(self) -> str:
@@ -61,10 +63,11 @@ class Staged:
         query = {
             "lesson": self.lesson.id,
             "stage": self.number,
-            "node": node_at(self.model, stage.node).id,
             "since": self.model.step,  # a stage is many steps, so the arrow of the last would mislead
             **stage.query,
         }
+        if stage.node is not None or self.model.kind != "ensemble":
+            query["node"] = node_at(self.model.member(), stage.node or ()).id
         if stage.attribute:
             query["node_attribute"] = self.model.task.attribute(stage.attribute)
         return {name: str(value) for name, value in query.items()}
@@ -90,15 +93,20 @@ def staged(key: str, number: int) -> Staged:
 
 
 @cache
-def _root(key: str, run: str) -> TreeModel:
+def _root(key: str, run: str) -> Model:
     settings = lesson_named(key).runs[run]
     example = EXAMPLES[settings.dataset]
-    return planted(settings, example.table(), whole=example.whole).single("A lesson")
+    return planted(settings, example.table(), whole=example.whole)
 
 
-def _moved(model: TreeModel, move: Move) -> TreeModel:
-    if move.split:
-        return model.split_at(0, Override(attribute=move.split, threshold=move.threshold))
+def _moved(model: Model, move: Move) -> Model:
+    if attribute := move.split:
+        return model.edited(lambda tree: tree.split_at(0, Override(attribute=attribute, threshold=move.threshold)))
     if move.prune:
-        return model.pruned((Pruner(method=move.prune),))
+        return model.single("Pruning").pruned((Pruner(method=move.prune),))
+    if move.trees:
+        return model.completed(move.trees)
+    if move.keep:
+        assert isinstance(model, Ensemble)
+        return model.kept()
     return model.stepped(move.steps) if isinstance(move.steps, int) else model.stepped()

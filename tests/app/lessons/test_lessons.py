@@ -33,8 +33,9 @@ def test_a_lesson_forwards_and_backwards(client, name):
         shown, entered = staged(name, number), client.post(f"/api/lessons/{name}/stages/{number}").json()
         run = entered["run"]["id"]
         assert entered["stage"] == lesson["stages"][number - 1]
+        assert entered["run"]["step"] == shown.model.step
         assert runs.setdefault(shown.stage.run, run) == run
-        assert client.get(f"/api/runs/{run}/tree").json() == nodes_of(shown.model)
+        assert client.get(f"/api/runs/{run}/tree").json() == nodes_of(shown.model.member())
 
         page = html.unescape(client.get(entered["page"]).raise_for_status().text)
         assert shown.text in page
@@ -61,7 +62,7 @@ def test_a_stage_puts_a_strayed_tree_right_and_undo_brings_it_back(client):
 
 def test_lessons_are_listed_and_need_no_key(stranger):
     home, listed = html.unescape(stranger.get("/").text), stranger.get("/api/lessons").json()["lessons"]
-    assert len(listed) == 9
+    assert [lesson["id"] for lesson in listed[8:]] == ["choosing", "forests", "boosting"]
     assert all(lesson["summary"] in home for lesson in listed)
     assert stranger.post("/api/lessons/stumps/stages/2").json()["owner_key"]
 

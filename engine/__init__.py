@@ -91,7 +91,7 @@ from engine.text import counted, listed, quoted, unknown_column
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
 from engine.tree.conditions import Condition, group_condition
 from engine.tree.differences import first_difference
-from engine.tree.events import Damaged, event_of, is_snapshot, model_of, require
+from engine.tree.events import Damaged, event_of, is_snapshot, marks_before, model_of, require
 from engine.tree.listing import NodeEntry, Nodes, each_node, nodes_of
 from engine.tree.node import Node, node_at
 from engine.tree.program import Program, Routing, RoutingTest
@@ -114,9 +114,9 @@ __all__ = [  # noqa: RUF022 (by subject)
     "quoted", "unknown_column", "Resolver",
     # Trees, and their stored form
     "Action", "Reason", "SHARE", "STAY", "State", "Condition", "group_condition", "first_difference", "Damaged",
-    "event_of", "is_snapshot", "model_of", "require", "NodeEntry", "Nodes", "each_node", "nodes_of", "node_at",
-    "Program", "Routing", "RoutingTest", "TopNode", "top_of", "verify_events", "Step", "Candidate", "MERGE_OUTCOMES",
-    "Using", "ModelKind",
+    "event_of", "is_snapshot", "marks_before", "model_of", "require", "NodeEntry", "Nodes", "each_node", "nodes_of",
+    "node_at", "Program", "Routing", "RoutingTest", "TopNode", "top_of", "verify_events", "Step", "Candidate",
+    "MERGE_OUTCOMES", "Using", "ModelKind",
     # Ensembles
     "BAGGED", "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
     "Sums", "Gradients", "rows_at_leaves", "Arrivals",

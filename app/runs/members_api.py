@@ -11,7 +11,7 @@ from app.runs.schemas import UNREVISED, BaggedMetrics, Metrics, Revised, Run
 from app.runs.services import App
 from app.web import Caller, WhileConnected
 from app.web.chunked import chunked_json
-from engine import PARTS, AdaBoost, Bagging, Ensemble, Floats, GradientBoosting, Ints, Job, Member, Model
+from engine import PARTS, AdaBoost, Ensemble, Job, Member, Model, member_sample
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Ensembles"])
 
@@ -60,7 +60,7 @@ class MemberRow(BaseModel):
 
     number: int = Field(description="As in GET /rows.")
     actual: str | float
-    drawn: int | None = Field(None, description="How often it is in the member's sample.")
+    drawn: int = Field(description="How often it is in the member's sample.")
     prediction: str | float | None = Field(None, description="The member's own: in gradient boosting, a leaf's value.")
     weight_before: float | None = Field(None, description="In AdaBoost.")
     weight_after: float | None = None
@@ -135,26 +135,23 @@ def _metrics_after(ensemble: Ensemble, rounds: int) -> Metrics:
 
 
 def _rows(ensemble: Ensemble, number: int, page: slice) -> MemberRows:
-    tree, task, method = ensemble.member(number), ensemble.task, ensemble.method
+    tree, task, sample = ensemble.member(number), ensemble.task, member_sample(ensemble, number)
     member, train, before = ensemble.members[number], task.parts["train"], ensemble.sums_before(number)
-    columns: dict[str, Floats | Ints] = {"actual": train.target}
-    columns["number"] = table_of(task, "train").row_numbers[task.rows["train"]]
-    if isinstance(method, Bagging | GradientBoosting):
-        columns["drawn"] = method.counts(number)
+    scores = before.scores[:, ensemble.method.column_of(number)] if before and ensemble.method.on_residuals else None
+    columns = {
+        "number": table_of(task, "train").row_numbers[task.rows["train"]],
+        "actual": train.target,
+        "drawn": sample.counts,
+        "weight_before": sample.weights,
+        "score_before": scores,
+        "probability": sample.predicted if task.classes else None,
+        "residual": sample.residuals,
+    }
     if member.has_joined:
-        columns["prediction"] = tree.predicted("train")
-    if before and before.weights is not None:
-        columns["weight_before"] = before.weights
-        if member.has_joined and (after := ensemble.sums("train", number + 1).weights) is not None:
-            columns["weight_after"] = after
-    if before and isinstance(method, GradientBoosting):
-        predicted, columns["residual"], _ = method.gradients(number, before)
-        columns["score_before"] = before.scores[:, method.column_of(number)]
-        if task.classes:
-            columns["probability"] = predicted
-        if member.has_joined:
-            columns["score_after"] = columns["score_before"] + member.weight * columns["prediction"]
-    cells = {name: values[page].tolist() for name, values in columns.items()}
+        columns["prediction"] = answers = tree.predicted("train")
+        columns["weight_after"] = None if sample.weights is None else member_sample(ensemble, number, True).weights
+        columns["score_after"] = None if scores is None else scores + member.weight * answers
+    cells = {name: values[page].tolist() for name, values in columns.items() if values is not None}
     for name, target in (("actual", task.target), ("prediction", tree.task.target)):
         if name in cells:
             cells[name] = list(map(target.label, cells[name]))

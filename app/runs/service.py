@@ -4,7 +4,8 @@ A change is worked out on a copy, outside any transaction, and stored only if th
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 from app.config import Config
 from app.datasets.service import COMPANION, Datasets, is_id
 from app.errors import NothingThere, outdated
-from app.runs import viewers
+from app.runs import history, viewers
 from app.runs.settings import RunSettings
 from app.runs.summary import summary_of
 from app.storage import RunRow, Store
@@ -22,23 +23,20 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.runs import Event, Origin
 from app.web import jobs
-from engine import Model, Roles, Task, design, event_of, model_of, planted_on
+from engine import Job, Model, Roles, Task, design, event_of, planted_on
 
-SNAPSHOT_EVERY = 200  # events; opening a tree reads no more. An ensemble would store all its members again.
 TRIES = 64  # of a change that names no revision, when others keep getting in first
-
-Earlier = tuple[tuple[int, bool], ...]
 
 
 @dataclass(frozen=True)
 class Run:
     row: RunRow
     model: Model
-    earlier: Earlier = ()  # the step and `done` before each of the last events that only added steps
+    back: history.WayBack = ()
 
     @property
     def nbytes(self) -> int:
-        return self.model.nbytes
+        return self.model.nbytes + sum(len(back.dropped) for back in self.back)
 
     @property
     def can_undo(self) -> bool:
@@ -94,6 +92,9 @@ class Runs:
         columns = {settings.dataset: task.table.names}
         if settings.validation_dataset and task.validation_table:
             columns.setdefault(settings.validation_dataset, task.validation_table.names)
+        with _giving_way() as job:
+            history.score(model, 0, job)
+            outcome = event_of(model, 0, job)
         row = self._store.runs.add(
             owner=owner,
             name=name,
@@ -101,14 +102,14 @@ class Runs:
             validation_dataset=settings.validation_dataset,
             settings=settings.model_dump(mode="json"),
             roles=task.roles.tobytes(),
-            outcome=event_of(model),
+            outcome=outcome,
             columns=columns,
             new_datasets=new_datasets,
             lesson=lesson,
             origin=origin,
             summary=summary_of(model),
         )
-        return self._keep(row, model)
+        return self._keep(Run(row, model))
 
     def fork(self, owner: str, run_id: str, step: int | None = None, revision: int | None = None) -> Run:
         """The caller's own copy of a run that they may read, as it is or as it was after a step."""
@@ -167,28 +168,24 @@ class Runs:
 
     def _commit(self, run: Run, *models: Model) -> Run:
         """Store an event for each model in turn, all or none: its history from where it parts from the one before."""
-        before, earlier, new = run.model, run.earlier, list[Event]()
-        for model in models:
-            common = before.step if model is before else before.last_common_step(model)
-            if common < max(before.step, model.step):
-                is_due = (run.row.head + len(new)) % SNAPSHOT_EVERY == 0 and model.kind != "ensemble"
-                start = 0 if is_due else common + 1
-                new.append(Event(event_of(model, start), whole=not start))
-                before, earlier = model, (*earlier, (common, before.is_done())) if common == before.step else ()
+        before, back, new = run.model, run.back, list[Event]()
+        with _giving_way() as job:
+            for model in models:
+                common = before.step if model is before else before.last_common_step(model)
+                if common < max(before.step, model.step):
+                    history.score(model, common, job)
+                    new.append(history.event_after(before, model, common, run.row.head + len(new) + 1, job))
+                    before, back = model, history.further_back(back, before, common)
         if not new:
             return run
-        row = self._store.runs.append(run.row, *new, summary=summary_of(before))
-        return self._keep(row, before, earlier[-SNAPSHOT_EVERY:])
+        return self._keep(Run(self._store.runs.append(run.row, *new, summary=summary_of(before)), before, back))
 
     def _move_head(self, owner: str | None, run_id: str, revision: int | None, by: int, otherwise: str) -> Run:
         def move(run: Run) -> Run:
             if not 1 <= (head := run.row.head + by) <= run.row.length:
                 raise NothingThere(otherwise)
-            if by < 0 and run.earlier:  # a beginning of the log in hand: no need to read it again
-                model, earlier = run.model.at(*run.earlier[-1]), run.earlier[:-1]
-            else:
-                model, earlier = self._model_at(replace(run.row, head=head), run, follows=by > 0), ()
-            return self._keep(self._store.runs.move_head(run.row, head, summary_of(model)), model, earlier)
+            moved = self._moved(run, replace(run.row, head=head), min(head, run.row.head))
+            return self._keep(replace(moved, row=self._store.runs.move_head(run.row, head, summary_of(moved.model))))
 
         return self._attempt(owner, run_id, revision, move).after
 
@@ -200,25 +197,32 @@ class Runs:
         return retry_on_conflict(attempt, TRIES if revision is None else 1)
 
     def _load(self, row: RunRow) -> Run:
-        kept: Run | None = self._cache.get(_key(row))
-        if kept and kept.row.revision == row.revision:
-            return Run(row, kept.model, kept.earlier)
-        if kept:
-            has_only_advanced = 0 < row.head - kept.row.head == row.revision - kept.row.revision  # in another process
-            return self._keep(row, self._model_at(row, kept, has_only_advanced))
+        kept = self._cache.fetch(_key(row), lambda: self._opened(row))
+        if kept.row.revision == row.revision:
+            return Run(row, kept.model, kept.back)
+        return self._keep(self._moved(kept, row, kept.row.events_shared(row)))  # another process has changed it
+
+    def _opened(self, row: RunRow) -> Run:
         events, roles = self._store.runs.outcomes(row), np.frombuffer(self._store.runs.roles(row.id), np.uint8)
-        return self._keep(row, model_of(events, self._task(RunSettings.model_validate(row.settings), roles)))
+        task = self._task(RunSettings.model_validate(row.settings), roles)
+        with _giving_way() as job:
+            return self._keep(Run(row, *history.opened(events, task, job)))
 
-    def _model_at(self, row: RunRow, kept: Run, follows: bool) -> Model:
-        """That of the row's head. If it `follows` the kept run's, only the events between them are read."""
-        events = self._store.runs.outcomes(row, after=kept.row.head if follows else 0)
-        return kept.model.replaced_by(model_of(events, kept.model.task, kept.model if follows else None))
+    def _moved(self, run: Run, row: RunRow, shared: int) -> Run:
+        """To the row's head. Up to the position `shared`, its events are those that the run knows."""
+        if (undone := run.row.head - shared) > len(run.back):
+            undone = shared = 0
+        with _giving_way() as job:
+            model, back = history.undone(run.model, run.back, undone)
+            if shared < row.head:
+                model, back = history.followed(model, back, self._store.runs.outcomes(row, after=shared), job)
+        return Run(row, model, back)
 
-    def _keep(self, row: RunRow, model: Model, earlier: Earlier = ()) -> Run:
-        key = _key(row)
+    def _keep(self, run: Run) -> Run:
+        key = _key(run.row)
         if key[:-1] not in self._cache:
-            self._cache.put(key[:-1], model.task)
-        return self._cache.put(key, Run(row, model, earlier))
+            self._cache.put(key[:-1], run.model.task)
+        return self._cache.put(key, run)
 
     def _task(self, settings: RunSettings, roles: Roles) -> Task:
         """Runs with the same settings, such as a class's forks, share one."""
@@ -227,6 +231,13 @@ class Runs:
             return kept
         table, validation = self._datasets.training_table(settings), self._datasets.validation_table(settings)
         return Task(settings, table, roles, validation, self._limits)
+
+
+@contextmanager
+def _giving_way() -> Iterator[Job]:
+    """For work that is mostly a click's. If it lasts, it moves down to the queues."""
+    with (job := jobs.current_job()).turn(0):
+        yield job
 
 
 def _task_key(settings: dict[str, Any]) -> Key:

@@ -1,6 +1,7 @@
 """Runs, each with a linear history of events at positions 1 to `length`, of which the first `head` are in force.
 
 An event's outcome is opaque here. A whole one stands alone; any other changes what came before it.
+The revision counts the positions that the head has moved by, forward and back.
 """
 
 import json
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from app.errors import CHANGED, Conflict, NotFound, Refusal, outdated
+from app.errors import CHANGED, Conflict, NotFound, Refusal, TooLarge, outdated
 from app.storage.database import Database
 from app.storage.datasets import Datasets, NewDataset, on
 from app.storage.quota import ROW_BYTES, Quota
@@ -20,6 +21,7 @@ from app.storage.schema import events, new_id, now, runs, votes
 from app.storage.schema import roles as roles_table
 
 GONE = "This run has been deleted."
+MOST_EVENT_BYTES = 530_000_000  # PostgreSQL sends a value as hexadecimal text, of at most 1 GiB
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,11 @@ class RunRow:
     def shared(self) -> bool:
         return self.code is not None
 
+    def events_shared(self, later: "RunRow") -> int:
+        """How many of the events in force are surely so at a later revision too: the head was never any lower."""
+        moves = later.revision - self.revision
+        return max((self.head + later.head - moves) // 2, 0) if moves >= abs(later.head - self.head) else 0
+
 
 # The statements of every step are built once: building one costs more than running it.
 COLUMNS = [runs.c[field.name] for field in fields(RunRow)]
@@ -92,10 +99,11 @@ ADVANCE = update(runs).where(THIS, UNMOVED).values(size=runs.c.size + bindparam(
 UNDONE = (events.c.run == bindparam("run_id")) & (events.c.position > bindparam("kept"))
 UNDONE_BYTES = select(func.coalesce(func.sum(func.length(events.c.outcome) + ROW_BYTES), 0)).where(UNDONE)
 IN_FORCE = (events.c.run == bindparam("run_id")) & (events.c.position <= bindparam("head"))
-LAST_WHOLE = select(events.c.position).where(IN_FORCE, events.c.whole).order_by(events.c.position.desc()).limit(1)
+UNSEEN = IN_FORCE & (events.c.position > bindparam("after"))
+LAST_WHOLE = select(events.c.position).where(UNSEEN, events.c.whole).order_by(events.c.position.desc()).limit(1)
 ALL_OUTCOMES = select(events.c.outcome).join(runs).where(THIS, UNMOVED).order_by(events.c.position)
-LATER = events.c.position > bindparam("after"), events.c.position >= LAST_WHOLE.correlate(None).scalar_subquery()
-LAST_OUTCOMES = ALL_OUTCOMES.where(IN_FORCE, *LATER)
+FIRST = func.coalesce(LAST_WHOLE.correlate(None).scalar_subquery(), bindparam("after") + 1)
+LAST_OUTCOMES = ALL_OUTCOMES.where(IN_FORCE, events.c.position >= FIRST)
 
 
 class Runs:
@@ -255,6 +263,9 @@ def _run(row: Sequence[Any]) -> RunRow:
 
 
 def _event_rows(run_id: str, first: int, new: Sequence[Event]) -> list[dict[str, Any]]:
+    if any(len(event.outcome) > MOST_EVENT_BYTES for event in new):
+        limit = f"{MOST_EVENT_BYTES / 1e6:,g} MB"
+        raise TooLarge(f"That would store more than the limit of {limit} at once. Ask for fewer or smaller trees.")
     return [
         {"run": run_id, "position": position, "whole": event.whole, "outcome": packed(event.outcome)}
         for position, event in enumerate(new, first)
@@ -270,10 +281,10 @@ def packed(outcome: bytes) -> bytes:
     return zlib.compress(outcome, 0)
 
 
-def _advance(connection: Connection, run: RunRow, **values: object) -> RunRow:
+def _advance(connection: Connection, run: RunRow, head: int, **values: object) -> RunRow:
     """Compare and swap on the revision. Of two writers from one revision, the second matches no row."""
-    swap = {"run_id": run.id, "expected": run.revision, "revision": run.revision + 1, "updated": now()}
-    row = connection.execute(ADVANCE, swap | values | {"question": None}).first()
+    swap = {"run_id": run.id, "expected": run.revision, "revision": run.revision + max(abs(head - run.head), 1)}
+    row = connection.execute(ADVANCE, swap | values | {"head": head, "updated": now(), "question": None}).first()
     if row is None:
         raise _moved(connection, run)
     return _run(row)

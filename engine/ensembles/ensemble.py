@@ -212,7 +212,7 @@ class Ensemble(Model):
             raise NotFound(f"The ensemble has members 0 to {newest:,}, not {number:,}.")
         if (model := self._opened.get(number)) is None:
             member = self.members[number]
-            model = TreeModel(self._task_of(number), member.tree, member.commands, member.has_joined)
+            model = TreeModel(self.task_of(number), member.tree, member.commands, member.has_joined)
             self._opened = {at: other for at, other in self._opened.items() if at == newest} | {number: model}
         return model
 
@@ -229,6 +229,16 @@ class Ensemble(Model):
     def sums_before(self, number: int) -> Sums | None:
         """What a member learns from, in boosting: those of the training rows before its round."""
         return self.sums("train", number // self.per_round) if self.method.is_boosting else None
+
+    def task_of(self, number: int) -> Task:
+        """What a member learns from. It may be the next, which is not planted yet."""
+
+        def make() -> Task:
+            training = self.method.training(number, self.sums_before(number))
+            return self.task.of_member(training, self.method.on_residuals)
+
+        first = number - number % self.per_round
+        return self.stages.recent("task", (number, self.members[first - 1] if first else None), make)
 
     # Other histories
 
@@ -304,7 +314,7 @@ class Ensemble(Model):
 
     def _with_next(self) -> "Ensemble":
         number = len(self.members)
-        tree = plant(self._task_of(number).training)
+        tree = plant(self.task_of(number).training)
         return self._with((*self.members, Member.after(self.newest if number else None, tree, {})))
 
     def _with_newest(self, model: TreeModel) -> "Ensemble":
@@ -318,14 +328,6 @@ class Ensemble(Model):
     @property
     def _before_newest(self) -> Member | None:
         return self.members[-2] if len(self.members) > 1 else None
-
-    def _task_of(self, number: int) -> Task:
-        def make() -> Task:
-            training = self.method.training(number, self.sums_before(number))
-            return self.task.of_member(training, self.method.on_residuals)
-
-        first = number - number % self.per_round
-        return self.stages.recent("task", (number, self.members[first - 1] if first else None), make)
 
     def _members_in_common(self, other: "Ensemble") -> int:
         for at, (ours, theirs) in enumerate(zip(self.members, other.members, strict=False)):

@@ -5,7 +5,8 @@ from engine.errors import TooLarge
 
 MOST_MEMBERS = 20_000
 MOST_SCORES = 50_000_000  # rows times classes
-NODES_IN_TREES = 5  # all its members together may have the nodes of so many of the largest trees
+NODE_BYTES, CLASS_BYTES = 384, 8  # in memory. Stored, a node takes at most a quarter of that.
+BYTES_PER_ALLOWED_NODE = 1000  # of one tree. By default that is 2 GB for an ensemble, which fits in a saved run.
 
 
 def check_plan(task: Task, members: int) -> None:
@@ -23,7 +24,9 @@ def check_plan(task: Task, members: int) -> None:
 
 
 def most_nodes(task: Task) -> int:
-    return min(NODES_IN_TREES * task.limits.max_nodes, 2 * MAX_STATS // max(len(task.classes), 1))
+    classes = 2 if task.settings.ensemble == "gradient_boosting" else max(len(task.classes), 2)
+    fitting = BYTES_PER_ALLOWED_NODE * task.limits.max_nodes // (NODE_BYTES + CLASS_BYTES * classes)
+    return min(fitting, 2 * MAX_STATS // classes)
 
 
 def check_nodes(task: Task, nodes: int, members: int, goal: int) -> None:

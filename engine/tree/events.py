@@ -10,11 +10,10 @@ so a field can be added without a new format.
 """
 
 import struct
-from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import accumulate, chain
-from operator import attrgetter
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -28,6 +27,7 @@ from engine.ensembles.ensemble import Ensemble
 from engine.ensembles.member import Member
 from engine.errors import Refusal
 from engine.jit import WORTH_A_THREAD, in_parallel
+from engine.jobs import Job
 from engine.model import Model
 from engine.tree.guessing import completed
 from engine.tree.log import NODE, ROUTE, STEP, Log, Tree
@@ -38,7 +38,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 FORMAT = 2
-WORTH_PACKING = 50_000  # bytes
+TREE_WORTH_PACKING, MEMBER_WORTH_PACKING = 50_000, 500  # bytes. Members may be thousands, and pack to a quarter.
+MEMBERS_PER_REPORT = 16
+OPENING = "Opening the trees"
 PREFIX = struct.Struct("<2q")  # the format, and the size of the header
 RECORDS = STEP, NODE, ROUTE
 FIELDS = tuple(" ".join(record.names or ()) for record in RECORDS)
@@ -74,6 +76,13 @@ class Header(Input):
         return [n * dtype.itemsize for n, dtype in zip(self.lengths, _dtypes(self.fields, self.width), strict=True)]
 
 
+class Tail(NamedTuple):
+    """Steps that take the place of a log's own, from `start` on."""
+
+    start: int
+    log: Log
+
+
 class Segment(NamedTuple):
     header: Header
     body: memoryview
@@ -87,11 +96,24 @@ class Segment(NamedTuple):
         return Log(*(parts if header.fields == FIELDS else map(_widened, parts, _dtypes(FIELDS, header.width))))
 
 
-def event_of(model: Model, start: int = 0) -> bytes:
+class Mark(NamedTuple):
+    """Where a model stood."""
+
+    step: int
+    done: bool
+
+
+def event_of(model: Model, start: int = 0, job: Job | None = None) -> bytes:
     """Its history from that step on."""
-    members, done = _members(model), model.is_done()
-    changed = members[max(bisect_right(members, start, key=attrgetter("first_step")) - 1, 0) :]
-    return b"".join(_each(lambda member: _segment(member, max(start - member.first_step, 0), done), changed))
+    done = model.is_done()
+    if not isinstance(model, Ensemble):
+        return _segment(0, model.member(), start, done, TREE_WORTH_PACKING)
+
+    def segment(member: Member) -> bytes:
+        return _segment(member.number, member, max(start - member.first_step, 0), done, MEMBER_WORTH_PACKING)
+
+    changed = model.members[model.member_at(min(start, model.step)).number :]
+    return b"".join(_each(segment, changed, job or Job(), "Storing the trees"))
 
 
 def is_snapshot(event: bytes) -> bool:
@@ -99,27 +121,44 @@ def is_snapshot(event: bytes) -> bool:
     return not header.start and not header.member
 
 
-def model_of(events: Sequence[bytes], task: Task, before: Model | None = None) -> Model:
+def model_of(events: Sequence[bytes], task: Task, before: Model | None = None, job: Job | None = None) -> Model:
     """After events that begin with a whole one, or that follow the model `before`.
 
     Events from outside must have been verified.
     """
-    kept, changes = _members(before) if before else (), dict[int, list[Segment]]()
-    for segment in chain.from_iterable(map(segments, events)):
-        header = segment.header
-        while changes and next(reversed(changes)) >= header.member + (header.start > 0):
-            changes.popitem()
-        kept = kept[: header.member + (header.start > 0)]
-        changes.setdefault(header.member, []).append(segment)
-    logs = _each(lambda at: _replayed(changes[at], kept[at] if at < len(kept) else None), list(changes))
+    job = job or Job()
     if not task.settings.ensemble:
-        [(tree, commands)] = logs
-        return TreeModel(task, tree, merged(completed(TreeModel(task, tree), commands)), header.done)
+        own = list(chain.from_iterable(map(segments, events)))
+        tree, commands = _replayed(own, before.member() if before else None)
+        return TreeModel(task, tree, merged(completed(TreeModel(task, tree), commands)), own[-1].header.done)
+    earlier = before if isinstance(before, Ensemble) else Ensemble(task, ())
+    kept, changes = earlier.members, dict[int, list[Segment]]()
+    for segment in job.through(chain.from_iterable(map(segments, events)), OPENING):
+        staying = segment.header.member + (segment.header.start > 0)
+        while changes and next(reversed(changes)) >= staying:
+            changes.popitem()
+        kept = kept[:staying]
+        changes.setdefault(segment.header.member, []).append(segment)
     members = list(kept[: next(iter(changes))])
+    logs = _each(lambda at: _replayed(changes[at], kept[at] if at < len(kept) else None), list(changes), job, OPENING)
     for tree, commands in logs:
         known = merged((step, command) for step, command in commands if command)
         members.append(Member.after(members[-1] if members else None, tree, known))
-    return Ensemble(task, members, before.stages if isinstance(before, Ensemble) else None)
+    return Ensemble(task, members, earlier.stages)
+
+
+def marks_before(events: Sequence[bytes], model: Model) -> list[Mark]:
+    """Before each of the last events that only added steps, but never before the first. They led to this model."""
+    members, marks = model.members if isinstance(model, Ensemble) else (), list[Mark]()
+    for event, previous in pairwise(reversed(events)):
+        first, last = _header(event, 0)[0], deque(segments(previous), 1)[0].header
+        if last.member > first.member:
+            break
+        start, end = ((members[one.member].first_step if members else 0) + one.start for one in (first, last))
+        if start != end + last.lengths[0]:
+            break
+        marks.append(Mark(start - 1, last.done))
+    return marks[::-1]
 
 
 def segments(event: bytes) -> Iterator[Segment]:
@@ -131,32 +170,45 @@ def segments(event: bytes) -> Iterator[Segment]:
         yield Segment(header, memoryview(event)[start:end])
 
 
-def _members(model: Model) -> Sequence[Member]:
-    if isinstance(model, Ensemble):
-        return model.members
-    return (Member.after(None, model.member().tree, model.member().commands),)
+def tree_of(tails: Sequence[Tail]) -> Tree:
+    """The first starts at step 0."""
+    if len(tails) == 1:
+        return Tree(tails[0].log)
+    parts, dtypes = [bytearray() for _ in Log._fields], _dtypes(FIELDS, tails[0].log.stats.shape[1])
+    for start, log in tails:
+        kept = 0, 0, 0, 0
+        if start:
+            last = np.frombuffer(parts[0][(start - 1) * STEP.itemsize : start * STEP.itemsize], STEP)[0]
+            kept = start, int(last["records_end"]), int(last["stats_end"]), int(last["routes_end"])
+        for part, dtype, count, more in zip(parts, dtypes, kept, log, strict=True):
+            del part[count * dtype.itemsize :]
+            part.extend(more.view(np.uint8).data)
+    return Tree(Log(*map(np.frombuffer, parts, dtypes)))
 
 
-def _each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def _each(work: Callable[[Item], Result], items: Sequence[Item], job: Job, doing: str) -> Iterator[Result]:
     """On all cores, if there are several: packing and unpacking let go of the GIL."""
     done: dict[int, Result] = {}
 
-    def some(part: int, parts: int) -> None:
-        done.update((at, work(items[at])) for at in range(part, len(items), parts))
+    def some(part: int, parts: int, batch: range) -> None:
+        done.update((at, work(items[at])) for at in batch[part::parts])
 
-    in_parallel(some, WORTH_A_THREAD * (len(items) > 2))
-    return [done[at] for at in range(len(items))]
+    for first in range(0, len(items), MEMBERS_PER_REPORT):
+        job.report(doing, first / len(items))
+        batch = range(first, min(first + MEMBERS_PER_REPORT, len(items)))
+        in_parallel(some, WORTH_A_THREAD * (len(batch) > 2), batch)
+        yield from map(done.pop, batch)
 
 
-def _segment(member: Member, start: int, done: bool) -> bytes:
-    log = member.tree.log(start)
+def _segment(number: int, grown: Member | TreeModel, start: int, done: bool, worth_packing: int) -> bytes:
+    log = grown.tree.log(start)
     body = b"".join(part.view(np.uint8).data for part in log)
-    packed = zstandard.compress(body, level=1) if len(body) > WORTH_PACKING else b""
+    packed = zstandard.compress(body, level=1) if len(body) > worth_packing else b""
     header = Header(
-        member=member.number,
+        member=number,
         start=start,
         done=done,
-        commands=since(member.commands, start) if len(log.steps) else {},
+        commands=since(grown.commands, start) if len(log.steps) else {},
         fields=FIELDS,
         width=log.stats.shape[1],
         lengths=(len(log.steps), len(log.records), len(log.stats), len(log.routes)),
@@ -166,24 +218,15 @@ def _segment(member: Member, start: int, done: bool) -> bytes:
     return b"".join([PREFIX.pack(FORMAT, len(text)), text, packed or body])
 
 
-def _replayed(own: list[Segment], before: Member | None) -> tuple[Tree, list[tuple[int, Command | None]]]:
+def _replayed(own: list[Segment], before: Member | TreeModel | None) -> tuple[Tree, list[tuple[int, Command | None]]]:
     """One member's tree and commands. None stands for those of an event that recorded none."""
     commands: list[tuple[int, Command | None]] = list(before.commands.items()) if before else []
-    parts = [bytearray(part.view(np.uint8).data) for part in before.tree.log()] if before else []
-    parts = parts or [bytearray() for _ in Log._fields]
-    for segment in own:
-        header = segment.header
-        start, kept, dtypes = header.start, (0, 0, 0, 0), _dtypes(FIELDS, header.width)
-        if start:
-            last = np.frombuffer(parts[0][(start - 1) * STEP.itemsize : start * STEP.itemsize], STEP)[0]
-            kept = start, int(last["records_end"]), int(last["stats_end"]), int(last["routes_end"])
-        for part, dtype, count, more in zip(parts, dtypes, kept, segment.log(), strict=True):
-            del part[count * dtype.itemsize :]
-            part.extend(more.view(np.uint8).data)
-        while commands and commands[-1][0] >= start:
+    for header, _ in own:
+        while commands and commands[-1][0] >= header.start:
             commands.pop()
-        commands += [(max(start, 1), None)] if header.commands is None else sorted(header.commands.items())
-    return Tree(Log(*map(np.frombuffer, parts, dtypes))), commands
+        commands += [(max(header.start, 1), None)] if header.commands is None else sorted(header.commands.items())
+    tails = [Tail(segment.header.start, segment.log()) for segment in own]
+    return tree_of([Tail(0, before.tree.log()), *tails] if before else tails), commands
 
 
 def _unpacked(frame: memoryview, size: int) -> bytes:

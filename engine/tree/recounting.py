@@ -20,7 +20,7 @@ from engine.tree.events import require
 from engine.tree_model import refusing_large_trees
 
 if TYPE_CHECKING:
-    from engine.tree.verifying import Replay
+    from engine.tree.replaying import Replay
 
 TOLERANCE = 1e-7  # relative: sums may have been taken in another order
 BATCH_ROWS = 2_000_000

@@ -1,292 +1,201 @@
-"""Replays events from outside in plain Python, and accepts only steps of the shapes that the engine writes.
+"""Refuses events from outside, unless they are a history that could have been made on the task.
 
-So every tree that undo, redo or the timeline can reach has the invariants that the kernels rely on. Counts are not
-judged here: each split that ever was is noted for recounting.py.
+A tree is replayed step by step, and recounted. So is a member, on the task that follows from those before it, unless
+growing it again gives the same steps, which is far quicker. Its step JOIN is worked out again.
 """
 
-import math
-from array import array
-from collections import namedtuple
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
+from math import isclose
 
 import numpy as np
 
-from engine.arrays import Floats, Records
+from engine.commands import Command
 from engine.data.task import Task
+from engine.ensembles.ensemble import Ensemble
+from engine.ensembles.limits import MOST_MEMBERS, most_nodes
+from engine.ensembles.member import ROUNDS, SCORE, Member, write_step
 from engine.errors import TooLarge
 from engine.growth.impurity import REGRESSION_STATS
 from engine.jobs import Job
-from engine.tree.codes import SHARE, STAY, Action, Reason, State
-from engine.tree.events import require, segments
-from engine.tree.log import NODE, STEP, Log
-from engine.tree.recounting import recount
-from engine.tree.routing import UNPLACED
+from engine.tree.codes import Action, Reason, State
+from engine.tree.events import Segment, Tail, require, segments, tree_of
+from engine.tree.log import Log, Tree
+from engine.tree.recounting import TOLERANCE, recount
+from engine.tree.replaying import Replay
+from engine.tree_model import TreeModel
 
-NodeRecord = namedtuple("NodeRecord", NODE.names or ())  # type: ignore[misc]
-StepRecord = namedtuple("StepRecord", STEP.names or ())  # type: ignore[misc]
-
-UNSPLIT: dict[str, Any] = dict.fromkeys(("gain", "first_child", "n_children", "first_route", "n_routes"), 0)
-UNSPLIT |= {"attribute": -1, "missing": STAY, "unseen": STAY, "tests_missing": False, "heuristic": False}
-UNDECIDED = UNSPLIT | {"state": State.OPEN, "reason": Reason.NONE}
-REASONS = {
-    Action.START: {Reason.NONE},
-    Action.SPLIT: {Reason.BEST, Reason.BY_HAND},
-    Action.LEAF: {reason for reason in Reason if Reason.EMPTY <= reason < Reason.ONE_VALUE},
-    Action.PRUNE: {Reason.BY_HAND, *(reason for reason in Reason if reason >= Reason.COLLAPSE)},
-    Action.RAISE: {Reason.PESSIMISTIC},
-    Action.RESTORE: {Reason.BY_HAND},
-    Action.DROP: {Reason.RULES},
-}
-DETACHED = -1
-CHANGES_PER_RECORD = 40  # replacing a subtree is a small step that changes many nodes
-STEPS_PER_REPORT = 100
+MOST_BYTES = 1_000_000_000
+TREES_IN_BYTES = 4  # an ensemble's whole history may unpack to so many times what one tree's may
+MOST_CHECKS = 5 * MOST_MEMBERS
+TOO_LONG = "This run's history is too long to be checked. Fork it, and save the fork."
 
 
-def verify_events(events: Sequence[bytes], task: Task, job: Job) -> None:
-    """Refuse any history that could not have been made on this task."""
-    recount(Replay(events, task, job), task, job)
+def verify_events(events: Sequence[bytes], task: Task, job: Job, most_bytes: int = MOST_BYTES) -> None:
+    """No tree's history may unpack to more than `most_bytes`."""
+    found, sizes = list[Segment](), Counter[int]()
+    for event in events:
+        for at, segment in enumerate(job.through(segments(event), "Checking the run")):
+            header = segment.header
+            is_in_turn = not at or (header.member, header.start) == (found[-1].header.member + 1, 0)
+            require(is_in_turn and (task.settings.ensemble or not header.member), "an event does not fit the run")
+            found.append(segment)
+            sizes[header.member] += sum(header.sizes)
+    room = TREES_IN_BYTES * most_bytes - sizes.total()
+    if room < 0 or max(sizes.values()) > most_bytes:
+        limit = most_bytes * (1 if max(sizes.values()) > most_bytes else TREES_IN_BYTES)
+        raise TooLarge(f"This run's history unpacks to more than the limit of {limit / 1e6:,g} MB. Save a fork of it.")
+    if task.settings.ensemble:
+        _Members(task, job, room).verify(found)
+    else:
+        recount(Replay([_tail(segment, task) for segment in found], task, job), task, job)
 
 
-class Replay:
-    """`records`, `stats` and `routes` hold all that the events wrote, end to end. A position is an index into one."""
+class _Members:
+    """The tails of the newest member wait, and are verified together once it joins or another is changed."""
 
-    def __init__(self, events: Sequence[bytes], task: Task, job: Job) -> None:
-        self._task = task
-        parsed = [_parsed(event, task) for event in events]
-        self.records: Records = np.concatenate([log.records for _, log in parsed])
-        self.stats: Floats = np.concatenate([log.stats for _, log in parsed])
-        self.routes: Records = np.concatenate([log.routes for _, log in parsed])
-        require(
-            all((self.records[flag].view(np.uint8) <= 1).all() for flag in ("tests_missing", "heuristic")),
-            "a flag is neither on nor off",
-        )
+    def __init__(self, task: Task, job: Job, room: int) -> None:
+        """`room` is in bytes, for what has to be verified a second time."""
+        self._job, self._room, self._checks = job, room, 0
+        self._ensemble = Ensemble(task, ())  # of the verified members
+        self._waiting: list[Tail] = []
 
-        self.counted = np.full(len(self.records), -1)
-        """By position: where its stats are, if the record brought new ones."""
-        self.splits = array("q")
-        """Four positions for each split: the record that has its rows, its own, its first route and its first child."""
-        self.recounted: list[tuple[int, int]] = []
-        """The positions of two records that have the same rows."""
-        self._rows, self._routes = np.zeros(len(self.records), np.int64), np.zeros(len(self.records), np.int64)
+    def verify(self, history: Sequence[Segment]) -> None:
+        for at, segment in enumerate(history):
+            self._job.report("Checking the trees", at / len(history))
+            if segment.header.member != len(self._ensemble.members):
+                self._settle()
+            self._take(segment)
+        self._settle()
 
-        self._latest: list[int] = []  # by id: its position, or DETACHED once a subtree has replaced it
-        self._changes = array("q")  # pairs of an id and the position that it had, for going back
-        self._marks: list[tuple[int, ...]] = []  # after each step: the log's three ends, nodes and changes
-        self._budget = CHANGES_PER_RECORD * len(self.records) + 1_000_000
-        self._positions: tuple[int, ...] = 0, 0, 0  # of the next record, stats and route
-        for start, (steps, *written) in parsed:
-            goal = tuple(position + len(part) for position, part in zip(self._positions, written, strict=True))
-            self._go_back(start)
-            for step in steps:
-                if len(self._marks) % STEPS_PER_REPORT == 0:
-                    job.report("Checking the tree")
-                self._take(StepRecord(*step.item()), goal)
-            require(self._marks and self._positions == goal, "an event has more than its steps wrote")
-            if len(self._latest) > 2 * task.training.params.max_nodes:
-                raise TooLarge(f"This run has more than the {task.training.params.max_nodes:,} nodes allowed here.")
+    def _take(self, segment: Segment) -> None:
+        header, (start, log) = segment.header, _tail(segment, self._ensemble.task)
+        growth, ending = _parted(start, log)
+        require(header.commands is not None, "an event does not fit the run")
+        if not self._waiting:
+            earlier = self._go_back(header.member, start)
+            if earlier and not len(growth.steps):  # what stays of it has been verified
+                require(not any(map(len, growth)), "an event has more than its steps wrote")
+                self._add(earlier.tree.at(start - 1), ending)
+                return
+            if earlier:
+                require(earlier.joined is None or start <= earlier.joined, "a tree changes after it has joined")
+                self._waiting.append(Tail(0, earlier.tree.log(0, start - 1)))
+                self._room -= earlier.tree.nbytes
+        self._waiting.append(Tail(start, growth))
+        if any(map(len, ending)):
+            self._settle(ending)
 
-    def _go_back(self, steps: int) -> None:
-        require(0 <= steps <= len(self._marks), "an event follows a step that is not there")
-        del self._marks[steps:]
-        nodes, changes = self._marks[-1][3:] if steps else (0, 0)
-        while len(self._changes) > changes:
-            position = self._changes.pop()
-            self._latest[self._changes.pop()] = position
-        del self._latest[nodes:]
+    def _go_back(self, number: int, start: int) -> Member | None:
+        """To just before that member. Returns it, if any of its steps stay."""
+        members = self._ensemble.members
+        is_there = number < len(members) and start <= members[number].tree.step + 1 if start else number <= len(members)
+        require(is_there, "an event follows a step that is not there")
+        self._keep(members[:number])
+        ensemble = self._ensemble
+        require(not number or (ensemble.newest.has_joined and ensemble.is_growing), "a tree comes out of turn")
+        return members[number] if start else None
 
-    def _take(self, step: Any, goal: tuple[int, ...]) -> None:
-        self._ends = self._marks[-1][:3] if self._marks else (0, 0, 0)
-        ends = step.records_end, step.stats_end, step.routes_end
-        added = tuple(end - before for end, before in zip(ends, self._ends, strict=True))
-        positions = tuple(position + more for position, more in zip(self._positions, added, strict=True))
-        require(min(added) >= 0 and all(map(int.__le__, positions, goal)), "a step reaches outside its event")
-        require(step.reason in REASONS.get(step.action, ()), "a step has an unknown action or reason")
-        require((step.action == Action.START) == (not self._marks), "its history does not start at the root")
-        require(step.reason == Reason.AUTO or not any(map(math.isnan, step.figures)), "a step has no figures")
-        require(-1 <= step.other <= len(self._latest), "a step names a node that is not there")
-        self._added = added
-        match step.action:
-            case Action.START:
-                self._start(step)
-            case Action.SPLIT:
-                self._split(step, self._node(step.node))
-            case Action.RAISE:
-                self._raise(step, self._node(step.node))
-            case Action.DROP:
-                self._adds(0, 0, 0)
-                self._node(step.other)
-                require(
-                    0 < step.other <= step.node and self._node(step.node).state != State.SPLIT, "a rule is not there"
-                )
-            case _:
-                self._change_state(step, self._node(step.node))
-        self._positions = positions
-        self._marks.append((*ends, len(self._latest), len(self._changes)))
+    def _settle(self, ending: Log | None = None) -> None:
+        tails, self._waiting = self._waiting, []
+        if not tails:
+            return
+        task = self._ensemble.task_of(len(self._ensemble.members))
+        if not _is_grown(tails, task, self._job):
+            for _, log in tails:
+                by_hand = (log.steps["reason"] == Reason.BY_HAND) | (log.steps["action"] <= Action.LEAF)
+                require(by_hand.all(), "a member is pruned")
+            recount(Replay(tails, task, self._job), task, self._job)
+        self._add(tree_of(tails), ending)
 
-    def _start(self, step: Any) -> None:
-        self._adds(1, 1, 0)
-        require(step.node == 0, "its history does not start at the root")
-        self._latest.append(DETACHED)
-        self._renew(0, self._record(0)._replace(id=0, share=1.0, **UNDECIDED), None)
-        self.splits.extend((-1, -1, -1, self._positions[0]))
+    def _add(self, tree: Tree, ending: Log | None) -> None:
+        """A verified tree, with any steps JOIN and KEEP that are claimed to follow."""
+        self._checks += 1
+        if self._checks > MOST_CHECKS or self._room < 0:
+            raise TooLarge(TOO_LONG)
+        if ending and any(map(len, ending)):
+            expected = self._ended(tree.copy(), ending)
+            require(_is_alike(ending, expected.log(tree.step + 1), "figures", "prediction"), "a tree joins wrongly")
+            tree.extend(ending)
+        before = self._ensemble.members
+        self._keep((*before, Member.after(before[-1] if before else None, tree, {})))
+        if self._ensemble.nodes > 2 * (most := most_nodes(self._ensemble.task)):
+            raise TooLarge(f"This run has more than the {most:,} nodes that an ensemble is allowed here.")
+        if self._ensemble.newest.is_kept:
+            require(_is_best(self._ensemble), "the round that is kept is not the best")
 
-    def _change_state(self, step: Any, old: Any) -> None:
-        self._adds(1, 0, 0)
-        before, after = {
-            Action.LEAF: (State.OPEN, {"state": State.LEAF, "reason": step.reason}),
-            Action.PRUNE: (State.SPLIT, {"state": State.PRUNED}),
-            Action.RESTORE: (State.PRUNED, {"state": State.SPLIT}),
-        }[step.action]
-        require(old.state == before, "a step does not fit its node")
-        self._write(0, old._replace(**after), like=self._latest[old.id])
+    def _ended(self, tree: Tree, claimed: Log) -> Tree:
+        """As the engine would go on. A step KEEP tells of rounds that are gone, so its figures are taken over."""
+        ensemble, number = self._ensemble, len(self._ensemble.members)
+        require(len(claimed.steps) and not len(tree.having(State.OPEN)), "a tree joins before it is grown")
+        if tree.steps["action"][-1] < Action.JOIN:
+            ensemble.method.join(tree, ensemble.task_of(number).training, ensemble.sums_before(number))
+        if claimed.steps["action"][-1] == Action.KEEP and tree.steps["action"][-1] == Action.JOIN:
+            write_step(tree, Action.KEEP, claimed.steps["figures"][-1, [ROUNDS, SCORE]].tolist())
+        return tree
 
-    def _split(self, step: Any, old: Any) -> None:
-        given, was = self._record(0), self._latest[old.id]
-        count, first = given.n_children, len(self._latest)
-        self._adds(1 + count, count, given.n_routes)
-        require(count >= 2 and old.n > 0 and math.isfinite(given.gain), "a split divides nothing")
-        require(old.state == State.OPEN or step.reason == Reason.BY_HAND, "a step does not fit its node")
-        self._check_tests(given)
-        self._detach_under(old)
-        own = {name: getattr(given, name) for name in UNSPLIT} | {"first_child": first, "first_route": self._ends[2]}
-        split = self._write(0, old._replace(**own, state=State.SPLIT, reason=step.reason), like=was)
-        position, _, routes = self._positions
-        self._routes[position] = routes
-        self.splits.extend((self._rows[position], position, routes, position + 1))
-        self._latest += [DETACHED] * count
-        for index in range(count):
-            self._renew(1 + index, self._record(1 + index)._replace(id=first + index, **UNDECIDED), split, index)
-
-    def _raise(self, step: Any, old: Any) -> None:
-        """The child's subtree takes the node's place, and is written again level by level."""
-        child, was = self._node(step.other), self._latest[old.id]
-        require(old.state == child.state == State.SPLIT and child.parent == old.id, "a step does not fit its node")
-        moved = [(self._latest[child.id], child, -1)]  # each with the index of its parent among them
-        for index, (_, node, _) in enumerate(moved):
-            require(len(moved) <= self._added[0], "a step writes too little")
-            if node.state == State.SPLIT:
-                moved += [(self._latest[each], self._node(each), index) for each in _children(node)]
-        self._adds(len(moved), len(moved), 0)
-        self._detach_under(old)
-        written: list[Any] = []
-        first, position = 1, self._positions[0]
-        for index, (source, node, above) in enumerate(moved):
-            given = self._record(index)
-            node = node._replace(n=given.n, prediction=given.prediction, share=given.share)  # noqa: PLW2901
-            changes = UNSPLIT | {"state": State.LEAF} if node.state == State.PRUNED else {}
-            changes |= {"reason": Reason.PESSIMISTIC} if node.state != State.OPEN else {}
-            changes |= {} if index else {"id": old.id, "share": old.share}
-            parent = written[above] if index else self._node(old.parent) if old.id else None
-            written.append(self._renew(index, node._replace(**changes), parent, index))
-            self._routes[position + index] = self._routes[source]
-            if not index:
-                self._rows[position] = self._rows[was]
-                self.recounted.append((position, int(self._rows[was])))
-            if node.state == State.SPLIT:
-                self.splits.extend(
-                    (self._rows[position + index], position + index, self._routes[source], position + first)
-                )
-                first += node.n_children
-
-    def _check_tests(self, split: Any) -> None:
-        task, count = self._task, split.n_children
-        routes = self.routes[self._positions[2] :][: split.n_routes][
-            ["attribute", "exact", "length", "value", "branch", "agreement"]
-        ].tolist()
-        require(routes and routes[0][0] == split.attribute < len(task.attributes), "a split has no test")
-        least = 0 if split.tests_missing else SHARE
-        require(least <= split.missing < count and SHARE <= split.unseen < count, "a split sends rows nowhere")
-        at = 0
-        while at < len(routes):
-            attribute, exact, length = routes[at][:3]
-            test = routes[at : at + length]
-            require(len(test) == length > 0 and all(route[:3] == routes[at][:3] for route in test), "a test is torn")
-            require(0 <= attribute <= len(task.attributes) and exact in (0, 1), "a test names no column")
-            on_target = attribute == len(task.attributes)
-            column = task.target if on_target else task.attributes[attribute]
-            values = [route[3] for route in test]
-            require(all(low < high for low, high in pairwise(values)), "a test is out of order")
-            if exact:
-                fits = all(0 <= value < len(column.labels) and value % 1 == 0 for value in values)
-            else:
-                ordered = on_target or column.kind != "nominal"
-                fits = ordered and values[-1] == math.inf and (not column.labels or values[0] >= -1)
-            require(fits, "a test does not fit its column")
-            for *_, branch, agreement in test:
-                placed = 0 <= branch < count or (on_target and branch in (STAY, UNPLACED))
-                require(placed and math.isfinite(agreement), "a test sends rows nowhere")
-            at += length
-
-    def _adds(self, *counts: int) -> None:
-        require(self._added == counts, "a step writes too much or too little")
-
-    def _record(self, index: int) -> Any:
-        """One of those that this step writes."""
-        require(index < self._added[0], "a step writes too little")
-        return NodeRecord(*self.records[self._positions[0] + index].item())
-
-    def _node(self, node: int) -> Any:
-        require(
-            0 <= node < len(self._latest) and self._latest[node] != DETACHED, "a step names a node that is not there"
-        )
-        return NodeRecord(*self.records[self._latest[node]].item())
-
-    def _write(self, index: int, expected: Any, like: int | None = None) -> Any:
-        """Take in a record, which must be the expected one. It has the rows and the routes of the one it is `like`."""
-        position = self._positions[0] + index
-        require(self._record(index) == expected._replace(step=len(self._marks)), "a node does not follow from its step")
-        self._rows[position], self._routes[position] = (
-            (position, 0) if like is None else (self._rows[like], self._routes[like])
-        )
-        self._move(expected.id, position)
-        return expected
-
-    def _renew(self, index: int, node: Any, parent: Any, row: int = 0) -> Any:
-        """Take in a record that has this step's `row` of stats."""
-        stats = self._ends[1] + row
-        own = {"parent": parent.id if parent else -1, "depth": parent.depth + 1 if parent else 0}
-        own |= {"stats": stats, "answer": stats}
-        if not node.n > 0:
-            require(parent, "its root has no rows")
-            own |= {"answer": parent.answer, "prediction": parent.prediction}
-        self.counted[self._positions[0] + index] = self._positions[1] + row
-        return self._write(index, node._replace(**own))
-
-    def _detach_under(self, node: Any) -> None:
-        stack = list(_children(node))
-        while stack:
-            under = stack.pop()
-            stack += _children(self._node(under))
-            self._move(under, DETACHED)
-
-    def _move(self, node: int, position: int) -> None:
-        self._budget -= 1
-        if self._budget < 0:
-            raise TooLarge(
-                "This run's history replaces too many large subtrees to be checked. Fork it, and save the fork."
-            )
-        self._changes.extend((node, self._latest[node]))
-        self._latest[node] = position
+    def _keep(self, members: Sequence[Member]) -> None:
+        self._ensemble = Ensemble(self._ensemble.task, members, self._ensemble.stages)
 
 
-def _children(node: Any) -> range:
-    return range(node.first_child, node.first_child + node.n_children)
-
-
-def _parsed(event: bytes, task: Task) -> tuple[int, Log]:
-    """Its first step's number, and what it wrote."""
-    segment, *others = segments(event)
-    require(not others and not segment.header.member and not task.settings.ensemble, "an event does not fit the run")
-    header, log = segment.header, segment.log()
-    require(
-        header.width == (REGRESSION_STATS if task.regression else len(task.classes)), "an event does not fit the run"
-    )
+def _tail(segment: Segment, task: Task) -> Tail:
+    header, settings = segment.header, task.settings
+    on_numbers = task.regression or settings.ensemble == "gradient_boosting"
+    require(header.width == (REGRESSION_STATS if on_numbers else len(task.classes)), "an event does not fit the run")
     for first, command in (header.commands or {}).items():
-        methods = [pruner.method for pruner in command.pruners]
-        fits = {"prune": len(methods) in (1, 2), "keep": methods == ["cost_complexity"]}.get(
-            command.action, not methods
-        )
-        require(fits and 0 <= first - header.start < len(log.steps), "a command does not fit its event")
-    return header.start, log
+        fits = _is_possible(command) and not (settings.ensemble and command.pruners)
+        require(fits and 0 <= first - header.start < header.lengths[0], "a command does not fit its event")
+    return Tail(header.start, segment.log())
+
+
+def _is_possible(command: Command) -> bool:
+    methods = [pruner.method for pruner in command.pruners]
+    return {"prune": len(methods) in (1, 2), "keep": methods == ["cost_complexity"]}.get(command.action, not methods)
+
+
+def _parted(start: int, log: Log) -> tuple[Log, Log]:
+    """Before its step JOIN or KEEP, and from there on."""
+    steps = int(np.append(log.steps["action"] >= Action.JOIN, True).argmax())
+    records = len(log.records) - np.count_nonzero(log.records["step"] >= start + steps)
+    growth = log._replace(steps=log.steps[:steps], records=log.records[:records])
+    return growth, Log(log.steps[steps:], log.records[records:], log.stats[:0], log.routes[:0])
+
+
+def _is_grown(tails: Sequence[Tail], task: Task, job: Job) -> bool:
+    """Whether all are parts of the log that growth writes."""
+    ends = [start + len(log.steps) for start, log in tails]
+    if not all(ends) or any(tail.start > end for tail, end in zip(tails, [0, *ends], strict=False)):
+        return False
+    tree = TreeModel.planted(task).grown(max(ends) - 1, job).tree
+    return max(ends) == tree.step + 1 and all(
+        _is_alike(log, tree.log(start, end - 1), "gain") for (start, log), end in zip(tails, ends, strict=True)
+    )
+
+
+def _is_alike(claimed: Log, found: Log, *rounded: str) -> bool:
+    """Byte for byte, but for these fields, which another machine may round otherwise."""
+    for theirs, ours in zip(claimed, found, strict=True):
+        if theirs.shape != ours.shape:
+            return False
+        if theirs.tobytes() != ours.tobytes():
+            amended = ours.copy()
+            for name in set(rounded) & set(ours.dtype.names or ()):
+                if np.allclose(theirs[name], ours[name], TOLERANCE, TOLERANCE * abs(ours[name]).max()):
+                    amended[name] = theirs[name]
+            if theirs.tobytes() != amended.tobytes():
+                return False
+    return True
+
+
+def _is_best(ensemble: Ensemble) -> bool:
+    """Of the rounds that stay, and no worse than the one that is said to have been reached."""
+    rounds, score = ensemble.newest.tree.steps["figures"][-1, [ROUNDS, SCORE]].tolist()
+    planned = ensemble.size // ensemble.per_round
+    if len(ensemble.members) % ensemble.per_round or rounds not in range(ensemble.rounds, planned + 1):
+        return False
+    scores, regression = ensemble.curve(ensemble.judged_on), ensemble.task.regression
+    rivals = scores[ensemble.best_round], score
+    return 0 <= score < np.inf and all(
+        isclose(rival, scores[-1], rel_tol=TOLERANCE) or (rival > scores[-1] if regression else rival < scores[-1])
+        for rival in rivals
+    )

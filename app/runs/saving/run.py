@@ -76,7 +76,7 @@ def load(content: bytes, config: Config, job: Job) -> Saved:
     require(sum(manifest.events) == len(parts["events"]), "its history has the wrong length")
     require(manifest.head <= len(manifest.events), "it is at a step that it does not have")
     events = [parts["events"][start:end] for start, end in pairwise(accumulate(manifest.events, initial=0))]
-    verify_events(events, task, job)
+    verify_events(events, task, job, config.max_unpacked_bytes)
     return Saved(manifest.name, manifest.dataset_name, task, events, manifest.head)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from app.config import Config
-from app.runs import service as runs
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import Store
@@ -39,7 +38,7 @@ def store(tmp_path):
     ids=str,
 )
 def test_any_mix_of_steps_undos_and_reloads_ends_in_the_tree_of_one_finish(store, seed, settings, monkeypatch):
-    monkeypatch.setattr(runs, "SNAPSHOT_EVERY", 5)
+    monkeypatch.setattr("app.runs.history.SNAPSHOT_EVERY", 5)
     random, app = np.random.default_rng(seed), Services(store, Config())
     dataset = app.datasets.add(OWNER, random_table(seed, rows=120)[0].encode(), "t.csv")
     run = app.runs.create(OWNER, RunSettings(dataset=dataset.id, **settings))

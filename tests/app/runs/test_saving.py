@@ -119,7 +119,7 @@ def test_raised_subtrees_come_back(servers):
 
 
 def test_a_history_longer_than_a_snapshot_comes_back(servers, monkeypatch):
-    monkeypatch.setattr("app.runs.service.SNAPSHOT_EVERY", 3)
+    monkeypatch.setattr("app.runs.history.SNAPSHOT_EVERY", 3)
     assert_round_trip(servers, eventful(servers[0], started(servers[0])))
 
 

@@ -26,8 +26,9 @@ def test_history_agrees_with_a_list(store):
     rng = random.Random(1)
     run = add_run(store)
     empty_size = run.size - ROW_BYTES - len(packed(b"root"))
-    history, head = [(b"root", True)], 1
-    for revision in range(1, 200):
+    history, head, revision = [(b"root", True)], 1, 0
+    for _ in range(200):
+        was = head
         if rng.random() < 0.3:
             head = rng.randint(max(1, head - 4), len(history))
             run = store.runs.move_head(run, head)
@@ -36,6 +37,7 @@ def test_history_agrees_with_a_list(store):
             history[head:] = [event]
             head += 1
             run = store.runs.append(run, Event(*event))
+        revision += max(abs(head - was), 1)
         start = max(position for position in range(head) if history[position][1])
         assert (run.head, run.length, run.revision) == (head, len(history), revision)
         assert run.size == empty_size + sum(ROW_BYTES + len(packed(outcome)) for outcome, _ in history)

@@ -219,7 +219,7 @@ def test_scikit_learns_defaults(method, target, expected):
 
 def test_too_large_an_ensemble_is_refused_after_its_first_tree():
     task, job = planted("noisy", ensemble="forest").task, Job()
-    model = planted_on(Task(task.settings, task.table, task.roles, None, Limits(max_nodes=1000)))
+    model = planted_on(Task(task.settings, task.table, task.roles, None, Limits(max_nodes=2000)))
     with pytest.raises(TooLarge, match=r"limit for an ensemble is 5,000\. There is room for about \d\d of"):
         model.stepped(job=job)
     assert "tree" not in job.progress.doing

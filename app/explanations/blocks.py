@@ -22,6 +22,7 @@ class Grid:
     rows: list[list[str]]
     labels: int = 1
     marked: Collection[int] = ()  # rows that the page shades. Their cells say why, for the files.
+    is_numbered: bool = False  # its first column needs little room
 
 
 Block: TypeAlias = str | Heading | Grid | Equation

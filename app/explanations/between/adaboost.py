@@ -1,6 +1,7 @@
 """AdaBoost: the rows' weights, a tree's weighted error, its α, and the next weights."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,8 +25,8 @@ from app.explanations.arithmetic.expressions import (
 )
 from app.explanations.between.steps import Column, Working
 from app.explanations.between.voting import VotingSteps
-from app.explanations.blocks import Block
-from engine import AdaBoost, Bools, Floats, Reason, Sums, cached_property
+from app.explanations.blocks import Block, Grid
+from engine import AdaBoost, Bools, Floats, Ints, Reason, Sums, cached_property
 
 MOST_WEIGHTS = 8  # terms of the error
 MOST_CLASSES = 4  # whose first weight is worked out
@@ -99,6 +100,18 @@ class AdaBoostSteps(VotingSteps):
                 self.vote_table("This tree, and all the trees so far"),
             ],
         )
+
+    @cached_property
+    def rows(self) -> Ints:
+        """If not all are listed, the heaviest come first: most of the others soon weigh next to nothing."""
+        return np.argsort(-self._weights, kind="stable")[self.span] if self._is_sorted else np.array(self.span)
+
+    def table(self, caption: str, columns: Sequence[Column], marked: Bools | None = None) -> Grid:
+        return super().table(caption + ". The heaviest rows come first" * self._is_sorted, columns, marked)
+
+    @property
+    def _is_sorted(self) -> bool:
+        return self.number > 0 and len(self.span) < len(self.data)
 
     @property
     def rule(self) -> str:

@@ -10,7 +10,7 @@ from app.explanations.between.steps import Steps
 from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import Formatter
 from app.explanations.nodes import RESIDUE, path_text, settled
-from engine import Arrivals, Gradients, Node, TreeModel, rows_at_leaves
+from engine import Arrivals, Floats, Gradients, Node, TreeModel, rows_at_leaves
 
 MOST_LEAVES = 8  # of more, those of the listed rows are shown
 MOST_WORKED = 4  # of more, only that of the first listed row
@@ -59,13 +59,19 @@ def _grid(steps: Steps, caption: str, leaves: list[Node], found: Arrivals, gradi
     terms = {} if settings.criterion == "absolute_error" else {"Σ r": residuals[found.row]}
     if not steps.task.regression:
         terms["Σ p(1\u00a0−\u00a0p)"] = p[found.row] * (1 - p[found.row])
-    lines = []
-    for leaf in leaves:
-        weights = np.where(found.node == leaf.id, found.part, 0)
-        sums = [(float(weights @ own), weights @ abs(own)) for own in terms.values()]
-        figures = [*(each * (abs(each) > RESIDUE * size) for each, size in sums), settled(leaf.task, leaf.value)]
-        lines.append([_name(leaf), fmt.count(leaf.n), *map(fmt.plain, figures)])
+    sums = [_by_node(found, own) for own in terms.values()]
+    lines = [
+        [_name(leaf), fmt.count(leaf.n), *(fmt.plain(own[leaf.id]) for own in sums), fmt.plain(value)]
+        for leaf in leaves
+        for value in [settled(leaf.task, leaf.value)]
+    ]
     return Grid(caption, ["Leaf", "Rows", *terms, "Value"], lines)
+
+
+def _by_node(found: Arrivals, terms: Floats) -> Floats:
+    """Their weighted sums. What is left when they cancel is 0."""
+    sums, sizes = (np.bincount(found.node, found.part * each) for each in (terms, abs(terms)))
+    return np.where(abs(sums) > RESIDUE * sizes, sums, 0.0)
 
 
 def _worked(steps: Steps, tree: TreeModel, leaf: Node, caption: str) -> list[Block]:

@@ -54,7 +54,7 @@ class Steps(ABC):
         self.ensemble, self.method, self.task = ensemble, ensemble.method, ensemble.task
         self.number, self.member, self.round = number, ensemble.members[number], number // ensemble.per_round
         self.fmt, self.data = Formatter(self.task, places), self.task.parts["train"]
-        self.rows: Ints = np.arange(rows.start, min(rows.stop, len(self.data)))
+        self.span = range(rows.start, min(rows.stop, len(self.data)))
         self.has_class_weights = len(self.task.training.weight) > 0
         self.name = f"Tree {number + 1:,}"
 
@@ -84,6 +84,11 @@ class Steps(ABC):
         """How the trees add up, if this one completes a round."""
 
     # Figures
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Those that are listed."""
+        return np.array(self.span)
 
     @cached_property
     def before(self) -> Sums:
@@ -145,7 +150,8 @@ class Steps(ABC):
             first = self.data.target[rows[0]]
             caption += f" ({self.task.target.spell(first)} counts as {spell(first)})"
         lines = [*map(list, zip(*cells, strict=True)), *[list(totals)] * any(totals[1:])]
-        return Grid(caption, list(heads), lines, marked=() if marked is None else np.flatnonzero(marked).tolist())
+        shaded = () if marked is None else np.flatnonzero(marked).tolist()
+        return Grid(caption, list(heads), lines, marked=shaded, is_numbered=True)
 
     def _attribute(self, rows: Ints) -> list[Column]:
         """If there is only one, since books then name a row by it."""

@@ -164,6 +164,12 @@ def test_a_round_of_many_classes_moves_the_scores_when_its_last_tree_joins():
     assert step_text(model.stepped(2)).startswith("Tree 4: Split 150 rows on ")
 
 
+def test_of_many_rows_adaboost_lists_the_heaviest():
+    model = grown("iris", ensemble="adaboost", trees=6)
+    listed = [weight for at in (0, 10) for weight in Shown(model, 5, "start", 6, range(at, at + 10)).column("Weight")]
+    assert listed == near(np.sort(model.sums("train", 5).weights)[:-21:-1])
+
+
 def test_keeping_says_why():
     whole = grown("iris", ensemble="gradient_boosting", trees=8, validation=0.4)
     model = whole.kept()

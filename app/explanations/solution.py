@@ -45,7 +45,11 @@ def solution(model: Model, name: str, places: int, job: Job | None = None) -> li
         more = _ensemble_step(ensemble, step, places) if ensemble else _step(fmt, model.member().step_at(step), step)
         blocks += more
         lines += sum(len(block.rows) if isinstance(block, Grid) else 1 for block in more)
-    blocks += [*(_kept(fmt, model.member(), job) if step == steps and not ensemble else []), Heading("Result", 2)]
+    if ensemble:
+        blocks += _last_join(ensemble, step, places)
+    elif step == steps:
+        blocks += _kept(fmt, model.member(), job)
+    blocks.append(Heading("Result", 2))
     if step < steps:
         trees = f", which reach tree {ensemble.member_at(step).number + 1:,}" if ensemble else ""
         blocks.append(
@@ -64,6 +68,17 @@ def _ensemble_step(ensemble: Ensemble, number: int, places: int) -> list[Block]:
         return [Heading(f"Step {number}. {steps.headline(kind)}", 2), *_written(steps, steps.working(kind))]
     tree = ensemble.member(member.number)
     return _step(Formatter(tree.task, places), tree.step_at(own), number, f"In tree {member.number + 1:,}, at")
+
+
+def _last_join(ensemble: Ensemble, step: int, places: int) -> list[Block]:
+    """Of a tree that the solution breaks off in, which may be its first."""
+    member = ensemble.member_at(step)
+    if member.joined is None or (join := member.first_step + member.joined) <= step:
+        return []
+    return [
+        *left_out(join - step - 1, "step of this tree", "steps of this tree"),
+        *_ensemble_step(ensemble, join, places),
+    ]
 
 
 def _written(steps: Steps, working: Working) -> list[Block]:

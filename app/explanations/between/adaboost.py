@@ -60,9 +60,10 @@ class AdaBoostSteps(VotingSteps):
             f"Tree {self.number:,} got {self.named(np.flatnonzero(was_wrong))} wrong. That raised their share of the "
             f"weight from {fmt.small(error)} to {fmt.small(weights[was_wrong].sum())}, so this tree attends to them."
         )
+        heaviest = np.flatnonzero(weights == weights.max())
         spread = (
-            f"The weights now run from {fmt.small(weights.min())} to {fmt.small(weights.max())}, which "
-            f"{self.named(np.flatnonzero(weights == weights.max()))} reached. Equal ones are {fmt.small(1 / rows)}."
+            f"The largest weight is now {fmt.small(weights.max())}, for {self.named(heaviest)}, and the smallest is "
+            f"{fmt.small(weights.min())}. Equal weights would be {fmt.small(1 / rows)}."
         )
         caption = f"The rows that tree {self.number:,} got wrong are shaded"
         return Working(sentence, [spread], [self.table(caption, [column], was_wrong[self.rows])])

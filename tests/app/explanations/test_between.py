@@ -289,5 +289,7 @@ def test_a_long_worked_solution_says_where_it_ends():
     blocks = solution(grown("iris", ensemble="adaboost"), "", 3)
     said = [block for block in blocks if isinstance(block, str)]
     assert any(line.startswith("Only the first 200 of 249 steps are worked out, which reach tree 41") for line in said)
+    assert headings(blocks)[-2].startswith("Step 204. Tree 41 joins")
+    assert "3 more steps of this tree are not shown." in said
     assert said[-1] == "130 more rows are not shown."
     assert "No round is complete yet" in solution(planted("iris", ensemble="forest"), "", 3)[-1]

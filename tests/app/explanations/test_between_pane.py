@@ -89,3 +89,9 @@ def test_a_phone_follows_the_links_and_step_goes_on(new_page, key, client):
     expect(page.locator("#headline")).to_have_text("Tree 1 starts from equal weights")
     page.locator("#step").click()
     expect(page.locator("#headline")).to_have_text("Tree 2 starts from the new weights")
+
+
+def test_followers_see_the_step_too(client, stranger):
+    run = run_page(client, "adaboost-ten-points", 4, ensemble="adaboost")
+    client.post(f"/api{run}/share").raise_for_status()
+    assert headline(stranger.get(f"{run}/live").text) == "Tree 1 joins with α = 0.424"

@@ -9,7 +9,7 @@ from app.explanations.arithmetic.impurity import NODE
 from app.explanations.arithmetic.similarity import Sums
 from app.explanations.blocks import Block
 from app.explanations.formatter import Formatter
-from app.explanations.nodes import settled
+from app.explanations.nodes import RESIDUE, settled
 from engine import Action, Bools, Ensemble, Floats, Splitter, Step, residual_sum, weight_of
 
 FEW = MOST_TARGETS + 1  # fewer rows are written out
@@ -46,7 +46,8 @@ def arithmetic(fmt: Formatter, step: Step, ensemble: Ensemble | None) -> list[Bl
     value = settled(fmt.task, step.result.value)
     if whole.classes:
         hessians = weights * abs(y) * (1 - abs(y))  # a residual is 1 - p or -p
-        sums = Sums(fmt.centre(splitter.stats) * weights.sum(), hessians.sum(), weights * y, hessians)
+        residuals, total = weights * y, float(weights @ y)  # all may be tiny, so what cancels is judged by their size
+        sums = Sums(total * (abs(total) > RESIDUE * abs(residuals).sum()), hessians.sum(), residuals, hessians)
         return [*totals(fmt, sums, NODE), similarity.newton_step(sums, len(whole.classes), value, NODE)]
     before, rows = ensemble.sums_before(fmt.task.training.member), splitter.rows.row
     assert before

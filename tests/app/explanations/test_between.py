@@ -293,3 +293,11 @@ def test_a_long_worked_solution_says_where_it_ends():
     assert "3 more steps of this tree are not shown." in said
     assert said[-1] == "130 more rows are not shown."
     assert "No round is complete yet" in solution(planted("iris", ensemble="forest"), "", 3)[-1]
+
+
+def test_a_newton_step_on_tiny_residuals_keeps_their_sum():
+    outputs = [line for line in Shown(book("troll-2", learning_rate=2, trees=60), 59, "join").equations if line.working]
+    outputs = [line for line in outputs if line.name.text == "Output"]
+    assert outputs
+    for line in outputs:
+        assert evaluate(line.working, 12) == pytest.approx(line.result.value, abs=1e-6)

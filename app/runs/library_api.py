@@ -17,6 +17,7 @@ class RunSummary(BaseModel):
     id: str
     name: str
     dataset: str
+    ensemble: str | None
     algorithm: str
     target: str
     shared: bool
@@ -24,7 +25,7 @@ class RunSummary(BaseModel):
 
     @classmethod
     def of(cls, row: RunRow) -> "RunSummary":
-        settings = {name: row.settings[name] for name in ("algorithm", "target")}
+        settings = {name: row.settings.get(name) for name in ("ensemble", "algorithm", "target")}
         return cls(id=row.id, name=row.name, dataset=row.dataset, shared=row.shared, updated=row.updated, **settings)
 
 

@@ -31,7 +31,7 @@ from engine.ensembles.single import single_tree_scores
 from engine.ensembles.stages import Rows, Stages
 from engine.ensembles.whole import whole_members
 from engine.errors import NotFound, Refusal
-from engine.evaluation.scores import Metric, metric_of
+from engine.evaluation.scores import Accuracy, Metric, metric_of
 from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
@@ -175,11 +175,15 @@ class Ensemble(Model):
 
     def metric_after(self, rounds: int, rows: Rows) -> Metric | None:
         """None without such rows."""
-        if rows == "out_of_bag" and self.method.is_boosting:
+        part = "train" if rows == "out_of_bag" else rows
+        if not len(self.task.parts[part]) or (rows == "out_of_bag" and self.method.is_boosting):
             return None
-        predicted, actual = self.stages.predicted(self.sums("train" if rows == "out_of_bag" else rows, rounds), rows)
-        if not len(actual):
+        wrong, count = self.stages.loss(self.members, rounds, rows)
+        if not count:
             return None
+        if not self.task.regression and count == len(self.task.parts[part]):  # which spares adding up the votes again
+            return Accuracy.of(count, wrong, self.task.baseline_losses[part])
+        predicted, actual = self.stages.predicted(self.sums(part, rounds), rows)
         target = self.task.target
         baseline = target.losses(np.array(target.baseline(self.task.parts["train"].target)), actual).sum()
         return metric_of(self.task, actual, target.losses(predicted, actual), float(baseline))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 
@@ -126,3 +127,22 @@ def test_rows_show_a_members_arithmetic(client):
         assert row["score_before"] == pytest.approx(math.log(9 / 5))
         assert row["residual"] == pytest.approx((row["actual"] == "Yes") - 9 / 14)
         assert row["score_after"] == pytest.approx(later["score_before"])
+
+
+ONE_ROW = {"csv": "x,y\n1,a", "columns": {"x": "numeric"}}
+AWKWARD = [{"ensemble": method, **ONE_ROW} for method in ("forest", "adaboost", "gradient_boosting")]
+READS = "", "/tree", "/nodes/0", "/members", "/members/0/rows", "/confusion", "/residuals", "/importance", "/rows"
+READS += "/regions", "/rules", "/prune/auto", "/export/json"
+POSTS = {"/predict": {"rows": [{}]}, "/cross-validation": {"folds": 2}, "/keep": {}, "/fork": {}}
+
+
+@pytest.mark.parametrize("kind", KINDS + AWKWARD, ids=lambda kind: f"{kind['ensemble']} on {kind.get('dataset')}")
+def test_every_route_answers_or_refuses_at_every_stage(client, kind):
+    url = started(client, trees=2, **kind)
+    for advance in ({"count": 1}, {"unit": "tree"}, {"count": 10_000}, {}):
+        replies = [client.get(url + path) for path in READS]
+        for reply in replies + [client.post(url + path, json=body) for path, body in POSTS.items()]:
+            assert reply.status_code in (200, 201, 422), (reply.url, reply.text)
+            assert not re.search(r'NaN|Infinity|"(accuracy|rmse|baseline|score)":null', reply.text)
+        ok(client.post(f"{url}/rewind", json={"step": 0}))
+        ok(client.post(f"{url}/step", json=advance))

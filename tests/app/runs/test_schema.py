@@ -22,6 +22,9 @@ CHECKS = [schemathesis.checks.not_a_server_error, content_type_conformance, resp
 RUNS = [
     {"dataset": "golf-unknown", "algorithm": "c45", "validation": 0.3},
     {"dataset": "hours-played", "algorithm": "chaid", "alpha_split": 1, "validation": 0.3},
+    {"dataset": "hours-played", "ensemble": "forest", "trees": 3, "validation": 0.3},
+    {"dataset": "golf-unknown", "ensemble": "adaboost", "trees": 3},
+    {"dataset": "contact-lenses", "ensemble": "gradient_boosting", "trees": 2, "l2": 1, "validation": 0.3},
 ]
 EXAMPLES = 8  # for each operation; TREESTEP_FUZZ asks for more
 
@@ -37,9 +40,10 @@ def test_operation(schema, live, client, key, method, path):
     operation = schema[path][method]
     dataset = upload(client, "a,b,y\n1.5,p,u\n2.5,q,v\n,q,v")["id"]
     runs = [client.post("/api/runs", json=run).json()["id"] for run in RUNS]
-    for run in runs:
-        client.post(f"/api/runs/{run}/step")
+    for run, asked in zip(runs, RUNS, strict=True):
+        client.post(f"/api/runs/{run}/step", json={"unit": "tree", "count": 2} if "ensemble" in asked else {})
     real = {"run_id": st.sampled_from(runs), "dataset_id": st.just(dataset), "node": st.integers(0, 2)}
+    real["member"] = st.integers(0, 2)
 
     @settings(
         max_examples=int(os.environ.get("TREESTEP_FUZZ", EXAMPLES)),

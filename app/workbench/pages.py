@@ -9,7 +9,7 @@ from app.web.rendering import is_htmx, page
 from app.workbench.explaining import finer_redo, finer_step
 from app.workbench.extensions import features_of
 from app.workbench.inspector import tab_content, tab_named
-from app.workbench.timeline import single_tree_score
+from app.workbench.timeline import store_single_tree
 from engine import NO_LIMIT, Ensemble, Job, Model, Pruner, Reason, Refusal, TreeModel
 
 router = APIRouter(prefix="/runs/{run_id}")
@@ -67,10 +67,15 @@ async def press_keep(requested: RequestedView) -> Response:
     return await changed(requested, edit)
 
 
-@router.get("/single-tree", status_code=204)
+@router.post("/single-tree", status_code=204)
 async def grow_single_tree(requested: RequestedView, while_connected: WhileConnected) -> None:
     """For the timeline of an ensemble on a large table, which the page then asks for again."""
-    await while_connected(lambda job: single_tree_score(requested.open(job), wait=True))
+
+    def work(job: Job) -> None:
+        requested.app.runs.row(requested.owner, requested.run_id, to_change=True)
+        store_single_tree(requested.open(job))
+
+    await while_connected(work)
 
 
 @router.post("/auto")

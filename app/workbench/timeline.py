@@ -23,6 +23,7 @@ LEAST_STEPS = 4
 LEAST_RANGE = 0.1  # of accuracy, so that a row or two does not look like a gulf
 PRUNING_ROOM = 1.35  # the chart is at least this many times as wide as its growth
 LABEL_GAP = 10
+SINGLE_TREE = "single tree"  # among a run's stored results
 
 Scores = dict[Rows, Floats]
 
@@ -92,24 +93,31 @@ def timeline_view(view: View) -> Timeline:
     )
 
 
-def single_tree_score(view: View, wait: bool = False) -> float | None:
-    """What an ensemble has to beat. On a large table it is None until a request that can `wait` has grown that tree."""
+def store_single_tree(view: View) -> None:
+    """Its score is kept with the run, where every server process finds it."""
+    if view.ensemble and _single_tree(view, view.ensemble) is None:
+        score = _grown_single_tree(view, view.ensemble)
+        view.app.store.results.set_study(view.run.row, SINGLE_TREE, repr(score).encode())
 
-    def grown() -> Floats:
-        with suppress(TooLarge):
-            if view.ensemble:
-                return np.array([view.ensemble.single_tree(view.job)[view.task.judged_on]])
-        return np.array([np.nan])
 
-    cache, key = view.app.cache, (view.run.row.dataset, "single tree", view.run.row.id)
-    score = cache.fetch(key, grown) if wait or view.task.cells < SMALL_CELLS else cache.get(key)
-    return None if score is None else score.item()
+def _single_tree(view: View, ensemble: Ensemble) -> float | None:
+    """The score to beat. On a large table, no click waits for that tree: it is None until it has been stored."""
+    if view.task.cells < SMALL_CELLS:
+        return _grown_single_tree(view, ensemble)
+    stored = view.app.store.results.latest_study(view.run.row.id, [SINGLE_TREE])
+    return float(stored[1]) if stored else None
+
+
+def _grown_single_tree(view: View, ensemble: Ensemble) -> float:
+    with suppress(TooLarge):
+        return ensemble.single_tree(view.job)[view.task.judged_on]
+    return math.nan
 
 
 def _over_rounds(view: View, ensemble: Ensemble) -> Timeline:
     """A tree that is growing has no say yet, so the score stays that of the round before it."""
     scores, last = {rows: ensemble.curve(rows) for rows in scored_rows(ensemble)}, ensemble.rounds
-    at, single = ensemble.rounds_at(view.run_step), single_tree_score(view)
+    at, single = ensemble.rounds_at(view.run_step), _single_tree(view, ensemble)
     shown = [float(values[at]) for values in scores.values()]
     if last > 1:  # the leap from no tree to one would flatten all the rest
         scores = {rows: np.append(np.nan, values[1:]) for rows, values in scores.items()}

@@ -92,4 +92,4 @@ document.addEventListener("input", ({ target }) => {
 
 // On a large table, the single tree that an ensemble is compared with grows beside the clicks, not ahead of them.
 const singleTree = byId("timeline")?.dataset.singleTree;
-if (singleTree) fetch(singleTree).then(({ ok }) => ok && go({}, { passing: true }), () => {});
+if (singleTree) fetch(singleTree, { method: "POST" }).then(({ ok }) => ok && go({}, { passing: true }), () => {});

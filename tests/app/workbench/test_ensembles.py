@@ -59,14 +59,15 @@ def test_next_tree_is_one_press_that_back_undoes(client):
 
 def test_only_the_newest_tree_is_edited_and_an_earlier_one_is_gone_on_from(client):
     run = run_page(client, **TEN_POINTS, finish=True)
-    assert 'id="prune-here"' in client.get(f"{run}?member=2").text
+    assert 'id="prune-here"' in client.get(f"{run}?member=2&node=0").text
+    assert 'id="node-actions"' not in client.get(run).text  # the tree's joining is on view, and no node
     page = client.get(f"{run}?to_tree=1")
     assert tiles(page)[1].startswith("Tree 1,")
     assert 'id="prune-here"' not in page.text
     assert "drop the 2 trees after it" in page.text
     page = submit(client, page, "go-on-form")
     assert len(tiles(page)[0]) == 1
-    page = submit(client, page, "prune-here-form")
+    page = submit(client, client.get(f"{run}?node=0"), "prune-here-form")
     assert tiles(page)[1] == "Tree 1, growing"
     assert 'id="restore"' in page.text
 
@@ -124,7 +125,7 @@ def test_nonsense_is_passed_over(client, ensemble):
     ):
         assert client.get(f"{run}?tab=members&{query}", headers=HTMX).status_code == 200, query
     assert client.post(f"{run}/keep", headers=HTMX).status_code == 422
-    assert client.get(f"{run}/single-tree").status_code == 204
+    assert client.post(f"{run}/single-tree").status_code == 204
 
 
 def test_the_strip_is_a_window_that_stays_still_while_a_tile_in_it_is_opened():

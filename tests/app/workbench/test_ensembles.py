@@ -206,7 +206,14 @@ def test_on_a_small_phone_and_a_large_table_the_single_tree_comes_later(new_page
     page = new_page(viewport={"width": 320, "height": 640}, has_touch=True, color_scheme="dark")
     values = np.random.default_rng(0).integers(0, 9, (4000, 8))
     csv = "a,b,c,d,e,f,g,h,y\n" + "".join(f"{','.join(map(str, row))},{'xy'[int(row[0] > row[1])]}\n" for row in values)
-    run = open_run(page, "large", csv, ensemble="bagging", max_depth=2, finish=True)
+    run = open_run(
+        page,
+        "A table whose name is far too long for the header of a phone",
+        csv,
+        ensemble="bagging",
+        max_depth=2,
+        finish=True,
+    )
     expect(page.locator("#single-tree")).to_contain_text("one tree")
     page.tap("#trees-earlier")
     page.tap("#go-on")

@@ -16,7 +16,7 @@ RAMP = [ramp(shade / (SHADES - 1)) for shade in range(SHADES)]
 UNKNOWN_CLASS = "#8c8c8c"
 THICKENING = 1.3  # each layer of points has so many times as many as the one over it
 ROOMY = 28  # pixels between points, at which marks have the palette's size
-SMALLEST, LARGEST = 0.4, 2.6  # of a mark whose area shows a weight
+SMALLEST, LARGEST = 0.4, 2.3  # of a mark whose area shows a weight
 PIXELS = np.array([str(pixel) for pixel in range(MOST + 1)], object)  # looking them up is quicker than spelling them
 
 
@@ -76,15 +76,15 @@ def draw_points(
     is_hollow = np.zeros(count, np.bool_) if is_hollow is None else is_hollow
     depth = (np.log1p(found.points.jitter.above) / math.log(THICKENING)).astype(np.int64)
     order = np.lexsort((np.where(depth % 2, shades, -shades), -depth, is_hollow, -sizes, is_lit))
-    shades, is_lit, sizes, is_hollow = shades[order], is_lit[order], sizes[order], is_hollow[order]
-    looks = np.array((shades, is_lit, sizes, is_hollow))
+    looks = np.array((shades, sizes, is_hollow, is_lit)).take(order, axis=1)
     starts = [0, *(np.flatnonzero((looks[:, 1:] != looks[:, :-1]).any(axis=0)) + 1).tolist()][:count]
+    ends = [*starts[1:], count]
     words = PIXELS[np.column_stack(at)[order].round().astype(np.int64).ravel()].tolist()
     layers = [
-        Layer(shades.item(start), " ".join(words[2 * start : 2 * end]), sizes.item(start), is_hollow.item(start))
-        for start, end in zip(starts, [*starts[1:], count], strict=False)
+        Layer(int(shade), " ".join(words[2 * start : 2 * end]), size, bool(hollow))
+        for (shade, size, hollow, _), start, end in zip(looks.T[starts].tolist(), starts, ends, strict=False)
     ]
-    faint = len(starts) - int(is_lit[starts].sum())
+    faint = len(starts) - int(is_lit[order[starts]].sum())
     room = abs((frame.x.end - frame.x.start) * (frame.y.end - frame.y.start))
     return Points(
         {shade: paint_of(task, shade) for shade in sorted({layer.shade for layer in layers})},

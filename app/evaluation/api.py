@@ -3,10 +3,10 @@
 from typing import Annotated
 
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
-from app.runs.rows import RowQuery, Rows, rows_at
+from app.runs.rows import RowQuery, Rows, rows_at, whole_or_member
 from app.runs.view import AtStep, OpenRun, PathTree, UsingWhich, ViewedModel, model_on_view
 from app.web import WhileConnected
 from engine import (
@@ -28,6 +28,14 @@ from engine import Axis as RegionAxis
 router = APIRouter(prefix="/runs/{run_id}", tags=["Evaluation"])
 
 Judged = Annotated[Part | None, Query(description="By default the validation rows, or else the training rows.")]
+OneMember = Annotated[int | None, Query(description="One tree of an ensemble, from 0, in place of the whole.")]
+
+
+def _judged_model(model: ViewedModel, member: OneMember = None, part: Judged = None) -> Model:
+    return whole_or_member(model, member, part)
+
+
+JudgedModel = Annotated[Model, Depends(_judged_model)]
 
 
 class RowsAsked(RowQuery):
@@ -36,7 +44,7 @@ class RowsAsked(RowQuery):
     step: AtStep = None
     path_tree: PathTree = None
     using: UsingWhich = None
-    member: int | None = Field(None, description="An ensemble's tree, from 0: its own sample and predictions.")
+    member: OneMember = None
 
 
 class Axis(BaseModel):
@@ -66,7 +74,7 @@ class Regions(BaseModel):
 
 @router.get("/confusion")
 def get_confusion(
-    model: ViewedModel,
+    model: JudgedModel,
     part: Judged = None,
     classes: Annotated[int, Query(ge=1, le=1000, description="The most classes that the matrix names.")] = 50,
 ) -> Confusion:
@@ -76,7 +84,7 @@ def get_confusion(
 
 @router.get("/residuals")
 def get_residuals(
-    model: ViewedModel, part: Judged = None, rows: Annotated[int, Query(ge=1, le=100_000)] = 1000
+    model: JudgedModel, part: Judged = None, rows: Annotated[int, Query(ge=1, le=100_000)] = 1000
 ) -> Residuals:
     """Predicted against actual, for a numeric target."""
     return residuals(model, part or model.task.judged_on, rows)
@@ -84,7 +92,7 @@ def get_residuals(
 
 @router.get("/importance")
 async def get_importance(
-    model: ViewedModel,
+    model: JudgedModel,
     wait: WhileConnected,
     part: Judged = None,
     repeats: Annotated[int, Query(ge=1, le=50)] = USUAL_REPEATS,
@@ -102,15 +110,14 @@ def get_rows(run: OpenRun, query: Annotated[RowsAsked, Query()]) -> Rows:
 
 @router.get("/regions")
 async def get_regions(
-    model: ViewedModel,
+    model: JudgedModel,
     wait: WhileConnected,
     x: str | None = None,
     y: str | None = None,
     part: Part = "train",
-    member: Annotated[int | None, Query(description="One tree of an ensemble, from 0, in place of the whole.")] = None,
 ) -> Regions:
     """The model's answers over two attributes; by default the first two that it uses. `y` may be the target."""
-    return await wait(lambda job: _regions(model if member is None else model.member(member), x, y, part, job))
+    return await wait(lambda job: _regions(model, x, y, part, job))
 
 
 def _regions(model: Model, x: str | None, y: str | None, part: Part, job: Job) -> Regions:

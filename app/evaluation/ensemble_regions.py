@@ -40,7 +40,8 @@ class EnsembleChart:
         self._round, self._name = view.member // ensemble.per_round, f"tree {view.member + 1:,}"
         self._tree, self.found = tree_regions(view.tree, found.points), found
         self._has_strip = found.is_alone and size.height >= LEAST_HEIGHT
-        self.lines: list[Line] = []
+        self.lines: list[Line] = []  # under the points
+        self.steps = ""  # over them
         self.caption: Label | None = None
         self.weights: tuple[Floats | None, Bools | None] = None, None  # of the points, and which were not drawn
         self.notes: list[str] = []
@@ -49,6 +50,8 @@ class EnsembleChart:
         self.shading = shading(view.task, self.found, self._tree, self.frame)
         self.legend += filter(None, [self._sizes()])
         self.notes[:0] = self.legend
+        if not ensemble.rounds:
+            self.legend[0] = self.notes[0] = "No round is complete: this is the starting answer."
         if not found.grid.settled.all() and (others := found.others):
             self.legend[0] = f"{capital(self._so_far)}, averaged over {plural(len(others), 'other attribute')}."
             self.notes.append(
@@ -70,7 +73,7 @@ class EnsembleChart:
     @property
     def _so_far(self) -> str:
         trees = len(self._ensemble.predictor.members)
-        return plural(trees, "tree") if trees else "no tree yet"
+        return plural(trees, "tree")
 
     def _areas(self) -> list[str]:
         found, task, shares = self.found, self._view.task, self.found.grid.shares
@@ -101,11 +104,14 @@ class EnsembleChart:
             self._residuals(self._method, other)
         else:
             self.frame = region_frame(found, self._size)
-        for look, some in (("earlier" if is_sum else "member", other), ("steps", found)):
-            self.lines.append(Line(look, staircase(some, self.frame, self.frame.y.all(some.grid.prediction[0]))))
-        if is_sum:
-            return [f"Bold line: the sum of {self._so_far}.", f"Grey line: the sum before {self._name}."]
-        return [f"Bold line: the mean of {self._so_far}; green: {self._name}."]
+        self.steps, beside = (
+            staircase(it, self.frame, self.frame.y.all(it.grid.prediction[0])) for it in (found, other)
+        )
+        self.lines.append(Line("earlier" if is_sum else "member thin", beside))
+        if not is_sum:
+            return [f"Bold line: the mean of {self._so_far}; green: {self._name}."]
+        earlier = [f"Grey line: the sum before {self._name}."] * (self._round < self._ensemble.rounds)
+        return [f"Bold line: the start plus {self._so_far}.", *earlier]
 
     def _residuals(self, method: GradientBoosting, before: Regions) -> None:
         points, fitted = self.found.points, self._tree.grid.prediction[0]

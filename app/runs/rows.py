@@ -68,9 +68,7 @@ def rows_at(model: Model, query: RowQuery, member: int | None = None) -> Rows:
     """Naming a `member` gives its own sample and answers. Otherwise the node is the newest tree's."""
     tree = model.member(member)
     tree.check_node(query.node)
-    node, judge = tree.node(query.node), model if member is None else tree
-    if judge.task.residuals_of and query.part != "train":
-        raise Refusal("A tree of gradient boosting predicts the training rows' residuals. Leave out member or part.")
+    node, judge = tree.node(query.node), whole_or_member(model, member, query.part)
     row, weight = reaching(node, query.part)
     if isinstance(model, Ensemble) and member is not None and query.part == "train":
         row, weight = in_sample(member_sample(model, member), row, weight)
@@ -86,6 +84,14 @@ def rows_at(model: Model, query: RowQuery, member: int | None = None) -> Rows:
         offset=query.offset,
         rows=described(judge, query.part, row[page], weight[page]),
     )
+
+
+def whole_or_member(model: Model, member: int | None, part: Part | None) -> Model:
+    """The one whose answers for a part's rows are asked for."""
+    judge = model if member is None else model.member(member)
+    if judge.task.residuals_of and part not in ("train", None):
+        raise Refusal("A tree of gradient boosting predicts the training rows' residuals. Leave out member or part.")
+    return judge
 
 
 def reaching(node: Node, part: Part, among: Ints | None = None) -> tuple[Ints, Floats]:

@@ -104,6 +104,7 @@ def test_a_members_rows_are_its_own_sample(client):
         ("0.1", 1), ("0.2", 2), ("0.3", 1), ("0.4", 2), ("0.5", 1), ("0.6", 1), ("0.9", 2),
     ]  # fmt: skip
     assert [sum(row["error"] for row in each["rows"]) for each in (own, whole)] == [1, 0]
+    assert [ok(client.get(f"/api{path}/confusion?{query}"))["accuracy"] for query in ("member=0", "")] == [0.7, 1]
     assert "Tree 1’s sample; 3 out of bag" in words(tab(client, path, "rows", "member=0"))
     assert "Tree 1. One rule for each leaf" in (rules := words(tab(client, path, "rules", "member=0")))
     assert "From 4 drawn rows." in rules
@@ -115,7 +116,9 @@ def test_residuals_stand_beside_the_real_target(client):
     assert "P(Yes) Residual" in (listed := words(tab(client, path, "rows", "member=0")))
     assert "Yes 0.6667 0.3333" in listed
     assert ok(client.get(f"/api{path}/rows?member=0"))["rows"][0]["cells"][-1] == "Yes"
-    assert client.get(f"/api{path}/rows?member=0&part=validation").status_code == 422
+    for route in ("rows", "regions", "residuals", "importance"):
+        assert client.get(f"/api{path}/{route}?member=0").status_code == 200
+        assert "training rows' residuals" in client.get(f"/api{path}/{route}?member=0&part=validation").text
 
 
 def test_the_regions_of_the_whole_and_of_one_member(client):

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from app.datasets.examples import EXAMPLES
+from tests.browsing import assert_accessible
 from tests.clients import HTMX, ok, run_page
 
 TABS = "rows", "regions", "try", "importance", "outline", "rules", "leaves"
@@ -129,12 +130,15 @@ def test_the_regions_of_the_whole_and_of_one_member(client):
     assert (first["x"]["edges"][1:-1], "shares" in first) == ([2.5], False)
 
 
-def test_an_examples_terms_open_their_trees(page, live):
+def test_an_examples_terms_open_their_trees(page):
     run = page.request.post("/api/runs", data={"dataset": "moons", "ensemble": "forest", "trees": 30}).json()["id"]
     page.request.post(f"/api/runs/{run}/finish")
-    page.goto(f"/runs/{run}?tab=try&{ROW}")
+    page.goto(f"/runs/{run}?tab=try&beside=regions.rows&{ROW}")
     page.click("#terms-earlier")
     page.click("#term-13")
     expect(page.locator("#try-path")).to_contain_text("Path in tree 14")
     expect(page.locator("#try-terms .chosen a")).to_have_text("14")
     expect(page.locator("#try-totals")).to_contain_text("of 30 votes")
+    page.locator("#region-links a").first.dispatch_event("click")
+    expect(page.locator("#rows-selection")).to_contain_text("Tree 14: ")
+    assert_accessible(page)

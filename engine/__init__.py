@@ -32,6 +32,7 @@ from engine.ensembles.studies import (
     instability,
     sampling_notes,
 )
+from engine.ensembles.votes import TIE
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.comparing import MOST_VARIANTS, ComparedModels, Variant, compared
 from engine.evaluation.confusion import (
@@ -120,7 +121,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Ensembles
     "BAGGED", "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
     "Sums", "Gradients", "rows_at_leaves", "Arrivals",
-    "Contributions", "contributions", "MemberSample", "member_sample", "running_total",
+    "Contributions", "contributions", "MemberSample", "member_sample", "running_total", "TIE",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",

@@ -44,23 +44,20 @@ class EnsembleChart:
         self.steps = ""  # over them
         self.caption: Label | None = None
         self.weights: tuple[Floats | None, Bools | None] = None, None  # of the points, and which were not drawn
-        self.notes: list[str] = []
 
-        self.legend = self._steps() if found.is_steps else self._areas()
+        what, more = self._steps() if found.is_steps else self._areas()
         self.shading = shading(view.task, self.found, self._tree, self.frame)
-        self.legend += filter(None, [self._sizes()])
-        self.notes[:0] = self.legend
-        if not ensemble.rounds:
-            self.legend[0] = self.notes[0] = "No round is complete: this is the starting answer."
+        what, sizes = what if ensemble.rounds else "No round is complete: this is the starting answer.", self._sizes()
+        self.legend = [what, sizes or more * found.is_steps]  # always two lines, lest the picture change its size
+        self.notes = list(filter(None, (what, more, sizes)))
         if not found.grid.settled.all() and (others := found.others):
-            self.legend[0] = f"{capital(self._so_far)}, averaged over {plural(len(others), 'other attribute')}."
+            self.legend[0] = f"{self._so_far}, averaged over {plural(len(others), 'other attribute')}."
             self.notes.append(
                 f"It is averaged over {joined(others)}: a split on one of them is taken every way, "
                 "by its branches’ rows. This is called partial dependence."
             )
         if self.shading.chart.seams:
             self.notes.append(f"Dotted lines are the splits of {self._name}.")
-        self.legend[1:] = self.legend[1:][-1:] or [""]
 
     @property
     def places(self) -> tuple[Floats, Floats]:
@@ -72,10 +69,10 @@ class EnsembleChart:
 
     @property
     def _so_far(self) -> str:
-        trees = len(self._ensemble.predictor.members)
-        return plural(trees, "tree")
+        return plural(len(self._ensemble.predictor.members), "tree")
 
-    def _areas(self) -> list[str]:
+    def _areas(self) -> tuple[str, str]:
+        """Gives what is drawn, and more about it."""
         found, task, shares = self.found, self._view.task, self.found.grid.shares
         measure = "probability" if self._method.vote != "class" else "share of the vote"
         if shares is None or not self._has_strip or len(task.classes) > MOST_CLASSES:
@@ -89,11 +86,11 @@ class EnsembleChart:
                     Line("share", staircase(found, self.frame, height(shares[0, :, label])), paint(label).colour)
                 )
         if shares is None:
-            return [f"Colour: the {'sum' if self._method.on_residuals else 'mean'} of {self._so_far}."]
-        self.notes.append(f"The deeper a class’s colour, the further its {measure} is ahead of the next.")
-        return [f"Shade: the {'probability from' if self._method.on_residuals else 'vote of'} {self._so_far}."]
+            return f"Colour: the {'sum' if self._method.on_residuals else 'mean'} of {self._so_far}.", ""
+        more = f"The deeper a class’s colour, the further its {measure} is ahead of the next."
+        return f"Shade: the {'probability from' if self._method.on_residuals else 'vote of'} {self._so_far}.", more
 
-    def _steps(self) -> list[str]:
+    def _steps(self) -> tuple[str, str]:
         """The sum or the mean, and beside it the sum before the tree on view, or else that tree."""
         found, is_sum = self.found, self._method.on_residuals
         other = ensemble_regions(self._ensemble, found.points, self._round, self._view.job) if is_sum else self._tree
@@ -109,9 +106,9 @@ class EnsembleChart:
         )
         self.lines.append(Line("earlier" if is_sum else "member thin", beside))
         if not is_sum:
-            return [f"Bold line: the mean of {self._so_far}; green: {self._name}."]
-        earlier = [f"Grey line: the sum before {self._name}."] * (self._round < self._ensemble.rounds)
-        return [f"Bold line: the start plus {self._so_far}.", *earlier]
+            return f"Bold line: the mean of {self._so_far}; green: {self._name}.", ""
+        earlier = f"Grey line: the sum before {self._name}." if self._round < self._ensemble.rounds else ""
+        return f"Bold line: the start plus {self._so_far}.", earlier
 
     def _residuals(self, method: GradientBoosting, before: Regions) -> None:
         points, fitted = self.found.points, self._tree.grid.prediction[0]
@@ -119,7 +116,7 @@ class EnsembleChart:
         are_signs = method.is_absolute and not self._ensemble.members[self._view.member].has_joined
         shown = np.where(residuals >= 0, 1.0, -1.0) if are_signs else residuals
         low, high = extent(shown, fitted, [0], pad=0.08)
-        said = f"{'signs of the ' * are_signs}residuals, and {self._name} fitted to them"
+        said = f"{'signs of the ' * are_signs}residuals, and {self._name}{' fitted to them' * (points.part == 'train')}"
         height = self._with_strip(NumberAxis(low, high + (high - low) * 0.16), said, 0)
         (xs, _), ys, is_few = self.places, height(shown), len(shown) <= FEW_POINTS
         if is_few:

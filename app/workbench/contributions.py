@@ -13,14 +13,13 @@ from app.runs.paging import Page
 from app.runs.view import View
 from app.web.figures import amount, plural
 from app.web.sizes import Size
-from engine import Contributions, Ensemble, Floats, GradientBoosting
+from engine import TIE, Contributions, Ensemble, Floats, GradientBoosting
 
 PER_PAGE = 12
 USUAL_SIZE = Size(365, 112)
 MOST_POINTS = 200  # of a line
 MOST_CLASSES = 3  # whose totals are followed
 MOST_TERMS = 3  # of a sum of alphas
-TIED = 1e-9
 
 
 class Total(NamedTuple):
@@ -95,7 +94,7 @@ class Tally:
                 self.totals.append(Total(label, name, "", f"{amount(final)} of {plural(self.count, 'vote')}"))
             if place < 2:
                 self.columns[f"For {name}"] = [written(total.item(number)) for number in self.page.span]
-        if len(labels) > 1 and abs(totals[labels[0]][-1] - totals[labels[1]][-1]) <= TIED * whole[-1]:
+        if len(labels) > 1 and abs(totals[labels[0]][-1] - totals[labels[1]][-1]) <= TIE * whole[-1]:
             order = "in sorted order" if self._ensemble.method.is_sklearn else "in the table"
             self.notes.append(f"A tie goes to the class that comes first {order}.")
         if is_weighted and self._ensemble.method.is_sklearn:

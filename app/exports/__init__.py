@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from app.errors import NotFound
 from app.exports import document, outline, picture, python, sql, worked
-from engine import Job, Model, TreeModel
+from engine import Job
 
 TEXT = "text/plain"
-
-Writer = Callable[[Model, str, Job], str | bytes | Iterator[str]]
 
 
 @dataclass(frozen=True)
@@ -19,19 +18,16 @@ class Format:
     purpose: str
     suffix: str
     media_type: str
-    write: Writer  # an iterator is drawn from as the file is sent
-
-
-def _of_tree(write: Callable[[TreeModel, str, Job], str | bytes | Iterator[str]]) -> Writer:
-    return lambda model, name, job: write(model.member(), name, job)
+    write: Callable[[Any, str, Job], str | bytes | Iterator[str]]  # an iterator is drawn from as the file is sent
+    of_one_tree: bool = False  # it takes a TreeModel: of an ensemble, one member
 
 
 FORMATS = {
-    "svg": Format("Picture", "SVG", "Sharp at any size", ".svg", "image/svg+xml", _of_tree(picture.svg)),
-    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", _of_tree(picture.png)),
-    "dot": Format("Picture", "DOT", "For Graphviz", ".dot", "text/vnd.graphviz", _of_tree(outline.dot)),
-    "text": Format("Words", "Text", "An indented outline", ".txt", TEXT, _of_tree(outline.text)),
-    "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, _of_tree(outline.rules)),
+    "svg": Format("Picture", "SVG", "Sharp at any size", ".svg", "image/svg+xml", picture.svg, of_one_tree=True),
+    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", picture.png, of_one_tree=True),
+    "dot": Format("Picture", "DOT", "For Graphviz", ".dot", "text/vnd.graphviz", outline.dot, of_one_tree=True),
+    "text": Format("Words", "Text", "An indented outline", ".txt", TEXT, outline.text, of_one_tree=True),
+    "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, outline.rules, of_one_tree=True),
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),
     "latex": Format("Words", "LaTeX", "The worked solution", ".tex", "text/x-tex", worked.latex),
     "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),

@@ -7,19 +7,21 @@ from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
 from app.datasets.api import Options
 from app.datasets.service import file_turn
 from app.exports import FORMATS, format_named
+from app.exports.outline import member_title
 from app.exports.scored import Layout, scored_file
 from app.runs import saving
-from app.runs.schemas import Run
+from app.runs.schemas import Run, WhichMember
 from app.runs.services import App
 from app.runs.view import OpenRun, ViewedModel
 from app.web import Caller, WhileConnected
 from app.web.downloads import download
 from app.web.jobs import SMALL_CELLS
-from engine import Job, Using
+from engine import Ensemble, Job, Using
 
 router = APIRouter(prefix="/runs", tags=["Exports"])
 
 CELLS_PER_NODE = 20  # writing a node out costs about as much as growing on so many cells
+LONGEST_NAME = 45  # before a member's number, which a file's name must not lose
 
 
 @router.get("/{run_id}/export/{format}", response_class=Response)
@@ -28,13 +30,20 @@ async def export_run(
     model: ViewedModel,
     wait: WhileConnected,
     name: Annotated[str, Path(alias="format", json_schema_extra={"enum": list(FORMATS)})],
+    member: WhichMember = None,
 ) -> Response:
-    """The model as a file. A picture of a rule list shows the tree that it came from, and says so."""
+    """The model as a file. A picture of a rule list shows the tree that it came from, and says so.
+
+    Pictures, text and rules are of one `member` of an ensemble. The other formats are of the whole.
+    """
 
     def written(job: Job) -> Response:
         chosen = format_named(name)
-        with job.turn(max(CELLS_PER_NODE * model.nodes, SMALL_CELLS)):
-            return download(chosen.write(model, run.row.name, job), run.row.name, chosen.suffix, chosen.media_type)
+        subject, title = model.member(member) if chosen.of_one_tree else model, run.row.name
+        if chosen.of_one_tree and isinstance(model, Ensemble):
+            title = f"{title[:LONGEST_NAME]}{'…' * (len(title) > LONGEST_NAME)}, {member_title(model, member)}"
+        with job.turn(max(CELLS_PER_NODE * subject.nodes, SMALL_CELLS)):
+            return download(chosen.write(subject, title, job), title, chosen.suffix, chosen.media_type)
 
     return await wait(written)
 
@@ -49,7 +58,7 @@ async def score_file(
     using: Annotated[Using | None, Form(description="As in the query.")] = None,
     to: Annotated[Layout, Query(alias="format", description="Plain CSV, or the same form as the file.")] = "csv",
 ) -> Response:
-    """Every row of the file, with its prediction, probabilities and leaf rule. Columns are matched by name."""
+    """Every row of the file, with its prediction, probabilities and a tree's leaf rule. Columns are matched by name."""
     return await wait(lambda job: scored_file(app, model.using(using), file, options, to, job))
 
 

@@ -1,6 +1,6 @@
-"""The tree as JSON: the nodes as the API gives them, and with each split all that it takes to route a row.
+"""A model as JSON: the nodes as the API gives them, and with each split all that it takes to route a row.
 
-A rule list has the nodes of its tree, which its rules name.
+A rule list has the nodes of its tree, which its rules name. An ensemble has those of each member.
 """
 
 import math
@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from app.web.chunked import json_pieces
-from engine import SHARE, STAY, Job, Model, Program, Routing, each_node
+from engine import SHARE, STAY, EnsembleProgram, Job, Model, Program, Routing, each_node, program_of
 
 VERSION = 1
 
 
 def write(model: Model, name: str, job: Job) -> Iterator[str]:
-    program, task = Program(model.single("This export"), job), model.task
+    program, task = program_of(model, job), model.task
     document = {
         "format": f"treestep-{model.kind}",
         "version": VERSION,
@@ -26,13 +26,32 @@ def write(model: Model, name: str, job: Job) -> Iterator[str]:
             for column in task.attributes
         ],
         "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset"}),
-        "nodes": (_in_full(program, node) for node in each_node(model.member())),
     }
-    if program.rules:
-        document["rules"] = (
-            {"leaf": leaf, "conditions": [child for _, child in tests]} for leaf, tests in program.rules.items()
-        )
-    return json_pieces(document, inf_nan="strings")
+    return _pieces(document | (_tree(program) if isinstance(program, Program) else _ensemble(program, job)))
+
+
+def _pieces(fields: Mapping[str, object]) -> Iterator[str]:
+    return json_pieces(fields, inf_nan="strings")
+
+
+def _tree(program: Program) -> dict[str, Any]:
+    nodes = (_in_full(program, node) for node in each_node(program.model))
+    rules = ({"leaf": leaf, "conditions": [child for _, child in tests]} for leaf, tests in program.rules.items())
+    return {"nodes": nodes, "rules": rules} if program.rules else {"nodes": nodes}
+
+
+def _ensemble(ensemble: EnsembleProgram, job: Job) -> dict[str, Any]:
+    return {
+        "vote": ensemble.vote,
+        "start": ensemble.start,
+        "divisor": ensemble.divisor,
+        "tie_order": ensemble.tie_order or None,
+        "temperature": ensemble.temperature,
+        "members": (
+            _pieces({"index": number, "weight": weight, "class": label} | _tree(program))
+            for number, weight, label, program in ensemble.members(job)
+        ),
+    }
 
 
 def _in_full(program: Program, node: Mapping[str, Any]) -> dict[str, Any]:

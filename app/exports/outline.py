@@ -9,12 +9,13 @@ from app.explanations.nodes import full_label
 from app.explanations.rules import clause_text, conclusion_text, rule_text
 from app.explanations.scores import PART_NAMES, score_text
 from app.web.figures import amount
-from engine import Condition, Job, Node, TreeModel
+from engine import Condition, Ensemble, Job, Node, TreeModel, quoted
 
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 MOST_INDENT = 40  # levels; past it the depth is written out, or a deep tree's text would grow with its square
 KEPT_CLAUSES = 10_000
+MODEL_TITLES = {"tree": "A decision tree", "rules": "A pruned rule list", "ensemble": "An ensemble of trees"}
 BEFORE_RULES = "The tree before its rules were pruned. They may answer differently."  # a list has no picture of its own
 
 
@@ -25,6 +26,21 @@ def _branches(model: TreeModel) -> Iterator[tuple[Node, tuple[int, Condition] | 
         if node.is_split:
             branches |= {child: (node.column or 0, test) for child, test in zip(node.children, node.tests, strict=True)}
         yield node, branches.pop(node.id, None)
+
+
+def member_title(ensemble: Ensemble, number: int | None) -> str:
+    """As in "tree 3 of 100" or, where a round has one for each class, "tree 5 of 300 (round 2, for “Adelie”)"."""
+    number = ensemble.newest.number if number is None else number
+    title, classes = f"tree {number + 1:,} of {ensemble.size:,}", ensemble.task.classes
+    if not (classes and ensemble.method.on_residuals):
+        return title
+    label = quoted(classes[ensemble.method.column_of(number)])
+    return f"{title} ({f'round {number // ensemble.per_round + 1:,}, ' * (ensemble.per_round > 1)}for {label})"
+
+
+def caption_of(model: TreeModel, name: str) -> str | None:
+    """For a picture that is not of the whole model."""
+    return BEFORE_RULES if model.kind == "rules" else name if model.task.settings.ensemble else None
 
 
 def one_line(text: str) -> str:
@@ -60,8 +76,8 @@ def rules(model: TreeModel, name: str, job: Job) -> Iterator[str]:
 def dot(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     yield f"digraph {_quoted(name)} {{\n"
     yield '  node [shape=box, fontname="sans-serif"];\n  edge [fontname="sans-serif"];\n'
-    if model.kind == "rules":
-        yield f"  label={_quoted(BEFORE_RULES)};\n"
+    if caption := caption_of(model, name):
+        yield f"  label={_quoted(caption)};\n"
     for node, branch in _branches(model):
         label = _quoted("\n".join(full_label(node)))
         yield f"  {node.id} [label={label}{'' if node.is_split else ', style=rounded'}];\n"

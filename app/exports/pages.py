@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response, UploadFile
 
 from app.exports import FORMATS, Format
+from app.exports.outline import member_title
 from app.exports.scored import scored_file
 from app.runs.query import ViewQuery
 from app.runs.services import App
@@ -15,9 +16,12 @@ router = APIRouter(prefix="/runs/{run_id}")
 
 @router.get("/export")
 def export_dialog(view: OpenView, using: UsingWhich = None) -> Response:
+    tree = view.ensemble and member_title(view.ensemble, view.member)
     groups: dict[str, dict[str, Format]] = {}
     for name, described in FORMATS.items():
-        groups.setdefault(described.group, {})[name] = described
+        of_what = tree and (f"Only {tree}" if described.of_one_tree else "The whole ensemble")
+        groups.setdefault(of_what or described.group, {})[name] = described
+    groups = dict(reversed(groups.items())) if tree else groups
     query = ViewQuery().but(step=view.query.step, path_tree=view.path_tree, using=using)  # all that names the model
     model = view.model.using(using)
     return page(view.request, "exports/dialog.html", view=view, groups=groups, query=query, model=model)

@@ -3,9 +3,9 @@
 import math
 import re
 
-from app.drawing.text import fitted
+from app.drawing.text import fitted, width_of
 from app.drawing.tree import draw_tree
-from app.exports.outline import BEFORE_RULES
+from app.exports.outline import caption_of
 from app.exports.rasterise import rasterised
 from app.web.templating import templates
 from engine import Job, TreeModel
@@ -13,7 +13,7 @@ from engine import Job, TreeModel
 MOST_SVG_NODES, MOST_PNG_NODES = 2000, 150
 SHARPNESS, MOST_PIXELS, LONGEST_SIDE = 2, 32_000_000, 16_000
 MOST_KEYS, KEYS_ACROSS, KEY_WIDTH, KEY_HEIGHT, KEY_SIZE = 40, 8, 130, 20, 12  # the legend of the classes
-CAPTION_WIDTH, MARGIN = 400, 12
+MARGIN = 12
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -32,8 +32,8 @@ def _drawn(model: TreeModel, name: str, most: int) -> tuple[str, float, float]:
     classes, others = model.task.classes[:MOST_KEYS], len(model.task.classes) - MOST_KEYS
     classes += (f"and {others:,} more",) * (others > 0)
     width, height = picture.size
-    caption = BEFORE_RULES if model.kind == "rules" else None
-    width = max(width, CAPTION_WIDTH if caption else KEY_WIDTH)
+    caption = caption_of(model, name)
+    width = max(width, KEY_WIDTH, math.ceil(width_of(caption or "", KEY_SIZE)) + 2 * MARGIN)
     across = min(int(width // KEY_WIDTH), KEYS_ACROSS)
     keys = [
         (MARGIN + number % across * KEY_WIDTH, height + (number // across + 0.5) * KEY_HEIGHT, text)

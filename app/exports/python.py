@@ -1,14 +1,32 @@
-"""A tree or a rule list as a Python module: flat tables, and a loop that walks them. python.j2 is its text."""
+"""A model as a Python module: flat tables, and a loop that walks them. python.j2 is its text."""
 
+import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from app.exports.outline import MODEL_TITLES
 from app.web.jobs import giving_way
-from engine import CLASS_TOLERANCE, SHARE, STAY, Column, Job, Model, Program, Routing, dates, forms, numerals
+from engine import (
+    CLASS_TOLERANCE,
+    ENSEMBLE_NAMES,
+    SHARE,
+    STAY,
+    Column,
+    EnsembleProgram,
+    Job,
+    Model,
+    Program,
+    Routing,
+    dates,
+    forms,
+    numerals,
+    program_of,
+)
 
 # Whatever comes from a user enters the module through repr, and never in a comment or a docstring.
 TEMPLATES = Environment(
@@ -20,21 +38,24 @@ TEMPLATES.filters |= {"repr": repr, "giving_way": giving_way}
 NAN_IN_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "#NA"}
 
 
-def write(model: Model, name: str, job: Job) -> str:
-    program, task = Program(model.single("This export"), job), model.task
+MOST_SPELLED_OUT = 20_000  # branches of an ensemble: Python takes some kilobytes to compile each, so more go as JSON
+
+
+def write(model: Model, name: str, job: Job) -> str | Iterator[str]:
+    """An ensemble is written as it is sent, a tree at a time."""
+    program, task = program_of(model, job), model.task
     columns = program.columns.values()
     readings = {column.name: _reading(column) for column in columns}
     markers = {column.name: ("", *column.form.markers) for column in columns}
     missing = list(dict.fromkeys(markers.values()))
-    return TEMPLATES.get_template("python.j2").render(
+    pieces = TEMPLATES.get_template("python.j2").generate(
+        _tables(program, job) if isinstance(program, Program) else _ensemble(program, job),
+        kind=MODEL_TITLES[model.kind],
         name=name,
         target=task.target.name,
         classes=list(task.classes),
         missing=missing,
         columns={column: (missing.index(markers[column]), reading) for column, reading in readings.items()},
-        rules=program.rules,
-        splits={node: _split(program, split) for node, split in giving_way(program.splits.items())},
-        answers={node: _answer(program, node) for node in job.through(program.answering, "Writing")},
         has_labels=any(column.kind != "numeric" for column in columns),
         has_dates=any(column.form.holds != "number" for column in columns),
         has_doubts=any("nan" in readings[column.name] or _has_equal_labels(column) for column in columns),
@@ -45,6 +66,46 @@ def write(model: Model, name: str, job: Job) -> str:
         respellings=_in_python(numerals.RESPELLINGS),
         tolerance=CLASS_TOLERANCE,
     )
+    return "".join(pieces) if isinstance(program, Program) else pieces
+
+
+def _tables(program: Program, job: Job, as_probabilities: bool = True) -> dict[str, Any]:
+    classes = program.task.classes if as_probabilities else ()
+    return {
+        "ensemble": None,
+        "rules": program.rules,
+        "splits": {node: _split(program, split) for node, split in giving_way(program.splits.items())},
+        "answers": {
+            node: {classes[at]: p for at, p in program.distributions[node].items()}
+            if classes
+            else program.predictions[node]
+            for node in job.through(program.answering, "Writing")
+        },
+    }
+
+
+def _ensemble(ensemble: EnsembleProgram, job: Job) -> dict[str, Any]:
+    trees = ((member, _tables(member.program, job, ensemble.needs_probabilities)) for member in ensemble.members(job))
+    is_packed = ensemble.branches > MOST_SPELLED_OUT
+    return {
+        "ensemble": ensemble,
+        "title": ENSEMBLE_NAMES[str(ensemble.task.settings.ensemble)],
+        "start": dict(zip(ensemble.task.classes, ensemble.start, strict=False)) or ensemble.start[0],
+        "trees": trees,
+        "packed": _packed if is_packed else None,
+        "rules": None,
+    }
+
+
+def _packed(table: dict[int, object]) -> str:
+    """JSON has only text for keys, so a dict goes as its items."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {"": [(key, plain(item)) for key, item in value.items()]}
+        return list(map(plain, value)) if isinstance(value, list | tuple) else value
+
+    return json.dumps(plain(table), separators=(",", ":"))
 
 
 def _reading(column: Column) -> dict[str, Any]:
@@ -79,9 +140,3 @@ def _split(program: Program, split: Routing) -> tuple[object, ...]:
     special = {STAY: None, SHARE: {child: share for child, share in split.shares.items() if share > 0}}
     unseen = split.unseen if split.tests[0].exact else STAY
     return tests, special.get(split.missing, split.missing), special.get(unseen, unseen)
-
-
-def _answer(program: Program, node: int) -> object:
-    if program.task.regression:
-        return program.predictions[node]
-    return {program.task.classes[label]: p for label, p in program.distributions[node].items()}

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
+from itertools import chain
+from types import GeneratorType
 from typing import Literal
 
 from anyio import CapacityLimiter, to_thread
@@ -36,7 +38,7 @@ def chunked_json(**fields: object) -> Response:
 
 
 def json_pieces(fields: Mapping[str, object], inf_nan: Literal["null", "strings"] = "null") -> Iterator[str]:
-    """A JSON object. A field that is an iterator becomes an array, an item at a time."""
+    """A JSON object. A field that is an iterator becomes an array, whose items may be such pieces in their turn."""
 
     def written(value: object) -> str:
         return to_json(value, inf_nan_mode=inf_nan).decode()
@@ -46,7 +48,11 @@ def json_pieces(fields: Mapping[str, object], inf_nan: Literal["null", "strings"
         yield f"{',' * bool(position)}{written(name)}:"
         if isinstance(value, Iterator):
             yield "["
-            yield from ("," * bool(number) + written(item) for number, item in enumerate(value))
+            for number, item in enumerate(value):
+                if isinstance(item, GeneratorType):
+                    yield from chain(["," * bool(number)], item)
+                else:
+                    yield "," * bool(number) + written(item)
             yield "]"
         else:
             yield written(value)

@@ -54,7 +54,7 @@ class Program:
     """
 
     def __init__(self, model: TreeModel, job: Job) -> None:
-        self.task, self._tree = model.task, model.tree
+        self.task, self.model, self._tree = model.task, model, model.tree
         self.predictions = [self.task.target.label(value) for value in model.tree.nodes["prediction"].tolist()]
         read: list[int] = model.predictor.attributes_read().tolist()
         self.columns = {attribute: self.task.attributes[attribute] for attribute in read}

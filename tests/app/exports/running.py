@@ -10,6 +10,7 @@ import pytest
 from app.exports import FORMATS
 from engine.evaluation.predicting import predictions
 from engine.jobs import Job
+from tests.engine.models import random_table
 
 
 def exported(model, name):
@@ -44,6 +45,16 @@ def csv_rows(text, **dialect):
     return list(csv.DictReader(io.StringIO(text, newline=""), **dialect))
 
 
+def new_rows(seed):
+    """Many gaps, and labels that training never saw."""
+    rows = csv_rows(random_table(seed, rows=150, missing=0.35)[0])
+    for row in rows[::5]:
+        row["few"], row["grade"] = "never seen", "9"
+    for row in rows[::7]:
+        row["more"] = "z"
+    return [*rows, dict.fromkeys(rows[0])]
+
+
 def typed(model, rows):
     """With numbers as floats and gaps as None."""
     numeric = {column.name for column in model.task.attributes if column.kind == "numeric"}
@@ -55,6 +66,10 @@ def assert_agree(model, rows, declared=""):
     wanted = [found.prediction for found in predictions(model, rows)]
     predict = module(model)["predict"]
     assert [predict(row) for row in rows] == wanted
+    assert_sql_agrees(model, rows, wanted, declared)
+    return wanted
+
+
+def assert_sql_agrees(model, rows, wanted, declared=""):
     found = by_sql(exported(model, "sql"), model.task.table.names, rows, declared)
     assert found == (pytest.approx(wanted, rel=1e-12, abs=0) if model.task.regression else wanted)
-    return wanted

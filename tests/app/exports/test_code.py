@@ -12,15 +12,15 @@ import pytest
 import engine
 from app.datasets.examples import EXAMPLES
 from app.datasets.reading import ReadOptions, read_table
-from app.exports import sql
+from app.exports import sql_case
 from app.exports.sql_literals import Literals
 from engine.evaluation.predicting import predictions
 from engine.growth.overrides import Override
 from engine.pruning.plan import Pruner
 from engine.settings import Settings
-from tests.app.exports.running import assert_agree, by_sql, csv_rows, exported, module, own_rows, typed
+from tests.app.exports.running import assert_agree, by_sql, exported, module, new_rows, own_rows, typed
 from tests.app.models import grown, planted, planted_at_random
-from tests.engine.models import missing_methods, random_table
+from tests.engine.models import missing_methods
 
 RECIPES = [
     *({"algorithm": name} for name in ("id3", "c45", "cart", "stump")),
@@ -40,17 +40,7 @@ CASES = [
 @pytest.fixture(params=["case", "walk"])
 def either_form(request, monkeypatch):
     if request.param == "walk":
-        monkeypatch.setattr(sql, "MOST_LINES", 0)
-
-
-def new_rows(seed):
-    """Many gaps, and labels that training never saw."""
-    rows = csv_rows(random_table(seed, rows=150, missing=0.35)[0])
-    for row in rows[::5]:
-        row["few"], row["grade"] = "never seen", "9"
-    for row in rows[::7]:
-        row["more"] = "z"
-    return [*rows, dict.fromkeys(rows[0])]
+        monkeypatch.setattr(sql_case, "MOST_LINES", 0)
 
 
 def from_file(text, options, **settings):
@@ -76,7 +66,7 @@ def test_a_pruned_rule_list(settings, classes):
 
 
 def test_a_long_rule_is_bracketed_and_a_rule_may_have_no_conditions(monkeypatch):
-    monkeypatch.setattr(sql, "MOST_TERMS", 2)
+    monkeypatch.setattr(sql_case, "MOST_TERMS", 2)
     model = planted_at_random(3, rows=150, validation=0.4).stepped().pruned((Pruner(method="rules"),))
     assert max(len(model.rules.kept(leaf)) for leaf in model.rules.leaves) > 4
     assert_agree(model, new_rows(4))

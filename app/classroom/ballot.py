@@ -29,5 +29,5 @@ def node_rows(view: View) -> NodeRows | None:
     if sample.residuals is not None:
         here, _ = in_sample(sample, *reaching(view.tree.node(view.node), "train"))
         heading, figures = "Residual", [settled(view.tree.task, r) for r in sample.residuals[here[:MOST_ROWS]].tolist()]
-    lines = [[*row.cells, short(figure, 3)] for row, figure in zip(rows.rows, figures, strict=True)]
+    lines = [[*row.cells, short(figure)] for row, figure in zip(rows.rows, figures, strict=True)]
     return NodeRows([*rows.columns, heading], lines, rows.total)

@@ -114,8 +114,9 @@ def test_a_stranger_finds_nothing(client, other):
     assert state(client, run) == before
 
 
-def test_a_viewer_reads_and_changes_nothing(client, other):
-    run = shared_run(client, csv=TENNIS)
+@pytest.mark.parametrize("settings", [{}, {"ensemble": "forest", "trees": 2}], ids=["tree", "forest"])
+def test_a_viewer_reads_and_changes_nothing(client, other, settings):
+    run = shared_run(client, csv=TENNIS, **settings)
     client.post(f"/api/runs/{run['id']}/step")
     before = state(client, run)
     assert {attempt(other, route, run)[0] for route in ROUTES if "{dataset_id}" in route[2]} == {404}

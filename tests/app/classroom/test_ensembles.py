@@ -4,6 +4,7 @@ import html
 import re
 from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
 import pytest
 
 from app.datasets.examples import EXAMPLES
@@ -11,6 +12,7 @@ from tests.app.classroom.room import following, shared_run, until, vote
 from tests.clients import ok
 
 METHODS = "bagging", "forest", "adaboost", "gradient_boosting"
+OPEN_TILE = re.compile(r'aria-label="Tree (\d)[^>]*aria-current')
 
 
 def shared(client, ensemble, done=0, dataset="play-tennis", **settings):
@@ -104,8 +106,8 @@ def test_the_room_overrules_the_newest_tree(client, live, stranger, ensemble):
     ("dataset", "heading", "figures"),
     [
         ("bagging-ten-points", "Drawn", ["1"] * 7 + ["3"]),
-        ("adaboost-ten-points", "Weight", ["0.0714"] * 6 + ["0.167"] * 3 + ["0.0714"]),
-        ("body-weight", "Residual", ["15.2", "4.35", "−13.7", "1.45", "5.45", "−12.7"]),
+        ("adaboost-ten-points", "Weight", ["0.07143"] * 6 + ["0.1667"] * 3 + ["0.07143"]),
+        ("body-weight", "Residual", ["15.15", "4.35", "−13.7", "1.45", "5.45", "−12.7"]),
     ],
 )
 def test_voters_see_what_the_second_tree_learns_from(client, stranger, dataset, heading, figures):
@@ -124,9 +126,9 @@ def test_followers_see_the_tree_among_the_others_and_the_ensembles_score(client,
         scene = until(events, lambda scene: f"Step {run['step']}<" in scene)
     assert f"validation accuracy {run['metrics']['validation']['accuracy']:.1%} after 2 of 3" in scene
     assert ("out of bag" in scene.partition("</section>")[0]) == (ensemble in ("bagging", "forest"))
-    assert re.findall(r'aria-current="true"><b>(\d)', scene) == ["2"]
+    assert OPEN_TILE.findall(scene) == ["2"]
     for query, opened in ("member=0", "1"), ("step=1", "1"), ("member=99", "2"), ("member=x", "2"):
-        assert re.findall(r'aria-current="true"><b>(\d)', stranger.get(f"{path}/embed?{query}").text) == [opened]
+        assert OPEN_TILE.findall(stranger.get(f"{path}/embed?{query}").text) == [opened]
 
 
 @pytest.mark.parametrize("ensemble", METHODS)
@@ -136,3 +138,14 @@ def test_a_fork_from_within_a_tree_ends_as_the_run_does(client, stranger, ensemb
     ok(stranger.post(f"{fork}/finish"))
     for route in "members", "tree", "tree?member=1":
         assert ok(stranger.get(f"{fork}/{route}")) == ok(client.get(f"{api}/{route}"))
+
+
+def test_a_viewer_opens_a_large_ensembles_trees_but_grows_none(client, stranger):
+    rows = np.random.default_rng(0).integers(0, 9, (26_000, 20))
+    csv = "\n".join([",".join(f"x{column}" for column in range(20)), *(",".join(map(str, row)) for row in rows)])
+    path = shared(client, "forest", done=3, csv=csv.encode(), max_depth=2, validation=0)
+    page = stranger.get(f"{path}?member=0").raise_for_status().text
+    assert ("data-single-tree" in page, "data-single-tree" in client.get(path).text) == (False, True)
+    assert stranger.get(f"{path}/embed?member=1").status_code == 200
+    heavy = [stranger.post(f"{path}/single-tree"), stranger.post(f"/api{path}/cross-validation", json={})]
+    assert [reply.status_code for reply in heavy] == [403, 403]

@@ -12,7 +12,7 @@ from tests.app.classroom.room import following, shared_run, until, vote
 from tests.clients import ok
 
 METHODS = "bagging", "forest", "adaboost", "gradient_boosting"
-OPEN_TILE = re.compile(r'aria-label="Tree (\d)[^>]*aria-current')
+OPEN_TILE = re.compile(r'title="Tree (\d)[^>]*aria-current')
 
 
 def shared(client, ensemble, done=0, dataset="play-tennis", **settings):

@@ -11,6 +11,7 @@ from app.runs.schemas import UNREVISED, BaggedMetrics, Metrics, Revised, Run
 from app.runs.services import App
 from app.web import Caller, WhileConnected
 from app.web.chunked import chunked_json
+from app.web.jobs import giving_way
 from engine import PARTS, AdaBoost, Ensemble, Job, Member, Model, member_sample
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Ensembles"])
@@ -87,11 +88,9 @@ async def list_members(
     def work(job: Job) -> Response:
         ensemble = _ensemble(app.runs.open(caller.owner, run_id).model)
         members = ensemble.members[offset:][:limit]
-        return chunked_json(
-            total=len(ensemble.members),
-            best_round=ensemble.best_round or None,
-            members=(MemberEntry.of(ensemble, member) for member in members),
-        )
+        with job.turn(len(ensemble.task.parts["train"]), len(members)):  # an interval may take each row's error again
+            entries = [MemberEntry.of(ensemble, member) for member in giving_way(members)]
+        return chunked_json(total=len(ensemble.members), best_round=ensemble.best_round or None, members=iter(entries))
 
     return await wait(work)
 

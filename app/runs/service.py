@@ -197,12 +197,12 @@ class Runs:
         return retry_on_conflict(attempt, TRIES if revision is None else 1)
 
     def _load(self, row: RunRow) -> Run:
-        kept = self._cache.fetch(_key(row), lambda: self._opened(row))
-        if kept.row.revision == row.revision:
-            return Run(row, kept.model, kept.back)
-        return self._keep(self._moved(kept, row, kept.row.events_shared(row)))  # another process has changed it
+        kept = self._cache.fetch(_key(row), lambda: self._made(row), holds=lambda run: run.row.revision == row.revision)
+        return Run(row, kept.model, kept.back)
 
-    def _opened(self, row: RunRow) -> Run:
+    def _made(self, row: RunRow) -> Run:
+        if kept := self._cache.get(_key(row)):  # another process has changed it since
+            return self._keep(self._moved(kept, row, kept.row.events_shared(row)))
         events, roles = self._store.runs.outcomes(row), np.frombuffer(self._store.runs.roles(row.id), np.uint8)
         task = self._task(RunSettings.model_validate(row.settings), roles)
         with _giving_way() as job:

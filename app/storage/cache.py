@@ -65,16 +65,22 @@ class Cache:
             self._make_room(key)
         return value
 
-    def fetch(self, key: Key, make: Callable[[], Value], transient: bool = False) -> Value:
-        """A class arrives all at once, so one thread makes what is missing and the others wait for it."""
+    def fetch(
+        self,
+        key: Key,
+        make: Callable[[], Value],
+        transient: bool = False,
+        holds: Callable[[Value], bool] = lambda _: True,
+    ) -> Value:
+        """A class arrives all at once, so one thread makes what is missing or no longer holds. The others wait."""
         found: Value | None = self.get(key)
-        if found is None:
+        if found is None or not holds(found):
             with self._lock:
                 making = self._making.setdefault(key, threading.Lock())
             if making.locked():
                 self._before_waiting()
             with making:
-                if (found := self.get(key)) is None:
+                if (found := self.get(key)) is None or not holds(found):
                     found = self.put(key, make(), transient)
         return found
 

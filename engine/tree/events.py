@@ -171,9 +171,7 @@ def segments(event: bytes) -> Iterator[Segment]:
 
 
 def tree_of(tails: Sequence[Tail]) -> Tree:
-    """The first starts at step 0."""
-    if len(tails) == 1:
-        return Tree(tails[0].log)
+    """The first starts at step 0. Kernels get only the copies made here, since a read-only array is another type."""
     parts, dtypes = [bytearray() for _ in Log._fields], _dtypes(FIELDS, tails[0].log.stats.shape[1])
     for start, log in tails:
         kept = 0, 0, 0, 0

@@ -116,7 +116,7 @@ class _Members:
         if ending and any(map(len, ending)):
             expected = self._ended(tree.copy(), ending)
             require(_is_alike(ending, expected.log(tree.step + 1), "figures", "prediction"), "a tree joins wrongly")
-            tree.extend(ending)
+            tree = tree_of([Tail(0, tree.log()), Tail(tree.step + 1, ending)])
         before = self._ensemble.members
         self._keep((*before, Member.after(before[-1] if before else None, tree, {})))
         if self._ensemble.nodes > 2 * (most := most_nodes(self._ensemble.task)):

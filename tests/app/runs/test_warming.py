@@ -25,6 +25,9 @@ RUNS = [
     {"dataset": "penguins", "algorithm": "chaid", "exhaustive": True},
     {"dataset": "penguin-mass", "criterion": "absolute_error", "missing": "fractional", "max_depth": 2},
     {"dataset": "hours-played", "algorithm": "id3", "alpha_split": 0.5, "validation": 0.3},
+    {"dataset": "hours-played", "ensemble": "forest", "trees": 3},
+    {"dataset": "golf-unknown", "ensemble": "adaboost", "trees": 3},
+    {"dataset": "contact-lenses", "ensemble": "gradient_boosting", "trees": 2},
 ]
 METHODS = ["reduced_error", "cost_complexity", "rules", "auto", "pessimistic", "tidy"]
 NOT_CALLED = re.compile(r"\{(?!run_id|node)|/events$|/undo$|/redo$|/prune$")
@@ -65,6 +68,8 @@ async def newly_loaded(database_url):
                 )
                 assert reply.status_code < 500, path
                 answered += reply.is_success
+            saved = {"file": (await client.get(f"/api/runs/{run}/save")).content}
+            (await client.post("/api/runs/open", files=saved)).raise_for_status()
             for method in METHODS:
                 await client.post(f"/api/runs/{run}/prune", json={"method": method})
                 await client.post(f"/api/runs/{run}/predict", json={"rows": [{}]})

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.errors import Conflict, NotFound, Refusal
+from app.errors import Conflict, NotFound, Refusal, TooLarge
 from app.storage import schema
 from app.storage.quota import ROW_BYTES
 from app.storage.runs import Event, packed
@@ -118,3 +118,11 @@ def test_simultaneous_steps_lose_and_double_nothing(open_store, database_url):
     outcomes = stores[0].runs.outcomes(stores[0].runs.get(run_id))
     assert len(outcomes) == 61
     assert [int(outcomes[position - 1]) for position in positions] == list(range(60))
+
+
+def test_an_event_that_a_database_could_not_give_back_is_refused(store, monkeypatch):
+    run = add_run(store)
+    monkeypatch.setattr("app.storage.runs.MOST_EVENT_BYTES", 1_000_000)
+    with pytest.raises(TooLarge, match="limit of 1 MB at once"):
+        store.runs.append(run, Event(bytes(1_000_001), False))
+    assert store.runs.get(run.id) == run

@@ -14,7 +14,7 @@ from engine.data.task import Task
 from engine.ensembles.leaf_values import medians, newton_steps
 from engine.ensembles.member import write_step
 from engine.ensembles.method import Method, Sums
-from engine.ensembles.votes import softmax
+from engine.ensembles.votes import softmax, softmax_by_class
 from engine.growth.parameters import Criterion
 from engine.growth.training import Training
 from engine.memo import cached_property
@@ -51,8 +51,8 @@ class GradientBoosting(Method):
                 predicted, np.where(y >= predicted, 1.0, -1.0) if self.is_absolute else y - predicted, None
             )
         if (latest := self._latest)[0] is not sums:
-            latest = self._latest = sums, self.probabilities(sums)
-        p = np.ascontiguousarray(latest[1][:, column])
+            latest = self._latest = sums, softmax_by_class(sums.scores)
+        p = latest[1][column]
         return Gradients(p, (y == column) - p, p * (1 - p) * (k / (k - 1) if k > 2 else 1))
 
     def counts(self, number: int) -> Floats:

@@ -5,7 +5,7 @@ Inner nodes get one too, since they answer for a category that they never saw.
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Records
+from engine.arrays import Floats, Ints, Records, uint64
 from engine.growth.parameters import Missing
 from engine.growth.training import Training
 from engine.jit import kernel
@@ -18,11 +18,10 @@ FLAT = 1e-150  # scikit-learn takes no step where the mean hessian is below this
 
 def newton_steps(tree: Tree, training: Training, hessians: Floats) -> Floats:
     """By node id: the sum of the residuals over the sum of the hessians."""
-    row, leaf, weight = at_leaves(tree, training)
-    total, residuals, curvature = (
-        leaf_sums(tree.nodes, np.bincount(leaf, terms, len(tree.nodes)).astype(np.float64))
-        for terms in (weight, weight * training.data.target[row], weight * hessians[row])
+    at_nodes = _add_up(
+        *at_leaves(tree, training), np.ascontiguousarray(training.data.target), hessians, len(tree.nodes)
     )
+    total, residuals, curvature = (leaf_sums(tree.nodes, sums) for sums in at_nodes)
     return _inherited(tree, np.divide(residuals, curvature, np.zeros(len(total)), where=curvature > FLAT * total))
 
 
@@ -48,6 +47,20 @@ def _inherited(tree: Tree, values: Floats) -> Floats:
     """An empty node answers as its parent does."""
     nodes = tree.nodes
     return np.where(nodes["n"] > 0, values, values[nodes["parent"]])
+
+
+@kernel
+def _add_up(row: Ints, leaf: Ints, weight: Floats, residuals: Floats, hessians: Floats, n_nodes: int) -> Floats:
+    """By node: the weight, residuals and hessians of the rows that end there."""
+    sums = np.zeros((3, n_nodes))
+    for i in range(len(row)):
+        own, at, w = uint64(row[i]), uint64(leaf[i]), weight[i]
+        sums[0, at], sums[1, at], sums[2, at] = (
+            sums[0, at] + w,
+            sums[1, at] + w * residuals[own],
+            sums[2, at] + w * hessians[own],
+        )
+    return sums
 
 
 @kernel

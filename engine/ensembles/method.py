@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.task import Task
 from engine.ensembles.member import Member
-from engine.ensembles.votes import add_votes, winners
+from engine.ensembles.votes import add_shares, add_votes, means, winners
 from engine.growth.training import Training
 from engine.memo import cached_property
 from engine.tree.log import Tree
@@ -73,16 +73,14 @@ class Method(ABC):
         if self.vote == "class":
             add_votes(sums.scores, answers, weights)
         elif self.vote == "probabilities":
-            sums.scores += weights[:, None] * answers
+            add_shares(sums.scores, answers, weights)
         else:
             sums.scores[:, self.column_of(member.number)] += weights * answers
         sums.votes += weights
 
     def scores(self, sums: Sums) -> Floats:
         """[row, column]: what the ensemble goes by. Without a vote yet, that is the `prior`."""
-        votes = sums.votes[:, None]
-        scores: Floats = np.divide(sums.scores, votes, np.tile(self.prior, (len(votes), 1)), where=votes > 0)
-        return scores
+        return means(sums.scores, sums.votes, self.prior)
 
     def predicted(self, sums: Sums) -> Floats:
         """A class or a number for each row."""

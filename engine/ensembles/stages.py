@@ -7,9 +7,7 @@ member, so every history that has the member shares it. Any thread may use it: a
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-import numpy as np
-
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.data.task import Part
 from engine.ensembles.member import Member
 from engine.ensembles.method import Method, Sums
@@ -68,7 +66,7 @@ class Stages:
         if rows != "out_of_bag":
             return predicted(sums), target
         assert sums.out_of_bag
-        voted: Ints = np.flatnonzero(sums.out_of_bag.votes)
+        voted = sums.out_of_bag.votes > 0
         return predicted(sums.out_of_bag)[voted], target[voted]
 
     def _kept(self, members: Sequence[Member], rounds: int, part: Part) -> Sums | None:

@@ -1,6 +1,7 @@
 """Members grown from start to finish. Those that do not depend on one another grow side by side, on all cores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from engine.commands import Command
 from engine.ensembles.limits import check_nodes
@@ -9,12 +10,14 @@ from engine.ensembles.method import Method, Sums
 from engine.ensembles.stages import Stages
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
-from engine.jit import LONG_WORK, THREADS, in_parallel
-from engine.jobs import Job
+from engine.jit import THREADS, in_parallel
+from engine.jobs import Job, Stopped
 from engine.tree.log import Tree
 from engine.tree_model import refusing_large_trees
 
 EACH = 2  # members for each thread, between two reports
+FEWEST_CELLS = 100_000  # a smaller table's trees are mostly Python, which threads cannot share
+MOST_CELLS = 50_000_000  # of the trees that grow at one time, each of which may hold a sorted copy of the table
 
 
 def whole_members(stages: Stages, members: Sequence[Member], goal: int, job: Job) -> list[Member]:
@@ -24,33 +27,40 @@ def whole_members(stages: Stages, members: Sequence[Member], goal: int, job: Job
         check_nodes(task, members[-1].total_nodes, done, goal)
         rounds, within = divmod(done, stages.per_round)
         free = stages.per_round - within if method.is_boosting else goal
-        numbers = range(done, min(done + free, done + (EACH * THREADS if task.cells < LONG_WORK else 1), goal))
+        numbers = range(
+            done, min(done + free, done + (EACH * THREADS if task.cells * THREADS < MOST_CELLS else 1), goal)
+        )
         with job.stage("Growing tree", done - first, goal - first, task.cells) as inner:
             sums = stages.sums(members, rounds, "train") if method.is_boosting else None
-            for tree in grown_together(method, numbers, sums, inner):
-                members.append(Member.after(members[-1], tree, {1: Command("grow")}))
+            if len(numbers) == 1:  # it has all the cores to itself
+                trees = [_grown(method, done, sums, partial(inner.report, "Growing"))]
+            else:
+                trees = _side_by_side(method, numbers, sums, job)
+        for tree in trees:
+            members.append(Member.after(members[-1], tree, {1: Command("grow")}))
     return members
 
 
-def grown_together(method: Method, numbers: range, sums: Sums | None, job: Job) -> list[Tree]:
-    """One alone has all the cores to itself, and reports to the job as it grows."""
-    if len(numbers) == 1:
-        return [_grown(method, numbers[0], sums, job)]
-    trees, waiting = dict[int, Tree](), iter(numbers)
+def _side_by_side(method: Method, numbers: range, sums: Sums | None, job: Job) -> list[Tree]:
+    trees, waiting, cells = dict[int, Tree](), iter(numbers), method.task.cells
+
+    def heed_a_stop() -> None:  # only the job's own thread may report to it
+        if job.stopped:
+            raise Stopped
 
     def take_turns(part: int, parts: int) -> None:
         for number in waiting:
-            trees[number] = _grown(method, number, sums, Job())
+            trees[number] = _grown(method, number, sums, heed_a_stop)
 
-    in_parallel(take_turns, method.task.cells * len(numbers))
+    in_parallel(take_turns, cells * len(numbers) if cells >= FEWEST_CELLS else 0)
     return [trees[number] for number in numbers]
 
 
-def _grown(method: Method, number: int, sums: Sums | None, job: Job) -> Tree:
+def _grown(method: Method, number: int, sums: Sums | None, after_each_level: Callable[[], None]) -> Tree:
     training = method.training(number, sums)
     tree = plant(training)
     with refusing_large_trees(method.task):
-        for _ in grow(tree, training):
-            job.report("Growing")
+        for _ in grow(tree, training, at_once=True):
+            after_each_level()
     method.join(tree, training, sums)
     return tree

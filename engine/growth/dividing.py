@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints, Ints32, Record, Records, int64, uint64
-from engine.growth.rows import MOVE, Division, Rows
+from engine.growth.rows import MOVE, Division, Rows, weigh
 from engine.growth.training import Training
 from engine.jit import in_parallel, inlined, kernel, unmanaged
 from engine.tree.codes import LARGEST, SHARE, STAY
@@ -20,7 +20,7 @@ class TreeTooLarge(Exception):
 def branches(rows: Rows, splits: Records, routes: Records, attributes: Floats) -> Ints32:
     """The branch of each position, by the split of its node."""
     branch = np.empty(len(rows.row), np.int32)
-    in_parallel(follow_all, 2 * len(branch), rows, splits, routes, attributes, branch)
+    in_parallel(follow_all, len(branch) // 2, rows, splits, routes, attributes, branch)
     return branch
 
 
@@ -29,7 +29,7 @@ def divide(rows: Rows, splits: Records, branch: Ints32, training: Training) -> D
     counts, share = count_children(rows, splits, branch, training.params.rpart)
     if (positions := counts.sum()) > len(branch) and positions * max(len(training.data.kinds), 8) > MAX_SHARED_CELLS:
         raise TreeTooLarge
-    return Division(*place_children(rows, splits, branch, counts, share))
+    return Division(*place_children(rows, splits, branch, counts, share, training.weight))
 
 
 @unmanaged
@@ -100,20 +100,20 @@ def _count_two(rows: Rows, i: int, branch: Ints32, first: int, counts: Ints, siz
 
 @kernel
 def place_children(
-    rows: Rows, splits: Records, branch: Ints32, counts: Ints, share: Floats
+    rows: Rows, splits: Records, branch: Ints32, counts: Ints, share: Floats, row_weight: Floats
 ) -> tuple[Rows, Floats, Ints, Records, Records]:
     start, cursor, total = np.empty_like(counts), np.empty_like(counts), 0
     for child in range(len(counts)):
         start[child] = cursor[child] = total
         total += counts[child]
-    out = Rows(start, cursor, np.empty(total, np.int64), np.empty(total), np.empty(total))
+    row, size, y = np.empty(total, np.int64), np.empty(total), np.empty(total)
     pairs, to, moves = (
         np.empty(len(splits), np.int64),
         np.empty(len(branch), np.uint32),
         np.empty(len(branch) + total, MOVE),
     )
-    _place_all(rows, splits, branch, share, out, pairs, to, moves)
-    return out, share, pairs, to, moves
+    _place_all(rows, splits, branch, share, Rows(start, cursor, row, size, size, y), pairs, to, moves)
+    return Rows(start, cursor, row, size, weigh(row, size, row_weight), y), share, pairs, to, moves
 
 
 @inlined

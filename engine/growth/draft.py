@@ -33,7 +33,7 @@ class Draft:
     Nodes are numbered in the draft's own order. Their `id` is given when their parent is written to the tree.
     """
 
-    def __init__(self, tree: Tree, training: Training, nodes: Ints, limit: int) -> None:
+    def __init__(self, tree: Tree, training: Training, nodes: Ints, limit: int, at_once: bool = False) -> None:
         self.tree, self.training, self.params, self.limit = tree, training, training.params, limit
         records = tree.nodes.take(nodes)
         stats = tree.stats[records["stats"]]
@@ -50,8 +50,9 @@ class Draft:
         self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided, in the order of growth
         self.newest = self.frontier[:0]  # the children of the last batch, whose rows are a partition away from these:
         self.parents: tuple[SortedRows, Division] | None = None
-        self.is_held = False
-        self._write(0)
+        self.at_once, self.is_held = at_once, False
+        if len(nodes) > 1 or self.spare_leaves <= 0:
+            self._write(0)  # puts the frontier in order, or closes it
 
     @property
     def is_finished(self) -> bool:
@@ -93,12 +94,12 @@ class Draft:
 
     def write(self) -> range:
         """Add decisions to the tree, up to the first that is not made yet. Returns the numbers of their steps."""
-        before, at_once = self.tree.step, MANY_STATS // self.tree.stats.shape[1] + 1
+        before, most = self.tree.step, MANY_STATS // self.tree.stats.shape[1] + 1
         # The tree's stats are dense and the draft's sparse, so a large tree stays a draft until it is known to fit.
-        is_large = self.worth is None and at_once < len(self.nodes) <= self.limit
-        self.is_held = is_large and len(self._undecided(self.newest)) > 0
+        may_wait = (self.at_once or len(self.nodes) > most) and self.worth is None and len(self.nodes) <= self.limit
+        self.is_held = may_wait and len(self._undecided(self.newest)) > 0
         if not self.is_held:
-            self._write(min(self.limit, at_once))
+            self._write(min(self.limit, most))
         return range(before + 1, self.tree.step + 1)
 
     def _undecided(self, numbers: Ints) -> Ints:

@@ -42,15 +42,20 @@ Searches = dict[int, NodeSearch]  # by node
 
 
 def grow(
-    tree: Tree, training: Training, limit: int = NO_LIMIT, under: int | None = None, searches: Searches | None = None
+    tree: Tree,
+    training: Training,
+    limit: int = NO_LIMIT,
+    under: int | None = None,
+    searches: Searches | None = None,
+    at_once: bool = False,
 ) -> Iterator[range]:
     """Decide up to `limit` open nodes, or only the node `under` and those below it.
 
     Yields the numbers of the steps just added to the tree, as many at a time as are ready (which may be none).
     The generator owns nothing that the tree lacks: to resume after a prune, an undo or a restart, call it again.
-    A single step leaves its search in `searches`.
+    A single step leaves its search in `searches`. `at_once` adds none until all are decided, which is quicker.
     """
-    draft = Draft(tree, training, tree.having(State.OPEN) if under is None else np.array([under]), limit)
+    draft = Draft(tree, training, tree.having(State.OPEN) if under is None else np.array([under]), limit, at_once)
     while not draft.is_finished:
         if batch := draft.next_undecided():
             draft.add(batch.numbers, decide(batch, training, searches if limit == 1 else None))
@@ -58,7 +63,7 @@ def grow(
 
 
 def decide(batch: Batch, training: Training, searches: Searches | None = None) -> Splits:
-    at, scores = search_contenders(batch.at, batch.stats, training, batch.drawn)
+    at, scores = search_contenders(batch.at, batch.stats, batch.nodes["depth"].item(0), training, batch.drawn)
     best, reasons = choose(scores, batch.stats, training, training.params)
     if searches is not None and len(batch.nodes) == 1:
         kept = at if at.entries.size <= KEPT_CELLS else None

@@ -16,7 +16,7 @@ from engine.growth.impurity import (
     weight_of,
 )
 from engine.growth.parameters import Criterion, Parameters
-from engine.growth.rows import SIZE_TOLERANCE, Rows, rows_at_root, weigh
+from engine.growth.rows import SIZE_TOLERANCE, Rows, rows_at_root
 from engine.growth.training import Training
 from engine.jit import inlined, kernel, unmanaged
 from engine.tree.codes import Reason, State
@@ -32,26 +32,26 @@ def plant(training: Training) -> Tree:
 
 def nodes_for(rows: Rows, training: Training) -> tuple[Records, Floats]:
     params = training.params
-    nodes, stats = new_nodes(rows, training.weight, training.data.n_classes, params.criterion)
+    nodes, stats = new_nodes(rows, training.data.n_classes, params.criterion)
     if params.criterion == Criterion.SIMILARITY:
         np.divide(stats[:, SUM], stats[:, WEIGHT] + params.l2, out=nodes["prediction"], where=nodes["n"] > 0)
     return nodes, stats
 
 
 @kernel
-def new_nodes(rows: Rows, row_weight: Floats, n_classes: int, criterion: int) -> tuple[Records, Floats]:
-    """An undecided node, and its stats, for each stretch of rows. `row_weight` is `Training.weight`."""
-    nodes, regression, weights = np.zeros(len(rows.start), NODE), is_regression(criterion), weigh(rows, row_weight)
-    stats = np.zeros((len(nodes), REGRESSION_STATS if regression else n_classes))
-    _add_up(rows, weights, criterion, nodes, stats)
+def new_nodes(rows: Rows, n_classes: int, criterion: int) -> tuple[Records, Floats]:
+    """An undecided node, and its stats, for each stretch of rows."""
+    nodes = np.zeros(len(rows.start), NODE)
+    stats = np.zeros((len(nodes), REGRESSION_STATS if is_regression(criterion) else n_classes))
+    _add_up(rows, criterion, nodes, stats)
     return nodes, stats
 
 
 @inlined
-def _add_up(rows: Rows, weights: Floats, criterion: int, nodes: Records, stats: Floats) -> None:
+def _add_up(rows: Rows, criterion: int, nodes: Records, stats: Floats) -> None:
     for i in range(len(nodes)):
         node, own, start, end = nodes[i], stats[i], rows.start[i], rows.end[i]
-        y, size, weight = rows.y[start:end], rows.size[start:end], weights[start:end]
+        y, size, weight = rows.y[start:end], rows.size[start:end], rows.weight[start:end]
         unsplit(node)
         node.parent = -1
         if not is_regression(criterion):

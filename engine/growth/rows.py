@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Records, int64, offsets, uint64
-from engine.growth.entries import DIGITS, Integer, pack, position_of, repositioned, sort_entries
+from engine.growth.entries import Integer, Spare, new_spare, pack, position_of, repositioned, sort_entries
 from engine.growth.parameters import Criterion
 from engine.growth.training import Columns, Training
 from engine.jit import THREADS, helper, in_parallel, inlined, kernel, unmanaged
@@ -33,21 +33,11 @@ class Rows(NamedTuple):
     end: Ints
     row: Ints
     size: Floats  # how much of the row is here
+    weight: Floats  # see `weigh`
     y: Floats
 
     def only(self, nodes: Ints) -> "Rows":
         return self._replace(start=self.start[nodes], end=self.end[nodes])
-
-
-class WeightedRows(NamedTuple):
-    """As the search reads them."""
-
-    start: Ints
-    end: Ints
-    row: Ints
-    size: Floats
-    weight: Floats
-    y: Floats
 
 
 class SortedRows(NamedTuple):
@@ -73,27 +63,24 @@ class Division(NamedTuple):
     moves: Records  # by position in the other parents
 
 
-def weighted(rows: Rows, training: Training) -> WeightedRows:
-    weight = weigh(rows, training.weight) if len(training.weight) else rows.size
-    return WeightedRows(rows.start, rows.end, rows.row, rows.size, weight, rows.y)
-
-
 @kernel
-def weigh(rows: Rows, weight: Floats) -> Floats:
-    """The weight at each position, from `Training.weight`."""
-    if len(weight) == 0:
-        return rows.size
-    weights = np.empty(len(rows.row))
-    for position in range(len(weights)):
-        weights[position] = rows.size[position] * weight[uint64(rows.row[position])]
-    return weights
+def weigh(row: Ints, size: Floats, row_weight: Floats) -> Floats:
+    """The weight at each position. `row_weight` is `Training.weight`."""
+    if len(row_weight) == 0:
+        return size
+    weight = np.empty(len(row))
+    for position in range(len(row)):
+        weight[position] = size[position] * row_weight[uint64(row[position])]
+    return weight
 
 
 def rows_at_root(training: Training) -> Rows:
-    row = (training.size > 0).nonzero()[0]
+    row, size, y = (training.size > 0).nonzero()[0], training.size, np.ascontiguousarray(training.data.target)
     if training.params.criterion == Criterion.ABSOLUTE_ERROR:
-        row = row[np.argsort(training.data.target[row], kind="stable")]
-    return Rows(np.array([0]), np.array([len(row)]), row, training.size.take(row), training.data.target.take(row))
+        row = row[np.argsort(y[row], kind="stable")]
+    if len(row) < len(y) or training.params.criterion == Criterion.ABSOLUTE_ERROR:
+        size, y = size.take(row), y.take(row)
+    return Rows(np.array([0]), np.array([len(row)]), row, size, weigh(row, size, training.weight), y)
 
 
 def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
@@ -110,8 +97,8 @@ def rows_at(tree: Tree, training: Training, nodes: Ints) -> Rows:
         index[nodes] = np.arange(len(nodes))
         owner = index[node[order]]
         order, bounds = order[np.argsort(owner, kind="stable")], offsets(np.bincount(owner, minlength=len(nodes)))
-    row = row[order]
-    return Rows(bounds[:-1], bounds[1:], row, size[order], data.target[row])
+    row, size = row[order], size[order]
+    return Rows(bounds[:-1], bounds[1:], row, size, weigh(row, size, training.weight), data.target[row])
 
 
 def unsorted(rows: Rows, training: Training) -> SortedRows:
@@ -125,24 +112,22 @@ def sort(rows: Rows, training: Training) -> SortedRows:
 
 
 @unmanaged
-def write_entries(
-    row: Ints, y: Floats, start: int, columns: Columns, attribute: int, entries: Ints, spare: Ints
-) -> None:
-    """Fill `entries`, in order, with those of the positions from `start` on."""
-    rank, has_labels = columns.ranks[attribute], columns.n_labels > 1
-    for i in range(len(entries)):
-        position = uint64(start + i)
-        entries[i] = pack(rank[uint64(row[position])], start + i, int64(y[position]) if has_labels else 0)
-    sort_entries(entries, columns.n_levels[attribute], spare)
+def write_entries(rows: Rows, i: int, columns: Columns, attribute: int, entries: Ints, spare: Spare) -> None:
+    """Fill `entries` with those of node i, in order."""
+    rank, start, has_labels = columns.ranks[attribute], rows.start[i], columns.n_labels > 1
+    for at in range(len(entries)):
+        position = uint64(start + at)
+        entries[at] = pack(rank[uint64(rows.row[position])], start + at, int64(rows.y[position]) if has_labels else 0)
+    sort_entries(entries, spare)
 
 
 @helper
-def entries_of(row: Ints, y: Floats, start: int, end: int, columns: Columns, attribute: int, kept: Ints) -> Ints:
-    """One node's, whether or not a batch's are kept."""
+def entries_of(rows: Rows, i: int, columns: Columns, attribute: int, kept: Ints) -> Ints:
+    """Node i's, whether or not its batch's are kept."""
     if kept.size:
-        return kept[attribute, start:end]
-    entries = np.empty(end - start, np.int64)
-    write_entries(row, y, start, columns, attribute, entries, np.empty(end - start + DIGITS, np.int64))
+        return kept[attribute, rows.start[i] : rows.end[i]]
+    entries = np.empty(rows.end[i] - rows.start[i], np.int64)
+    write_entries(rows, i, columns, attribute, entries, new_spare(len(entries)))
     return entries
 
 
@@ -169,15 +154,10 @@ def hand_down(parents: SortedRows, division: Division) -> SortedRows:
 
 @kernel
 def _sort(part: int, parts: int, rows: Rows, entries: Ints, columns: Columns) -> None:
-    spare = np.empty(len(rows.row) + DIGITS, np.int64)
+    spare = new_spare(len(rows.row))
     for attribute in range(part, len(entries), parts):
-        _sort_column(rows, columns, attribute, entries[attribute], spare)
-
-
-@inlined
-def _sort_column(rows: Rows, columns: Columns, attribute: int, column: Ints, spare: Ints) -> None:
-    for i, start in enumerate(rows.start):
-        write_entries(rows.row, rows.y, start, columns, attribute, column[start : rows.end[i]], spare)
+        for i in range(len(rows.start)):
+            write_entries(rows, i, columns, attribute, entries[attribute, rows.start[i] : rows.end[i]], spare)
 
 
 @kernel

@@ -133,7 +133,7 @@ def _stand_ins(
         attribute = int64(node.attribute)
         if attribute < 0:
             continue
-        here = entries_of(rows.row, rows.y, rows.start[i], rows.end[i], columns, attribute, entries)
+        here = entries_of(rows, i, columns, attribute, entries)
         n_known = count_known(here)
         if n_known == 0:
             continue

@@ -55,7 +55,7 @@ def _tally(
         for position in range(len(branch)):
             left_out += branch[position] < 0
             branch[position] = max(branch[position], STAY)
-        children, theirs = new_nodes(_divided(rows, split, branch), weight, n_classes, criterion)
+        children, theirs = new_nodes(_divided(rows, split, branch, weight), n_classes, criterion)
         for child in range(len(children)):
             sizes[first + child] = children[child].n
             _put(theirs[child], table[first + child])
@@ -64,15 +64,15 @@ def _tally(
             split[0].n_children = 1
             for position in range(len(branch)):
                 branch[position] = min(branch[position], 0)
-            together = new_nodes(_divided(rows, split, branch), weight, n_classes, criterion)[1][0]
+            together = new_nodes(_divided(rows, split, branch, weight), n_classes, criterion)[1][0]
         _put(together, placed[i])
         unplaced[i] = weight_of(stats, criterion) - weight_of(together, criterion) if left_out < len(branch) else np.nan
 
 
 @helper
-def _divided(rows: Rows, split: Records, branch: Ints32) -> Rows:
+def _divided(rows: Rows, split: Records, branch: Ints32, weight: Floats) -> Rows:
     counts, share = count_children(rows, split, branch, boolean(False))
-    return place_children(rows, split, branch, counts, share)[0]
+    return place_children(rows, split, branch, counts, share, weight)[0]
 
 
 @helper

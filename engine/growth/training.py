@@ -12,7 +12,7 @@ from engine.arrays import Bools, Floats, Ints, Ints32
 from engine.data.matrix import Kind, Matrix
 from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
-from engine.growth.impurity import is_regression, whole_terms
+from engine.growth.impurity import has_whole_terms, is_regression, whole_terms
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
 from engine.growth.ranking import Attributes
 from engine.memo import cached_property
@@ -30,6 +30,7 @@ class Columns(NamedTuple):
     n_levels: Ints
     n_labels: int  # 1 in regression
     terms: Floats  # see `whole_terms`
+    is_whole: bool  # whether every weight at every node is a whole number, and their sums are within `terms`
     mean_weight: float  # see `Training.mean_weight`
 
 
@@ -111,8 +112,17 @@ class Training:
             Kind.ORDINAL: params.ordinal_search,
         }
         search, kind = np.array([[searches[kind] for kind in data.kinds], data.kinds], np.int64)
-        terms = whole_terms(len(data), params.criterion)
-        return Columns(search, kind, *self.attributes.sorted, len(self.class_weight), terms, self.mean_weight)
+        whole = self._whole_weight() if has_whole_terms(params.criterion) else 0
+        terms = whole_terms(max(whole, len(data)), params.criterion)
+        return Columns(
+            search, kind, *self.attributes.sorted, len(self.class_weight), terms, whole > 0, self.mean_weight
+        )
+
+    def _whole_weight(self) -> int:
+        """The rows' total, if each weighs a small whole number, as in a bootstrap sample. Otherwise 0."""
+        weight = self.size * self.weight if len(self.weight) else self.size
+        is_whole = self.params.missing != Missing.FRACTIONAL and (weight == weight.round()).all()
+        return int(total) if is_whole and (total := weight.sum()) <= 2 * len(weight) else 0
 
     @property
     def weight_per_row(self) -> Floats:

@@ -183,7 +183,7 @@ def _prune(
             if held + len(below.row) > MOST_HELD_ROWS:
                 raise TreeTooLarge
             for i in range(end - first - 1, -1, -1):
-                own = Rows(below.start[i : i + 1], below.end[i : i + 1], below.row, below.size, below.y)
+                own = Rows(below.start[i : i + 1], below.end[i : i + 1], below.row, below.size, below.weight, below.y)
                 stack.append((first + i, False, own, held + len(below.row)))
             continue
         subtree, heaviest = _left_behind(node, stats[at], stats[first:end]), first
@@ -224,7 +224,7 @@ def _send_down(nodes: Records, ids: Ints, rows: Rows, data: Data) -> tuple[Rows,
         n_children += splits[i].n_children
     follow_all(int64(0), int64(1), rows, splits, data[0], data[1], branch)
     counts, share = count_children(rows, splits, branch, boolean(False))
-    return place_children(rows, splits, branch, counts, share)[0], share
+    return place_children(rows, splits, branch, counts, share, data[2])[0], share
 
 
 @helper
@@ -240,7 +240,7 @@ def _raise(
     parents, estimate, share = np.zeros(len(ids), np.int64), 0.0, np.full(1, nodes[at].share)
     start, end = 0, 1
     while start < end:  # a level at a time
-        fresh, fresh_stats = new_nodes(rows, data[2], data[3], int64(Criterion.ERROR))
+        fresh, fresh_stats = new_nodes(rows, data[3], int64(Criterion.ERROR))
         level, next_end = np.empty(end - start, np.int64), end
         for i in range(start, end):
             level[i - start] = ids[i]

@@ -74,7 +74,8 @@ def recount(replay: "Replay", task: Task, job: Job) -> None:
 def _apart(rows: Rows) -> Rows:
     """With positions of its own for each stretch, since one node may have had several splits."""
     positions, bounds = stretches(rows.start, rows.end - rows.start), offsets(rows.end - rows.start)
-    return Rows(bounds[:-1], bounds[1:], rows.row[positions], rows.size[positions], rows.y[positions])
+    size, weight = rows.size[positions], rows.weight[positions]
+    return Rows(bounds[:-1], bounds[1:], rows.row[positions], size, weight, rows.y[positions])
 
 
 def _compare(replay: "Replay", records: Ints, nodes: Records, stats: Floats, regression: bool) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64
+from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64, uint64
 from engine.growth.impurity import majority
 from engine.jit import helper, in_parallel, inlined, kernel
 from engine.tree.codes import SHARE, STAY, State
@@ -232,8 +232,11 @@ def _predict(
     start, end = len(predicted) * part // parts, len(predicted) * (part + 1) // parts
     _pass_thresholds(nodes, routes, values, start, end, reached)
     visited, visited_part, taken = walk.node, walk.part, walk.branch
-    for row in range(start, end):
-        count, last = descend(nodes, routes, values, row, np.nan, int64(reached[row]), 1.0, opened, walk), 0
+    for row in range(uint64(start), uint64(end)):
+        if not opened[uint64(reached[row])]:  # as most are by now
+            _answer(nodes[uint64(reached[row])], stats, row, predicted, probabilities)
+            continue
+        count, last = descend(nodes, routes, values, int64(row), np.nan, int64(reached[row]), 1.0, opened, walk), 0
         while taken[last] >= 0:
             last += 1
         reached[row], predicted[row] = visited[last], nodes[visited[last]].prediction
@@ -246,6 +249,13 @@ def _predict(
         predicted[row] = verdict(blend, n_classes)
         for label in range(probabilities.shape[1]):
             probabilities[row, label] = blend[label]
+
+
+@inlined
+def _answer(node: Record, stats: Floats, row: int, predicted: Floats, probabilities: Floats) -> None:
+    predicted[row] = node.prediction
+    if probabilities.shape[1]:
+        add_answer(probabilities[row], node, stats, 1.0, probabilities.shape[1])
 
 
 @helper
@@ -269,5 +279,5 @@ def _pass_thresholds(nodes: Records, routes: Records, values: Floats, start: int
                 fork = forks[np.uint32(at)]
                 value = values[fork.attribute, row]
                 moves = int64(value <= fork.threshold) | int64(value > fork.threshold)
-                reached[row] = at + moves * (int64(fork.left) + (value > fork.threshold) - at)
-                moving[np.uint64(count)], count = row, count + moves
+                reached[row] = to = at + moves * (int64(fork.left) + (value > fork.threshold) - at)
+                moving[uint64(count)], count = row, count + (moves & (not np.isnan(forks[uint64(to)].threshold)))

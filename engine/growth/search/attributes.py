@@ -6,7 +6,7 @@ from engine.arrays import Bools, Floats, Ints, Record, Records, int64, uint64
 from engine.data.matrix import Kind
 from engine.growth.entries import count_known, rank_of
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import Rows, SortedRows, WeightedRows, weighted, write_entries
+from engine.growth.rows import Rows, SortedRows, write_entries
 from engine.growth.search.groups import search_groups
 from engine.growth.search.imputing import common_ranks, impute
 from engine.growth.search.records import BEST_SPLIT, Parent, clear, describe
@@ -23,7 +23,7 @@ def search(
     """[attribute, node] of BEST_SPLIT. Those that are not `wanted` are refused as NOT_DRAWN."""
     found = np.empty((len(at.entries), len(stats)), BEST_SPLIT)
     wanted = np.ones(found.shape, np.bool_) if wanted is None else wanted
-    rows, unit = weighted(at.rows, training), _unit(at.rows, training.weight)
+    rows, unit = at.rows, _unit(at.rows, training.weight)
     cells = cells_wanted(rows.start, rows.end, wanted)
     in_parallel(_search, cells.sum(), cells, rows, at.entries, stats, training.columns, params, unit, wanted, found)
     return found
@@ -56,7 +56,7 @@ def _search(
     part: int,
     parts: int,
     cells: Ints,
-    rows: WeightedRows,
+    rows: Rows,
     entries: Ints,
     stats: Floats,
     columns: Columns,
@@ -80,7 +80,7 @@ def _search(
 @inlined
 def _search_column(
     column: Ints,
-    rows: WeightedRows,
+    rows: Rows,
     stats: Floats,
     columns: Columns,
     attribute: int,
@@ -98,7 +98,7 @@ def _search_column(
             continue
         here = column[start:end] if len(column) else scratch.sorted[: end - start]
         if not len(column):
-            write_entries(rows.row, rows.y, start, columns, attribute, here, scratch.entries)
+            write_entries(rows, i, columns, attribute, here, scratch.spare)
         n_known = count_known(here)
         if _is_imputed(here, n_known, params):
             _impute(here, n_known, rows.size, columns, attribute, params, scratch.entries)
@@ -117,7 +117,7 @@ def _search_column(
 def _search_groups(
     entries: Ints,
     n_known: int,
-    rows: WeightedRows,
+    rows: Rows,
     columns: Columns,
     attribute: int,
     node: Parent,

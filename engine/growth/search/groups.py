@@ -7,7 +7,7 @@ from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
 from engine.growth.impurity import is_regression, split_information, total_cost, total_impurity, weight_of
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
-from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
+from engine.growth.rows import SIZE_TOLERANCE, Rows
 from engine.growth.search.merging import log_multiplier, merge_values
 from engine.growth.search.records import Parent
 from engine.growth.search.subsets import best_subset
@@ -22,7 +22,7 @@ from engine.tree.codes import Reason
 def search_groups(
     entries: Ints,
     n_known: int,
-    rows: WeightedRows,
+    rows: Rows,
     columns: Columns,
     attribute: int,
     node: Parent,

@@ -11,7 +11,7 @@ from engine.arrays import Bools, Floats, Ints, boolean
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK, rank_of
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import SortedRows, WeightedRows, weighted
+from engine.growth.rows import Rows, SortedRows
 from engine.growth.search.attributes import prepared
 from engine.growth.search.merging import (
     FIRST,
@@ -69,13 +69,12 @@ class Merges(NamedTuple):
 
 
 def curve(at: SortedRows, stats: Floats, training: Training, attribute: int) -> Curve:
-    rows = weighted(at.rows, training)
-    return Curve(*_curve(rows, at.entries[attribute], stats, training.columns, attribute, training.params))
+    return Curve(*_curve(at.rows, at.entries[attribute], stats, training.columns, attribute, training.params))
 
 
 def merges(at: SortedRows, stats: Floats, training: Training, attribute: int) -> Merges:
     ranks, table, group, trace = _merges(
-        weighted(at.rows, training), at.entries[attribute], stats, training.columns, attribute, training.params
+        at.rows, at.entries[attribute], stats, training.columns, attribute, training.params
     )
     known = ranks != MISSING_RANK
     values = np.where(known, training.columns.levels[attribute, ranks * known], np.nan)
@@ -102,7 +101,7 @@ def _pair_test(line: list[float], members: list[list[int]]) -> PairTest:
 
 @kernel
 def _merges(
-    rows: WeightedRows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
+    rows: Rows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
 ) -> tuple[Ints, Floats, Ints, Floats]:
     here, n_known = prepared(entries, rows.size, columns, attribute, params)
     here = here if params.missing == Missing.OWN_BRANCH else here[:n_known]
@@ -120,7 +119,7 @@ def _merges(
 
 @kernel
 def _curve(
-    rows: WeightedRows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
+    rows: Rows, entries: Ints, stats: Floats, columns: Columns, attribute: int, params: Parameters
 ) -> tuple[Floats, Floats, Bools]:
     here, n_known = prepared(entries, rows.size, columns, attribute, params)
     node, levels = describe(stats, params, boolean(False)), columns.levels[attribute]

@@ -6,7 +6,7 @@ from engine.arrays import Floats, Ints, Record, Records, boolean, int64
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import SortedRows, WeightedRows, entries_of, weighted
+from engine.growth.rows import Rows, SortedRows, entries_of
 from engine.growth.search.attributes import prepared
 from engine.growth.search.groups import search_groups
 from engine.growth.search.records import describe
@@ -21,8 +21,7 @@ def propose(
     at: SortedRows, nodes: Records, stats: Floats, attributes: Ints, chosen: Records, training: Training
 ) -> Records:
     """Make each node a split by its chosen best split, unless its attribute is -1. Returns their routes."""
-    rows = weighted(at.rows, training)
-    return _propose(rows, at.entries, nodes, stats, attributes, chosen, training.columns, training.params)
+    return _propose(at.rows, at.entries, nodes, stats, attributes, chosen, training.columns, training.params)
 
 
 @kernel
@@ -52,7 +51,7 @@ def write_test(
 
 @kernel
 def _propose(
-    rows: WeightedRows,
+    rows: Rows,
     entries: Ints,
     nodes: Records,
     stats: Floats,
@@ -94,7 +93,7 @@ def _write_threshold(
 def _write_groups(
     node: Record,
     found: Record,
-    rows: WeightedRows,
+    rows: Rows,
     i: int,
     entries: Ints,
     stats: Floats,
@@ -105,7 +104,7 @@ def _write_groups(
     """A grouping does not fit in a BEST_SPLIT, so it is found again."""
     attribute, about = int64(node.attribute), describe(stats, params, boolean(False))
     levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
-    here = entries_of(rows.row, rows.y, rows.start[i], rows.end[i], columns, attribute, entries)
+    here = entries_of(rows, i, columns, attribute, entries)
     here, n_known = prepared(here, rows.size, columns, attribute, params)
     present, group = search_groups(here, n_known, rows, columns, attribute, about, params, found, np.empty((0, 0)))
     values, branches, missing = _groups(present.rank, group, levels[: columns.n_levels[attribute]], kind, search)
@@ -124,7 +123,7 @@ def _write_split(node: Record, values: Floats, branches: Ints, missing: int, exa
 
 
 @helper
-def _most_routes(rows: WeightedRows, attributes: Ints, columns: Columns) -> int:
+def _most_routes(rows: Rows, attributes: Ints, columns: Columns) -> int:
     most = 0
     for i, attribute in enumerate(attributes):
         if attribute >= 0:

@@ -13,10 +13,10 @@ from engine.arrays import Floats, Ints
 from engine.growth.entries import position_of, rank_of
 from engine.growth.impurity import SUM, WEIGHT, is_regression, total_cost, weight_of
 from engine.growth.parameters import Criterion, Parameters
-from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
+from engine.growth.rows import SIZE_TOLERANCE, Rows
 from engine.growth.search.records import Parent
 from engine.growth.search.values import Values, add, ascending
-from engine.jit import helper, inlined
+from engine.jit import helper, inlined, unmanaged
 
 ORDERINGS = 8  # classes by which the heuristic orders the values
 PASSES = 10  # of single moves
@@ -36,7 +36,7 @@ class Sides(NamedTuple):
 
 @helper
 def best_subset(
-    values: Values, entries: Ints, rows: WeightedRows, node: Parent, params: Parameters
+    values: Values, entries: Ints, rows: Rows, node: Parent, params: Parameters
 ) -> tuple[Ints, float, bool]:
     """Each value's side, the total fall in impurity (-inf if no division is allowed), and whether it is exact."""
     count, width = values.stats.shape
@@ -61,10 +61,8 @@ def best_subset(
                 best, lowest = sides.side.copy(), remaining
         return best, whole - lowest, True
 
-    labels = ascending(-sides.stats[1])[: 1 if regression or present <= 2 else min(present, ORDERINGS)]
-    if width == 2 and not regression:
-        labels[0] = 0
-    for label in labels:
+    labels = np.zeros(1, np.int64) if regression or width == 2 else ascending(-sides.stats[1])
+    for label in labels[: 1 if present <= 2 else min(present, ORDERINGS)]:
         order, length = ascending(_keys(values, sides, label, params.criterion)), 0
         for taken in range(count - 1):
             remaining = _move(sides, values, order[taken], params)
@@ -95,12 +93,14 @@ def best_subset(
 
 
 @helper
-def _undivided(values: Values, entries: Ints, rows: WeightedRows, node: Parent, absolute: bool) -> Sides:
+def _undivided(values: Values, entries: Ints, rows: Rows, node: Parent, absolute: bool) -> Sides:
     stats, sizes = np.zeros((2, values.stats.shape[1])), np.zeros(2)
     for value in range(len(values.size)):
         add(stats[1], values.stats[value], 1.0)
         sizes[1] += values.size[value]
-    n = len(entries) if absolute else 0
+    n, side = len(entries), np.ones(len(values.size), np.int64)
+    if not absolute:
+        return Sides(side, stats, sizes, side[:0], sizes[:0], sizes[:0])
     positions, of_entry, value = np.empty(n), np.empty(n, np.int64), 0
     for i in range(n):
         value += values.rank[value] != rank_of(entries[i])
@@ -109,7 +109,7 @@ def _undivided(values: Values, entries: Ints, rows: WeightedRows, node: Parent, 
     for at, i in enumerate(ascending(positions)):
         position = position_of(entries[i])
         of_row[at], weight[at], deviation[at] = of_entry[i], rows.weight[position], rows.y[position] - node.centre
-    return Sides(np.ones(len(values.size), np.int64), stats, sizes, of_row, weight, deviation)
+    return Sides(side, stats, sizes, of_row, weight, deviation)
 
 
 @helper
@@ -139,7 +139,7 @@ def _flip(sides: Sides, values: Values, value: int) -> None:
     sides.side[value] ^= 1
 
 
-@helper
+@unmanaged
 def _move(sides: Sides, values: Values, value: int, params: Parameters) -> float:
     """Flip a value, and return the impurity that then remains."""
     _flip(sides, values, value)
@@ -148,14 +148,14 @@ def _move(sides: Sides, values: Values, value: int, params: Parameters) -> float
     return _remaining(sides, params)
 
 
-@helper
+@unmanaged
 def _remaining(sides: Sides, params: Parameters) -> float:
     if params.criterion != Criterion.ABSOLUTE_ERROR:
         return total_cost(sides.stats[0], params) + total_cost(sides.stats[1], params)
-    total, seen = 0.0, np.zeros(2)  # the deviations from a median add up to the upper half less the lower
+    total = 0.0  # the deviations from a median add up to the upper half less the lower
+    below = sides.stats[0, WEIGHT] / 2, sides.stats[1, WEIGHT] / 2  # what each side's lower half has yet to get
     for at, value in enumerate(sides.value):
         side, weight = sides.side[value], sides.weight[at]
-        lower = min(max(sides.stats[side, WEIGHT] / 2 - seen[side], 0.0), weight)
-        total += (weight - 2 * lower) * sides.deviation[at]
-        seen[side] += weight
+        total += (weight - 2 * min(max(below[side], 0.0), weight)) * sides.deviation[at]
+        below = below[0] - weight * (1 - side), below[1] - weight * side
     return total

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Records
-from engine.growth.entries import DIGITS, label_of, position_of
+from engine.arrays import Floats, Ints, Ints32, Records, int64, uint64
+from engine.growth.entries import Spare, label_of, new_spare, position_of
 from engine.growth.impurity import (
     REGRESSION_STATS,
     SQUARES,
@@ -18,7 +18,7 @@ from engine.growth.impurity import (
     xlogx,
 )
 from engine.growth.parameters import Criterion, Parameters
-from engine.growth.rows import WeightedRows
+from engine.growth.rows import Rows
 from engine.growth.search.records import Parent
 from engine.growth.training import Columns
 from engine.jit import helper, inlined
@@ -31,28 +31,37 @@ class Scratch(NamedTuple):
     beyond: Floats
     counts: Floats
     whole_counts: Records
-    entries: Ints
+    before: Ints32
     sorted: Ints
+    entries: Ints
+    spare: Spare
 
 
 @helper
 def new_scratch(rows: int, n_labels: int) -> Scratch:
-    counts = np.empty(2 * n_labels + 1), np.empty(n_labels, np.uint64)
-    entries = np.empty(rows + DIGITS, np.int64), np.empty(rows, np.int64)
-    return Scratch(np.empty(rows), np.empty(rows), counts[0], counts[1], entries[0], entries[1])
+    return Scratch(
+        gains=np.empty(rows),
+        beyond=np.empty(rows),
+        counts=np.empty(2 * n_labels + 1),
+        whole_counts=np.empty(n_labels, np.uint64),
+        before=np.empty(rows, np.int32),
+        sorted=np.empty(rows, np.int64),
+        entries=np.empty(rows, np.int64),
+        spare=new_spare(rows),
+    )
 
 
 @inlined
 def score_thresholds(
-    entries: Ints, rows: WeightedRows, columns: Columns, node: Parent, params: Parameters, scratch: Scratch
+    entries: Ints, rows: Rows, columns: Columns, node: Parent, params: Parameters, scratch: Scratch
 ) -> float:
     """gains[i] becomes the fall in total impurity from a threshold after entry i. Returns the total before it."""
     gains, beyond, criterion, k = scratch.gains, scratch.beyond, params.criterion, columns.n_labels
     has_sums = criterion == Criterion.VARIANCE or (criterion == Criterion.GINI and k == 2)
     if has_sums and (node.unit or rows.weight[position_of(entries[-1])] > LEAST_SHARE * node.weight):
         return _score_by_sums(entries, rows, node, criterion == Criterion.GINI, scratch)
-    if node.unit and has_whole_terms(criterion):
-        return _score_by_counts(entries, columns.terms, criterion == Criterion.GINI, scratch)
+    if (node.unit or columns.is_whole) and has_whole_terms(criterion):
+        return _score_by_counts(entries, rows.weight, node.unit, columns.terms, criterion == Criterion.GINI, scratch)
     for side in range(2):
         _sweep(entries, side == 1, rows, k, node, params, scratch.counts, beyond if side else gains)
     whole: float = gains[len(entries) - 1]
@@ -62,7 +71,7 @@ def score_thresholds(
 
 
 @inlined
-def _score_by_sums(entries: Ints, rows: WeightedRows, node: Parent, gini: bool, scratch: Scratch) -> float:
+def _score_by_sums(entries: Ints, rows: Rows, node: Parent, gini: bool, scratch: Scratch) -> float:
     """The commonest cases need only running sums: two-class Gini is twice the variance of the class number."""
     n, gains, before, weight, total, squares = len(entries), scratch.gains, scratch.beyond, 0.0, 0.0, 0.0
     if gini and node.unit:
@@ -91,34 +100,37 @@ def _score_by_sums(entries: Ints, rows: WeightedRows, node: Parent, gini: bool, 
 
 
 @inlined
-def _score_by_counts(entries: Ints, terms: Floats, gini: bool, scratch: Scratch) -> float:
-    """Whole rows have whole counts, whose terms (squares for Gini, x lg x for entropy) come from a table."""
-    n, gains, beyond, counts, one = len(entries), scratch.gains, scratch.beyond, scratch.whole_counts, np.uint64(1)
+def _score_by_counts(entries: Ints, weights: Floats, unit: bool, terms: Floats, gini: bool, scratch: Scratch) -> float:
+    """Whole weights make whole counts, whose terms (squares for Gini, x lg x for entropy) come from a table."""
+    n, gains, beyond, counts, before = len(entries), scratch.gains, scratch.beyond, scratch.whole_counts, scratch.before
+    total, weight = 0.0, uint64(0)
     for side in range(2):
         for label in range(len(counts)):
             counts[label] = 0
-        out, total = beyond if side else gains, 0.0
-        i, step = (np.uint64(n - 1), ~np.uint64(0)) if side else (np.uint64(0), one)
+        out, total, weight = gains if side else beyond, 0.0, uint64(0)
+        i, step = (uint64(0), uint64(1)) if side else (uint64(n - 1), ~uint64(0))
         for _ in range(n):
-            count = counts[label_of(entries[i])]
-            counts[label_of(entries[i])] = count + one
-            total += terms[count + one] - terms[count]
-            out[i], i = total, i + step
+            count, w = counts[label_of(entries[i])], uint64(1 if unit else int64(weights[position_of(entries[i])]))
+            counts[label_of(entries[i])] = count + w
+            total, weight = total + (terms[count + w] - terms[count]), weight + w
+            out[i], before[i], i = total, weight, i + step
+    whole: float = 1.0 * int64(weight)
     if gini:
         for at in range(n - 1):
-            left = np.float64(np.int32(at)) + 1
-            gains[at] = gains[at] / left + beyond[at + 1] / (n - left) - total / n
-        return n - total / n
+            gains[at] = gains[at] / before[at] + beyond[at + 1] / (whole - before[at]) - total / whole
+        return whole - total / whole
+    whole = float(terms[weight] - total)
     for at in range(n - 1):
-        gains[at] = (terms[n] - total) - (terms[at + 1] - gains[at]) - (terms[np.uint64(n - 1 - at)] - beyond[at + 1])
-    return float(terms[n] - total)
+        left = uint64(before[at])
+        gains[at] = whole - (terms[left] - gains[at]) - (terms[weight - left] - beyond[at + 1])
+    return whole
 
 
 @inlined
 def _sweep(
     entries: Ints,
     backward: bool,
-    rows: WeightedRows,
+    rows: Rows,
     k: int,
     node: Parent,
     params: Parameters,
@@ -178,7 +190,7 @@ def _sweep(
 
 @helper
 def _sweep_afresh(
-    entries: Ints, backward: bool, rows: WeightedRows, k: int, centre: float, criterion: int, out: Floats
+    entries: Ints, backward: bool, rows: Rows, k: int, centre: float, criterion: int, out: Floats
 ) -> None:
     """For any criterion that is a function of the stats."""
     stats = np.zeros(REGRESSION_STATS if is_regression(criterion) else k)

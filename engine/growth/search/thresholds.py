@@ -8,7 +8,7 @@ from engine.arrays import Floats, Ints, Record, int64
 from engine.growth.entries import MISSING_RANK, label_of, position_of, rank_of
 from engine.growth.impurity import split_information
 from engine.growth.parameters import Criterion, Missing, Parameters, Search, Threshold
-from engine.growth.rows import SIZE_TOLERANCE, WeightedRows
+from engine.growth.rows import SIZE_TOLERANCE, Rows
 from engine.growth.search.records import Parent
 from engine.growth.search.sweep import Scratch, score_thresholds
 from engine.growth.training import Columns
@@ -22,7 +22,7 @@ SIDE_SHARE, MAX_SIDE = 0.1, 25.0  # C4.5's smallest side of a threshold
 def search_thresholds(
     entries: Ints,
     n_known: int,
-    rows: WeightedRows,
+    rows: Rows,
     columns: Columns,
     levels: Floats,
     node: Parent,

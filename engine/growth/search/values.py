@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.growth.entries import label_of, position_of, rank_of
 from engine.growth.impurity import REGRESSION_STATS, SQUARES, SUM, WEIGHT, is_regression
-from engine.growth.rows import WeightedRows
+from engine.growth.rows import Rows
 from engine.growth.search.records import Parent
 from engine.jit import helper, inlined
 
@@ -21,7 +21,7 @@ class Values(NamedTuple):
 
 
 @helper
-def tally_values(entries: Ints, rows: WeightedRows, n_labels: int, node: Parent, criterion: int) -> Values:
+def tally_values(entries: Ints, rows: Rows, n_labels: int, node: Parent, criterion: int) -> Values:
     count, last = 0, -1
     for entry in entries:
         count, last = count + (rank_of(entry) != last), rank_of(entry)

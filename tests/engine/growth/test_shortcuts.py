@@ -6,12 +6,17 @@ import numpy as np
 import pytest
 
 from engine import jit
-from engine.growth.entries import DIGITS, MISSING_RANK, RANK_SHIFT, sort_entries
+from engine.ensembles.votes import add_shares, means
+from engine.growth.entries import MISSING_RANK, RANK_SHIFT, Spare, sort_entries
+from engine.growth.nodes import plant
 from engine.growth.parameters import Criterion
-from engine.growth.rows import rows_at, sort, unsorted
+from engine.growth.rows import rows_at, sort
 from engine.growth.search import screening
 from engine.growth.search.attributes import search
+from engine.growth.search.bounds import prospects
+from engine.growth.splitter import Splitter
 from engine.tree.codes import Reason, State
+from tests.engine.growth import twins
 from tests.engine.growth.test_training import tree_of
 from tests.engine.models import planted_at_random
 
@@ -42,24 +47,23 @@ def variations(settings):
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 48, 49, 300, 5000])
-@pytest.mark.parametrize("n_levels", [1, 2, 255, 256, 70_000, MISSING_RANK])
+@pytest.mark.parametrize("n_levels", [0, 1, 2, 255, 256, 70_000, MISSING_RANK])
 def test_entries_sort_as_integers_do(count, n_levels):
     ranks = np.random.default_rng(count).integers(n_levels + 1, size=count)
     entries = np.where(ranks == n_levels, MISSING_RANK, ranks) << RANK_SHIFT | np.arange(count)
     expected = sorted(entries.tolist())
-    sort_entries(entries, n_levels, np.empty(count + DIGITS, np.int64))
+    sort_entries(entries, Spare(np.empty(count, np.int64), np.empty(count + 2048, np.uint32)))
     assert entries.tolist() == expected
 
 
 @pytest.mark.parametrize("settings", RULES, ids=str)
-def test_no_attribute_gains_more_than_its_bound(settings, monkeypatch):
-    monkeypatch.setattr(screening, "LEAST_ROWS", 0)
+def test_no_attribute_gains_more_than_its_bound(settings):
     for training in variations(settings):
         tree = tree_of(training)
         inner = tree.having(State.SPLIT)
         rows, stats = rows_at(tree, training, inner), tree.stats[tree.nodes["stats"][inner]]
         found = search(sort(rows, training), stats, training, training.params)
-        most, _ = screening._prospects(unsorted(rows, training), stats, training, np.ones(found.shape, bool))
+        most, _ = prospects(rows, stats, training, np.ones(found.shape, bool))
         assert (found["gain"] <= most)[found["refusal"] == Reason.NONE].all()
         assert (most[:, 0] < found["gain"][:, 0].max()).any()
 
@@ -88,3 +92,34 @@ def test_a_part_of_parallel_work_does_its_own_parts_itself(monkeypatch):
     assert seen == [(1, True)] * 2
     jit.in_parallel(inner, jit.WORTH_A_THREAD, 0)
     assert seen[2:] == [(2, False)] * 2
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_weighted_thresholds_gain_what_their_rows_do(criterion, classes):
+    """Whole weights, any others, and a last row too light to be subtracted each take a way of their own."""
+    plain = planted_at_random(1, classes=classes, gaps=0, criterion=criterion).task.training
+    whole, last = (
+        np.random.default_rng(0).integers(1, 3, 60),
+        plain.data.attributes[0] == plain.data.attributes[0].max(),
+    )
+    for weight in whole * 1.0, whole / 3, np.where(last, 1e-20, whole):
+        training = plain.varied(row_weight=weight)
+        rows = [(values, y, w) for (values, y, _), w in zip(twins.rows_of(training.data), weight, strict=True)]
+        curve = Splitter(plant(training), training, 0).curve(0)
+        sides = [[[row for row in rows if (row[0][0] > at) == side] for side in (0, 1)] for at in curve.thresholds]
+        after = np.array([sum(twins.impurity(side, criterion) for side in both) for both in sides])
+        assert curve.gains == pytest.approx((twins.impurity(rows, criterion) - after) / weight.sum())
+
+
+def test_votes_are_shared_and_averaged_as_numpy_would():
+    random = np.random.default_rng(0)
+    shares, weights, scores, prior = (
+        random.random((9, 3)),
+        random.integers(3, size=9) * 1.0,
+        np.zeros((9, 3)),
+        np.ones(3),
+    )
+    add_shares(scores, shares, weights)
+    assert scores.tolist() == (weights[:, None] * shares).tolist()
+    assert means(scores, weights, prior) == pytest.approx(np.where(weights[:, None], shares, prior))

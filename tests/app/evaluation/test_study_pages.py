@@ -196,7 +196,7 @@ def test_each_study_is_drawn_at_its_size_and_runs_only_when_asked(new_page, size
     page.set_viewport_size({"width": 1000, "height": 700})
     settle(page)
     page.reload()
-    expect(page.locator("#study-instability .frame svg")).to_be_visible()
+    expect(page.locator("#study-instability .frame svg").first).to_be_visible()
     assert len(started) == len(STUDIES)
 
 

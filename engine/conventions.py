@@ -24,6 +24,7 @@ ALGORITHM_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "chaid": "CHAID"
 LARGEST_SIZE = 10**9
 SPSS_MIN_LEAF, ROWS_PER_MIN_LEAF = 50, 20  # CHAID's default, and how it scales down on small tables
 RPART_MIN_SPLIT = 20
+BREIMAN_NODE_SIZE = 5  # his regression forests split no node of so few rows
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,8 @@ def recipe_of(algorithm: Algorithm, convention: Convention, ensemble: EnsembleMe
     if ensemble is None:
         return recipe
     defaults = recipe.defaults | {"pruning": "none"} | ENSEMBLE_DEFAULTS[ensemble]
+    if (algorithm, convention, ensemble) == ("cart", "textbook", "forest"):
+        defaults["min_split"] = lambda s: BREIMAN_NODE_SIZE + 1 if s.regression else 2
     recipe = replace(recipe, defaults=defaults, params=recipe.params | {"draws_on": convention == "sklearn"})
     if ensemble == "gradient_boosting":  # the criterion is then the loss, and entropy is log loss
         return replace(recipe, for_classes=("entropy",), for_numbers=("variance", "absolute_error"))

@@ -139,7 +139,8 @@ def _drawn(
     """`shown` are the scores of the model on view, if they are not the curves' own. NaN is left out."""
     task, shown = view.task, shown or [float(values[at]) for values in scores.values()]
     low, high = _range(np.concatenate([*scores.values(), shown, [single]]), task.regression)
-    names = [ROWS_NAMES[rows] for rows in scores] + ["one tree"] * (not math.isnan(single))
+    rival = "full tree" if view.ensemble and view.ensemble.method.is_boosting else "one tree"
+    names = [ROWS_NAMES[rows] for rows in scores] + [rival] * (not math.isnan(single))
     texts = [f"{name} {score_text(task, score)}" for name, score in zip(names, [*shown, single], strict=False)]
     # Room for the widest score too, or the plot would shift under a drag.
     widest = max(map(label_width, [*texts, f"{max(names, key=label_width)} {score_text(task, high / 1.001)}"]))

@@ -130,9 +130,8 @@ class Ensemble(Model):
 
     def rounds_at(self, step: int) -> int:
         member = self.member_at(step)
-        return (
-            member.number + (member.joined is not None and member.first_step + member.joined <= step)
-        ) // self.per_round
+        has_joined = member.joined is not None and member.first_step + member.joined <= step
+        return (member.number + has_joined) // self.per_round
 
     def step_after(self, rounds: int) -> int:
         """The step that completed so many rounds."""
@@ -218,7 +217,7 @@ class Ensemble(Model):
             member = self.members[number]
             model = TreeModel(self.task_of(number), member.tree, member.commands, member.has_joined)
             self._opened = {at: other for at, other in self._opened.items() if at == newest} | {number: model}
-        return model
+        return model.using("tree")  # a copy, which a caller may grow or prune
 
     def single(self, what: str) -> TreeModel:
         raise Refusal(f"{what} is for a single tree, and this run is an ensemble.")

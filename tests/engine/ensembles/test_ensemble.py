@@ -86,6 +86,12 @@ def test_rewinding_to_any_step_and_going_on(start):
         assert event_of(stored.stepped()) == event_of(finished)
 
 
+def test_growing_a_member_that_was_handed_out_leaves_the_ensemble_as_it_is():
+    model = planted("iris", ensemble="forest")
+    assert model.member().finish().nodes > 3
+    assert (model.member().nodes, model.stepped(1).nodes) == (1, 3)
+
+
 def test_boosting_follows_an_overruled_member():
     model = planted("adaboost-ten-points", ensemble="adaboost", trees=2)
     model = model.edited(lambda tree: tree.split_at(0, Override(attribute="x", threshold=5.5))).stepped()
@@ -215,6 +221,11 @@ def test_settings_that_make_no_sense_are_refused(settings, cause):
 def test_scikit_learns_defaults(method, target, expected):
     s = planted("iris", ensemble=method, convention="sklearn", target=target).task.settings
     assert (s.trees, s.learning_rate, s.attributes_per_node, s.max_depth) == expected
+
+
+def test_breimans_defaults_for_a_forest_of_numbers():
+    s = planted("penguins", ensemble="forest", target="body_mass_g").task.settings
+    assert (s.attributes_per_node, s.min_split, s.min_leaf) == (2, 6, 1)
 
 
 def test_too_large_an_ensemble_is_refused_after_its_first_tree():

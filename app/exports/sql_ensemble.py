@@ -15,6 +15,7 @@ from engine import CLASS_TOLERANCE, EnsembleProgram, Job, MemberProgram
 
 # SQLite compares each constant of an expression with all before it, so many take long to prepare. A table's do not.
 MOST_CASE_BRANCHES, MOST_CASE_LINES = 50_000, 32
+MOST_CASE_LISTS = 1000  # of labels, on all lines: each becomes a table of some 80 kB
 MOST_LISTED_BRANCHES = 250_000
 
 NUMBER = "SELECT ((SELECT vote FROM start) + sum(vote)) / {divisor} FROM votes"
@@ -62,8 +63,11 @@ def _for_cases(ensemble: EnsembleProgram, job: Job) -> list[MemberProgram]:
     if ensemble.needs_probabilities or ensemble.branches > MOST_CASE_BRANCHES:
         return []
     members = list(ensemble.members(job))
-    is_small = sum(len(member.program.answering) for member in members) <= MOST_CASE_LINES * len(members)
-    return members if is_small and all(sql_case.suits(member.program) for member in members) else []
+    programs = [member.program for member in members]
+    lines = sum(len(program.answering) for program in programs)
+    lists = sum(each.depth * test.exact for each in programs for split in each.splits.values() for test in split.tests)
+    is_small = lines <= MOST_CASE_LINES * len(members) and lists <= MOST_CASE_LISTS
+    return members if is_small and all(map(sql_case.suits, programs)) else []
 
 
 def _case(ensemble: EnsembleProgram, member: MemberProgram, literal: Literals) -> str:

@@ -43,4 +43,5 @@ def rule_text(
 
 
 def conclusion_text(task: Task, prediction: str | float) -> str:
-    return f"{task.target.name} is {prediction_text(task, prediction, partial(short, digits=6))}"
+    subject = "the tree’s value" if task.residuals_of else task.target.name  # which need not be the mean residual
+    return f"{subject} is {prediction_text(task, prediction, partial(short, digits=6))}"

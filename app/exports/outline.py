@@ -64,11 +64,13 @@ def rules(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     task, listed = model.task, model.rules
     order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
     brackets = f"In brackets: {PART_NAMES[task.judged_on]} rows covered, estimated {task.target.measure}."
-    yield one_line(f"{name}: rules for {task.target.name}. {order} {brackets}") + "\n\n"
+    is_judged = not task.settings.ensemble  # the figures know nothing of a member's sample, weights or leaf values
+    yield one_line(f"{name}: rules for {task.target.name}. {order}" + f" {brackets}" * is_judged) + "\n\n"
     worded = lru_cache(KEPT_CLAUSES)(clause_text)  # every rule under a node has its clause
     for rule in listed:
         text = rule_text(task, rule.clauses, rule.prediction, worded)
-        yield one_line(f"{rule.number}. {text} ({amount(rule.rows)}, {score_text(task, rule.estimate)})") + "\n"
+        figures = f" ({amount(rule.rows)}, {score_text(task, rule.estimate)})" if is_judged else ""
+        yield one_line(f"{rule.number}. {text}{figures}") + "\n"
     if listed.is_pruned:
         yield one_line(f"Otherwise: {conclusion_text(task, listed.default)}.") + "\n"
 

@@ -19,9 +19,8 @@ def export_dialog(view: OpenView, using: UsingWhich = None) -> Response:
     tree = view.ensemble and member_title(view.ensemble, view.member)
     groups: dict[str, dict[str, Format]] = {}
     for name, described in FORMATS.items():
-        of_what = tree and (f"Only {tree}" if described.of_one_tree else "The whole ensemble")
-        groups.setdefault(of_what or described.group, {})[name] = described
-    groups = dict(reversed(groups.items())) if tree else groups
+        subject = f"only {tree}" if described.of_one_tree else "the whole ensemble"
+        groups.setdefault(f"{described.group}: {subject}" if tree else described.group, {})[name] = described
     query = ViewQuery().but(step=view.query.step, path_tree=view.path_tree, using=using)  # all that names the model
     model = view.model.using(using)
     return page(view.request, "exports/dialog.html", view=view, groups=groups, query=query, model=model)

@@ -36,8 +36,6 @@ TEMPLATES.filters |= {"repr": repr, "giving_way": giving_way}
 
 # What pandas reads as NaN, though it may be a label.
 NAN_IN_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "#NA"}
-
-
 MOST_SPELLED_OUT = 20_000  # branches of an ensemble: Python takes some kilobytes to compile each, so more go as JSON
 
 
@@ -86,13 +84,12 @@ def _tables(program: Program, job: Job, as_probabilities: bool = True) -> dict[s
 
 def _ensemble(ensemble: EnsembleProgram, job: Job) -> dict[str, Any]:
     trees = ((member, _tables(member.program, job, ensemble.needs_probabilities)) for member in ensemble.members(job))
-    is_packed = ensemble.branches > MOST_SPELLED_OUT
     return {
         "ensemble": ensemble,
         "title": ENSEMBLE_NAMES[str(ensemble.task.settings.ensemble)],
         "start": dict(zip(ensemble.task.classes, ensemble.start, strict=False)) or ensemble.start[0],
         "trees": trees,
-        "packed": _packed if is_packed else None,
+        "packed": _packed if ensemble.branches > MOST_SPELLED_OUT else None,
         "rules": None,
     }
 

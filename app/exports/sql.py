@@ -44,10 +44,8 @@ def _pieces(model: Model, program: Program | EnsembleProgram, job: Job) -> Itera
             yield "WITH\n" + "".join(f"{table},\n" for table in literal.tables())
             answer = yield from sql_ensemble.tables(program, literal, job)
         else:
-            suits_case = sql_case.suits(program)
-            tables, answer = (
-                ([], sql_case.Case(program, literal).text()) if suits_case else sql_walk.walk(program, literal)
-            )
+            case = sql_case.suits(program) and sql_case.Case(program, literal).text()
+            tables, answer = ([], case) if case else sql_walk.walk(program, literal)
             if tables := literal.tables() + tables:
                 yield "WITH\n" + ",\n".join(tables) + "\n"
     numeric = ", ".join(name(column.name) for column in program.columns.values() if column.kind == "numeric")

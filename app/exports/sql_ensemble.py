@@ -14,9 +14,10 @@ from app.web.jobs import giving_way
 from engine import CLASS_TOLERANCE, EnsembleProgram, Job, MemberProgram
 
 # SQLite compares each constant of an expression with all before it, so many take long to prepare. A table's do not.
-MOST_CASE_BRANCHES, MOST_CASE_LINES = 50_000, 32
+MOST_CASE_BRANCHES = 50_000
+MOST_CASE_LINES = 32  # in a tree, on average: a row tries them in turn
 MOST_CASE_LISTS = 1000  # of labels, on all lines: each becomes a table of some 80 kB
-MOST_LISTED_BRANCHES = 250_000
+MOST_LISTED_BRANCHES = 250_000  # past this, the tables are packed
 
 NUMBER = "SELECT ((SELECT vote FROM start) + sum(vote)) / {divisor} FROM votes"
 CLASS = """SELECT label FROM (
@@ -39,13 +40,11 @@ def tables(ensemble: EnsembleProgram, literal: Literals, job: Job) -> Tables:
     starts = dict(zip(ensemble.task.classes, map(literal.real, ensemble.start), strict=False))
     if starts:
         rows = [f"{place}, {literal(label)}, {starts[label]}" for place, label in enumerate(ensemble.tie_order, 1)]
-        comment, head = (
-            "Each class's score before any tree has voted. A tie goes to the earlier place.",
-            "place, label, vote",
-        )
+        comment = "Each class's sum before any tree has voted. A tie goes to the earlier place."
+        yield from literal.table(comment, "start(place, label, vote)", [literal.rows(rows)])
     else:
-        rows, comment, head = [literal.real(ensemble.start[0])], "The sum before any tree has voted.", "vote"
-    yield from literal.table(comment, f"start({head})", [literal.rows(rows)])
+        rows = [literal.real(ensemble.start[0])]
+        yield from literal.table("The sum before any tree has voted.", "start(vote)", [literal.rows(rows)])
     head = "votes(label, vote)" if starts else "votes(vote)"
     if members := _for_cases(ensemble, job):
         cases = ",\n".join(_case(ensemble, member, literal) for member in giving_way(members))

@@ -50,14 +50,16 @@ def test_pictures_and_words_are_of_one_tree_and_say_so(client, name):
     assert "tree-6-of-6" in newest.headers["content-disposition"]
     assert "tree-5-of-6-round-2-for" in fifth.headers["content-disposition"]
     assert name == "png" or re.search(r"tree 5 of 6 \(round 2, for “\S*versicolor”\)", fifth.text)
+    assert name != "rules" or "RMSE" not in fifth.text
     assert "members 0 to 5" in ok(client.get(f"{run}/export/{name}?member=6"), 404)["detail"]
 
 
 def test_the_dialog_says_which_files_are_of_one_tree(client):
     run = finished(client, "iris", ensemble="bagging", trees=3)[0]
     dialog = html.unescape(client.get(f"{run.removeprefix('/api')}/export?member=1").text)
-    whole, one = dialog.split("<h2>Only tree 2 of 3</h2>")
-    assert "<h2>The whole ensemble</h2>" in whole
+    one, whole = dialog.split("<h2>Words: the whole ensemble</h2>")
+    assert "<h2>Picture: only tree 2 of 3</h2>" in one
+    assert "<h2>Code: the whole ensemble</h2>" in whole
     assert set(re.findall(r'/export/(\w+)"', whole)) == set(FORMATS) - set(OF_ONE_TREE)
     assert re.findall(r'/export/(\w+)\?member=1"', one) == OF_ONE_TREE
-    assert "No tree has joined yet" in client.get(f"{run.removeprefix('/api')}/export?step=1").text
+    assert "Nothing is complete yet" in client.get(f"{run.removeprefix('/api')}/export?step=1").text

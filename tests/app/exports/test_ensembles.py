@@ -135,7 +135,20 @@ def test_members_changed_by_hand_and_a_kept_round(method):
 @pytest.mark.parametrize("method", ["forest", "gradient_boosting"])
 @pytest.mark.parametrize("missing", ["own_branch", "fractional"])
 def test_awkward_names_and_labels(method, missing):
-    names = ["vote", "label", "place", "start", "value", "column1", "roots", "tree", 'it\'s ""so""', "É\n-- ;"]
+    names = [
+        "vote",
+        "label",
+        "place",
+        "start",
+        "score",
+        "most",
+        "value",
+        "column1",
+        "roots",
+        "tree",
+        'it\'s ""so""',
+        "É\n-- ;",
+    ]
     labels = ["O'Neil", 'say ""hi""', "back\\slash", "Été 🌳", "{0} %s", "a\r\nb", "NULL)", "'''"]
     lines = [[labels[(row * (at + 1) + row // 8 * at) % 8] for at in range(len(names) + 1)] for row in range(48)]
     text = "\n".join(",".join(f'"{cell}"' for cell in line) for line in [[*names, "y"], *lines])

@@ -32,13 +32,14 @@ from engine.tree.routing import predict
 
 ROWS, CORES = 100_000, os.cpu_count()
 WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
-SECONDS, MOST_TRIES = 3, 7  # a job is repeated until it has taken this long, and at least twice
+SECONDS, MOST_TRIES = 3, 7  # a job is repeated until it has taken this long
+LONG_SECONDS = 10  # one that is shorter than this, at least twice
 
 
 def best(work):
-    """The shortest time, and the tree's number of nodes."""
+    """The shortest time, and the number of nodes."""
     times = []
-    while len(times) < 2 or (sum(times) < SECONDS and len(times) < MOST_TRIES):
+    while sum(times) < (LONG_SECONDS if len(times) < 2 else SECONDS) and len(times) < MOST_TRIES:
         start = time.perf_counter()
         count_nodes = work()
         times.append(time.perf_counter() - start)
@@ -69,14 +70,14 @@ def treestep(x, y, **asked):
     return best(work)
 
 
-def through_the_api(x, y):
+def through_the_api(x, y, **settings):
     """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorting."""
     with served() as (_, client):
         dataset, seeds = upload(client, tables.as_csv(x, y)), iter(range(MOST_TRIES))
 
         def work():
-            run = new_run(client, dataset, validation=0, seed=next(seeds))
-            nodes = client.post(f"/api{run}/finish").json()["nodes"]
+            run = new_run(client, dataset, validation=0, seed=next(seeds), **settings)
+            nodes = client.post(f"/api{run}/finish").raise_for_status().json()["nodes"]
             return lambda: nodes
 
         return best(work)
@@ -90,48 +91,40 @@ def scikit_learn(x, y, **settings):
     return best(work)
 
 
-def ydf(x, y, max_depth=None):
-    """Its classification trees use entropy, and it counts the root as depth 1."""
+def columns(x, y):
+    """Whole numbers in `x` are categories."""
+    return {f"x{i}": column if x.dtype.kind == "f" else column.astype(str) for i, column in enumerate(x.T)} | {"y": y}
+
+
+def ydf(x, y, learner="CartLearner", **settings):
+    """Its classification trees use entropy."""
     import ydf
 
     task = ydf.Task.REGRESSION if y.dtype.kind == "f" else ydf.Task.CLASSIFICATION
-    learner = ydf.CartLearner(
-        "y", task, max_depth=max_depth + 1 if max_depth else -1, min_examples=1, validation_ratio=0.0, num_threads=CORES
-    )
-
-    def work():
-        model = learner.train({f"x{i}": column for i, column in enumerate(x.T)} | {"y": y}, verbose=0)
-        return lambda: model.get_tree(0).pretty(model.data_spec(), max_depth=None).count("\n")
-
-    return best(work)
+    settings = {"max_depth": -1, "min_examples": 1, "num_threads": CORES} | (settings or {"validation_ratio": 0.0})
+    return best(lambda: getattr(ydf, learner)("y", task=task, **settings).train(columns(x, y), verbose=0).num_nodes)
 
 
-def xgboost(x, y, max_depth):
+def xgboost(x, y, max_depth, rounds=1, **own):
     import xgboost
 
     settings = {"tree_method": "exact", "max_depth": max_depth, "nthread": CORES, "lambda": 0, "min_child_weight": 0}
 
     def work():
-        model = xgboost.train(settings, xgboost.DMatrix(x, y, nthread=CORES), 1)
-        return lambda: model.get_dump()[0].count("\n")
+        model = xgboost.train(settings | own, xgboost.DMatrix(x, y, nthread=CORES), rounds)
+        return lambda: sum(tree.count("\n") for tree in model.get_dump())
 
     return best(work)
 
 
-def lightgbm(x, y, max_depth):
+def lightgbm(x, y, max_depth, rounds=1, **own):
     import lightgbm
 
-    settings = {
-        "max_depth": max_depth,
-        "num_leaves": 2**max_depth,
-        "min_data_in_leaf": 1,
-        "num_threads": CORES,
-        "verbose": -1,
-    }
+    settings = {"max_depth": max_depth, "num_leaves": 2**max_depth, "min_data_in_leaf": 1, "num_threads": CORES}
 
     def work():
-        model = lightgbm.train(settings, lightgbm.Dataset(x, y), 1)
-        return lambda: 2 * model.dump_model()["tree_info"][0]["num_leaves"] - 1
+        model = lightgbm.train(settings | own | {"verbose": -1}, lightgbm.Dataset(x, y), rounds)
+        return lambda: sum(2 * tree["num_leaves"] - 1 for tree in model.dump_model()["tree_info"])
 
     return best(work)
 
@@ -209,22 +202,23 @@ def jobs():
     )
 
 
-def main(words=()):
+def compare(jobs, words):
     print("| Job | Treestep | Nodes | Peer | Its time | Its nodes | Ratio | Target |\n" + "| --- " * 8 + "|")
-    for name, data, ours, peers in jobs():
+    for name, data, ours, peers in jobs:
         if words and not any(word.lower() in name.lower() for word in words):
             continue
         seconds, nodes = ours(*data)
         for peer, (theirs, target) in peers.items():
+            aim = f"{target:g}x" if target else ""
             try:
                 their_seconds, their_nodes = theirs(*data)
                 ratio = their_seconds / seconds
-                verdict = "" if ratio >= target else ", **missed**"
-                result = f"{their_seconds:.2f} s | {their_nodes:,} | {ratio:.1f}x | {target}x{verdict}"
+                verdict = ", **missed**" if target and ratio < target else ""
+                result = f"{their_seconds:.2f} s | {their_nodes:,} | {ratio:.{1 + (ratio < 1)}f}x | {aim}{verdict}"
             except ModuleNotFoundError:
-                result = f"not installed | | | {target}x"
+                result = f"not installed | | | {aim}"
             print(f"| {name} | {seconds:.3f} s | {nodes:,} | {peer} | {result} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    compare(jobs(), sys.argv[1:])

@@ -11,6 +11,7 @@ from engine.growth.training import Training
 from engine.tree.codes import Reason
 
 LEAST_ROWS = 2000  # a smaller node is searched sooner than its gains are bounded
+LEAST_ATTRIBUTES = 6  # and so are fewer attributes, since one of them has to be searched anyway
 WORTH_KEEPING = 0.4  # if more than this share of the entries is wanted, all are sorted and kept from then on
 FEW_LEVELS = 3  # unless no more than these are to come
 
@@ -26,11 +27,7 @@ def search_contenders(
         return at, search(at, stats, training, params, drawn)
 
     wanted = drawn = np.ones((len(at.entries), len(stats)), np.bool_) if drawn is None else drawn
-    is_large, needs_all = (
-        rows.end - rows.start >= LEAST_ROWS,
-        params.average_gain or params.nominal_search == Search.MERGE,
-    )
-    if is_screening := can_be_bounded(training) and not needs_all and is_large.any():
+    if is_screening := _may_screen(training) and (is_large := rows.end - rows.start >= LEAST_ROWS).any():
         most, likely = prospects(rows, stats, training, drawn & is_large)
         wanted = drawn & (most >= likely.max(axis=0))
     goes_on = params.max_depth - depth > FEW_LEVELS
@@ -42,3 +39,10 @@ def search_contenders(
         if (overlooked := drawn & ~wanted & (most >= best)).any():
             found[overlooked] = search(at, stats, training, params, overlooked)[overlooked]
     return at, found
+
+
+def _may_screen(training: Training) -> bool:
+    """C4.5's average needs every attribute's gain, and CHAID's attributes do not compete on theirs."""
+    params, tried = training.params, min(training.params.attributes_per_node, len(training.data.kinds))
+    needs_all = params.average_gain or params.nominal_search == Search.MERGE
+    return tried >= LEAST_ATTRIBUTES and not needs_all and can_be_bounded(training)

@@ -71,6 +71,7 @@ def test_no_attribute_gains_more_than_its_bound(settings):
 @pytest.mark.parametrize("settings", [*RULES, {"classes": 3}, {"classes": 0, "criterion": "absolute_error"}], ids=str)
 def test_screening_and_sorting_on_demand_write_the_same_log(settings, monkeypatch):
     monkeypatch.setattr(jit, "WORTH_A_THREAD", 0)
+    monkeypatch.setattr(screening, "LEAST_ATTRIBUTES", 0)
     for training in variations(settings):
         logs = set()
         for least_rows, worth_keeping, threads in (np.inf, 0, 1), (np.inf, 1, 1), (0, 1, 3), (100, 0.6, 2):

@@ -25,7 +25,7 @@ class Growing:
     """An array that is appended to at the cost of what is appended."""
 
     def __init__(self, first: NDArray[Any]) -> None:
-        self._buffer = np.empty((len(first) * 9 // 8 + 16, *first.shape[1:]), first.dtype)
+        self._buffer = np.empty((_with_room(len(first)), *first.shape[1:]), first.dtype)
         self.array = self._buffer[:0]
         self.extend(first)
 
@@ -37,13 +37,17 @@ class Growing:
         if (end := start + len(more)) == start:
             return
         if end > len(self._buffer):
-            self._buffer = np.empty((GROWTH * end, *more.shape[1:]), more.dtype)
+            self._buffer = np.empty((max(GROWTH * start, _with_room(end)), *more.shape[1:]), more.dtype)
             _copy(self.array, self._buffer[:start])
         _copy(more, self._buffer[start:end])
         self.array = self._buffer[:end]
 
     def take(self, rows: Ints) -> NDArray[Any]:
         return self.array.take(rows, axis=0)
+
+
+def _with_room(length: int) -> int:
+    return length * 9 // 8 + 16
 
 
 def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:

@@ -27,7 +27,7 @@ def warm_up() -> None:
     _finished(convention="rpart", min_split=2)
     _finished(algorithm="id3", alpha_split=0.9, class_weight="balanced")
     _finished(algorithm="chaid").splitter_at(0).merges(0)
-    start(EXAMPLES["titanic"].table(), validation=0, max_depth=1).finish()  # large enough to be screened
+    start(dict.fromkeys("abcdefg", range(2000)), validation=0, max_depth=1).finish()  # large enough to be screened
     _ensemble(ensemble="forest", convention="sklearn")
     _ensemble(ensemble="adaboost")
     _ensemble(ensemble="gradient_boosting", l2=1)

@@ -4,8 +4,7 @@ One pass adds up the rows in each block of an attribute's values, with no sortin
 threshold between two blocks, and a bound on those within one. Where that bound is not below the best gain so far, the
 rows of that block alone are sorted, which makes it exact.
 
-This takes a gain that follows from the sides' sums: the rise in similarity, which without XGBoost's lambda is the fall
-in total variance, and for two classes half that in total Gini.
+This takes a gain that is the rise in a score of each side's sums: see `_score`.
 """
 
 from typing import NamedTuple
@@ -46,6 +45,7 @@ class Deviations(NamedTuple):
     lightest: float
     farthest: float
     l2: float
+    counts_errors: bool
 
 
 class Scratch(NamedTuple):
@@ -59,7 +59,7 @@ class Scratch(NamedTuple):
 
 def can_be_bounded(training: Training) -> bool:
     params = training.params
-    if params.criterion == Criterion.GINI:
+    if params.criterion in (Criterion.GINI, Criterion.ERROR):
         return training.data.n_classes == 2 and params.missing != Missing.MOST_COMMON_IN_CLASS
     return params.criterion in (Criterion.VARIANCE, Criterion.SIMILARITY)
 
@@ -85,7 +85,8 @@ def _prospects(
     most: Floats,
     likely: Floats,
 ) -> None:
-    n, sides, is_gini = len(rows.row), (2, BLOCKS), params.criterion == Criterion.GINI
+    n, sides = len(rows.row), (2, BLOCKS)
+    is_gini, is_error = params.criterion == Criterion.GINI, params.criterion == Criterion.ERROR
     l2 = params.l2 if params.criterion == Criterion.SIMILARITY else 0.0
     entries, spare = np.empty(n, np.int64), new_spare(n)
     scratch = Scratch(np.empty(sides), np.empty(sides), np.empty(BLOCKS, np.bool_), entries, spare, np.empty(n))
@@ -99,13 +100,24 @@ def _prospects(
         if count == 0:
             continue
         node = describe(stats[i], params, boolean(False))
-        centre, scale = (stats[i, 1] / node.weight, 2.0) if is_gini else (node.centre, 1.0)
+        centre, scale = (stats[i, 1] / node.weight, 2.0) if is_gini else (0.5 if is_error else node.centre, 1.0)
         lightest, farthest = _deviations(rows, i, centre, terms, is_lower)
-        deviations = Deviations(rows.row[rows.start[i] : rows.end[i]], terms, is_lower, lightest, farthest, l2)
+        deviations = Deviations(
+            rows.row[rows.start[i] : rows.end[i]], terms, is_lower, lightest, farthest, l2, is_error
+        )
         _bound(own[:count], deviations, blocks, columns, sums, scratch, most[:, i], likely[:, i])
         for attribute in own[:count]:
             most[attribute, i] = (scale * most[attribute, i] + SLACK * node.tolerance) / node.weight
             likely[attribute, i] *= scale / node.weight
+
+
+@inlined
+def _score(total: float, weight: float, node: Deviations) -> float:
+    """Of a side, from its deviations. Variance falls by the rise in similarity, and two-class Gini by twice that.
+
+    About a centre of a half, the deviations of two classes add up to half the majority's lead.
+    """
+    return abs(total) if node.counts_errors else similarity(total, weight, 0.0)
 
 
 @inlined
@@ -131,7 +143,7 @@ def _bound(
     most: Floats,
     likely: Floats,
 ) -> None:
-    """By attribute, as rises in similarity."""
+    """By attribute, as rises in score."""
     for k in range(0, len(attributes), 2):
         pair = attributes[k], attributes[min(k + 1, len(attributes) - 1)]
         _add_up(node, blocks.block[pair[0]], blocks.block[pair[1]], sums[k], sums[k + 1])
@@ -140,7 +152,7 @@ def _bound(
         if columns.search[at] == Search.THRESHOLD:
             most[at], likely[at], _ = _of_thresholds(sums[k], blocks.is_mixed[at], node, np.inf, scratch)
         else:
-            most[at], likely[at] = _of_groups(sums[k], blocks.is_mixed[at], node.l2)
+            most[at], likely[at] = _of_groups(sums[k], blocks.is_mixed[at], node)
         best = max(best, likely[at])
     for k, at in enumerate(attributes):
         if columns.search[at] == Search.THRESHOLD and most[at] > best:
@@ -177,7 +189,7 @@ def _of_thresholds(
 ) -> tuple[float, float, float]:
     """Open the blocks within which a threshold may gain more than the bar.
 
-    Returns the most gain of any other, the likely gain, and what turns the similarity of two sides into a bound on
+    Returns the most gain of any other, the likely gain, and what turns the score of two sides into a bound on
     their gain: wherever missing values go, they gain no more than as a branch of their own.
     """
     totals, weights, l2 = scratch.totals, scratch.weights, node.l2
@@ -189,11 +201,11 @@ def _of_thresholds(
         total, weight = _block(sums, back)
         totals[RIGHT, back], weights[RIGHT, back] = right, right_weight = right + total, right_weight + weight
     total, weight = _block(sums, BLOCKS - 1)
-    shift = similarity(total, weight, 0.0) - similarity(right + total, right_weight + weight, l2)
+    shift = _score(total, weight, node) - _score(right + total, right_weight + weight + l2, node)
     between = within = 0.0
     for block in range(BLOCKS):
-        score = similarity(totals[LEFT, block], weights[LEFT, block], l2)
-        between = max(between, score + similarity(totals[RIGHT, block], weights[RIGHT, block], l2))
+        score = _score(totals[LEFT, block], weights[LEFT, block] + l2, node)
+        between = max(between, score + _score(totals[RIGHT, block], weights[RIGHT, block] + l2, node))
         score = 0.0
         if is_mixed[block]:
             upper, lower = sums[block * SUMS + UPPER_SUM], sums[block * SUMS + LOWER_SUM]
@@ -201,7 +213,7 @@ def _of_thresholds(
             score += _with_part(totals[RIGHT, block + 1], weights[RIGHT, block + 1], upper, lower, node)
         scratch.is_open[block] = is_open = is_mixed[block] and score + shift > bar
         within = max(within, 0.0 if is_open else score)
-    likely = (between - similarity(right, right_weight, l2)) * right_weight / (right_weight + weight)
+    likely = (between - _score(right, right_weight + l2, node)) * right_weight / (right_weight + weight)
     return max(between, within) + shift, likely if right_weight else -np.inf, shift
 
 
@@ -209,7 +221,7 @@ def _of_thresholds(
 def _with_part(total: float, weight: float, upper: float, lower: float, node: Deviations) -> float:
     """The most that a side can score with some of a block's rows: just those that deviate one way."""
     total = max(total + upper, -total - lower)
-    return similarity(total, max(weight + node.lightest + node.l2, total * (1 / node.farthest)), 0.0)
+    return _score(total, max(weight + node.lightest + node.l2, total * (1 / node.farthest)), node)
 
 
 @inlined
@@ -226,7 +238,7 @@ def _list_open(node: Deviations, blocks: Records, ranks: Ints32, scratch: Scratc
 
 @inlined
 def _within_blocks(entries: Ints, node: Deviations, scratch: Scratch) -> float:
-    """The highest similarity of two sides with a threshold after one of the entries."""
+    """The highest score of two sides with a threshold after one of the entries."""
     n, highest, total, weight = len(entries), 0.0, 0.0, 0.0
     for side in RIGHT, LEFT:
         block = -1
@@ -236,23 +248,23 @@ def _within_blocks(entries: Ints, node: Deviations, scratch: Scratch) -> float:
                 block = label_of(entries[k])
                 total, weight = scratch.totals[side, block + side], scratch.weights[side, block + side]
             if side == RIGHT:
-                scratch.scores[k] = similarity(total, weight, node.l2)
+                scratch.scores[k] = _score(total, weight + node.l2, node)
             at = 2 * position_of(entries[k])
             weight, total = weight + node.terms[at], total + node.terms[at + 1]
             if side == LEFT and k + 1 < n and rank_of(entries[k]) != rank_of(entries[k + 1]):
-                highest = max(highest, similarity(total, weight, node.l2) + scratch.scores[k])
+                highest = max(highest, _score(total, weight + node.l2, node) + scratch.scores[k])
     return highest
 
 
 @inlined
-def _of_groups(sums: Floats, is_mixed: Bools, l2: float) -> tuple[float, float]:
+def _of_groups(sums: Floats, is_mixed: Bools, node: Deviations) -> tuple[float, float]:
     """No grouping gains more than a branch for each value, and the best two groups seldom less than half of that."""
     most = whole_total = whole_weight = 0.0
     for block in range(BLOCKS):
         if is_mixed[block]:
             return np.inf, -np.inf
         total, weight = _block(sums, block)
-        most += similarity(total, weight, 0.0)
+        most += _score(total, weight, node)
         whole_total, whole_weight = whole_total + total, whole_weight + weight
-    most -= similarity(whole_total, whole_weight, l2)
+    most -= _score(whole_total, whole_weight + node.l2, node)
     return most, most / 2

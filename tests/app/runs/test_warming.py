@@ -73,6 +73,12 @@ async def newly_loaded(database_url):
             for method in METHODS:
                 await client.post(f"/api/runs/{run}/prune", json={"method": method})
                 await client.post(f"/api/runs/{run}/predict", json={"rows": [{}]})
+        large = "a,b,c,d,e,f,g,y\n" + "".join(f"{row % 97}," * 7 + f"{row % 3 / 2}\n" for row in range(3000))
+        dataset = (await client.post("/api/datasets", files={"file": ("large.csv", large)})).json()["id"]
+        run = (
+            await client.post("/api/runs", json={"dataset": dataset, "validation": 0, "columns": {"y": "numeric"}})
+        ).json()["id"]
+        (await client.post(f"/api/runs/{run}/finish")).raise_for_status()
         assert answered > 15 * len(RUNS)
         return sorted(signatures() - warm)
 

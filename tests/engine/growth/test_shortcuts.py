@@ -26,6 +26,8 @@ RULES = [
     {"missing": "own_branch", "min_leaf": 40},
     {"missing": "fractional", "class_weight": "balanced"},
     {"missing": "most_common"},
+    {"missing": "most_common", "criterion": "error"},
+    {"missing": "fractional", "criterion": "error"},
     {"algorithm": "id3", "criterion": "gini", "missing": "own_branch", "min_leaf": 9},
     {"algorithm": "id3", "criterion": "variance", "classes": 0, "numeric": "equal_width"},
     {"classes": 0, "missing": "own_branch"},

@@ -30,6 +30,7 @@ def warm_up() -> None:
     start(dict.fromkeys("abcdefg", range(2000)), validation=0, max_depth=1).finish()  # large enough to be screened
     _ensemble(ensemble="forest", convention="sklearn")
     _ensemble(ensemble="adaboost")
+    _ensemble(ensemble="gradient_boosting")
     _ensemble(ensemble="gradient_boosting", l2=1)
     _ensemble(ensemble="gradient_boosting", target="AnnualIncome", criterion="absolute_error")
 

@@ -325,7 +325,7 @@ class TreeModel(Model):
         return model
 
     def completed(self, count: int = NO_LIMIT, job: Job | None = None) -> "TreeModel":
-        return self.stepped(job=job)
+        return self.stepped(job=job) if count > 0 else self
 
     def edited(self, edit: Callable[["TreeModel"], "TreeModel"], member: int | None = None) -> "TreeModel":
         return edit(self.member(member))

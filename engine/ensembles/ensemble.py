@@ -259,6 +259,8 @@ class Ensemble(Model):
         return self.grown(count, job) if node is None else self._with_newest(self.member().stepped(count, job, node))
 
     def completed(self, count: int = NO_LIMIT, job: Job | None = None) -> "Ensemble":
+        if count < 1:
+            return self
         job, model = job or Job(), self
         goal = min(len(self.members) - (not self.newest.has_joined) + count, self.size)
         with job.turn(self.task.cells):

@@ -142,8 +142,7 @@ def _edits_of(member: Member) -> Edits:
 
 
 def _joined(model: Ensemble, members: int, job: Job) -> Ensemble:
-    more = members - model.newest.number - model.newest.has_joined
-    return model.completed(more, job) if more > 0 else model
+    return model.completed(members - model.newest.number - model.newest.has_joined, job)
 
 
 class Fingerprints(NamedTuple):

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from engine.model import Model
 
 Item = TypeVar("Item")
 
@@ -12,6 +15,8 @@ ITEMS_PER_REPORT = 50
 
 class Stopped(Exception):
     """Raised inside work that has been abandoned."""
+
+    so_far: "Model | None" = None  # what it had made by then, if that is worth keeping
 
 
 @dataclass(frozen=True)

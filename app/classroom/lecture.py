@@ -80,10 +80,14 @@ class Lecture:
 
     def _tree_undone(self, run: Run) -> Run:
         """As far as the last time that a tree had just joined, however many steps were taken since."""
+        model, runs = run.model, self._view.app.runs
+        assert isinstance(model, Ensemble)
         for _ in giving_way(range(run.row.head - 1)):
-            run = self._view.app.runs.undo(run.row.owner, run.row.id, run.row.revision)
+            run = runs.undo(run.row.owner, run.row.id, run.row.revision)
             if isinstance(run.model, Ensemble) and run.model.newest.has_joined:
                 break
+        if run.model.step < (goal := model.newest.first_step - 1):  # one change, such as Finish, made many trees
+            return runs.change(run.row.owner, run.row.id, run.row.revision, lambda _: model.at(goal)).after
         return run
 
     def _at(self, run: Run, node: int | None = None, reveal: bool = False) -> View:

@@ -84,6 +84,11 @@ class Classroom:
             raise Refusal(f"Node {node} is already decided. Ask about an undecided node.")
         if not (options := _options(tree, node)):
             raise Refusal("No attribute divides this node's rows, so there is nothing to vote on. Pick another node.")
+        if len(options) == 1 and tree.splitter_at(node).drawn is not None:
+            raise Refusal(
+                f"Only {quoted(tree.task.attributes[options[0]].name)} was drawn for this node, so there is nothing to "
+                "vote on. Draw more attributes at a node, or use bagging."
+            )
         return Run(self._store.runs.ask(run.row, Question(secrets.token_hex(6), node, options)), run.model)
 
     def reveal(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:

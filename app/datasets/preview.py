@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.datasets.reading import ColumnInfo, FileTable, ReadOptions
-from app.datasets.service import DatasetInfo, is_editable
+from app.datasets.service import DatasetInfo
 from app.datasets.upload import Reading, lines
 from app.errors import NotFound
 from app.runs.algorithms import ALGORITHMS, ENSEMBLES
@@ -73,7 +73,7 @@ class Preview:
             algorithm=algorithm if any(algorithm in group for group in able.values()) else "cart",
             names=table.names[:FIRST_COLUMNS],
             rows=[(number, cells[:FIRST_COLUMNS]) for number, cells in zip(table.row_numbers, first, strict=False)],
-            editable=is_editable(table),
+            editable=table.is_editable,
             flagged={finding.column: finding.code for finding in about.findings[::-1] if finding.level == "check"},
         )
 

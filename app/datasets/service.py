@@ -28,7 +28,6 @@ COMPANION = ".validation"  # after an example's id, it names the validation tabl
 LONGEST_NAME = 120
 BYTES_PER_CELL = 10
 MOST_EDITS = 20_000
-MOST_EDITABLE_CELLS = 6000  # of a table that the page offers as a form
 TRIMMING_TRIES = 3
 EDITED = " (edited)"
 
@@ -242,10 +241,6 @@ def edited_file(table: FileTable, name: str, edit: Edit) -> tuple[bytes, str, Re
 def used_columns(settings: Mapping[str, Any]) -> dict[str, str]:
     """The kinds of a run's attributes and target."""
     return {name: kind for name, kind in settings["columns"].items() if kind != "ignore"}
-
-
-def is_editable(table: FileTable) -> bool:
-    return table.about.rows * len(table.names) <= MOST_EDITABLE_CELLS
 
 
 def is_bundled(dataset_id: str) -> bool:

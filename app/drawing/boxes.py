@@ -96,7 +96,8 @@ class Painter:
 
     def _details(self, node: Node, counts: list[float]) -> list[str]:
         """What a box's last line might say, the fullest first."""
-        sizes = [plural(node.n, "row")]
+        is_weighted = self.task.settings.ensemble == "adaboost"  # beside rows, its error would read as a count's
+        sizes = [f"weight {class_amount(self.task)(sum(counts))}" if is_weighted else plural(node.n, "row")]
         spread = spread_text(node) if node.n and self.impurities else ""
         if node.n and 0 < len(self.task.classes) <= MOST_COUNTS:
             sizes.insert(0, " · ".join(map(class_amount(self.task), counts)))

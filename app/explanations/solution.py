@@ -167,7 +167,7 @@ def _setting(fmt: Formatter) -> str:
         f"{fmt.counted(len(task.parts['train']), 'training row')} and {fmt.counted(len(task.attributes), 'attribute')}"
     )
     if settings.ensemble:
-        trees = f"Each tree is grown by the rules of {algorithm}. Rows are numbered by their place in the file."
+        trees = f"Each tree is grown by the rules of {algorithm}."
         return f"{ENSEMBLE_NAMES[settings.ensemble]} {learns}. {trees}"
     return f"{algorithm} {learns}, choosing splits by {fmt.score_name}."
 

@@ -138,7 +138,7 @@ def _rows(ensemble: Ensemble, number: int, page: slice) -> MemberRows:
     member, train, before = ensemble.members[number], task.parts["train"], ensemble.sums_before(number)
     scores = before.scores[:, ensemble.method.column_of(number)] if before and ensemble.method.on_residuals else None
     columns = {
-        "number": table_of(task, "train").row_numbers[task.rows["train"]],
+        "number": table_of(task, "train").shown_numbers[task.rows["train"]],
         "actual": train.target,
         "drawn": sample.counts,
         "weight_before": sample.weights,

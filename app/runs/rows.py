@@ -121,7 +121,7 @@ def described(model: Model, part: Part, row: Ints, weight: Floats) -> list[Row]:
     names = (column.name for column in (*task.attributes, (task.residuals_of or task).target))
     in_order = itemgetter(*(table.position(table.match(name) or name) for name in names))
     lines = zip(
-        table.row_numbers[in_file].tolist(),
+        table.shown_numbers[in_file].tolist(),
         table.cells(in_file.tolist()) if len(in_file) else [],
         weight.tolist(),
         predicted.tolist(),

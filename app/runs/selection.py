@@ -49,7 +49,7 @@ class PartRow:
     @property
     def number(self) -> int:
         """Where it is in its file, counting from 1."""
-        return int(table_of(self.task, self.part).row_numbers[self.task.rows[self.part][self.index]])
+        return int(table_of(self.task, self.part).shown_numbers[self.task.rows[self.part][self.index]])
 
     @property
     def name(self) -> str:

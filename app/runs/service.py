@@ -6,6 +6,7 @@ A change is worked out on a copy, outside any transaction, and stored only if th
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import Context
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,7 +24,7 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.runs import Event, Origin
 from app.web import jobs
-from engine import Job, Model, Roles, Task, design, event_of, planted_on
+from engine import Ensemble, Job, Model, Roles, Stopped, Task, design, event_of, planted_on
 
 TRIES = 64  # of a change that names no revision, when others keep getting in first
 
@@ -136,7 +137,17 @@ class Runs:
 
     def change(self, owner: str | None, run_id: str, revision: int | None, edit: Callable[[Model], Model]) -> Change:
         """Store what `edit` makes of the model, as one undo step. It may add steps, drop some, or both."""
-        return self._attempt(owner, run_id, revision, lambda run: self._commit(run, edit(run.model)))
+
+        def commit(run: Run) -> Run:
+            model = None
+            try:
+                return self._commit(run, model := edit(run.model))
+            except Stopped as stop:
+                if kept := model if isinstance(model, Ensemble) else stop.so_far:
+                    Context().run(self._commit, run, kept)  # outside the request, whose job has stopped
+                raise
+
+        return self._attempt(owner, run_id, revision, commit)
 
     def reset(self, owner: str, run_id: str, other: Model) -> Run:
         """To another model on the same task. A run that has strayed from it goes by way of the root: two undo steps."""

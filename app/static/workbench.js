@@ -7,6 +7,7 @@ const PLAY_MS = 900;
 const LAZY_MS = 70;
 const LAZY = "[data-lazy] *";
 const RESIZE_MS = 100;
+const KEPT_MS = [500, 1500, 5000]; // after Stop, the server takes a moment to store what is worth keeping
 
 const byId = (id) => document.getElementById(id);
 const workbench = () => byId("workbench");
@@ -248,7 +249,10 @@ if (workbench()) {
   document.body.addEventListener("click", onClick); // before page.js opens a dialog with the link as it was made
   document.addEventListener("submit", onSubmit);
   document.addEventListener("keydown", onKey);
-  document.addEventListener("treestep:stopped", halt);
+  document.addEventListener("treestep:stopped", () => {
+    halt();
+    for (const ms of KEPT_MS) setTimeout(enqueue, ms, refresh);
+  });
   addEventListener("popstate", () => {
     const url = location.pathname + location.search;
     halt();

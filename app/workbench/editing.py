@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.datasets.reading import FileTable
-from app.datasets.service import MOST_EDITABLE_CELLS, CellEdit, Edit, is_editable
+from app.datasets.reading.table import MOST_EDITABLE_CELLS
+from app.datasets.service import CellEdit, Edit
 from app.errors import Refusal
 from app.runs.query import ViewQuery
 from app.runs.services import App
@@ -36,7 +37,7 @@ class Grid:
 
     def edit(self, table: FileTable) -> Edit:
         width, count = len(table.names), table.about.rows
-        if not is_editable(table) or len(self._cells) % width or len(self._cells) < width * count:
+        if not table.is_editable or len(self._cells) % width or len(self._cells) < width * count:
             raise Refusal("These cells do not fit the table. Reload the page, and edit it again.")
         rows = [self._cells[at : at + width] for at in range(0, len(self._cells), width)]
         cells = [
@@ -55,7 +56,7 @@ Edited = Annotated[Grid, Depends()]
 
 
 def _editor(request: Request, table: FileTable, action: str, **context: object) -> Response:
-    rows = _rows(table) if is_editable(table) else None
+    rows = _rows(table) if table.is_editable else None
     return page(
         request, "workbench/editor.html", table=table, rows=rows, action=action, most=MOST_EDITABLE_CELLS, **context
     )

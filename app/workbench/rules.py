@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
-from app.explanations.nodes import prediction_text
 from app.explanations.rules import RuleWriter, conclusion_text
 from app.explanations.scores import PART_NAMES, score_text
 from app.runs.paging import ListPage, first_of
@@ -50,12 +49,6 @@ def content(view: View) -> RulesView:
     listed = ListPage(view, "rules", PER_PAGE, len(rules), place)
     shown = list(rules.page(listed.start, PER_PAGE))
 
-    def conclusion(rule: Rule) -> str:
-        """A leaf's value need not be its mean residual."""
-        if task.residuals_of:
-            return f"the tree’s value is {prediction_text(task, rule.prediction)}"
-        return conclusion_text(task, rule.prediction)
-
     def line(rule: Rule, leaf: Node) -> Line:
         dropped = words.paths.to(leaf.id, without=set(rules.kept(leaf.id))) if rule.dropped else []
         return Line(
@@ -64,7 +57,7 @@ def content(view: View) -> RulesView:
             leaf.id in lit,
             words.last(rule.clauses, MOST_CONDITIONS),
             words.brief(dropped, MOST_CONDITIONS),
-            conclusion(rule),
+            conclusion_text(task, rule.prediction),
             int(leaf.value) if task.classes else None,
             _record(view, rule, leaf),
         )

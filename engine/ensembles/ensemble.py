@@ -34,7 +34,7 @@ from engine.errors import NotFound, Refusal
 from engine.evaluation.scores import Accuracy, Metric, metric_of
 from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT
-from engine.jobs import Job
+from engine.jobs import Job, Stopped
 from engine.memo import cached_property
 from engine.model import Model
 from engine.predictors import Using
@@ -268,7 +268,13 @@ class Ensemble(Model):
                 model = model._advanced(NO_LIMIT, job)
         if not model.is_growing or len(model.members) == goal:
             return model
-        return self._with(whole_members(self.stages, model.members, goal, job))
+        members = list(model.members)
+        try:
+            members.extend(whole_members(self.stages, model.members, goal, job))
+        except Stopped as stop:
+            stop.so_far = self._with(members)
+            raise
+        return self._with(members)
 
     def edited(self, edit: Callable[[TreeModel], TreeModel], member: int | None = None) -> "Ensemble":
         """If the tree had joined, it has to again."""

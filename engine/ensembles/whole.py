@@ -1,6 +1,6 @@
 """Members grown from start to finish. Those that do not depend on one another grow side by side, on all cores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from engine.commands import Command
@@ -20,8 +20,8 @@ FEWEST_CELLS = 100_000  # a smaller table's trees are mostly Python, which threa
 MOST_CELLS = 50_000_000  # of the trees that grow at one time, each of which may hold a sorted copy of the table
 
 
-def whole_members(stages: Stages, members: Sequence[Member], goal: int, job: Job) -> list[Member]:
-    """These, which have all joined, and more after them: `goal` in all, unless boosting ends sooner."""
+def whole_members(stages: Stages, members: Sequence[Member], goal: int, job: Job) -> Iterator[Member]:
+    """Those that follow these, which have all joined, until there are `goal` in all, unless boosting ends sooner."""
     method, task, members, first = stages.method, stages.task, list(members), len(members)
     while (done := len(members)) < goal and not members[-1].stop:
         check_nodes(task, members[-1].total_nodes, done, goal)
@@ -38,7 +38,7 @@ def whole_members(stages: Stages, members: Sequence[Member], goal: int, job: Job
                 trees = _side_by_side(method, numbers, sums, job)
         for tree in trees:
             members.append(Member.after(members[-1], tree, {1: Command("grow")}))
-    return members
+            yield members[-1]
 
 
 def _side_by_side(method: Method, numbers: range, sums: Sums | None, job: Job) -> list[Tree]:

@@ -53,6 +53,8 @@ class Residuals:
 def confusion(model: Model, part: Part, most: int) -> Confusion:
     """The matrix names up to `most` classes: those with the most rows, actual or predicted."""
     task, data = model.task, model.task.part(part)
+    if task.residuals_of:
+        raise Refusal("This tree predicts residuals, so it has no confusion matrix of its own.")
     if task.regression:
         raise Refusal("A numeric target has no confusion matrix. Ask for predicted against actual values.")
     names, k = [*task.classes, None], len(task.classes)

@@ -15,6 +15,8 @@ from app.datasets.reading.stored import Contents, Reading
 from app.errors import Refusal, TooLarge
 from engine import Column, Encoded, Floats, Ints, Kind, Table, quoted
 
+MOST_EDITABLE_CELLS = 6000  # of a table that the page offers as a form
+
 
 class FileTable(Table):
     def __init__(self, contents: Contents) -> None:
@@ -46,6 +48,15 @@ class FileTable(Table):
     def row_numbers(self) -> Ints:
         """Where each row is in the file, counting from 1."""
         return self._contents.row_numbers
+
+    @property
+    def is_editable(self) -> bool:
+        return self.about.rows * len(self.names) <= MOST_EDITABLE_CELLS
+
+    @property
+    def shown_numbers(self) -> Ints:
+        """A small table's rows count from 1, as in its editor and in a book. A large one's are as in its file."""
+        return np.arange(1, self.about.rows + 1) if self.is_editable else self.row_numbers
 
     @property
     def nbytes(self) -> int:

@@ -94,7 +94,9 @@ class AdaBoostSteps(VotingSteps):
             sentence,
             blocks,
             [
-                self.table("The rows that it gets wrong are shaded", columns, wrong[self.rows]),
+                self.table(
+                    "The rows that it gets wrong are shaded" if wrong.any() else "The rows", columns, wrong[self.rows]
+                ),
                 *examples,
                 *self.added_vote(),
                 f"Together, the trees so far get {fmt.counted(mistakes, 'training row')} wrong.",

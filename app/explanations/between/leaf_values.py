@@ -56,9 +56,9 @@ def _name(leaf: Node) -> str:
 
 def _grid(steps: Steps, caption: str, leaves: list[Node], found: Arrivals, gradients: Gradients) -> Grid:
     fmt, settings, (p, residuals, _) = steps.fmt, steps.task.settings, gradients
-    terms = {} if settings.criterion == "absolute_error" else {"Σ r": residuals[found.row]}
+    terms = {} if settings.criterion == "absolute_error" else {"Σ\u00a0r": residuals[found.row]}
     if not steps.task.regression:
-        terms["Σ p(1\u00a0−\u00a0p)"] = p[found.row] * (1 - p[found.row])
+        terms["Σ\u00a0p(1\u00a0−\u00a0p)"] = p[found.row] * (1 - p[found.row])
     sums = [_by_node(found, own) for own in terms.values()]
     lines = [
         [_name(leaf), fmt.count(leaf.n), *(fmt.plain(own[leaf.id]) for own in sums), fmt.plain(value)]

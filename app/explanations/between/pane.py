@@ -11,10 +11,7 @@ from engine import Ensemble, cached_property
 
 ASKED, PAGE = "node_between", "node_row_page"
 ROWS, MOST_UNPAGED = 10, 16
-NOTE = (
-    "Rows are numbered by their place in the file. Figures are rounded only to be shown, so one that you redo from "
-    "them may differ in its last digit."
-)
+NOTE = "Figures are rounded only to be shown, so one that you redo from them may differ in its last digit."
 CARRIED = "A book that rounds at every step carries that into the next round, and drifts further."
 
 

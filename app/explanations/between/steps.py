@@ -121,8 +121,8 @@ class Steps(ABC):
     # Words and tables
 
     def numbers(self, rows: Ints) -> list[str]:
-        """As the Rows view has them: by their place in the file."""
-        return [f"{at:,}" for at in table_of(self.task, "train").row_numbers[self.task.rows["train"][rows]].tolist()]
+        """As the Rows view has them."""
+        return [f"{at:,}" for at in table_of(self.task, "train").shown_numbers[self.task.rows["train"][rows]].tolist()]
 
     def named(self, rows: Ints, with_values: bool = True) -> str:
         """Such as "rows 4 and 7", "rows 4 and 7 (x = 2 and 5)" or "120 rows"."""

@@ -149,3 +149,17 @@ def test_a_viewer_opens_a_large_ensembles_trees_but_grows_none(client, stranger)
     assert stranger.get(f"{path}/embed?member=1").status_code == 200
     heavy = [stranger.post(f"{path}/single-tree"), stranger.post(f"/api{path}/cross-validation", json={})]
     assert [reply.status_code for reply in heavy] == [403, 403]
+
+
+def test_the_clicker_takes_back_one_tree_of_a_finish(client):
+    path = shared(client, "adaboost", done=3)
+    page = client.get(f"{path}?present=trees")
+    for step in 9, 4, 0:
+        page = pressed(client, page, "present-back")
+        assert beat(client, page)[0] == step
+
+
+def test_the_room_is_not_asked_to_choose_the_only_attribute_drawn(client):
+    refused = client.post(f"/api{shared(client, 'forest', 0, 'iris', attributes_per_node=1)}/question")
+    assert refused.status_code == 422
+    assert "nothing to vote on" in refused.text

@@ -108,7 +108,7 @@ def test_each_list_turns_to_the_page_of_a_row(client):
 def test_a_shared_row_lights_each_of_its_leaves(client):
     path = run_page(client, csv="a,y\nu,p\nu,p\nu,p\nv,q\nv,q\n,q\n", algorithm="c45", validation=0, steps=1)
     assert lit(shown(client, path, "leaves", "node_row=train.5"), "leaf") == [1, 2]
-    assert "Row 7 has no place on these axes" in shown(client, path, "regions", "node_row=train.5")
+    assert "Row 6 has no place on these axes" in shown(client, path, "regions", "node_row=train.5")
 
 
 @pytest.mark.parametrize(
@@ -128,9 +128,9 @@ def test_take_a_row_gets_through_all_without_repeats_and_names_each(client, rows
     for turn in range(rows + 1):
         text = shown(client, path, "try", html.unescape(re.search(r'id="try-fill".*?href=".*?\?(.*?)"', text)[1]))
         taken.append(int(re.search(r"Row (\d+) is really", text)[1]))
-        assert float(re.search(r'name="try_0" value="(.*?)"', text)[1]) == (taken[-1] - 2) * 1.5  # after the header
+        assert float(re.search(r'name="try_0" value="(.*?)"', text)[1]) == (taken[-1] - 1) * 1.5
         assert f"{turn % rows + 1} of {rows} taken" in text
-    assert sorted(taken[:-1]) == list(range(2, rows + 2))
+    assert sorted(taken[:-1]) == list(range(1, rows + 1))
     assert taken[-1] == taken[0]
 
 
@@ -223,9 +223,9 @@ def test_a_selected_row_can_be_tried_and_changed(client, open_page):
     page = open_page(f"{run_page(client, algorithm='id3', finish=True)}?node=0&tab=try&beside=rows")
     page.click("#row-0")
     page.click("#try-selected")
-    expect(page.locator("#try-taken")).to_contain_text("Row 2 is really No")
+    expect(page.locator("#try-taken")).to_contain_text("Row 1 is really No")
     page.get_by_label("Outlook", exact=True).select_option("Overcast")
-    expect(page.locator("#try-taken")).to_contain_text("Row 2, changed")
+    expect(page.locator("#try-taken")).to_contain_text("Row 1, changed")
     expect(page.locator("#try-answer strong")).to_have_text("Yes")
     expect(page.locator("#tree .node.lit")).to_have_count(2)
 

@@ -268,6 +268,18 @@ def test_a_long_job_shows_progress_and_stop_changes_nothing(page):
     assert page.request.get(run).json()["revision"] == 1
 
 
+def test_a_stopped_ensemble_keeps_its_complete_trees(page):
+    run = open_run(page, "noisy", ensemble="forest", trees=5000)
+    page.click("#finish")
+    expect(page.locator("#progress")).to_contain_text(re.compile(r"Growing tree [\d,]{2,} of"))
+    page.locator("#progress").get_by_role("button", name="Stop").click()
+    expect(page.locator("#best-round")).to_be_visible()
+    kept = page.request.get(f"{run}/members").json()
+    assert 9 <= kept["total"] < 5000
+    page.click("#back")
+    expect_step(page, 0)
+
+
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
 def test_axe_finds_nothing_serious_and_nothing_overflows(new_page, scheme, width):
     page = new_page(color_scheme=scheme, viewport={"width": width, "height": 800})

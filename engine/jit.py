@@ -73,13 +73,22 @@ def _keep_on_disk(compiled: Any) -> None:
     index._version = index._version, index._source_stamp
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel(function: Function, nogil: bool = True, **options: Any) -> Function:
     """Compile on first use and keep on disk. Kernels release the GIL, and divide as numpy does."""
     options = {"_nrt": True, "forceinline": False} | options  # or they would be inherited from the first caller
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=nogil, error_model="numpy", **options)(function)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         _keep_on_disk(compiled)
     return cast("Function", compiled)
+
+
+def brief(function: Function) -> Function:
+    """A kernel that keeps the GIL, because handing it to a waiting thread and back would take longer than the work."""
+    return kernel(function, nogil=False)
+
+
+def brief_and_unmanaged(function: Function) -> Function:
+    return kernel(function, nogil=False, _nrt=False)
 
 
 def helper(function: Function) -> Function:

@@ -15,22 +15,21 @@ from engine.jobs import Job, Stopped
 from engine.tree.log import Tree
 from engine.tree_model import refusing_large_trees
 
-EACH = 2  # members for each thread, between two reports
+EACH = 4  # members for each thread, between two reports
 FEWEST_CELLS = 100_000  # a smaller table's trees are mostly Python, which threads cannot share
 MOST_CELLS = 50_000_000  # of the trees that grow at one time, each of which may hold a sorted copy of the table
 
 
 def whole_members(stages: Stages, members: Sequence[Member], goal: int, job: Job) -> Iterator[Member]:
     """Those that follow these, which have all joined, until there are `goal` in all, unless boosting ends sooner."""
-    method, task, members, first = stages.method, stages.task, list(members), len(members)
+    method, task, members = stages.method, stages.task, list(members)
+    together = EACH * THREADS if task.cells * THREADS < MOST_CELLS else 1
     while (done := len(members)) < goal and not members[-1].stop:
         check_nodes(task, members[-1].total_nodes, done, goal)
         rounds, within = divmod(done, stages.per_round)
         free = stages.per_round - within if method.is_boosting else goal
-        numbers = range(
-            done, min(done + free, done + (EACH * THREADS if task.cells * THREADS < MOST_CELLS else 1), goal)
-        )
-        with job.stage("Growing tree", done - first, goal - first, task.cells) as inner:
+        numbers = range(done, min(done + free, done + together, goal))
+        with job.stage("Growing tree", done, goal, task.cells) as inner:
             sums = stages.sums(members, rounds, "train") if method.is_boosting else None
             if len(numbers) == 1:  # it has all the cores to itself
                 trees = [_grown(method, done, sums, partial(inner.report, "Growing"))]

@@ -26,10 +26,8 @@ def branches(rows: Rows, splits: Records, routes: Records, attributes: Floats) -
 
 def divide(rows: Rows, splits: Records, branch: Ints32, training: Training) -> Division:
     """Hand the rows to the children, which `splits` numbers from 0. Settles which branch is the LARGEST."""
-    counts, share = count_children(rows, splits, branch, training.params.rpart)
-    if (positions := counts.sum()) > len(branch) and positions * max(len(training.data.kinds), 8) > MAX_SHARED_CELLS:
-        raise TreeTooLarge
-    return Division(*place_children(rows, splits, branch, counts, share, training.weight))
+    most = max(len(branch), MAX_SHARED_CELLS // max(len(training.data.kinds), 8))
+    return Division(*hand_out(rows, splits, branch, training.weight, training.params.rpart, most))
 
 
 @unmanaged
@@ -45,19 +43,38 @@ def follow_all(
             for at in chunk:  # with no jumps, so that the cache misses overlap
                 value = column[uint64(rows.row[at])]
                 branch[at], left_over = value > threshold, left_over | np.isnan(value - threshold)
-            for at in chunk if left_over else range(uint64(0), uint64(0)):
+            if not left_over:
+                continue
+            for at in chunk:
                 row = rows.row[at]
                 taken = apply_test(routes, int64(split.first_route), column[row]) if split.n_children else STAY
                 branch[at] = route(split, routes, values, row, rows.y[at])[0] if taken == UNPLACED else taken
 
 
 @kernel
-def count_children(rows: Rows, splits: Records, branch: Ints32, tie_stays: bool) -> tuple[Ints, Floats]:
-    """How many positions each child gets, and its share of the rows that have a branch."""
-    n_children = 0
+def hand_out(
+    rows: Rows, splits: Records, branch: Ints32, row_weight: Floats, tie_stays: bool, most_positions: int
+) -> tuple[Rows, Floats, Ints, Records, Records]:
+    """The fields of a `Division`."""
+    n_children = total = 0
     for split in splits:
         n_children += split.n_children
-    counts, share = np.zeros(n_children, np.int64), np.zeros(n_children)
+    start, share = np.zeros(n_children, np.int64), np.zeros(n_children)
+    _count_children(rows, splits, branch, tie_stays, start, share)
+    for child in range(n_children):
+        start[child], total = total, total + start[child]
+    if total > most_positions:
+        raise TreeTooLarge
+    end, row, size, y = start.copy(), np.empty(total, np.int64), np.empty(total), np.empty(total)
+    pairs, to = np.empty(len(splits), np.int64), np.empty(len(branch), np.uint32)
+    moves = np.empty(len(branch) + total, MOVE)
+    _place_children(rows, splits, branch, share, Rows(start, end, row, size, size, y), pairs, to, moves)
+    return Rows(start, end, row, size, weigh(row, size, row_weight), y), share, pairs, to, moves
+
+
+@inlined
+def _count_children(rows: Rows, splits: Records, branch: Ints32, tie_stays: bool, counts: Ints, share: Floats) -> None:
+    """How many positions each child gets, and its share of the rows that have a branch."""
     for i, split in enumerate(splits):
         first, end, shared, to_largest = split.first_child, split.first_child + split.n_children, 0, 0
         if first == end:
@@ -82,7 +99,6 @@ def count_children(rows: Rows, splits: Records, branch: Ints32, tie_stays: bool)
         for child in range(first, end):
             share[child] = share[child] / total if total else 1 / split.n_children
             counts[child] += shared * (share[child] > 0)
-    return counts, share
 
 
 @inlined
@@ -98,26 +114,8 @@ def _count_two(rows: Rows, i: int, branch: Ints32, first: int, counts: Ints, siz
     return lowest == 0
 
 
-@kernel
-def place_children(
-    rows: Rows, splits: Records, branch: Ints32, counts: Ints, share: Floats, row_weight: Floats
-) -> tuple[Rows, Floats, Ints, Records, Records]:
-    start, cursor, total = np.empty_like(counts), np.empty_like(counts), 0
-    for child in range(len(counts)):
-        start[child] = cursor[child] = total
-        total += counts[child]
-    row, size, y = np.empty(total, np.int64), np.empty(total), np.empty(total)
-    pairs, to, moves = (
-        np.empty(len(splits), np.int64),
-        np.empty(len(branch), np.uint32),
-        np.empty(len(branch) + total, MOVE),
-    )
-    _place_all(rows, splits, branch, share, Rows(start, cursor, row, size, size, y), pairs, to, moves)
-    return Rows(start, cursor, row, size, weigh(row, size, row_weight), y), share, pairs, to, moves
-
-
 @inlined
-def _place_all(
+def _place_children(
     rows: Rows, splits: Records, branch: Ints32, share: Floats, out: Rows, pairs: Ints, to: Records, moves: Records
 ) -> None:
     spare = len(branch)

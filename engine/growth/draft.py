@@ -13,11 +13,11 @@ from engine.growth.draws import draw, paths_below, paths_to
 from engine.growth.impurity import gain_divisor
 from engine.growth.nodes import stop_early
 from engine.growth.parameters import NO_LIMIT, Order, Parameters
-from engine.growth.rows import Division, SortedRows, hand_down, rows_at, sort, unsorted
+from engine.growth.rows import Division, SortedRows, hand_down, rows_at, unsorted
 from engine.growth.sparse import SparseRows
 from engine.growth.splitting import Batch, Splits
 from engine.growth.training import Training
-from engine.jit import helper, inlined, kernel
+from engine.jit import brief, helper, inlined, kernel
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import NODE, STEP, Tree, unsplit
 
@@ -68,8 +68,7 @@ class Draft:
             at = at._replace(rows=at.rows.only(numbers - newest[0]))
         else:
             numbers = self._undecided(self.frontier[: None if self.params.order == Order.BEST_FIRST else self.limit])
-            rows = rows_at(self.tree, self.training, self.nodes.array["id"][numbers])
-            at = (sort if self.limit == 1 else unsorted)(rows, self.training)  # a single step explains every attribute
+            at = unsorted(rows_at(self.tree, self.training, self.nodes.array["id"][numbers]), self.training)
         drawn = None if self.paths is None else draw(self.training, self.paths.array[numbers], at.rows)
         room = self.most_nodes - len(self.nodes)
         return Batch(numbers, self.nodes.array.take(numbers), self.stats.take(numbers), at, drawn, room)
@@ -103,7 +102,7 @@ class Draft:
         return range(before + 1, self.tree.step + 1)
 
     def _undecided(self, numbers: Ints) -> Ints:
-        return numbers.compress(self.nodes.array["state"][numbers] == int(State.OPEN))
+        return _open_among(self.nodes.array, numbers)
 
     def _within_reach(self, numbers: Ints) -> Ints:
         """Without those that best-first growth will not get to, since enough better splits are known already."""
@@ -134,7 +133,15 @@ class Draft:
             self._close()
 
 
-@kernel
+@brief
+def _open_among(nodes: Records, numbers: Ints) -> Ints:
+    found, count = np.empty_like(numbers), 0
+    for number in numbers:
+        found[count], count = number, count + (nodes[number].state == State.OPEN)
+    return found[:count]
+
+
+@brief
 def _weights(stats: Floats, criterion: int) -> Floats:
     weights = np.empty(len(stats))
     for at in range(len(stats)):

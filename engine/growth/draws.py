@@ -12,7 +12,7 @@ from engine.growth.entries import MISSING_RANK, Integer
 from engine.growth.parameters import Missing
 from engine.growth.rows import Rows
 from engine.growth.training import Training
-from engine.jit import inlined, kernel
+from engine.jit import brief, inlined, kernel
 
 Hashes = NDArray[np.uint64]
 
@@ -42,7 +42,7 @@ def _paths_to(ids: Ints, nodes: Records) -> Hashes:
     return paths
 
 
-@kernel
+@brief
 def paths_below(paths: Hashes, splits: Records, parents: Ints) -> Hashes:
     """Those of the splits' children, which are numbered from 0."""
     below = np.empty(len(parents), np.uint64)
@@ -51,7 +51,7 @@ def paths_below(paths: Hashes, splits: Records, parents: Ints) -> Hashes:
     return below
 
 
-@kernel
+@brief
 def _draw(paths: Hashes, rows: Rows, ranks: Ints32, count: int, draws_on: bool, missing_is_a_value: bool) -> Bools:
     """A Fisher-Yates shuffle, as far as it is needed."""
     drawn, hat = np.zeros((len(ranks), len(paths)), np.bool_), np.empty(len(ranks), np.int64)

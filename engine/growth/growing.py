@@ -1,7 +1,7 @@
 """Growing a tree, as the textbooks have it:
 
     while a node is undecided:
-        score each attribute's best split of the node's rows
+        score each attribute's best split of the node's rows, or see that it cannot win
         choose the best of them, or a reason to stop
         divide the rows among new children
 
@@ -16,7 +16,8 @@ import numpy as np
 from engine.arrays import Records
 from engine.growth.draft import Draft
 from engine.growth.parameters import NO_LIMIT, Order
-from engine.growth.rows import SortedRows
+from engine.growth.rows import SortedRows, sort
+from engine.growth.search.attributes import search
 from engine.growth.search.choosing import choose
 from engine.growth.search.screening import search_contenders
 from engine.growth.splitting import Batch, Splits, split
@@ -63,11 +64,13 @@ def grow(
 
 
 def decide(batch: Batch, training: Training, searches: Searches | None = None) -> Splits:
-    at, scores = search_contenders(batch.at, batch.stats, batch.nodes["depth"].item(0), training, batch.drawn)
+    if searches is not None and len(batch.nodes) == 1:  # the step will be explained, losers and all
+        at = batch.at if batch.at.has_entries else sort(batch.at.rows, training)
+        scores = search(at, batch.stats, training, training.params, batch.drawn)
+        searches[batch.nodes["id"].item()] = NodeSearch(scores, at if at.entries.size <= KEPT_CELLS else None)
+    else:
+        at, scores = search_contenders(batch.at, batch.stats, batch.nodes["depth"].item(0), training, batch.drawn)
     best, reasons = choose(scores, batch.stats, training, training.params)
-    if searches is not None and len(batch.nodes) == 1:
-        kept = at if at.entries.size <= KEPT_CELLS else None
-        searches[batch.nodes["id"].item()] = NodeSearch(scores, kept)
     return split(batch._replace(at=at), scores, best, reasons, training)
 
 

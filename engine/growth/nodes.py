@@ -18,7 +18,7 @@ from engine.growth.impurity import (
 from engine.growth.parameters import Criterion, Parameters
 from engine.growth.rows import SIZE_TOLERANCE, Rows, rows_at_root
 from engine.growth.training import Training
-from engine.jit import inlined, kernel, unmanaged
+from engine.jit import brief_and_unmanaged, inlined, kernel
 from engine.tree.codes import Reason, State
 from engine.tree.log import NODE, Tree, unsplit
 
@@ -119,7 +119,7 @@ def risk_measure(criterion: int) -> int:
     return int64(Criterion.VARIANCE) if is_regression(criterion) else int64(Criterion.ERROR)
 
 
-@unmanaged
+@brief_and_unmanaged
 def stop_early(nodes: Records, stats: Floats, root: Floats, params: Parameters) -> None:
     """Make leaves of the nodes that need no search."""
     measure = risk_measure(params.criterion)

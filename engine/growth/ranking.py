@@ -16,7 +16,7 @@ from engine.growth.entries import MISSING_RANK
 from engine.jit import in_parallel, inlined, kernel
 from engine.memo import cached_property
 
-BLOCKS = 256  # of an attribute's ranks. The last is for missing values.
+BLOCKS = 1024  # of an attribute's values. The last is for missing ones.
 
 
 class Ranks(NamedTuple):
@@ -26,9 +26,9 @@ class Ranks(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """Runs of neighbouring values, for search/screening.py."""
+    """Runs of neighbouring values, for search/bounds.py."""
 
-    block: NDArray[np.uint8]  # [attribute, row]
+    block: NDArray[np.uint16]  # [attribute, row]
     is_mixed: Bools  # [attribute, block]: whether it has more than one value
 
 
@@ -62,7 +62,7 @@ class Attributes:
     def blocks(self) -> Blocks:
         """They are smaller toward the ends, where each row sways a threshold's gain more."""
         ranks, _, n_levels = self.sorted
-        out = Blocks(np.empty(ranks.shape, np.uint8), np.zeros((len(ranks), BLOCKS), np.bool_))
+        out = Blocks(np.empty(ranks.shape, np.uint16), np.zeros((len(ranks), BLOCKS), np.bool_))
         ends = np.sin(np.linspace(0, np.pi / 2, BLOCKS)[1:]) ** 2
         in_parallel(_cut_into_blocks, ranks.size, ranks, n_levels, ends, *out)
         return out
@@ -150,19 +150,19 @@ def _number(values: Floats, keys: Ints, row_bits: int, ranks: Ints32, levels: Fl
 
 @kernel
 def _cut_into_blocks(
-    part: int, parts: int, ranks: Ints32, n_levels: Ints, ends: Floats, blocks: NDArray[np.uint8], is_mixed: Bools
+    part: int, parts: int, ranks: Ints32, n_levels: Ints, ends: Floats, blocks: NDArray[np.uint16], is_mixed: Bools
 ) -> None:
     """`ends` are shares of the known rows. A value goes by its middle row, so a common one has a block to itself."""
     for attribute in range(part, len(ranks), parts):
         rank, last = ranks[attribute], n_levels[attribute]
-        counts, block_of = np.zeros(last + 1, np.int32), np.full(last + 1, BLOCKS - 1, np.uint8)
+        counts, block_of = np.zeros(last + 1, np.int32), np.full(last + 1, len(ends), np.uint16)
         for row in range(len(rank)):
             counts[uint64(min(rank[row], last))] += 1
         block, below, known = 0, 0, len(rank) - counts[last]
         for level in range(last):
             while below + counts[level] / 2 > ends[block] * known:
                 block += 1
-            block_of[level], below = level if last < BLOCKS else block, below + counts[level]
+            block_of[level], below = level if last <= len(ends) else block, below + counts[level]
             is_mixed[attribute, block] = level > 0 and block_of[level - 1] == block_of[level]
         for row in range(len(rank)):
             blocks[attribute, row] = block_of[uint64(min(rank[row], last))]

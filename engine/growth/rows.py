@@ -17,7 +17,7 @@ from engine.tree.log import Tree
 from engine.tree.routing import arrivals
 
 SIZE_TOLERANCE = 1e-6  # shared rows add up to 1.9999999 where 2 is meant
-LARGE_BYTES, BLOCKS = 64_000_000, 16
+LARGE_BYTES, SLICES = 64_000_000, 16
 
 # Where a position goes: to node -1 if nowhere. A shared row has a chain of moves, one for each child.
 MOVE = np.dtype([("node", "i4"), ("position", "i4"), ("next", "i4")])
@@ -33,7 +33,7 @@ class Rows(NamedTuple):
     end: Ints
     row: Ints
     size: Floats  # how much of the row is here
-    weight: Floats  # see `weigh`
+    weight: Floats  # its size times the row's weight
     y: Floats
 
     def only(self, nodes: Ints) -> "Rows":
@@ -146,7 +146,7 @@ def hand_down(parents: SortedRows, division: Division) -> SortedRows:
     if old.nbytes < LARGE_BYTES or width > old.shape[1]:
         return partition(parents, division)
     new = old.reshape(-1)[: len(old) * width].reshape(len(old), width)
-    block = THREADS * -(-len(old) // (BLOCKS * THREADS))
+    block = THREADS * -(-len(old) // (SLICES * THREADS))
     for first in range(0, len(old), block):
         new[first : first + block] = partition(parents._replace(entries=old[first : first + block]), division).entries
     return SortedRows(division.rows, new)

@@ -17,7 +17,7 @@ from engine.growth.search.records import BEST_SPLIT
 from engine.growth.search.surrogates import surrogates
 from engine.growth.significance import independence
 from engine.growth.training import Columns, Training
-from engine.jit import kernel
+from engine.jit import brief, kernel
 from engine.tree.codes import Reason, State
 from engine.tree.log import ROUTE
 from engine.tree.routing import apply_test
@@ -95,7 +95,7 @@ def _appended(nodes: Records, routes: Records, more: Records, counts: Ints) -> R
     return merged[:used]
 
 
-@kernel
+@brief
 def _take_winners(
     nodes: Records, scores: Records, best: Ints, reasons: Ints, columns: Columns, max_leaves: int
 ) -> tuple[Ints, Records, int]:
@@ -111,7 +111,7 @@ def _take_winners(
     return attributes, chosen, children
 
 
-@kernel
+@brief
 def _adopt(nodes: Records, children: Records, share: Floats) -> Ints:
     """Fill in what children have from their parents, and return whose each one is."""
     parents = np.empty(len(children), np.int64)

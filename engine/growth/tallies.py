@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints32, Records, boolean, int64
-from engine.growth.dividing import count_children, follow_all, place_children
+from engine.growth.dividing import follow_all, hand_out
 from engine.growth.impurity import split_information, total_impurity, weight_of
 from engine.growth.nodes import new_nodes
 from engine.growth.rows import Rows
@@ -71,8 +71,7 @@ def _tally(
 
 @helper
 def _divided(rows: Rows, split: Records, branch: Ints32, weight: Floats) -> Rows:
-    counts, share = count_children(rows, split, branch, boolean(False))
-    return place_children(rows, split, branch, counts, share, weight)[0]
+    return hand_out(rows, split, branch, weight, boolean(False), len(branch))[0]
 
 
 @helper

@@ -147,7 +147,7 @@ class Training:
 
     @property
     def nbytes(self) -> int:
-        return self.data.nbytes * 5 // 2
+        return self.data.nbytes * 11 // 4
 
 
 def _check(data: Matrix, params: Parameters) -> None:

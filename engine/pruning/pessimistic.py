@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Record, Records, boolean, int64
-from engine.growth.dividing import TreeTooLarge, count_children, follow_all, place_children
+from engine.growth.dividing import TreeTooLarge, follow_all, hand_out
+from engine.growth.entries import MAX_POSITIONS
 from engine.growth.nodes import new_nodes
 from engine.growth.parameters import Criterion
 from engine.growth.rows import Rows, rows_at
@@ -223,8 +224,7 @@ def _send_down(nodes: Records, ids: Ints, rows: Rows, data: Data) -> tuple[Rows,
         )
         n_children += splits[i].n_children
     follow_all(int64(0), int64(1), rows, splits, data[0], data[1], branch)
-    counts, share = count_children(rows, splits, branch, boolean(False))
-    return place_children(rows, splits, branch, counts, share, data[2])[0], share
+    return hand_out(rows, splits, branch, data[2], boolean(False), int64(MAX_POSITIONS))[:2]
 
 
 @helper

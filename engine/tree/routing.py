@@ -16,6 +16,7 @@ from engine.tree.log import Tree
 UNPLACED = -9
 FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
 ABREAST = 4096
+FEW_NODES = 64
 NONE = np.zeros(0)
 
 
@@ -40,8 +41,11 @@ def threshold_of(node: Record, routes: Records) -> float:
     """If a node's test is just that: values up to it take branch 0, and those above 1. Otherwise NaN, which no value
     is above or below, so that a shortcut by this leaves all its hard cases to `route`.
     """
-    is_plain = node.n_children and routes[node.first_route].length == 2 and not routes[node.first_route].exact
-    return float(routes[node.first_route].value) if is_plain else np.nan
+    if node.n_children == 0:
+        return np.nan
+    first = routes[node.first_route]
+    is_plain = first.length == 2 and not first.exact and first.branch == 0 and routes[node.first_route + 1].branch == 1
+    return float(first.value) if is_plain else np.nan
 
 
 @inlined
@@ -209,7 +213,8 @@ class Predictions(NamedTuple):
 def predict(tree: Tree, attributes: Floats, n_classes: int, probabilities: bool = False) -> Predictions:
     rows = attributes.shape[1]
     out = Predictions(np.empty(rows), np.empty(rows, np.int32), np.zeros((rows, n_classes * probabilities)))
-    in_parallel(_predict, 10 * rows, tree.nodes, tree.routes, tree.stats, attributes, n_classes, *out)
+    cells = 10 * rows if len(tree.nodes) > FEW_NODES else rows // 2
+    in_parallel(_predict, cells, tree.nodes, tree.routes, tree.stats, attributes, n_classes, *out)
     return out
 
 
@@ -231,12 +236,13 @@ def _predict(
         opened[at] = nodes[at].state == State.SPLIT
     start, end = len(predicted) * part // parts, len(predicted) * (part + 1) // parts
     _pass_thresholds(nodes, routes, values, start, end, reached)
+    if _answer_at_leaves(nodes, stats, opened, start, end, reached, predicted, probabilities):
+        return
     visited, visited_part, taken = walk.node, walk.part, walk.branch
-    for row in range(uint64(start), uint64(end)):
-        if not opened[uint64(reached[row])]:  # as most are by now
-            _answer(nodes[uint64(reached[row])], stats, row, predicted, probabilities)
+    for row in range(start, end):
+        if not opened[reached[row]]:
             continue
-        count, last = descend(nodes, routes, values, int64(row), np.nan, int64(reached[row]), 1.0, opened, walk), 0
+        count, last = descend(nodes, routes, values, row, np.nan, int64(reached[row]), 1.0, opened, walk), 0
         while taken[last] >= 0:
             last += 1
         reached[row], predicted[row] = visited[last], nodes[visited[last]].prediction
@@ -252,10 +258,25 @@ def _predict(
 
 
 @inlined
-def _answer(node: Record, stats: Floats, row: int, predicted: Floats, probabilities: Floats) -> None:
-    predicted[row] = node.prediction
-    if probabilities.shape[1]:
-        add_answer(probabilities[row], node, stats, 1.0, probabilities.shape[1])
+def _answer_at_leaves(
+    nodes: Records,
+    stats: Floats,
+    opened: Bools,
+    start: int,
+    end: int,
+    reached: Ints32,
+    predicted: Floats,
+    probabilities: Floats,
+) -> bool:
+    """For the rows that have reached one. Returns whether all have."""
+    waiting = 0
+    for row in range(uint64(start), uint64(end)):
+        at = uint64(reached[row])
+        predicted[row], waiting = nodes[at].prediction, waiting + opened[at]
+    for row in range(start, end if probabilities.shape[1] else start):
+        if not opened[reached[row]]:
+            add_answer(probabilities[row], nodes[reached[row]], stats, 1.0, probabilities.shape[1])
+    return waiting == 0
 
 
 @helper
@@ -271,6 +292,9 @@ def _pass_thresholds(nodes: Records, routes: Records, values: Floats, start: int
         count = min(ABREAST, end - first)
         for i in range(count):
             moving[i], reached[first + i] = first + i, 0
+        if len(nodes) <= FEW_NODES:
+            _try_every_fork(forks, values, first, reached[first : first + count])
+            continue
         while count:
             count, before = 0, count
             for i in range(before):
@@ -281,3 +305,13 @@ def _pass_thresholds(nodes: Records, routes: Records, values: Floats, start: int
                 moves = int64(value <= fork.threshold) | int64(value > fork.threshold)
                 reached[row] = to = at + moves * (int64(fork.left) + (value > fork.threshold) - at)
                 moving[uint64(count)], count = row, count + (moves & (not np.isnan(forks[uint64(to)].threshold)))
+
+
+@inlined
+def _try_every_fork(forks: Records, values: Floats, first: int, reached: Ints32) -> None:
+    """On every row. That is more work than following each row, but the processor does it many rows at a time."""
+    for at in range(len(forks)):
+        threshold, left, column = forks[at].threshold, np.int32(forks[at].left), values[forks[at].attribute, first:]
+        for i in range(0 if np.isnan(threshold) else len(reached)):
+            moves = (reached[i] == at) & (not np.isnan(column[i]))
+            reached[i] = left + (column[i] > threshold) if moves else reached[i]

@@ -4,8 +4,9 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Record, Records, int64, uint64
 from engine.data.matrix import Kind
-from engine.growth.entries import count_known, rank_of
-from engine.growth.parameters import Missing, Parameters, Search
+from engine.growth.entries import MAX_ROWS, count_known, rank_of
+from engine.growth.impurity import total_impurity
+from engine.growth.parameters import Criterion, Missing, Parameters, Search
 from engine.growth.rows import Rows, SortedRows, write_entries
 from engine.growth.search.groups import search_groups
 from engine.growth.search.imputing import common_ranks, impute
@@ -13,23 +14,31 @@ from engine.growth.search.records import BEST_SPLIT, Parent, clear, describe
 from engine.growth.search.sweep import Scratch, new_scratch
 from engine.growth.search.thresholds import search_thresholds
 from engine.growth.training import Columns, Training
-from engine.jit import helper, in_parallel, inlined, kernel
+from engine.jit import brief, helper, in_parallel, inlined, kernel
 from engine.tree.codes import Reason
 
 
 def search(
-    at: SortedRows, stats: Floats, training: Training, params: Parameters, wanted: Bools | None = None
+    at: SortedRows,
+    stats: Floats,
+    training: Training,
+    params: Parameters,
+    wanted: Bools | None = None,
+    to_win: bool = False,
 ) -> Records:
-    """[attribute, node] of BEST_SPLIT. Those that are not `wanted` are refused as NOT_DRAWN."""
+    """[attribute, node] of BEST_SPLIT. Those that are not `wanted` are refused as NOT_DRAWN.
+
+    `to_win` is for attributes that compete on their gains alone. It finds no split for those that an earlier one has
+    clearly beaten, which saves the processor many jumps that it cannot predict.
+    """
     found = np.empty((len(at.entries), len(stats)), BEST_SPLIT)
     wanted = np.ones(found.shape, np.bool_) if wanted is None else wanted
-    rows, unit = at.rows, _unit(at.rows, training.weight)
-    cells = cells_wanted(rows.start, rows.end, wanted)
-    in_parallel(_search, cells.sum(), cells, rows, at.entries, stats, training.columns, params, unit, wanted, found)
+    unit, cells = _unit(at.rows, training), cells_wanted(at.rows.start, at.rows.end, wanted)
+    in_parallel(_search, cells.sum(), cells, *at, stats, training.columns, params, unit, wanted, to_win, found)
     return found
 
 
-@kernel
+@brief
 def cells_wanted(start: Ints, end: Ints, wanted: Bools) -> Ints:
     """By attribute: the rows of the nodes that want it."""
     cells = np.zeros(len(wanted), np.int64)
@@ -39,14 +48,18 @@ def cells_wanted(start: Ints, end: Ints, wanted: Bools) -> Ints:
     return cells
 
 
-@kernel
-def _unit(rows: Rows, weight: Floats) -> Bools:
+def _unit(rows: Rows, training: Training) -> Bools:
     """Whether all of a node's rows weigh 1. The shortcuts for that round otherwise, so its batch must not decide."""
-    unit = np.zeros(len(rows.start), np.bool_)
-    for i in range(0 if len(weight) else len(unit)):
+    return np.zeros(len(rows.start), np.bool_) if len(training.weight) else _all_ones(rows.start, rows.end, rows.size)
+
+
+@brief
+def _all_ones(start: Ints, end: Ints, size: Floats) -> Bools:
+    unit = np.empty(len(start), np.bool_)
+    for i in range(len(unit)):
         others = 0
-        for position in range(uint64(rows.start[i]), uint64(rows.end[i])):
-            others += rows.size[position] != 1
+        for position in range(uint64(start[i]), uint64(end[i])):
+            others += size[position] != 1
         unit[i] = others == 0
     return unit
 
@@ -63,10 +76,11 @@ def _search(
     params: Parameters,
     unit: Bools,
     wanted: Bools,
+    to_win: bool,
     found: Records,
 ) -> None:
     scratch, no_trace = new_scratch(len(rows.row), columns.n_labels), np.empty((0, 0))
-    work = np.zeros(parts, np.int64)
+    work, bars = np.zeros(parts, np.int64), np.full(len(stats), -np.inf)
     for attribute in range(len(entries)):  # each goes to the part that has least to do so far
         idlest = 0
         for other in range(parts):
@@ -74,7 +88,9 @@ def _search(
         work[idlest] += cells[attribute]
         if idlest == part:
             column, among, out = entries[attribute], wanted[attribute], found[attribute]
-            _search_column(column, rows, stats, columns, attribute, params, unit, among, scratch, no_trace, out)
+            _search_column(
+                column, rows, stats, columns, attribute, params, unit, among, to_win, bars, scratch, no_trace, out
+            )
 
 
 @inlined
@@ -87,6 +103,8 @@ def _search_column(
     params: Parameters,
     unit: Bools,
     wanted: Bools,
+    to_win: bool,
+    bars: Floats,
     scratch: Scratch,
     no_trace: Floats,
     found: Records,
@@ -94,7 +112,7 @@ def _search_column(
     for i in range(len(stats)):
         split, start, end = found[i], rows.start[i], rows.end[i]
         clear(split, int64(Reason.NOT_DRAWN))
-        if not wanted[i]:
+        if not wanted[i] or bars[i] == np.inf:
             continue
         here = column[start:end] if len(column) else scratch.sorted[: end - start]
         if not len(column):
@@ -108,9 +126,21 @@ def _search_column(
             continue
         node, split.refusal = describe(stats[i], params, unit[i]), Reason.MIN_LEAF  # until a split is found
         if columns.search[attribute] == Search.THRESHOLD:
-            search_thresholds(here, n_known, rows, columns, columns.levels[attribute], node, params, scratch, split)
+            levels = columns.levels[attribute]
+            search_thresholds(here, n_known, rows, columns, levels, node, params, bars[i], scratch, split)
         else:
             _search_groups(here, n_known, rows, columns, attribute, node, params, split, no_trace)
+        if to_win and split.refusal == Reason.NONE:
+            bars[i] = max(bars[i], _bar_set_by(split, stats[i], node, params))
+
+
+@inlined
+def _bar_set_by(split: Record, stats: Floats, node: Parent, params: Parameters) -> float:
+    """Nothing beats a split that leaves no impurity. Below any other, it leaves room for the longest chain of ties."""
+    gain, is_impurity = split.gain * node.weight, params.criterion != Criterion.SIMILARITY
+    if is_impurity and gain >= total_impurity(stats, params.criterion) - node.tolerance / 100:
+        return np.inf
+    return float(gain - MAX_ROWS * node.tolerance)
 
 
 @helper

@@ -1,32 +1,27 @@
 """The most that each attribute can gain at a large node, in a fifth of the time that searching it takes.
 
 One pass adds up the rows in each block of an attribute's values, with no sorting. Those sums give the gain of every
-threshold between two blocks, and a bound on those within one. Where that bound is not below the best gain so far, the
-rows of that block alone are sorted, which makes it exact.
-
-This takes a gain that is the rise in a score of each side's sums: see `_score`.
+threshold between two blocks, and a bound on those within one. That takes a criterion whose gain is the rise in a score
+of each side's sums: see `_score`.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, Ints32, Records, boolean, uint64
-from engine.growth.entries import Spare, label_of, new_spare, pack, position_of, rank_of, sort_entries
+from engine.arrays import Bools, Floats, Ints, Records, boolean, uint64
 from engine.growth.impurity import similarity
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
-from engine.growth.ranking import BLOCKS, Blocks
+from engine.growth.ranking import Blocks
 from engine.growth.rows import Rows
 from engine.growth.search.records import describe
-from engine.growth.training import Columns, Training
-from engine.jit import add_pair, in_parallel, inlined, kernel, unmanaged
+from engine.growth.training import Training
+from engine.jit import add_pair, in_parallel, inlined, kernel
 
-SLACK = 1e4  # tolerances added to a bound: far more than rounding, or a chain of ties, comes to
-MOST_OPEN = BLOCKS // 3  # with more blocks to sort, a search of the whole attribute is as quick
+SLACK = 1e4  # tolerances added to a bound: far more than rounding, or ties among attributes, come to
 
 # A block's sums: the weight and the weighted deviations of its rows above the centre, and of those below.
 UPPER_WEIGHT, UPPER_SUM, LOWER_WEIGHT, LOWER_SUM, SUMS = 0, 1, 2, 3, 4
-LEFT, RIGHT = 0, 1
 
 
 class Prospects(NamedTuple):
@@ -36,25 +31,13 @@ class Prospects(NamedTuple):
     likely: Floats  # some split gains as much, unless a rule forbids it
 
 
-class Deviations(NamedTuple):
-    """Of one node's rows."""
+class Scoring(NamedTuple):
+    """At one node."""
 
-    row: Ints
-    terms: Floats  # for each, its weight and its weighted deviation
-    is_lower: Records
-    lightest: float
-    farthest: float
-    l2: float
     counts_errors: bool
-
-
-class Scratch(NamedTuple):
-    totals: Floats  # [LEFT or RIGHT, block]: the deviations on that side of the block's start
-    weights: Floats
-    is_open: Bools  # by block
-    entries: Ints
-    spare: Spare
-    scores: Floats
+    l2: float
+    lightest: float  # the least weight of a row
+    farthest: float  # the largest deviation
 
 
 def can_be_bounded(training: Training) -> bool:
@@ -68,7 +51,7 @@ def prospects(rows: Rows, stats: Floats, training: Training, wanted: Bools) -> P
     """Of those that are not `wanted`, nothing is known."""
     out = Prospects(np.full(wanted.shape, np.inf), np.full(wanted.shape, -np.inf))
     blocks, cells = training.attributes.blocks, len(rows.row) * len(wanted)
-    in_parallel(_prospects, cells // 4, rows, stats, blocks, training.columns, training.params, wanted, *out)
+    in_parallel(_prospects, cells // 4, rows, stats, blocks, training.columns.search, training.params, wanted, *out)
     return out
 
 
@@ -79,21 +62,18 @@ def _prospects(
     rows: Rows,
     stats: Floats,
     blocks: Blocks,
-    columns: Columns,
+    searches: Ints,
     params: Parameters,
     wanted: Bools,
     most: Floats,
     likely: Floats,
 ) -> None:
-    n, sides = len(rows.row), (2, BLOCKS)
     is_gini, is_error = params.criterion == Criterion.GINI, params.criterion == Criterion.ERROR
-    l2 = params.l2 if params.criterion == Criterion.SIMILARITY else 0.0
-    entries, spare = np.empty(n, np.int64), new_spare(n)
-    scratch = Scratch(np.empty(sides), np.empty(sides), np.empty(BLOCKS, np.bool_), entries, spare, np.empty(n))
-    terms, is_lower, own = np.empty(2 * n), np.empty(n, np.uint8), np.empty(len(wanted), np.int64)
-    sums = np.empty((len(wanted) // parts + 2, BLOCKS * SUMS))
+    l2, n_blocks = params.l2 if params.criterion == Criterion.SIMILARITY else 0.0, blocks.is_mixed.shape[1]
+    terms, is_lower = np.empty(2 * len(rows.row)), np.empty(len(rows.row), np.uint8)
+    sums, scratch, own = np.empty((2, n_blocks * SUMS)), np.empty((4, n_blocks)), np.empty(len(wanted), np.int64)
     for i in range(len(stats)):
-        count, turn = 0, i
+        start, end, count, turn = rows.start[i], rows.end[i], 0, i
         for attribute in range(len(wanted)):  # the parts take turns
             own[count], turn = attribute, turn + wanted[attribute, i]
             count += wanted[attribute, i] and turn % parts == part
@@ -101,77 +81,50 @@ def _prospects(
             continue
         node = describe(stats[i], params, boolean(False))
         centre, scale = (stats[i, 1] / node.weight, 2.0) if is_gini else (0.5 if is_error else node.centre, 1.0)
-        lightest, farthest = _deviations(rows, i, centre, terms, is_lower)
-        deviations = Deviations(
-            rows.row[rows.start[i] : rows.end[i]], terms, is_lower, lightest, farthest, l2, is_error
-        )
-        _bound(own[:count], deviations, blocks, columns, sums, scratch, most[:, i], likely[:, i])
-        for attribute in own[:count]:
-            most[attribute, i] = (scale * most[attribute, i] + SLACK * node.tolerance) / node.weight
-            likely[attribute, i] *= scale / node.weight
+        lightest, farthest = _deviations(rows.weight[start:end], rows.y[start:end], centre, terms, is_lower)
+        scoring = Scoring(is_error, l2, lightest, farthest)
+        for k, attribute in enumerate(own[:count]):
+            if k % 2 == 0:
+                following = blocks.block[own[min(k + 1, count - 1)]]
+                _add_up(rows.row[start:end], terms, is_lower, blocks.block[attribute], following, sums[0], sums[1])
+            if searches[attribute] == Search.THRESHOLD:
+                bound, rise = _of_thresholds(sums[k % 2], blocks.is_mixed[attribute], scoring, scratch)
+            else:
+                bound, rise = _of_groups(sums[k % 2], blocks.is_mixed[attribute], scoring)
+            most[attribute, i] = (scale * bound + SLACK * node.tolerance) / node.weight
+            likely[attribute, i] = scale * rise / node.weight
 
 
 @inlined
-def _score(total: float, weight: float, node: Deviations) -> float:
+def _score(total: float, weight: float, scoring: Scoring) -> float:
     """Of a side, from its deviations. Variance falls by the rise in similarity, and two-class Gini by twice that.
 
     About a centre of a half, the deviations of two classes add up to half the majority's lead.
     """
-    return abs(total) if node.counts_errors else similarity(total, weight, 0.0)
+    return abs(total) if scoring.counts_errors else similarity(total, weight, 0.0)
 
 
 @inlined
-def _deviations(rows: Rows, i: int, centre: float, terms: Floats, is_lower: Records) -> tuple[float, float]:
-    """Fill in the arrays of `Deviations`. Returns the least weight and the largest deviation."""
-    weight, y = rows.weight[rows.start[i] : rows.end[i]], rows.y[rows.start[i] : rows.end[i]]
-    lightest, farthest = np.inf, 0.0
+def _deviations(weight: Floats, y: Floats, centre: float, terms: Floats, is_lower: Records) -> tuple[float, float]:
+    """Write each row's weight and weighted deviation. Returns the least weight and the largest deviation."""
+    lightest, farthest = _bits(np.inf), 0
     for at in range(len(y)):
         deviation = y[at] - centre
         terms[2 * at], terms[2 * at + 1], is_lower[at] = weight[at], weight[at] * deviation, deviation < 0
-        lightest, farthest = min(lightest, weight[at]), max(farthest, abs(deviation))
-    return lightest, farthest
+        lightest, farthest = min(lightest, _bits(weight[at])), max(farthest, _bits(abs(deviation)))
+    return _number(lightest), _number(farthest)
 
 
 @inlined
-def _bound(
-    attributes: Ints,
-    node: Deviations,
-    blocks: Blocks,
-    columns: Columns,
-    sums: Floats,
-    scratch: Scratch,
-    most: Floats,
-    likely: Floats,
+def _add_up(
+    row: Ints, terms: Floats, is_lower: Records, one: Records, other: Records, ones: Floats, others: Floats
 ) -> None:
-    """By attribute, as rises in score."""
-    for k in range(0, len(attributes), 2):
-        pair = attributes[k], attributes[min(k + 1, len(attributes) - 1)]
-        _add_up(node, blocks.block[pair[0]], blocks.block[pair[1]], sums[k], sums[k + 1])
-    best = -np.inf
-    for k, at in enumerate(attributes):
-        if columns.search[at] == Search.THRESHOLD:
-            most[at], likely[at], _ = _of_thresholds(sums[k], blocks.is_mixed[at], node, np.inf, scratch)
-        else:
-            most[at], likely[at] = _of_groups(sums[k], blocks.is_mixed[at], node)
-        best = max(best, likely[at])
-    for k, at in enumerate(attributes):
-        if columns.search[at] == Search.THRESHOLD and most[at] > best:
-            elsewhere, _, shift = _of_thresholds(sums[k], blocks.is_mixed[at], node, best, scratch)
-            if 0 < scratch.is_open.sum() <= MOST_OPEN:
-                entries = scratch.entries[: _list_open(node, blocks.block[at], columns.ranks[at], scratch)]
-                sort_entries(entries, scratch.spare)
-                most[at] = max(elsewhere, _within_blocks(entries, node, scratch) + shift)
-
-
-@inlined
-def _add_up(node: Deviations, one: Records, other: Records, ones: Floats, others: Floats) -> None:
-    """The blocks of two attributes at once, which takes two thirds of the time."""
+    """The blocks of two attributes at once, which takes three quarters of the time."""
     for at in range(len(ones)):
         ones[at] = others[at] = 0.0
-    for at in range(len(node.row)):
-        row, offset = uint64(node.row[at]), node.is_lower[at] * LOWER_WEIGHT
-        slots = uint64(one[row] * SUMS + offset), uint64(other[row] * SUMS + offset)
-        weight, deviation = node.terms[2 * at], node.terms[2 * at + 1]
+    for at in range(len(row)):
+        own, offset, weight, deviation = uint64(row[at]), is_lower[at] * LOWER_WEIGHT, terms[2 * at], terms[2 * at + 1]
+        slots = uint64(one[own] * SUMS + offset), uint64(other[own] * SUMS + offset)
         add_pair(ones, slots[0], weight, deviation)
         add_pair(others, slots[1], weight, deviation)
 
@@ -179,92 +132,61 @@ def _add_up(node: Deviations, one: Records, other: Records, ones: Floats, others
 @inlined
 def _block(sums: Floats, block: int) -> tuple[float, float]:
     """Its sum of deviations, and its weight."""
-    at = block * SUMS
-    return sums[at + UPPER_SUM] + sums[at + LOWER_SUM], sums[at + UPPER_WEIGHT] + sums[at + LOWER_WEIGHT]
-
-
-@unmanaged
-def _of_thresholds(
-    sums: Floats, is_mixed: Bools, node: Deviations, bar: float, scratch: Scratch
-) -> tuple[float, float, float]:
-    """Open the blocks within which a threshold may gain more than the bar.
-
-    Returns the most gain of any other, the likely gain, and what turns the score of two sides into a bound on
-    their gain: wherever missing values go, they gain no more than as a branch of their own.
-    """
-    totals, weights, l2 = scratch.totals, scratch.weights, node.l2
-    left = right = left_weight = right_weight = 0.0  # each is built up from nothing, so small ones keep their digits
-    totals[LEFT, 0] = weights[LEFT, 0] = totals[RIGHT, -1] = weights[RIGHT, -1] = 0.0
-    for block in range(BLOCKS - 1):
-        (total, weight), back = _block(sums, block), BLOCKS - 2 - block
-        totals[LEFT, block + 1], weights[LEFT, block + 1] = left, left_weight = left + total, left_weight + weight
-        total, weight = _block(sums, back)
-        totals[RIGHT, back], weights[RIGHT, back] = right, right_weight = right + total, right_weight + weight
-    total, weight = _block(sums, BLOCKS - 1)
-    shift = _score(total, weight, node) - _score(right + total, right_weight + weight + l2, node)
-    between = within = 0.0
-    for block in range(BLOCKS):
-        score = _score(totals[LEFT, block], weights[LEFT, block] + l2, node)
-        between = max(between, score + _score(totals[RIGHT, block], weights[RIGHT, block] + l2, node))
-        score = 0.0
-        if is_mixed[block]:
-            upper, lower = sums[block * SUMS + UPPER_SUM], sums[block * SUMS + LOWER_SUM]
-            score += _with_part(totals[LEFT, block], weights[LEFT, block], upper, lower, node)
-            score += _with_part(totals[RIGHT, block + 1], weights[RIGHT, block + 1], upper, lower, node)
-        scratch.is_open[block] = is_open = is_mixed[block] and score + shift > bar
-        within = max(within, 0.0 if is_open else score)
-    likely = (between - _score(right, right_weight + l2, node)) * right_weight / (right_weight + weight)
-    return max(between, within) + shift, likely if right_weight else -np.inf, shift
+    own = sums[block * SUMS :]
+    return own[UPPER_SUM] + own[LOWER_SUM], own[UPPER_WEIGHT] + own[LOWER_WEIGHT]
 
 
 @inlined
-def _with_part(total: float, weight: float, upper: float, lower: float, node: Deviations) -> float:
+def _of_thresholds(sums: Floats, is_mixed: Bools, scoring: Scoring, scratch: Floats) -> tuple[float, float]:
+    """The most and the likely rise. Wherever missing values go, they gain no more than as a branch of their own."""
+    left, left_weight, right, right_weight, last = scratch[0], scratch[1], scratch[2], scratch[3], len(is_mixed) - 1
+    below = below_weight = above = above_weight = 0.0  # each is built up from nothing, so small sides keep their digits
+    left[0] = left_weight[0] = right[last] = right_weight[last] = 0.0
+    for block in range(last):  # the sides of each block's start
+        (total, weight), back = _block(sums, block), uint64(last - 1 - block)
+        left[block + 1], left_weight[block + 1] = below, below_weight = below + total, below_weight + weight
+        total, weight = _block(sums, last - 1 - block)
+        right[back], right_weight[back] = above, above_weight = above + total, above_weight + weight
+    between, within, l2 = 0, 0, scoring.l2
+    for block in range(last):
+        score = _score(left[block + 1], left_weight[block + 1] + l2, scoring)
+        between = max(between, _bits(score + _score(right[block + 1], right_weight[block + 1] + l2, scoring)))
+        upper, lower = sums[block * SUMS + UPPER_SUM], sums[block * SUMS + LOWER_SUM]
+        score = _with_part(left[block], left_weight[block], upper, lower, scoring)
+        score += _with_part(right[block + 1], right_weight[block + 1], upper, lower, scoring)
+        within = max(within, _bits(score) * is_mixed[block])
+    total, weight = _block(sums, last)
+    whole, known = _score(above + total, above_weight + weight + l2, scoring), _score(above, above_weight + l2, scoring)
+    most = _number(max(between, within)) + _score(total, weight, scoring) - whole
+    return most, (_number(between) - known) * above_weight / (above_weight + weight) if above_weight else -np.inf
+
+
+@inlined
+def _with_part(total: float, weight: float, upper: float, lower: float, scoring: Scoring) -> float:
     """The most that a side can score with some of a block's rows: just those that deviate one way."""
     total = max(total + upper, -total - lower)
-    return _score(total, max(weight + node.lightest + node.l2, total * (1 / node.farthest)), node)
+    return _score(total, max(weight + scoring.lightest + scoring.l2, total * (1 / scoring.farthest)), scoring)
 
 
 @inlined
-def _list_open(node: Deviations, blocks: Records, ranks: Ints32, scratch: Scratch) -> int:
-    """Write entries for the rows in open blocks, with the block for a label. Returns how many."""
-    count, entries = 0, scratch.entries
-    for at in range(len(node.row)):
-        entries[uint64(count)], count = at, count + scratch.is_open[blocks[uint64(node.row[at])]]
-    for k in range(count):
-        row = node.row[entries[k]]
-        entries[k] = pack(ranks[row], entries[k], blocks[row])
-    return count
-
-
-@inlined
-def _within_blocks(entries: Ints, node: Deviations, scratch: Scratch) -> float:
-    """The highest score of two sides with a threshold after one of the entries."""
-    n, highest, total, weight = len(entries), 0.0, 0.0, 0.0
-    for side in RIGHT, LEFT:
-        block = -1
-        for taken in range(n):
-            k = taken if side == LEFT else n - 1 - taken
-            if label_of(entries[k]) != block:
-                block = label_of(entries[k])
-                total, weight = scratch.totals[side, block + side], scratch.weights[side, block + side]
-            if side == RIGHT:
-                scratch.scores[k] = _score(total, weight + node.l2, node)
-            at = 2 * position_of(entries[k])
-            weight, total = weight + node.terms[at], total + node.terms[at + 1]
-            if side == LEFT and k + 1 < n and rank_of(entries[k]) != rank_of(entries[k + 1]):
-                highest = max(highest, _score(total, weight + node.l2, node) + scratch.scores[k])
-    return highest
-
-
-@inlined
-def _of_groups(sums: Floats, is_mixed: Bools, node: Deviations) -> tuple[float, float]:
+def _of_groups(sums: Floats, is_mixed: Bools, scoring: Scoring) -> tuple[float, float]:
     """No grouping gains more than a branch for each value, and the best two groups seldom less than half of that."""
-    most = whole_total = whole_weight = 0.0
-    for block in range(BLOCKS):
+    most = whole = whole_weight = 0.0
+    for block in range(len(is_mixed)):
         if is_mixed[block]:
             return np.inf, -np.inf
         total, weight = _block(sums, block)
-        most += _score(total, weight, node)
-        whole_total, whole_weight = whole_total + total, whole_weight + weight
-    most -= _score(whole_total, whole_weight + node.l2, node)
+        most, whole, whole_weight = most + _score(total, weight, scoring), whole + total, whole_weight + weight
+    most -= _score(whole, whole_weight + scoring.l2, scoring)
     return most, most / 2
+
+
+@inlined
+def _bits(number: float) -> int:
+    """Numbers from 0 up are in the order of their bits, whose highest the processor finds several at a time."""
+    return int(np.float64(number).view(np.int64))
+
+
+@inlined
+def _number(bits: int) -> float:
+    return float(np.int64(bits).view(np.float64))

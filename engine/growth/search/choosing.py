@@ -7,7 +7,7 @@ from engine.growth.impurity import is_regression
 from engine.growth.parameters import Parameters, Search
 from engine.growth.search.records import describe
 from engine.growth.training import Training
-from engine.jit import kernel, unmanaged
+from engine.jit import brief_and_unmanaged, kernel
 from engine.tree.codes import Reason
 
 AVERAGE_SLACK = 1e-3
@@ -40,7 +40,7 @@ def average_gain(splits: Records, counted: Bools) -> float:
     return total / count if count else np.inf
 
 
-@unmanaged
+@brief_and_unmanaged
 def _choose(splits: Records, stats: Floats, counted: Bools, params: Parameters, winners: Ints, reasons: Ints) -> None:
     for i in range(len(stats)):
         least = average_gain(splits[:, i], counted) - AVERAGE_SLACK if params.average_gain else -np.inf

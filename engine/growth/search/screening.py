@@ -3,14 +3,14 @@
 import numpy as np
 
 from engine.arrays import Bools, Floats, Records
-from engine.growth.parameters import Search
+from engine.growth.parameters import Criterion, Parameters, Search
 from engine.growth.rows import SortedRows, sort
 from engine.growth.search.attributes import cells_wanted, search
 from engine.growth.search.bounds import can_be_bounded, prospects
 from engine.growth.training import Training
 from engine.tree.codes import Reason
 
-LEAST_ROWS = 2000  # a smaller node is searched sooner than its gains are bounded
+LEAST_ROWS = 1500  # a smaller node is searched sooner than its gains are bounded
 LEAST_ATTRIBUTES = 6  # and so are fewer attributes, since one of them has to be searched anyway
 WORTH_KEEPING = 0.4  # if more than this share of the entries is wanted, all are sorted and kept from then on
 FEW_LEVELS = 3  # unless no more than these are to come
@@ -20,20 +20,22 @@ def search_contenders(
     at: SortedRows, stats: Floats, depth: int, training: Training, drawn: Bools | None
 ) -> tuple[SortedRows, Records]:
     """The rows, with any entries that were worth keeping, and the search of the attributes that are `drawn`."""
-    params, rows = training.params, at.rows
+    params, rows, by_gain = training.params, at.rows, _compete_on_gain(training.params)
     if training.has_surrogates and not at.has_entries:
         at = sort(rows, training)
     if at.has_entries:
-        return at, search(at, stats, training, params, drawn)
+        return at, search(at, stats, training, params, drawn, by_gain)
 
     wanted = drawn = np.ones((len(at.entries), len(stats)), np.bool_) if drawn is None else drawn
-    if is_screening := _may_screen(training) and (is_large := rows.end - rows.start >= LEAST_ROWS).any():
+    tried = min(params.attributes_per_node, len(drawn))
+    share, may_screen = tried / len(drawn), by_gain and tried >= LEAST_ATTRIBUTES and can_be_bounded(training)
+    if is_screening := may_screen and (is_large := rows.end - rows.start >= LEAST_ROWS).any():
         most, likely = prospects(rows, stats, training, drawn & is_large)
         wanted = drawn & (most >= likely.max(axis=0))
-    goes_on = params.max_depth - depth > FEW_LEVELS
-    if goes_on and cells_wanted(rows.start, rows.end, wanted).sum() > WORTH_KEEPING * at.cells:
+        share = cells_wanted(rows.start, rows.end, wanted).sum() / at.cells
+    if share > WORTH_KEEPING and params.max_depth - depth > FEW_LEVELS:
         at = sort(rows, training)
-    found = search(at, stats, training, params, wanted)
+    found = search(at, stats, training, params, wanted, by_gain)
     if is_screening:  # a rule may have forbidden the split that was thought likely
         best = found["score"].max(axis=0, where=found["refusal"] == int(Reason.NONE), initial=-np.inf)
         if (overlooked := drawn & ~wanted & (most >= best)).any():
@@ -41,8 +43,7 @@ def search_contenders(
     return at, found
 
 
-def _may_screen(training: Training) -> bool:
-    """C4.5's average needs every attribute's gain, and CHAID's attributes do not compete on theirs."""
-    params, tried = training.params, min(training.params.attributes_per_node, len(training.data.kinds))
-    needs_all = params.average_gain or params.nominal_search == Search.MERGE
-    return tried >= LEAST_ATTRIBUTES and not needs_all and can_be_bounded(training)
+def _compete_on_gain(params: Parameters) -> bool:
+    """And on nothing else, unlike in C4.5 and CHAID."""
+    is_c45 = params.criterion == Criterion.GAIN_RATIO or params.average_gain or params.threshold_penalty
+    return not is_c45 and params.nominal_search != Search.MERGE

@@ -27,10 +27,14 @@ def search_thresholds(
     levels: Floats,
     node: Parent,
     params: Parameters,
+    bar: float,
     scratch: Scratch,
     found: Record,
 ) -> None:
-    """Fill in `found`. Missing values that are not a branch take no part, which lowers the gain."""
+    """Fill in `found`, if a threshold's total gain passes the bar.
+
+    Missing values that are not a branch take no part, which lowers the gain.
+    """
     n_missing = len(entries) - n_known
     own = n_missing > 0 and params.missing == Missing.OWN_BRANCH
     binary, gains = params.nominal_search == Search.SUBSETS, scratch.gains
@@ -54,7 +58,7 @@ def search_thresholds(
             found.refusal = Reason.KNOWN_ROWS_PURE
             return
         count = strike_out(tried, low, high, levels, params, gains)
-        at = _highest(tried, low, high, gains, node.tolerance)
+        at = _highest(tried, low, high, gains, bar - apart * trial, node.tolerance)
         gain = gains[at] + apart * trial
         if at >= 0 and gain > best + node.tolerance:
             best = gain
@@ -136,8 +140,8 @@ def strike_out(entries: Ints, low: int, high: int, levels: Floats, params: Param
 
 
 @inlined
-def _highest(entries: Ints, low: int, high: int, gains: Floats, tolerance: float) -> int:
-    best, bar = -1, -np.inf
+def _highest(entries: Ints, low: int, high: int, gains: Floats, bar: float, tolerance: float) -> int:
+    best = -1
     for i in range(np.uint64(low), np.uint64(max(low, high))):
         if gains[i] > bar and rank_of(entries[i]) != rank_of(entries[i + np.uint64(1)]):
             best, bar = int64(i), gains[i] + tolerance

@@ -8,6 +8,7 @@ import pytest
 from engine import jit
 from engine.ensembles.votes import add_shares, means
 from engine.growth.entries import MISSING_RANK, RANK_SHIFT, Spare, sort_entries
+from engine.growth.growing import grow
 from engine.growth.nodes import plant
 from engine.growth.parameters import Criterion
 from engine.growth.rows import rows_at, sort
@@ -15,12 +16,14 @@ from engine.growth.search import screening
 from engine.growth.search.attributes import search
 from engine.growth.search.bounds import prospects
 from engine.growth.splitter import Splitter
+from engine.jobs import Job, Stopped
 from engine.tree.codes import Reason, State
+from engine.tree.routing import FEW_NODES, predict
 from tests.engine.growth import twins
 from tests.engine.growth.test_training import tree_of
 from tests.engine.models import planted_at_random
 
-ROWS = 700  # more values than blocks
+ROWS = 300
 RULES = [
     {"missing": "own_branch"},
     {"missing": "own_branch", "min_leaf": 40},
@@ -36,6 +39,11 @@ RULES = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def more_values_than_blocks(monkeypatch):
+    monkeypatch.setattr("engine.growth.ranking.BLOCKS", 64)
+
+
 def variations(settings):
     """Plain, bootstrapped with drawn attributes, with weights of all sizes, and for numbers by the similarity."""
     training = planted_at_random(3, rows=ROWS, **{"classes": 2, "max_depth": 5} | settings).task.training
@@ -43,7 +51,7 @@ def variations(settings):
     yield training
     yield training.varied(params=params._replace(attributes_per_node=3), size=random.poisson(1, ROWS).astype(float))
     yield training.varied(row_weight=10 ** random.uniform(-16, 0, ROWS))
-    for l2 in [] if training.data.n_classes else [0, 5]:
+    for l2 in [] if training.data.n_classes else [0, 0.5]:
         similar = params._replace(criterion=Criterion.SIMILARITY, l2=l2)
         yield training.varied(params=similar, row_weight=10 ** random.uniform(-6, 0, ROWS))
 
@@ -126,3 +134,52 @@ def test_votes_are_shared_and_averaged_as_numpy_would():
     add_shares(scores, shares, weights)
     assert scores.tolist() == (weights[:, None] * shares).tolist()
     assert means(scores, weights, prior) == pytest.approx(np.where(weights[:, None], shares, prior))
+
+
+@pytest.mark.parametrize("depth", [3, None])
+def test_trees_of_few_nodes_and_of_many_route_as_their_twin_does(depth):
+    training = planted_at_random(2, rows=ROWS, classes=0, max_depth=depth, missing="own_branch").task.training
+    tree, data = tree_of(training), training.data
+    assert (len(tree.nodes) > FEW_NODES) == (depth is None)
+    expected = [twins.predict(tree, values, True) for values, _, _ in twins.rows_of(data)]
+    assert predict(tree, data.attributes, 0).value.tolist() == pytest.approx(expected)
+
+
+def test_a_step_and_a_finish_write_the_same_log_though_only_one_passes_over_losers():
+    for training in variations({"classes": 0, "missing": "own_branch"}):
+        tree = plant(training)
+        while len(tree.having(State.OPEN)):
+            list(grow(tree, training, 1, searches={}))
+        assert [part.tobytes() for part in tree.log()] == [part.tobytes() for part in tree_of(training).log()]
+
+
+def test_blocks_are_runs_of_values_and_say_whether_they_are_mixed():
+    attributes = planted_at_random(1, rows=ROWS).task.training.attributes
+    for values, block, is_mixed in zip(attributes.values, *attributes.blocks, strict=True):
+        known = ~np.isnan(values)
+        assert ((block == len(is_mixed) - 1) == ~known).all()
+        assert (np.diff(block[known][np.argsort(values[known])].astype(int)) >= 0).all()
+        assert len(set(zip(values[known], block[known], strict=True))) == len(set(values[known]))
+        assert is_mixed.tolist() == [len(set(values[known & (block == at)])) > 1 for at in range(len(is_mixed))]
+    assert attributes.blocks.is_mixed.any()
+
+
+@pytest.mark.parametrize("method", ["forest", "gradient_boosting"])
+def test_members_grown_side_by_side_are_the_same_and_can_be_stopped(method, monkeypatch):
+    def logs(job=None):
+        model = planted_at_random(1, rows=ROWS, ensemble=method, trees=5).stepped(job=job)
+        return [part.tobytes() for member in model.members for part in member.tree.log()]
+
+    alone, job = logs(), Job()
+    for name, value in {"jit.THREADS": 3, "jit.WORTH_A_THREAD": 0, "ensembles.whole.FEWEST_CELLS": 0}.items():
+        monkeypatch.setattr(f"engine.{name}", value)
+    assert logs() == alone
+
+    def plant_and_stop(training):
+        job.stopped = True
+        return plant(training)
+
+    monkeypatch.setattr("engine.ensembles.whole.plant", plant_and_stop)
+    with pytest.raises(Stopped) as stop:
+        logs(job)
+    assert stop.traceback[-1].name == "heed_a_stop"

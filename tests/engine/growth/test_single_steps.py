@@ -5,7 +5,6 @@ import pytest
 
 from engine import Criterion, Pruner, TreeModel, impurity, weight_of
 from engine.growth import growing, splitter
-from engine.growth.search import screening
 from engine.pruning import plan
 from tests.engine.models import planted_at_random
 
@@ -35,8 +34,8 @@ def test_a_step_is_foretold_and_explained_as_if_it_were_searched_anew(monkeypatc
 
 
 def test_a_step_and_its_decision_search_once(monkeypatch):
-    searches, search = [], screening.search
-    for module in (screening, splitter):
+    searches, search = [], growing.search
+    for module in (growing, splitter):
         monkeypatch.setattr(module, "search", lambda *arguments: searches.append(1) or search(*arguments))
     model = planted_at_random(3)
     assert (model.next_node, len(searches)) == (0, 0)

@@ -22,8 +22,11 @@ METHODS = {"forest": "Forest", "gradient_boosting": "Gradient boosting", "adaboo
 
 
 def treestep(x, y, **settings):
+    """Whole numbers in `x` are categories, which the peers take for numbers."""
+    kinds = {} if x.dtype.kind == "f" else dict.fromkeys(columns(x, y), "nominal")
+
     def work():
-        model = engine.start(columns(x, y), validation=0, **settings).finish()
+        model = engine.start(columns(x, y), columns=kinds, validation=0, **settings).finish()
         return lambda: model.nodes
 
     return best(work)

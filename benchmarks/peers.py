@@ -32,14 +32,16 @@ from engine.tree.routing import predict
 
 ROWS, CORES = 100_000, os.cpu_count()
 WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
-SECONDS, MOST_TRIES = 3, 7  # a job is repeated until it has taken this long
+SECONDS, MOST_TRIES = 5, 7  # a job is repeated until it has taken this long
 LONG_SECONDS = 10  # one that is shorter than this, at least twice
 
 
-def best(work):
+def best(work, tidy=lambda: None):
     """The shortest time, and the number of nodes."""
     times = []
     while sum(times) < (LONG_SECONDS if len(times) < 2 else SECONDS) and len(times) < MOST_TRIES:
+        count_nodes = None  # so that each try can use the last one's memory
+        tidy()
         start = time.perf_counter()
         count_nodes = work()
         times.append(time.perf_counter() - start)
@@ -73,14 +75,14 @@ def treestep(x, y, **asked):
 def through_the_api(x, y, **settings):
     """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorting."""
     with served() as (_, client):
-        dataset, seeds = upload(client, tables.as_csv(x, y)), iter(range(MOST_TRIES))
+        dataset, seeds, runs = upload(client, tables.as_csv(x, y)), iter(range(MOST_TRIES)), []
 
         def work():
-            run = new_run(client, dataset, validation=0, seed=next(seeds), **settings)
-            nodes = client.post(f"/api{run}/finish").raise_for_status().json()["nodes"]
+            runs.append(new_run(client, dataset, validation=0, seed=next(seeds), **settings))
+            nodes = client.post(f"/api{runs[-1]}/finish").raise_for_status().json()["nodes"]
             return lambda: nodes
 
-        return best(work)
+        return best(work, lambda: runs and client.delete(f"/api{runs.pop()}"))
 
 
 def scikit_learn(x, y, **settings):
@@ -92,8 +94,7 @@ def scikit_learn(x, y, **settings):
 
 
 def columns(x, y):
-    """Whole numbers in `x` are categories."""
-    return {f"x{i}": column if x.dtype.kind == "f" else column.astype(str) for i, column in enumerate(x.T)} | {"y": y}
+    return {f"x{i}": column for i, column in enumerate(x.T)} | {"y": y}
 
 
 def ydf(x, y, learner="CartLearner", **settings):

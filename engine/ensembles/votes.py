@@ -36,13 +36,14 @@ def means(scores: Floats, votes: Floats, prior: Floats) -> Floats:
 @kernel
 def winners(scores: Floats, order: Ints) -> Floats:
     """For each row, the first class in `order` that has the highest score or ties with it."""
-    won = np.empty(len(scores))
+    won, backwards = np.empty(len(scores)), order[::-1].astype(np.uint64)
     for row in range(len(scores)):
-        highest = -np.inf
-        for label in order:
+        highest, first = -np.inf, backwards[0]
+        for label in backwards:
             highest = max(highest, scores[row, label])
-        for label in order[::-1]:
-            won[row] = label if scores[row, label] >= highest - TIE else won[row]
+        for label in backwards:
+            first = label if scores[row, label] >= highest - TIE else first
+        won[row] = first
     return won
 
 

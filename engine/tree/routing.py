@@ -303,8 +303,8 @@ def _pass_thresholds(nodes: Records, routes: Records, values: Floats, start: int
                 fork = forks[np.uint32(at)]
                 value = values[fork.attribute, row]
                 moves = int64(value <= fork.threshold) | int64(value > fork.threshold)
-                reached[row] = to = at + moves * (int64(fork.left) + (value > fork.threshold) - at)
-                moving[uint64(count)], count = row, count + (moves & (not np.isnan(forks[uint64(to)].threshold)))
+                reached[row] = at + moves * (int64(fork.left) + (value > fork.threshold) - at)
+                moving[uint64(count)], count = row, count + moves
 
 
 @inlined

@@ -106,13 +106,13 @@ class Task:
 
     @property
     def nbytes(self) -> int:
-        return self._own_bytes + self.memo.nbytes + self._sorted.nbytes
+        return self._own_bytes + self.training.nbytes + self.memo.nbytes + self._sorted.nbytes
 
     @cached_property
     def _own_bytes(self) -> int:
         held = self.parts["validation"].nbytes + self.parts["test"].nbytes
         table = self.validation_table.nbytes if self.validation_table else 0
-        return self.training.nbytes + held + sum(rows.nbytes for rows in self.rows.values()) + table
+        return held + sum(rows.nbytes for rows in self.rows.values()) + table
 
     @cached_property
     def target_range(self) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 from engine.growth.impurity import has_whole_terms, is_regression, whole_terms
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
-from engine.growth.ranking import Attributes
+from engine.growth.ranking import Attributes, Blocks
 from engine.memo import cached_property
 
 MANY_VALUES = 0.3  # C4.5 keeps attributes with this many values per training row out of the average gain
@@ -147,7 +147,9 @@ class Training:
 
     @property
     def nbytes(self) -> int:
-        return self.data.nbytes * 11 // 4
+        """With the sort, made or not, and the blocks only once they are: single steps need none."""
+        blocks: Blocks | None = vars(self.attributes).get("blocks")
+        return self.data.nbytes * 5 // 2 + (blocks.block.nbytes if blocks else 0)
 
 
 def _check(data: Matrix, params: Parameters) -> None:

@@ -16,8 +16,9 @@ from statistics import fmean, geometric_mean
 import numpy as np
 
 from app.datasets.reading import FileTable, read_table
+from engine.data.design import design
 from engine.data.sampling import Role
-from engine.data.task import NO_LIMITS, Task, design
+from engine.data.task import NO_LIMITS, Task
 from engine.settings import Settings
 from engine.tree_model import TreeModel
 

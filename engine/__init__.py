@@ -5,11 +5,12 @@ from engine.conventions import ALGORITHM_NAMES, ENSEMBLE_NAMES, Algorithm, Ensem
 from engine.data import dates, forms, numerals, series
 from engine.data.column import Cell, Column, Kind
 from engine.data.dates import DateOrder
+from engine.data.design import design
 from engine.data.forms import Form
 from engine.data.numerals import DecimalMark
 from engine.data.sampling import Role
 from engine.data.table import Encoded, Table, are_classes
-from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task, design
+from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task
 from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.bagging import Bagging
@@ -50,6 +51,7 @@ from engine.evaluation.edits import Edits
 from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
 from engine.evaluation.intervals import rmse_interval
 from engine.evaluation.leaves import leaf_figures, leaves_below
+from engine.evaluation.metrics import LOWER_IS_BETTER, Answers, Roc, measure
 from engine.evaluation.predicting import Prediction, encoded_batches, predictions, predictions_of
 from engine.evaluation.procedure import Fingerprints, fingerprints, repeated
 from engine.evaluation.regions import Regions, ensemble_regions, regions, tree_regions
@@ -86,7 +88,7 @@ from engine.pruning.review import is_pruned_by_settings, nearest_kept, review, r
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule, both
 from engine.resolver import Resolver
-from engine.settings import BAGGED, LIFTED, Settings
+from engine.settings import BAGGED, LIFTED, MetricName, Settings
 from engine.starting import planted, planted_on, start
 from engine.steps import Step
 from engine.text import counted, listed, quoted, unknown_column
@@ -141,6 +143,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",
+    "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "measure",
     # Slow work
     "Job", "Stopped", "cached_property",
 ]  # fmt: skip

@@ -58,7 +58,7 @@ CHAID_DEFAULTS = TWO_LEAVES | {
     "numeric": "equal_frequency",
     "bins": 10,
     "max_depth": 3,
-    "min_leaf": lambda s: max(min(SPSS_MIN_LEAF, s.training_rows // ROWS_PER_MIN_LEAF), 1),
+    "min_leaf": lambda s: max(min(SPSS_MIN_LEAF, int(s.training_rows) // ROWS_PER_MIN_LEAF), 1),
     "alpha_split": 0.05,
 }
 

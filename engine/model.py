@@ -11,11 +11,13 @@ from engine.data.frames import as_table
 from engine.data.task import PARTS, Part, Task
 from engine.decisions import Decision
 from engine.errors import NotFound, Refusal
+from engine.evaluation.metrics import Answers, measure
 from engine.evaluation.scores import Accuracy, Metric, metric_of
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.memo import Memo
 from engine.predictors import ModelKind, Predictor, Using
+from engine.settings import MetricName
 from engine.tree.routing import Predictions
 
 if TYPE_CHECKING:
@@ -94,6 +96,16 @@ class Model(ABC):
     def predicted(self, part: Part) -> Floats:
         """For each of the task's own rows."""
         return self.route(self.task.parts[part].attributes).value
+
+    def answers(self, part: Part) -> Answers:
+        """For the task's own rows, with their probabilities."""
+        data = self.task.part(part)
+        return Answers.of(data, self.route(data.attributes, probabilities=True))
+
+    def measure(self, part: Part, metric: MetricName | None = None) -> float:
+        """By default, by the task's own metric."""
+        name = metric or self.task.metric
+        return self.remembered(("measure", part, name), lambda: measure(self.task, name, self.answers(part)))
 
     @property
     def kind(self) -> ModelKind:

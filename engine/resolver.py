@@ -61,8 +61,9 @@ class Resolver:
     declared: Mapping[str, Setting] = field(repr=False)
     given: Mapping[str, Any]
     regression: bool
-    training_rows: int
+    training_rows: float
     has_validation_table: bool
+    classes: Mapping[str, float] = field(default_factory=dict)  # the rows of each, if they are known
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.declared:
@@ -86,7 +87,7 @@ class Resolver:
     @property
     def attributes(self) -> int:
         """How many there are, once `columns` has every column's kind."""
-        return max(sum(kind != "ignore" for kind in (self.columns or {}).values()) - 1, 0)
+        return max(sum(kind not in ("ignore", "weight") for kind in (self.columns or {}).values()) - 1, 0)
 
     @property
     def predicted(self) -> str:

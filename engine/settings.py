@@ -10,6 +10,7 @@ from pydantic import Field
 
 from engine.conventions import ENSEMBLE_CONVENTIONS, LARGEST_SIZE, Algorithm, Convention, EnsembleMethod, conventions_of
 from engine.data.column import Kind
+from engine.data.target import usual_positive
 from engine.errors import Refusal
 from engine.growth.parameters import Bonferroni, Criterion, Missing, Order, Parameters, Search
 from engine.pruning.methods import METHODS, Pruning
@@ -25,12 +26,16 @@ Size = Annotated[
     should_be("a whole number of rows, or a share between 0 and 1"),
 ]
 Sample = Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_SIZE)]], Field(min_length=1, max_length=1000)]
+MetricName = Literal["accuracy", "balanced_accuracy", "auc", "f1", "log_loss", "cost", "rmse", "mae"]
+Cost = Annotated[float, Field(ge=-1e12, le=1e12)]
+RARE = 0.2  # with a class below this share, accuracy says little
 MOST_HELD_OUT = 0.95
 MOST_TREES = 5000
 
 BAGGED, BOOSTED = ("bagging", "forest"), ("adaboost", "gradient_boosting")
 
 CHAID = Only(lambda s: s.algorithm == "chaid", "{name} is a setting of CHAID, not of {s.title}. Leave it out.")
+CLASSES = Only(lambda s: not s.regression, "A numeric target has no classes. Leave {name} out.")
 
 
 def _strength(name: str, refused: bool = True) -> Only:
@@ -57,6 +62,15 @@ def _unfit_members(s: Resolver) -> str | None:
     if s.ensemble == "gradient_boosting" and s.algorithm == "c45":
         return "Gradient boosting fits its trees to numbers, and C4.5 predicts classes. Use CART."
     return None
+
+
+def _metrics(s: Resolver) -> tuple[str, ...]:
+    return get_args(MetricName)[-2:] if s.regression else get_args(MetricName)[:-2]
+
+
+def _usual_metric(s: Resolver) -> str:
+    is_skewed = len(s.classes) == 2 and min(s.classes.values()) < RARE * sum(s.classes.values())
+    return "rmse" if s.regression else "cost" if s.given.get("costs") else "auc" if is_skewed else "accuracy"
 
 
 def _conventions(s: Resolver) -> list[Convention]:
@@ -290,6 +304,26 @@ class Settings(Strength):
         Pruning | None, Default(_usual_pruning), Refuse(lambda s: _pruning_obstacle(s, has_validation=True))
     ] = Field(None, description="What follows growth; by default, what the convention does.")
 
+    metric: Annotated[
+        MetricName | None,
+        Default(_usual_metric),
+        Offer(_metrics),
+        Refuse(lambda s: s.metric not in _metrics(s), "{s.metric} is no metric for {s.predicted}. Use {options}."),
+    ] = Field(None, description="What the model is judged by, on the page and by Auto and Compare.")
+    positive: Annotated[str | None, CLASSES, Default(lambda s: usual_positive(s.classes))] = Field(
+        None, description="The class of interest; by default the rarer of two."
+    )
+    cutoff: Annotated[
+        float | None,
+        CLASSES,
+        Only(lambda s: len(s.classes) in (0, 2), "A cut-off chooses between two classes. For more, give costs."),
+    ] = Field(None, ge=0, le=1, description="The probability from which the class of interest is predicted.")
+    costs: Annotated[dict[str, dict[str, Cost]] | None, CLASSES] = Field(
+        None,
+        description="By true label and then predicted label. A mistake that is left out costs 1. "
+        "Without a cut-off, the class of least expected cost is predicted.",
+    )
+
     # The shares' defaults are in `held_out`.
     validation: Annotated[
         float | None, Refuse(lambda s: _pruning_obstacle(s, bool(s.validation or s.has_validation_table)))
@@ -303,12 +337,16 @@ class Settings(Strength):
 
     @staticmethod
     def resolver(
-        asked: Mapping[str, Any], regression: bool, training_rows: int = 0, has_validation_table: bool = False
+        asked: Mapping[str, Any],
+        regression: bool,
+        training_rows: float = 0,
+        has_validation_table: bool = False,
+        classes: Mapping[str, float] | None = None,
     ) -> Resolver:
         """What follows from these values, unchecked. A null counts as left out, unless it lifts a limit."""
         given = {name: LIFTED[name] for name in asked.keys() & LIFTED}
         given |= {name: value for name, value in asked.items() if value is not None}
-        return Resolver(DECLARED, given, regression, training_rows, has_validation_table)
+        return Resolver(DECLARED, given, regression, training_rows, has_validation_table, classes or {})
 
     def held_out(self, rows: int, has_validation_table: bool) -> dict[str, float]:
         """The shares `validation` and `test` for a table of so many rows."""
@@ -324,16 +362,22 @@ class Settings(Strength):
             )
         return {"validation": validation, "test": test}
 
-    def in_force(self, regression: bool, training_rows: int, has_validation_table: bool = False) -> Self:
+    def in_force(
+        self,
+        regression: bool,
+        training_rows: float,
+        has_validation_table: bool = False,
+        classes: Mapping[str, float] | None = None,
+    ) -> Self:
         """With every default filled in. Refuses what makes no sense."""
         asked = {name: value for name, value in self if value is not None or name in self.model_fields_set}
-        s = self.resolver(asked, regression, training_rows, has_validation_table)
+        s = self.resolver(asked, regression, training_rows, has_validation_table, classes)
         for name in ("ensemble", "convention", *DECLARED):  # the others' defaults need a convention that exists
             if why := s.refusal(name):
                 raise Refusal(why)
         return self.model_copy(update={name: getattr(s, name) for name in DECLARED})
 
-    def parameters(self, training_rows: int, has_missing: bool, max_nodes: int) -> Parameters:
+    def parameters(self, training_rows: float, has_missing: bool, max_nodes: int) -> Parameters:
         """Settings in force, as the kernels take them. One with a parameter's name passes as it is, unless listed."""
         s = self.resolver(dict(self), False, training_rows)
         same = {name: value for name, value in self if name in Parameters._fields and value is not None}

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from engine.data.design import design
 from engine.data.frames import as_table
 from engine.data.table import Table
-from engine.data.task import NO_LIMITS, Limits, Task, design
+from engine.data.task import NO_LIMITS, Limits, Task
 from engine.ensembles.ensemble import Ensemble
 from engine.model import Model
 from engine.settings import Settings

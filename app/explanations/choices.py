@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from app.explanations.criteria import CRITERIA
 from app.explanations.cuts import WORDINGS
+from app.explanations.metrics import METRICS
 from app.runs.algorithms import ALGORITHMS, ENSEMBLES
 from app.web.figures import plural
 from engine import Settings
@@ -52,6 +53,7 @@ GROUPS = {
         "ccp_alpha": "Complexity α",
         "cross_validation": "Cross-validation",
     },
+    "Judging": {"metric": "Judged by", "positive": "Class of interest", "cutoff": "Cut-off", "costs": "Costs"},
     "Held-out rows": {
         "validation": "Validation share",
         "validation_dataset": "Validation data set",
@@ -66,7 +68,7 @@ PRUNING = {
     **{name: Choice(words.name, words.help) for name, words in WORDINGS.items()},
 }
 
-CHOICES = {
+CHOICES: dict[str, dict[str, Choice]] = {
     "ensemble": {
         "none": Choice("One tree", "Or an ensemble of many: bagging, a random forest, AdaBoost or gradient boosting."),
         **{name: Choice(words.name, words.help) for name, words in ENSEMBLES.items()},
@@ -113,6 +115,7 @@ CHOICES = {
         "true": Choice("Yes", "Merge all the way, then keep the best stage."),
     },
     "pruning": PRUNING,
+    "metric": {name: Choice(words.title, words.help) for name, words in METRICS.items()},
     "raising": {
         "true": Choice("Yes", "A node's largest branch may take its place."),
         "false": Choice("No", "A subtree can only become a leaf."),

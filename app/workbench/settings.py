@@ -94,6 +94,8 @@ class SettingsForm:
         typed = {name: field.value for name, field in self.fields.items()}
         if typed["validation_dataset"] or (self._has_companion and not typed["validation"]):
             typed["validation"] = "0"  # or the made-up rows would come back, as the default
+        if self.target != self.was.target:
+            typed.pop("positive", None)
         more: dict[str, Any] = {
             "target": self.target,
             **self._fixed,

@@ -18,7 +18,7 @@ from engine.errors import Refusal
 from engine.memo import cached_property
 from engine.text import quoted
 
-Kind = Literal["numeric", "nominal", "ordinal", "ignore"]
+Kind = Literal["numeric", "nominal", "ordinal", "weight", "ignore"]
 Cell = str | float | bool | None
 UNSEEN = -1.0
 WANTED = {"number": "a number", "date": "a date such as 2024-03-16", "time": "a time such as 08:30"}

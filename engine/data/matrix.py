@@ -1,6 +1,6 @@
 """Rows as the engine takes them: numbers only."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -28,6 +28,7 @@ class Matrix:
     kinds: tuple[Kind, ...]
     n_classes: int  # 0 in regression
     target: Floats
+    size: Floats = field(default_factory=lambda: np.zeros(0))  # each row's frequency, or empty if all are 1
 
     def __post_init__(self) -> None:
         """Kernels check no bounds."""
@@ -35,6 +36,8 @@ class Matrix:
             raise Refusal("The attributes and the target must be arrays of float64.")
         if self.target.ndim != 1 or self.attributes.shape != (len(self.kinds), len(self.target)):
             raise Refusal("Every attribute must have a kind, and as many rows as the target.")
+        if self.size.dtype != np.float64 or self.size.shape not in ((0,), self.target.shape):
+            raise Refusal("Every row must have a frequency, or else none.")
         if not np.isfinite(self.target).all():
             raise Refusal("The target must be known and finite in every row.")
 
@@ -42,11 +45,22 @@ class Matrix:
         return len(self.target)
 
     @property
+    def sizes(self) -> Floats:
+        """How many rows each stands for."""
+        return self.size if len(self.size) else np.ones(len(self))
+
+    @property
+    def n(self) -> float:
+        """How many they all stand for."""
+        return float(self.size.sum()) if len(self.size) else len(self)
+
+    @property
     def nbytes(self) -> int:
-        return self.attributes.nbytes + self.target.nbytes
+        return self.attributes.nbytes + self.target.nbytes + self.size.nbytes
 
     def take(self, rows: NDArray[Any]) -> "Matrix":
-        return replace(self, attributes=np.take(self.attributes, rows, axis=1), target=np.take(self.target, rows))
+        attributes, size = np.take(self.attributes, rows, axis=1), self.size.take(rows) if len(self.size) else self.size
+        return replace(self, attributes=attributes, target=np.take(self.target, rows), size=size)
 
 
 def row_losses(predicted: Floats, actual: Floats, n_classes: int) -> Floats:

@@ -61,6 +61,7 @@ class Table:
     def column(self, name: str, kind: Kind | None = None, order: Sequence[str] | None = None) -> Column:
         """The column as `kind`. An ordinal one has its labels in the `order` given, or else its usual one."""
         kind = "ordinal" if order and not kind else kind if kind and kind != "ignore" else self.usual_kind(name, kind)
+        kind = "numeric" if kind == "weight" else kind
         wanted = tuple(order or self.usual_order(name)) if kind == "ordinal" else ()
         made = self._made.get((name, kind))
         if made is None or made[0] != wanted:

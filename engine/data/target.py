@@ -1,6 +1,7 @@
 """The column to predict. What differs between classification and regression is here."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,20 @@ class NumericTarget(BaseTarget):
 
 
 Target = ClassTarget | NumericTarget
+
+
+def class_counts(target: Column, sizes: Floats) -> dict[str, float]:
+    """In the whole table. A numeric target has none."""
+    known = ~np.isnan(target.values) & bool(target.labels)
+    counts = np.bincount(
+        target.values[known].astype(np.int64), sizes[known] if len(sizes) else None, len(target.labels)
+    )
+    return dict(zip(target.labels, counts.tolist(), strict=True))
+
+
+def usual_positive(counts: Mapping[str, float]) -> str | None:
+    """The rarer of two classes. Of equals it is the later in the alphabet, as Yes, true and 1 are."""
+    return min(sorted(counts, key=str.casefold, reverse=True), key=counts.__getitem__) if len(counts) == 2 else None
 
 
 def target_of(column: Column) -> Target:

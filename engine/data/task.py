@@ -1,7 +1,7 @@
 """A learning task: a table, its target and attributes, and its training and held-out rows. Never changes."""
 
 from copy import copy
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +11,25 @@ from engine.data.column import Column
 from engine.data.copies import copy_groups
 from engine.data.matrix import Kind, Matrix
 from engine.data.notes import notes_on, overlap_of, unknown_classes
-from engine.data.sampling import Role, hold_out
+from engine.data.sampling import Role
 from engine.data.table import Table
-from engine.data.target import target_of
-from engine.errors import Refusal, TooLarge
-from engine.growth.entries import MAX_CLASSES, MAX_ROWS
+from engine.data.target import class_counts, target_of, usual_positive
+from engine.data.weights import frequencies
+from engine.errors import Refusal
+from engine.growth.entries import MAX_CLASSES
 from engine.growth.parameters import NO_LIMIT, Criterion
 from engine.growth.training import Training
 from engine.memo import Memo, cached_property
 from engine.text import listed, quoted, unknown_column
 
 if TYPE_CHECKING:  # Settings imports the pruning methods, which import this
-    from engine.settings import Settings
+    from engine.settings import MetricName, Settings
 
 Part = Literal["train", "validation", "test"]
 PARTS: dict[Part, Role] = {"train": Role.TRAIN, "validation": Role.VALIDATION, "test": Role.TEST}
 Roles = NDArray[np.uint8]
-Kept = TypeVar("Kept", bound="Settings")
 
-TARGET_RANGE = 1e-140, 1e140  # squares of anything beyond do not fit in a float
-MAX_CHAID_CATEGORIES = 500  # merging takes the cube of their number
+OF_CLASSES = dict.fromkeys(("class_weight", "metric", "positive", "cutoff", "costs"))
 MAX_STATS = 100_000_000  # nodes times classes, and categories times classes
 
 
@@ -57,7 +56,7 @@ class Task:
         columns = {
             name: table.column(name, kind, settings.orders.get(name))
             for name, kind in settings.columns.items()
-            if kind != "ignore"
+            if kind not in ("ignore", "weight")
         }
         self.target = target_of(columns.pop(str(settings.target)))
         self.attributes = list(columns.values())
@@ -67,18 +66,20 @@ class Task:
         self.rows: dict[Part, Ints] = {part: np.flatnonzero(roles == role) for part, role in PARTS.items()}
         """Each part's rows in `table`; the validation rows are in `validation_table`, if there is one."""
         self.values = [column.values for column in (*self.attributes, self.target)]
-        self.parts = {part: self._matrix(self.values, rows) for part, rows in self.rows.items()}
+        self.sizes = frequencies(table, settings.columns)
+        """Of each row of `table`. Empty without a weight column."""
+        self.parts = {part: self._matrix(self.values, self.sizes, rows) for part, rows in self.rows.items()}
         self.doubts: list[str] = []  # about how to read the validation file
         if validation is not None:
             found = [validation.encoded(column) for column in (*self.attributes, self.target)]
             values, self.doubts = [each.values for each in found], [each.doubt for each in found if each.doubt]
             self.rows["validation"] = np.flatnonzero(np.isfinite(values[-1]))
-            self.parts["validation"] = self._matrix(values, self.rows["validation"])
+            self.parts["validation"] = self._matrix(values, np.zeros(0), self.rows["validation"])
 
         self.memo, self._sorted = Memo(), Memo(len(self.attributes))
         train = self.parts["train"]
         max_nodes = min(limits.max_nodes, MAX_STATS // max(len(self.classes), 1))
-        params = settings.parameters(len(train), any(np.isnan(column).any() for column in train.attributes), max_nodes)
+        params = settings.parameters(train.n, any(np.isnan(column).any() for column in train.attributes), max_nodes)
         self.training = Training(train, params, self._class_weight())
 
     def of_member(self, training: Training, on_residuals: bool) -> "Task":
@@ -87,7 +88,7 @@ class Task:
         task.training, task.memo = training, Memo()
         if on_residuals:
             task.residuals_of = self
-            for name in ("target_range", "baseline_losses"):
+            for name in ("target_range", "baseline_losses", "positive", "costs"):
                 vars(task).pop(name, None)
             residuals = np.full(len(self.roles), np.nan)
             residuals[self.rows["train"]] = training.data.target
@@ -96,7 +97,7 @@ class Task:
             task.rows = {part: rows if part == "train" else rows[:0] for part, rows in self.rows.items()}
             task.parts = dict.fromkeys(PARTS, training.data.take(np.arange(0))) | {"train": training.data}
             criterion = Criterion(training.params.criterion).name.lower()
-            task.settings = self.settings.model_copy(update={"criterion": criterion, "class_weight": None})
+            task.settings = self.settings.model_copy(update={"criterion": criterion} | OF_CLASSES)
         return task
 
     @property
@@ -124,6 +125,28 @@ class Task:
         """Wrong rows, or the sum of squared errors, of the training rows' most common class or mean."""
         guess = np.array(self.target.baseline(self.parts["train"].target))
         return {part: float(self.target.losses(guess, data.target).sum()) for part, data in self.parts.items()}
+
+    @property
+    def metric(self) -> "MetricName":
+        """What its models are judged by. A run of 0.1.0 names none."""
+        return self.settings.metric or ("rmse" if self.regression else "accuracy")
+
+    @cached_property
+    def positive(self) -> int | None:
+        """The number of the class of interest."""
+        label = self.settings.positive or usual_positive(class_counts(self.target, self.sizes))
+        return None if label is None else self.classes.index(label)
+
+    @cached_property
+    def costs(self) -> Floats | None:
+        """[actual, predicted], if the settings give any. A last row is for classes that training never saw."""
+        if not self.settings.costs:
+            return None
+        costs = 1 - np.eye(len(self.classes) + 1, len(self.classes))
+        for actual, by_prediction in self.settings.costs.items():
+            for predicted, cost in by_prediction.items():
+                costs[self.classes.index(actual), self.classes.index(predicted)] = cost
+        return costs
 
     @cached_property
     def notes(self) -> list[str]:
@@ -183,12 +206,12 @@ class Task:
         below = values.searchsorted([one, other], "left" if strict else "right")
         return bool(below[0] == below[1])
 
-    def _matrix(self, columns: list[Floats], rows: Ints) -> Matrix:
+    def _matrix(self, columns: list[Floats], sizes: Floats, rows: Ints) -> Matrix:
         values = np.empty((len(columns), len(rows)))
         for column, out in zip(columns, values, strict=True):
             np.take(column, rows, out=out, mode="clip")  # any other mode copies twice
         kinds = tuple(Kind[column.kind.upper()] for column in self.attributes)
-        return Matrix(values[:-1], kinds, len(self.classes), target=values[-1])
+        return Matrix(values[:-1], kinds, len(self.classes), values[-1], sizes[rows] if len(sizes) else sizes)
 
     def _class_weight(self) -> Floats | None:
         weights = self.settings.class_weight
@@ -197,72 +220,3 @@ class Task:
             balanced: Floats = counts.sum() / (len(counts) * np.maximum(counts, 1))
             return balanced
         return np.array([weights.get(label, 1.0) for label in self.classes]) if isinstance(weights, dict) else None
-
-
-def design(
-    asked: Kept, table: Table, limits: Limits, whole: bool = False, has_validation_table: bool = False
-) -> tuple[Kept, Roles]:
-    """Settle every setting, and which rows are held out. A `whole` table holds none out unless asked to."""
-    if len(table) > MAX_ROWS:
-        raise TooLarge(f"The table has more than {MAX_ROWS:,} rows, which is the limit.")
-    given = dict.fromkeys(asked.orders, "ordinal") | asked.columns
-    name = asked.target if asked.target is not None else table.usual_target
-    kinds = table.attributes(name, given)  # type: ignore[arg-type]
-    kinds[name] = given.get(name) or table.target_kind(name)  # type: ignore[assignment]
-    if kinds[name] == "ignore":
-        raise Refusal(f"{quoted(name)} is the target, so it cannot be ignored. Choose another target.")
-    columns = {
-        other: table.column(other, kinds[other], asked.orders.get(other))
-        for other in table.names
-        if kinds[other] != "ignore"
-    }
-    target = columns.pop(name)
-    _check_target(target, asked, limits)
-    _check_attributes(list(columns.values()), target, asked)
-
-    rows, regression = int(np.count_nonzero(~np.isnan(target.values))), target.kind == "numeric"
-    chosen: dict[str, Any] = asked.held_out(0 if whole else rows, has_validation_table)
-    copies = copy_groups([column.values for column in (*columns.values(), target)]) if any(chosen.values()) else None
-    roles = hold_out(target.values, regression, chosen["validation"], chosen["test"], asked.seed or 0, copies)
-    if not has_validation_table and not (roles == Role.VALIDATION).any():
-        chosen["validation"] = 0.0
-    chosen |= {"target": name, "columns": {other: kinds[other] for other in table.names}}
-    chosen["orders"] = {
-        column.name: list(column.labels) for column in (*columns.values(), target) if column.kind == "ordinal"
-    }
-    training_rows = int((roles == Role.TRAIN).sum())
-    return asked.model_copy(update=chosen).in_force(regression, training_rows, has_validation_table), roles
-
-
-def _check_target(target: Column, asked: "Settings", limits: Limits) -> None:
-    name, known = quoted(target.name), target.values[~np.isnan(target.values)]
-    if len(known) == 0:
-        raise Refusal(f"{name} is empty in every row. Choose another target.")
-    if len(target.labels) > limits.max_classes:
-        raise TooLarge(
-            f"{name} has {len(target.labels):,} classes; the limit is {limits.max_classes:,}. Choose another target."
-        )
-    if target.kind == "numeric" and not (
-        np.abs(known).max() < TARGET_RANGE[1] and not 0 < np.ptp(known) < TARGET_RANGE[0]
-    ):
-        raise Refusal(
-            f"{name} has values that are infinite, or too large or small to square. Rescale it, or make it nominal."
-        )
-    if (
-        target.labels
-        and isinstance(asked.class_weight, dict)
-        and (unknown := asked.class_weight.keys() - set(target.labels))
-    ):
-        raise Refusal(f"class_weight names {listed(sorted(unknown))}, but the classes are {listed(target.labels, 12)}.")
-
-
-def _check_attributes(attributes: list[Column], target: Column, asked: "Settings") -> None:
-    if not attributes:
-        raise Refusal("There is no attribute to split on. Include at least one column besides the target.")
-    most = MAX_CHAID_CATEGORIES if asked.algorithm == "chaid" else MAX_STATS // 10 // max(len(target.labels), 1)
-    for column in attributes:
-        if len(column.labels) > most:
-            raise TooLarge(
-                f"{quoted(column.name)} has {len(column.labels):,} categories, and with these settings "
-                f"the limit is {most:,}. Group them, or leave it out."
-            )

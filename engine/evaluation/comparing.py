@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import create_model
 
-from engine.data.task import Task, design
+from engine.data.design import design
+from engine.data.task import Task
 from engine.errors import Refusal
 from engine.evaluation.edits import Edits
 from engine.evaluation.procedure import Procedure, ends_alike
@@ -20,7 +21,7 @@ from engine.tree_model import TreeModel
 from engine.validation import Input
 
 MOST_VARIANTS = 4
-SHARED = {"target", "columns", "orders", "validation", "test", "seed"}
+SHARED = {"target", "columns", "orders", "validation", "test", "seed", "metric", "positive", "cutoff", "costs"}
 
 Variant: type[Input] = create_model(
     "Variant",

@@ -62,7 +62,7 @@ class Training:
         self.attributes = attributes
 
         self.class_weight = _amounts(class_weight, max(data.n_classes, 1), "class weight")
-        self.size, self._row_weight = _amounts(size, len(data), "size"), row_weight
+        self.size, self._row_weight = _amounts(data.sizes if size is None else size, len(data), "size"), row_weight
         if params.rpart and attributes.any_known.any():
             self.size = self.size * attributes.any_known
 

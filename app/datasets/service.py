@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePath
 from typing import Any
 
 from pydantic import Field
@@ -13,6 +12,7 @@ from pydantic import Field
 from app.config import Config
 from app.datasets.examples import EXAMPLES, Example
 from app.datasets.reading import About, FileTable, ReadOptions, csv_options, read_table, to_csv
+from app.datasets.reading.gzipped import plain_name
 from app.datasets.reading.narrowing import narrowed
 from app.errors import Forbidden, NotFound, Refusal, with_api_hint
 from app.runs.settings import RunSettings
@@ -125,7 +125,7 @@ class Datasets:
     ) -> tuple[NewDataset, FileTable]:
         """Nothing is stored yet."""
         table = read_table(content, filename, options or ReadOptions(), self._config.limits)
-        return new_dataset(owner, name or PurePath(filename).stem, table, content, filename), table
+        return new_dataset(owner, name or plain_name(filename).stem, table, content, filename), table
 
     def reread(self, owner: str, dataset_id: str, options: ReadOptions, keep: bool = False) -> DatasetInfo:
         """A new data set from the same file. The old one goes, unless it is to be kept or its owner's runs use it."""

@@ -6,12 +6,14 @@ from app.config import ReadLimits
 from app.datasets.reading.arff import IS_ARFF, read_arff
 from app.datasets.reading.delimited import read_delimited
 from app.datasets.reading.grid import Grid
+from app.datasets.reading.gzipped import unpacked
 from app.datasets.reading.model import Finding, ReadOptions, check, fix
 from app.datasets.reading.workbook import IS_WORKBOOK, read_workbook
 from app.errors import Refusal, TooLarge
 from engine import quoted
 
 WHAT_IS_READ = "Use a CSV, TSV, Excel or ARFF file."
+IS_TAR = re.compile(rb".{257}ustar(?:\0|  \0)", re.DOTALL)
 CELL_END = rb'[\r\n,;\t"]'
 BINARY_FORMATS = {
     "image": "an image",
@@ -33,6 +35,9 @@ def read_grid(content: bytes, filename: str, options: ReadOptions, limits: ReadL
     name = quoted(filename) if filename else "The table"
     if len(content) > limits.bytes:
         raise TooLarge(f"{name} is larger than the limit of {limits.bytes / 1e6:,g} MB. Use a part of it.")
+    content = unpacked(content, name, limits)
+    if IS_TAR.match(content):
+        raise Refusal(f"{name} is a tar archive, which cannot be read. Use the table itself, plain or gzipped.")
     if IS_WORKBOOK.match(content):
         return read_workbook(content, name, options, limits)
     text, findings = _decode(content, name, options.encoding)

@@ -4,7 +4,6 @@ import codecs
 import io
 from collections.abc import Sequence
 from itertools import count
-from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import polars as pl
 
 from app.config import ReadLimits
 from app.datasets.reading import xlsx
+from app.datasets.reading.gzipped import plain_name, unpacked
 from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
 from app.datasets.reading.quantities import read_quantities
@@ -62,11 +62,12 @@ def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filen
     cells = dict(zip(rows.row_numbers.tolist(), giving_way(pl.DataFrame(_numbered(added)).iter_rows()), strict=True))
     if rows.body.header_row:
         cells[rows.body.header_row] = tuple(_new_names(rows, added))
+    content = unpacked(content, "The file", limits)
     book = as_xlsx(content, grid.sheet, limits)
     written = xlsx.with_columns(
         book, grid.sheet if book is content else None, grid.first_column + grid.cells.width, cells
     )
-    return File(written, ".xlsm" if PurePath(filename).suffix.lower() == ".xlsm" and book is content else ".xlsx")
+    return File(written, ".xlsm" if plain_name(filename).suffix.lower() == ".xlsm" and book is content else ".xlsx")
 
 
 def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decimal: str, with_titles: bool) -> bytes:

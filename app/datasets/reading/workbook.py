@@ -13,6 +13,7 @@ from app.datasets.reading import xlsx
 from app.datasets.reading.convert_sheet import TOO_MUCH_TEXT
 from app.datasets.reading.delimited import read_regular
 from app.datasets.reading.grid import SPARE_ROWS, Grid
+from app.datasets.reading.gzipped import too_much_text
 from app.datasets.reading.model import ReadOptions, fix, note
 from app.errors import Refusal, TooLarge
 from engine import listed, quoted
@@ -68,16 +69,11 @@ def _check_archive(content: bytes, name: str, limits: ReadLimits) -> None:
             what = next((what for part, what in OTHER_ARCHIVES.items() if part in parts), "a zip archive")
             raise Refusal(f"{name} is {what}, which cannot be read. Use the table itself, as .xlsx or CSV.")
         if size > limits.unpacked_bytes or xlsx.shares_more_text_than(archive, limits.unpacked_bytes):
-            raise _too_much_text(name, limits)
+            raise too_much_text(name, limits.unpacked_bytes)
     except Refusal:
         raise
     except xlsx.ZIP_ERRORS:
         raise Refusal(f"{name} {DAMAGED}") from None
-
-
-def _too_much_text(name: str, limits: ReadLimits) -> TooLarge:
-    most = f"{limits.unpacked_bytes / 1e6:,g} MB"
-    return TooLarge(f"{name} unpacks to more than the limit of {most}. Remove long text, or use a part of it.")
 
 
 def _convert(content: bytes, name: str, to: str, sheet: str | None, limits: ReadLimits) -> bytes:
@@ -90,7 +86,7 @@ def _convert(content: bytes, name: str, to: str, sheet: str | None, limits: Read
     except subprocess.TimeoutExpired:
         raise TooLarge(f"{name} takes more than {MOST_SECONDS} seconds to unpack. Save the sheet as CSV.") from None
     if done.returncode == TOO_MUCH_TEXT:
-        raise _too_much_text(name, limits)
+        raise too_much_text(name, limits.unpacked_bytes)
     if done.returncode and re.search(rb"Cell limit|memory allocation|MemoryError|capacity overflow", done.stderr):
         raise TooLarge(
             f"{name} has a sheet too large for the limit of {limits.cells:,} cells. "

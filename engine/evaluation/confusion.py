@@ -1,24 +1,27 @@
 """Which classes are taken for which; and for a numeric target, predicted against actual."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.data.task import Part
 from engine.errors import Refusal
 from engine.model import Model
 
 MOST_MISTAKES = 10
 
+Count = int | float  # of rows, which fractional frequencies leave fractional
+
 
 @dataclass(frozen=True)
 class ClassScore:
     label: str
-    n: int
-    predicted: int
+    n: Count
+    predicted: Count
     precision: Annotated[float | None, Field(description="Null if the class is never predicted.")]
     recall: Annotated[float | None, Field(description="Null if no row has the class.")]
 
@@ -27,17 +30,18 @@ class ClassScore:
 class Mistake:
     actual: Annotated[str | None, Field(description="Null for a class that the training table does not have.")]
     predicted: str
-    n: int
+    n: Count
 
 
 @dataclass(frozen=True)
 class Confusion:
     part: Part
-    n: int
+    n: Count
     accuracy: float
     balanced_accuracy: Annotated[float, Field(description="The mean recall of the classes that have rows.")]
+    cost: Annotated[float | None, Field(description="Of all these rows' answers, if the run has costs.")]
     labels: Annotated[list[str | None], Field(description="Of the matrix. A last null stands for all other classes.")]
-    matrix: Annotated[list[list[int]], Field(description="Rows by [actual][predicted].")]
+    matrix: Annotated[list[list[Count]], Field(description="Rows by [actual][predicted].")]
     classes: list[ClassScore]
     mistakes: Annotated[list[Mistake], Field(description="The most frequent, among all classes.")]
 
@@ -61,19 +65,26 @@ def confusion(model: Model, part: Part, most: int) -> Confusion:
     actual = np.where(data.target < 0, k, data.target).astype(np.int64)
     predicted = model.predicted(part).astype(np.int64)
     wrong = actual != predicted
-    rows, claims, hits = (np.bincount(labels, minlength=k + 1) for labels in (actual, predicted, actual[~wrong]))
+
+    def tally(labels: Ints, length: int, among: Bools | slice = slice(None)) -> NDArray[Any]:
+        sums = np.bincount(labels, data.size[among] if len(data.size) else None, length)
+        return sums if (sums % 1).any() or sums.sum() > 2**53 else sums.astype(np.int64)
+
+    rows, claims, hits = tally(actual, k + 1), tally(predicted, k + 1), tally(actual[~wrong], k + 1, ~wrong)
 
     shown = np.sort(np.argsort(-(rows + claims)[:k], kind="stable")[:most])
     place = np.full(k + 1, len(shown))
     place[shown] = np.arange(len(shown))
     size = len(shown) + bool((rows + claims)[place == len(shown)].any())
-    matrix = np.bincount(place[actual] * size + place[predicted], minlength=size**2).reshape(size, size)
-    pairs, counts = np.unique(actual[wrong] * k + predicted[wrong], return_counts=True)
+    matrix = tally(place[actual] * size + place[predicted], size**2).reshape(size, size)
+    pairs, pair_of = np.unique(actual[wrong] * k + predicted[wrong], return_inverse=True)
+    counts = tally(pair_of, len(pairs), wrong)
     return Confusion(
         part=part,
-        n=len(data),
-        accuracy=float(hits.sum() / len(data)),
+        n=rows.sum().item(),
+        accuracy=float(hits.sum() / rows.sum()),
         balanced_accuracy=float((hits[rows > 0] / rows[rows > 0]).mean()),
+        cost=None if task.costs is None else float(task.costs[actual, predicted] @ data.sizes),
         labels=[names[label] for label in [*shown, k][:size]],
         matrix=matrix.tolist(),
         classes=[
@@ -81,7 +92,7 @@ def confusion(model: Model, part: Part, most: int) -> Confusion:
             for label, n, claimed, hit in zip(task.classes, rows.tolist(), claims.tolist(), hits.tolist(), strict=False)
         ],
         mistakes=[
-            Mistake(names[pairs[at] // k], task.classes[pairs[at] % k], int(counts[at]))
+            Mistake(names[pairs[at] // k], task.classes[pairs[at] % k], counts.item(at))
             for at in np.argsort(-counts, kind="stable")[:MOST_MISTAKES]
         ],
     )

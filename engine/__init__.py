@@ -47,6 +47,7 @@ from engine.evaluation.confusion import (
     residuals,
     sample,
 )
+from engine.evaluation.cutoffs import Calls, Cutoffs, cutoffs
 from engine.evaluation.edits import Edits
 from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
 from engine.evaluation.intervals import rmse_interval
@@ -65,6 +66,7 @@ from engine.evaluation.resampling import (
 )
 from engine.evaluation.scatter import MOST_POINTS, Axis
 from engine.evaluation.scores import Accuracy, Fit, Metric
+from engine.evaluation.segments import Segments, segments
 from engine.growth.candidates import Branching, CandidateSplit, residual_sum, similarity_of
 from engine.growth.edits import FROM_PATH
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
@@ -144,6 +146,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",
     "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "measure",
+    "Calls", "Cutoffs", "cutoffs", "Segments", "segments",
     # Slow work
     "Job", "Stopped", "cached_property",
 ]  # fmt: skip

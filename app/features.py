@@ -10,6 +10,7 @@ from app.classroom import following, presenting, sharing
 from app.datasets import upload
 from app.evaluation import confusion, importance, parts, regions, rows, studies
 from app.explanations.choices import PRUNING
+from app.explanations.metrics import METRICS
 from app.explanations.pane import Pane
 from app.explanations.scores import model_name, rounds_text
 from app.lessons.content import LESSONS
@@ -121,6 +122,7 @@ templates.globals |= {
     "fair_score": studies.fair_score,
     "invitation_to": sharing.Invitation.of,
     "lessons": list(LESSONS.values()),
+    "metrics": METRICS,
     "model_name": model_name,
     "parts_offered": parts.parts_offered,
     "path_to": Pane.path_to,

@@ -10,7 +10,9 @@ from engine.data.forms import Form
 from engine.data.numerals import DecimalMark
 from engine.data.sampling import Role
 from engine.data.table import Encoded, Table, are_classes
+from engine.data.target import class_counts
 from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task
+from engine.data.weights import frequencies
 from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.bagging import Bagging
@@ -145,7 +147,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",
-    "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "measure",
+    "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "measure", "class_counts", "frequencies",
     "Calls", "Cutoffs", "cutoffs", "Segments", "segments",
     # Slow work
     "Job", "Stopped", "cached_property",

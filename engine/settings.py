@@ -29,6 +29,8 @@ Sample = Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_SIZE)]], Field(min
 MetricName = Literal["accuracy", "balanced_accuracy", "auc", "f1", "log_loss", "cost", "rmse", "mae"]
 Cost = Annotated[float, Field(ge=-1e12, le=1e12)]
 RARE = 0.2  # with a class below this share, accuracy says little
+OF_PROBABILITIES = "auc", "log_loss"
+MOST_RANKED = 50  # classes, for those metrics: each takes a sort of the rows
 MOST_HELD_OUT = 0.95
 MOST_TREES = 5000
 
@@ -309,6 +311,10 @@ class Settings(Strength):
         Default(_usual_metric),
         Offer(_metrics),
         Refuse(lambda s: s.metric not in _metrics(s), "{s.metric} is no metric for {s.predicted}. Use {options}."),
+        Refuse(
+            lambda s: s.metric in OF_PROBABILITIES and len(s.classes) > MOST_RANKED,
+            f"{{s.metric}} is for at most {MOST_RANKED} classes. Use balanced_accuracy or f1.",
+        ),
     ] = Field(None, description="What the model is judged by, on the page and by Auto and Compare.")
     positive: Annotated[str | None, CLASSES, Default(lambda s: usual_positive(s.classes))] = Field(
         None, description="The class of interest; by default the rarer of two."

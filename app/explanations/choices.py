@@ -116,6 +116,10 @@ CHOICES: dict[str, dict[str, Choice]] = {
     },
     "pruning": PRUNING,
     "metric": {name: Choice(words.title, words.help) for name, words in METRICS.items()},
+    "costs": {
+        "none": Choice("All equal", "Every mistake costs 1, and a right answer nothing."),
+        "given": Choice("My own", "Without a cut-off, the class of least expected cost is predicted."),
+    },
     "raising": {
         "true": Choice("Yes", "A node's largest branch may take its place."),
         "false": Choice("No", "A subtree can only become a leaf."),

@@ -88,7 +88,7 @@ class Task:
         task.training, task.memo = training, Memo()
         if on_residuals:
             task.residuals_of = self
-            for name in ("target_range", "baseline_losses", "positive", "costs"):
+            for name in ("target_range", "baseline_losses", "class_counts", "positive", "costs"):
                 vars(task).pop(name, None)
             residuals = np.full(len(self.roles), np.nan)
             residuals[self.rows["train"]] = training.data.target
@@ -132,9 +132,14 @@ class Task:
         return self.settings.metric or ("rmse" if self.regression else "accuracy")
 
     @cached_property
+    def class_counts(self) -> dict[str, float]:
+        """In the whole table."""
+        return class_counts(self.target, self.sizes)
+
+    @cached_property
     def positive(self) -> int | None:
         """The number of the class of interest."""
-        label = self.settings.positive or usual_positive(class_counts(self.target, self.sizes))
+        label = self.settings.positive or usual_positive(self.class_counts)
         return None if label is None else self.classes.index(label)
 
     @cached_property

@@ -71,7 +71,6 @@ def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filen
 
 
 def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decimal: str, with_titles: bool) -> bytes:
-    """UTF-8, with the mark by which Excel knows it."""
     grid, body = rows.grid, rows.body
     # Columns that hold nothing are left by a separator at the end of each line.
     width = max(at for at, cells in enumerate(grid.cells) if at == 0 or cells.null_count() < len(cells)) + 1
@@ -87,6 +86,11 @@ def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decima
     if with_titles and not grid.is_named:
         above = cells.filter(numbers < (body.header_row or rows.row_numbers[0]))
         parts.insert(0, above.filter(pl.any_horizontal(pl.all().is_not_null()).cum_max()))
+    return for_spreadsheets(parts, separator, decimal)
+
+
+def for_spreadsheets(parts: Sequence[pl.DataFrame], separator: str = ",", decimal: str = ".") -> bytes:
+    """The parts' rows as CSV in which text stays text: UTF-8, with the mark by which Excel knows it."""
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)
     for part in parts:

@@ -1,8 +1,9 @@
 """What a list says of a run's model. It is stored with every change, so that a list need open no model."""
 
+import math
 from typing import TypedDict, TypeGuard
 
-from engine import Ensemble, Model, ModelKind, Part, TreeModel
+from engine import Ensemble, Model, MetricName, ModelKind, Part, TreeModel
 
 
 class Summary(TypedDict):
@@ -14,9 +15,11 @@ class Summary(TypedDict):
     edited: bool  # by hand
     pruned_by: list[str]
     training_rows: int
+    classes: dict[str, float]  # if there are just two, since defaults then follow their rows
     part: Part  # whose rows are scored
-    rows: int
-    score: float
+    rows: float
+    metric: MetricName
+    score: float | None
     optimistic: bool
 
 
@@ -24,6 +27,7 @@ def summary_of(model: Model) -> Summary:
     """Only from figures that the reply to a step needs anyway."""
     task, part = model.task, model.task.judged_on
     commands = model.commands.values() if isinstance(model, TreeModel) else ()
+    score = model.measure(part)
     return Summary(
         step=model.step,
         done=model.is_done(),
@@ -32,10 +36,12 @@ def summary_of(model: Model) -> Summary:
         leaves=model.leaves,
         edited=model.is_edited,
         pruned_by=list({pruner.method: None for command in commands for pruner in command.pruners}),
-        training_rows=len(task.parts["train"]),
+        training_rows=math.ceil(task.parts["train"].n),
+        classes=task.class_counts if len(task.classes) == 2 else {},
         part=part,
-        rows=len(task.parts[part]),
-        score=model.score(part),
+        rows=task.parts[part].n,
+        metric=task.metric,
+        score=None if math.isnan(score) else score,
         optimistic=model.is_optimistic,
     )
 

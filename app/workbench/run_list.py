@@ -6,16 +6,18 @@ from typing import Any
 
 from app.datasets.service import COMPANION
 from app.explanations.choices import CHOICES, GROUPS, LABELS, PRUNING, summary
+from app.explanations.metrics import METRICS
 from app.explanations.scores import PART_NAMES
 from app.runs.algorithms import ENSEMBLES
 from app.runs.summary import Summary
 from app.storage import RunRow
 from app.web.figures import percent, plural, short
+from app.workbench.settings_form import BY_CLASSES
 from engine import Settings, listed
 
 IN_TITLE = "ensemble", "trees", "algorithm", "convention", "criterion"
 SHARES = "validation", "test"
-CHOSEN = [name for name in LABELS if name not in (*IN_TITLE, *GROUPS["Held-out rows"])] + ["seed"]
+CHOSEN = [name for name in LABELS if name not in (*IN_TITLE, *GROUPS["Held-out rows"], "metric")] + ["metric", "seed"]
 MOST_NAMES = 3
 
 
@@ -40,7 +42,7 @@ def _line(row: RunRow, about: Summary | None, first: RunRow) -> RunLine:
     settings = row.settings
     regression = settings["columns"].get(settings["target"]) == "numeric"
     algorithm = summary(Settings.model_construct(**settings))
-    details = _unusual(settings, regression, about["training_rows"] if about else 0)
+    details = _unusual(settings, regression, about)
     details += _use_of_data(settings, first.settings)
     if about is None:
         return RunLine(row, algorithm, details)
@@ -54,26 +56,35 @@ def _line(row: RunRow, about: Summary | None, first: RunRow) -> RunLine:
         details,
         size=size if about["rounds"] is None else plural(about["rounds"], ENSEMBLES[settings["ensemble"]].unit),
         state="finished" if about["done"] else f"unfinished, step {about['step']:,}",
-        score=short(about["score"]) if regression else percent(about["score"]),
-        measure="RMSE" if regression else "accuracy",
+        score=METRICS[about["metric"]].text(about["score"]),
+        measure=METRICS[about["metric"]].name,
         scored=plural(about["rows"], f"{made_up}{PART_NAMES[about['part']]} row")
         + " · optimistic" * about["optimistic"],
     )
 
 
-def _unusual(settings: dict[str, Any], regression: bool, training_rows: int) -> list[str]:
+def _unusual(settings: dict[str, Any], regression: bool, about: Summary | None) -> list[str]:
     """The choices that are not the algorithm's own. One that only follows from an earlier choice is not named."""
     given = {name: settings.get(name) for name in (*IN_TITLE, "columns")}
+    rows, classes = (about["training_rows"], about["classes"]) if about else (0, {})
     found = ["A book's samples"] * bool(settings.get("samples"))
-    usual = Settings.resolver(given, regression, training_rows)
+    usual = Settings.resolver(given, regression, rows, classes=classes)
     for name in CHOSEN:
+        if name in BY_CLASSES and not (about and settings.get(name)):
+            continue
         if (value := settings.get(name)) != getattr(usual, name):
             found.append(f"{LABELS[name]}: {_value(name, value)}")
-            usual = Settings.resolver(given := given | {name: value}, regression, training_rows)
+            usual = Settings.resolver(given := given | {name: value}, regression, rows, classes=classes)
     return found
 
 
 def _value(name: str, value: object) -> str:
+    if isinstance(value, dict) and name == "costs":
+        cells = [(actual, *cell) for actual, row in value.items() for cell in row.items()]
+        unusual = [
+            f"{actual} as {called} {short(cost)}" for actual, called, cost in cells if cost != (actual != called)
+        ]
+        return listed(unusual, MOST_NAMES) or "all equal"
     if isinstance(value, dict):
         return listed([f"{label} × {short(weight)}" for label, weight in value.items()], MOST_NAMES)
     if choice := CHOICES.get(name, {}).get(str(value).lower()):

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -17,13 +19,29 @@ from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
 from app.web import path_for
 from app.web.rendering import is_htmx, page, redirect
-from app.workbench.settings_form import Field, Typed, after_switch, check_offered, fields_of, settings_from, typed_from
-from engine import Kind, Settings, cached_property
+from app.workbench.settings_form import (
+    Field,
+    Typed,
+    after_switch,
+    as_text,
+    check_offered,
+    fields_of,
+    settings_from,
+    typed_from,
+)
+from engine import Kind, Settings, cached_property, class_counts, frequencies
 
 router = APIRouter(prefix="/runs/{run_id}/settings")
 
-KINDS: dict[Kind, str] = {"numeric": "Numeric", "nominal": "Nominal", "ordinal": "Ordinal", "ignore": "Left out"}
+KINDS: dict[Kind, str] = {
+    "numeric": "Numeric",
+    "nominal": "Nominal",
+    "ordinal": "Ordinal",
+    "weight": "Weight",
+    "ignore": "Left out",
+}
 MOST_WEIGHTS = 200  # classes that can be given a weight here
+MOST_COSTED = 8  # classes in the matrix of costs
 
 
 @dataclass(frozen=True)
@@ -34,6 +52,13 @@ class ColumnRow:
     order: str  # its labels, as a line of CSV
 
 
+class CostCell(NamedTuple):
+    name: str
+    actual: str
+    predicted: str
+    text: str
+
+
 class SettingsForm:
     """The form as it stands. Columns and classes are named in it by their position."""
 
@@ -42,9 +67,13 @@ class SettingsForm:
             raise Forbidden("This run belongs to someone else. Fork it to try other settings.")
         self.view, self.table, self.was = view, FileTable.of(view.task.table), RunSettings.of(view.task.settings)
         self.typed: Typed = self._as_it_was
+        shown = dict(parse_qsl((typed or {}).get("shown", ""), keep_blank_values=True))
         if typed is not None:
-            self.typed = after_switch(typed, dict(parse_qsl(typed.get("shown", ""), keep_blank_values=True)))
+            self.typed = after_switch(typed, shown)
         self.target_at = self._position(self.typed.get("target"))
+        if self.target_at != self._position(shown.get("for_target")):  # they were meant for other classes
+            stale = ["positive", *["cutoff"] * (self.typed.get("cutoff") == shown.get("cutoff"))]
+            self.typed = {**self.typed, **dict.fromkeys(stale, "")}
         self.target = self.table.names[self.target_at]
         self.columns = [self._column(at, info) for at, info in enumerate(self.table.about.columns)]
 
@@ -60,12 +89,40 @@ class SettingsForm:
             others.insert(0, (dataset + COMPANION, "Made-up validation rows"))
         if self.was.validation_dataset not in (None, *dict(others)):  # a fork's, which is someone else's
             others.insert(0, (str(self.was.validation_dataset), "This run's"))
-        return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", others, self._fixed)
+        return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", others, self._fixed, self.classes)
 
     @property
     def shown(self) -> str:
         """It goes back with the form, to tell what has been changed since."""
-        return urlencode({name: field.value for name, field in self.fields.items()})
+        return urlencode({name: field.value for name, field in self.fields.items()} | {"for_target": self.target_at})
+
+    @cached_property
+    def classes(self) -> dict[str, float]:
+        """The target's, with their rows. Applying the form is what refuses too many, or unfit weights."""
+        with suppress(Refusal):
+            if self._kinds[self.target] != "numeric":
+                target = self.table.column(self.target, "nominal")
+                if len(target.labels) <= self.view.task.limits.max_classes:
+                    return class_counts(target, frequencies(self.table, self._kinds))
+        return {}
+
+    @cached_property
+    def costs(self) -> list[list[CostCell]]:
+        """By true class and by prediction, if costs are to be given. Of many classes, only those that matter most."""
+        if self.typed.get("costs") != "given":
+            return []
+        labels, named = list(self.classes), set(self._old_costs).union(*self._old_costs.values())
+        ranks = [
+            (str(at) != self.typed.get("positive"), label not in named, -self.classes[label], at)
+            for at, label in enumerate(labels)
+        ]
+        places = sorted(rank[-1] for rank in sorted(ranks)[:MOST_COSTED])
+
+        def cell(row: int, column: int) -> CostCell:
+            name, was = f"cost-{self.target_at}-{row}-{column}", self._old_costs.get(labels[row], {})
+            return CostCell(name, labels[row], labels[column], self.typed.get(name, as_text(was.get(labels[column]))))
+
+        return [[cell(row, column) for column in places] for row in places]
 
     @cached_property
     def samples(self) -> list[list[int]] | None:
@@ -86,7 +143,7 @@ class SettingsForm:
         """Each class and what is typed for it, if weights are to be given."""
         if "class_weight" not in self.fields or self.fields["class_weight"].value != "given":
             return []
-        labels = self.table.column(self.target, "nominal").labels[:MOST_WEIGHTS]
+        labels = list(self.classes)[:MOST_WEIGHTS]
         return [(label, self.typed.get(f"weight-{self.target_at}-{at}", "")) for at, label in enumerate(labels)]
 
     def settings(self) -> RunSettings:
@@ -94,8 +151,8 @@ class SettingsForm:
         typed = {name: field.value for name, field in self.fields.items()}
         if typed["validation_dataset"] or (self._has_companion and not typed["validation"]):
             typed["validation"] = "0"  # or the made-up rows would come back, as the default
-        if self.target != self.was.target:
-            typed.pop("positive", None)
+        if typed.get("positive"):
+            typed["positive"] = list(self.classes)[int(typed["positive"])]
         more: dict[str, Any] = {
             "target": self.target,
             **self._fixed,
@@ -107,7 +164,27 @@ class SettingsForm:
 
     @property
     def _fixed(self) -> dict[str, Any]:
-        return {"columns": {row.info.name: row.kind for row in self.columns}, "samples": self.samples}
+        return {"columns": self._kinds, "samples": self.samples, "costs": self._new_costs or None}
+
+    @cached_property
+    def _kinds(self) -> dict[str, Kind]:
+        return {row.info.name: row.kind for row in self.columns}
+
+    @property
+    def _old_costs(self) -> dict[str, dict[str, float]]:
+        return (self.was.costs or {}) if self.target == self.was.target else {}
+
+    @cached_property
+    def _new_costs(self) -> dict[str, dict[str, str]]:
+        """As typed. Those for which the matrix has no room stay as they were."""
+        old = self._old_costs if self.costs else {}
+        cells = {(actual, predicted): as_text(cost) for actual, row in old.items() for predicted, cost in row.items()}
+        cells |= {(cell.actual, cell.predicted): cell.text.strip() for row in self.costs for cell in row}
+        costs: dict[str, dict[str, str]] = {}
+        for (actual, predicted), text in cells.items():
+            if text:
+                costs.setdefault(actual, {})[predicted] = text.replace("−", "-")
+        return costs
 
     @property
     def _has_companion(self) -> bool:
@@ -116,9 +193,10 @@ class SettingsForm:
     @cached_property
     def _as_it_was(self) -> dict[str, str]:
         task, target = self.view.task, self._position(None)
-        typed = typed_from(self.was, task.regression, len(task.parts["train"]))
+        labels = () if task.regression else self.table.column(task.target.name, "nominal").labels
+        classes = {label: task.class_counts[label] for label in labels}  # an ordinal target has them in another order
+        typed = typed_from(self.was, task.regression, math.ceil(task.parts["train"].n), classes)
         if isinstance(weights := self.was.class_weight, dict):
-            labels = self.table.column(task.target.name, "nominal").labels
             typed |= {
                 f"weight-{target}-{at}": f"{weights[label]:g}" for at, label in enumerate(labels) if label in weights
             }
@@ -130,9 +208,9 @@ class SettingsForm:
 
     def _column(self, at: int, info: ColumnInfo) -> ColumnRow:
         is_target = at == self.target_at
-        kinds = [
-            kind for kind in KINDS if (kind != "numeric" or info.can_be_numeric) and (kind != "ignore" or not is_target)
-        ]
+        can_weigh = info.can_be_numeric and not info.is_date and not is_target
+        fits = {"numeric": info.can_be_numeric, "weight": can_weigh, "ignore": not is_target}
+        kinds = [kind for kind in KINDS if fits.get(kind, True)]
         usual = self.was.columns[info.name]
         if is_target != (info.name == self.was.target):
             usual = self.table.target_kind(info.name) if is_target else info.natural_kind

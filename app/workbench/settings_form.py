@@ -1,7 +1,8 @@
 """The settings as a form's fields, and what the typed text means. Which apply, and what they offer, the engine says.
 
 An empty field is its default. So whatever was not set on purpose follows a change of algorithm or convention.
-The `fixed` settings are those that are no fields, but that defaults depend on: the columns' kinds and the samples.
+The `fixed` settings are those that are no fields, but that defaults depend on: the columns' kinds, the samples
+and the cells of the costs. `classes` are the target's, with their rows. The class of interest is typed as its position.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,17 +15,21 @@ from app.explanations.choices import GROUPS, LABELS, Choice, choices_of, label_o
 from app.runs.settings import RunSettings
 from engine import LIFTED, Resolver, Settings
 
-OF_THE_DATA = {"class_weight", *GROUPS["Held-out rows"]}  # they stay, whatever learns from it
-ALWAYS_TYPED = {"ensemble", "algorithm", *OF_THE_DATA}  # the rest follow these
+OF_THE_DATA = {"class_weight", *GROUPS["Judging"], *GROUPS["Held-out rows"]}  # they stay, whatever learns from it
+BY_CLASSES = "metric", "positive"  # their defaults follow the table. A run of 0.1.0 has neither.
+ALWAYS_TYPED = {"ensemble", "algorithm", *OF_THE_DATA} - {*BY_CLASSES}  # the rest follow these
 NO_LIMIT = "none"  # typed for a limit that the convention would otherwise set
 SIZES = {  # their defaults in words, for when those follow the training rows: the usual one, and rpart's
     "min_split": ("2 × rows in a leaf", "3 × rows in a leaf"),
     "min_leaf": ("5%, at most 50", "rows to split ÷ 3"),
 }
 UNSET = {"attributes_per_node": "all", "initial_prediction": "automatic", "l2": "not used"}  # what is shown for null
+UNSET["cutoff"] = "the likelier class"
+MOST_LETTERS = 60  # of a class in a menu
 
 Typed = Mapping[str, str]
 Fixed = Mapping[str, Any]
+Classes = Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -42,17 +47,22 @@ class Field:
         return f"{RunSettings.model_fields[self.name].description}{f' Type {NO_LIMIT} for no limit.' * is_limited}"
 
 
-def typed_from(settings: RunSettings, regression: bool, training_rows: int) -> dict[str, str]:
+def typed_from(
+    settings: RunSettings, regression: bool, training_rows: float, classes: Classes | None = None
+) -> dict[str, str]:
     """The least that has to be typed to give these settings."""
-    given = wanted = {name: getattr(settings, name) for name in LABELS}
+    given = wanted = {name: getattr(settings, name) for name in LABELS if settings.metric or name not in BY_CLASSES}
     fixed = {"columns": settings.columns, "samples": settings.samples}
     for name in reversed(LABELS):
         # A strength implies the pruning, but the form shows the strengths only once that is chosen.
         if name not in ALWAYS_TYPED and name != "pruning":
-            usual = Settings.resolver(fixed | (fewer := _without(name, given)), regression, training_rows)
+            fewer = _without(name, given)
+            usual = Settings.resolver(fixed | fewer, regression, training_rows, classes=classes)
             if all(getattr(usual, other) == wanted[other] for other in wanted if other not in ALWAYS_TYPED):
                 given = fewer
-    return {name: _text(value) or NO_LIMIT * (name in LIFTED) for name, value in given.items()}
+    if classes and given.get("positive"):
+        given = given | {"positive": list(classes).index(given["positive"])}
+    return {name: as_text(value) or NO_LIMIT * (name in LIFTED) for name, value in given.items()}
 
 
 def after_switch(typed: Typed, shown: Typed) -> Typed:
@@ -69,13 +79,21 @@ def after_switch(typed: Typed, shown: Typed) -> Typed:
 
 
 def fields_of(
-    typed: Typed, regression: bool, datasets: Sequence[tuple[str, str]], fixed: Fixed | None = None
+    typed: Typed,
+    regression: bool,
+    datasets: Sequence[tuple[str, str]],
+    fixed: Fixed | None = None,
+    classes: Classes | None = None,
 ) -> dict[str, Field]:
     """Those that apply, each showing what a run would use. A choice that is no longer on offer falls back."""
     menus: dict[str, Field | None] = {}
     given = dict(fixed or {})
     for name in LABELS:
-        usual, value = Settings.resolver(given, regression), typed.get(name, "").strip()
+        usual = Settings.resolver(_without(name, given), regression, classes=classes)
+        value = typed.get(name, "").strip()
+        if name == "positive":
+            menus |= {name: _class_menu(value, usual)} if classes else {}
+            continue
         if name == "validation_dataset":
             value = value if value in dict(datasets) else ""
             menus[name] = Field(name, LABELS[name], value, "", [("", "None"), *datasets])
@@ -92,7 +110,7 @@ def fields_of(
 
 
 def _menu(name: str, value: str, usual: Resolver, offered: Sequence[str]) -> Field:
-    choices, default = choices_of(name, usual.ensemble), _text(getattr(usual, name)) or "none"
+    choices, default = choices_of(name, usual.ensemble), as_text(getattr(usual, name)) or "none"
     offered = [default, *offered] if name == "ensemble" else offered
     own = "" if name != "algorithm" else default  # the algorithm follows nothing, so it is always named
     value = value if value in offered and value != default else own
@@ -101,16 +119,27 @@ def _menu(name: str, value: str, usual: Resolver, offered: Sequence[str]) -> Fie
     return Field(name, label_of(name, usual.ensemble), value, default, options, choices.get(value or default))
 
 
+def _class_menu(value: str, usual: Resolver) -> Field:
+    options = [("", "None: all count alike")] * (usual.positive is None)
+    options += [
+        ("" if label == usual.positive else str(at), label[:MOST_LETTERS]) for at, label in enumerate(usual.classes)
+    ]
+    default = "" if usual.positive is None else str(list(usual.classes).index(usual.positive))
+    return Field("positive", LABELS["positive"], value if value in dict(options) else "", default, options)
+
+
 def _entry(name: str, value: str, given: Mapping[str, Any], regression: bool) -> Field:
     """Its default may follow a later field, as min_split's does min_leaf, and cp's does ccp_alpha."""
     label = label_of(name, given.get("ensemble"))
     if name in ("validation", "test"):
         return Field(name, label, value, "automatic")
+    if name == "cutoff" and given.get("costs"):
+        return Field(name, label, value, "the cheaper class")
     # The number of training rows is not known until the run starts.
     few, many = (Settings.resolver(_without(name, given), regression, rows) for rows in (1, 10**9))
     if getattr(few, name) != getattr(many, name):
         return Field(name, label, value, SIZES[name][few.convention == "rpart"])
-    return Field(name, label, value, _text(getattr(few, name)) or UNSET.get(name, NO_LIMIT))
+    return Field(name, label, value, as_text(getattr(few, name)) or UNSET.get(name, NO_LIMIT))
 
 
 def check_offered(typed: Typed, fields: Mapping[str, Field]) -> None:
@@ -128,8 +157,9 @@ def check_offered(typed: Typed, fields: Mapping[str, Field]) -> None:
 def settings_from(typed: Typed, dataset: str, **more: Any) -> RunSettings:
     values: dict[str, Any] = {name: text.strip() for name, text in typed.items() if name in LABELS and text.strip()}
     values |= {name: None for name in (*LIFTED, "max_leaves") if values.get(name, "").lower() == NO_LIMIT}
-    if values.get("class_weight") in ("none", "given"):
-        del values["class_weight"]
+    for name in ("class_weight", "costs"):  # their numbers have cells of their own
+        if values.get(name) in ("none", "given"):
+            del values[name]
     return RunSettings.checked(
         {"dataset": dataset} | values | more, lambda name: label_of(name, values.get("ensemble"))
     )
@@ -139,7 +169,7 @@ def _without(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {other: value for other, value in given.items() if other != name}
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):

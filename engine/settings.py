@@ -3,13 +3,14 @@
 A convention's own defaults are in `conventions.py`. The descriptions are the help in both the API and the page.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
 from engine.conventions import ENSEMBLE_CONVENTIONS, LARGEST_SIZE, Algorithm, Convention, EnsembleMethod, conventions_of
 from engine.data.column import Kind
+from engine.data.sampling import Part
 from engine.data.target import usual_positive
 from engine.errors import Refusal
 from engine.growth.parameters import Bonferroni, Criterion, Missing, Order, Parameters, Search
@@ -32,6 +33,7 @@ RARE = 0.2  # with a class below this share, accuracy says little
 OF_PROBABILITIES = "auc", "log_loss"
 MOST_RANKED = 50  # classes, for those metrics: each takes a sort of the rows
 MOST_HELD_OUT = 0.95
+FEWEST_TO_HOLD_OUT = 50  # rows, unless it is asked for
 MOST_TREES = 5000
 
 BAGGED, BOOSTED = ("bagging", "forest"), ("adaboost", "gradient_boosting")
@@ -330,6 +332,14 @@ class Settings(Strength):
         "Without a cut-off, the class of least expected cost is predicted.",
     )
 
+    hold_out_by: str | None = Field(
+        None,
+        description="A date or other ordered column, whose last rows are held out, by the shares; or a column "
+        "with labels such as train and test. By default, rows are drawn at random.",
+    )
+    partition: dict[str, Part] | None = Field(
+        None, description="The part of each of that column's labels, where its spelling does not tell."
+    )
     # The shares' defaults are in `held_out`.
     validation: Annotated[
         float | None, Refuse(lambda s: _pruning_obstacle(s, bool(s.validation or s.has_validation_table)))
@@ -354,11 +364,13 @@ class Settings(Strength):
         given |= {name: value for name, value in asked.items() if value is not None}
         return Resolver(DECLARED, given, regression, training_rows, has_validation_table, classes or {})
 
-    def held_out(self, rows: int, has_validation_table: bool) -> dict[str, float]:
+    def held_out(self, rows: int, files: Collection[Part]) -> dict[str, float]:
         """The shares `validation` and `test` for a table of so many rows."""
-        if self.validation and has_validation_table:
-            raise Refusal("Give either a validation share or a validation data set, not both.")
-        usual = (0.0, 0.0) if rows < 50 or has_validation_table else (0.3, 0.0) if rows < 1000 else (0.2, 0.2)
+        for part in files:
+            if getattr(self, part):
+                raise Refusal(f"Give either a {part} share or a {part} data set, not both.")
+        has_none = rows < FEWEST_TO_HOLD_OUT or "validation" in files
+        usual = (0.0, 0.0) if has_none else (0.3, 0.0) if rows < 1000 else (0.2, 0.2 * ("test" not in files))
         validation = usual[0] if self.validation is None else self.validation
         test = self.test if self.test is not None else usual[1] if 0 < validation <= 0.6 else 0.0
         if validation + test > MOST_HELD_OUT + 1e-9:

@@ -22,7 +22,7 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.schema import UNSTORABLE
 from app.web.jobs import SMALL_CELLS, current_job
-from engine import Input, unknown_column
+from engine import Input, Part, unknown_column
 
 COMPANION = ".validation"  # after an example's id, it names the validation table that comes with it
 LONGEST_NAME = 120
@@ -87,18 +87,18 @@ class Datasets:
         """Of a run that the caller may open: the columns that its settings name."""
         return self._part(settings.dataset, settings.columns)
 
-    def validation_table(self, settings: RunSettings) -> FileTable | None:
-        """Of a run that the caller may open: the columns that it uses."""
-        if not (dataset_id := settings.validation_dataset):
-            return None
-        return self._part(dataset_id, self._matching(dataset_id, used_columns(dict(settings))))
+    def held_out_tables(self, settings: RunSettings) -> dict[Part, FileTable]:
+        """Of a run that the caller may open: the columns that it uses of its validation and test files."""
+        names = file_columns(dict(settings))
+        return {part: self._part(file, self._matching(file, names)) for part, file in settings.files.items()}
 
-    def check_validation(self, owner: str, settings: RunSettings) -> None:
-        """A new run may validate only on columns that its owner can see already."""
-        if dataset_id := settings.validation_dataset:
+    def check_files(self, owner: str, settings: RunSettings) -> None:
+        """A new run may validate and test only on columns that its owner can see already. Weights may be lacking."""
+        for dataset_id in settings.files.values():
             visible = [column.name for column in self.get(owner, dataset_id).about.columns]
-            for name in used_columns(dict(settings)):
-                if self._whole(dataset_id).match(name) not in visible:
+            for name in file_columns(dict(settings)):
+                found = self._whole(dataset_id).match(name)
+                if found not in visible and (found or settings.columns[name] != "weight"):
                     raise unknown_column(name, visible)
 
     def is_visible(self, owner: str | None, dataset_id: str) -> bool:
@@ -182,17 +182,17 @@ class Datasets:
             self._cache.drop((row.id,))
 
     def _columns_of(self, runs: Iterable[RunRow], dataset_id: str) -> set[str]:
-        """All that these runs' training and validation tables hold of a data set."""
+        """All that these runs' training, validation and test tables hold of a data set."""
         names: set[str] = set()
         for run in runs:
             if run.dataset == dataset_id:
                 names.update(run.settings["columns"])
-            if run.validation_dataset == dataset_id:
-                names.update(self._matching(dataset_id, used_columns(run.settings)))
+            if dataset_id in (run.validation_dataset, run.test_dataset):
+                names.update(self._matching(dataset_id, file_columns(run.settings)))
         return names
 
     def _matching(self, dataset_id: str, names: Iterable[str]) -> set[str]:
-        """A validation table may spell a name otherwise."""
+        """A validation or test table may spell a name otherwise."""
         return {found for found in map(self._whole(dataset_id).match, names) if found is not None}
 
     def _part(self, dataset_id: str, names: Collection[str]) -> FileTable:
@@ -239,8 +239,14 @@ def edited_file(table: FileTable, name: str, edit: Edit) -> tuple[bytes, str, Re
 
 
 def used_columns(settings: Mapping[str, Any]) -> dict[str, str]:
-    """The kinds of a run's attributes and target."""
-    return {name: kind for name, kind in settings["columns"].items() if kind != "ignore"}
+    """The kinds of a run's attributes, its target, its weights and the column that it holds rows out by."""
+    by = settings.get("hold_out_by")
+    return {name: kind for name, kind in settings["columns"].items() if kind != "ignore" or name == by}
+
+
+def file_columns(settings: Mapping[str, Any]) -> list[str]:
+    """Those that a run reads of a validation or test file."""
+    return [name for name, kind in settings["columns"].items() if kind != "ignore"]
 
 
 def is_bundled(dataset_id: str) -> bool:

@@ -25,7 +25,7 @@ def write(model: Model, name: str, job: Job) -> Iterator[str]:
             {"name": column.name, "kind": column.kind, "is_date": column.is_date, "labels": column.labels or None}
             for column in task.attributes
         ],
-        "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset"}),
+        "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset", "test_dataset"}),
     }
     return _pieces(document | (_tree(program) if isinstance(program, Program) else _ensemble(program, job)))
 

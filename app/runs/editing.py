@@ -19,21 +19,18 @@ def rows_removed(old: FileTable, edit: Edit, new: FileTable) -> list[int]:
 
 
 def task_after(old: Task, dataset_id: str, table: FileTable, removed: list[int]) -> Task:
-    """With the same settings, and each row in the role that it had."""
+    """With the same settings, and each row in the role that it had, unless a column says which are held out."""
     target = table.column(old.target.name, old.target.kind, old.settings.orders.get(old.target.name))
     roles = _roles(np.delete(old.roles, removed), target)
     shares = {  # none of a part whose last row has gone
         "validation": old.settings.validation if Role.VALIDATION in roles else 0.0,
         "test": old.settings.test if Role.TEST in roles else 0.0,
     }
-    settings, _ = design(
-        old.settings.model_copy(update={"dataset": dataset_id, "samples": None} | shares),
-        table,
-        old.limits,
-        has_validation_table=old.validation_table is not None,
-    )
+    asked = old.settings.model_copy(update={"dataset": dataset_id, "samples": None} | shares)
+    settings, drawn = design(asked, table, old.limits, files=old.files)
+    roles = drawn if settings.hold_out_by is not None else np.where(drawn == Role.UNUSED, drawn, roles)
     settings = settings.model_copy(update=shares | {"samples": _samples(old, removed, roles)})
-    return Task(settings, table, roles, old.validation_table, old.limits)
+    return Task(settings, table, roles, old.files, old.limits)
 
 
 def _samples(old: Task, removed: list[int], roles: Roles) -> list[list[int]] | None:

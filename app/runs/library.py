@@ -16,9 +16,10 @@ from app.runs.service import Run, Runs
 from app.runs.settings import RunSettings
 from app.runs.summary import Summary, is_summary, summary_of
 from app.storage import RunRow, Store
+from app.storage.datasets import NewDataset
 from app.storage.runs import Event, Origin
 from app.web.jobs import current_job
-from engine import Job, is_snapshot, planted, repeated
+from engine import Job, Table, is_snapshot, planted, repeated
 
 SUMMARY_SECONDS = 0.5
 
@@ -70,37 +71,43 @@ class Library:
         """The run's name, and the run as a file."""
         run = self._runs.open(owner, run_id)
         row, task = run.row, run.model.task
-        validation = None if task.validation_table is None else FileTable.of(task.validation_table)
-        if row.validation_dataset and self._datasets.is_visible(owner, row.validation_dataset):
-            validation = self._datasets.table(self._datasets.get(owner, row.validation_dataset))
+        files = {
+            part: self._datasets.table(self._datasets.get(owner, file))
+            if self._datasets.is_visible(owner, file)
+            else FileTable.of(task.files[part])
+            for part, file in RunSettings.of(task.settings).files.items()
+        }
         with current_job().turn(task.cells):
             history = self._store.runs.outcomes(row, everything=True)
             saved = saving.Saved(row.name, self._datasets.name(owner, row), task, history, row.head)
-            return row.name, saving.save(saved, validation)
+            return row.name, saving.save(saved, files)
 
     def open_saved(self, owner: str, content: bytes, job: Job) -> Run:
         """A run of the caller's own, on a data set of the caller's own."""
         with job.turn(len(content) * BYTES_PER_CELL):  # it may unpack to much more
             saved = saving.load(content, self._config, job)
             task, name = saved.task, tidy_name(saved.dataset_name) or "Table"
-            tables = map(FileTable.of, filter(None, (task.table, task.validation_table)))
-            new = [
-                new_dataset(owner, its_name, table, to_csv(table), f"{its_name}.csv")
-                for table, its_name in zip(tables, (name, f"{name} (validation)"), strict=False)
-            ]
-            ids = {"dataset": new[0].id, "validation_dataset": new[1].id if task.validation_table else None}
+
+            def stored(table: Table, its_name: str) -> NewDataset:
+                own = FileTable.of(table)
+                return new_dataset(owner, its_name, own, to_csv(own), f"{its_name}.csv")
+
+            data = stored(task.table, name)
+            files = {part: stored(table, f"{name} ({part})") for part, table in task.files.items()}
+            settings = RunSettings.of(task.settings).on(data.id, {part: new.id for part, new in files.items()})
             job.report("Storing the run")
             row = self._store.runs.add(
                 owner=owner,
                 name=tidy_name(saved.name) or name,
-                dataset=new[0].id,
-                validation_dataset=ids["validation_dataset"],
-                settings=task.settings.model_copy(update=ids).model_dump(mode="json"),
+                dataset=data.id,
+                validation_dataset=settings.validation_dataset,
+                test_dataset=settings.test_dataset,
+                settings=settings.model_dump(mode="json"),
                 roles=task.roles.tobytes(),
                 outcome=saved.events[0],
                 later=[Event(event, is_snapshot(event)) for event in saved.events[1:]],
                 head=saved.head,
-                new_datasets=new,
+                new_datasets=[data, *files.values()],
             )
             run = self._runs.open(owner, row.id)
             self._store.results.set_summary(run.row, summary_of(run.model))

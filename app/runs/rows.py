@@ -135,7 +135,7 @@ def described(model: Model, part: Part, row: Ints, weight: Floats) -> list[Row]:
 
 
 def table_of(task: Task, part: Part) -> FileTable:
-    return FileTable.of((part == "validation" and task.validation_table) or task.table)
+    return FileTable.of(task.files.get(part, task.table))
 
 
 def _matching(task: Task, query: RowQuery, actual: Floats, predicted: Floats) -> Ints:

@@ -67,16 +67,15 @@ class Runs:
     def create(self, owner: str, asked: RunSettings) -> Run:
         described = self._datasets.get(owner, asked.dataset)
         example, table = described.example, self._datasets.table(described)
-        if example and example.validation() and not asked.validation_dataset and asked.validation is None:
+        is_undivided = asked.validation is None and not asked.validation_dataset and asked.hold_out_by is None
+        if example and example.validation() and is_undivided:
             asked = asked.model_copy(update={"validation_dataset": example.id + COMPANION})
         # On a large table it must give way to clicks, but it is over too soon to queue behind large jobs.
         with jobs.current_job().turn(min(table.about.rows * len(table.names), jobs.SMALL_CELLS)):
-            settings, roles = design(
-                asked, table, self._limits, bool(example and example.whole), bool(asked.validation_dataset)
-            )
-            self._datasets.check_validation(owner, settings)
+            settings, roles = design(asked, table, self._limits, bool(example and example.whole), asked.files)
+            self._datasets.check_files(owner, settings)
             task = self._task(settings, roles)
-            task.check_validation_classes()
+            task.check_files()
             return self.add(owner, described.name, planted_on(task))
 
     def add(
@@ -91,8 +90,8 @@ class Runs:
         """A new run that starts from this model."""
         task, settings = model.task, RunSettings.of(model.task.settings)
         columns = {settings.dataset: task.table.names}
-        if settings.validation_dataset and task.validation_table:
-            columns.setdefault(settings.validation_dataset, task.validation_table.names)
+        for part, dataset in settings.files.items():
+            columns.setdefault(dataset, task.files[part].names)
         with _giving_way() as job:
             history.score(model, 0, job)
             outcome = event_of(model, 0, job)
@@ -101,6 +100,7 @@ class Runs:
             name=name,
             dataset=settings.dataset,
             validation_dataset=settings.validation_dataset,
+            test_dataset=settings.test_dataset,
             settings=settings.model_dump(mode="json"),
             roles=task.roles.tobytes(),
             outcome=outcome,
@@ -169,7 +169,7 @@ class Runs:
         row = at_revision(self.row(owner, run_id, to_change=True), revision)
         self._store.runs.delete(row.id)
         self._cache.drop(_key(row))
-        self._datasets.trim(filter(None, (row.dataset, row.validation_dataset)))
+        self._datasets.trim(row.datasets)
 
     def _row(self, owner: str | None, run_id: str, need: viewers.Need) -> RunRow:
         return viewers.admitted(self._store.runs.get(run_id) if is_id(run_id) else None, owner, need)
@@ -240,8 +240,8 @@ class Runs:
         kept: Task | None = self._cache.get(_task_key(settings.model_dump(mode="json")))
         if kept and np.array_equal(kept.roles, roles):
             return kept
-        table, validation = self._datasets.training_table(settings), self._datasets.validation_table(settings)
-        return Task(settings, table, roles, validation, self._limits)
+        table, files = self._datasets.training_table(settings), self._datasets.held_out_tables(settings)
+        return Task(settings, table, roles, files, self._limits)
 
 
 @contextmanager

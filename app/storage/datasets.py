@@ -56,8 +56,8 @@ OWNERLESS = datasets.c.owner.is_(None) & (datasets.c.state == READY)
 
 
 def on(dataset_id: str | ColumnElement[str]) -> ColumnElement[bool]:
-    """Whether a run trains or validates on the data set."""
-    return or_(runs.c.dataset == dataset_id, runs.c.validation_dataset == dataset_id)
+    """Whether a run trains, validates or tests on the data set."""
+    return or_(*(column == dataset_id for column in runs.c["dataset", "validation_dataset", "test_dataset"]))
 
 
 UNUSED = ~exists().where(on(datasets.c.id))
@@ -139,7 +139,7 @@ class Datasets:
         return DatasetRow(*row)
 
     def delete(self, dataset_id: str) -> None:
-        """Delete it with its owner's runs that train or validate on it. The table stays while others' runs need it."""
+        """Delete it with its owner's runs on it. The table stays while others' runs need it."""
         with self._database.write(deleting=True) as connection:
             if (owner := self._lock(connection, dataset_id)) is None:
                 return

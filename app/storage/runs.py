@@ -62,6 +62,7 @@ class RunRow:
     name: str
     dataset: str
     validation_dataset: str | None
+    test_dataset: str | None
     settings: dict[str, Any]
     head: int
     length: int
@@ -78,6 +79,11 @@ class RunRow:
     @property
     def shared(self) -> bool:
         return self.code is not None
+
+    @property
+    def datasets(self) -> list[str]:
+        """The ids of all that it uses."""
+        return list(filter(None, (self.dataset, self.validation_dataset, self.test_dataset)))
 
     def events_shared(self, later: "RunRow") -> int:
         """How many of the events in force are surely so at a later revision too: the head was never any lower."""
@@ -119,6 +125,7 @@ class Runs:
         name: str,
         dataset: str,
         validation_dataset: str | None = None,
+        test_dataset: str | None = None,
         settings: dict[str, Any],
         roles: bytes,
         outcome: bytes,
@@ -136,11 +143,12 @@ class Runs:
         history = _event_rows(run_id, 1, [Event(outcome, whole=True), *later])
         size = 2 * ROW_BYTES + len(name) + len(json.dumps(settings)) + len(roles) + _size(history)
         row = {"id": run_id, "owner": owner, "name": name, "settings": settings, "size": size}
-        row |= {"dataset": dataset, "validation_dataset": validation_dataset, "created": moment, "updated": moment}
+        ids = {"dataset": dataset, "validation_dataset": validation_dataset, "test_dataset": test_dataset}
+        row |= {**ids, "created": moment, "updated": moment}
         row |= {"head": head, "length": len(history), "revision": 0, "code": None, "state_version": 0, "ballots": 0}
         row |= {"question": None, "lesson": lesson, "origin": origin and asdict(origin), "summary": summary}
         with self._datasets.adding(new_datasets) as connection:
-            self._datasets.hold(connection, {dataset: (), validation_dataset or dataset: (), **(columns or {})})
+            self._datasets.hold(connection, {**dict.fromkeys(filter(None, ids.values()), ()), **(columns or {})})
             run = _run(connection.execute(ADD_RUN, row).one())
             self._quota.check(connection, owner, size)
             connection.execute(ADD_ROLES, {"run": run_id, "content": roles})
@@ -168,7 +176,7 @@ class Runs:
             return {row[0]: Mark(*row[1:]) for row in connection.execute(MARKS, {"ids": list(run_ids)})}
 
     def on(self, dataset_id: str, owner: str | None = None) -> list[RunRow]:
-        """Those that train or validate on the data set, oldest first: one owner's, or everybody's."""
+        """Those that use the data set, oldest first: one owner's, or everybody's."""
         query = select(*COLUMNS).where(on(dataset_id)).order_by(runs.c.created)
         with self._database.read() as connection:
             return [_run(row) for row in connection.execute(query.filter_by(owner=owner) if owner else query)]

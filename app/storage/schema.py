@@ -110,6 +110,7 @@ runs = Table(
     # No foreign keys: bundled examples have no row.
     Column("dataset", AnyText, nullable=False, index=True),
     Column("validation_dataset", AnyText, index=True),
+    Column("test_dataset", AnyText, index=True),
     Column("name", AnyText, nullable=False),
     Column("settings", Json, nullable=False),
     Column("question", Json, nullable=False),

@@ -29,7 +29,7 @@ def mine_dialog(
         name, runs = app.runs.row(caller.owner, item, to_change=True).name, 0
     else:
         name = app.datasets.get(caller.owner, item).name
-        runs = sum(item in (run.dataset, run.validation_dataset) for run in app.library.runs(caller.owner))
+        runs = sum(item in run.datasets for run in app.library.runs(caller.owner))
     action = path_for(request, f"{verb}_mine", collection=collection, item=item)
     return page(request, f"runs/{verb}.html", name=name, collection=collection, runs=runs, action=action)
 

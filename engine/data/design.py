@@ -1,20 +1,23 @@
 """From what was asked for to the settings in force, and to which rows are held out."""
 
 import math
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.column import Column
 from engine.data.copies import copy_groups
-from engine.data.sampling import Role, hold_out
+from engine.data.holding_out import by_labels, by_order, dividing_column, partition_of
+from engine.data.sampling import Part, Role, hold_out
 from engine.data.table import Table
 from engine.data.target import class_counts
 from engine.data.task import MAX_STATS, Limits, Roles
 from engine.data.weights import frequencies
 from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_ROWS
-from engine.settings import Settings
+from engine.settings import FEWEST_TO_HOLD_OUT, Settings
 from engine.text import listed, quoted
 
 Kept = TypeVar("Kept", bound=Settings)
@@ -24,13 +27,17 @@ MAX_CHAID_CATEGORIES = 500  # merging takes the cube of their number
 
 
 def design(
-    asked: Kept, table: Table, limits: Limits, whole: bool = False, has_validation_table: bool = False
+    asked: Kept, table: Table, limits: Limits, whole: bool = False, files: Collection[Part] = ()
 ) -> tuple[Kept, Roles]:
-    """Settle every setting, and which rows are held out. A `whole` table holds none out unless asked to."""
+    """Settle every setting, and which rows are held out. A `whole` table holds none out unless asked to.
+
+    `files` are the parts that come from tables of their own.
+    """
     if len(table) > MAX_ROWS:
         raise TooLarge(f"The table has more than {MAX_ROWS:,} rows, which is the limit.")
-    given = dict.fromkeys(asked.orders, "ordinal") | asked.columns
-    name = asked.target if asked.target is not None else table.usual_target
+    by = dividing_column(asked, table)
+    given = dict.fromkeys(asked.orders, "ordinal") | ({by.name: "ignore"} if by else {}) | asked.columns
+    name = _target_name(asked, table)
     kinds = table.attributes(name, given)  # type: ignore[arg-type]
     kinds[name] = given.get(name) or table.target_kind(name)  # type: ignore[assignment]
     if kinds[name] in ("ignore", "weight"):
@@ -50,18 +57,64 @@ def design(
     rows, regression = int(np.count_nonzero(~np.isnan(counted))), target.kind == "numeric"
     if not rows:
         raise Refusal(f"Every row that has a {quoted(name)} has a weight of 0, or none. Choose another weight.")
-    chosen: dict[str, Any] = asked.held_out(0 if whole else rows, has_validation_table)
-    copies = copy_groups([column.values for column in (*columns.values(), target)]) if any(chosen.values()) else None
-    roles = hold_out(counted, regression, chosen["validation"], chosen["test"], asked.seed or 0, copies)
-    if not has_validation_table and not (roles == Role.VALIDATION).any():
+    chosen, roles = _held_out(asked, by, counted, sizes, 0 if whole else rows, files)
+    if by is None or by.kind == "nominal":
+        _draw(roles, [*columns.values(), target], chosen, asked.seed or 0)
+    has_validation = "validation" in files or bool((roles == Role.VALIDATION).any())
+    if not has_validation:
         chosen["validation"] = 0.0
     chosen |= {"target": name, "columns": {other: kinds[other] for other in table.names}}
     chosen["orders"] = {
-        column.name: list(column.labels) for column in (*columns.values(), target) if column.kind == "ordinal"
+        column.name: list(column.labels)
+        for column in (*columns.values(), target, by)
+        if column and column.kind == "ordinal"
     }
     training_rows = math.ceil(sizes[roles == Role.TRAIN].sum()) if len(sizes) else int((roles == Role.TRAIN).sum())
     classes = class_counts(target, sizes)
-    return asked.model_copy(update=chosen).in_force(regression, training_rows, has_validation_table, classes), roles
+    return asked.model_copy(update=chosen).in_force(regression, training_rows, has_validation, classes), roles
+
+
+def _target_name(asked: Settings, table: Table) -> str:
+    name = table.usual_target if asked.target is None else asked.target
+    if name != asked.hold_out_by:
+        return name
+    others = [
+        other for other, kind in table.attributes(name, asked.columns).items() if kind not in ("ignore", "weight")
+    ]
+    if asked.target is not None or not others:
+        raise Refusal(f"{quoted(name)} is the target, so it cannot also say which rows are held out.")
+    return others[-1]
+
+
+def _held_out(
+    asked: Settings, by: Column | None, target: Floats, sizes: Floats, rows: int, files: Collection[Part]
+) -> tuple[dict[str, Any], Roles]:
+    """The settings that divide the rows, and the roles as far as the column `by` decides them."""
+    usable = ~np.isnan(target)
+    if by is None:
+        if asked.partition:
+            raise Refusal("A partition needs the column whose labels it names. Hold out by that column.")
+        return asked.held_out(rows, files), np.where(usable, Role.TRAIN, Role.UNUSED).astype(np.uint8)
+    if not (usable := usable & ~np.isnan(by.values)).any():
+        raise Refusal(f"{quoted(by.name)} is empty in every row that has a target. Hold out by another column.")
+    if by.kind != "nominal":
+        shares = asked.held_out(max(rows, FEWEST_TO_HOLD_OUT), files)
+        return {**shares, "partition": None}, by_order(by, usable, sizes, **shares)
+    partition = partition_of(by, usable, asked.partition or {})
+    for part in sorted(set(partition.values()) - {"train"}):
+        if part in files or getattr(asked, part):
+            other = "data set" if part in files else "share"
+            raise Refusal(f"{quoted(by.name)} marks the {part} rows already. Leave the {part} {other} out.")
+    return {**asked.held_out(0, files), "partition": partition}, by_labels(by, usable, partition)
+
+
+def _draw(roles: Roles, columns: list[Column], shares: dict[str, Any], seed: int) -> None:
+    """Hold out these shares of the training rows, at random. The last column is the target."""
+    if shares["validation"] or shares["test"]:
+        rows, target = np.flatnonzero(roles == Role.TRAIN), columns[-1]
+        copies = copy_groups([column.values for column in columns])
+        groups, regression = None if copies is None else copies[rows], target.kind == "numeric"
+        roles[rows] = hold_out(target.values[rows], regression, shares["validation"], shares["test"], seed, groups)
 
 
 def _check_target(target: Column, asked: Settings, limits: Limits) -> None:

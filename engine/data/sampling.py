@@ -1,6 +1,7 @@
 """Stratified, seeded divisions of rows."""
 
 from enum import IntEnum
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,12 @@ class Role(IntEnum):
     TRAIN = 0
     VALIDATION = 1
     TEST = 2
-    UNUSED = 3  # it has no target
+    UNUSED = 3  # it has no target, or nothing to be held out by
+
+
+Part = Literal["train", "validation", "test"]
+PARTS: dict[Part, Role] = {"train": Role.TRAIN, "validation": Role.VALIDATION, "test": Role.TEST}
+Roles = NDArray[np.uint8]
 
 
 def shuffled_by_stratum(target: Floats, regression: bool, seed: int) -> Ints:
@@ -35,7 +41,7 @@ def grouped(groups: Ints) -> tuple[Ints, Ints]:
 
 def hold_out(
     target: Floats, regression: bool, validation: float, test: float, seed: int, groups: Ints | None = None
-) -> NDArray[np.uint8]:
+) -> Roles:
     """Each row's Role. The rows of one of the `groups` count as one, and share theirs.
 
     The first row of every class trains. So a rare class is never unknown to the tree, and the order

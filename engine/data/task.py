@@ -1,17 +1,17 @@
 """A learning task: a table, its target and attributes, and its training and held-out rows. Never changes."""
 
+from collections.abc import Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
 from engine.data.column import Column
 from engine.data.copies import copy_groups
 from engine.data.matrix import Kind, Matrix
 from engine.data.notes import notes_on, overlap_of, unknown_classes
-from engine.data.sampling import Role
+from engine.data.sampling import PARTS, Part, Roles
 from engine.data.table import Table
 from engine.data.target import class_counts, target_of, usual_positive
 from engine.data.weights import frequencies
@@ -25,9 +25,9 @@ from engine.text import listed, quoted, unknown_column
 if TYPE_CHECKING:  # Settings imports the pruning methods, which import this
     from engine.settings import MetricName, Settings
 
-Part = Literal["train", "validation", "test"]
-PARTS: dict[Part, Role] = {"train": Role.TRAIN, "validation": Role.VALIDATION, "test": Role.TEST}
-Roles = NDArray[np.uint8]
+__all__ = ["MAX_STATS", "NO_LIMITS", "PARTS", "Files", "Limits", "Part", "Roles", "Task"]
+
+Files = Mapping[Part, Table]  # for the held-out parts that have a table of their own
 
 OF_CLASSES = dict.fromkeys(("class_weight", "metric", "positive", "cutoff", "costs"))
 MAX_STATS = 100_000_000  # nodes times classes, and categories times classes
@@ -47,11 +47,9 @@ NO_LIMITS = Limits()
 class Task:
     residuals_of: "Task | None" = None  # the ensemble's own, if this is that of a tree on its residuals
 
-    def __init__(
-        self, settings: "Settings", table: Table, roles: Roles, validation: Table | None, limits: Limits
-    ) -> None:
+    def __init__(self, settings: "Settings", table: Table, roles: Roles, files: Files | None, limits: Limits) -> None:
         """`settings` are those in force, as `design` gives them."""
-        self.settings, self.table, self.roles, self.validation_table = settings, table, roles, validation
+        self.settings, self.table, self.roles, self.files = settings, table, roles, files or {}
         self.limits = limits
         columns = {
             name: table.column(name, kind, settings.orders.get(name))
@@ -64,23 +62,31 @@ class Task:
         self.regression = self.target.kind == "numeric"
 
         self.rows: dict[Part, Ints] = {part: np.flatnonzero(roles == role) for part, role in PARTS.items()}
-        """Each part's rows in `table`; the validation rows are in `validation_table`, if there is one."""
+        """Each part's rows in `table`, or in its own of the `files`."""
         self.values = [column.values for column in (*self.attributes, self.target)]
         self.sizes = frequencies(table, settings.columns)
         """Of each row of `table`. Empty without a weight column."""
         self.parts = {part: self._matrix(self.values, self.sizes, rows) for part, rows in self.rows.items()}
-        self.doubts: list[str] = []  # about how to read the validation file
-        if validation is not None:
-            found = [validation.encoded(column) for column in (*self.attributes, self.target)]
-            values, self.doubts = [each.values for each in found], [each.doubt for each in found if each.doubt]
-            self.rows["validation"] = np.flatnonzero(np.isfinite(values[-1]))
-            self.parts["validation"] = self._matrix(values, np.zeros(0), self.rows["validation"])
+        self.doubts: list[str] = []  # about how to read the files
+        for part, file in self.files.items():
+            found = [file.encoded(column) for column in (*self.attributes, self.target)]
+            self.doubts += [each.doubt for each in found if each.doubt]
+            # A file that lacks the weight column has each row once.
+            sizes = frequencies(
+                file, {own: kind for name, kind in settings.columns.items() if (own := file.match(name))}
+            )
+            self.rows[part] = np.flatnonzero(np.isfinite(found[-1].values) & (sizes > 0 if len(sizes) else True))
+            self.parts[part] = self._matrix([each.values for each in found], sizes, self.rows[part])
 
         self.memo, self._sorted = Memo(), Memo(len(self.attributes))
         train = self.parts["train"]
         max_nodes = min(limits.max_nodes, MAX_STATS // max(len(self.classes), 1))
         params = settings.parameters(train.n, any(np.isnan(column).any() for column in train.attributes), max_nodes)
         self.training = Training(train, params, self._class_weight())
+
+    def with_settings(self, settings: "Settings") -> "Task":
+        """The same rows under other settings, which are in force."""
+        return Task(settings, self.table, self.roles, self.files, self.limits)
 
     def of_member(self, training: Training, on_residuals: bool) -> "Task":
         """For one tree of this task's ensemble. Residuals are a numeric target that only the training rows have."""
@@ -93,7 +99,7 @@ class Task:
             residuals = np.full(len(self.roles), np.nan)
             residuals[self.rows["train"]] = training.data.target
             task.target, task.classes, task.regression = target_of(Column("Residual", "numeric", residuals)), (), True
-            task.values, task.validation_table = [*self.values[:-1], residuals], None
+            task.values, task.files = [*self.values[:-1], residuals], {}
             task.rows = {part: rows if part == "train" else rows[:0] for part, rows in self.rows.items()}
             task.parts = dict.fromkeys(PARTS, training.data.take(np.arange(0))) | {"train": training.data}
             criterion = Criterion(training.params.criterion).name.lower()
@@ -112,8 +118,8 @@ class Task:
     @cached_property
     def _own_bytes(self) -> int:
         held = self.parts["validation"].nbytes + self.parts["test"].nbytes
-        table = self.validation_table.nbytes if self.validation_table else 0
-        return held + sum(rows.nbytes for rows in self.rows.values()) + table
+        files = sum(file.nbytes for file in self.files.values())
+        return held + files + sum(rows.nbytes for rows in self.rows.values())
 
     @cached_property
     def target_range(self) -> tuple[float, float]:
@@ -160,7 +166,12 @@ class Task:
     @cached_property
     def overlap(self) -> str | None:
         """The note that held-out rows are training rows too, if they are."""
-        return overlap_of(self)
+        return overlap_of(self, "validation")
+
+    @cached_property
+    def test_overlap(self) -> str | None:
+        """The same of the test rows, which should not be validation rows either."""
+        return overlap_of(self, "test")
 
     @property
     def copies(self) -> Ints | None:
@@ -171,17 +182,18 @@ class Task:
         """Which of these rows of the table must stay together."""
         return None if (copies := self.copies) is None else copies[rows]
 
-    def check_validation_classes(self) -> None:
-        """Refuse a validation file of which no row can be predicted rightly."""
-        if self.validation_table is None or (len(target := self.parts["validation"].target) and self.regression):
-            return
-        if not (target >= 0).any():
-            name, classes = quoted(self.target.name), unknown_classes(self)[0]
+    def check_files(self) -> None:
+        """Refuse a file of which no row can be predicted rightly."""
+        for part in self.files:
+            if len(target := self.parts[part].target) and (self.regression or (target >= 0).any()):
+                continue
+            name, classes = quoted(self.target.name), unknown_classes(self, part)[0]
             raise Refusal(
-                f"The validation file's classes of {name} are {listed(classes)}, but the training file's are "
+                f"The {part} file's classes of {name} are {listed(classes)}, but the training file's are "
                 f"{listed(self.classes)}. Spell them alike, or choose another file."
                 if classes
-                else f"{name} is empty in every row of the validation file. Choose another file."
+                else f"{name} is empty in every row of the {part} file{' that has a weight' * bool(len(self.sizes))}. "
+                "Choose another file."
             )
 
     @property

@@ -128,8 +128,8 @@ def forest_like(model: Model, plan: ForestPlan) -> Ensemble:
     changes = {"ensemble": "forest", "trees": plan.trees, "attributes_per_node": plan.drawn(task), "pruning": "none"}
     changes["convention"] = was.convention if was.convention in ENSEMBLE_CONVENTIONS else "textbook"
     asked = was.checked(was.model_dump(exclude=set(Strength.model_fields)) | changes)
-    settings = asked.in_force(task.regression, len(task.parts["train"]), task.validation_table is not None)
-    return Ensemble.planted(Task(settings, task.table, task.roles, task.validation_table, task.limits))
+    settings = asked.in_force(task.regression, len(task.parts["train"]), task.judged_on == "validation")
+    return Ensemble.planted(task.with_settings(settings))
 
 
 def sampling_notes(model: TreeModel) -> list[str]:

@@ -21,7 +21,8 @@ from engine.tree_model import TreeModel
 from engine.validation import Input
 
 MOST_VARIANTS = 4
-SHARED = {"target", "columns", "orders", "validation", "test", "seed", "metric", "positive", "cutoff", "costs"}
+SHARED = {"target", "columns", "orders", "validation", "test", "seed", "hold_out_by", "partition"}
+SHARED |= {"metric", "positive", "cutoff", "costs"}
 
 Variant: type[Input] = create_model(
     "Variant",
@@ -78,7 +79,7 @@ def compared(run: Model, variants: Sequence[Input], job: Job, fetch: Fetch) -> C
     def finish(number: int) -> _Finished:
         settings, procedure = plans[number]
         with job.stage("Growing tree", number, len(plans), task.cells) as inner:
-            other = Task(settings, task.table, task.roles, task.validation_table, task.limits)
+            other = task.with_settings(settings)
             procedure.check(other)
             return _Finished(procedure.carried_out(other, inner))
 
@@ -127,7 +128,7 @@ def _in_force(task: Task, changes: dict[str, Any]) -> Settings:
     elif changes.keys() & {"pruning", "cp", "ccp_alpha", "cross_validation"}:  # the old strengths would not fit
         dropped = set(Strength.model_fields)
     asked = task.settings.checked(task.settings.model_dump(exclude=dropped) | changes)
-    return design(asked, task.table, task.limits, has_validation_table=task.validation_table is not None)[0]
+    return design(asked, task.table, task.limits, files=task.files)[0]
 
 
 def _difference(models: list[TreeModel]) -> Difference | None:

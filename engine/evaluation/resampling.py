@@ -17,7 +17,7 @@ from engine.evaluation.procedure import AnyProcedure, procedure_of
 from engine.evaluation.scores import Metric, metric_of
 from engine.jobs import Job
 from engine.model import Model
-from engine.text import counted
+from engine.text import counted, quoted
 from engine.validation import Input
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
@@ -185,7 +185,7 @@ def _fitted(task: Task, procedure: AnyProcedure, rows: Ints, held_out: Ints, job
 def _inner_share(task: Task) -> float:
     train, validation = len(task.parts["train"]), len(task.parts["validation"])
     share = validation / (train + validation)
-    return share if task.validation_table is None else min(share, MOST_INNER_SHARE)
+    return min(share, MOST_INNER_SHARE) if "validation" in task.files else share
 
 
 def _losses(model: Model, part: Part) -> Floats:
@@ -201,6 +201,8 @@ def _notes(task: Task, procedure: AnyProcedure, caveat: str | None, asked: int, 
     edits, copied = procedure.edits, task.copies is not None
     above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
     share = _inner_share(task) * procedure.reads_validation
+    by_column = task.settings.hold_out_by is not None
+    mixing = ". So they also learn from later rows, which may flatter the score" * (not task.settings.partition)
     purpose = "choose its best round" if task.settings.ensemble else "prune"
     notes = {
         str(caveat): caveat,
@@ -209,7 +211,8 @@ def _notes(task: Task, procedure: AnyProcedure, caveat: str | None, asked: int, 
         f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
         f"Each fold sets {share:.0%} of its own training rows aside to {purpose} by.": share,
         "Each fold draws its own samples, in place of those that this run was given.": task.settings.samples,
-        "The folds divide the training table. The separate validation rows are not used.": task.validation_table,
+        "The folds divide the training table. The separate validation rows are not used.": "validation" in task.files,
+        f"The folds are drawn at random, not by {quoted(task.settings.hold_out_by or '')}{mixing}.": by_column,
         "The test rows are not used.": len(task.parts["test"]),
     }
     return [note for note, applies in notes.items() if applies]

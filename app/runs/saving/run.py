@@ -1,6 +1,7 @@
 """What a saved run holds, and the checks on its settings and on which rows are held out."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Annotated, Literal
@@ -14,7 +15,7 @@ from app.errors import Refusal
 from app.runs.saving import table
 from app.runs.saving.archive import MANIFEST, Parts, pack, unpack
 from app.runs.settings import RunSettings
-from engine import Damaged, Input, Job, Role, Roles, Task, design, explain_errors, require, verify_events
+from engine import Damaged, Input, Job, Part, Role, Roles, Task, design, explain_errors, require, verify_events
 
 VERSION = 2  # in 1, all events are of their format 1
 MOST_EVENTS = 100_000
@@ -39,27 +40,29 @@ class Saved:
     head: int
 
 
-def save(saved: Saved, validation: FileTable | None) -> bytes:
-    """`validation` is the task's validation table, with any further columns that are to be saved."""
+def save(saved: Saved, files: Mapping[Part, FileTable]) -> bytes:
+    """`files` are the task's own, with any further columns that are to be saved."""
     task = saved.task
     if len(saved.events) > MOST_EVENTS:
         raise Refusal(
             f"This run has more than {MOST_EVENTS:,} undo steps, which is the limit for saving. Fork it first."
         )
     # An id is all that protects a data set, and means nothing on another server.
-    ids = {"dataset": "data", "validation_dataset": "validation" if validation else None}
+    settings = RunSettings.of(task.settings).on("data", {part: part for part in files})
     manifest = Manifest(
         format="treestep-run",
         version=VERSION,
         name=saved.name,
         dataset_name=saved.dataset_name,
-        settings=task.settings.model_copy(update=ids),
+        settings=settings,
         events=list(map(len, saved.events)),
         head=saved.head,
     )
     parts = {MANIFEST: manifest.model_dump_json().encode(), "roles": task.roles.tobytes()}
     parts |= {"events": b"".join(saved.events)} | table.dump(FileTable.of(task.table), "data")
-    return pack(parts | (table.dump(validation, "validation") if validation else {}))
+    for part, file in files.items():
+        parts |= table.dump(file, part)
+    return pack(parts)
 
 
 def load(content: bytes, config: Config, job: Job) -> Saved:
@@ -94,20 +97,20 @@ def _manifest(text: bytes) -> Manifest:
 def _task(saved: RunSettings, parts: Parts, config: Config) -> Task:
     """The settings pass every check that a new run's would. Only the roles are taken from the file instead."""
     data = table.load(parts, "data", config.limits)
-    validation = table.load(parts, "validation", config.limits) if saved.validation_dataset else None
-    settings, drawn = design(saved, data, config.engine_limits, has_validation_table=validation is not None)
+    files = {part: table.load(parts, part, config.limits) for part in saved.files}
+    settings, drawn = design(saved, data, config.engine_limits, files=files)
     roles: Roles = np.frombuffer(parts["roles"], np.uint8)
     require(len(roles) == len(drawn) and roles.max() <= max(Role), "its rows are not all assigned")
     require(np.array_equal(roles == Role.UNUSED, drawn == Role.UNUSED), "it uses a row that has no target")
-    fits = bool(saved.validation) == (Role.VALIDATION in roles) and (settings.test or Role.TEST not in roles)
+    if is_by_column := saved.hold_out_by is not None:
+        fits = np.array_equal(np.unique(roles), np.unique(drawn))
+    else:
+        fits = bool(saved.validation) == (Role.VALIDATION in roles) and bool(settings.test or Role.TEST not in roles)
     require(fits and Role.TRAIN in roles, "its held-out rows do not fit its settings")
-    task = Task(
-        settings.model_copy(update={"validation": saved.validation or 0.0}),
-        data,
-        roles,
-        validation,
-        config.engine_limits,
-    )
-    trained = np.unique(task.parts["train"].target)
-    require(task.regression or len(trained) == len(task.classes), "a class has no training row")
+    settings = settings.model_copy(update={"validation": saved.validation or 0.0})
+    task = Task(settings, data, roles, files, config.engine_limits)
+    # A column or a weight of 0 may keep a whole class from training, but chance does not.
+    due = np.unique(task.target.values[drawn == Role.TRAIN])
+    has_all = task.regression or is_by_column or np.isin(due, task.parts["train"].target).all()
+    require(has_all, "a class has no training row")
     return task

@@ -85,7 +85,7 @@ def test_golf_says_why_c45_keeps_each_split():
 def test_reduced_error_keeps_the_watermelons_root():
     """The book has 71.4% of 7 rows right with the split, and 42.9% without."""
     train, held = (read_table(text.encode(), "melons.csv") for text in (MELONS, HELD_OUT_MELONS))
-    model = engine.planted(engine.Settings(algorithm="id3", validation=0), train, held).stepped()
+    model = engine.planted(engine.Settings(algorithm="id3", validation=0), train, {"validation": held}).stepped()
     said = explained(model, 0, "reduced_error")
     assert said.verdict.headline == "Keep the split on Navel"
     assert said.verdict.sentence.startswith("On the 7 validation rows here, a leaf gets 4 wrong, against 2 for")

@@ -15,6 +15,8 @@ from app.storage.database import Database
 from engine.tree.events import event_of
 from tests.app.classroom.marked import FILENAME, LEFT_OUT, MARKER, USED, marked_csv, stored_text
 
+LATER = "lesson", "origin", "summary", "test_dataset"
+
 
 def copy_into_first_schema(store, url):
     with closing(Database(url)) as old, old.write() as connection, store.database.read() as source:
@@ -22,7 +24,7 @@ def copy_into_first_schema(store, url):
         config.set_main_option("script_location", "app.storage:migrations")
         alembic.command.upgrade(config, "initial")
         for table in schema.metadata.sorted_tables:
-            columns = [column for column in table.c if column.name not in ("lesson", "origin", "summary")]
+            columns = [column for column in table.c if column.name not in LATER]
             for row in source.execute(select(*columns)):
                 connection.execute(insert(table).values(dict(zip(columns, row, strict=True))))
 

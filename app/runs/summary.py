@@ -3,7 +3,7 @@
 import math
 from typing import TypedDict, TypeGuard
 
-from engine import Ensemble, Model, MetricName, ModelKind, Part, TreeModel
+from engine import Ensemble, MetricName, Model, ModelKind, Part, TreeModel
 
 
 class Summary(TypedDict):

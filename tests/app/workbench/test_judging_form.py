@@ -76,9 +76,9 @@ def test_a_run_without_a_metric_has_the_defaults():
 
 def test_my_runs_names_only_what_is_not_usual(client):
     two_targets(client)
-    page = client.get("/runs").text
+    page = client.get("/mine").text
     assert ("AUC" in page, "Judged by" in page, "Class of interest" in page) == (True, False, False)
     two_targets(client, costs=CHOSEN["costs"], positive="No")
-    page = client.get("/runs").text
+    page = client.get("/mine").text
     assert all(text in page for text in ("Class of interest: No", "Yes as No 5", "cost per row"))
     assert "Judged by" not in page

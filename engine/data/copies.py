@@ -6,11 +6,13 @@ chance must not be: new rows will repeat them too. Each function takes columns, 
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
+from engine.data.weights import are_whole
 
 Bits = NDArray[np.uint64]
 
@@ -36,18 +38,32 @@ def row_hashes(columns: Sequence[Floats]) -> Bits:
     return hashes
 
 
-def copy_groups(columns: Sequence[Floats]) -> Ints | None:
-    """For each row, the first row of which it is a copy, or itself. None if chance explains the rows that repeat."""
-    rows = np.flatnonzero(~np.isnan(columns[-1]))
-    hashes = row_hashes(columns)[rows]
-    if np.count_nonzero(np.diff(np.sort(hashes)) == 0) < max(LEAST_SHARE * len(rows), FEWEST_COPIES):
+class Copies(NamedTuple):
+    """By row."""
+
+    first: Ints  # of which it is a copy, or itself
+    is_common: Bools  # whether it repeats by nature, even so
+
+
+def copy_groups(columns: Sequence[Floats], sizes: Floats | None = None) -> Ints | None:
+    return copies.first if (copies := find_copies(columns, sizes)) else None
+
+
+def find_copies(columns: Sequence[Floats], sizes: Floats | None = None) -> Copies | None:
+    """None if chance explains the rows that repeat. Whole `sizes` are judged as the repeated rows would be."""
+    times = np.ones(len(columns[-1])) if sizes is None or not len(sizes) else sizes if are_whole(sizes) else sizes > 0
+    rows = np.flatnonzero(~np.isnan(columns[-1]) & (times > 0))
+    hashes, total = row_hashes(columns)[rows], times[rows].sum()
+    if total - 1 - np.count_nonzero(np.diff(np.sort(hashes))) < max(LEAST_SHARE * total, FEWEST_COPIES):
         return None
-    _, first, distinct, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    _, first, distinct = np.unique(hashes, return_index=True, return_inverse=True)
+    counts = np.bincount(distinct, times[rows]).astype(np.int64)
     if (size := _times_copied(columns[:-1], rows[first], counts)) is None:
         return None
-    groups = np.arange(len(columns[-1]))
-    groups[rows] = np.where(counts[distinct] > LARGE * size, rows, rows[first[distinct]])
-    return groups
+    copies = Copies(np.arange(len(times)), np.zeros(len(times), np.bool_))
+    copies.is_common[rows] = counts[distinct] > LARGE * size
+    copies.first[rows] = np.where(copies.is_common[rows], rows, rows[first[distinct]])
+    return copies
 
 
 def overlaps(table: Bits, others: Bits) -> bool:
@@ -66,7 +82,8 @@ def _times_copied(attributes: Sequence[Floats], rows: Ints, counts: Ints) -> flo
     """How often a copied row usually occurs, if there are any. Each of the distinct `rows` has its count."""
     few_patterns = len(counts) ** 2 <= 4 * counts.sum()  # such as the Titanic's
     repeated = rows[counts > 1]
-    commonest = int(np.bincount(counts).argmax())
+    times, how_many = np.unique(counts, return_counts=True)
+    commonest = int(times[how_many.argmax()])
     # Chance does not give most rows one and the same count. Pasting does.
     pasted = commonest > 1 and len(counts) >= FEWEST_DISTINCT and np.mean(counts == commonest) > 0.7
 

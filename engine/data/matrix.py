@@ -58,6 +58,17 @@ class Matrix:
     def nbytes(self) -> int:
         return self.attributes.nbytes + self.target.nbytes + self.size.nbytes
 
+    def total(self, values: Floats) -> float:
+        """Of a value for each row, counted as often as the row is."""
+        return float((values * self.size if len(self.size) else values).sum())
+
+    def mean(self, values: Floats) -> float:
+        return self.total(values) / self.n
+
+    def resized(self, sizes: Floats) -> "Matrix":
+        """So much of each row, without those of which there is none. Rows without frequencies are all or nothing."""
+        return (replace(self, size=sizes) if len(self.size) else self).take(np.flatnonzero(sizes))
+
     def take(self, rows: NDArray[Any]) -> "Matrix":
         attributes, size = np.take(self.attributes, rows, axis=1), self.size.take(rows) if len(self.size) else self.size
         return replace(self, attributes=attributes, target=np.take(self.target, rows), size=size)

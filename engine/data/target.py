@@ -34,9 +34,9 @@ class ClassTarget(BaseTarget):
         """The `measure`, of one mean loss or of each."""
         return 1 - mean_loss
 
-    def baseline(self, known: Floats) -> float:
+    def baseline(self, known: Floats, sizes: Floats | None = None) -> float:
         """The best answer without attributes."""
-        return float(np.bincount(known.astype(np.int64)).argmax())
+        return float(np.bincount(known.astype(np.int64), sizes).argmax())
 
     def counts(self, stats: Floats) -> dict[str, float] | None:
         return dict(zip(self.labels, stats.tolist(), strict=True))
@@ -64,8 +64,8 @@ class NumericTarget(BaseTarget):
     def score(self, mean_loss: Any) -> Any:
         return np.sqrt(mean_loss) if isinstance(mean_loss, np.ndarray) else math.sqrt(mean_loss)
 
-    def baseline(self, known: Floats) -> float:
-        return float(known[0] + (known - known[0]).mean())
+    def baseline(self, known: Floats, sizes: Floats | None = None) -> float:
+        return float(known[0] + np.average(known - known[0], weights=sizes))
 
     def counts(self, stats: Floats) -> dict[str, float] | None:
         return None

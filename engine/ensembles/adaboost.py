@@ -36,7 +36,7 @@ class AdaBoost(Method):
         assert sums
         data, weights = self.data, training.weight
         is_wrong = predict(tree, data.attributes, data.n_classes).value != data.target
-        error = float((weights * is_wrong).sum() / weights.sum())
+        error = data.total(weights * is_wrong) / data.total(weights)
         if error == 0:  # its alpha would be infinite: the textbook's tree just outvotes all the others
             alpha, stop = 1.0 if self.is_sklearn else 1 + sums.votes.item(0), Reason.NO_ERROR
         elif error >= 1 - 1 / data.n_classes - CHANCE_SLACK:
@@ -49,16 +49,16 @@ class AdaBoost(Method):
     def start(self, rows: int, is_training: bool = False) -> Sums:
         sums, weight = super().start(rows), self.task.training.weight
         if is_training:
-            sums.weights = weight / weight.sum() if len(weight) else np.full(rows, 1 / rows)
+            sums.weights = weight / self.data.total(weight) if len(weight) else np.full(rows, 1 / self.data.n)
         return sums
 
     def add(self, sums: Sums, member: Member, answers: Floats, weights: Floats | None = None) -> None:
         super().add(sums, member, answers, weights)
         if sums.weights is not None and not member.stop:
             raised = sums.weights * (1 + math.expm1(member.weight / self.scale) * (answers != self.data.target))
-            sums.weights = np.maximum(raised / raised.sum(), LEAST_WEIGHT)
+            sums.weights = np.maximum(raised / self.data.total(raised), LEAST_WEIGHT)
 
-    def probabilities(self, sums: Sums) -> Floats:
+    def shares(self, sums: Sums) -> Floats:
         """The shares of the vote. scikit-learn takes alpha / (K - 1) from each other class, and then a softmax."""
         shares, others = self.scores(sums), max(self.data.n_classes - 1, 1)
         return softmax((shares - (1 - shares) / others) / others) if self.is_sklearn and sums.votes.any() else shares

@@ -11,6 +11,8 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.task import Task
+from engine.data.units import Units
+from engine.data.weights import median
 from engine.ensembles.leaf_values import medians, newton_steps
 from engine.ensembles.member import write_step
 from engine.ensembles.method import Method, Sums
@@ -56,11 +58,19 @@ class GradientBoosting(Method):
         return Gradients(p, (y == column) - p, p * (1 - p) * (k / (k - 1) if k > 2 else 1))
 
     def counts(self, number: int) -> Floats:
-        """1 for each training row that a member's round has drawn."""
-        rows = len(self.data)
-        if (size := self._sample_size(rows)) == rows:
-            return np.ones(rows)
-        return (self._random(number // len(self.columns)).permutation(rows) < size).astype(np.float64)
+        """How much of each training row a member's round has drawn."""
+        units = self._units
+        if (size := self._sample_size(units.total)) == units.total:
+            return self.data.sizes
+        random = self._random(number // len(self.columns))
+        if units.owner is None:
+            drawn = random.binomial(units.count, size / units.total)
+            return units.sizes(drawn) if drawn.any() else self.data.sizes
+        return units.tally(random.permutation(units.total) < size)
+
+    @cached_property
+    def _units(self) -> Units:
+        return Units.of(self.task.sizes, self.task.rows["train"])
 
     def training(self, number: int, sums: Sums | None) -> Training:
         """XGBoost's sums of residuals and of hessians are those of a tree on r / h, with weights h."""
@@ -91,7 +101,7 @@ class GradientBoosting(Method):
     def scores(self, sums: Sums) -> Floats:
         return sums.scores
 
-    def probabilities(self, sums: Sums) -> Floats:
+    def shares(self, sums: Sums) -> Floats:
         return softmax(sums.scores)
 
     @cached_property
@@ -100,7 +110,7 @@ class GradientBoosting(Method):
         if (given := self.settings.initial_prediction) is not None:
             return np.array([given])
         if not self.data.n_classes:
-            return np.median(self.data.target, keepdims=True) if self.is_absolute else self.prior
+            return np.array([median(self.data.target, self.data.sizes)]) if self.is_absolute else self.prior
         logs: Floats = np.log(np.maximum(self.prior, LEAST_SHARE))
         centre = logs[self.sorted_classes[0]] if len(logs) == 2 else logs.mean()
         return logs - float(centre)

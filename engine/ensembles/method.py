@@ -44,6 +44,8 @@ class Method(ABC):
 
     def __init__(self, task: Task) -> None:
         self.task, self.settings, self.data = task, task.settings, task.training.data
+        self.rule = task.training.rule
+        """The ensemble's own. Its members answer with their majorities."""
         self.is_sklearn = task.settings.convention == "sklearn"
         self.vote: Vote = "value" if task.regression else "class"
         """What a member adds to a row's scores, times its weight: 1 for its class, its probabilities, or its value."""
@@ -84,10 +86,18 @@ class Method(ABC):
 
     def predicted(self, sums: Sums) -> Floats:
         """A class or a number for each row."""
+        if not self.rule.is_majority:
+            return self.rule.chosen(self.probabilities(sums))
         scores = self.scores(sums)
         return winners(scores, self.tie_order) if self.data.n_classes else scores[:, 0].copy()
 
     def probabilities(self, sums: Sums) -> Floats:
+        """Its `shares`, divided by any class weights that the rule takes out, and scaled to add up to 1 again."""
+        shares = self.shares(sums)
+        return shares if self.rule.weights is None else self.rule.probabilities(shares)
+
+    def shares(self, sums: Sums) -> Floats:
+        """The probabilities among the weighted rows that the members learned from."""
         return self.scores(sums)
 
     def column_of(self, number: int) -> int:
@@ -98,8 +108,8 @@ class Method(ABC):
         """The training rows' class shares, or their mean."""
         data, weight = self.data, self.task.training.weight
         if not data.n_classes:
-            return np.array([self.task.target.baseline(data.target)])
-        counts = np.bincount(data.target.astype(np.int64), weight if len(weight) else None, data.n_classes)
+            return np.array([self.task.target.baseline(data.target, data.sizes)])
+        counts = np.bincount(data.target.astype(np.int64), data.sizes * (weight if len(weight) else 1), data.n_classes)
         shares: Floats = counts / counts.sum()
         return shares
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +11,7 @@ from pydantic import Field
 from engine.arrays import Floats
 from engine.data.matrix import Matrix
 from engine.data.task import Part
+from engine.data.units import Units
 from engine.ensembles.ensemble import Ensemble
 from engine.ensembles.member import Member
 from engine.ensembles.predictor import EnsemblePredictor
@@ -58,16 +59,23 @@ def importances(
         most = min(most, max(MOST_ROUTED // (repeats * work), LEAST_ROWS))
     else:
         shares, work = _shares(_falls(model.member().tree, task.training.params.criterion, count)), count
-    data = task.part(part).take(sample(len(task.parts[part]), most))
+    data = _sampled(task.part(part), most)
     harm = np.zeros((count, repeats))
     with job.turn(len(data) * work * repeats):
         predicted, varying = _by_members(model, data, readers) if isinstance(model, Ensemble) else _whole(model, data)
-        intact = task.target.score(task.target.losses(predicted, data.target).mean())
+        intact = task.target.score(data.mean(task.target.losses(predicted, data.target)))
         for attribute, losses in _shuffled_losses(model, data, repeats, varying, job):
             scores = np.array([task.target.score(loss) for loss in losses])
             harm[attribute] = scores - intact if task.regression else intact - scores
     figures = zip(task.attributes, shares.tolist(), harm.mean(axis=1).tolist(), harm.std(axis=1).tolist(), strict=True)
     return Importances(part, len(data), repeats, [Importance(column.name, *rest) for column, *rest in figures])
+
+
+def _sampled(data: Matrix, most: int) -> Matrix:
+    """Up to so many units, each a row of its own: the repeats of a row get different values in a shuffle."""
+    units = Units.of(data.size, np.arange(len(data)))
+    rows = units.count.cumsum().searchsorted(sample(units.total, min(most, max(len(data), USUAL_ROWS))), "right")
+    return replace(data.take(rows), size=units.each[rows])
 
 
 def _ensemble_impurity(ensemble: Ensemble, job: Job) -> Floats:
@@ -112,13 +120,13 @@ def _shuffled_losses(
     values = np.tile(data.attributes, at_once)
     orders = [np.concatenate([random.permutation(n) for _ in range(at_once)]) for _ in range(repeats // at_once)]
     for attribute in model.predictor.attributes_read().tolist():
-        intact, predict, means = values[attribute].copy(), varying(attribute), []
+        intact, predict, means = values[attribute].copy(), varying(attribute), list[float]()
         for order in orders:
             job.report("Shuffling attributes", attribute / len(data.kinds))
             values[attribute] = intact[order]
-            means.append(model.task.target.losses(predict(values).reshape(at_once, n), data.target).mean(axis=1))
+            means += map(data.mean, model.task.target.losses(predict(values).reshape(at_once, n), data.target))
         values[attribute] = intact
-        yield attribute, np.concatenate(means)
+        yield attribute, np.array(means)
 
 
 def _whole(model: Model, data: Matrix) -> tuple[Floats, Callable[[int], Predict]]:

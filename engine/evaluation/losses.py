@@ -11,8 +11,9 @@ from engine.arrays import Floats, Ints, Records, int64
 from engine.data.matrix import Matrix, row_losses
 from engine.jit import THREADS, helper, in_parallel, inlined, kernel
 from engine.tree.codes import SHARE, STAY, State
+from engine.tree.deciding import MAJORITY, Choice, DecisionRule, verdict
 from engine.tree.log import Tree
-from engine.tree.routing import add_answer, arrivals, follow, predict, verdict
+from engine.tree.routing import add_answer, arrivals, follow, predict, size_of
 
 VISIT = np.dtype([("part", "f8"), ("at", "i8"), ("start", "i8"), ("end", "i8"), ("shared", "i8")])
 BLOCKS = 8  # fixed, so that sums come out the same on any number of threads
@@ -25,28 +26,37 @@ def loss(predicted: float, actual: float, n_classes: int) -> float:
     return 1.0 * (predicted != actual) if n_classes else (predicted - actual) ** 2
 
 
-def losses(tree: Tree, data: Matrix, known: Floats | None = None) -> Floats:
+@inlined
+def priced_loss(predicted: float, actual: float, n_classes: int, prices: Floats) -> float:
+    """By `prices` like `Task.costs`, unless they are empty."""
+    if len(prices) == 0:
+        return loss(predicted, actual, n_classes)
+    return float(prices[int(actual) if 0 <= actual < n_classes else n_classes, int(predicted)])
+
+
+def losses(tree: Tree, data: Matrix, known: Floats | None = None, rule: DecisionRule = MAJORITY) -> Floats:
     """Wrong rows, or the sum of squared errors, after step 0, 1, ... `known` holds those of the first steps."""
     if known is None or len(known) == 0:
-        return _losses_from(tree, data, 0, np.arange(len(data)))
+        return _losses_from(tree, rule, data, 0, np.arange(len(data)))
     since = len(known) - 1
     if since >= tree.step:
         return known[: tree.step + 1]
     if since < tree.step - 1:
-        return np.append(known, _losses_from(tree, data, since, np.arange(len(data)))[1:])
+        return np.append(known, _losses_from(tree, rule, data, since, np.arange(len(data)))[1:])
     node = tree.steps["node"][-1:]
     if data.n_classes and tree.nodes["n"][node[0]] < FEW_ROWS * tree.nodes["n"][0]:  # only the rows there matter
-        before, after = _losses_from(tree, data, since, arrivals(tree, data.attributes, node).row)
+        before, after = _losses_from(tree, rule, data, since, arrivals(tree, data.attributes, node).row)
         return np.concatenate((known, [known[-1] + after - before]))
-    predicted = predict(tree, data.attributes, data.n_classes).value
-    return np.concatenate((known, [row_losses(predicted, data.target, data.n_classes).sum()]))
+    predicted = predict(tree, data.attributes, data.n_classes, rule=rule).value
+    return np.concatenate((known, [data.total(row_losses(predicted, data.target, data.n_classes))]))
 
 
-def _losses_from(tree: Tree, data: Matrix, since: int, rows: Ints) -> Floats:
+def _losses_from(tree: Tree, rule: DecisionRule, data: Matrix, since: int, rows: Ints) -> Floats:
     changes = np.zeros((BLOCKS, tree.step - since + 2))
     latest, previous = _chain(tree.records, len(tree.nodes))
-    arguments = tree.records, latest, previous, tree.routes, tree.stats, data.attributes, data.target, data.n_classes
-    in_parallel(_replay, 10 * len(rows), *arguments, rows, since, changes)
+    history = tree.records, latest, previous, tree.routes, rule.blended(tree.stats), rule.choice
+    columns = data.attributes, data.target, data.size, data.n_classes
+    in_parallel(_replay, 10 * len(rows), *history, *columns, rows, since, changes)
     # Summed from the end, so that rounding in large early errors does not reach the latest figure.
     summed: Floats = np.maximum(changes.sum(axis=0)[:0:-1].cumsum()[::-1], 0)
     return summed
@@ -71,8 +81,10 @@ def _replay(
     previous: Ints,
     routes: Records,
     stats: Floats,
+    choice: Choice,
     attributes: Floats,
     target: Floats,
+    size: Floats,
     n_classes: int,
     rows: Ints,
     since: int,
@@ -93,10 +105,12 @@ def _replay(
             for i in range(n):
                 blended |= answers[i].part != 1
             if blended:
-                _add_blended(answers[:n], records, stats, target[row], n_classes, blend, change)
+                _add_blended(
+                    answers[:n], records, stats, choice, target[row], size_of(size, row), n_classes, blend, change
+                )
                 continue
             for i in range(n):
-                wrong = loss(records[answers[i].at].prediction, target[row], n_classes)
+                wrong = loss(records[answers[i].at].prediction, target[row], n_classes) * size_of(size, row)
                 change[answers[i].end] += wrong
                 change[answers[i].start] -= wrong
 
@@ -148,7 +162,15 @@ def _put(visits: Records, index: int, part: float, at: int, start: int, end: int
 
 @helper
 def _add_blended(
-    answers: Records, records: Records, stats: Floats, actual: float, n_classes: int, blend: Floats, change: Floats
+    answers: Records,
+    records: Records,
+    stats: Floats,
+    choice: Choice,
+    actual: float,
+    size: float,
+    n_classes: int,
+    blend: Floats,
+    change: Floats,
 ) -> None:
     """A shared row has several answers at once: sweep over the moments at which one starts or ends."""
     n = len(answers)
@@ -163,6 +185,6 @@ def _add_blended(
         add_answer(blend, records[answer.at], stats, -answer.part if which % 2 else answer.part, n_classes)
         then = moments[i + 1] // (2 * n)
         if then > now:
-            wrong = loss(verdict(blend, n_classes), actual, n_classes)
+            wrong = loss(verdict(blend, n_classes, choice), actual, n_classes) * size
             change[then] += wrong
             change[now] -= wrong

@@ -35,6 +35,8 @@ def nodes_for(rows: Rows, training: Training) -> tuple[Records, Floats]:
     nodes, stats = new_nodes(rows, training.data.n_classes, params.criterion)
     if params.criterion == Criterion.SIMILARITY:
         np.divide(stats[:, SUM], stats[:, WEIGHT] + params.l2, out=nodes["prediction"], where=nodes["n"] > 0)
+    if not training.rule.is_majority:
+        nodes["prediction"] = training.rule.predictions(stats)
     return nodes, stats
 
 

@@ -35,8 +35,8 @@ class Blocks(NamedTuple):
 class Attributes:
     """Sorted when first needed. With `bins` (their number, and whether of equal width), numbers are binned first."""
 
-    def __init__(self, values: Floats, kinds: tuple[Kind, ...], bins: tuple[int, bool] | None) -> None:
-        self.values, self.kinds, self.bins = values, kinds, bins
+    def __init__(self, values: Floats, kinds: tuple[Kind, ...], bins: tuple[int, bool] | None, size: Floats) -> None:
+        self.values, self.kinds, self.bins, self._size = values, kinds, bins, size if len(size) else None
 
     @cached_property
     def any_known(self) -> Bools:
@@ -52,7 +52,7 @@ class Attributes:
             for at in range(part, shape[0], parts):
                 values = self.values[at]
                 if self.bins and self.kinds[at] == Kind.NUMERIC:
-                    values = binned(values, *self.bins)
+                    values = binned(values, *self.bins, self._size)
                 out.n_levels[at] = rank(values, out.ranks[at], out.levels[at])
 
         in_parallel(sort, self.values.size)
@@ -68,9 +68,9 @@ class Attributes:
         return out
 
 
-def binned(values: Floats, bins: int, equal_width: bool) -> Floats:
+def binned(values: Floats, bins: int, equal_width: bool, size: Floats | None = None) -> Floats:
     """Each value's bin, named by its upper end. Bins are (lower, upper], so equal values stay together."""
-    ends = _equal_width(values, bins) if equal_width else _equal_frequency(values, bins)
+    ends = _equal_width(values, bins) if equal_width else _equal_frequency(values, bins, size)
     return np.where(np.isnan(values), np.nan, np.append(ends, np.inf)[np.searchsorted(ends, values)])
 
 
@@ -83,12 +83,14 @@ def _equal_width(values: Floats, bins: int) -> Floats:
     return np.array([float(f"{end:.15g}") for end in ends])
 
 
-def _equal_frequency(values: Floats, bins: int) -> Floats:
+def _equal_frequency(values: Floats, bins: int, size: Floats | None) -> Floats:
     """A value's bin is ceil(bins * its mid-rank / rows), unless there are enough bins for one each.
 
     By its last rank, a value that most rows have would share the top bin with all the rare ones above it.
     """
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    known = ~np.isnan(values)
+    distinct, rows = np.unique(values[known], return_counts=True)
+    counts = rows if size is None else np.bincount(distinct.searchsorted(values[known]), size[known])
     ends: Floats = np.where(distinct[:-1] > -np.inf, distinct[:-1], np.nextafter(distinct[1:], -np.inf))  # finite
     if len(distinct) <= bins:
         return ends

@@ -16,6 +16,7 @@ from engine.growth.impurity import has_whole_terms, is_regression, whole_terms
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
 from engine.growth.ranking import Attributes, Blocks
 from engine.memo import cached_property
+from engine.tree.deciding import MAJORITY, DecisionRule
 
 MANY_VALUES = 0.3  # C4.5 keeps attributes with this many values per training row out of the average gain
 
@@ -47,18 +48,19 @@ class Training:
         seed: int = 0,
         member: int = 0,
         attributes: Attributes | None = None,
+        rule: DecisionRule = MAJORITY,
     ) -> None:
         """`attributes` are another training's, whose sort is shared if it holds for this one too."""
         _check(data, params)
         params = params._replace(needs_gain=params.needs_gain or params.criterion == Criterion.SIMILARITY)
-        self.data, self.params, self.seed, self.member = data, params.plain(), seed, member
+        self.data, self.params, self.seed, self.member, self.rule = data, params.plain(), seed, member, rule
         bins = None if params.numeric_search == Search.THRESHOLD else (params.bins, params.equal_width)
         if (
             not attributes
             or attributes.values is not data.attributes
             or (attributes.kinds, attributes.bins) != (data.kinds, bins)
         ):
-            attributes = Attributes(data.attributes, data.kinds, bins)
+            attributes = Attributes(data.attributes, data.kinds, bins, data.size)
         self.attributes = attributes
 
         self.class_weight = _amounts(class_weight, max(data.n_classes, 1), "class weight")
@@ -74,7 +76,7 @@ class Training:
         """Of `row_weight`: so much weight counts as one row in C4.5's penalty and in a chi-square test."""
         if row_weight is not None:
             own = _amounts(row_weight, len(data), "weight")
-            self.weight, self.mean_weight = own * (self.weight if len(self.weight) else 1), float(own.mean())
+            self.weight, self.mean_weight = own * (self.weight if len(self.weight) else 1), data.mean(own)
             self.size = self.size * (self.weight > 0)
 
     def varied(
@@ -85,11 +87,12 @@ class Training:
         row_weight: Floats | None = None,
         seed: int | None = None,
         member: int | None = None,
+        rule: DecisionRule | None = None,
     ) -> "Training":
         """The same attributes, not sorted again, with another target, other rules, sizes or weights.
 
         Bins, value lists and C4.5's thresholds still come from all the rows. Where that must not be,
-        as in cross-validation, make a new Training of `data.take(rows)`.
+        as in cross-validation, use `on`.
         """
         data = self.data if data is None else data
         return Training(
@@ -101,7 +104,27 @@ class Training:
             self.seed if seed is None else seed,
             self.member if member is None else member,
             self.attributes,
+            rule or (self.rule if data.n_classes == self.data.n_classes else MAJORITY),
         )
+
+    def on(self, data: Matrix, params: Parameters | None = None) -> "Training":
+        """The same way of learning, from other rows."""
+        return Training(data, params or self.params, self.class_weight, rule=self.rule)
+
+    @cached_property
+    def stakes(self) -> Floats:
+        """By class: what its stats are multiplied by where pruning counts training errors. All 1 without costs.
+
+        Costs become weights as in CART's altered priors, which is exact for two classes: each class weighs what
+        getting it wrong adds on average. They are scaled to keep the number of rows, which estimates depend on.
+        """
+        costs, data = self.rule.costs, self.data
+        if costs is None:
+            return np.ones(len(self.class_weight))
+        stakes: Floats = (costs[:-1] - costs[:-1].min(axis=1, keepdims=True)).sum(axis=1)
+        stakes /= 1 if self.rule.weights is None else self.rule.weights
+        mean = data.mean((stakes * self.class_weight)[data.target.astype(np.int64)])
+        return stakes / mean if mean else np.ones(len(stakes))
 
     @cached_property
     def columns(self) -> Columns:
@@ -142,7 +165,7 @@ class Training:
     def averaged(self) -> Bools:
         """Which attributes count in C4.5's average gain. Unlike in Weka, a constant column cannot tip the exception."""
         columns = self.columns
-        many: Bools = (columns.kind == Kind.NOMINAL) & (columns.n_levels > MANY_VALUES * len(self.data) - 1e-6)
+        many: Bools = (columns.kind == Kind.NOMINAL) & (columns.n_levels > MANY_VALUES * self.data.n - 1e-6)
         return many if (many | (columns.n_levels < 2)).all() else ~many
 
     @property

@@ -35,7 +35,7 @@ def links_kept(task: Task, tree: Tree, strength: "Strength", nodes: Ints) -> Kep
     """Beside a cut's figures is the `limit` up to which links are cut, which is `cp` times the root's risk, or else
     was given as it is, or else was `chosen` by cross-validation."""
     impurity = by_impurity(task, strength)
-    risk, below, leaves, weight = subtree_risks(tree, task.training.params, impurity)
+    risk, below, leaves, weight = subtree_risks(tree, task.training.params, impurity, task.training.stakes)
     limit = _least_alpha(task, strength, impurity, risk[0] / weight)
     if chosen := _cross_validates(strength):
         latest = tree.steps[np.flatnonzero(tree.steps["reason"] != Reason.COST_COMPLEXITY)[-1] + 1 :]
@@ -67,7 +67,7 @@ def by_impurity(task: Task, strength: "Strength") -> bool:
 
 
 def nested_trees(task: Task, tree: Tree, strength: "Strength", impurity: bool) -> NestedTrees:
-    links = weakest_links(tree, task.training.params, impurity)
+    links = weakest_links(tree, task.training.params, impurity, task.training.stakes)
     return NestedTrees.of(links, _least_alpha(task, strength, impurity, links.root_risk))
 
 
@@ -103,12 +103,13 @@ class FoldScores(NamedTuple):
 
     alpha: Floats
     scores: Floats
-    rows: int
+    rows: float
 
     @classmethod
     def of(cls, fold: Fold, impurity: bool, cost: Floats) -> "FoldScores":
-        trees = NestedTrees.of(weakest_links(fold.tree, fold.training.params, impurity))
-        return cls(trees.alpha - trees.links.rounding, trees.scores(fold.tree, fold.held, cost), len(fold.held))
+        trees = NestedTrees.of(weakest_links(fold.tree, fold.training.params, impurity, fold.training.stakes))
+        scores = trees.scores(fold.tree, fold.held, cost, fold.training.rule.without_cutoff)
+        return cls(trees.alpha - trees.links.rounding, scores, fold.held.n)
 
     def at(self, alpha: Floats, most_leaves: float) -> Floats:
         small_enough = np.count_nonzero(self.scores[:, LEAVES] > most_leaves)

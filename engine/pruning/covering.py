@@ -12,7 +12,7 @@ from engine.arrays import Floats, Ints, Records, int64
 from engine.evaluation.losses import loss
 from engine.jit import helper, inlined, kernel
 from engine.tree.codes import State
-from engine.tree.routing import branch_met
+from engine.tree.routing import branch_met, size_of
 
 DEFAULT = -1  # in place of a rule's leaf
 BLOCK = 56  # rows: a multiple of 8 that keeps clear of the sign bit
@@ -112,7 +112,14 @@ def _covering(nodes: Records, routes: Records, attributes: Floats, start: int, s
 
 @kernel
 def match(
-    nodes: Records, routes: Records, drops: Drops, error: Floats, attributes: Floats, target: Floats, n_classes: int
+    nodes: Records,
+    routes: Records,
+    drops: Drops,
+    error: Floats,
+    attributes: Floats,
+    target: Floats,
+    size: Floats,
+    n_classes: int,
 ) -> tuple[Ints, Floats]:
     """Each row's first rule, and each rule's coverage."""
     first, coverage, search = np.full(len(target), DEFAULT), np.zeros((len(nodes), 2)), _search(nodes, drops)
@@ -121,8 +128,8 @@ def match(
             rows = search.rows[leaf]
             while rows:
                 row, rows = start + _lowest(rows), rows & (rows - 1)
-                coverage[leaf, 0] += 1
-                coverage[leaf, 1] += loss(nodes[leaf].prediction, target[row], n_classes)
+                coverage[leaf, 0] += size_of(size, row)
+                coverage[leaf, 1] += loss(nodes[leaf].prediction, target[row], n_classes) * size_of(size, row)
                 if first[row] == DEFAULT or precedes(error[leaf], leaf, error[first[row]], first[row]):
                     first[row] = leaf
     return first, coverage
@@ -140,6 +147,7 @@ def replay(
     after: Floats,
     attributes: Floats,
     target: Floats,
+    size: Floats,
     n_classes: int,
     sums: Floats,
 ) -> None:
@@ -162,13 +170,13 @@ def replay(
                 row, rows = start + _lowest(rows), rows & (rows - 1)
                 holder[row], error[row] = leaf, before[leaf]
         for row in range(start, min(start + BLOCK, len(target))):  # the root gives the default
-            lost[row] = loss(nodes[holder[row]].prediction, target[row], n_classes)
+            lost[row] = loss(nodes[holder[row]].prediction, target[row], n_classes) * size_of(size, row)
             changes[0] += lost[row]
         for number, leaf in enumerate(leaves):
             rows, covered[number] = covered[number], 0
             while rows:
                 row, rows = start + _lowest(rows), rows & (rows - 1)
                 if precedes(after[number], leaf, error[row], holder[row]):
-                    now = loss(nodes[leaf].prediction, target[row], n_classes)
+                    now = loss(nodes[leaf].prediction, target[row], n_classes) * size_of(size, row)
                     changes[number] += now - lost[row]
                     holder[row], error[row], lost[row] = leaf, after[number], now

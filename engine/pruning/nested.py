@@ -7,13 +7,16 @@ from engine.data.matrix import Matrix
 from engine.evaluation.losses import loss
 from engine.jit import kernel
 from engine.tree.codes import STAY, State
+from engine.tree.deciding import MAJORITY, Choice, DecisionRule, verdict
 from engine.tree.log import Tree
-from engine.tree.routing import add_answer, follow, push_children, verdict
+from engine.tree.routing import add_answer, follow, push_children, size_of
 
 ERRORS, NORM, LEAVES = range(3)
 
 
-def score_stages(tree: Tree, cut_at: Ints, stages: int, data: Matrix, cost: Floats) -> Floats:
+def score_stages(
+    tree: Tree, cut_at: Ints, stages: int, data: Matrix, cost: Floats, rule: DecisionRule = MAJORITY
+) -> Floats:
     """For each stage, the sum of the rows' losses (ERRORS), their Euclidean NORM, and the tree's LEAVES.
 
     From stage `cut_at[node]` on, the node is a leaf. A row's loss is multiplied by the `cost` of its class.
@@ -21,8 +24,8 @@ def score_stages(tree: Tree, cut_at: Ints, stages: int, data: Matrix, cost: Floa
     # Squared errors are squared again, which would overflow in the target's own unit.
     unit = 1.0 if data.n_classes else np.ptp(np.append(data.target, tree.nodes["prediction"])) ** 2 or 1.0
     changes = np.zeros((stages + 1, 3))
-    rows = data.attributes, data.target, data.n_classes
-    _score(tree.nodes, tree.routes, tree.stats, *rows, cut_at, cost, unit, changes)
+    rows = data.attributes, data.target, data.size, data.n_classes
+    _score(tree.nodes, tree.routes, rule.blended(tree.stats), rule.choice, *rows, cut_at, cost, unit, changes)
     scores = np.cumsum(changes[:-1], axis=0).clip(min=0)
     scores[:, NORM] = np.sqrt(scores[:, NORM]) * unit
     return scores
@@ -33,8 +36,10 @@ def _score(
     nodes: Records,
     routes: Records,
     stats: Floats,
+    choice: Choice,
     attributes: Floats,
     target: Floats,
+    size: Floats,
     n_classes: int,
     cut_at: Ints,
     cost: Floats,
@@ -70,9 +75,9 @@ def _score(
                 elif branch >= 0 and at == start:
                     start = nodes[at].first_child + branch
                 top = push_children(nodes, at, branch, part, stack, parts, top)
-            wrong = loss(verdict(blend, n_classes), target[row], n_classes) * weight
-            changes[since, ERRORS] += wrong
-            changes[end, ERRORS] -= wrong
-            changes[since, NORM] += (wrong / unit) ** 2
-            changes[end, NORM] -= (wrong / unit) ** 2
+            wrong, times = loss(verdict(blend, n_classes, choice), target[row], n_classes) * weight, size_of(size, row)
+            changes[since, ERRORS] += times * wrong
+            changes[end, ERRORS] -= times * wrong
+            changes[since, NORM] += times * (wrong / unit) ** 2
+            changes[end, NORM] -= times * (wrong / unit) ** 2
             end = since

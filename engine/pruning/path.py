@@ -48,7 +48,8 @@ class ComplexityPath:
         """Each tree's error rate or mean squared error: on the training rows, then on any validation rows."""
         task, cost = self._model.task, costs(self._model.task.training)
         return {
-            part: self._trees.scores(self._start.tree, data, cost)[:, ERRORS] / len(data)
+            part: self._trees.scores(self._start.tree, data, cost, task.training.rule.without_cutoff)[:, ERRORS]
+            / data.n
             for part, data in task.parts.items()
             if part != "test" and len(data)
         }

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Record, Records, boolean, int64
+from engine.arrays import Floats, Ints, Records, boolean, int64
 from engine.growth.dividing import TreeTooLarge, follow_all, hand_out
 from engine.growth.entries import MAX_POSITIONS
+from engine.growth.impurity import majority
 from engine.growth.nodes import new_nodes
 from engine.growth.parameters import Criterion
 from engine.growth.rows import Rows, rows_at
@@ -53,6 +54,8 @@ def pessimistic_cuts(tree: Tree, training: Training, factor: float, raising: boo
     for compared, renewals in _comparisons(tree, training, 0, estimate, factor, raising):
         cuts, start = compared[compared["child"] != KEPT], 0
         for at, renewal in zip(np.flatnonzero(cuts["child"] >= 0), renewals, strict=True):
+            records, stats = renewal
+            records["prediction"] = training.rule.predictions(stats)[records["answer"]]
             yield _batch(cuts[start:at], factor)
             raised = _batch(cuts[at : at + 1], factor)
             yield raised._replace(action=Action.RAISE, other=cuts[at]["child"], raised=renewal)
@@ -78,7 +81,7 @@ def _comparisons(
 ) -> Iterator[tuple[Records, list[tuple[Records, Floats]]]]:
     """Batches of COMPARISON and raised subtrees, for the splits from `top` down whose estimate is still NaN."""
     rows, nodes = rows_at(tree, training, np.array([top])), tree.nodes.copy()
-    data = tree.routes, training.data.attributes, training.weight, training.data.n_classes
+    data = tree.routes, training.data.attributes, training.weight, training.data.n_classes, training.stakes
     stats, confidence = tree.stats[nodes["stats"]], Confidence.of(factor)
     while np.isnan(estimate[top]):
         found, renewals = _prune(nodes, stats, estimate, data, top, rows, confidence, bool(raising), SLICE)
@@ -131,26 +134,27 @@ def extra_errors(n: float, errors: float, confidence: Confidence) -> float:
 
 
 @helper
-def _as_leaf(stats: Floats, confidence: Confidence) -> float:
+def _as_leaf(stats: Floats, stakes: Floats, confidence: Confidence) -> float:
     n = most = 0.0
-    for weight in stats:
+    for label in range(len(stats)):
+        weight = stats[label] * stakes[label]
         n, most = n + weight, max(most, weight)
     return n - most + extra_errors(n, n - most, confidence) if n >= EPSILON else 0.0
 
 
 @helper
-def _left_behind(node: Record, stats: Floats, children: Floats) -> float:
+def _left_behind(stats: Floats, children: Floats, stakes: Floats) -> float:
     """The errors among rows that a split had no branch for."""
-    errors = 0.0
+    errors, answer = 0.0, majority(stats * stakes)
     for label in range(len(stats)):
-        if label != node["prediction"]:
-            errors += stats[label]
+        if label != answer:
+            errors += stats[label] * stakes[label]
             for child in children:
-                errors -= child[label]
+                errors -= child[label] * stakes[label]
     return errors if errors > EPSILON else 0.0
 
 
-Data = tuple[Records, Floats, Floats, int]  # routes, attributes, the rows' weights, the number of classes
+Data = tuple[Records, Floats, Floats, int, Floats]  # routes, attributes, the rows' weights, classes and their stakes
 
 
 @kernel
@@ -174,7 +178,7 @@ def _prune(
             continue
         node = nodes[at]
         first, end = int64(node.first_child), node.first_child + node.n_children
-        leaf = _as_leaf(stats[at], confidence)
+        leaf = _as_leaf(stats[at], data[4], confidence)
         if node.state != State.SPLIT:
             estimate[at] = leaf
             continue
@@ -187,7 +191,7 @@ def _prune(
                 own = Rows(below.start[i : i + 1], below.end[i : i + 1], below.row, below.size, below.weight, below.y)
                 stack.append((first + i, False, own, held + len(below.row)))
             continue
-        subtree, heaviest = _left_behind(node, stats[at], stats[first:end]), first
+        subtree, heaviest = _left_behind(stats[at], stats[first:end], data[4]), first
         for child in range(first, end):
             subtree += estimate[child]
             heaviest = child if nodes[child].n > nodes[heaviest].n - EPSILON else heaviest
@@ -250,9 +254,7 @@ def _raise(
             if i == 0:
                 record.id, record.parent, record.depth = at, nodes[at].parent, nodes[at].depth
             record.n, record.share, record.stats = new.n, share[i - start], i
-            record.answer, record.prediction = (
-                (i, new.prediction) if new.n > 0 else (int64(parent.answer), parent.prediction)
-            )
+            record.answer = i if new.n > 0 else int64(parent.answer)  # its prediction is for the caller to set
             for label in range(stats.shape[1]):
                 stats[i, label] = fresh_stats[i - start, label]
             if record.state != State.OPEN:  # what decided it no longer holds for its new rows
@@ -266,7 +268,6 @@ def _raise(
         start, end = end, next_end
     end = 1
     for i in range(len(records)):
-        record = records[i]
-        start, end = end, end + record.n_children
-        estimate += _left_behind(record, stats[i], stats[start:end]) if end > start else _as_leaf(stats[i], confidence)
+        own, start, end = stats[i], end, end + records[i].n_children
+        estimate += _left_behind(own, stats[start:end], data[4]) if end > start else _as_leaf(own, data[4], confidence)
     return estimate, records, stats

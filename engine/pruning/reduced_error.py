@@ -1,8 +1,8 @@
 """Reduced-error pruning (Quinlan 1987), in Mitchell's order: the cut that helps most on held-out rows comes first.
 
-Errors are wrong rows, or squared errors. Those of rows that take one path add up, so a cut only changes the
-tallies above it. A shared row's answer is a blend from all over the tree, so it is tallied again after each cut
-that it reaches.
+Errors are wrong rows, each counted by its `prices`, or squared errors. Those of rows that take one path add up, so a
+cut only changes the tallies above it. A shared row's answer is a blend from all over the tree, so it is tallied again
+after each cut that it reaches.
 """
 
 import heapq
@@ -13,12 +13,15 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Records, int64, offsets
 from engine.data.matrix import Matrix
-from engine.evaluation.losses import loss
+from engine.evaluation.losses import priced_loss
+from engine.growth.impurity import CLASS_TOLERANCE
+from engine.growth.training import Training
 from engine.jit import inlined, kernel
 from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
 from engine.tree.codes import SHARE, Reason, State
+from engine.tree.deciding import Choice, least_step, verdict
 from engine.tree.log import Tree
-from engine.tree.routing import Walk, add_answer, arrivals, descend, new_walk, verdict
+from engine.tree.routing import Walk, add_answer, arrivals, descend, new_walk, size_of
 
 if TYPE_CHECKING:
     from engine.tree_model import TreeModel
@@ -32,9 +35,13 @@ class Scene(NamedTuple):
     nodes: Records
     routes: Records
     stats: Floats
+    choice: Choice
     attributes: Floats
     target: Floats
+    size: Floats
     n_classes: int
+    prices: Floats
+    grain: float  # harms are rounded to it, so that equal sums of prices are tied
     opened: Bools  # by node: whether it is still split
     place: Ints  # room for each node's place among a row's visits
     below: Floats  # and for what the nodes under each visit add to the blend
@@ -55,14 +62,28 @@ class ValidationErrors(NamedTuple):
 
 
 def validation_errors(model: "TreeModel") -> ValidationErrors:
-    tallies = model.remembered("validation errors", lambda: _tallies(model.tree, model.task.part("validation")))
+    task = model.task
+    tallies = model.remembered(
+        "validation errors", lambda: _tallies(model.tree, task.training, task.part("validation"))
+    )
     return ValidationErrors(*tallies.T)
+
+
+def prices(training: Training) -> Floats:
+    """What each answer counts for, like `Task.costs`: that which the nodes' own answers keep lowest.
+
+    It is the cost, or else for a mistake the true class's weight. Empty if every mistake counts 1.
+    """
+    rule, weight, classes = training.rule, np.append(training.class_weight, 1)[:, None], training.data.n_classes
+    if rule.costs is not None:
+        return rule.costs * (weight if rule.weights is None else 1)
+    return (1 - np.eye(classes + 1, classes)) * weight if (weight != 1).any() else np.zeros((0, 0))
 
 
 def reduce_error(tree: Tree, context: Context) -> Iterator[Cuts]:
     """Cut until any further cut would do harm. Of equally good cuts, the lowest node number goes first."""
     held = context.task.parts["validation"]
-    scene, walk = _prepare(tree, held)
+    scene, walk = _prepare(tree, context.task.training, held)
     whole, shared, is_shared = _tally_all(scene, walk)
     rows, inner = np.flatnonzero(is_shared), tree.having(State.SPLIT)
     reached = arrivals(tree, held.take(rows).attributes, inner)
@@ -77,7 +98,7 @@ def reduce_error(tree: Tree, context: Context) -> Iterator[Cuts]:
 
 
 def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept:
-    errors = ValidationErrors(*_tallies(tree, context.task.parts["validation"])[nodes].T)
+    errors = ValidationErrors(*_tallies(tree, context.task.training, context.task.parts["validation"])[nodes].T)
     return Kept.nearest(REDUCED_ERROR, nodes, -errors.gain, **errors._asdict())
 
 
@@ -91,17 +112,25 @@ REDUCED_ERROR: PruningMethod = PruningMethod(
 )
 
 
-def _tallies(tree: Tree, held: Matrix) -> Floats:
-    whole, shared, _ = _tally_all(*_prepare(tree, held))
+def _tallies(tree: Tree, training: Training, held: Matrix) -> Floats:
+    whole, shared, _ = _tally_all(*_prepare(tree, training, held))
     return whole + shared
 
 
-def _prepare(tree: Tree, held: Matrix) -> tuple[Scene, Walk]:
+def _prepare(tree: Tree, training: Training, held: Matrix) -> tuple[Scene, Walk]:
     n, width = len(tree.nodes), max(held.n_classes, 1)
     room = tree.nodes["state"] == State.SPLIT, np.empty(n, np.int64), np.empty((n, width)), np.empty(width)
-    return Scene(
-        tree.nodes.copy(), tree.routes, tree.stats, held.attributes, held.target, held.n_classes, *room
-    ), new_walk(n)
+    nodes, rule, price = tree.nodes.copy(), training.rule.without_cutoff, prices(training)
+    if rule is not training.rule:
+        nodes["prediction"] = rule.predictions(tree.stats)[nodes["answer"]]
+    grain = CLASS_TOLERANCE * least_step(price) * held.sizes.min(initial=1)
+    rows = held.attributes, held.target, held.size, held.n_classes
+    return Scene(nodes, tree.routes, rule.blended(tree.stats), rule.choice, *rows, price, grain, *room), new_walk(n)
+
+
+@inlined
+def _loss(scene: Scene, predicted: float, row: int) -> float:
+    return priced_loss(predicted, scene.target[row], scene.n_classes, scene.prices) * size_of(scene.size, row)
 
 
 @inlined
@@ -128,16 +157,16 @@ def _tally_blend(scene: Scene, walk: Walk, row: int, count: int, sign: float, ta
             add_answer(below[i], nodes[at], scene.stats, walk.part[i], classes)
         for label in range(len(blend) if i else 0):
             below[scene.place[nodes[at].parent], label] += below[i, label]
-    now = loss(verdict(below[0], classes), scene.target[row], classes)
+    now = _loss(scene, verdict(below[0], classes, scene.choice), row)
     for i in range(count):
         at = walk.node[i]
         if nodes[at].state == State.SPLIT:
             for label in range(len(blend)):
                 blend[label] = below[0, label] - below[i, label]
             add_answer(blend, nodes[at], scene.stats, walk.part[i], classes)
-            tally[at, AS_LEAF] += sign * loss(verdict(blend, classes), scene.target[row], classes)
+            tally[at, AS_LEAF] += sign * _loss(scene, verdict(blend, classes, scene.choice), row)
             tally[at, AS_SUBTREE] += sign * now
-            tally[at, ROWS] += sign
+            tally[at, ROWS] += sign * size_of(scene.size, row)
 
 
 @kernel
@@ -150,19 +179,20 @@ def _tally_all(scene: Scene, walk: Walk) -> tuple[Floats, Floats, Bools]:
         if is_shared[row]:
             _tally_blend(scene, walk, row, count, 1.0, shared)
             continue
-        now = loss(nodes[walk.node[count - 1]].prediction, target[row], scene.n_classes)
+        now = _loss(scene, nodes[walk.node[count - 1]].prediction, row)
         for at in walk.node[:count]:
-            whole[at, AS_LEAF] += loss(nodes[at].prediction, target[row], scene.n_classes)
+            whole[at, AS_LEAF] += _loss(scene, nodes[at].prediction, row)
             whole[at, AS_SUBTREE] += now
-            whole[at, ROWS] += 1
+            whole[at, ROWS] += size_of(scene.size, row)
     return whole, shared, is_shared
 
 
 @inlined
-def _harm(whole: Floats, shared: Floats, at: int) -> float:
+def _harm(whole: Floats, shared: Floats, at: int, grain: float) -> float:
     as_leaf = whole[at, AS_LEAF] + shared[at, AS_LEAF]
     harm: float = as_leaf - (whole[at, AS_SUBTREE] + shared[at, AS_SUBTREE])
-    return 0.0 if abs(harm) <= ROUNDING * as_leaf or whole[at, ROWS] + shared[at, ROWS] == 0 else harm
+    harm = np.rint(harm / grain) * grain if grain else harm
+    return 0.0 if abs(harm) <= ROUNDING * abs(as_leaf) or whole[at, ROWS] + shared[at, ROWS] == 0 else harm
 
 
 @kernel
@@ -177,7 +207,7 @@ def _cut(
     while budget > 0:
         while touched:
             at = touched.pop()
-            harm = _harm(whole, shared, at)
+            harm = _harm(whole, shared, at, scene.grain)
             if harm <= 0 and harm != queued[at]:
                 heapq.heappush(queue, (harm, at))
             queued[at] = harm

@@ -14,7 +14,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, Ints32, Records, offsets
 from engine.data.matrix import Matrix, row_losses
 from engine.errors import TooLarge
-from engine.evaluation.losses import BLOCKS, loss
+from engine.evaluation.losses import BLOCKS, loss, priced_loss
 from engine.jit import helper, in_parallel, kernel
 from engine.memo import cached_property
 from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
@@ -22,7 +22,7 @@ from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, Kept, PruningMe
 from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
-from engine.tree.routing import branch_met
+from engine.tree.routing import NONE, branch_met, size_of
 from engine.tree.subtrees import preorder
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def judge_of_rules(task: "Task") -> Judge:
     """The validation rows if there are any, or else the training rows, pessimistically."""
     train = task.parts["train"]
     if task.regression:
-        return Judge(task.parts[task.judged_on], variance=float(train.target.var()))
+        return Judge(task.parts[task.judged_on], variance=train.mean((train.target - train.mean(train.target)) ** 2))
     if len(task.parts["validation"]):
         return Judge(task.parts["validation"])
     return Judge(train, Confidence.of(task.settings.confidence or CONFIDENCE))
@@ -96,7 +96,7 @@ class RuleList:
     def coverage(self) -> Floats:
         """By leaf: how many of the judge's rows its rule covers, and its errors among them."""
         data = self.judge.data
-        return self._match(data.attributes, data.target, np.zeros(len(self.tree.nodes)))[1]
+        return self._match(data.attributes, data.target, data.size, np.zeros(len(self.tree.nodes)))[1]
 
     @cached_property
     def error(self) -> Floats:
@@ -133,13 +133,14 @@ class RuleList:
             barred[fails] = level
         near = misses <= 1
         losses = row_losses(self.answers(np.full(near.sum(), leaf)), data.target[near], data.n_classes)
-        tally = np.column_stack([np.bincount(barred[near], each, len(kept) + 1) for each in (None, losses)])
+        sizes = data.sizes[near]
+        tally = np.column_stack([np.bincount(barred[near], each, len(kept) + 1) for each in (sizes, sizes * losses)])
         tally[:-1] += tally[-1]
         return tally.astype(float)
 
     def first_match(self, attributes: Floats) -> Ints:
         """The leaf of the rule that answers for each row, or DEFAULT."""
-        return self._match(attributes, np.zeros(attributes.shape[1]), self.error)[0]
+        return self._match(attributes, np.zeros(attributes.shape[1]), NONE, self.error)[0]
 
     def answers(self, leaves: Ints) -> Floats:
         answers: Floats = self.tree.nodes["prediction"][np.maximum(leaves, 0)]
@@ -164,19 +165,20 @@ class RuleList:
         before = RuleList(tree.at(self.start), self.judge).error
         coverage = self._steps["figures"][:, [RULES.figures.index(name) for name in ("rows", "errors")]]
         after = self.judge.errors(np.ascontiguousarray(coverage))
-        rows, sums = (data.attributes, data.target, data.n_classes), np.zeros((BLOCKS, len(leaves)))
+        rows, sums = (data.attributes, data.target, data.size, data.n_classes), np.zeros((BLOCKS, len(leaves)))
         in_parallel(replay, 10 * len(data), tree.nodes, tree.routes, self._drops, leaves, before, after, *rows, sums)
         return np.cumsum(sums.sum(axis=0)).clip(min=0)
 
-    def _match(self, attributes: Floats, target: Floats, error: Floats) -> tuple[Ints, Floats]:
+    def _match(self, attributes: Floats, target: Floats, size: Floats, error: Floats) -> tuple[Ints, Floats]:
         tree, classes = self.tree, self.judge.data.n_classes
-        return match(tree.nodes, tree.routes, self._drops, error, attributes, target, classes)
+        return match(tree.nodes, tree.routes, self._drops, error, attributes, target, size, classes)
 
 
 def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
     """Rule by rule, drop the condition whose loss most improves the rule's estimate, for as long as one does.
 
-    A drop that would make the whole list err more on the judge's rows is passed over.
+    A drop that would make the whole list err more on the judge's rows is passed over. Under a cut-off or costs, it is
+    one that would make it dearer, or the common class's rules would take back what the decision rule gave away.
     A step's `node` is the rule's leaf and `other` the node whose condition goes.
     """
     judge = judge_of_rules(context.task)
@@ -187,8 +189,9 @@ def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
             f"{MOST_CHECKS:,} conditions times rows. Prune the tree first, then its rules."
         )
     first = rules.first_match(data.attributes)
-    losses = row_losses(rules.answers(first), data.target, data.n_classes)
-    holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), losses)
+    costs = context.task.training.rule.choice.costs
+    prices = np.vstack((costs, np.ones(len(costs)))) if len(costs) else costs
+    holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), rules.answers(first), prices)
     depth, answers = tree.nodes["depth"][rules.leaves].max(), tree.nodes["prediction"]
     fails, misses = np.zeros((depth, len(data)), np.bool_), np.zeros(len(data), np.int32)
     held: list[int] = [-1] * depth  # the node whose condition each level of `fails` is about
@@ -201,7 +204,7 @@ def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
                 _fail(tree.nodes, tree.routes, node, data.attributes, fails[level], misses)
                 held[level] = node
         rule = Rule(leaf, answers[leaf], rules.error[leaf], fails[: len(path)], misses.copy())
-        for level, before, after, rows, errors in _generalise(rule, data.target, prior, holders).tolist():
+        for level, before, after, rows, errors in _generalise(rule, data.target, data.size, prior, holders).tolist():
             drops.append((leaf, path[int(level)], judge.score(before), judge.score(after), rows, errors))
     leaves, nodes, *columns = np.array(drops).reshape(-1, 6).T
     figures = dict(zip(RULES.figures, columns, strict=True))
@@ -247,7 +250,8 @@ class Holders(NamedTuple):
 
     leaf: Ints
     error: Floats
-    loss: Floats
+    answer: Floats
+    prices: Floats  # see `priced_loss`
 
 
 @helper
@@ -267,11 +271,11 @@ def _errors(coverage: Floats, prior: Prior) -> Floats:
 
 
 @kernel
-def _generalise(rule: Rule, target: Floats, prior: Prior, holders: Holders) -> Floats:
+def _generalise(rule: Rule, target: Floats, size: Floats, prior: Prior, holders: Holders) -> Floats:
     """The drops from one rule: each one's level, the estimated error before and after, and the rows and errors."""
     depth, error, misses = len(rule.fails), rule.error, rule.misses
     drops, count, kept = np.empty((depth, 5)), 0, np.ones(depth, np.bool_)
-    near, barred, losses = np.empty(len(target), np.int64), np.empty(len(target), np.int64), np.empty(len(target))
+    near, barred, harms = np.empty(len(target), np.int64), np.empty(len(target), np.int64), np.empty(len(target))
     while True:
         n_near, tally = 0, np.zeros((depth + 1, 2))  # by the one level that bars a row; the last if none does
         for row in range(len(target)):  # without a branch, which could not be predicted
@@ -281,8 +285,11 @@ def _generalise(rule: Rule, target: Floats, prior: Prior, holders: Holders) -> F
             level = 0 if misses[row] else depth
             while level < depth and not (kept[level] and rule.fails[level, row]):
                 level += 1
-            barred[i], losses[i] = level, loss(rule.answer, target[row], prior.n_classes)
-            tally[level, 0], tally[level, 1] = tally[level, 0] + 1, tally[level, 1] + losses[i]
+            barred[i], actual, times = level, target[row], size_of(size, row)
+            tally[level, 0] += times
+            tally[level, 1] += times * loss(rule.answer, actual, prior.n_classes)
+            ours = priced_loss(rule.answer, actual, prior.n_classes, holders.prices)
+            harms[i] = times * (ours - priced_loss(holders.answer[row], actual, prior.n_classes, holders.prices))
         after = np.full(depth, np.inf)
         for level in range(depth):
             if tally[level, 0]:
@@ -291,7 +298,7 @@ def _generalise(rule: Rule, target: Floats, prior: Prior, holders: Holders) -> F
             level = int(after.argmin()) if depth else 0
             if depth == 0 or not after[level] < error * (1 - ROUNDING):
                 return drops[:count]
-            if _take(rule, level, after[level], near[:n_near], barred, losses, holders):
+            if _take(rule, level, after[level], near[:n_near], barred, harms, holders):
                 break
             after[level] = np.inf
         drops[count, 0], drops[count, 1], drops[count, 2] = level, error, after[level]
@@ -302,18 +309,18 @@ def _generalise(rule: Rule, target: Floats, prior: Prior, holders: Holders) -> F
 
 
 @helper
-def _take(rule: Rule, level: int, error: float, near: Ints, barred: Ints, losses: Floats, holders: Holders) -> bool:
+def _take(rule: Rule, level: int, error: float, near: Ints, barred: Ints, harms: Floats, holders: Holders) -> bool:
     """Give a rule, less one level, those of its rows that no better rule holds, unless that would do harm."""
-    wins, ours, theirs = np.zeros(len(near), np.bool_), 0.0, 0.0
+    wins, harm, moved = np.zeros(len(near), np.bool_), 0.0, 0.0
     for i, row in enumerate(near):
         is_better = precedes(error, rule.leaf, holders.error[row], holders.leaf[row])
         if is_better and (barred[i] == level or barred[i] == len(rule.fails)):
-            wins[i], ours, theirs = True, ours + losses[i], theirs + holders.loss[row]
-    if ours > theirs:
+            wins[i], harm, moved = True, harm + harms[i], moved + abs(harms[i])
+    if harm > ROUNDING * moved:
         return False
     for i, row in enumerate(near):
         if wins[i]:
-            holders.leaf[row], holders.error[row], holders.loss[row] = rule.leaf, error, losses[i]
+            holders.leaf[row], holders.error[row], holders.answer[row] = rule.leaf, error, rule.answer
     return True
 
 

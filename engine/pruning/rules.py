@@ -25,13 +25,13 @@ def losses_by_step(task: Task, tree: Tree, part: Part, known: Floats | None) -> 
     data, done = task.parts[part], 0 if known is None else len(known)
     drops = tree.steps["action"] == Action.DROP
     if done > tree.step or not drops[max(done - 1, 0) :].any():
-        return losses(tree, data, known)
+        return losses(tree, data, known, task.training.rule)
     if known is not None and done == tree.step and drops[-2:].all():  # only the rows of the widened rule matter
         rules = RuleList(tree, judge_of_rules(task))
         covered = rules.covers(int(tree.steps["node"][-1]), data.attributes)
         before, after = rules.losses(data.take(np.flatnonzero(covered)))[-2:]
         return np.append(known, max(known[-1] + after - before, 0))
-    found = losses(tree, data)
+    found = losses(tree, data, rule=task.training.rule)
     for end in np.flatnonzero(drops & ~np.append(drops[1:], False)).tolist():
         if end >= done:
             rules = RuleList(tree.at(end), judge_of_rules(task))
@@ -183,7 +183,7 @@ class RulePredictor:
     def predict(self, values: Floats, probabilities: bool = False) -> Predictions:
         reached, nodes = self._list.first_match(values).clip(min=0), self._tree.nodes
         stats = self._tree.stats[nodes["answer"][reached], : len(self._task.classes) * probabilities]
-        shares = stats / stats.sum(axis=1, keepdims=True)
+        shares = self._task.training.rule.probabilities(stats) if probabilities else stats
         return Predictions(nodes["prediction"][reached], reached.astype(np.int32), shares)
 
     def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:

@@ -5,6 +5,7 @@ of the root's weight. scikit-learn takes impurity as the risk; CART and rpart ta
 """
 
 import heapq
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from engine.data.matrix import Matrix
 from engine.growth.impurity import is_regression, mean_of, total_impurities, weight_of
 from engine.growth.nodes import risk_measure
 from engine.growth.parameters import Parameters
-from engine.jit import kernel
+from engine.jit import helper, kernel
 from engine.pruning.nested import score_stages
 from engine.tree.codes import State
+from engine.tree.deciding import MAJORITY, DecisionRule
 from engine.tree.log import Tree
 from engine.tree.subtrees import leaf_sums, preorder
 
@@ -59,11 +61,11 @@ class NestedTrees(NamedTuple):
         cuts, first = np.unique(links.up_to(alpha), return_index=True)
         return cls(links, alpha[first], cuts)
 
-    def scores(self, tree: Tree, data: Matrix, cost: Floats) -> Floats:
+    def scores(self, tree: Tree, data: Matrix, cost: Floats, rule: DecisionRule = MAJORITY) -> Floats:
         """See `score_stages`."""
         cut_at = np.full(len(tree.nodes), len(self.cuts))
         cut_at[self.links.nodes] = np.searchsorted(self.cuts, np.arange(len(self.links.nodes)), "right")
-        return score_stages(tree, cut_at, len(self.cuts), data, cost)
+        return score_stages(tree, cut_at, len(self.cuts), data, cost, rule)
 
     def typical_alpha(self, rpart: bool) -> Floats:
         """The geometric middle of the strengths that give each tree."""
@@ -71,8 +73,9 @@ class NestedTrees(NamedTuple):
         return np.append(roots[:-1] * roots[1:], RPART_FIRST_ROW * self.alpha[-1] if rpart else np.inf)
 
 
-def weakest_links(tree: Tree, params: Parameters, by_impurity: bool) -> Links:
-    nodes, (risk, below, leaves, weight) = tree.nodes, subtree_risks(tree, params, by_impurity)
+def weakest_links(tree: Tree, params: Parameters, by_impurity: bool, stakes: Floats | float = 1.0) -> Links:
+    """Errors count by their `Training.stakes`."""
+    nodes, (risk, below, leaves, weight) = tree.nodes, subtree_risks(tree, params, by_impurity, stakes)
     order = preorder(nodes, np.zeros(len(nodes), np.bool_))
     fixed = np.zeros(0)
     if params.rpart and not by_impurity and nodes["n_children"][order].max() == 2:
@@ -83,11 +86,14 @@ def weakest_links(tree: Tree, params: Parameters, by_impurity: bool) -> Links:
     return Links(cut, alpha / weight, risk[cut] / weight, subtree_risk / weight, leaves, risk[0] / weight, by_impurity)
 
 
-def subtree_risks(tree: Tree, params: Parameters, by_impurity: bool) -> tuple[Floats, Floats, Floats, float]:
+def subtree_risks(
+    tree: Tree, params: Parameters, by_impurity: bool, stakes: Floats | float
+) -> tuple[Floats, Floats, Floats, float]:
     """By node: its risk as a leaf, its subtree's, and its subtree's leaves. Then the root's weight."""
     nodes, measure = tree.nodes, params.criterion if by_impurity else risk_measure(params.criterion)
-    risk = total_impurities(tree.stats, measure)[nodes["stats"]]
-    return risk, leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes))), weight_of(tree.stats[0], measure)
+    stats = tree.stats if by_impurity else tree.stats * stakes
+    risk = total_impurities(stats, measure)[nodes["stats"]]
+    return risk, leaf_sums(nodes, risk), leaf_sums(nodes, np.ones(len(nodes))), weight_of(stats[0], measure)
 
 
 def _mean_targets(tree: Tree, params: Parameters) -> Floats:
@@ -98,6 +104,13 @@ def _mean_targets(tree: Tree, params: Parameters) -> Floats:
             return mean_of(stats)
         means: Floats = stats @ np.arange(stats.shape[1]) / stats.sum(axis=1)
         return means
+
+
+@helper
+def _rounded(alpha: float, root_risk: float) -> float:
+    """So that links which differ only by rounding are tied, and the upper or earlier one goes first."""
+    digits, exponent = math.frexp(alpha)
+    return math.ldexp(np.rint(digits * 2**32), exponent) if alpha > SAME_ALPHA * root_risk else 0.0
 
 
 @kernel
@@ -111,8 +124,9 @@ def _weakest_links(
         queued, turn = heapq.heappop(queue)
         at = above = order[turn]
         alpha = fixed[at] if len(fixed) else (risk[at] - below[at]) / (leaves[at] - 1)
-        if leaves[at] > 1 and alpha > queued:
-            heapq.heappush(queue, (alpha, turn))
+        rank = _rounded(alpha, risk[0])
+        if leaves[at] > 1 and rank > queued:
+            heapq.heappush(queue, (rank, turn))
             continue
         while above >= 0 and leaves[above] > 1:
             above = nodes[above].parent

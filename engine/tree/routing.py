@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Ints32, Record, Records, int64, uint64
-from engine.growth.impurity import majority
 from engine.jit import helper, in_parallel, inlined, kernel
 from engine.tree.codes import SHARE, STAY, State
+from engine.tree.deciding import MAJORITY, Choice, DecisionRule, verdict
 from engine.tree.log import Tree
 
 UNPLACED = -9
@@ -160,7 +160,7 @@ def _arrivals(
     while True:  # shared rows arrive more than once, so a second try may be needed
         rows, reached, parts, count = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room), 0
         for row in range(attributes.shape[1]):
-            y, whole = target[row] if len(target) else np.nan, size[row] if len(size) else 1.0
+            y, whole = target[row] if len(target) else np.nan, size_of(size, row)
             for i in range(descend(nodes, routes, attributes, row, y, int64(0), whole, leads_on, walk) if whole else 0):
                 if is_wanted[visited[i]]:
                     if count < room:
@@ -199,9 +199,10 @@ def add_answer(blend: Floats, node: Record, stats: Floats, part: float, n_classe
         blend[label] += part * (stats[node.answer, label] / total)
 
 
-@helper
-def verdict(blend: Floats, n_classes: int) -> float:
-    return float(majority(blend)) if n_classes else float(blend[0])
+@inlined
+def size_of(size: Floats, row: int) -> float:
+    """`size` is as `Matrix.size`."""
+    return float(size[row]) if len(size) else 1.0
 
 
 class Predictions(NamedTuple):
@@ -210,11 +211,17 @@ class Predictions(NamedTuple):
     probabilities: Floats  # a column per class, if they were asked for
 
 
-def predict(tree: Tree, attributes: Floats, n_classes: int, probabilities: bool = False) -> Predictions:
+def predict(
+    tree: Tree, attributes: Floats, n_classes: int, probabilities: bool = False, rule: DecisionRule = MAJORITY
+) -> Predictions:
+    """`rule` is the one that the tree was grown with."""
     rows = attributes.shape[1]
     out = Predictions(np.empty(rows), np.empty(rows, np.int32), np.zeros((rows, n_classes * probabilities)))
     cells = 10 * rows if len(tree.nodes) > FEW_NODES else rows // 2
-    in_parallel(_predict, cells, tree.nodes, tree.routes, tree.stats, attributes, n_classes, *out)
+    stats = rule.counts(tree.stats) if probabilities else rule.blended(tree.stats)
+    in_parallel(_predict, cells, tree.nodes, tree.routes, stats, attributes, n_classes, rule.choice, *out)
+    if probabilities and rule.is_majority and rule.weights is not None:  # the class still goes by weight
+        return out._replace(value=predict(tree, attributes, n_classes).value)
     return out
 
 
@@ -227,6 +234,7 @@ def _predict(
     stats: Floats,
     values: Floats,
     n_classes: int,
+    choice: Choice,
     predicted: Floats,
     reached: Ints32,
     probabilities: Floats,
@@ -252,7 +260,7 @@ def _predict(
         for i in range(last, count):
             if taken[i] == STAY:
                 add_answer(blend, nodes[visited[i]], stats, visited_part[i], n_classes)
-        predicted[row] = verdict(blend, n_classes)
+        predicted[row] = verdict(blend, n_classes, choice)
         for label in range(probabilities.shape[1]):
             probabilities[row, label] = blend[label]
 

@@ -101,7 +101,7 @@ def admissible(entries: Ints, size: Floats, n_classes: int, node: Parent, params
             known -= 1 - size[position_of(entry)]
         scaled = SIDE_SHARE * known / n_classes
         least = least if scaled < least + SIZE_TOLERANCE else min(scaled, MAX_SIDE)
-        if len(entries) < 2 * least - SIZE_TOLERANCE:
+        if known < 2 * (least - SIZE_TOLERANCE):
             return 0, 0
     low, high, left, right = -1, len(entries), 0.0, 0.0
     while low + 1 < len(entries) and (low < 0 or left < least - SIZE_TOLERANCE):

@@ -12,9 +12,10 @@ from tests.engine.models import grown
 PRUNERS = (Pruner(method="reduced_error"),)
 
 
-def errors(model):
-    held = model.task.parts["validation"]
-    return row_losses(model.route(held.attributes).value, held.target, held.n_classes).sum()
+def errors(model, weighted=True):
+    held, weights = model.task.parts["validation"], model.task.training.class_weight
+    wrong = row_losses(model.route(held.attributes).value, held.target, held.n_classes)
+    return wrong @ weights[held.target.astype(int)] if weighted and held.n_classes else wrong.sum()
 
 
 def real_gains(model):
@@ -27,7 +28,8 @@ def test_the_previewed_change_is_the_real_one(overgrown):
         gains = validation_errors(model).gain
         for node, gain in real_gains(model).items():
             assert gains[node] == pytest.approx(gain, abs=1e-8)
-            assert model.toggled_at(node).losses("validation")[-1] == pytest.approx(errors(model) - gain, abs=1e-8)
+            cut = model.toggled_at(node)
+            assert cut.losses("validation")[-1] == pytest.approx(errors(cut, weighted=False), abs=1e-8)
 
 
 def test_it_takes_the_best_cut_until_any_would_do_harm(overgrown):
@@ -40,7 +42,7 @@ def test_it_takes_the_best_cut_until_any_would_do_harm(overgrown):
     assert [step.node for step in steps] == [node for node, _ in cuts]
     gains = [step.figures["subtree_errors"] - step.figures["leaf_errors"] for step in steps]
     assert gains == pytest.approx([gain for _, gain in cuts], abs=1e-8)
-    assert (np.diff(pruned.losses("validation")[overgrown.tree.step :]) <= 1e-9).all()
+    assert (np.diff([errors(pruned.at(step)) for step in range(overgrown.step, pruned.step + 1)]) <= 1e-9).all()
 
 
 def test_slices_change_nothing(overgrown, monkeypatch):

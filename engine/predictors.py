@@ -72,7 +72,7 @@ class TreePredictor:
         return np.flatnonzero(np.bincount(tree.routes["attribute"][routes], minlength=count)[:count])
 
     def predict(self, values: Floats, probabilities: bool = False) -> Predictions:
-        return predict(self.tree, values, len(self.task.classes), probabilities)
+        return predict(self.tree, values, len(self.task.classes), probabilities, self.task.rule)
 
     def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:
         row, node, detour, stand_in = detours(self.tree, values).T

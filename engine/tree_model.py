@@ -189,7 +189,7 @@ class TreeModel(Model):
 
     def scores(self, part: Part) -> Floats:
         """Accuracy, or RMSE, after each step. The part must have rows."""
-        scores: Floats = self.task.target.score(self.losses(part) / len(self.task.parts[part]))
+        scores: Floats = self.task.target.score(self.losses(part) / self.task.parts[part].n)
         return scores
 
     def score(self, part: Part, step: int = -1) -> float:

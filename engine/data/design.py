@@ -59,7 +59,7 @@ def design(
         raise Refusal(f"Every row that has a {quoted(name)} has a weight of 0, or none. Choose another weight.")
     chosen, roles = _held_out(asked, by, counted, sizes, 0 if whole else rows, files)
     if by is None or by.kind == "nominal":
-        _draw(roles, [*columns.values(), target], chosen, asked.seed or 0)
+        _draw(roles, [*columns.values(), target], sizes, chosen, asked.seed or 0)
     has_validation = "validation" in files or bool((roles == Role.VALIDATION).any())
     if not has_validation:
         chosen["validation"] = 0.0
@@ -108,11 +108,11 @@ def _held_out(
     return {**asked.held_out(0, files), "partition": partition}, by_labels(by, usable, partition)
 
 
-def _draw(roles: Roles, columns: list[Column], shares: dict[str, Any], seed: int) -> None:
+def _draw(roles: Roles, columns: list[Column], sizes: Floats, shares: dict[str, Any], seed: int) -> None:
     """Hold out these shares of the training rows, at random. The last column is the target."""
     if shares["validation"] or shares["test"]:
         rows, target = np.flatnonzero(roles == Role.TRAIN), columns[-1]
-        copies = copy_groups([column.values for column in columns])
+        copies = copy_groups([column.values for column in columns], sizes)
         groups, regression = None if copies is None else copies[rows], target.kind == "numeric"
         roles[rows] = hold_out(target.values[rows], regression, shares["validation"], shares["test"], seed, groups)
 

@@ -1,5 +1,6 @@
 """What a run's user should know about its rows before trusting a score."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING
@@ -21,7 +22,7 @@ NAMES: dict[Part, str] = {"train": "training", "validation": "validation", "test
 def notes_on(task: "Task") -> list[str]:
     on_files = [*task.doubts, *(note for part in task.files for note in _on_file(task, part))]
     notes = task.overlap, task.test_overlap, _by_column(task), _copies(task), *on_files, _no_target(task)
-    return [note for note in dict.fromkeys((*notes, _unplaced(task), _rare_classes(task))) if note]
+    return [note for note in dict.fromkeys((*notes, *_on_weights(task), _unplaced(task), _rare_classes(task))) if note]
 
 
 def overlap_of(task: "Task", part: Part) -> str | None:
@@ -83,7 +84,8 @@ def _by_column(task: "Task") -> str | None:
 def _copies(task: "Task") -> str | None:
     if (copies := task.copies) is None:
         return None
-    count = np.count_nonzero(copies != np.arange(len(copies)))
+    if not (count := np.count_nonzero(copies != np.arange(len(copies)))):  # only those that a weight stands for
+        return None
     where = "in every fold" if task.overlap or task.settings.hold_out_by else "in the hold-out and in every fold"
     return (
         f"{count:,} rows are copies of other rows in the columns used, more than chance explains. "
@@ -111,6 +113,19 @@ def _on_file(task: "Task", part: Part) -> list[str]:
 def _no_target(task: "Task") -> str | None:
     dropped = int(np.isnan(task.target.values).sum())
     return f"Left out: {counted(dropped, 'row')} with no {quoted(task.target.name)}." if dropped else None
+
+
+def _on_weights(task: "Task") -> Iterator[str]:
+    if not task.weight_name:
+        return
+    name, train = quoted(task.weight_name), task.parts["train"]
+    if rows := int(np.count_nonzero(~np.isnan(task.target.values) & (task.sizes == 0))):
+        yield f"Left out: {counted(rows, 'row')} whose {name} is 0 or blank."
+    if train.n < len(train) / 2:
+        yield (
+            f"By {name}, the {len(train):,} training rows count as only {train.n:,.3g}, in size limits, tests and "
+            "pruning too. If they are survey weights, scale them to average 1."
+        )
 
 
 def _unplaced(task: "Task") -> str | None:

@@ -8,12 +8,13 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.column import Column
-from engine.data.copies import copy_groups
+from engine.data.copies import Copies, find_copies
 from engine.data.matrix import Kind, Matrix
 from engine.data.notes import notes_on, overlap_of, unknown_classes
 from engine.data.sampling import PARTS, Part, Roles
 from engine.data.table import Table
 from engine.data.target import class_counts, target_of, usual_positive
+from engine.data.units import Units
 from engine.data.weights import frequencies
 from engine.errors import Refusal
 from engine.growth.entries import MAX_CLASSES
@@ -21,6 +22,7 @@ from engine.growth.parameters import NO_LIMIT, Criterion
 from engine.growth.training import Training
 from engine.memo import Memo, cached_property
 from engine.text import listed, quoted, unknown_column
+from engine.tree.deciding import DecisionRule
 
 if TYPE_CHECKING:  # Settings imports the pruning methods, which import this
     from engine.settings import MetricName, Settings
@@ -82,7 +84,21 @@ class Task:
         train = self.parts["train"]
         max_nodes = min(limits.max_nodes, MAX_STATS // max(len(self.classes), 1))
         params = settings.parameters(train.n, any(np.isnan(column).any() for column in train.attributes), max_nodes)
-        self.training = Training(train, params, self._class_weight())
+        weights = self._class_weight()
+        real = weights if settings.convention == "textbook" else None  # the other tools report weighted shares
+        cutoff, positive = (settings.cutoff, self.positive) if len(self.classes) == 2 else (None, None)
+        self.training: Training = Training(
+            train, params, weights, rule=DecisionRule(self.costs, cutoff, positive or 0, real)
+        )
+
+    @property
+    def weight_name(self) -> str | None:
+        return next((name for name, kind in self.settings.columns.items() if kind == "weight"), None)
+
+    @property
+    def rule(self) -> DecisionRule:
+        """How its model comes to probabilities and a class."""
+        return self.training.rule
 
     def with_settings(self, settings: "Settings") -> "Task":
         """The same rows under other settings, which are in force."""
@@ -129,8 +145,8 @@ class Task:
     @cached_property
     def baseline_losses(self) -> dict[Part, float]:
         """Wrong rows, or the sum of squared errors, of the training rows' most common class or mean."""
-        guess = np.array(self.target.baseline(self.parts["train"].target))
-        return {part: float(self.target.losses(guess, data.target).sum()) for part, data in self.parts.items()}
+        guess = np.array(self.target.baseline(self.parts["train"].target, self.parts["train"].sizes))
+        return {part: data.total(self.target.losses(guess, data.target)) for part, data in self.parts.items()}
 
     @property
     def metric(self) -> "MetricName":
@@ -176,7 +192,15 @@ class Task:
     @property
     def copies(self) -> Ints | None:
         """For each row of the table, the first of which it is a copy. None unless the table has copies."""
-        return self.memo.fetch("copies", lambda: copy_groups(self.values))
+        return copies.first if (copies := self._copies) else None
+
+    @property
+    def _copies(self) -> Copies | None:
+        return self.memo.fetch("copies", lambda: find_copies(self.values, self.sizes))
+
+    def units(self, rows: Ints) -> Units:
+        """What folds and samples of these rows of the table are made of."""
+        return Units.of(self.sizes, rows, self._copies)
 
     def groups(self, rows: Ints) -> Ints | None:
         """Which of these rows of the table must stay together."""
@@ -233,7 +257,8 @@ class Task:
     def _class_weight(self) -> Floats | None:
         weights = self.settings.class_weight
         if weights == "balanced":
-            counts = np.bincount(self.parts["train"].target.astype(np.int64), minlength=len(self.classes))
-            balanced: Floats = counts.sum() / (len(counts) * np.maximum(counts, 1))
+            train = self.parts["train"]
+            counts = np.bincount(train.target.astype(np.int64), train.sizes, len(self.classes))
+            balanced: Floats = counts.sum() / (len(counts) * np.where(counts, counts, 1))
             return balanced
         return np.array([weights.get(label, 1.0) for label in self.classes]) if isinstance(weights, dict) else None

@@ -81,7 +81,9 @@ class Node(NamedTuple):
     @property
     def probabilities(self) -> dict[str, float] | None:
         """An empty node answers as its parent does."""
-        return self.task.target.probabilities(self.tree.stats[self.tree.nodes[self.id]["answer"]])
+        return self.task.target.probabilities(
+            self.task.rule.counts(self.tree.stats[self.tree.nodes[self.id]["answer"]])
+        )
 
     @property
     def test(self) -> Condition | None:

@@ -20,6 +20,7 @@ class Action(IntEnum):
     DROP = 6  # rule post-pruning drops a precondition
     JOIN = 7  # a grown member gets its vote or its leaves' values, and from then on counts in its ensemble
     KEEP = 8  # an ensemble ends at its best round
+    SMOOTH = 9  # every node's answer is shrunk towards its parent's
 
 
 class Reason(IntEnum):

@@ -122,6 +122,15 @@ class Tree:
         return int((self.steps["action"] <= int(Action.LEAF)).nonzero()[0][-1])
 
     @property
+    def last_changed(self) -> Ints:
+        """By node: the step that last changed more of it than its smoothing."""
+        if not (is_smoothing := self.steps["action"] == int(Action.SMOOTH)).any():
+            return self.nodes["step"]
+        records, steps = self.records, np.zeros(len(self.nodes), np.int64)
+        np.maximum.at(steps, records["id"], records["step"] * ~is_smoothing[records["step"]])
+        return steps
+
+    @property
     def nbytes(self) -> int:
         return self.nodes.nbytes + self.steps.nbytes + self.records.nbytes + self.stats.nbytes + self.routes.nbytes
 

@@ -71,7 +71,7 @@ async def upload_dataset(
     file: UploadFile,
     options: Options = None,
 ) -> Dataset:
-    """Read a CSV, TSV, Excel or ARFF file."""
+    """Read a CSV, TSV, Excel, Parquet or ARFF file, which may be gzipped."""
 
     def read(_: Job) -> Dataset:
         with file_turn(file.size):

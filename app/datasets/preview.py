@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.datasets.reading import ColumnInfo, FileTable, ReadOptions
+from app.datasets.reading.names import LONGEST_NAME
+from app.datasets.reading.orders import likely_order
 from app.datasets.service import DatasetInfo
 from app.datasets.upload import Reading, lines
 from app.errors import NotFound
@@ -23,7 +25,7 @@ from engine import Algorithm, EnsembleMethod, Kind
 router = APIRouter(prefix="/data/{dataset_id}")
 
 FIRST_ROWS, FIRST_COLUMNS = 6, 40
-MOST_ORDERED = 500  # labels that a person can be asked to put in order
+MOST_ORDERED = 490  # labels to put in order: each takes two of a form's 1,000 fields
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,19 @@ class Preview:
             return " · ".join(labels)
         return f"{labels[0].partition(' to ')[0]} to {labels[-1].rpartition(' to ')[2]}"
 
-    def shown(self, template: str, algorithm: str = "cart") -> Response:
+    def kinds(self, column: ColumnInfo) -> list[tuple[Kind, str]]:
+        is_target = column.name == self.data.about.target
+        is_amount = column.can_be_numeric and self.table.reading(column.name).form.holds == "number"
+        choices: list[tuple[Kind, str, bool]] = [
+            ("numeric", "Date" if column.is_date else "Numeric", column.can_be_numeric),
+            ("nominal", "Nominal", True),
+            ("ordinal", "Ordinal", True),
+            ("ignore", "Left out", not is_target),
+            ("weight", "Weight", is_amount and not is_target),
+        ]
+        return [(kind, name) for kind, name, is_offered in choices if is_offered]
+
+    def shown(self, template: str, algorithm: str = "cart", asking: int | None = None) -> Response:
         about, table = self.data.about, self.table
         target = table.info(about.target)
         usual = RunSettings.resolver({}, regression=target.kind == "numeric")
@@ -73,18 +87,22 @@ class Preview:
             algorithm=algorithm if any(algorithm in group for group in able.values()) else "cart",
             names=table.names[:FIRST_COLUMNS],
             rows=[(number, cells[:FIRST_COLUMNS]) for number, cells in zip(table.row_numbers, first, strict=False)],
+            asking=asking,
             editable=table.is_editable,
             flagged={finding.column: finding.code for finding in about.findings[::-1] if finding.level == "check"},
         )
 
-    def reread(self, options: ReadOptions, algorithm: str) -> Response:
+    def reread(self, options: ReadOptions, algorithm: str, asking: int | None = None) -> Response:
+        """`asking` is the position of a column whose dialog comes next."""
         data = self.data
         if options != data.about.options:
             data = self.app.datasets.reread(self.caller.ensure(), data.id, options)
         new = Preview(self.request, self.app, self.caller, data)
         if is_htmx(self.request):
-            return new.shown("datasets/preview_body.html", algorithm)
-        return redirect(self.request, new.url("preview"))
+            return new.shown("datasets/preview_body.html", algorithm, asking)
+        return redirect(
+            self.request, new.url("preview") if asking is None else new.url("column_dialog", position=asking)
+        )
 
 
 def _preview(request: Request, app: App, caller: Caller, dataset_id: str) -> Preview:
@@ -118,7 +136,9 @@ def start_run(upload: OpenPreview, algorithm: Chosen = "cart") -> Response:
 
 @router.post("/target")
 def choose_target(upload: OpenPreview, target: Annotated[int, Form()], algorithm: Chosen = "cart") -> Response:
-    return upload.reread(upload.data.about.options.merged({"target": upload.column(target).name}), algorithm)
+    options, column = upload.data.about.options, upload.column(target)
+    options = _setting(options, column.name, kinds=None) if column.kind == "weight" else options
+    return upload.reread(options.merged({"target": column.name}), algorithm)
 
 
 @router.post("/findings/{finding}/fixes/{fix}")
@@ -133,22 +153,30 @@ def apply_fix(upload: OpenPreview, finding: int, fix: int, algorithm: Chosen = "
 def choose_kind(
     upload: OpenPreview, position: int, kind: Annotated[Kind, Form()], algorithm: Chosen = "cart"
 ) -> Response:
+    """Numbers and dates have an order. That of labels is guessed, and then asked for."""
     about, name = upload.data.about, upload.column(position).name
-    options = _setting(about.options, name, kinds=kind, orders=kind == "ordinal" and about.options.orders.get(name))
-    return upload.reread(options.merged({"target": about.target}), algorithm)
+    order = likely_order(upload.table, name) if kind == "ordinal" and upload.table.reading(name).labels else None
+    options = about.options
+    for other in about.columns:
+        if other.kind == kind == "weight":
+            options = _setting(options, other.name, kinds=None)
+    options = _setting(options, name, kinds=kind, orders=order).merged({"target": about.target})
+    return upload.reread(options, algorithm, asking=position if order else None)
 
 
 @router.get("/columns/{position}")
 def column_dialog(upload: OpenPreview, position: int) -> Response:
     column, options = upload.column(position), upload.data.about.options
-    ordered = column.kind == "ordinal" and column.distinct <= MOST_ORDERED
+    labels = upload.table.column(column.name).labels if column.kind == "ordinal" else ()
     return page(
         upload.request,
         "datasets/column.html",
         upload=upload,
         position=position,
         column=column,
-        labels=upload.table.column(column.name).labels if ordered else (),
+        longest_name=LONGEST_NAME,
+        labels=labels if len(labels) <= MOST_ORDERED else (),
+        ends=labels[:1] + labels[-1:],
         missing=options.missing_in.get(column.name, []),
         not_missing=options.not_missing.get(column.name, []),
     )
@@ -158,6 +186,7 @@ def column_dialog(upload: OpenPreview, position: int) -> Response:
 def change_column(
     upload: OpenPreview,
     position: int,
+    new_name: Annotated[list[str] | None, Form(alias="name")] = None,  # a list, since a blank would pass for absent
     missing: Annotated[str, Form()] = "",
     not_missing: Annotated[str, Form()] = "",
     label: Annotated[list[int] | None, Form()] = None,  # positions in the present order, each with its new rank
@@ -170,7 +199,7 @@ def change_column(
         labels, ranks = upload.table.column(name).labels, dict(zip(label, rank, strict=False))
         order = sorted(range(len(labels)), key=lambda at: ranks.get(at, at))
         options = _setting(options, name, orders=[labels[at] for at in order])
-    return upload.reread(options, algorithm)
+    return upload.reread(options.renamed({name: new_name[0]} if new_name else {}), algorithm)
 
 
 @router.post("/sheet")

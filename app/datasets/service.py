@@ -22,7 +22,7 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.schema import UNSTORABLE
 from app.web.jobs import SMALL_CELLS, current_job
-from engine import Input, Part, unknown_column
+from engine import Input, Part, forms, unknown_column
 
 COMPANION = ".validation"  # after an example's id, it names the validation table that comes with it
 LONGEST_NAME = 120
@@ -89,15 +89,14 @@ class Datasets:
 
     def held_out_tables(self, settings: RunSettings) -> dict[Part, FileTable]:
         """Of a run that the caller may open: the columns that it uses of its validation and test files."""
-        names = file_columns(dict(settings))
-        return {part: self._part(file, self._matching(file, names)) for part, file in settings.files.items()}
+        return {part: self._part(file, self._matching(file, dict(settings))) for part, file in settings.files.items()}
 
     def check_files(self, owner: str, settings: RunSettings) -> None:
         """A new run may validate and test only on columns that its owner can see already. Weights may be lacking."""
         for dataset_id in settings.files.values():
             visible = [column.name for column in self.get(owner, dataset_id).about.columns]
             for name in file_columns(dict(settings)):
-                found = self._whole(dataset_id).match(name)
+                found = self._whole(dataset_id).match(*self._whole(settings.dataset).known_as(name))
                 if found not in visible and (found or settings.columns[name] != "weight"):
                     raise unknown_column(name, visible)
 
@@ -188,12 +187,13 @@ class Datasets:
             if run.dataset == dataset_id:
                 names.update(run.settings["columns"])
             if dataset_id in (run.validation_dataset, run.test_dataset):
-                names.update(self._matching(dataset_id, file_columns(run.settings)))
+                names.update(self._matching(dataset_id, run.settings))
         return names
 
-    def _matching(self, dataset_id: str, names: Iterable[str]) -> set[str]:
-        """A validation or test table may spell a name otherwise."""
-        return {found for found in map(self._whole(dataset_id).match, names) if found is not None}
+    def _matching(self, dataset_id: str, settings: Mapping[str, Any]) -> set[str]:
+        """A run's columns in its validation or test table, which may spell them otherwise or have their old names."""
+        names = list(map(self._whole(settings["dataset"]).known_as, file_columns(settings)))
+        return set(forms.match_columns(names, self._whole(dataset_id).names).values())
 
     def _part(self, dataset_id: str, names: Collection[str]) -> FileTable:
         whole = self._whole(dataset_id)

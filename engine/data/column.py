@@ -32,9 +32,20 @@ class Column:
     labels: tuple[str, ...] = ()
     form: Form = field(default_factory=Form)
     given: tuple[object, ...] = ()  # the labels as a frame had them, which need not be text
+    renamed_from: str | None = None
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
+
+    @property
+    def source_name(self) -> str:
+        """Its name in the file that it came from, and so in the database behind that file."""
+        return self.renamed_from or self.name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What another table may call it."""
+        return (self.name, self.renamed_from) if self.renamed_from else (self.name,)
 
     @property
     def is_date(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -85,6 +85,12 @@ def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
         alike.setdefault(name_key(name), []).append(name)
     found = ((name, [name] if name in exact else alike.get(name_key(name), [])) for name in wanted)
     return {name: matches[0] for name, matches in found if len(matches) == 1}
+
+
+def match_columns(columns: Sequence[Sequence[str]], names: Iterable[str]) -> dict[str, str]:
+    """The same for columns that go by several names each, of which the first is preferred, and is the key."""
+    found = match_names((name for each in columns for name in each), names)
+    return {each[0]: found[name] for each in columns for name in reversed(each) if name in found}
 
 
 def is_quantity(cell: str | None) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.column import Column, Kind
-from engine.data.forms import match_names
+from engine.data.forms import match_columns
 from engine.data.numerals import is_whole
 from engine.errors import Refusal
 from engine.text import listed, quoted, unknown_column
@@ -54,9 +54,13 @@ class Table:
             raise unknown_column(name, self.names)
         return self._index[name]
 
-    def match(self, name: str) -> str | None:
-        """The column of this name, or else the only one that differs from it in case, spacing or underscores."""
-        return name if name in self._index else match_names([name], self._index).get(name)
+    def known_as(self, name: str) -> tuple[str, ...]:
+        return self._columns[self.position(name)].names
+
+    def match(self, name: str, *others: str) -> str | None:
+        """The column of this name, or else the only one that differs from it in case, spacing or underscores.
+        Failing that, the same for its other names."""
+        return name if name in self._index else match_columns([(name, *others)], self._index).get(name)
 
     def column(self, name: str, kind: Kind | None = None, order: Sequence[str] | None = None) -> Column:
         """The column as `kind`. An ordinal one has its labels in the `order` given, or else its usual one."""
@@ -71,7 +75,7 @@ class Table:
 
     def encoded(self, like: Column) -> Encoded:
         """This table's column of the same name, in the values of another table's."""
-        own = self._columns[self.position(self.match(like.name) or like.name)]
+        own = self._columns[self.position(self.match(*like.names) or like.name)]
         if own.kind == like.kind == "numeric":
             if own.form.holds != like.form.holds and not np.isnan(own.values).all():
                 raise Refusal(like.complaint(own.spell(np.nanmax(own.values))))

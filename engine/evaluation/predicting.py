@@ -29,14 +29,14 @@ def encoded_batches(model: Model, rows: Sequence[Mapping[str, Cell]]) -> Iterato
     An absent column is missing. An unknown one is refused, since a misspelt name would pass for that.
     """
     task, named = model.task, {name for row in rows for name in row}
-    if unknown := named.difference(task.table.names):
+    if unknown := named.difference(task.table.names, (column.source_name for column in task.attributes)):
         raise unknown_column(min(unknown), [column.name for column in task.attributes])
     if len(named) * len(rows) > task.limits.max_cells:
         raise TooLarge(f"These rows make a table of over {task.limits.max_cells:,} cells. Send fewer at a time.")
     given = {
-        attribute: column.encode([row.get(column.name) for row in rows])
+        attribute: column.encode([row.get(column.name, row.get(column.source_name)) for row in rows])
         for attribute, column in enumerate(task.attributes)
-        if column.name in named
+        if not named.isdisjoint(column.names)
     }
     path = int(model.tree.nodes["depth"].max()) if isinstance(model, TreeModel) else 0
     size = max(BATCH_FIGURES // (len(task.attributes) + len(task.classes) + path), 1)

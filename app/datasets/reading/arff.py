@@ -13,6 +13,7 @@ import numpy as np
 from app.config import ReadLimits
 from app.datasets.reading.grid import Grid, gather
 from app.datasets.reading.model import ReadOptions
+from app.datasets.reading.names import tidy_names
 from app.errors import Refusal
 from engine import quoted
 
@@ -36,7 +37,11 @@ def read_arff(text: str, limits: ReadLimits) -> Grid:
             yield _row(number, line, list(zeros.values()) if line[0] == "{" else None, len(zeros))
 
     cells, _ = gather(rows(), limits)
-    for name, column in zip(zeros, cells[1:].get_columns(), strict=True):
+    if cells.width > len(zeros):  # some rows have a weight, and that of the others is 1
+        name = tidy_names([*zeros, "weight"])[0][-1]
+        cells = cells.with_columns(cells.to_series(len(zeros)).fill_null("1").scatter(0, name))
+        declared = declared.merged({"kinds": {name: "weight"}})
+    for name, column in zip(zeros, cells[1:].get_columns(), strict=False):
         if name in declared.orders:
             allowed = column.str.strip_chars().is_in([*declared.orders[name], "?"]).fill_null(True)
             if not allowed.all():
@@ -81,9 +86,14 @@ def _header(lines: Iterator[tuple[int, str]], limits: ReadLimits) -> tuple[dict[
 
 
 def _row(number: int, line: str, zeros: list[str | None] | None, width: int) -> list[str | None]:
+    """Its values, and after them its weight if it has one."""
     tokens = _tokens(line) if NOT_PLAIN.search(line) else line.split(",")
-    if "{" in tokens[1:]:
-        raise Refusal(f"Line {number} gives its row a weight, which cannot be read. Remove the weight in braces.")
+    if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:
+        return [*_values(number, tokens[:-3], zeros, width), tokens[-2]]
+    return _values(number, tokens, zeros, width)
+
+
+def _values(number: int, tokens: list[str], zeros: list[str | None] | None, width: int) -> list[str | None]:
     if zeros is None:
         tokens = tokens[:-1] if tokens[width:] == [""] else tokens  # Weka allows a comma at the end
         if len(tokens) != width:

@@ -282,7 +282,7 @@ def serial_dates(draft: Draft) -> None:
     if draft.form.holds != "number" or draft.form.unit or draft.kind != "numeric" or draft.distinct <= FEW_VALUES:
         return
     low, high = draft.levels[[0, -1]]
-    is_narrow = high - low < 5 * 365 or re.search("date|day", draft.name.lower())
+    is_narrow = high - low < 5 * 365 or re.search("date|day", draft.source_name.lower())
     if SERIAL_DATES[0] <= low and high < SERIAL_DATES[1] and is_narrow and (draft.levels % 10).any():
         date = np.datetime64("1899-12-30") + np.timedelta64(int(low), "D")
         message = f"{quoted(draft.name)} may hold dates as a spreadsheet counts them: {int(low)} would be {date}."

@@ -1,12 +1,11 @@
-"""Columns that name or count rows rather than describe them. Distinct numbers alone are never a reason: prices are."""
+"""Columns that name or number rows rather than describe them. Distinct numbers alone are never a reason: prices are."""
 
 import re
 from collections.abc import Callable
 
 import numpy as np
-import polars as pl
 
-from app.datasets.reading.draft import FEW_VALUES, Draft
+from app.datasets.reading.draft import Draft
 from engine import numerals
 
 ID_NAME = re.compile(
@@ -21,11 +20,10 @@ CODE_NAME = re.compile(
     r"|.+ (?:no|nr|num|number|code|key|ref)|\w{3,}(?:no|nr)|code|ref|reference|ssn|mrn|sku|isbn|phone"
 )
 COUNTER_NAME = re.compile(r"|no|nr|num|number|row|day|case|obs|example|instance|record|sample|order")
-INDEX_NAME = re.compile("rownames|unnamed 0")
+INDEX_NAME = re.compile("rownames|unnamed 0|index level 0")
 MEASURE_NAME = re.compile(
     r"\b(?:years?|age|time|timestamp|date|weeks?|months?|hours?|x|t|price|amount|cost|value|revenue|sales|income|population)\b"
 )
-COUNT_NAME = re.compile(r"counts?|freq|frequency|frequencies|n|cases|weight|wt|anzahl|(?:number|count) of \w+")
 
 NEARLY_ALL = 0.9
 FEWEST_IN_SERIES = 4
@@ -36,12 +34,12 @@ PROSE_WORDS = 4
 
 
 def is_named_so(draft: Draft, _: int) -> bool:
-    if draft.distinct < 3 or not (draft.labels is not None or _is_whole(draft)):
+    if draft.distinct < 3 or not (draft.labels is not None or is_whole(draft)):
         return False
-    name = _words(draft.name)
+    name = name_words(draft)
     if ID_NAME.fullmatch(name) or NUMBERED_NAME.fullmatch(name):
         return 2 * draft.distinct >= draft.cells.count()
-    return bool(CODE_NAME.fullmatch(name) or draft.name.endswith("#")) and _nearly_all_differ(draft)
+    return bool(CODE_NAME.fullmatch(name) or draft.source_name.endswith("#")) and _nearly_all_differ(draft)
 
 
 def is_serial_code(draft: Draft, _: int) -> bool:
@@ -54,8 +52,8 @@ def is_serial_code(draft: Draft, _: int) -> bool:
 
 def is_counter(draft: Draft, position: int) -> bool:
     """1, 2, 3, though some rows are blank or gone. In the first column, it may also have been sorted by another."""
-    name, rows = _words(draft.name), draft.cells.count()
-    if not _is_whole(draft) or not _nearly_all_differ(draft) or MEASURE_NAME.search(name):
+    name, rows = name_words(draft), draft.cells.count()
+    if not is_whole(draft) or not _nearly_all_differ(draft) or MEASURE_NAME.search(name):
         return False
     if INDEX_NAME.fullmatch(name):
         return True
@@ -72,12 +70,12 @@ def is_counter(draft: Draft, position: int) -> bool:
 
 def is_long_code(draft: Draft, _: int) -> bool:
     """Digits padded with zeros, or nine or more and always as many. Amounts are rounder, and vary in length."""
-    if not _is_whole(draft) or not _nearly_all_differ(draft) or draft.distinct < FEWEST_LABELS:
+    if not is_whole(draft) or not _nearly_all_differ(draft) or draft.distinct < FEWEST_LABELS:
         return False
     low, high = (f"{value:.0f}" for value in draft.levels[[0, -1]])
     is_moment = (len(low) in (10, 13, 16, 19) and high[0] == "1") or (len(low) in (12, 14) and low[:2] in ("19", "20"))
     is_long = low.isdecimal() and len(low) == len(high) >= 9 and not is_moment and (draft.levels % 100).any()
-    if is_long and draft.distinct >= FEWEST_ANYWHERE and not MEASURE_NAME.search(_words(draft.name)):
+    if is_long and draft.distinct >= FEWEST_ANYWHERE and not MEASURE_NAME.search(name_words(draft)):
         return True
     return draft.kind == "nominal" and draft.first("^0[0-9]") is not None
 
@@ -108,21 +106,11 @@ def identifier(draft: Draft, position: int) -> str | None:
     return next((why for fits, why in IDENTIFIER_RULES.items() if fits(draft, position)), None)
 
 
-def holds_frequencies(draft: Draft, drafts: list[Draft]) -> bool:
-    """A count beside each combination of a few labels, as in a contingency table."""
-    if not COUNT_NAME.fullmatch(_words(draft.name)) or not _is_whole(draft) or draft.levels[0] < 0:
-        return False
-    others = [other for other in drafts if other is not draft and not other.is_identifier]
-    if len(others) < 2 or any(other.distinct > min(FEW_VALUES, len(draft.cells) // 2) for other in others):
-        return False
-    return draft.levels[-1] > 1 and not pl.DataFrame([other.values for other in others]).is_duplicated().any()
+def name_words(draft: Draft) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", draft.source_name[:100]))).lower()
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]))).lower()
-
-
-def _is_whole(draft: Draft) -> bool:
+def is_whole(draft: Draft) -> bool:
     is_bare = draft.labels is None and draft.form.holds == "number" and not draft.form.unit
     return is_bare and draft.distinct > 0 and bool(np.isfinite(draft.levels).all()) and numerals.is_whole(draft.levels)
 

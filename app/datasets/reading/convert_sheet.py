@@ -1,14 +1,13 @@
-"""A program of its own: a workbook on standard input; a line of JSON, then a sheet as CSV or xlsx, on standard output.
+"""A converter: a workbook on standard input; a line of JSON, then a sheet as CSV or xlsx, on standard output.
 
 calamine allocates a sheet's whole rectangle, however empty, so one stray cell in a small file can ask for gigabytes.
-Running out must end this program and not the server. It imports nothing of the app, so that it starts quickly.
 """
 
 import csv
 import io
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -23,17 +22,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-TOO_MUCH_TEXT = 3  # the exit status
+TOO_MUCH_TEXT = 3  # the exit status that confined.py names
 FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
-def main(to: str, wanted: str | None, most_cells: int, most_text: int, most_memory: int) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        with suppress(ValueError, OSError):  # not every system allows it
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            resource.setrlimit(resource.RLIMIT_AS, (most_memory, most_memory))
+def main(
+    confine: Callable[[int], None], to: str, wanted: str | None, most_cells: int, most_text: int, memory: int
+) -> None:
+    confine(memory)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
     except PasswordError:
@@ -125,7 +121,3 @@ def write_xlsx(name: str, rows: Iterable[list[Any]], left: int) -> None:
                 else:
                     sheet.write(number, column, cell, formats.get(type(cell)))
     sys.stdout.buffer.write(file.getvalue())
-
-
-if __name__ == "__main__":
-    main(*json.loads(sys.argv[1]))

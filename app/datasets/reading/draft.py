@@ -22,6 +22,7 @@ class Draft:
     row_numbers: Ints
     options: ReadOptions
     separator: str | None = None
+    renamed_from: str | None = None
     form: Form = field(init=False)
     cells: pl.Series = field(init=False)  # null where missing
     values: Floats = field(default_factory=lambda: np.empty(0))
@@ -54,8 +55,18 @@ class Draft:
         self.cells = self.form.tidy(self.raw)
 
     @property
+    def source_name(self) -> str:
+        """What rules go by, so that renaming a column changes nothing else."""
+        return self.renamed_from or self.name
+
+    @property
+    def is_weight(self) -> bool:
+        return self.options.kinds.get(self.name) == "weight"
+
+    @property
     def given_kind(self) -> Kind | None:
-        return self.options.kinds.get(self.name)
+        """A weight is read as any numbers are."""
+        return "numeric" if self.is_weight else self.options.kinds.get(self.name)
 
     @property
     def given_markers(self) -> list[str]:
@@ -151,7 +162,7 @@ class Draft:
             form=self.form,
             labels=self.labels,
             order=self.options.orders.get(self.name, []),
-            attribute_kind=given or ("ignore" if self.left_out else self.kind),
+            attribute_kind=self.options.kinds.get(self.name) or ("ignore" if self.left_out else self.kind),
             target_kind=given if given and given != "ignore" else self.target_kind(),
             last_resort=self.is_identifier and not given and self.can_be_included,
             not_numeric=self.not_numeric,

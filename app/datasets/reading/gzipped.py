@@ -28,7 +28,7 @@ def unpacked(content: bytes, name: str, limits: ReadLimits) -> bytes:
     size = rows = 0
     for chunk in _chunks(content, name):
         size += len(chunk)
-        if size > (most := min(limits.bytes, limits.unpacked_bytes)):
+        if size > (most := most_unpacked(limits)):
             raise too_much_text(name, most)
         if b'"' not in chunk and len(chunk) == CHUNK:  # then no line ends inside a cell
             rows += chunk.count(b"\n")
@@ -36,6 +36,11 @@ def unpacked(content: bytes, name: str, limits: ReadLimits) -> bytes:
     file = io.BytesIO()
     file.writelines(_chunks(content, name))
     return file.getvalue()
+
+
+def most_unpacked(limits: ReadLimits) -> int:
+    """Packing a table lets it be no larger than it could be as CSV."""
+    return min(limits.bytes, limits.unpacked_bytes)
 
 
 def too_much_text(name: str, most: int) -> TooLarge:
@@ -49,6 +54,6 @@ def _chunks(content: bytes, name: str) -> Iterator[bytes]:
         with gzip.open(io.BytesIO(content)) as file:
             yield from giving_way(iter(lambda: file.read(CHUNK), b""))
     except EOFError:
-        raise Refusal(f"{name} is a gzip file that is cut short. Download or pack it again.") from None
+        raise Refusal(f"{name} is a compressed file that is cut short. Download or pack it again.") from None
     except (gzip.BadGzipFile, zlib.error):
-        raise Refusal(f"{name} is a gzip file whose data is damaged. Download or pack it again.") from None
+        raise Refusal(f"{name} is a compressed file whose data is damaged. Download or pack it again.") from None

@@ -1,21 +1,25 @@
 """Decide what each column is, and whether it is an attribute unless asked for."""
 
 from app.config import ReadLimits
-from app.datasets.reading.column_rules import holds_frequencies, identifier
+from app.datasets.reading.column_rules import identifier
 from app.datasets.reading.draft import Draft
 from app.datasets.reading.layout import Body
 from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.numeric_columns import Habits, take_as_quantities
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.text_columns import take_as_labels
+from app.datasets.reading.weights import judge_weights
 from app.web.jobs import giving_way
-from engine import forms, quoted
+from engine import forms
 
 
 def read_columns(body: Body, options: ReadOptions, limits: ReadLimits, separator: str | None) -> list[Draft]:
     """Numbers and dates come first: how they mark a gap says whether NA is a label elsewhere."""
     columns = zip(body.names, body.frame, strict=True)
-    drafts = [Draft(name, raw, body.row_numbers, options, separator) for name, raw in giving_way(columns)]
+    drafts = [
+        Draft(name, raw, body.row_numbers, options, separator, body.renamed_from.get(name))
+        for name, raw in giving_way(columns)
+    ]
     found = [read_quantities(draft.cells, draft.never_missing) for draft in giving_way(drafts)]
     habits = Habits.of(found, separator)
     texts, markers = [], set[str]()
@@ -33,7 +37,7 @@ def judge_uses(drafts: list[Draft], body: Body, limits: ReadLimits) -> None:
     for position, draft in giving_way(enumerate(drafts)):
         if draft.labels is None and draft.given_kind in ("nominal", "ordinal") and draft.distinct <= limits.categories:
             draft.take_as_codes()
-        if why := identifier(draft, position):
+        if not draft.is_weight and (why := identifier(draft, position)):
             draft.left_out, draft.is_identifier = why, True
             if not draft.given_kind and len(drafts) > 2:
                 draft.findings.clear()  # how an unused column is spelled matters to nobody
@@ -42,13 +46,4 @@ def judge_uses(drafts: list[Draft], body: Body, limits: ReadLimits) -> None:
         draft.can_be_included = draft.kind == "numeric" or draft.distinct <= limits.categories
         if not draft.can_be_included and not draft.left_out:
             draft.left_out = f"it has {draft.distinct:,} categories, and the limit is {limits.categories:,}"
-    for draft in drafts:
-        if not draft.given_kind and draft.name != draft.options.target and holds_frequencies(draft, drafts):
-            draft.left_out, draft.is_identifier = "it looks like a count of cases", True
-            draft.check(
-                "frequencies",
-                f"{quoted(draft.name)} looks like frequencies: how many cases each row stands for. It is left out, and "
-                f"each row counts once. To learn from all {draft.values[draft.values > 0].sum():,.0f} cases, repeat "
-                "each row that many times.",
-                draft.as_kind("Use it as an ordinary column", "numeric"),
-            )
+    judge_weights(drafts)

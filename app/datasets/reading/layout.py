@@ -10,7 +10,7 @@ import polars as pl
 from app.datasets.reading.grid import Grid
 from app.datasets.reading.header import HEAD_ROWS, Row, Start, find_start
 from app.datasets.reading.model import Finding, ReadOptions, check, fix, note
-from app.datasets.reading.names import joinings, tidy_names
+from app.datasets.reading.names import joinings, tidy_names, with_new_names
 from app.datasets.reading.row_rules import RowRule, Rows, declared, flags_of, not_data
 from app.errors import Refusal
 from engine import Bools, Ints, counted, forms, listed, quoted
@@ -30,6 +30,7 @@ class Body:
     header_row: int = 0
     has_row_names: bool = False  # in a first column, for which the header has no cell
     names: list[str] = field(default_factory=list)  # apart, since polars takes a name such as * for a pattern
+    renamed_from: dict[str, str] = field(default_factory=dict)
     unnamed: set[str] = field(default_factory=set)
     left_out: dict[int, str] = field(default_factory=dict)  # by row number, what to say after "The row"
     declared: ReadOptions = field(default_factory=ReadOptions)  # what the file says of its columns
@@ -65,7 +66,13 @@ def find_body(grid: Grid, options: ReadOptions, long_rows_refused: bool = True) 
     body.findings += _short_rows(body, used[-1] + 1)
     body.frame = body.frame[:, used]
     _name_columns(body, [header[i] for i in used], {code: [row[i] for i in used] for code, row in described.items()})
+    _rename(body, options.renamed({}).rename)
     return body
+
+
+def _rename(body: Body, rename: dict[str, str]) -> None:
+    body.names, body.renamed_from = with_new_names(body.names, rename), {new: old for old, new in rename.items()}
+    body.unnamed, body.declared = {rename.get(name, name) for name in body.unnamed}, body.declared.renamed(rename)
 
 
 def _name_columns(body: Body, header: Row, described: dict[str, Row]) -> None:

@@ -42,7 +42,7 @@ def likely_leaks(table: FileTable, target: str, kinds: Mapping[str, Kind] | None
     screen, sample, leaks = _screen(y), slice(None, None, max(len(y) // SAMPLE_ROWS, 1)), []
     for name, kind in giving_way(attributes.items()):
         info = table.info(name)
-        if kind == "ignore" or info.cannot_split:
+        if kind in ("ignore", "weight") or info.cannot_split:
             continue
         few = info.distinct <= len(rows) // FEWEST_ROWS_PER_RULE
         x = table.contents.values[table.position(name)]

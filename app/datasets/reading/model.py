@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from app.datasets.reading.names import tidy_name
 from engine import DateOrder, DecimalMark, Kind, quoted
 
 RowNumber = Annotated[int, Field(ge=1, lt=2**31)]
@@ -36,6 +37,7 @@ class ReadOptions(Record):
     separator: Literal[",", ";", "\t", "|", " "] | None = None
     header_row: int | None = Field(None, ge=0, lt=2**31, description="The row of column names; 0 if there is none.")
     names: list[str] = Field([], max_length=20_000, description="The columns' names, in place of the header's.")
+    rename: dict[str, str] = Field({}, description="{name in the file: new name}. Other options may use either.")
     drop_rows: list[RowNumber] = Field([], description="Rows to leave out.")
     keep_rows: list[RowNumber] = Field([], description="Rows to keep though they look like totals, units or notes.")
     keep_all_rows: bool = Field(False, description="Take every row under the header as data.")
@@ -49,7 +51,7 @@ class ReadOptions(Record):
     swap_dates: dict[str, bool] = Field({}, description="Whether to swap back the dates that a spreadsheet converted.")
     replace: dict[str, dict[str, str]] = Field({}, description="Cells to respell, by column: {old: new}.")
     case: dict[str, Literal["merge", "apart"]] = Field({}, description="For labels that differ in case or spacing.")
-    kinds: dict[str, Kind] = {}
+    kinds: dict[str, Kind] = Field({}, description="One numeric column may be the `weight`: each row's frequency.")
     orders: dict[str, list[str]] = Field({}, description="The labels of an ordinal column, lowest first.")
     target: str | None = None
 
@@ -57,8 +59,21 @@ class ReadOptions(Record):
         """These options after a fix. Lists and mappings are added to; other values are replaced."""
         kept = self.model_dump()
         if change.keys() & {"sheet", "encoding", "separator", "header_row", "names"}:  # the columns get other names
-            kept = self.model_dump(exclude={"target", "names", *BY_COLUMN})
-        return ReadOptions.model_validate(_merge(kept, change))
+            kept = self.model_dump(exclude={"target", "names", "rename", *BY_COLUMN})
+        added = _rekeyed(change, kept.get("rename", {}))
+        rename = added.pop("rename", {})
+        for name in added.get("orders", ()):  # a new order is no addition to the old
+            kept.get("orders", {}).pop(name, None)
+        return ReadOptions.model_validate(_merge(kept, added)).renamed(rename)
+
+    def renamed(self, more: Mapping[str, str]) -> "ReadOptions":
+        """With these further new names, and with every option naming its columns as they then are called."""
+        in_file = {new: old for old, new in self.rename.items()}
+        rename = self.rename | {in_file.get(name, name): new for name, new in more.items()}
+        rename = {old: tidy_name(new) for old, new in rename.items()}
+        now = {earlier: rename[old] for earlier, old in in_file.items()} | rename
+        changed = {old: new for old, new in rename.items() if old != new}
+        return self.model_copy(update=_rekeyed(dict(self), now) | {"rename": changed})
 
     def named_columns(self) -> list[str]:
         names = [name for option in BY_COLUMN for name in getattr(self, option)]
@@ -76,6 +91,18 @@ BY_COLUMN = (
     "kinds",
     "orders",
 )
+
+
+def _rekeyed(options: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    found = dict(options)
+    for option in found.keys() & BY_COLUMN:
+        keys = [names.get(name, name) for name in found[option]]
+        found[option] = (
+            keys if isinstance(found[option], list) else dict(zip(keys, found[option].values(), strict=True))
+        )
+    if target := found.get("target"):
+        found["target"] = names.get(target, target)
+    return found
 
 
 def _merge(old: Any, new: Any) -> Any:
@@ -109,6 +136,7 @@ class Bar(Record):
 
 class ColumnInfo(Record):
     name: str
+    renamed_from: str | None = Field(None, description="Its name in the file, if it was given another.")
     kind: Kind = Field(description="The kind in force under the default target.")
     natural_kind: Kind = Field(description="Its kind as an attribute when it is included; never ignore.")
     can_be_numeric: bool
@@ -119,6 +147,10 @@ class ColumnInfo(Record):
     distribution: list[Bar] = Field(description="The commonest labels, or ranges of equal width.")
     left_out: str | None = Field(None, description="Why it is not an attribute unless asked for.")
     cannot_split: str | None = None
+
+    @property
+    def source_name(self) -> str:
+        return self.renamed_from or self.name
 
 
 class About(Record):

@@ -45,4 +45,7 @@ def _options(table: FileTable, names: set[str], target: str) -> ReadOptions:
         given = options[option]
         kept = [name for name in given if name in names]
         options[option] = {name: given[name] for name in kept} if isinstance(given, dict) else kept
-    return ReadOptions.model_validate(options | {"target": target})
+    rename = {old: new for old, new in options["rename"].items() if new in names}
+    if options["kinds"].get(target) == "weight":
+        options["kinds"][target] = "numeric"
+    return ReadOptions.model_validate(options | {"target": target, "rename": rename})

@@ -22,6 +22,8 @@ from app.errors import Refusal, TooLarge
 from app.web.jobs import giving_way
 from engine import Column, Floats, Ints, forms, listed
 
+Names = list[tuple[str, ...]]  # for each column that is needed, what the file may call it
+
 MOST_SHEETS = 10  # looked through for the tree's columns
 NINES = ["-99", "-999", "-9999", "-99999"]  # no codes for missing, if training has numbers as low
 
@@ -39,7 +41,8 @@ class NewRows:
 def read_new_rows(
     content: bytes, filename: str, options: ReadOptions, limits: ReadLimits, columns: Sequence[Column]
 ) -> NewRows:
-    grid, body = _having([column.name for column in columns], partial(read_grid, content, filename), options, limits)
+    options = options.renamed({})
+    grid, body = _having([column.names for column in columns], partial(read_grid, content, filename), options, limits)
     numbers = _rows_under_header(grid, body)
     place = np.searchsorted(numbers, body.row_numbers)
     notes = pl.repeat("The row is empty.", len(numbers), dtype=pl.String, eager=True).scatter(place, None)
@@ -66,7 +69,7 @@ def _matched(
     body: Body, columns: Sequence[Column], options: ReadOptions, limits: ReadLimits, separator: str | None
 ) -> list[Matched]:
     """Only the columns that are asked for are read, with the dates, whose order may settle theirs."""
-    names = forms.match_names((column.name for column in columns), body.names)
+    names = forms.match_columns([column.names for column in columns], body.names)
     has_dates = any(column.is_date for column in columns)
     at = [at for at, name in enumerate(body.names) if has_dates or name in names.values()]
     part = replace(body, names=[body.names[i] for i in at], frame=body.frame[:, at])
@@ -102,7 +105,7 @@ def _rows_under_header(grid: Grid, body: Body) -> Ints:
 
 
 def _having(
-    names: list[str], read: Callable[[ReadOptions, ReadLimits], Grid], options: ReadOptions, limits: ReadLimits
+    names: Names, read: Callable[[ReadOptions, ReadLimits], Grid], options: ReadOptions, limits: ReadLimits
 ) -> tuple[Grid, Body]:
     """The first reading of the file that has these columns. If none has, the plain one says what is wrong."""
     grid = None
@@ -127,30 +130,32 @@ def _other_readings(grid: Grid | None, options: ReadOptions, columns: int) -> It
         yield {"separator": "\t"}
 
 
-def _before_scoring(grid: Grid, header_row: int | None, names: list[str]) -> Grid:
+def _before_scoring(grid: Grid, header_row: int | None, names: Names) -> Grid:
     """Without the columns that scoring has added, which would make a total or an empty row look like data."""
     header = grid.cells[(header_row or 1) - 1 :][:1].rows()
     if not header_row or not header or not {"prediction", "leaf", "leaf_rule", "note"} <= set(header[0]):
         return grid
     width = header[0].index("prediction")
-    if len(forms.match_names(names, filter(None, header[0][:width]))) < len(names) or not width:
+    if len(forms.match_columns(names, filter(None, header[0][:width]))) < len(names) or not width:
         return grid
     return replace(grid, cells=grid.cells[:, :width], widths=np.minimum(grid.row_widths, width))
 
 
-def _body(grid: Grid, options: ReadOptions, names: list[str]) -> Body:
+def _body(grid: Grid, options: ReadOptions, names: Names) -> Body:
     """The header is the row that has the names, whatever it looks like."""
     if options.header_row is None and names and not grid.is_named:
         rows = enumerate(grid.cells.head(HEAD_ROWS).rows(), 1)
         filled = {number: list(filter(None, row)) for number, row in rows}
-        named = [number for number, cells in filled.items() if len(forms.match_names(names, cells)) == len(names)]
+        named = [number for number, cells in filled.items() if len(forms.match_columns(names, cells)) == len(names)]
         options = options.model_copy(update={"header_row": max(named, key=lambda at: len(filled[at]), default=None)})
     grid = _before_scoring(grid, options.header_row, names)
     body = find_body(replace(grid), options, long_rows_refused=False)
-    is_numbered = all(re.fullmatch(r"column \d+", name) for name in names)
-    if names and is_numbered and body.header_row and body.unnamed.isdisjoint(names) and options.header_row is None:
+    in_file = [each[-1] for each in names]
+    is_numbered = all(re.fullmatch(r"column \d+", name) for name in in_file)
+    if names and is_numbered and body.header_row and body.unnamed.isdisjoint(in_file) and options.header_row is None:
         body = find_body(replace(grid), options.model_copy(update={"header_row": 0}), long_rows_refused=False)
-    if absent := [name for name in names if name not in forms.match_names(names, body.names)]:
+    found = forms.match_columns(names, body.names)
+    if absent := [name for name, *_ in names if name not in found]:
         raise Refusal(
             f"The model needs {listed(absent, 12)}, but this file's columns are {listed(body.names, 12)}. "
             "Rename or add columns to match. An empty column counts as missing."

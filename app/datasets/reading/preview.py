@@ -24,6 +24,7 @@ def column_info(draft: Draft) -> ColumnInfo:
     constant = "every row has the same value" if draft.distinct == 1 and not missing else None
     return ColumnInfo(
         name=draft.name,
+        renamed_from=draft.renamed_from,
         kind=draft.kind,
         natural_kind=given if given and given != "ignore" else draft.kind,
         can_be_numeric=draft.not_numeric is None,
@@ -38,7 +39,7 @@ def column_info(draft: Draft) -> ColumnInfo:
 
 
 def target_findings(drafts: list[Draft], target: str) -> list[Finding]:
-    last = [draft.name for draft in drafts if draft.distinct][-1]
+    last = [draft.name for draft in drafts if draft.distinct and not draft.is_weight][-1]
     if last == target:
         return []
     message = f"The target is {quoted(target)}, the last usable column, and not {quoted(last)}."
@@ -68,6 +69,6 @@ def use_findings(draft: Draft, column: ColumnInfo, target: str) -> list[Finding]
         found.append(
             check("many_labels", message, fix("Leave it out", kinds={column.name: "ignore"}), column=column.name)
         )
-    elif column.cannot_split:
+    elif column.cannot_split and not draft.is_weight:
         found.append(note("cannot_split", f"{name} cannot split: {column.cannot_split}.", column=column.name))
     return found

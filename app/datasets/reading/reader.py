@@ -10,6 +10,7 @@ from app.datasets.reading.kinds import judge_uses, read_columns
 from app.datasets.reading.layout import Body, find_body
 from app.datasets.reading.leaks import leak_findings
 from app.datasets.reading.model import About, ReadOptions
+from app.datasets.reading.orders import order_findings
 from app.datasets.reading.preview import EXERCISE_ROWS, column_info, target_findings, use_findings
 from app.datasets.reading.sources import read_grid
 from app.datasets.reading.stored import Contents, Head
@@ -25,6 +26,7 @@ def read_table(
     content: bytes, filename: str, options: ReadOptions = DETECT_ALL, limits: ReadLimits = DEFAULT_LIMITS
 ) -> FileTable:
     """Read a file or pasted text. Its kind is told from its content; `filename` is only for messages."""
+    options = options.renamed({})
     grid = read_grid(content, filename, options, limits)
     current_job().give_way()
     body = find_body(grid, options)
@@ -74,6 +76,7 @@ def read_table(
     for name in options.kinds.keys() | options.orders.keys():
         if kinds[name] != "ignore":
             table.column(name)  # a kind or an order that does not fit is refused now, not at the first run
+    findings += order_findings(table)
     findings = sorted(findings + leak_findings(table), key=lambda finding: finding.level != "check")
     about = about.model_copy(update={"findings": findings, "notes": [finding.message for finding in findings]})
     return FileTable(replace(contents, head=head.model_copy(update={"about": about})))
@@ -85,9 +88,12 @@ def in_force(options: ReadOptions, body: Body, limits: ReadLimits) -> ReadOption
     for name in set(options.named_columns()).difference(body.names):
         raise unknown_column(name, body.names)
     declared = body.declared
+    kinds = declared.kinds
+    if "weight" in options.kinds.values() or kinds.get(options.target or "") == "weight":  # the file's own gives way
+        kinds = {name: "ignore" if kind == "weight" else kind for name, kind in kinds.items()}
     return options.model_copy(
         update={
-            "kinds": declared.kinds | dict.fromkeys(options.orders, "ordinal") | options.kinds,
+            "kinds": kinds | dict.fromkeys(options.orders, "ordinal") | options.kinds,
             "orders": declared.orders | options.orders,
             "case": declared.case | options.case,
             "not_missing": {
@@ -103,7 +109,7 @@ def in_force(options: ReadOptions, body: Body, limits: ReadLimits) -> ReadOption
 
 
 def _default_target(drafts: list[Draft]) -> str:
-    filled = [draft for draft in drafts if draft.distinct]
+    filled = [draft for draft in drafts if draft.distinct and not draft.is_weight]
     if not filled:
         raise Refusal("Every cell of the table is missing. Add some data, or change the missing markers.")
     usable = [draft for draft in filled if draft.given_kind != "ignore"] or filled

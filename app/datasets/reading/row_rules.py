@@ -28,7 +28,8 @@ SURVEY_CELL = re.compile(r".*\?|(?:Open-Ended )?Response")
 # Orange's types and roles, with what they say of a column.
 TYPES = {"continuous": None, "c": None, "time": None, "t": None, "discrete": "nominal", "d": "nominal"}
 TYPES |= dict.fromkeys(("string", "s", "text"), "ignore")
-ROLES = {"class": "target", "c": "target"} | dict.fromkeys(("meta", "m", "ignore", "i", "weight", "w"), "ignore")
+ROLES = {"class": "target", "c": "target", "weight": "weight", "w": "weight"}
+ROLES |= dict.fromkeys(("meta", "m", "ignore", "i"), "ignore")
 
 
 class Rows:
@@ -227,7 +228,9 @@ def declared(names: list[str], types: Row, roles: Row) -> ReadOptions:
     kinds: dict[str, Any] = {name: TYPES.get(kind or "c", "nominal") for name, kind in zip(names, types, strict=True)}
     said = {name: ROLES.get(role or "") for name, role in zip(names, roles, strict=True)}
     target = next((name for name in names if said[name] == "target"), None)
-    kinds |= {name: "ignore" for name in names if said[name] == "ignore"}
+    kinds |= {name: "ignore" for name in names if said[name] in ("ignore", "weight")}
+    if weight := next((name for name in names if said[name] == "weight"), None):
+        kinds[weight] = "weight"
     if target and kinds[target]:
         kinds[target] = "nominal"
     return ReadOptions(target=target, kinds={name: kind for name, kind in kinds.items() if kind})
@@ -235,7 +238,7 @@ def declared(names: list[str], types: Row, roles: Row) -> ReadOptions:
 
 def flags_of(header: Row) -> tuple[Row, Row, Row] | None:
     """The names, types and roles in a header such as cD#buy, C#age, which is Orange's other form."""
-    found = [re.fullmatch(r"(?:([cmi]?)([CDST]?)#(?=\S))?(.*)", cell or "", re.DOTALL) for cell in header]
+    found = [re.fullmatch(r"(?:([cmiw]?)([CDST]?)#(?=\S))?(.*)", cell or "", re.DOTALL) for cell in header]
     roles, types, names = zip(*(each.groups("") for each in filter(None, found)), strict=True)
     if sum(map(bool, roles)) + sum(map(bool, types)) < 2:
         return None

@@ -8,12 +8,17 @@ from app.datasets.reading.delimited import read_delimited
 from app.datasets.reading.grid import Grid
 from app.datasets.reading.gzipped import unpacked
 from app.datasets.reading.model import Finding, ReadOptions, check, fix
+from app.datasets.reading.parquet import IS_PARQUET, read_parquet
 from app.datasets.reading.workbook import IS_WORKBOOK, read_workbook
 from app.errors import Refusal, TooLarge
 from engine import quoted
 
-WHAT_IS_READ = "Use a CSV, TSV, Excel or ARFF file."
-IS_TAR = re.compile(rb".{257}ustar(?:\0|  \0)", re.DOTALL)
+WHAT_IS_READ = "Use a CSV, TSV, Excel, Parquet or ARFF file."
+ARCHIVES = {
+    "a tar archive": re.compile(rb".{257}ustar(?:\0|  \0)", re.DOTALL),
+    "packed twice": re.compile(rb"\x1f\x8b"),
+    "a compressed archive": re.compile(rb"BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf"),
+}
 CELL_END = rb'[\r\n,;\t"]'
 BINARY_FORMATS = {
     "image": "an image",
@@ -36,8 +41,11 @@ def read_grid(content: bytes, filename: str, options: ReadOptions, limits: ReadL
     if len(content) > limits.bytes:
         raise TooLarge(f"{name} is larger than the limit of {limits.bytes / 1e6:,g} MB. Use a part of it.")
     content = unpacked(content, name, limits)
-    if IS_TAR.match(content):
-        raise Refusal(f"{name} is a tar archive, which cannot be read. Use the table itself, plain or gzipped.")
+    for what, signature in ARCHIVES.items():
+        if signature.match(content):
+            raise Refusal(f"{name} is {what}, and cannot be read. Use the table itself, plain or gzipped.")
+    if IS_PARQUET.match(content):
+        return read_parquet(content, name, limits)
     if IS_WORKBOOK.match(content):
         return read_workbook(content, name, options, limits)
     text, findings = _decode(content, name, options.encoding)

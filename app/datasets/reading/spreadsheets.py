@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from app.config import ReadLimits
-from app.datasets.reading import xlsx
-from app.datasets.reading.gzipped import plain_name, unpacked
+from app.datasets.reading import parquet, xlsx
+from app.datasets.reading.gzipped import plain_name
 from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
 from app.datasets.reading.quantities import read_quantities
@@ -28,6 +28,7 @@ PLAIN_AMOUNT = (
 MEDIA_TYPES = {
     ".csv": "text/csv",
     ".tsv": "text/tab-separated-values",
+    ".parquet": "application/vnd.apache.parquet",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12",
 }
@@ -50,6 +51,11 @@ def as_csv(rows: NewRows, added: Sequence[pl.Series]) -> File:
 
 def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filename: str, limits: ReadLimits) -> File:
     grid = rows.grid
+    if grid.source and grid.sheet is None:
+        place = pl.repeat(None, grid.cells.height - 1, dtype=pl.Int64, eager=True)
+        place = place.scatter(rows.row_numbers - 2, np.arange(len(rows.row_numbers)))
+        columns = {name: cells.gather(place) for name, cells in zip(_new_names(rows, added), added, strict=True)}
+        return File(parquet.with_columns(grid.source, pl.DataFrame(columns), limits), ".parquet")
     if grid.sheet is None:
         separator = "\t" if grid.separator == " " else grid.separator or ","
         sample = rows.body.frame.head(SAMPLE_ROWS)
@@ -62,7 +68,7 @@ def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filen
     cells = dict(zip(rows.row_numbers.tolist(), giving_way(pl.DataFrame(_numbered(added)).iter_rows()), strict=True))
     if rows.body.header_row:
         cells[rows.body.header_row] = tuple(_new_names(rows, added))
-    content = unpacked(content, "The file", limits)
+    content = grid.source
     book = as_xlsx(content, grid.sheet, limits)
     written = xlsx.with_columns(
         book, grid.sheet if book is content else None, grid.first_column + grid.cells.width, cells
@@ -112,5 +118,5 @@ def _numbered(columns: Sequence[pl.Series]) -> list[pl.Series]:
 
 def _new_names(rows: NewRows, added: Sequence[pl.Series]) -> list[str]:
     header = rows.grid.cells.filter(rows.grid.numbers == rows.body.header_row).rows()
-    taken = {*rows.body.names, *(header[0] if header else ())}
+    taken = {*rows.body.names, *rows.grid.left_out, *(header[0] if header else ())}
     return [next(name for n in count() if (name := cells.name + "_" * n) not in taken) for cells in added]

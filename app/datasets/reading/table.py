@@ -12,6 +12,7 @@ from app.datasets.reading.labels import group_numbers
 from app.datasets.reading.matching import matched
 from app.datasets.reading.model import About, ColumnInfo
 from app.datasets.reading.stored import Contents, Reading
+from app.datasets.reading.weights import check_weights
 from app.errors import Refusal, TooLarge
 from engine import Column, Encoded, Floats, Ints, Kind, Table, quoted
 
@@ -84,7 +85,7 @@ class FileTable(Table):
         return self.reading(name).target_kind
 
     def encoded(self, like: Column) -> Encoded:
-        name = self.match(like.name) or like.name
+        name = self.match(*like.names) or like.name
         values, told = self._contents.values[self.position(name)], self.about.options.decimal is not None
         found = matched(like, self.reading(name), values, self.text(name), np.isnan(values), told)
         for at in np.flatnonzero(found.unreadable)[:1].tolist():
@@ -115,6 +116,8 @@ class FileTable(Table):
             raise Refusal(f"There is no row at index {outside[0]}. The table has {self.about.rows:,} rows.")
 
     def _attribute_kinds(self, target: str, given: Mapping[str, Kind]) -> dict[str, Kind]:
+        for name in (name for name, kind in given.items() if kind == "weight"):
+            check_weights(name, self.column(name, "numeric").values, self.reading(name).form, self.row_numbers)
         return attribute_kinds(self.about.columns, self._contents.head.readings, target, given)
 
     def _as_numbers(self, own: Column) -> Column:
@@ -130,7 +133,7 @@ class FileTable(Table):
         cells = self.text(own.name).replace(own.form.replace) if own.form.replace else self.text(own.name)
         labels = group_numbers(cells.set(pl.Series(np.isnan(own.values)), None), own.form.decimal)
         self._check_categories(own.name, len(labels.names))
-        return Column(own.name, "nominal", labels.codes, tuple(labels.names), own.form)
+        return replace(own, kind="nominal", values=labels.codes, labels=tuple(labels.names))
 
     def _check_categories(self, name: str, count: int) -> None:
         if count > (most := self._contents.head.most_categories):
@@ -144,7 +147,9 @@ def attribute_kinds(
 ) -> dict[str, Kind]:
     others = [(column, reading) for column, reading in zip(columns, readings, strict=True) if column.name != target]
     kinds = {column.name: given.get(column.name, reading.attribute_kind) for column, reading in others}
-    if all(kinds[column.name] == "ignore" or column.cannot_split for column, _ in others):
+    if "weight" in given.values():  # in place of the table's own
+        kinds |= {name: "ignore" for name, kind in kinds.items() if kind == "weight" and name not in given}
+    if all(kinds[column.name] in ("ignore", "weight") or column.cannot_split for column, _ in others):
         spare = [column for column, reading in others if reading.last_resort and column.name not in given]
         kinds |= {column.name: column.natural_kind for column in spare[-1:]}
     return kinds
@@ -152,4 +157,4 @@ def attribute_kinds(
 
 def _as_read(info: ColumnInfo, reading: Reading, values: Floats) -> Column:
     kind: Kind = "numeric" if reading.labels is None else "nominal"
-    return Column(info.name, kind, values, tuple(reading.labels or ()), reading.form)
+    return Column(info.name, kind, values, tuple(reading.labels or ()), reading.form, renamed_from=info.renamed_from)

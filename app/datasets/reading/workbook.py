@@ -4,13 +4,10 @@ import io
 import json
 import re
 import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 from app.config import ReadLimits
-from app.datasets.reading import xlsx
-from app.datasets.reading.convert_sheet import TOO_MUCH_TEXT
+from app.datasets.reading import confined, xlsx
 from app.datasets.reading.delimited import read_regular
 from app.datasets.reading.grid import SPARE_ROWS, Grid
 from app.datasets.reading.gzipped import too_much_text
@@ -27,7 +24,6 @@ OTHER_ARCHIVES = {
 }
 DAMAGED = "is damaged, or is not a workbook. Save it again as .xlsx or CSV."
 CELL_BYTES, SPARE_BYTES = 32, 500_000_000  # of calamine's memory
-MOST_SECONDS = 300
 
 
 def read_workbook(content: bytes, name: str, options: ReadOptions, limits: ReadLimits) -> Grid:
@@ -46,7 +42,11 @@ def read_workbook(content: bytes, name: str, options: ReadOptions, limits: ReadL
     rows, columns = found["shape"]
     limits.check_shape(rows, columns, SPARE_ROWS)
     grid = Grid(
-        read_regular(data, ",", '"', limits)[0], sheet=found["sheet"], sheets=sheets, first_column=found["left"]
+        read_regular(data, ",", '"', limits)[0],
+        sheet=found["sheet"],
+        sheets=sheets,
+        source=content,
+        first_column=found["left"],
     )
     if len(sheets) > 1 and options.sheet is None:
         fixes = [fix(f"Read {quoted(other)}", sheet=other) for other in sheets[:9] if other != grid.sheet]
@@ -79,15 +79,15 @@ def _check_archive(content: bytes, name: str, limits: ReadLimits) -> None:
 def _convert(content: bytes, name: str, to: str, sheet: str | None, limits: ReadLimits) -> bytes:
     cells = limits.cells + SPARE_ROWS * limits.columns
     memory = CELL_BYTES * cells + 2 * len(content) + limits.unpacked_bytes + SPARE_BYTES
-    arguments = json.dumps([to, sheet, cells, limits.unpacked_bytes, memory])
-    command = [sys.executable, "-P", str(Path(__file__).with_name("convert_sheet.py")), arguments]
     try:
-        done = subprocess.run(command, input=content, capture_output=True, timeout=MOST_SECONDS, check=False)
+        done = confined.run("convert_sheet.py", [to, sheet, cells, limits.unpacked_bytes, memory], content)
     except subprocess.TimeoutExpired:
-        raise TooLarge(f"{name} takes more than {MOST_SECONDS} seconds to unpack. Save the sheet as CSV.") from None
-    if done.returncode == TOO_MUCH_TEXT:
+        raise TooLarge(
+            f"{name} takes more than {confined.MOST_SECONDS} seconds to unpack. Save the sheet as CSV."
+        ) from None
+    if done.returncode == confined.TOO_MUCH_TEXT:
         raise too_much_text(name, limits.unpacked_bytes)
-    if done.returncode and re.search(rb"Cell limit|memory allocation|MemoryError|capacity overflow", done.stderr):
+    if done.returncode and confined.OUT_OF_MEMORY.search(done.stderr):
         raise TooLarge(
             f"{name} has a sheet too large for the limit of {limits.cells:,} cells. "
             "Delete any stray cells far from the table or very long text, or save the sheet as CSV."

@@ -18,7 +18,10 @@ Rows = Sequence[Sequence[str | None]]
 def to_csv(table: FileTable, edits: Edits | None = None, added: Rows = (), *, removed: Sequence[int] = ()) -> bytes:
     """The table as the file spelled it, in UTF-8. `edits` maps a row index and a column name to new text."""
     frame, file = _edited(table, edits or {}, added, removed), io.BytesIO()
-    for part in (pl.DataFrame([table.names], frame.columns, orient="row"), frame):
+    for part in (
+        pl.DataFrame([[column.source_name for column in table.about.columns]], frame.columns, orient="row"),
+        frame,
+    ):
         part.write_csv(file, include_header=False)
     return file.getvalue()
 
@@ -40,7 +43,9 @@ def _edited(table: FileTable, edits: Edits, added: Rows, removed: Sequence[int])
 
 def csv_options(table: FileTable) -> ReadOptions:
     """The options under which `to_csv(table)` reads as the table did."""
-    kept = table.about.options.model_dump(include={"missing", "decimal", "date_order", *BY_COLUMN} - {"fill_down"})
+    kept = table.about.options.model_dump(
+        include={"rename", "missing", "decimal", "date_order", *BY_COLUMN} - {"fill_down"}
+    )
     for column in table.about.columns:
         name, reading = column.name, table.reading(column.name)
         if reading.unsure and column.is_date:
@@ -51,6 +56,8 @@ def csv_options(table: FileTable) -> ReadOptions:
             kept["kinds"][name] = "nominal"
         if column.left_out == IGNORED:
             kept["kinds"][name] = "ignore"
+        if reading.attribute_kind == "weight":
+            kept["kinds"][name] = "weight"
         if not reading.form.merge_case:
             kept["case"][name] = "apart"
     return ReadOptions(

@@ -1,6 +1,6 @@
 // The preview's changes, the order of labels, and the table editor.
 
-import { announce } from "../page.js";
+import { announce, openDialog } from "../page.js";
 
 const byId = (id) => document.getElementById(id);
 const preview = () => byId("preview");
@@ -13,6 +13,8 @@ document.addEventListener("htmx:after:swap", () => {
   if (!url || url === location.pathname) return;
   history.replaceState(null, "", url);
   announce("The table was read again.");
+  const asked = preview().querySelector("[data-open]");
+  if (asked) openDialog(asked.href);
 });
 
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
@@ -22,15 +24,22 @@ document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   else if (form.matches("[data-auto]")) form.reset(); // the choice was refused
 });
 
+const renumber = (list) => list.querySelectorAll("[name=rank]").forEach((field, place) => (field.value = place + 1));
+
 function move(button) {
   const item = button.closest("li");
   const list = item.parentNode;
   if (button.dataset.move < 0) item.previousElementSibling?.before(item);
   else item.nextElementSibling?.after(item);
   button.focus();
-  const fields = [...list.querySelectorAll("[name=rank]")];
-  fields.forEach((field, place) => (field.value = place + 1));
-  announce(`Now at place ${fields.indexOf(item.querySelector("input")) + 1}.`);
+  renumber(list);
+  announce(`Now at place ${item.querySelector("[name=rank]").value}.`);
+}
+
+function reverse(list) {
+  list.append(...[...list.children].reverse());
+  renumber(list);
+  announce("The order was reversed.");
 }
 
 function addRow(form) {
@@ -46,8 +55,9 @@ function addRow(form) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-move], [data-add-row]");
+  const button = target.closest("[data-move], [data-reverse], [data-add-row]");
   if (button?.matches("[data-move]")) move(button);
+  else if (button?.matches("[data-reverse]")) reverse(button.form.querySelector(".ranking"));
   else if (button) addRow(button.form);
 });
 

@@ -132,7 +132,7 @@ def test_arff():
         (ARFF + "clear,1\n", "Line 15 has 2 values"),
         (ARFF + "cloudy,1,1,?,Yes\n", "Line 15 has “cloudy”"),
         (ARFF + "{9 1}\n", "Line 15 is not a sparse row"),
-        (ARFF + "clear,1,1,?,Yes,{2}\n", "weight"),
+        (ARFF + "clear,1,1,?,Yes,{-2}\n", "cannot be the weight: row 15"),
         (ARFF.replace("REAL", "relational"), "type “relational”"),
         (ARFF.replace("heat", "y"), "name of its own"),
         (ARFF.split("@DATA")[0], "no @data line"),

@@ -56,7 +56,7 @@ def unknown_classes(task: "Task", part: Part) -> tuple[list[str], int]:
     """The classes that only this part's file has, and their number of rows."""
     if task.regression:
         return [], 0
-    own = task.files[part].column(str(task.files[part].match(task.target.name)), "nominal")
+    own = task.files[part].column(str(task.files[part].match(*task.target.names)), "nominal")
     is_unknown = replace(task.target, kind="nominal").encode(own.labels) < 0
     return list(compress(own.labels, is_unknown)), int(np.count_nonzero(own.decoded(is_unknown) == 1))
 

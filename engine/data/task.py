@@ -75,7 +75,8 @@ class Task:
             self.doubts += [each.doubt for each in found if each.doubt]
             # A file that lacks the weight column has each row once.
             sizes = frequencies(
-                file, {own: kind for name, kind in settings.columns.items() if (own := file.match(name))}
+                file,
+                {own: kind for name, kind in settings.columns.items() if (own := file.match(*table.known_as(name)))},
             )
             self.rows[part] = np.flatnonzero(np.isfinite(found[-1].values) & (sizes > 0 if len(sizes) else True))
             self.parts[part] = self._matrix([each.values for each in found], sizes, self.rows[part])

@@ -1,13 +1,13 @@
 """Each node of a tree's picture in its place, with its figures, its colours and the band that leads to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from app.drawing import bands
 from app.drawing.levels import Level
-from app.drawing.marks import Tint
+from app.drawing.marks import Marks, Rate, Tint
 from app.drawing.palette import OTHERS, paint, ramp
-from app.drawing.shapes import ARROW, FULL, LOW, NARROWEST, PADDING, SMALLEST, WIDEST, Item, Shape
+from app.drawing.shapes import ARROW, FULL, LOW, MARKER, NARROWEST, PADDING, SMALLEST, WIDEST, Item, Shape
 from app.drawing.text import width_of
 from app.explanations.nodes import class_amount, classes_text, node_role, prediction_text, spread_text
 from app.web.figures import plural
@@ -16,6 +16,7 @@ from engine import Node, State, TreeModel
 
 THINNEST, THICKEST = 1.5, 22  # of a band
 TALLEST_WEDGE = 46
+SHORTEST_BAR = 30  # beside a rate
 MOST_COUNTS = 5  # of classes in a box
 BINS = 20  # of a box's histogram
 MANY = 100  # nodes, as only an export has, which can wait for others' clicks
@@ -46,6 +47,7 @@ class Box:
     marker: str = ""  # the shape of its class, before the title
     classes: bands.Parts = ()
     bar: str = ""
+    rate: Rate | None = None  # after the bar
     band: str = ""  # in the picture's own coordinates
 
     @property
@@ -62,12 +64,16 @@ class Painter:
         needed = width_of(self._longest_detail(), SMALLEST) + 2.5 * PADDING
         self.full_width = 2 * round(min(max(needed, NARROWEST), WIDEST) / 2)
 
-    def boxes(self, levels: list[Level], xs: dict[Item, float], top: int, air: int, lit: set[int]) -> dict[Item, Box]:
+    def boxes(
+        self, levels: list[Level], xs: dict[Item, float], top: int, air: int, marks: Sequence[Marks]
+    ) -> dict[Item, Box]:
         """`air` is added between levels."""
         boxes: dict[Item, Box] = {}
         outlets: dict[Item, Outlet] = {}
         full = [item.node.id for level in levels for item in level.items if item.is_full and self.task.regression]
         histograms = self.model.histograms(full, BINS) if full else {}
+        drawn = [item.node.id for item in xs if item.kind == "node"]
+        rates = {node: rate for mark in marks for node, rate in mark.rates(drawn).items()}
         thickest = THICKEST // 3 if any(level.form == "inline" for level in levels[1:]) else THICKEST
         for level in giving_way(levels) if len(xs) > MANY else levels:
             floor, rows = top + level.drop + air * bool(boxes), []
@@ -78,8 +84,11 @@ class Painter:
             for at, (item, shape) in enumerate(zip(level.items, level.shapes, strict=True)):
                 box = boxes[item] = _box(item, shape, round(xs[item]), *rows[at % len(rows)], level.form == "inline")
                 counts = item.node.stats.tolist()
-                box.lit, box.description = item.node.id in lit, _description(item, counts)
+                box.lit, box.description = any(item.node.id in mark.lit for mark in marks), _description(item, counts)
                 if item.kind == "node":
+                    if rate := rates.get(item.node.id):
+                        box.description += f" {rate.meaning}."
+                        box.rate = rate if rate.text and box.height == FULL else None
                     self._fill(box, item.node, counts, histograms.get(item.node.id))
                 if item.parent:
                     box.band = _band(box, outlets[item], top, bent)
@@ -115,19 +124,24 @@ class Painter:
             box.colour, marker = paint(int(node.value))
             box.marker = marker if is_full and not node.is_split else ""
             box.classes = parts = bands.shares(counts)
+        length, taken = width - 3 * PADDING, rate_width(box.rate) + PADDING if box.rate else 0
+        if length - taken < SHORTEST_BAR:
+            box.rate, taken = None, 0
         if is_full:
             details = self._details(node, counts)
             box.detail = next((text for text in details if width_of(text, SMALLEST) <= width - PADDING), details[-1])
         if histogram and is_full:
-            box.bar = bands.histogram(histogram, width - 3 * PADDING, 37, 13, box.colour)
+            box.bar = bands.histogram(histogram, length - taken, 37, 13, box.colour)
         elif is_full:
-            box.bar = bands.bar(parts, width - 3 * PADDING, 31, 8)
+            box.bar = bands.bar(parts, length - taken, 31, 8)
         elif box.height == LOW:
             box.bar = bands.bar(parts, width - 2 * PADDING, LOW - 3.5, 3)
         elif box.look == "wedge":
             box.bar = bands.bar(parts, box.base, box.height - 15.5, 5)
         else:
             box.bar = bands.bar(parts, width - 2 * PADDING, box.height - 7.5, 5)
+        if taken:
+            box.bar = f'<g transform="translate({-taken / 2:g})">{box.bar}</g>'
 
     def _outlets(self, item: Item, box: Box, thickest: int) -> Iterator[tuple[Item, Outlet]]:
         """Bands leave a parent side by side, each as thick as its share of the rows."""
@@ -137,6 +151,10 @@ class Painter:
         for child, width in zip(item.children, widths, strict=True):
             yield child, (width, box.x + (left + width / 2) * crowding, box.y + box.height)
             left += width
+
+
+def rate_width(rate: Rate) -> int:
+    return round(width_of(rate.text, SMALLEST)) + (MARKER - 2) * (rate.label is not None)
 
 
 def _band(box: Box, outlet: Outlet, y0: int, y1: int) -> str:

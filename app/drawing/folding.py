@@ -28,7 +28,7 @@ class Folding:
     def __init__(self, model: TreeModel, selected: int, marks: Sequence[Marks] = (), ghosts: bool = True) -> None:
         self.model, self.marks, self.ghosts = model, marks, ghosts
         self.path = model.node(selected).path
-        self.lit = {node for mark in marks for node in mark.lit}
+        self.lit = {node for mark in marks if mark.unfolds for node in mark.lit}
         self.items: dict[int, Item] = {}
         self.tests: dict[int, list[Condition]] = {}
 

@@ -1,6 +1,6 @@
 """What a feature may add to the drawing of a tree."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -12,8 +12,18 @@ class Tint(NamedTuple):
     strength: float = 1.0  # from 0 to 1
 
 
+class Rate(NamedTuple):
+    """A figure for the end of a node's bar."""
+
+    label: int | None  # the class that it is of
+    text: str  # for a full box that has room; it may be empty
+    meaning: str
+
+
 @dataclass(frozen=True)
 class Marks:
     tint: Callable[[int], Tint | None] = lambda node: None  # asked only about the nodes that are drawn
     lit: Collection[int] = ()  # nodes to light up, with the edges into them; the rest are dimmed
     legend: str = ""
+    unfolds: bool = True  # whether what is lit is drawn before other nodes
+    rates: Callable[[list[int]], Mapping[int, Rate]] = lambda nodes: {}  # asked once, about those that are drawn

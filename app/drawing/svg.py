@@ -8,9 +8,10 @@ from html import escape
 
 from markupsafe import Markup
 
-from app.drawing.boxes import Box
-from app.drawing.marks import Tint
-from app.drawing.shapes import ARROW, LINE, LOW, MARKER, SMALLEST, badge_width
+from app.drawing.boxes import Box, rate_width
+from app.drawing.marks import Rate, Tint
+from app.drawing.palette import paint
+from app.drawing.shapes import ARROW, LINE, LOW, MARKER, PADDING, SMALLEST, badge_width
 from app.drawing.text import width_of
 from app.drawing.tree import Picture
 
@@ -90,10 +91,20 @@ def _inside(box: Box) -> str:
         svg += f'<path d="M{x - half - 8:.0f} {y - 5}{box.marker}" fill="{box.colour}"/>'
     style = MUTED if is_wedge or not box.bar else f'font-size="{shape.size}" font-weight="600"'
     svg += f'<text x="{x}" y="{y}" {style}>{escape(shape.title, quote=False)}</text>{box.bar}'
+    if box.rate:
+        svg += _rate(box.rate, shape.width // 2 - 3 * PADDING // 2)
     if box.folded and not is_wedge:
         left = -width_of(box.folded, SMALLEST) / 2 - 1
         svg += f'{_triangle(left, height + 5, 12, 10)}<text x="7" y="{height + 15}" {MUTED}>{box.folded}</text>'
     return f'{svg}<text y="49" {MUTED}>{box.detail}</text>' if box.detail else svg
+
+
+def _rate(rate: Rate, end: int) -> str:
+    svg = f'<text class="rate" x="{end}" y="35" text-anchor="end">{escape(rate.text, quote=False)}</text>'
+    if rate.label is None:
+        return svg
+    colour, marker = paint(rate.label)
+    return f'{svg}<path d="M{end - rate_width(rate) + 4} 31{marker}" fill="{colour}"/>'
 
 
 def _triangle(x: float, y: int, base: int, height: int) -> str:

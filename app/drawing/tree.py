@@ -68,7 +68,7 @@ def draw_tree(
 
     xs = placed(levels.all, centres, wide, MARGIN, frame.width / scale - MARGIN)
     air = min(int((frame.height / scale - 2 * MARGIN - tall) / max(between, 1)), ROOMIEST)
-    boxes = painter.boxes(levels.all, xs, MARGIN, air, folding.lit)
+    boxes = painter.boxes(levels.all, xs, MARGIN, air, marks)
     bottom = math.ceil((tall + air * between + 2 * MARGIN) * scale)
     path = [] if selected is None else [node for node in folding.path if node in folding.items]
     return Picture([boxes[item] for item in top.in_order()], frame, bottom, scale, path)

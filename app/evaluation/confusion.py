@@ -1,5 +1,6 @@
 """The Confusion view, and Fit, its counterpart for a numeric target."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,7 @@ LEVELS = 4  # of shading
 
 @dataclass(frozen=True)
 class Cell:
-    n: int
+    n: float
     level: int  # by its share of the actual class
     link: str | None  # to its rows
     meaning: str
@@ -80,7 +81,7 @@ def matrix_view(view: View) -> ConfusionView:
     lines = []
     for actual, name, counts in zip(found.labels, names, found.matrix, strict=True):
         cells = [
-            Cell(n, -(-LEVELS * n // sum(counts)), link(actual, predicted), f"{name}, predicted as {other}")
+            Cell(n, math.ceil(n / sum(counts) * LEVELS), link(actual, predicted), f"{name}, predicted as {other}")
             if n
             else Cell(0, 0, None, "")
             for predicted, other, n in zip(found.labels, names, counts, strict=True)

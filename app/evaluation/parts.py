@@ -1,4 +1,4 @@
-"""Which part of the table a view looks at: the training, validation or test rows."""
+"""What a view looks at: the training, validation or test rows, and which class."""
 
 from app.explanations.scores import PART_NAMES
 from app.runs.selection import shows_test
@@ -17,3 +17,9 @@ def parts_offered(view: View) -> list[tuple[Part, str]]:
 
 def part_chosen(view: View, parameter: str, usual: Part) -> Part:
     return next((part for part, _ in parts_offered(view) if part == view.query.get(parameter)), usual)
+
+
+def class_chosen(view: View) -> int | None:
+    """The class of interest. Among more than two, a view may ask for another."""
+    asked, count = view.query.number("positive"), len(view.task.classes)
+    return asked if asked is not None and count > max(asked, 2) else view.task.positive

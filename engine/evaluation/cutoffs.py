@@ -6,9 +6,15 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.task import Part
+from engine.ensembles.ensemble import Ensemble
 from engine.errors import Refusal
 from engine.evaluation.metrics import Roc
+from engine.growth.impurity import CLASS_TOLERANCE
 from engine.model import Model
+from engine.tree.events import event_of, model_of
+from engine.tree.log import Tree
+from engine.tree.subtrees import leaf_sums
+from engine.tree_model import TreeModel
 
 BINS = 10  # of calibration
 
@@ -68,7 +74,6 @@ class Calibration(NamedTuple):
 class Cutoffs(NamedTuple):
     """A `place` is an index into `roc`."""
 
-    label: int
     roc: Roc
     own: Calls  # the model's own predictions, which with many classes need not be those of any cut-off
 
@@ -88,7 +93,7 @@ class Cutoffs(NamedTuple):
         return Calls(shares * positives, shares * negatives, positives, negatives)
 
     def place_of(self, cutoff: float) -> int:
-        return int(np.count_nonzero(self.roc.cutoff >= cutoff)) - 1
+        return len(self.roc.cutoff) - 1 - int(self.roc.cutoff[::-1].searchsorted(_least(cutoff)))
 
     def spread(self, most: int) -> Ints:
         """All places or, if there are too many, both ends and others evenly along the ROC curve."""
@@ -112,13 +117,42 @@ def cutoffs(model: Model, part: Part, label: int) -> Cutoffs:
         answers = model.answers(part)
         roc, called = answers.roc(label), answers.size * (answers.predicted == label)
         hits, alarms = (called[kind].sum(keepdims=True) for kind in (answers.actual == label, answers.actual != label))
-        return Cutoffs(label, roc, Calls(hits, alarms, roc.true_positives.item(-1), roc.false_positives.item(-1)))
+        return Cutoffs(roc, Calls(hits, alarms, roc.true_positives.item(-1), roc.false_positives.item(-1)))
 
     if model.task.regression:
         raise Refusal("A numeric target has no probabilities to cut off. Ask for predicted against actual values.")
     return model.remembered(("cutoffs", part, label), made)
 
 
+def nodes_called(model: TreeModel, label: int, cutoff: float) -> set[int]:
+    """The leaves that a cut-off calls positive, and all above them."""
+    tree, leaves = model.tree, model.tree.leaves()
+    is_called = np.zeros(len(tree.nodes))
+    probabilities = model.task.rule.probabilities(tree.stats[tree.nodes["answer"][leaves]])
+    is_called[leaves] = probabilities[:, label] >= _least(cutoff)
+    return set(np.flatnonzero(leaf_sums(tree.nodes, is_called)).tolist())
+
+
+def with_cutoff(model: Model, cutoff: float) -> Model:
+    """The very same trees and steps, under settings that have this cut-off. Nothing is grown or pruned again."""
+    task = model.task
+    if len(task.classes) != 2 or task.positive is None or not 0 <= cutoff <= 1:
+        raise Refusal("A cut-off is a probability from 0 to 1, and chooses between two classes.")
+    settings = task.settings.model_copy(update={"cutoff": cutoff, "positive": task.classes[task.positive]})
+    task = task.with_settings(settings)
+    if isinstance(model, Ensemble):  # whose members answer with their majorities, whatever its cut-off
+        return model_of([event_of(model)], task)
+    log = model.member().tree.log()
+    records = log.records.copy()
+    records["prediction"] = task.rule.predictions(log.stats)[records["answer"]]
+    return TreeModel(task, Tree(log._replace(records=records)), model.member().commands)
+
+
 def ratio(parts: Floats, wholes: Floats | float) -> Floats:
     """NaN unless the whole is above 0."""
     return parts / np.where(np.greater(wholes, 0), wholes, np.nan)
+
+
+def _least(cutoff: float) -> float:
+    """The least probability that counts as reaching it, since a `DecisionRule` allows for rounding."""
+    return cutoff - CLASS_TOLERANCE * (min(cutoff, 1 - cutoff) or 1)

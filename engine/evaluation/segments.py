@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.data.task import Part
 from engine.evaluation.cutoffs import ratio
 from engine.tree.codes import State
-from engine.tree.routing import arrivals, predict
+from engine.tree.routing import NONE, arrivals, predict
 from engine.tree.subtrees import leaf_sums
 from engine.tree_model import TreeModel
 
@@ -35,27 +35,28 @@ def segments(model: TreeModel, part: Part, nodes: Ints, label: int | None) -> Se
     size = training.size if part == "train" and len(training.size) else data.sizes
 
     # Predicting is far the quicker way to a leaf. It will not do for a row that is shared out or stops early, nor for
-    # a training row with a gap, which its target may have placed.
-    reached = predict(tree, data.attributes, len(model.task.classes)).node
-    is_plain = (tree.nodes["state"] != State.SPLIT)[reached]
-    known = training.data.target if part == "train" else data.target[:0]
-    if len(known) and (tree.routes["attribute"] == len(data.attributes)).any():
-        is_plain[:] = False
-    others = np.flatnonzero(~is_plain)
-    row, node, share = arrivals(tree, data.attributes.take(others, 1), nodes, known[others] if len(known) else known)
+    # training rows if their targets may have placed them.
+    reached = model.remembered(("reached", part), lambda: predict(tree, data.attributes, len(model.task.classes)).node)
+    by_target = part == "train" and (tree.routes["attribute"] == len(data.attributes)).any()
+    is_plain = ((tree.nodes["state"] != State.SPLIT) & (not by_target))[reached]
 
-    def sums(values: Floats) -> Floats:
-        at_leaves = np.bincount(reached, values * is_plain, len(tree.nodes)).astype(np.float64)
-        in_all: Floats = leaf_sums(tree.nodes, at_leaves) + np.bincount(
-            node, share * values[others[row]], len(at_leaves)
-        )
-        return in_all[nodes]
+    def sums(values: Floats, rows: Bools) -> Floats:
+        """Over those of these rows that reach each node."""
+        plain, others, count = np.flatnonzero(rows & is_plain), np.flatnonzero(rows & ~is_plain), len(tree.nodes)
+        found = leaf_sums(tree.nodes, np.bincount(reached[plain], values[plain], count).astype(np.float64))
+        if len(others):
+            target = training.data.target[others] if by_target else NONE
+            row, node, share = arrivals(tree, data.attributes.take(others, 1), nodes, target)
+            found += np.bincount(node, share * values[others[row]], count)
+        return found[nodes]
 
-    labels = (
-        np.full(len(nodes), label or 0) if label is not None or task.regression else tree.nodes["prediction"][nodes]
-    )
-    n, totals, overall = sums(size), np.zeros(len(nodes)), np.zeros(len(nodes))
-    for each in np.unique(labels).tolist():
-        values, its = size * (data.target if task.regression else data.target == each), labels == each
-        totals[its], overall[its] = sums(values)[its], values.sum() / size.sum()
-    return Segments(n, n / size.sum(), rate := ratio(totals, n), ratio(rate, overall))
+    n, whole = sums(size, size > 0), size.sum()
+    if task.regression:
+        totals, overall = sums(size * data.target, size > 0), size @ data.target / whole
+    else:
+        labels = tree.nodes["prediction"][nodes] if label is None else np.full(len(nodes), label)
+        totals, overall = np.zeros((2, len(nodes)))
+        for each in np.unique(labels).tolist():
+            rows, its = data.target == each, labels == each
+            totals[its], overall[its] = sums(size, rows)[its], size[rows].sum() / whole
+    return Segments(n, n / whole, rate := ratio(totals, n), ratio(rate, overall))

@@ -1,0 +1,289 @@
+"""The ROC view: that curve or one of its kin, and what the cut-off that is dragged along them does."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from decimal import ROUND_FLOOR, Decimal
+from typing import NamedTuple
+
+import numpy as np
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+
+from app.drawing.charts import Frame, Note, written
+from app.drawing.marks import Marks, Tint
+from app.drawing.ticks import NumberAxis, shortened
+from app.errors import Forbidden, Refusal
+from app.evaluation.parts import class_chosen, part_chosen
+from app.runs.view import OpenView, View
+from app.web import path_for
+from app.web.figures import amount, fixed, percent, short
+from app.web.progress import with_progress
+from app.web.rendering import redirect
+from app.web.sizes import Size
+from engine import Calls, Floats, Ints, Job, cached_property, cutoffs, nodes_called, with_cutoff
+
+router = APIRouter(prefix="/runs/{run_id}/cutoff")
+
+USUAL = Size(369, 280)
+MOST_STOPS = 200  # at which a drag can rest. Any other cut-off can be typed.
+FEW_STOPS = 40  # which get a dot each
+BENDS = 60  # more points on the line, since precision and lift do not go straight from one cut-off to the next
+FEW_ROWS = 1e-12  # a share of them
+NAME_WIDTH = 70  # of a class, in an axis's title
+
+
+class Curve(NamedTuple):
+    """In its texts, {} is the class."""
+
+    name: str
+    x_title: str
+    y_title: str
+    help: str
+    point: Callable[[Calls], tuple[Floats, Floats]] | None  # calibration is of the probabilities, not of the calls
+
+
+CURVES = {
+    "roc": Curve(
+        "ROC",
+        "false positive rate",
+        "recall of {}",
+        "Each point is a cut-off, and rows that tie make one diagonal step. Guessing gives the dashed line.",
+        lambda calls: (calls.false_positive_rate, calls.recall),
+    ),
+    "precision": Curve(
+        "Precision–recall",
+        "recall of {}",
+        "precision",
+        "A lower cut-off finds more of {}, less precisely. Guessing gives the dashed line, the base rate.",
+        lambda calls: (calls.recall, calls.precision),
+    ),
+    "gains": Curve(
+        "Gains",
+        "rows called {}",
+        "recall of {}",
+        "How much of {} is found by taking the likeliest rows first. Guessing gives the dashed line.",
+        lambda calls: (calls.share, calls.recall),
+    ),
+    "lift": Curve(
+        "Lift",
+        "rows called {}",
+        "lift",
+        "How many times commoner {} is among the rows called than among all. Guessing gives 1.",
+        lambda calls: (calls.share, calls.lift),
+    ),
+    "calibration": Curve(
+        "Calibration",
+        "probability given to {}",
+        "true share of {}",
+        "Each dot is the rows in one tenth of the probabilities. Honest ones lie on the dashed line.",
+        None,
+    ),
+}
+
+
+class Chart(NamedTuple):
+    frame: Frame
+    line: str
+    chance: str
+    dots: list[tuple[float, float, float]]  # x, y and radius
+    stops: str  # a polyline's points
+    handle: tuple[float, float]
+    marked: list[tuple[Note, str]]  # with its series
+
+
+def cutoff_asked(view: View) -> float | None:
+    """As a share or in per cent, with a point or a comma."""
+    text = view.query.get("cutoff").strip().replace(",", ".")
+    with suppress(ValueError):
+        value = float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+        return abs(value) if 0 <= value <= 1 else None
+    return None
+
+
+class CutoffView:
+    """A `place` is one of the distinct cut-offs, from the highest down. The `stops` are those to drag to."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self.task, self.curves = view, view.task, CURVES
+        self.part, self.label = part_chosen(view, "judged", view.task.judged_on), class_chosen(view) or 0
+        self.key = view.query.get("curve") if view.query.get("curve") in CURVES else "roc"
+        self.curve, self.name = CURVES[self.key], view.task.classes[self.label]
+        self.found, self.size = cutoffs(view.model, self.part, self.label), view.size("cutoff", USUAL)
+        self.is_defined = bool(self.found.own.positives and self.found.own.negatives)
+        self.is_binary, order = len(self.task.classes) == 2, [self.label, 1 - self.label]
+        self.other = self.task.classes[order[1]] if self.is_binary else "other"
+        self.costs = self.task.costs[order][:, order] if self.is_binary and self.task.costs is not None else None
+        self.asked = cutoff_asked(view)
+        self.first = int(self.found.roc.cutoff[1] >= 1)  # no cut-off keeps out a row that is certain
+
+    # Which cut-off
+
+    @cached_property
+    def own(self) -> float:
+        """The run's own, or the nearest to what it predicts: class weights, or more classes, leave it none."""
+        if self.task.settings.cutoff is not None:
+            return self.task.settings.cutoff
+        place, even = int(abs(self.found.calls().called - self.found.own.called).argmin()), 0.5
+        if self.costs is not None and (stakes := self.costs[[0, 1], [1, 0]] - self.costs.diagonal()).min() > 0:
+            even = float(f"{stakes[1] / stakes.sum():.4g}")
+        return even if self.found.place_of(even) == place else self.rounded(place)
+
+    @cached_property
+    def cutoff(self) -> float:
+        return self.own if self.asked is None else self.asked
+
+    @cached_property
+    def cheapest(self) -> int | None:
+        return (
+            None if self.costs is None else self.first + int(self.found.calls().cost(self.costs)[self.first :].argmin())
+        )
+
+    @cached_property
+    def stops(self) -> Ints:
+        """In the order in which they go across the chart."""
+        places = np.union1d(self.found.spread(MOST_STOPS), [self.found.place_of(self.own), self.cheapest or self.first])
+        return places[places >= self.first][:: 1 if self.curve.point else -1]
+
+    @property
+    def stop(self) -> int:
+        return int(abs(self.stops - self.found.place_of(self.cutoff)).argmin())
+
+    def value_at(self, place: int) -> float:
+        return self.own if place == self.found.place_of(self.own) else self.rounded(place)
+
+    def rounded(self, place: int) -> float:
+        """A cut-off for that place, in the fewest digits from two that keep it there."""
+        highest, *lower = self.found.roc.cutoff[place : place + 2].clip(0, 1).tolist()
+        shorter = (float(Decimal(str(highest)).quantize(Decimal(10) ** -n, ROUND_FLOOR)) for n in range(2, 18))
+        return next((each for each in shorter if not lower or each > lower[0]), float(highest))
+
+    # What it does
+
+    def figures(self, values: list[float]) -> list[dict[str, str]]:
+        """The texts at each of these cut-offs, by their slots in the template."""
+        calls, found = self.found.calls(np.array(list(map(self.found.place_of, values)))), []
+        columns = *calls.cells.reshape(4, -1), calls.called, calls.precision, calls.recall, calls.share, calls.lift
+        for value, line in zip(values, np.column_stack(columns).tolist(), strict=True):
+            *cells, called, precision, recall, share, lift = line
+            texts = dict(zip(("tp", "fn", "fp", "tn", "called"), map(amount, (*cells, called)), strict=True))
+            texts |= {"precision": percent(precision), "recall": percent(recall), "share": percent(share)}
+            texts |= {"fpr": percent(cells[2] / calls.negatives), "lift": fixed(lift, 2)}
+            texts |= {"right": amount(cells[0] + cells[3]), "accuracy": percent((cells[0] + cells[3]) / sum(cells))}
+            if self.costs is not None:
+                terms = [(rows, cost) for rows, cost in zip(cells, self.costs.ravel().tolist(), strict=True) if cost]
+                texts["terms"] = " + ".join(f"{amount(rows)} × {short(cost, 6)}" for rows, cost in terms)
+                texts["cost"] = short(sum(rows * cost for rows, cost in terms), 6)
+            texts["said"] = f"{value}: precision {texts['precision']}, recall {texts['recall']}"
+            found.append(texts | {"cutoff": np.format_float_positional(value, trim="-")})
+        return found
+
+    @property
+    def stops_url(self) -> str:
+        """It is the same for every cut-off, so the page fetches it once."""
+        view = self.view
+        path = path_for(view.request, "cutoff_stops", run_id=view.run.row.id)
+        return view.query.but(cutoff=None, at=view.run.row.revision).on(path)
+
+    def stop_values(self) -> list[float]:
+        return list(map(self.value_at, self.stops.tolist()))
+
+    @property
+    def can_use(self) -> bool:
+        """The test rows must choose nothing."""
+        return self.view.is_owner and self.is_binary and self.part != "test"
+
+    # The chart
+
+    def chart(self) -> Chart:
+        found, point, name = self.found, self.curve.point, shortened(self.name, NAME_WIDTH)
+        if point:
+            shares = found.calls(self.stops).share
+            line = self._at(np.union1d(shares, np.linspace(0, 1, BENDS)))
+            dots = self._at(shares if len(shares) <= FEW_STOPS else shares[:0])
+            chance, radii = point(found.by_chance(np.array([FEW_ROWS, 1]))), np.full(len(dots[0]), 2.5)
+        else:
+            bins = found.calibration
+            line = dots = bins.predicted, bins.actual
+            chance, radii = (np.array([0.0, 1]), np.array([0.0, 1])), 2.5 + 5 * np.sqrt(bins.n / bins.n.max())
+        is_lift = self.key == "lift"
+        top = max(float(line[1].max()), 1) * (1.05 if is_lift else 1)
+        across = NumberAxis(0, 1, title=self.curve.x_title.format(name), percent=bool(point))
+        up = NumberAxis(0, top, title=self.curve.y_title.format(name), percent=not is_lift)
+        frame = Frame.fit(self.size, across, up, top=2, right=8)
+
+        def placed(xs: Floats, ys: Floats) -> Floats:
+            return np.column_stack((frame.x.all(xs), frame.y.all(ys)))
+
+        own = point(found.own) if point and found.own.called.item() else self._of([self.own])
+        marks = {tuple(placed(*own)[0].tolist()): ("this run", "train")}
+        if self.cheapest is not None:
+            at = tuple(placed(*self._of([self.value_at(self.cheapest)]))[0].tolist())
+            marks[at] = "this run, the cheapest" if at in marks else "cheapest", "other"
+        notes = frame.notes([(x, y, marks[x, y][0]) for x, y in sorted(marks)], [tuple(placed(*line).T)])
+        return Chart(
+            frame,
+            frame.line(*line),
+            frame.line(*chance),
+            np.column_stack((placed(*dots), radii.round(1))).tolist(),
+            written("%g,%g ", placed(*self._of(self.stop_values()))),
+            placed(*self._of([self.cutoff]))[0].tolist(),
+            [(note, marks[note.x, note.y][1]) for note in notes],
+        )
+
+    def _at(self, shares: Floats) -> tuple[Floats, Floats]:
+        """On the curve. Calling no rows has no precision, so that stands where calling a few does."""
+        assert self.curve.point
+        return self.curve.point(self.found.between(shares.clip(min=FEW_ROWS)))
+
+    def _of(self, values: list[float]) -> tuple[Floats, Floats]:
+        """Where these cut-offs stand."""
+        if not self.curve.point:
+            return np.array(values), np.array(values)
+        return self._at(self.found.calls(np.array(list(map(self.found.place_of, values)))).share)
+
+
+def marks(view: View) -> Marks | None:
+    """Once a cut-off is chosen: each leaf's probability, and the way to those that it calls positive."""
+    if not view.query.shows("cutoff") or view.task.regression or view.model.kind != "tree":
+        return None
+    if (cutoff := cutoff_asked(view)) is None:
+        return None
+    label = class_chosen(view) or 0
+    name, called = view.task.classes[label], nodes_called(view.tree, label, cutoff)
+
+    def tint(number: int) -> Tint | None:
+        if (node := view.tree.node(number)).is_split:
+            return None
+        chance = (node.probabilities or {})[name]
+        meaning = f"P({name}) is {fixed(chance)}, {'so it is called' if number in called else 'below the cut-off'}"
+        return Tint("good" if number in called else "even", fixed(chance, 2), meaning, float(number in called))
+
+    return Marks(tint, called, f"Lit: P({name}) is {cutoff:g} or more", unfolds=False)
+
+
+@router.get("/stops")
+def cutoff_stops(view: OpenView) -> Response:
+    """The figures at each stop of the chart, for someone who is about to drag."""
+    shown = None if view.task.regression else CutoffView(view)
+    return JSONResponse(shown.figures(shown.stop_values()) if shown and shown.is_defined else [])
+
+
+@router.post("")
+async def use_cutoff(view: OpenView) -> Response:
+    """A new run with the model on view, which predicts by the cut-off on view."""
+    if not view.is_owner:
+        raise Forbidden("This run belongs to someone else. Fork it to give it a cut-off.")
+    if len(view.task.classes) != 2:
+        raise Refusal("A cut-off chooses between two classes. For more, give costs in the settings.")
+    if view.query.get("cutoff") and cutoff_asked(view) is None:
+        raise Refusal("A cut-off is a probability, from 0 to 1.")
+
+    def start(job: Job) -> Response:
+        with job.turn(view.task.cells):
+            model = with_cutoff(view.model, CutoffView(view).cutoff)
+            model.is_done(job)  # here, where it can be stopped
+        run = view.app.runs.add(view.run.row.owner, view.run.row.name, model)
+        query = view.query.preferences.but(curve=view.query.get("curve"))
+        return redirect(view.request, query.on(path_for(view.request, "workbench", run_id=run.row.id)))
+
+    return await with_progress(view.request, start)

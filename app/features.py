@@ -8,7 +8,8 @@ from fastapi import FastAPI
 
 from app.classroom import following, presenting, sharing
 from app.datasets import upload
-from app.evaluation import confusion, importance, parts, regions, rows, studies
+from app.evaluation import confusion, cutoff, importance, parts, regions, rows, segments, studies
+from app.explanations import rates
 from app.explanations.choices import PRUNING
 from app.explanations.metrics import METRICS
 from app.explanations.pane import Pane
@@ -18,7 +19,7 @@ from app.lessons.pages import stage_shown
 from app.runs.selection import row_name, shows_test
 from app.runs.view import View
 from app.web.templating import templates
-from app.workbench import auto, changes, complexity, gains, layout, leaves, members, outline, rules, selection, trying
+from app.workbench import auto, changes, complexity, gains, layout, members, outline, rules, selection, trying
 from app.workbench.extensions import Features, Tab
 from engine import sampling_notes
 
@@ -50,6 +51,8 @@ PAGES = [
     "app.workbench.changes",
     "app.workbench.complexity",
     "app.workbench.rules",
+    "app.evaluation.cutoff",
+    "app.evaluation.segments",
     "app.evaluation.studies",
     "app.exports.pages",
     "app.exports.solution",
@@ -86,6 +89,7 @@ TABS = {
     ],
     "Results": [
         Tab("confusion", "Confusion", "evaluation/tabs/confusion.html", confusion.matrix_view, applies=classes),
+        Tab("cutoff", "ROC", "evaluation/tabs/cutoff.html", cutoff.CutoffView, applies=classes),
         Tab("fit", "Fit", "evaluation/tabs/fit.html", confusion.fit_view, applies=numbers),
         Tab("importance", "Importance", "evaluation/tabs/importance.html", importance.content, ALWAYS),
         Tab("path", "Complexity", "workbench/tabs/path.html", complexity.content, ALWAYS, complexity.applies),
@@ -96,7 +100,7 @@ TABS = {
         Tab("members", "Members", "workbench/tabs/members.html", members.content, applies=ensembles),
         Tab("outline", "Outline", "workbench/tabs/outline.html", outline.content),
         Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content),
-        Tab("leaves", "Leaves", "workbench/tabs/leaves.html", leaves.content),
+        Tab("leaves", "Segments", "evaluation/tabs/segments.html", segments.content),
     ],
 }
 HEADER_BUTTONS = [
@@ -112,7 +116,7 @@ BANNERS = [
     "evaluation/optimism.html",
     "workbench/path_banner.html",
 ]
-TREE_MARKS = [selection.marks, trying.marks, gains.marks]
+TREE_MARKS = [selection.marks, trying.marks, gains.marks, cutoff.marks, rates.marks]
 
 # For templates that another feature's page includes.
 templates.globals |= {

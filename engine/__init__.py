@@ -49,7 +49,7 @@ from engine.evaluation.confusion import (
     residuals,
     sample,
 )
-from engine.evaluation.cutoffs import Calls, Cutoffs, cutoffs
+from engine.evaluation.cutoffs import Calls, cutoffs, nodes_called, with_cutoff
 from engine.evaluation.edits import Edits
 from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
 from engine.evaluation.intervals import rmse_interval
@@ -68,7 +68,7 @@ from engine.evaluation.resampling import (
 )
 from engine.evaluation.scatter import MOST_POINTS, Axis
 from engine.evaluation.scores import Accuracy, Fit, Metric
-from engine.evaluation.segments import Segments, segments
+from engine.evaluation.segments import segments
 from engine.growth.candidates import Branching, CandidateSplit, residual_sum, similarity_of
 from engine.growth.edits import FROM_PATH
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
@@ -148,7 +148,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",
     "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "measure", "class_counts", "frequencies",
-    "Calls", "Cutoffs", "cutoffs", "Segments", "segments",
+    "Calls", "cutoffs", "nodes_called", "with_cutoff", "segments",
     # Slow work
     "Job", "Stopped", "cached_property",
 ]  # fmt: skip

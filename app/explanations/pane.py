@@ -13,6 +13,7 @@ from app.explanations.candidates import CandidateTable, Row
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
 from app.explanations.prose import Prose
+from app.explanations.rates import rate_sentence
 from app.explanations.reviews import Review, can_review, review_on_view
 from app.explanations.scoring import Scoring
 from app.explanations.sentences import Verdict
@@ -92,7 +93,8 @@ class Pane:
             step = self.review.method if self.review else "Undecided"
         else:
             step = f"Step {earlier + (self.step.number or 0):,}"
-        return f"{step} · {self.path_to(self.node)} · {self.fmt.rows(self.node.n)}"
+        held_out = rate_sentence(self.view.tree, self.node.id)
+        return " · ".join(filter(None, (step, self.path_to(self.node), self.fmt.rows(self.node.n), held_out)))
 
     @staticmethod
     def path_to(node: Node) -> str:

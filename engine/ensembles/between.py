@@ -61,8 +61,8 @@ def _figures(method: Method, member: Member, action: Action) -> dict[str, float 
         figures = member.tree.steps["figures"][-1].tolist()
         return {"rounds": figures[ROUNDS], "score": figures[SCORE]}
     if isinstance(method, Bagging):
-        counts = method.counts(member.number)
-        return {"drawn": float(counts.sum()), "out_of_bag": float(np.count_nonzero(counts == 0))}
+        counts, inside = method.bag(member.number)
+        return {"drawn": float(counts.sum()), "out_of_bag": float((method.data.sizes - inside).sum())}
     if action == Action.START:
         return {}
     if isinstance(method, AdaBoost):

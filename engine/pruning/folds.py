@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.folds import folds
+from engine.data.folds import dealt
 from engine.data.matrix import Matrix
-from engine.data.sampling import grouped
 from engine.data.task import Task
 from engine.growth.edits import Split, plant_with
 from engine.growth.growing import grow
@@ -34,19 +33,19 @@ def grown_folds(task: Task, splits: tuple[Split, ...], job: Job, repeats: int = 
     Each tree begins with the `splits`. Copies of a row share a fold. A single row gives no folds.
     """
     training = task.training
-    data, params, rows = training.data, training.params, np.flatnonzero(training.size)
-    least_risk, groups = params.cp * _root_risk(training), task.groups(task.rows["train"][rows])
+    data, params, units = training.data, training.params, task.units(task.rows["train"])
+    least_risk = params.cp * _root_risk(training)
     for repeat in range(repeats):
-        if params.rpart and not repeat:
-            fold = (rows if groups is None else grouped(groups)[1]) % FOLDS
-        else:
-            fold = folds(data.target[rows], task.regression, FOLDS, (task.settings.seed or 0) + repeat, groups)
-        for number in np.unique(fold) if np.ptp(fold) else ():
-            inner = Training(data.take(rows[fold != number]), params, training.class_weight)
+        seed = None if params.rpart and not repeat else (task.settings.seed or 0) + repeat
+        for number, share in enumerate(dealt(units, data.target, task.regression, FOLDS, seed)):
+            held = np.minimum(share, training.size)  # rpart leaves blank rows out
+            if not held.any() or not (rest := training.size - held).any():
+                continue
+            inner = training.on(data.resized(rest))
             if least_risk and (risk := _root_risk(inner)):  # rpart keeps alpha, not cp
-                inner = Training(inner.data, params._replace(cp=least_risk / risk), training.class_weight)
+                inner = training.on(inner.data, params._replace(cp=least_risk / risk))
             tree = grown(inner, splits, job, (repeat + number / FOLDS) / repeats)
-            yield Fold(tree, inner, data.take(rows[fold == number]))
+            yield Fold(tree, inner, data.resized(held))
 
 
 def grown(training: Training, splits: tuple[Split, ...], job: Job, share: float) -> Tree:
@@ -58,9 +57,9 @@ def grown(training: Training, splits: tuple[Split, ...], job: Job, share: float)
 
 
 def costs(training: Training) -> Floats:
-    """What a wrong row of each class costs: its class weight, scaled so that the training rows average 1."""
-    weight, data = training.class_weight, training.data
-    return weight / weight[data.target.astype(np.int64)].mean() if data.n_classes else weight
+    """What a wrong row of each class costs: its weight times its stake, scaled so that the rows average 1."""
+    weight, data = training.class_weight * training.stakes, training.data
+    return weight / data.mean(weight[data.target.astype(np.int64)]) if data.n_classes else weight
 
 
 def _root_risk(training: Training) -> float:
@@ -74,7 +73,7 @@ class Estimates(NamedTuple):
     standard_error: Floats
 
     @classmethod
-    def of(cls, scores: Floats, rows: int, repeats: int = 1) -> "Estimates":
+    def of(cls, scores: Floats, rows: float, repeats: int = 1) -> "Estimates":
         """From each fold's scores. Repeats add no rows, so they leave the standard error as it is."""
         error = scores[..., ERRORS].sum(axis=0) / (rows * repeats)
         root_mean_square = np.hypot.reduce(scores[..., NORM], axis=0) / np.sqrt(rows * repeats)

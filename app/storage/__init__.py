@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from app.storage.database import Database
 from app.storage.datasets import DatasetRow, Datasets
+from app.storage.owners import Owners
 from app.storage.quota import Quota
 from app.storage.results import Results
 from app.storage.runs import Question, RunRow, Runs
@@ -34,6 +35,7 @@ class Store:
         self.datasets = Datasets(self.database, quota, give_way)
         self.runs = Runs(self.database, quota, self.datasets)
         self.results = Results(self.database, quota)
+        self.owners = Owners(self.database, quota)
         self.votes = Votes(self.database)
 
     def sweep(self, expire_after: timedelta | None = None) -> None:

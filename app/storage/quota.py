@@ -33,13 +33,16 @@ class Quota:
         self._stored = 0
         self._recount_at = 0.0
 
+    def check_owner(self, connection: Connection, owner: str) -> None:
+        if self._per_owner is not None and connection.execute(OWNED, {"owner": owner}).scalar_one() > self._per_owner:
+            limit = ByteSize(self._per_owner).human_readable(decimal=True, separator=" ")
+            raise TooLarge(f"Your data sets and runs would take more than the {limit} allowed. Delete some first.")
+
     def check(self, connection: Connection, owner: str, added: int) -> None:
         """Refuse a transaction that has just raised the owner's sizes by `added`, if that passes a limit."""
         if added <= 0:
             return
-        if self._per_owner is not None and connection.execute(OWNED, {"owner": owner}).scalar_one() > self._per_owner:
-            limit = ByteSize(self._per_owner).human_readable(decimal=True, separator=" ")
-            raise TooLarge(f"Your data sets and runs would take more than the {limit} allowed. Delete some first.")
+        self.check_owner(connection, owner)
         if self._total is None:
             return
         # The total reads every row, so it is estimated between recounts. Nothing is refused on an estimate.

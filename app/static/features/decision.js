@@ -1,77 +1,27 @@
 // The Decision view: dragging a cut, copying LaTeX, and keeping in view what was asked for.
 
 import { announce } from "../page.js";
+import { slider } from "../slider.js";
 
-const KEY_MS = 250; // arrow keys are scored once they pause
 const byId = (id) => document.getElementById(id);
-const pointsOf = (chart) => [...chart.querySelector("polyline").points];
 
-let dragged = null;
-let timer;
 let wanted = null; // the id of what the next reply should show
-let stops = {};
 
-// The threshold and gain at each point of the line are fetched only when someone reaches for the chart.
-function labelsOf(chart) {
-  const key = chart.dataset.stops + chart.querySelector("polyline").getAttribute("points");
-  if (stops.key !== key) {
-    const labels = fetch(chart.dataset.stops).then((reply) => (reply.ok ? reply.json() : Promise.reject()));
-    stops = { key, labels: labels.catch(() => ((stops = {}), [])) };
-  }
-  return stops.labels;
-}
-
-async function moveTo(chart, index) {
-  const [{ x, y }, handle] = [pointsOf(chart)[index], chart.querySelector(".handle")];
-  handle.setAttribute("transform", `translate(${x} 0)`);
-  handle.removeAttribute("visibility");
-  handle.querySelector("circle").setAttribute("cy", y);
-  chart.setAttribute("aria-valuenow", index);
-  const [value, score] = (await labelsOf(chart))[index] ?? [];
-  if (!value || !chart.isConnected) return;
-  handle.querySelector("text").textContent = `${value} → ${score}`;
-  handle.querySelector("text").setAttribute("text-anchor", ["start", "middle", "end"][Math.floor((3 * x) / chart.viewBox.baseVal.width)]);
-  chart.setAttribute("aria-valuetext", `${value}, scoring ${score}`);
-  byId("cut").value = value;
-}
-
-function follow(chart, { clientX, clientY }) {
-  const { x } = new DOMPoint(clientX, clientY).matrixTransform(chart.getScreenCTM().inverse());
-  const distances = pointsOf(chart).map((point) => Math.abs(point.x - x));
-  return moveTo(chart, distances.indexOf(Math.min(...distances)));
-}
-
-const score = () => byId("cut-form")?.requestSubmit();
-
-document.addEventListener("pointerover", ({ target }) => target.id === "thresholds" && labelsOf(target));
-
-document.addEventListener("pointerdown", (event) => {
-  dragged = event.button ? null : event.target.closest("#thresholds");
-  if (!dragged) return;
-  dragged.setPointerCapture(event.pointerId);
-  if (event.pointerType !== "touch") follow(dragged, event); // a finger may only be scrolling
-});
-
-document.addEventListener("pointermove", (event) => dragged && follow(dragged, event));
-document.addEventListener("pointercancel", () => (dragged = null));
-
-document.addEventListener("pointerup", (event) => {
-  if (!dragged) return;
-  follow(dragged, event).then(score);
-  dragged.blur(); // so that the arrow keys step again
-  dragged = null;
-});
-
-document.addEventListener("keydown", (event) => {
-  const chart = event.target.closest?.("#thresholds");
-  const moves = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -1e9, End: 1e9 };
-  if (!chart || !(event.key in moves)) return;
-  event.preventDefault();
-  const [now, last] = ["aria-valuenow", "aria-valuemax"].map((name) => Number(chart.getAttribute(name)));
-  moveTo(chart, Math.min(Math.max(now + moves[event.key], 0), last)).then(() => {
-    clearTimeout(timer);
-    timer = setTimeout(score, KEY_MS);
-  });
+slider("thresholds", {
+  form: "cut-form",
+  move(chart, { x, y }) {
+    const handle = chart.querySelector(".handle");
+    handle.setAttribute("transform", `translate(${x} 0)`);
+    handle.removeAttribute("visibility");
+    handle.querySelector("circle").setAttribute("cy", y);
+  },
+  show(chart, [value, score], { x }) {
+    const text = chart.querySelector(".handle text");
+    text.textContent = `${value} → ${score}`;
+    text.setAttribute("text-anchor", ["start", "middle", "end"][Math.floor((3 * x) / chart.viewBox.baseVal.width)]);
+    chart.setAttribute("aria-valuetext", `${value}, scoring ${score}`);
+    byId("cut").value = value;
+  },
 });
 
 // The clipboard API needs HTTPS, which a classroom's server may lack. If this is refused too, the text stays selected.

@@ -119,7 +119,7 @@ def described(model: Model, part: Part, row: Ints, weight: Floats) -> list[Row]:
     actual, predicted, in_file = task.parts[part].target[row], predicted_at(model, part, row), task.rows[part][row]
     errors = predicted - actual if task.regression else (predicted != actual).astype(np.float64)
     names = (column.name for column in (*task.attributes, (task.residuals_of or task).target))
-    in_order = itemgetter(*(table.position(table.match(name) or name) for name in names))
+    in_order = itemgetter(*(table.position(table.match(*task.table.known_as(name)) or name) for name in names))
     lines = zip(
         table.shown_numbers[in_file].tolist(),
         table.cells(in_file.tolist()) if len(in_file) else [],

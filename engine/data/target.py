@@ -99,4 +99,4 @@ def usual_positive(counts: Mapping[str, float]) -> str | None:
 
 def target_of(column: Column) -> Target:
     kind = NumericTarget if column.kind == "numeric" else ClassTarget
-    return kind(column.name, column.kind, column.values, column.labels, column.form, column.given)
+    return kind(column.name, column.kind, column.values, column.labels, column.form, column.given, column.renamed_from)

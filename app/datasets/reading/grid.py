@@ -26,7 +26,6 @@ class Grid:
     sheets: list[str] = field(default_factory=list)
     declared: ReadOptions = field(default_factory=ReadOptions)  # what the format itself says
     findings: list[Finding] = field(default_factory=list)
-    source: bytes = b""  # the workbook or Parquet file, to add columns to
     left_out: list[str] = field(default_factory=list)  # the names of columns that `cells` cannot hold
     first_column: int = 0  # of a sheet, from 0: the empty ones before it are not in `cells`
 

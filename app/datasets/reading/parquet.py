@@ -14,7 +14,7 @@ from app.datasets.reading import confined
 from app.datasets.reading.delimited import read_regular
 from app.datasets.reading.grid import Grid
 from app.datasets.reading.gzipped import most_unpacked, too_much_text
-from app.datasets.reading.model import ReadOptions, check, note
+from app.datasets.reading.model import ReadOptions, note
 from app.datasets.reading.names import tidy_name
 from app.errors import Refusal, TooLarge
 from engine import listed, quoted
@@ -36,10 +36,10 @@ def read_parquet(content: bytes, name: str, limits: ReadLimits) -> Grid:
     orders = {tidy_name(column): labels for column, labels in found["orders"].items()}
     declared = ReadOptions(decimal="." if found["has_decimals"] else None, orders=orders)
     numbers = np.arange(1, cells.height + 1)
-    grid = Grid(cells, None, numbers, ",", declared=declared, source=content, left_out=list(found["left_out"]))
+    grid = Grid(cells, row_numbers=numbers, separator=",", declared=declared, left_out=list(found["left_out"]))
     if left_out:
         message = f"Left out, since a cell must be one number, date or label: {unread}."
-        grid.findings.append(check("nested", f"{message} To use a part of one, export it as a column of its own."))
+        grid.findings.append(note("nested", f"{message} To use a part of one, export it as a column of its own."))
     if found["durations"]:
         grid.findings.append(note("durations", f"Durations were read as seconds: {listed(found['durations'])}."))
     return grid

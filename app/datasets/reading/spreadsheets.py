@@ -11,7 +11,7 @@ import polars as pl
 
 from app.config import ReadLimits
 from app.datasets.reading import parquet, xlsx
-from app.datasets.reading.gzipped import plain_name
+from app.datasets.reading.gzipped import plain_name, unpacked
 from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
 from app.datasets.reading.quantities import read_quantities
@@ -51,11 +51,12 @@ def as_csv(rows: NewRows, added: Sequence[pl.Series]) -> File:
 
 def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filename: str, limits: ReadLimits) -> File:
     grid = rows.grid
-    if grid.source and grid.sheet is None:
+    content = unpacked(content, "The file", limits) if grid.is_named or grid.sheet else content
+    if parquet.IS_PARQUET.match(content):
         place = pl.repeat(None, grid.cells.height - 1, dtype=pl.Int64, eager=True)
-        place = place.scatter(rows.row_numbers - 2, np.arange(len(rows.row_numbers)))
+        place = place.scatter(np.searchsorted(grid.numbers[1:], rows.row_numbers), np.arange(len(rows.row_numbers)))
         columns = {name: cells.gather(place) for name, cells in zip(_new_names(rows, added), added, strict=True)}
-        return File(parquet.with_columns(grid.source, pl.DataFrame(columns), limits), ".parquet")
+        return File(parquet.with_columns(content, pl.DataFrame(columns), limits), ".parquet")
     if grid.sheet is None:
         separator = "\t" if grid.separator == " " else grid.separator or ","
         sample = rows.body.frame.head(SAMPLE_ROWS)
@@ -68,7 +69,6 @@ def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filen
     cells = dict(zip(rows.row_numbers.tolist(), giving_way(pl.DataFrame(_numbered(added)).iter_rows()), strict=True))
     if rows.body.header_row:
         cells[rows.body.header_row] = tuple(_new_names(rows, added))
-    content = grid.source
     book = as_xlsx(content, grid.sheet, limits)
     written = xlsx.with_columns(
         book, grid.sheet if book is content else None, grid.first_column + grid.cells.width, cells

@@ -45,7 +45,6 @@ def read_workbook(content: bytes, name: str, options: ReadOptions, limits: ReadL
         read_regular(data, ",", '"', limits)[0],
         sheet=found["sheet"],
         sheets=sheets,
-        source=content,
         first_column=found["left"],
     )
     if len(sheets) > 1 and options.sheet is None:

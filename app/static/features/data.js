@@ -20,8 +20,10 @@ document.addEventListener("htmx:after:swap", () => {
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   const form = ctx.sourceElement;
   if (!form?.matches?.("[data-rereads]")) return;
-  if (ctx.response?.status === 200) byId("dialog").close();
-  else if (form.matches("[data-auto]")) form.reset(); // the choice was refused
+  if (ctx.response?.status === 200) {
+    byId("dialog").close();
+    byId(form.dataset.opener)?.focus(); // the link that opened the dialog has been replaced
+  } else if (form.matches("[data-auto]")) form.reset(); // the choice was refused
 });
 
 const renumber = (list) => list.querySelectorAll("[name=rank]").forEach((field, place) => (field.value = place + 1));

@@ -23,19 +23,27 @@ class Credentials:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         self.is_bearer = scheme.lower() == "bearer"
         key = token.strip() if self.is_bearer else request.cookies.get(COOKIE, "")
-        self._key = key if KEY.fullmatch(key) else None
-        self.owner = self._key and _hash(self._key)
+        self.owner = owner_of(key)
+        self.key = key if self.owner else None
         self.new_key: str | None = None
-        self.cookie: str | None = None  # the key that the reply is to set
+        self.cookie: str | None = None  # the key that the reply is to set; "" removes it
 
     def ensure(self) -> str:
         """The owner of what is about to be made. A caller without a key gets one, and a browser's cookie is renewed."""
         if self.owner is None:
-            self._key = self.new_key = secrets.token_urlsafe(32)
-            self.owner = _hash(self._key)
+            self.key = self.new_key = new_key()
+            self.owner = _hash(self.key)
         if not self.is_bearer:
-            self.cookie = self._key
+            self.cookie = self.key
         return self.owner
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def owner_of(key: str) -> str | None:
+    return _hash(key) if KEY.fullmatch(key) else None
 
 
 def _hash(key: str) -> str:
@@ -63,8 +71,9 @@ class Identify(HttpMiddleware):
         path = request.scope.get("root_path") or "/"
 
         def set_cookie(start: Message) -> None:
-            if caller.cookie:
-                cookie = f"{COOKIE}={caller.cookie}; Max-Age={COOKIE_SECONDS}; Path={path}; HttpOnly; SameSite=Lax"
+            if caller.cookie is not None:
+                seconds = COOKIE_SECONDS if caller.cookie else 0
+                cookie = f"{COOKIE}={caller.cookie}; Max-Age={seconds}; Path={path}; HttpOnly; SameSite=Lax"
                 secure = "; Secure" if request.scope["scheme"] == "https" else ""
                 MutableHeaders(scope=start).append("set-cookie", cookie + secure)
 

@@ -67,7 +67,7 @@ from engine.evaluation.resampling import (
     learning_curve,
 )
 from engine.evaluation.scatter import MOST_POINTS, Axis
-from engine.evaluation.scores import Accuracy, Fit, Metric
+from engine.evaluation.scores import Accuracy, Fit, Metric, Score
 from engine.evaluation.segments import segments
 from engine.growth.candidates import Branching, CandidateSplit, residual_sum, similarity_of
 from engine.growth.edits import FROM_PATH
@@ -147,7 +147,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Axis", "MOST_POINTS", "Regions", "regions", "CrossValidation", "CurvePlan", "FoldPlan", "LearningCurve",
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",
-    "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "measure", "class_counts", "frequencies",
+    "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "Score", "measure", "class_counts", "frequencies",
     "Calls", "cutoffs", "nodes_called", "with_cutoff", "segments",
     # Slow work
     "Job", "Stopped", "cached_property",

@@ -11,8 +11,8 @@ from engine.data.frames import as_table
 from engine.data.task import PARTS, Part, Task
 from engine.decisions import Decision
 from engine.errors import NotFound, Refusal
-from engine.evaluation.metrics import Answers, measure
-from engine.evaluation.scores import Accuracy, Metric, metric_of
+from engine.evaluation.metrics import Answers
+from engine.evaluation.scores import Metric, Score, lists_probabilities, metric_of, needs_probabilities, score_of
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.memo import Memo
@@ -81,31 +81,26 @@ class Model(ABC):
         """None if the part has no rows."""
         if part not in PARTS:
             raise Refusal(f"The parts are {', '.join(map(repr, PARTS))}, not {part!r}.")
-        task, data = self.task, self.task.parts[part]
-        if not len(data):
-            return None
-        if not task.regression and (wrong := self._known_loss(part)) is not None:
-            return Accuracy.of(len(data), wrong, task.baseline_losses[part])
+        task, rows = self.task, len(self.task.parts[part])
 
-        def measured() -> Metric:
-            losses = task.target.losses(self.predicted(part), data.target)
-            return metric_of(task, data.target, losses, task.baseline_losses[part])
+        def made() -> Metric:
+            return metric_of(task, self.answers(part, lists_probabilities(task, rows)), task.baseline_losses[part])
 
-        return self.remembered(("metric", part), measured)
+        return self._scored(("metric", part), made) if rows else None
+
+    def judged(self, part: Part, metric: MetricName | None = None) -> Score:
+        """By one metric alone, by default the task's own, with its baseline and interval."""
+        task, name = self.task, metric or self.task.metric
+        n = task.part(part).n
+        if name == "accuracy" and (wrong := self._known_loss(part)) is not None:
+            return Score.of_errors(n, wrong, task.baseline_losses[part])
+        return self._scored(
+            ("judged", part, name), lambda: score_of(task, name, self.answers(part, needs_probabilities(task, name)))
+        )
 
     def predicted(self, part: Part) -> Floats:
         """For each of the task's own rows."""
         return self.route(self.task.parts[part].attributes).value
-
-    def answers(self, part: Part) -> Answers:
-        """For the task's own rows, with their probabilities."""
-        data = self.task.part(part)
-        return Answers.of(data, self.route(data.attributes, probabilities=True))
-
-    def measure(self, part: Part, metric: MetricName | None = None) -> float:
-        """By default, by the task's own metric."""
-        name = metric or self.task.metric
-        return self.remembered(("measure", part, name), lambda: measure(self.task, name, self.answers(part)))
 
     @property
     def kind(self) -> ModelKind:
@@ -161,6 +156,14 @@ class Model(ABC):
         """Accuracy, or RMSE, after a step. The part must have rows."""
 
     @abstractmethod
+    def measure(self, part: Part, metric: MetricName | None = None, step: int = -1) -> float:
+        """The same by any metric, by default the task's own. It is NaN if undefined."""
+
+    @abstractmethod
+    def answers(self, part: Part, probabilities: bool = True) -> Answers:
+        """For the task's own rows, which may come in groups."""
+
+    @abstractmethod
     def decision(self, step: int) -> Decision: ...
 
     # Its trees
@@ -209,6 +212,10 @@ class Model(ABC):
     @abstractmethod
     def _known_loss(self, part: Part) -> float | None:
         """The wrong rows, if its curve has them already."""
+
+    @abstractmethod
+    def _scored(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """Like `remembered`, but shared with the later steps that answer alike."""
 
     def _become(self, other: "Model") -> None:
         self.__dict__ = dict(vars(other))

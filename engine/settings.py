@@ -30,7 +30,7 @@ Sample = Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_SIZE)]], Field(min
 MetricName = Literal["accuracy", "balanced_accuracy", "auc", "f1", "log_loss", "cost", "rmse", "mae"]
 Cost = Annotated[float, Field(ge=-1e12, le=1e12)]
 RARE = 0.2  # with a class below this share, accuracy says little
-OF_PROBABILITIES = "auc", "log_loss"
+OF_PROBABILITIES: tuple[MetricName, ...] = "auc", "log_loss"
 MOST_RANKED = 50  # classes, for those metrics: each takes a sort of the rows
 MOST_HELD_OUT = 0.95
 FEWEST_TO_HOLD_OUT = 50  # rows, unless it is asked for

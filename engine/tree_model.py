@@ -2,7 +2,7 @@
 
 import traceback
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, get_args
 
@@ -14,6 +14,9 @@ from engine.commands import Command, Commands, followed_by, is_edited, last_in_c
 from engine.data.task import Part, Task
 from engine.decisions import Decision
 from engine.errors import NotFound, Refusal, TooLarge
+from engine.evaluation.grouping import grouped_answers
+from engine.evaluation.metrics import Answers, measure
+from engine.evaluation.scores import needs_probabilities
 from engine.growth.candidates import CandidateSplit
 from engine.growth.dividing import TreeTooLarge
 from engine.growth.growing import Searches, grow, next_in_turn
@@ -22,13 +25,14 @@ from engine.growth.overrides import Override, trial
 from engine.growth.parameters import NO_LIMIT
 from engine.growth.splitter import Splitter
 from engine.jobs import Job
-from engine.memo import cached_property
-from engine.model import Model
+from engine.memo import Memo, cached_property
+from engine.model import Model, Value
 from engine.predictors import NodePredictor, TreePredictor, Using
 from engine.pruning import plan as pruning
 from engine.pruning.path import ComplexityPath, Risk
 from engine.pruning.plan import Pruner, Pruners
 from engine.pruning.rules import RulePredictor, losses_by_step
+from engine.settings import MetricName
 from engine.steps import Step, step_at, step_of
 from engine.text import counted
 from engine.tree.codes import Action, Reason, State
@@ -63,6 +67,8 @@ class TreeModel(Model):
         super().__init__(task)
         self.tree, self.commands, self._done = tree, commands or {}, done
         self._losses: dict[Part, Floats] = {}
+        self._measures: dict[tuple[Part, MetricName, int], float] = {}  # at the steps that have been asked about
+        self._scores = Memo()
         self._plans: dict[Pruners, _Plan] = {}
         self._searches: Searches = {}  # of its last step
         self._source: tuple[Callable[[], Tree | None], int] = lambda: None, -1  # and its last step in common
@@ -142,7 +148,7 @@ class TreeModel(Model):
     @property
     def nbytes(self) -> int:
         plans, searches = (sum(each.nbytes for each in kept.values()) for kept in (self._plans, self._searches))
-        return self.tree.nbytes * 2 + plans + searches + self._memo.nbytes
+        return self.tree.nbytes * 2 + plans + searches + self._memo.nbytes + self._scores.nbytes
 
     def is_done(self, job: Job | None = None) -> bool:
         if self._done is None:
@@ -195,8 +201,34 @@ class TreeModel(Model):
     def score(self, part: Part, step: int = -1) -> float:
         return self.scores(part).item(step)
 
+    def measure(self, part: Part, metric: MetricName | None = None, step: int = -1) -> float:
+        task, name, step = self.task, metric or self.task.metric, self.step if step < 0 else step
+        known = self._measures if step < self.step or self._is_as_logged else {}
+        if name == task.usual_metric and known is self._measures:
+            return self.score(part, step)
+        if (part, name, step) not in known:
+            known[part, name, step] = measure(task, name, self.at(step).answers(part, needs_probabilities(task, name)))
+        return known[part, name, step]
+
+    def answers(self, part: Part, probabilities: bool = True) -> Answers:
+        def made() -> Answers:
+            data = self.task.part(part)
+            if probabilities:
+                return grouped_answers(self.predictor, self.tree, data)
+            return Answers.of(data, self.route(data.attributes))
+
+        return self._scored(("answers", part, probabilities), made)
+
+    @property
+    def _is_as_logged(self) -> bool:
+        """Whether it predicts as its history does at this step, and not by rules that were only asked for."""
+        return self.kind == "tree" or self.rules.is_pruned
+
     def _known_loss(self, part: Part) -> float | None:
-        return self.losses(part).item(-1) if self.kind == "tree" or self.rules.is_pruned else None
+        return self.losses(part).item(-1) if self._is_as_logged else None
+
+    def _scored(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        return self._scores.fetch(key, make)
 
     @cached_property
     def tuned_on_validation(self) -> bool:
@@ -310,6 +342,8 @@ class TreeModel(Model):
         model = self.after(Command("grow", node), tree)
         if searches:
             model._searches = searches
+        if len(tree.nodes) == len(self.tree.nodes) and self.kind == "tree":  # becoming a leaf changes no answer
+            model._scores = self._scores
         return model
 
     def stepped(self, count: int = NO_LIMIT, job: Job | None = None, node: int | None = None) -> "TreeModel":
@@ -378,6 +412,7 @@ class TreeModel(Model):
         model = TreeModel(self.task, tree, commands, done)
         model._source = weakref.ref(self.tree), common
         model._losses = {part: known[: common + 1] for part, known in self._losses.copy().items() if common >= 0}
+        model._measures = {key: value for key, value in self._measures.copy().items() if key[-1] <= common}
         model._plans = {key: plan for key, plan in self._plans.items() if plan.holds_for(tree)}
         return model
 

@@ -152,7 +152,12 @@ class Task:
     @property
     def metric(self) -> "MetricName":
         """What its models are judged by. A run of 0.1.0 names none."""
-        return self.settings.metric or ("rmse" if self.regression else "accuracy")
+        return self.settings.metric or self.usual_metric
+
+    @property
+    def usual_metric(self) -> "MetricName":
+        """That of `Model.score`, which is known at every step whatever the model is judged by."""
+        return "rmse" if self.regression else "accuracy"
 
     @cached_property
     def class_counts(self) -> dict[str, float]:

@@ -9,7 +9,8 @@ The ensemble answers by the rounds that are complete. A round is one member, or 
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -31,13 +32,15 @@ from engine.ensembles.single import single_tree_scores
 from engine.ensembles.stages import Rows, Stages
 from engine.ensembles.whole import whole_members
 from engine.errors import NotFound, Refusal
-from engine.evaluation.scores import Accuracy, Metric, metric_of
+from engine.evaluation.metrics import LOWER_IS_BETTER, Answers
+from engine.evaluation.scores import Metric, lists_probabilities, metric_of
 from engine.growth.nodes import plant
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job, Stopped
 from engine.memo import cached_property
-from engine.model import Model
+from engine.model import Model, Value
 from engine.predictors import Using
+from engine.settings import MetricName
 from engine.text import counted
 from engine.tree.codes import Action
 from engine.tree.differences import last_common_step
@@ -157,55 +160,70 @@ class Ensemble(Model):
         return self.method.predicted(self.sums(part))
 
     def score(self, part: Rows, step: int = -1) -> float:
-        return self._score(part, self.rounds_at(self.step if step < 0 else step))
+        return self.measure(part, self.task.usual_metric, step)
 
-    def curve(self, rows: Rows) -> Floats:
-        """Accuracy, or RMSE, after 0, 1, ... rounds. Out of bag, it is NaN until a row has been left out."""
+    def measure(self, part: Rows, metric: MetricName | None = None, step: int = -1) -> float:
+        rounds = self.rounds_at(self.step if step < 0 else step)
+        return self.stages.measure(self.members, rounds, part, metric or self.task.metric)
+
+    def answers(self, part: Part, probabilities: bool = True) -> Answers:
+        self.task.part(part)
+        return self.stages.answers(self.members, self.rounds, part, probabilities)
+
+    def curve(self, rows: Rows, metric: MetricName | None = None) -> Floats:
+        """`measure` after 0, 1, ... rounds. Out of bag, it is NaN until a row has been left out."""
+        name = metric or self.task.metric
+        after = partial(self.stages.measure, self.members, rows=rows, metric=name)
         ends = self.members[self.per_round - 1 :: self.per_round][: self.rounds]
-        latest: dict[Rows, tuple[Sequence[Member], Floats]] = self.stages.recent("curves", None, dict)
-        seen, known = latest.get(rows) or ((), np.array([self._score(rows, 0)]))
+        latest: dict[Hashable, tuple[Sequence[Member], Floats]] = self.stages.recent("curves", None, dict)
+        seen, known = latest.get((rows, name)) or ((), np.array([after(0)]))
         same = min(len(seen), len(ends))
         while same and seen[same - 1] is not ends[same - 1]:  # the latest curve holds as far as the members are its own
             same -= 1
-        scores = np.append(known[: same + 1], [self._score(rows, at + 1) for at in range(same, len(ends))])
+        scores = np.append(known[: same + 1], [after(at + 1) for at in range(same, len(ends))])
         if same < len(ends):
-            latest[rows] = ends, scores
+            latest[rows, name] = ends, scores
         return scores
 
     def metric_after(self, rounds: int, rows: Rows) -> Metric | None:
         """None without such rows."""
-        part = "train" if rows == "out_of_bag" else rows
-        if not len(self.task.parts[part]) or (rows == "out_of_bag" and self.method.is_boosting):
+        task, part = self.task, "train" if rows == "out_of_bag" else rows
+        if not len(task.parts[part]) or (rows == "out_of_bag" and self.method.is_boosting):
             return None
-        wrong, count = self.stages.loss(self.members, rounds, rows)
-        if not count:
-            return None
-        if not self.task.regression and count == len(self.task.parts[part]):  # which spares adding up the votes again
-            return Accuracy.of(count, wrong, self.task.baseline_losses[part])
-        predicted, actual = self.stages.predicted(self.sums(part, rounds), rows)
-        target = self.task.target
-        baseline = target.losses(np.array(target.baseline(self.task.parts["train"].target)), actual).sum()
-        return metric_of(self.task, actual, target.losses(predicted, actual), float(baseline))
+
+        def made() -> Metric | None:
+            answers = self.stages.answers(self.members, rounds, rows, lists_probabilities(task, len(task.parts[part])))
+            baseline = None if rows == "out_of_bag" else task.baseline_losses[part]
+            return metric_of(task, answers, baseline) if len(answers.size) else None
+
+        return self.stages.known(self.members, rounds, ("metric", rows), made)
 
     @cached_property
     def out_of_bag(self) -> Metric | None:
         """Each training row, judged by the members that did not draw it."""
         return self.metric_after(self.rounds, "out_of_bag")
 
-    def single_tree(self, job: Job | None = None) -> dict[Part, float]:
+    def single_tree(self, job: Job | None = None, metric: MetricName | None = None) -> dict[Part, float]:
         """The scores to beat: of one such tree on all the rows or, since boosting's are weak, of a full CART tree."""
-        return self.task.memo.fetch("single tree", lambda: single_tree_scores(self.method, job or Job()))
+        found = self.task.memo.fetch("single tree", lambda: single_tree_scores(self.method, job or Job()))
+        return found[metric or self.task.metric]
 
     @property
     def judged_on(self) -> Rows:
         """The rows that choose the best round."""
-        return "out_of_bag" if self.task.judged_on == "train" and self.out_of_bag else self.task.judged_on
+        is_bagged = self.task.judged_on == "train" and not self.method.is_boosting
+        return "out_of_bag" if is_bagged and not np.isnan(self.score("out_of_bag")) else self.task.judged_on
+
+    @property
+    def best_by(self) -> MetricName:
+        """The task's metric, unless those rows leave it undefined."""
+        return self.task.usual_metric if np.isnan(self.measure(self.judged_on)) else self.task.metric
 
     @cached_property
     def best_round(self) -> int:
         """The earliest with the best score, counting from 1. It is 0 until one is complete."""
-        scores = self.curve(self.judged_on)[1:]
-        return 1 + int(np.nanargmin(scores if self.task.regression else -scores)) if len(scores) else 0
+        scores = self.curve(self.judged_on, self.best_by)[1:] * (1 if self.best_by in LOWER_IS_BETTER else -1)
+        return 1 + int(np.nanargmin(scores)) if len(scores) else 0
 
     # Its trees
 
@@ -293,7 +311,7 @@ class Ensemble(Model):
             return self
         best = self.at(self.step_after(self.best_round))
         tree = best.newest.tree.copy()
-        write_step(tree, Action.KEEP, [self.rounds, self.score(self.judged_on)])
+        write_step(tree, Action.KEEP, [self.rounds, self.measure(self.judged_on, self.best_by)])
         return self._with((*best.members[:-1], Member.after(best._before_newest, tree, best.newest.commands)))
 
     def at(self, step: int, done: bool | None = None) -> "Ensemble":
@@ -346,9 +364,8 @@ class Ensemble(Model):
                 return at
         return min(len(self.members), len(other.members))
 
-    def _score(self, rows: Rows, rounds: int) -> float:
-        total, count = self.stages.loss(self.members, rounds, rows)
-        return float(self.task.target.score(total / count)) if count else np.nan
+    def _scored(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        return self.stages.known(self.members, self.rounds, key, make)
 
     def _known_loss(self, part: Part) -> float:
         return self.stages.loss(self.members, self.rounds, part).total

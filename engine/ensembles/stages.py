@@ -1,4 +1,4 @@
-"""An ensemble's sums and losses on its task's own rows, round after round.
+"""An ensemble's sums and scores on its task's own rows, round after round.
 
 None of it is stored: it all follows from the members. What is known of the ensemble up to a member is kept with that
 member, so every history that has the member shares it. Any thread may use it: a race only does the work twice.
@@ -7,10 +7,14 @@ member, so every history that has the member shares it. Any thread may use it: a
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from engine.arrays import Floats
+import numpy as np
+
 from engine.data.task import Part
 from engine.ensembles.member import Member
 from engine.ensembles.method import Method, Sums
+from engine.evaluation.metrics import Answers, measure
+from engine.evaluation.scores import needs_probabilities
+from engine.settings import MetricName
 
 Value = TypeVar("Value")
 Rows = Part | Literal["out_of_bag"]
@@ -21,7 +25,7 @@ CHECKPOINT_BYTES, LEAST_STRIDE = 32_000_000, 8  # going back to any round replay
 
 class Loss(NamedTuple):
     total: float  # wrong rows, or the sum of squared errors
-    rows: int
+    rows: float
 
 
 class Stages:
@@ -50,24 +54,52 @@ class Stages:
             done -= 1
         for number in range(done + 1, rounds + 1):
             sums = self._after(sums, members[(number - 1) * self.per_round : number * self.per_round], part)
+            kinds: list[Rows] = [part, "out_of_bag"] if sums.out_of_bag else [part]
+            for rows in kinds:  # now, while the sums are at hand
+                self.loss(members, number, rows)
+                if part != "test":
+                    self.measure(members, number, rows, self.task.metric)
         return sums
 
-    def loss(self, members: Sequence[Member], rounds: int, rows: Rows) -> Loss:
+    def known(self, members: Sequence[Member], rounds: int, key: Hashable, make: Callable[[], Value]) -> Value:
+        """A small figure of the ensemble after so many rounds, which is worked out once."""
         known = members[rounds * self.per_round - 1].known if rounds else self._unjoined
-        if rows not in known:
-            part = "train" if rows == "out_of_bag" else rows
-            known |= self._losses(self.sums(members, rounds, part), part)
-        found: Loss = known[rows]
+        if key not in known:
+            known[key] = make()
+        found: Value = known[key]
         return found
 
-    def predicted(self, sums: Sums, rows: Rows) -> tuple[Floats, Floats]:
-        """And the targets. Out of bag, only the rows that some member has left out count."""
-        predicted, target = self.method.predicted, self.task.parts["train" if rows == "out_of_bag" else rows].target
-        if rows != "out_of_bag":
-            return predicted(sums), target
-        assert sums.out_of_bag
-        voted = sums.out_of_bag.votes > 0
-        return predicted(sums.out_of_bag)[voted], target[voted]
+    def loss(self, members: Sequence[Member], rounds: int, rows: Rows) -> Loss:
+        def made() -> Loss:
+            answers = self.answers(members, rounds, rows, False)
+            return Loss(answers.loss(self.task), answers.n)
+
+        return self.known(members, rounds, rows, made)
+
+    def measure(self, members: Sequence[Member], rounds: int, rows: Rows, metric: MetricName) -> float:
+        """NaN if it is undefined."""
+        task = self.task
+        if metric == task.usual_metric:
+            total, count = self.loss(members, rounds, rows)
+            return float(task.target.score(total / count)) if count else np.nan
+
+        def made() -> float:
+            answers = self.answers(members, rounds, rows, needs_probabilities(task, metric))
+            return measure(task, metric, answers) if len(answers.size) else np.nan
+
+        return self.known(members, rounds, (rows, metric), made)
+
+    def answers(self, members: Sequence[Member], rounds: int, rows: Rows, probabilities: bool) -> Answers:
+        """Out of bag, only the rows that some member has left out count."""
+        part = "train" if rows == "out_of_bag" else rows
+        data, sums = self.task.parts[part], self.sums(members, rounds, part)
+        own = sums.out_of_bag if rows == "out_of_bag" else sums
+        assert own
+        shares = self.method.probabilities(own) if probabilities and data.n_classes else np.zeros((len(data), 0))
+        answers = Answers(data.target, self.method.predicted(own), shares, data.sizes)
+        if rows != "out_of_bag" or own.votes.all():
+            return answers
+        return Answers(*(each.compress(own.votes > 0, axis=0) for each in answers))
 
     def _kept(self, members: Sequence[Member], rounds: int, part: Part) -> Sums | None:
         if not rounds:
@@ -81,14 +113,8 @@ class Stages:
         sums, last, rounds = before.copy(), members[-1], self.task.settings.trees or 1
         for member in members:
             self.method.add(sums, member, self.method.answers(member, self.task.parts[part].attributes))
-        last.known.update(self._losses(sums, part))
         stride = max(-(-rounds * sums.nbytes // CHECKPOINT_BYTES), LEAST_STRIDE)
         self._bytes[part] = (RECENT + rounds // stride) * sums.nbytes
         if (last.number // self.per_round + 1) % stride == 0:
             last.known["sums", part] = sums
         return self.recent(part, last, lambda: sums)
-
-    def _losses(self, sums: Sums, part: Part) -> dict[Rows, Loss]:
-        kinds: list[Rows] = [part, "out_of_bag"] if sums.out_of_bag else [part]
-        found = {rows: self.task.target.losses(*self.predicted(sums, rows)) for rows in kinds}
-        return {rows: Loss(float(losses.sum()), len(losses)) for rows, losses in found.items()}

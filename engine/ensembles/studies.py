@@ -18,7 +18,7 @@ from engine.ensembles.member import Member
 from engine.errors import Refusal
 from engine.evaluation.confusion import sample
 from engine.evaluation.edits import Edits
-from engine.evaluation.scores import Metric
+from engine.evaluation.scores import Metric, count_of
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.model import Model
@@ -77,7 +77,7 @@ class ForestPoint:
 
     trees: int
     out_of_bag: Annotated[float | None, Field(description="Each training row judged by the trees that lacked it.")]
-    out_of_bag_rows: int
+    out_of_bag_rows: int | float
     validation: float | None
 
 
@@ -85,7 +85,9 @@ class ForestPoint:
 class Forest:
     attributes_per_node: int
     mean_leaves: float
-    validation_rows: Annotated[int, Field(description="All of them, or with very many classes a seeded sample.")]
+    validation_rows: Annotated[
+        int | float, Field(description="All of them, or with very many classes a seeded sample.")
+    ]
     curve: Annotated[list[ForestPoint], Field(description="After each tree. The last is the whole forest.")]
     single_tree: Annotated[Metric | None, Field(description="The run's model as it is now, on the validation rows.")]
     notes: list[str]
@@ -119,7 +121,8 @@ def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
             leaves += member.leaves
             is_out = method.counts(number) == 0
             curve.append(ForestPoint(number + 1, *out_of_bag.add(member, is_out), validation.add(member)[0]))
-    return Forest(drawn, leaves / size, len(validation.data), curve, model.metric("validation"), sampling_notes(single))
+    rows = count_of(validation.data.n)
+    return Forest(drawn, leaves / size, rows, curve, model.metric("validation"), sampling_notes(single))
 
 
 def forest_like(model: Model, plan: ForestPlan) -> Ensemble:
@@ -167,10 +170,12 @@ class _Tally:
         self.data = data if len(self._rows) == len(data) else data.take(self._rows)
         self._method, self._sums = method, method.start(len(self.data))
 
-    def add(self, member: Member, votes_on: Bools | None = None) -> tuple[float | None, int]:
+    def add(self, member: Member, votes_on: Bools | None = None) -> tuple[float | None, float]:
         """The score of the rows that have had a vote so far, and their number."""
         method, target = self._method, self._method.task.target
         weights = None if votes_on is None else votes_on[self._rows].astype(np.float64)
         method.add(self._sums, member, method.answers(member, self.data.attributes), weights)
-        losses = target.losses(method.predicted(self._sums), self.data.target)[self._sums.votes > 0]
-        return target.score(losses.mean()) if len(losses) else None, len(losses)
+        losses, sizes = target.losses(method.predicted(self._sums), self.data.target), self.data.sizes
+        sizes = sizes * (self._sums.votes > 0)
+        rows = float(sizes.sum())
+        return target.score(float((losses * sizes).sum()) / rows) if rows else None, count_of(rows)

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from engine.arrays import Floats
 from engine.growth.significance import log_chi_square_tail
 from engine.jit import kernel
@@ -9,45 +11,64 @@ from engine.jit import kernel
 TAIL = 0.025
 Z = 1.959963984540054  # the normal quantile with TAIL above it
 MOST_ITERATIONS = 100  # about seven are usual
+HALVINGS = 30
+LEAST_FREEDOM = 0.5  # only weights below 1 can lead to less
 
 
-def wilson(right: float, n: int) -> tuple[float, float]:
+def wilson(right: float, n: float) -> tuple[float, float]:
     """Wilson's score interval for a proportion. Unlike p ± z·SE, it does not vanish at 0% and 100%."""
     centre = (right + Z**2 / 2) / (n + Z**2)
     half = Z * math.sqrt(right * (n - right) / n + Z**2 / 4) / (n + Z**2)
     return 0.0 if right == 0 else centre - half, 1.0 if right == n else centre + half
 
 
-def rmse_interval(errors: Floats) -> tuple[float, float]:
+def auc_interval(auc: float, positives: float, negatives: float) -> tuple[float, float]:
+    """Newcombe's (2006, method 5): the true areas from which this one is within Z of Hanley and McNeil's errors.
+
+    Like Wilson's, it does not vanish at 0 and 1.
+    """
+    others, pairs = max((positives + negatives) / 2 - 1, 0), positives * negatives
+
+    def bound(outside: float) -> float:
+        inside = auc
+        for _ in range(HALVINGS):
+            area = (inside + outside) / 2
+            variance = area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) / pairs
+            inside, outside = (area, outside) if (area - auc) ** 2 <= Z**2 * variance else (inside, area)
+        return outside
+
+    return bound(0.0), bound(1.0)
+
+
+def rmse_interval(errors: Floats, size: Floats | None = None) -> tuple[float, float]:
     """The chi-square interval for a variance, widened where a few large errors dominate.
 
     With normal errors it has n degrees of freedom. Heavier tails lower them by Satterthwaite's rule,
     which matches the chi-square to the variance of the squared errors. Small samples tend to understate
     that variance, so it is taken one standard error high.
     """
-    n = len(errors)
-    scale, mean, spread = _moments(errors)
+    n, scale, mean, spread = _moments(errors, np.ones(len(errors)) if size is None else np.array(size))
     if scale == 0:
         return 0.0, 0.0
-    df = n * 2 * mean**2 / max(spread, 2 * mean**2)
+    df = max(n * 2 * mean**2 / max(spread, 2 * mean**2), LEAST_FREEDOM)
     low, high = (scale * math.sqrt(mean * df / chi_square_quantile(tail, df)) for tail in (TAIL, 1 - TAIL))
     return low, high
 
 
 @kernel
-def _moments(errors: Floats) -> tuple[float, float, float]:
-    """The largest error and, in units of it, the mean and the variance (taken high) of the squared errors."""
-    n, scale, mean, total, scatter = len(errors), 0.0, 0.0, 0.0, 0.0
-    for error in errors:
-        scale = max(scale, abs(error))
-    for error in errors:
-        mean += (error / scale) ** 2  # scaled, or their own squares could overflow
+def _moments(errors: Floats, size: Floats) -> tuple[float, float, float, float]:
+    """The rows, the largest error and, in units of that, the mean and the variance (taken high) of the squares."""
+    n, scale, mean, total, scatter = 0.0, 0.0, 0.0, 0.0, 0.0
+    for row, error in enumerate(errors):
+        n, scale = n + size[row], max(scale, abs(error))
+    for row, error in enumerate(errors):
+        mean += size[row] * (error / scale) ** 2  # scaled, or their own squares could overflow
     mean /= n
-    for error in errors:
-        total += ((error / scale) ** 2 - mean) ** 2
-    for error in errors:
-        scatter += (((error / scale) ** 2 - mean) ** 2 - total / n) ** 2
-    return scale, mean, total / max(n - 1, 1) + math.sqrt(scatter) / n
+    for row, error in enumerate(errors):
+        total += size[row] * ((error / scale) ** 2 - mean) ** 2
+    for row, error in enumerate(errors):
+        scatter += size[row] * (((error / scale) ** 2 - mean) ** 2 - total / n) ** 2
+    return n, scale, mean, total / max(n - 1, 1) + math.sqrt(scatter) / n
 
 
 @kernel

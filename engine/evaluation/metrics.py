@@ -1,18 +1,20 @@
 """What a model can be judged by, from its answers. An answer's `size` is how many rows it stands for."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
 from engine.data.matrix import Matrix
 from engine.data.task import Task
-from engine.settings import MetricName
+from engine.evaluation.areas import TIED, areas
+from engine.settings import OF_PROBABILITIES, MetricName
 from engine.tree.routing import Predictions
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn, so that one sure mistake is not infinite
 LOWER_IS_BETTER: set[MetricName] = {"log_loss", "cost", "rmse", "mae"}
-OF_PROBABILITIES: set[MetricName] = {"auc", "log_loss"}
 
 
 class Roc(NamedTuple):
@@ -25,9 +27,11 @@ class Roc(NamedTuple):
     @classmethod
     def of(cls, scores: Floats, positives: Floats, negatives: Floats) -> "Roc":
         """From the rows of each kind that have each score. Tied scores make one diagonal step."""
-        distinct, place = np.unique(-scores, return_inverse=True)
-        sums = (np.append(0, np.bincount(place, rows, len(distinct)).cumsum()) for rows in (positives, negatives))
-        return cls(np.append(np.inf, -distinct), *sums)
+        order = np.argsort(-scores)
+        ranked = scores[order]
+        ends = np.flatnonzero(ranked > np.append(ranked[1:], -np.inf) * TIED)
+        sums = (np.append(0.0, rows[order].cumsum()[ends]) for rows in (positives, negatives))
+        return cls(np.append(np.inf, ranked[ends]), *sums)
 
     @property
     def auc(self) -> float:
@@ -53,31 +57,53 @@ class Answers(NamedTuple):
         is_positive = self.actual == label
         return Roc.of(self.probabilities[:, label], self.size * is_positive, self.size * ~is_positive)
 
-    def mean(self, values: Floats) -> float:
-        return float(values @ self.size / self.size.sum())
+    @property
+    def n(self) -> float:
+        return float(self.size.sum())
+
+    @property
+    def nbytes(self) -> int:
+        return sum(each.nbytes for each in self)
+
+    def total(self, values: NDArray[Any]) -> float:
+        return float((values * self.size).sum())
+
+    def mean(self, values: NDArray[Any]) -> float:
+        return self.total(values) / self.n
+
+    def loss(self, task: Task) -> float:
+        """Wrong rows, or the sum of squared errors."""
+        return self.total(task.target.losses(self.predicted, self.actual))
+
+    def cost(self, task: Task) -> float:
+        """Of all the rows together."""
+        if task.costs is None:
+            return self.loss(task)
+        return self.total(task.costs[self.actual.astype(np.int64), self.predicted.astype(np.int64)])
 
 
 def measure(task: Task, metric: MetricName, answers: Answers) -> float:
     """Cost is by row. Without a positive class, AUC and F1 are means over the classes. It is NaN if undefined."""
-    errors = answers.predicted - answers.actual
     if metric == "rmse":
-        return float(np.sqrt(answers.mean(errors**2)))
+        return math.sqrt(answers.loss(task) / answers.n)
     if metric == "mae":
-        return answers.mean(np.abs(errors))
-    actual, predicted = answers.actual.astype(np.int64), answers.predicted.astype(np.int64)
+        return answers.mean(np.abs(answers.predicted - answers.actual))
     if metric == "accuracy":
-        return answers.mean(1.0 * (errors == 0))
+        return answers.mean(answers.predicted == answers.actual)
     if metric == "cost":
-        return answers.mean(1.0 * (errors != 0) if task.costs is None else task.costs[actual, predicted])
+        return answers.cost(task) / answers.n
+    if metric in OF_PROBABILITIES and not answers.probabilities.shape[1]:
+        return np.nan
+    actual = answers.actual.astype(np.int64)
     if metric == "log_loss":
         own = answers.probabilities[np.arange(len(actual)), actual] * (actual >= 0)
         return answers.mean(-np.log(own.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)))
-    rows, claims, hits = _tallies(actual, predicted, answers.size, len(task.classes))
+    if metric == "auc":
+        labels = np.flatnonzero(np.bincount(actual + 1)[1:]) if task.positive is None else np.array([task.positive])
+        return float(areas(answers.probabilities, actual, answers.size, labels).mean()) if len(labels) else np.nan
+    rows, claims, hits = _tallies(actual, answers.predicted.astype(np.int64), answers.size, len(task.classes))
     if metric == "balanced_accuracy":
         return float((hits[rows > 0] / rows[rows > 0]).mean())
-    if metric == "auc":
-        labels = np.flatnonzero(rows[:-1]).tolist() if task.positive is None else [task.positive]
-        return float(np.mean([answers.roc(label).auc for label in labels])) if labels else np.nan
     f1 = 2 * hits / np.where(rows + claims > 0, rows + claims, 1)
     return float(f1[rows + claims > 0].mean() if task.positive is None else f1[task.positive])
 

@@ -1,20 +1,31 @@
 """Cross-validation and the learning curve. Each fold is a task of its own, and test rows are in none of them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated
+from statistics import fmean
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Ints
 from engine.data.folds import folds
 from engine.data.sampling import Role, hold_out, shuffled_by_stratum
-from engine.data.task import Part, Task
+from engine.data.task import Task
 from engine.ensembles.ensemble import Ensemble
 from engine.errors import Refusal, TooLarge
+from engine.evaluation.metrics import Answers, measure
 from engine.evaluation.procedure import AnyProcedure, procedure_of
-from engine.evaluation.scores import Metric, metric_of
+from engine.evaluation.scores import (
+    Count,
+    Metric,
+    count_of,
+    defined,
+    lists_probabilities,
+    metric_of,
+    needs_probabilities,
+)
 from engine.jobs import Job
 from engine.model import Model
 from engine.text import counted, quoted
@@ -26,6 +37,7 @@ FEW_SPLITS, ROWS_PER_SPLIT = 4, 100  # folds may share this many of the algorith
 MOST_TREES, MOST_CELLS = 100_000, 5_000_000_000  # in all the folds' ensembles: a few minutes' work
 
 Caveat = Annotated[str | None, Field(description="Why these are not the figures of the run's model, if they are not.")]
+Judged = Annotated[float | None, Field(description="The same by the run's metric. Null if that is undefined.")]
 
 
 class FoldPlan(Input):
@@ -45,10 +57,12 @@ class CurvePlan(Input):
 class Fold:
     """Scores are accuracy, or RMSE."""
 
-    n: int
+    n: Count
     score: float
     train_score: float
     leaves: int
+    judged: Judged
+    train_judged: Judged
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,8 @@ class CrossValidation:
     rules: Annotated[Metric | None, Field(description="The same again, if the folds predict by pruned rules.")]
     mean: Annotated[float, Field(description="Of the folds' scores.")]
     sd: float
+    judged_mean: Judged
+    judged_sd: Judged
     folds: list[Fold]
     pruning: Annotated[list[str], Field(description="The methods repeated inside each fold.")]
     caveat: Caveat
@@ -72,6 +88,9 @@ class CurvePoint:
     held_out: float
     held_out_se: Annotated[float, Field(description="The standard deviation over the folds, divided by √folds.")]
     leaves: float
+    train_judged: Judged
+    judged: Judged
+    judged_se: Judged
 
 
 @dataclass(frozen=True)
@@ -87,20 +106,23 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     pool, fold, count = _folded(task, k)
     cells = _cells_of_each(model, count)
     procedure, caveat = _repeatable(model, plan.whole_procedure, job)
-    found, losses, baseline = [], np.empty(len(pool)), 0.0
+    found, answers, baseline = [], [], 0.0
     for number in range(count):
         with job.stage("Fold", number, count, cells) as inner:
             fitted = _fitted(task, procedure, pool[fold != number], pool[fold == number], inner)
-            losses[fold == number] = own = _losses(fitted, "test")
-            found.append(Fold(len(own), task.target.score(own.mean()), _score(fitted, "train"), fitted.leaves))
+            answers.append(fitted.answers("test", lists_probabilities(task, len(pool))))
+            found.append(_fold(fitted))
             baseline += fitted.task.baseline_losses["test"]
     scores = np.array([one.score for one in found])
-    metric = metric_of(task, task.target.values[pool], losses, baseline)
+    metric = metric_of(task, Answers(*map(np.concatenate, zip(*answers, strict=True))), baseline)
+    judged = _Spread.of(one.judged for one in found)
     return CrossValidation(
         metric=metric,
         rules=metric if "rules" in procedure.methods else None,
         mean=float(scores.mean()),
         sd=float(scores.std(ddof=1)),
+        judged_mean=judged.mean,
+        judged_sd=judged.sd,
         folds=found,
         pruning=procedure.methods,
         caveat=caveat,
@@ -115,7 +137,8 @@ def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
     procedure, caveat = _repeatable(model, False, job)
     fewest = len(pool) - int(np.bincount(fold).max())
     shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
-    figures, cells = np.empty((len(shares), count, 4)), _cells_of_each(model, len(shares) * count)
+    found: list[list[tuple[float, Fold]]] = [[] for _ in shares]
+    cells = _cells_of_each(model, len(shares) * count)
     doing = "Growing ensemble" if task.settings.ensemble else "Growing tree"
     for number in range(count):
         order = _stratified_order(task, pool[fold != number])
@@ -123,13 +146,47 @@ def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
             with job.stage(doing, number * len(shares) + at, count * len(shares), cells) as inner:
                 rows = np.sort(order[: math.ceil(share * len(order))])
                 fitted = _fitted(task, procedure, rows, pool[fold == number], inner)
-                figures[at, number] = len(rows), _score(fitted, "train"), _score(fitted, "test"), fitted.leaves
-    errors = (figures[..., 2].std(axis=1, ddof=1) / math.sqrt(count)).tolist()
-    points = [
-        CurvePoint(rows, train, held_out, error, leaves)
-        for (rows, train, held_out, leaves), error in zip(figures.mean(axis=1).tolist(), errors, strict=True)
-    ]
+                found[at].append((fitted.task.parts["train"].n + fitted.task.parts["validation"].n, _fold(fitted)))
+    points = [_point(fmean(rows for rows, _ in each), [one for _, one in each]) for each in found]
     return LearningCurve(count, points, caveat, _notes(task, procedure, caveat, plan.folds, count))
+
+
+class _Spread(NamedTuple):
+    """Over the folds in which a score is defined."""
+
+    mean: float | None
+    sd: float | None
+    se: float | None
+
+    @classmethod
+    def of(cls, scores: Iterable[float | None]) -> "_Spread":
+        known = np.array([score for score in scores if score is not None])
+        if len(known) < 2:
+            return cls(known.item() if len(known) else None, None, None)
+        sd = float(known.std(ddof=1))
+        return cls(float(known.mean()), sd, sd / math.sqrt(len(known)))
+
+
+def _fold(model: Model) -> Fold:
+    task = model.task
+    held_out, train = (model.answers(part, needs_probabilities(task, task.metric)) for part in ("test", "train"))
+    usual = [measure(task, task.usual_metric, answers) for answers in (held_out, train)]
+    judged = [defined(measure(task, task.metric, answers)) for answers in (held_out, train)]
+    return Fold(count_of(held_out.n), usual[0], usual[1], model.leaves, *judged)
+
+
+def _point(rows: float, found: list[Fold]) -> CurvePoint:
+    judged = _Spread.of(one.judged for one in found)
+    return CurvePoint(
+        rows=rows,
+        train=fmean(one.train_score for one in found),
+        held_out=fmean(one.score for one in found),
+        held_out_se=_Spread.of(one.score for one in found).se or 0.0,
+        leaves=fmean(one.leaves for one in found),
+        train_judged=_Spread.of(one.train_judged for one in found).mean,
+        judged=judged.mean,
+        judged_se=judged.se,
+    )
 
 
 def _cells_of_each(model: Model, count: int) -> int:
@@ -188,15 +245,6 @@ def _inner_share(task: Task) -> float:
     return min(share, MOST_INNER_SHARE) if "validation" in task.files else share
 
 
-def _losses(model: Model, part: Part) -> Floats:
-    data = model.task.parts[part]
-    return model.task.target.losses(model.route(data.attributes).value, data.target)
-
-
-def _score(model: Model, part: Part) -> float:
-    return float(model.task.target.score(_losses(model, part).mean()))
-
-
 def _notes(task: Task, procedure: AnyProcedure, caveat: str | None, asked: int, count: int) -> list[str]:
     edits, copied = procedure.edits, task.copies is not None
     above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
@@ -208,6 +256,7 @@ def _notes(task: Task, procedure: AnyProcedure, caveat: str | None, asked: int, 
         str(caveat): caveat,
         f"Each fold repeats the {edits}{above}. Choices made with its rows in sight may flatter its score.": edits,
         "Copies of a row share a fold.": copied,
+        "A row goes into one fold with all its weight.": len(task.sizes),
         f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
         f"Each fold sets {share:.0%} of its own training rows aside to {purpose} by.": share,
         "Each fold draws its own samples, in place of those that this run was given.": task.settings.samples,

@@ -6,7 +6,7 @@ growing it again gives the same steps, which is far quicker. Its step JOIN is wo
 
 from collections import Counter
 from collections.abc import Sequence
-from math import isclose
+from math import isclose, isfinite
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from engine.ensembles.ensemble import Ensemble
 from engine.ensembles.limits import MOST_MEMBERS, most_nodes
 from engine.ensembles.member import ROUNDS, SCORE, Member, write_step
 from engine.errors import TooLarge
+from engine.evaluation.metrics import LOWER_IS_BETTER
 from engine.growth.impurity import REGRESSION_STATS
 from engine.jobs import Job
 from engine.tree.codes import Action, Reason, State
@@ -193,9 +194,13 @@ def _is_best(ensemble: Ensemble) -> bool:
     planned = ensemble.size // ensemble.per_round
     if len(ensemble.members) % ensemble.per_round or rounds not in range(ensemble.rounds, planned + 1):
         return False
-    scores, regression = ensemble.curve(ensemble.judged_on), ensemble.task.regression
+    scores, falls = ensemble.curve(ensemble.judged_on, ensemble.best_by), ensemble.best_by in LOWER_IS_BETTER
     rivals = scores[ensemble.best_round], score
-    return 0 <= score < np.inf and all(
-        isclose(rival, scores[-1], rel_tol=TOLERANCE) or (rival > scores[-1] if regression else rival < scores[-1])
-        for rival in rivals
+    return (
+        (score >= 0 or ensemble.best_by == "cost")
+        and isfinite(score)
+        and all(
+            isclose(rival, scores[-1], rel_tol=TOLERANCE) or (rival > scores[-1] if falls else rival < scores[-1])
+            for rival in rivals
+        )
     )

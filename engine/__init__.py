@@ -7,6 +7,7 @@ from engine.data.column import Cell, Column, Kind
 from engine.data.dates import DateOrder
 from engine.data.design import design
 from engine.data.forms import Form
+from engine.data.holding_out import dividing_column, usual_part
 from engine.data.numerals import DecimalMark
 from engine.data.sampling import Role
 from engine.data.table import Encoded, Table, are_classes
@@ -115,6 +116,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Tables and tasks
     "dates", "forms", "numerals", "series", "Cell", "Column", "Kind", "DateOrder", "Form", "DecimalMark", "Role",
     "Encoded", "are_classes", "Limits", "NO_LIMITS", "PARTS", "Part", "Roles", "Task", "design", "planted",
+    "dividing_column", "usual_part",
     "planted_on",
     "Bools", "Floats", "Ints", "Ints32",
     # Settings and input

@@ -55,9 +55,11 @@ GROUPS = {
     },
     "Judging": {"metric": "Judged by", "positive": "Class of interest", "cutoff": "Cut-off", "costs": "Costs"},
     "Held-out rows": {
+        "hold_out_by": "Held out by",
         "validation": "Validation share",
         "validation_dataset": "Validation data set",
         "test": "Test share",
+        "test_dataset": "Test data set",
         "seed": "Seed",
     },
 }

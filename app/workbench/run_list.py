@@ -95,6 +95,8 @@ def _value(name: str, value: object) -> str:
 def _use_of_data(settings: dict[str, Any], first: dict[str, Any]) -> list[str]:
     """What is usual here depends on the table, so it is compared with the first run on that."""
     found = [f"{LABELS[name]}: {percent(settings[name], 0)}" for name in SHARES if settings[name] != first[name]]
+    found += [f"Held out by {settings.get('hold_out_by')}"] * bool(settings.get("hold_out_by"))
+    found += ["A test file"] * bool(settings.get("test_dataset"))
     by_change = defaultdict(list)
     for name, kind in settings["columns"].items():
         if kind != (was := first["columns"].get(name, "ignore")) and name not in (settings["target"], first["target"]):

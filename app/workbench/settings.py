@@ -19,6 +19,7 @@ from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
 from app.web import path_for
 from app.web.rendering import is_htmx, page, redirect
+from app.workbench.holding_out import HoldingOut, after_choice
 from app.workbench.settings_form import (
     Field,
     Typed,
@@ -69,12 +70,13 @@ class SettingsForm:
         self.typed: Typed = self._as_it_was
         shown = dict(parse_qsl((typed or {}).get("shown", ""), keep_blank_values=True))
         if typed is not None:
-            self.typed = after_switch(typed, shown)
+            self.typed = after_choice(after_switch(typed, shown), shown)
         self.target_at = self._position(self.typed.get("target"))
         if self.target_at != self._position(shown.get("for_target")):  # they were meant for other classes
             stale = ["positive", *["cutoff"] * (self.typed.get("cutoff") == shown.get("cutoff"))]
             self.typed = {**self.typed, **dict.fromkeys(stale, "")}
         self.target = self.table.names[self.target_at]
+        self.holding_out = HoldingOut(self.table, self.was, self.typed, self.target)
         self.columns = [self._column(at, info) for at, info in enumerate(self.table.about.columns)]
 
     @cached_property
@@ -85,11 +87,12 @@ class SettingsForm:
             for other in self.view.app.datasets.visible_to(owner)
             if other.id != dataset and any(column.name == self.target for column in other.about.columns)
         ]
-        if self._has_companion:
-            others.insert(0, (dataset + COMPANION, "Made-up validation rows"))
-        if self.was.validation_dataset not in (None, *dict(others)):  # a fork's, which is someone else's
-            others.insert(0, (str(self.was.validation_dataset), "This run's"))
-        return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", others, self._fixed, self.classes)
+        made_up = [(dataset + COMPANION, "Made-up validation rows")] * self._has_companion
+        menus = {"hold_out_by": self.holding_out.options}
+        for name, offered in {"validation_dataset": [*made_up, *others], "test_dataset": others}.items():
+            own = getattr(self.was, name)  # a fork's may be someone else's
+            menus[name] = [("", "None"), *[(own, "This run's")] * (own not in (None, *dict(offered))), *offered]
+        return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", menus, self._fixed, self.classes)
 
     @property
     def shown(self) -> str:
@@ -128,7 +131,7 @@ class SettingsForm:
     def samples(self) -> list[list[int]] | None:
         """A book's own bootstrap samples stay while they are enough for the trees, and are of the same rows."""
         was, typed = self.was, {"validation": "0", **self.typed}
-        deciding = ["subsample", "validation", "test", *["seed"] * bool(was.validation or was.test)]
+        deciding = ["subsample", "hold_out_by", "validation", "test", *["seed"] * bool(was.validation or was.test)]
         trees = typed.get("trees", "").strip()
         still_fit = (
             Settings.resolver({"ensemble": typed.get("ensemble")}, False).applies("samples")
@@ -149,14 +152,20 @@ class SettingsForm:
     def settings(self) -> RunSettings:
         check_offered(self.typed, self.fields)
         typed = {name: field.value for name, field in self.fields.items()}
-        if typed["validation_dataset"] or (self._has_companion and not typed["validation"]):
+        if typed["validation_dataset"] or (
+            self._has_companion and not typed["validation"] and not typed["hold_out_by"]
+        ):
             typed["validation"] = "0"  # or the made-up rows would come back, as the default
+        if typed["test_dataset"]:
+            typed["test"] = "0"
         if typed.get("positive"):
             typed["positive"] = list(self.classes)[int(typed["positive"])]
         more: dict[str, Any] = {
             "target": self.target,
             **self._fixed,
-            "orders": {row.info.name: _labels(row.order) for row in self.columns if row.order.strip()},
+            **self.holding_out.settings,
+            "orders": {name: order for name, order in self.was.orders.items() if name == self.holding_out.name}
+            | {row.info.name: _labels(row.order) for row in self.columns if row.order.strip()},
         }
         if self.weights:
             more["class_weight"] = {label: text.strip() for label, text in self.weights if text.strip()}
@@ -196,6 +205,8 @@ class SettingsForm:
         labels = () if task.regression else self.table.column(task.target.name, "nominal").labels
         classes = {label: task.class_counts[label] for label in labels}  # an ordinal target has them in another order
         typed = typed_from(self.was, task.regression, math.ceil(task.parts["train"].n), classes)
+        if self.was.hold_out_by is not None:
+            typed["hold_out_by"] = str(self.table.position(self.was.hold_out_by))
         if isinstance(weights := self.was.class_weight, dict):
             typed |= {
                 f"weight-{target}-{at}": f"{weights[label]:g}" for at, label in enumerate(labels) if label in weights

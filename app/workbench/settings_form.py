@@ -18,6 +18,7 @@ from engine import LIFTED, Resolver, Settings
 OF_THE_DATA = {"class_weight", *GROUPS["Judging"], *GROUPS["Held-out rows"]}  # they stay, whatever learns from it
 BY_CLASSES = "metric", "positive"  # their defaults follow the table. A run of 0.1.0 has neither.
 ALWAYS_TYPED = {"ensemble", "algorithm", *OF_THE_DATA} - {*BY_CLASSES}  # the rest follow these
+OF_COLUMNS_OR_FILES = "hold_out_by", "validation_dataset", "test_dataset"  # the form gives their options
 NO_LIMIT = "none"  # typed for a limit that the convention would otherwise set
 SIZES = {  # their defaults in words, for when those follow the training rows: the usual one, and rpart's
     "min_split": ("2 × rows in a leaf", "3 × rows in a leaf"),
@@ -81,7 +82,7 @@ def after_switch(typed: Typed, shown: Typed) -> Typed:
 def fields_of(
     typed: Typed,
     regression: bool,
-    datasets: Sequence[tuple[str, str]],
+    own_menus: Mapping[str, list[tuple[str, str]]],
     fixed: Fixed | None = None,
     classes: Classes | None = None,
 ) -> dict[str, Field]:
@@ -94,9 +95,9 @@ def fields_of(
         if name == "positive":
             menus |= {name: _class_menu(value, usual)} if classes else {}
             continue
-        if name == "validation_dataset":
-            value = value if value in dict(datasets) else ""
-            menus[name] = Field(name, LABELS[name], value, "", [("", "None"), *datasets])
+        if name in OF_COLUMNS_OR_FILES:
+            options = own_menus.get(name, [])
+            menus[name] = Field(name, LABELS[name], value if value in dict(options) else "", "", options)
             continue
         offered = usual.options(name) or list(choices_of(name, None))
         if not usual.applies(name) or (len(offered) == 1 and name != "criterion"):  # which is worth seeing anyway

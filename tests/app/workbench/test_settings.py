@@ -12,7 +12,15 @@ from app.errors import Refusal
 from app.explanations.choices import CHOICES, LABELS, choices_of
 from app.runs.algorithms import ENSEMBLES
 from app.runs.settings import RunSettings
-from app.workbench.settings_form import SIZES, UNSET, check_offered, fields_of, settings_from, typed_from
+from app.workbench.settings_form import (
+    OF_COLUMNS_OR_FILES,
+    SIZES,
+    UNSET,
+    check_offered,
+    fields_of,
+    settings_from,
+    typed_from,
+)
 from engine.conventions import RECIPES
 from tests.clients import create_run, run_page
 
@@ -20,11 +28,11 @@ CLASSES, NUMBERS = False, True
 
 
 def fields(regression=CLASSES, **typed):
-    return fields_of(typed, regression, [])
+    return fields_of(typed, regression, {})
 
 
 def test_every_setting_is_offered_and_every_choice_has_help():
-    assert set(RunSettings.model_fields) == {*LABELS, "dataset", "target", "columns", "orders", "samples"}
+    assert set(RunSettings.model_fields) == {*LABELS, "dataset", "target", "columns", "orders", "samples", "partition"}
     for name, schema in RunSettings.model_json_schema()["properties"].items():
         choices = [choice for option in schema.get("anyOf", []) for choice in option.get("enum", [])]
         assert all(CHOICES[name][choice].help for choice in choices)
@@ -56,7 +64,7 @@ def test_applying_an_untouched_form_gives_the_same_settings(regression, more):
             before = asked.in_force(regression, 400)
             typed = {
                 name: field.value
-                for name, field in fields_of(typed_from(before, regression, 400), regression, []).items()
+                for name, field in fields_of(typed_from(before, regression, 400), regression, {}).items()
             }
             assert dict(settings_from(typed, "x").in_force(regression, 400)) == dict(before)
 
@@ -96,13 +104,13 @@ def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
             typed[name] = random.choice(
                 [*dict(form[name].options)] if form[name].options else ["", *TYPED.get(name, [])]
             )
-        form = fields_of(typed, regression, [])
+        form = fields_of(typed, regression, {})
         check_offered(sent := as_sent(form), form)
         if sent.get("cp", "none") not in ("", "none") and sent["ccp_alpha"]:
             continue  # refused
         rows = random.choice([30, 400, 5000])  # the held-out rows and the target may have changed too
         used = settings_from(sent | {"validation": "0.3"}, "x").in_force(regression, rows)
-        for name in form.keys() - {"validation", "validation_dataset", "test", "class_weight"}:
+        for name in form.keys() - {"validation", "test", "class_weight", *OF_COLUMNS_OR_FILES}:
             field, value = form[name], getattr(used, name)
             if field.options:
                 due = (

@@ -155,13 +155,13 @@ def choose_kind(
 ) -> Response:
     """Numbers and dates have an order. That of labels is guessed, and then asked for."""
     about, name = upload.data.about, upload.column(position).name
-    order = likely_order(upload.table, name) if kind == "ordinal" and upload.table.reading(name).labels else None
-    options = about.options
+    options, is_asked = about.options, kind == "ordinal" and bool(upload.table.reading(name).labels)
+    order = likely_order(upload.table, name) if is_asked else kind == "ordinal" and options.orders.get(name)
     for other in about.columns:
         if other.kind == kind == "weight":
             options = _setting(options, other.name, kinds=None)
     options = _setting(options, name, kinds=kind, orders=order).merged({"target": about.target})
-    return upload.reread(options, algorithm, asking=position if order else None)
+    return upload.reread(options, algorithm, asking=position if is_asked else None)
 
 
 @router.get("/columns/{position}")

@@ -63,14 +63,18 @@ def test_an_untidy_file_is_mended_and_started(page):
     assert [data["rows"], data["columns"][1]["kind"], data["columns"][1]["missing"]] == [59, "numeric", 0]
     page.focus("#kind-2")
     reread(page, lambda: page.select_option("#kind-2", "ordinal"))
+    expect(page.locator("dialog .ranking .clip")).to_have_text(["low", "mid", "high"])
+    page.keyboard.press("Escape")
     expect(page.locator("#kind-2")).to_be_focused()
     page.click("#more-2")
+    page.get_by_role("button", name="Reverse").click()
     page.get_by_label("Move low up").click()
     assert_accessible(page)
     assert reread(page, page.get_by_role("button", name="Apply").click)["options"]["orders"] == {
-        "grade": ["low", "mid", "high"]
+        "grade": ["high", "low", "mid"]
     }
     expect(page.locator("dialog")).to_be_hidden()
+    expect(page.locator("#more-2")).to_be_focused()
     page.click("#more-1")
     page.fill("#column-missing", "0,5")
     assert reread(page, page.get_by_role("button", name="Apply").click)["columns"][1]["missing"] == 4
@@ -78,7 +82,7 @@ def test_an_untidy_file_is_mended_and_started(page):
     assert len(own(page)) == 1
     settings = page.request.get(start(page)).json()["settings"]
     assert (settings["algorithm"], settings["target"], settings["columns"]["ticket"]) == ("c45", "sold", "ignore")
-    assert settings["orders"] == {"grade": ["low", "mid", "high"]}
+    assert settings["orders"] == {"grade": ["high", "low", "mid"]}
 
 
 def test_the_target_and_the_task_can_be_changed_and_a_leak_is_flagged(page):

@@ -29,6 +29,7 @@ MOST_STOPS = 200  # at which a drag can rest. Any other cut-off can be typed.
 FEW_STOPS = 40  # which get a dot each
 BENDS = 60  # more points on the line, since precision and lift do not go straight from one cut-off to the next
 FEW_ROWS = 1e-12  # a share of them
+RING = 8  # the handle's radius
 NAME_WIDTH = 70  # of a class, in an axis's title
 
 
@@ -205,8 +206,10 @@ class CutoffView:
             bins = found.calibration
             line = dots = bins.predicted, bins.actual
             chance, radii = (np.array([0.0, 1]), np.array([0.0, 1])), 2.5 + 5 * np.sqrt(bins.n / bins.n.max())
+        own = point(found.own) if point and found.own.called.item() else self._of([self.own])
         is_lift = self.key == "lift"
-        top = max(float(line[1].max()), 1) * (1.05 if is_lift else 1)
+        highest = 1.1 * float(np.concatenate((line[1], chance[1], own[1])).max())
+        top = highest if is_lift else min(highest, 1)
         across = NumberAxis(0, 1, title=self.curve.x_title.format(name), percent=bool(point))
         up = NumberAxis(0, top, title=self.curve.y_title.format(name), percent=not is_lift)
         frame = Frame.fit(self.size, across, up, top=2, right=8)
@@ -214,12 +217,12 @@ class CutoffView:
         def placed(xs: Floats, ys: Floats) -> Floats:
             return np.column_stack((frame.x.all(xs), frame.y.all(ys)))
 
-        own = point(found.own) if point and found.own.called.item() else self._of([self.own])
         marks = {tuple(placed(*own)[0].tolist()): ("this run", "train")}
         if self.cheapest is not None:
             at = tuple(placed(*self._of([self.value_at(self.cheapest)]))[0].tolist())
             marks[at] = "this run, the cheapest" if at in marks else "cheapest", "other"
-        notes = frame.notes([(x, y, marks[x, y][0]) for x, y in sorted(marks)], [tuple(placed(*line).T)])
+        rings = [(np.array([x, x + 1]), np.array([y - RING, y + RING])) for x, y in marks]  # which may come to them
+        notes = frame.notes([(x, y, marks[x, y][0]) for x, y in sorted(marks)], rings)
         return Chart(
             frame,
             frame.line(*line),
@@ -258,7 +261,7 @@ def marks(view: View) -> Marks | None:
         meaning = f"P({name}) is {fixed(chance)}, {'so it is called' if number in called else 'below the cut-off'}"
         return Tint("good" if number in called else "even", fixed(chance, 2), meaning, float(number in called))
 
-    return Marks(tint, called, f"Lit: P({name}) is {cutoff:g} or more", unfolds=False)
+    return Marks(tint, called, f"Each leaf’s P({name}), lit from {cutoff:g} up", unfolds=False)
 
 
 @router.get("/stops")

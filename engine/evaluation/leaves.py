@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.growth.impurity import SQUARES, SUM, WEIGHT
 from engine.tree.codes import State
 from engine.tree_model import TreeModel
 
@@ -15,9 +14,6 @@ class LeafFigures(NamedTuple):
 
     node: Ints
     value: Floats
-    n: Floats
-    fit: Floats  # the standard deviation, or the share of the predicted class; NaN if there are no rows
-    depth: Ints
 
 
 def leaves_below(model: TreeModel, node: int) -> Ints:
@@ -28,14 +24,5 @@ def leaves_below(model: TreeModel, node: int) -> Ints:
 
 
 def leaf_figures(model: TreeModel) -> LeafFigures:
-    tree, ids = model.tree, leaves_below(model, 0)
-    records = tree.nodes.take(ids)
-    stats = tree.stats[records["stats"]]
-    with np.errstate(invalid="ignore"):
-        if (run := model.task.residuals_of) and run.classes and run.settings.l2 is not None:
-            fit = np.full(len(ids), np.nan)  # its target is each residual over its hessian, which means little
-        elif model.task.regression:
-            fit = np.sqrt((stats[:, SQUARES] / stats[:, WEIGHT] - (stats[:, SUM] / stats[:, WEIGHT]) ** 2).clip(min=0))
-        else:
-            fit = stats[np.arange(len(stats)), records["prediction"].astype(np.int64)] / stats.sum(axis=1)
-    return LeafFigures(ids, records["prediction"], records["n"], fit, records["depth"])
+    ids = leaves_below(model, 0)
+    return LeafFigures(ids, model.tree.nodes["prediction"][ids])

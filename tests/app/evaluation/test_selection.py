@@ -1,4 +1,4 @@
-"""One selection, lit in the tree, Rows, Regions, Rules and Leaves."""
+"""One selection, lit in the tree, Rows, Regions, Rules and Segments."""
 
 import html
 import re
@@ -107,7 +107,7 @@ def test_each_list_turns_to_the_page_of_a_row(client):
 
 def test_a_shared_row_lights_each_of_its_leaves(client):
     path = run_page(client, csv="a,y\nu,p\nu,p\nu,p\nv,q\nv,q\n,q\n", algorithm="c45", validation=0, steps=1)
-    assert lit(shown(client, path, "leaves", "node_row=train.5"), "leaf") == [1, 2]
+    assert lit(shown(client, path, "leaves", "node_row=train.5&leaves_sort=leaf"), "leaf") == [1, 2]
     assert "Row 6 has no place on these axes" in shown(client, path, "regions", "node_row=train.5")
 
 

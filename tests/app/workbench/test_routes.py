@@ -123,7 +123,7 @@ def test_leaves_are_sorted_and_paged(client):
     run = run_page(client, "noisy")
     client.post(f"{run}/finish")
     rows = {node["id"]: node["n"] for node in client.get(f"/api{run}/tree").json()["nodes"] if not node["attribute"]}
-    pages = [client.get(f"{run}/tabs/leaves?leaves_sort=rows&node_leaves_page={page}").text for page in (1, 2, 3, 4)]
+    pages = [client.get(f"{run}/tabs/leaves?leaves_sort=train_n&node_leaves_page={page}").text for page in (1, 2, 3, 4)]
     listed = [rows[int(node)] for node in re.findall(r'id="leaf-(\d+)"', "".join(pages))]
     assert listed == sorted(rows.values())
 

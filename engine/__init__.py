@@ -50,7 +50,7 @@ from engine.evaluation.confusion import (
     residuals,
     sample,
 )
-from engine.evaluation.cutoffs import Calls, cutoffs, nodes_called, with_cutoff
+from engine.evaluation.cutoffs import Calls, Cutoffs, cutoffs, nodes_called, with_cutoff
 from engine.evaluation.edits import Edits
 from engine.evaluation.importance import USUAL_REPEATS, USUAL_ROWS, Importance, Importances, importances
 from engine.evaluation.intervals import rmse_interval
@@ -150,7 +150,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "cross_validation", "learning_curve", "Accuracy", "Fit", "Metric", "Forest", "ForestPlan", "Instability",
     "InstabilityPlan", "forest", "forest_like", "instability", "Fingerprints", "fingerprints", "sampling_notes",
     "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "Score", "measure", "class_counts", "frequencies",
-    "Calls", "cutoffs", "nodes_called", "with_cutoff", "segments",
+    "Calls", "Cutoffs", "cutoffs", "nodes_called", "with_cutoff", "segments",
     # Slow work
     "Job", "Stopped", "cached_property",
 ]  # fmt: skip

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from engine.optimal.solution import Solution
 from engine.pruning.plan import Pruners
 
-Verb = Literal["grow", "split", "cut", "restore", "prune", "keep"]
+Verb = Literal["grow", "solve", "split", "cut", "restore", "prune", "keep"]
 
 
 @dataclass(frozen=True)
@@ -15,11 +16,13 @@ class Command:
     """`split`, `cut` and `restore` are by hand, and a split's test is in the step that it made.
 
     `keep` takes the tree to the one on its cost-complexity path that the pruner's strength gives.
+    `solve` is the one step of growth at which the optimal subtree of a node was searched for.
     """
 
     action: Verb
     node: int | None = None  # if one was named
     pruners: Pruners = ()
+    solution: Solution | None = None
 
 
 Commands = dict[int, Command]

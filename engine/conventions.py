@@ -10,7 +10,7 @@ from engine.growth.parameters import Search, Threshold
 if TYPE_CHECKING:
     from engine.resolver import Resolver
 
-Algorithm = Literal["id3", "c45", "cart", "chaid", "stump"]
+Algorithm = Literal["id3", "c45", "cart", "chaid", "stump", "optimal"]
 Convention = Literal["textbook", "weka", "rpart", "sklearn"]
 EnsembleMethod = Literal["bagging", "forest", "adaboost", "gradient_boosting"]
 
@@ -20,7 +20,14 @@ ENSEMBLE_NAMES = {
     "adaboost": "AdaBoost",
     "gradient_boosting": "Gradient boosting",
 }
-ALGORITHM_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "chaid": "CHAID", "stump": "Decision stump"}
+ALGORITHM_NAMES = {
+    "id3": "ID3",
+    "c45": "C4.5",
+    "cart": "CART",
+    "chaid": "CHAID",
+    "stump": "Decision stump",
+    "optimal": "Optimal tree",
+}
 LARGEST_SIZE = 10**9
 SPSS_MIN_LEAF, ROWS_PER_MIN_LEAF = 50, 20  # CHAID's default, and how it scales down on small tables
 RPART_MIN_SPLIT = 20
@@ -87,6 +94,7 @@ RECIPES: dict[tuple[Algorithm, Convention], Recipe] = {  # an algorithm's first 
     ("stump", "sklearn"): Recipe(
         ("gini", "entropy"), ("variance", "absolute_error"), {"max_depth": 1, "missing": "own_branch"}
     ),
+    ("optimal", "textbook"): Recipe(("gini", "entropy"), (), {"max_depth": 3, "missing": "own_branch"}),  # greedy's
 }
 
 

@@ -105,6 +105,20 @@ class HalfSpace(BaseModel):
     negative: str
 
 
+class Optimality(BaseModel):
+    """Training errors among the node's rows, by weight, within the depth that is left."""
+
+    errors: float | None = Field(
+        description="Of the best subtree. Null until it is searched for: an undecided node then shows greedy's split."
+    )
+    proven: bool | None = Field(description="False if the search was stopped, so that a better subtree may exist.")
+    greedy: Candidate | None = Field(description="The split that the criterion prefers.")
+    errors_under_greedy: float | None = Field(
+        description="Of the best subtree that begins with it. Null if the search was stopped before that was known."
+    )
+    greedy_errors: float = Field(description="Of greedy growth all the way.")
+
+
 class Decision(BaseModel):
     node: int
     step: int | None = Field(description="Null at an undecided node, where this is what growth would do.")
@@ -129,6 +143,7 @@ class Decision(BaseModel):
     )
     outdated: bool = Field(description="An earlier version decided this node, and the candidates now lead elsewhere.")
     swayed: Swayed | None = Field(description="Set when one of C4.5's extra rules changed the winner.")
+    optimal: Optimality | None = Field(None, description="In an optimal tree, where there is a choice to make.")
     half_space: HalfSpace | None = Field(description="A threshold between two classes, as a linear classifier.")
     figures: dict[str, float | None] = Field(description="The numbers behind a cut.")
     other: int | None = Field(description="The child that was raised, or the node whose condition a rule dropped.")
@@ -159,7 +174,8 @@ class Decision(BaseModel):
             surrogates=node.surrogates,
             average_gain=splitter.average_gain,
             tested_p_value=None if splitter.tested_log_p is None else math.exp(splitter.tested_log_p),
-            outdated=splitter.outdated,
+            outdated=splitter.outdated and not task.settings.is_optimal,
+            optimal=_optimality(step, shown),
             swayed=_swayed(task, splitter),
             half_space=_half_space(task, applied),
             figures={name: _finite(figure) for name, figure in step.figures.items()},
@@ -282,6 +298,19 @@ def _swayed(task: Task, splitter: Splitter) -> Swayed | None:
         attribute=task.attributes[winner.attribute].name,
         threshold=winner.branching.threshold,
         gain_ratio=winner.gain_ratio,
+    )
+
+
+def _optimality(step: Step, shown: list[Candidate]) -> Optimality | None:
+    if step.greedy_errors is None:
+        return None
+    subtree, proven = step.optimum or (None, None)
+    return Optimality(
+        errors=subtree.errors if subtree else None,
+        proven=proven,
+        greedy=None if step.splitter.best is None else shown[step.splitter.best],
+        errors_under_greedy=subtree.under_greedy if subtree else None,
+        greedy_errors=step.greedy_errors,
     )
 
 

@@ -111,6 +111,11 @@ class Model(ABC):
         """Whether its validation score flatters it: those rows steered it, or are training rows too."""
         return bool(self.task.overlap) or self.tuned_on_validation
 
+    @property
+    def proven(self) -> bool | None:
+        """Of an optimal tree: false if its search was stopped. Otherwise, and before any search, None."""
+        return None
+
     def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
         return self._memo.fetch(key, make)
 

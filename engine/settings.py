@@ -35,11 +35,21 @@ MOST_RANKED = 50  # classes, for those metrics: each takes a sort of the rows
 MOST_HELD_OUT = 0.95
 FEWEST_TO_HOLD_OUT = 50  # rows, unless it is asked for
 MOST_TREES = 5000
+DEEPEST_OPTIMAL = 10
 
 BAGGED, BOOSTED = ("bagging", "forest"), ("adaboost", "gradient_boosting")
 
 CHAID = Only(lambda s: s.algorithm == "chaid", "{name} is a setting of CHAID, not of {s.title}. Leave it out.")
 CLASSES = Only(lambda s: not s.regression, "A numeric target has no classes. Leave {name} out.")
+OPTIMAL = Only(lambda s: s.algorithm == "optimal", "Only the optimal tree has a search to limit. Leave {name} out.")
+
+
+def _greedy(name: str, *neutral: object) -> tuple[Only, Refuse]:
+    """The optimal tree takes it only at a value that limits nothing."""
+    why = f"The optimal tree is limited only by its depth. Leave {name} out, and prune the tree afterwards."
+    return Only(lambda s: s.algorithm != "optimal"), Refuse(
+        lambda s: s.algorithm == "optimal" and getattr(s, name) not in (None, *neutral), why
+    )
 
 
 def _strength(name: str, refused: bool = True) -> Only:
@@ -61,6 +71,8 @@ def _usual_algorithm(s: Resolver) -> str:
 
 
 def _unfit_members(s: Resolver) -> str | None:
+    if s.ensemble and s.algorithm == "optimal":
+        return "An ensemble needs many quick trees, and the optimal tree is one long search. Use CART, or one tree."
     if s.ensemble in BOOSTED and s.algorithm == "chaid":
         return "CHAID's tests need plain counts of rows, which boosting does not have. Use CART."
     if s.ensemble == "gradient_boosting" and s.algorithm == "c45":
@@ -179,6 +191,10 @@ class Settings(Strength):
         Literal["most_common", "most_common_in_class", "fractional", "own_branch", "surrogate"] | None,
         Default("most_common"),
         Refuse(
+            lambda s: s.algorithm == "optimal" and s.missing != "own_branch",
+            "The optimal tree sends missing values down whichever branch is best. Set missing to own_branch.",
+        ),
+        Refuse(
             lambda s: s.missing == "surrogate" and s.algorithm not in ("cart", "stump"),
             "Surrogates stand in for two-way splits, and {s.title} makes others. Use CART, or set missing otherwise.",
         ),
@@ -218,6 +234,10 @@ class Settings(Strength):
             lambda s: s.max_leaves and s.order != "best_first",
             "A tree with max_leaves grows best first. Leave order out.",
         ),
+        Refuse(
+            lambda s: s.algorithm == "optimal" and s.order == "best_first" and not s.max_leaves,
+            "The optimal tree is found as a whole, so no node is best first. Use breadth_first or depth_first.",
+        ),
     ] = Field(None, description="Which undecided node is next. The finished tree is the same.")
     class_weight: Annotated[
         Literal["balanced"] | dict[str, Annotated[float, Field(ge=1e-4, le=1e4)]] | None,
@@ -226,19 +246,27 @@ class Settings(Strength):
         Only(lambda s: s.algorithm != "chaid", "CHAID's tests need plain counts of rows. Leave class_weight out."),
     ] = Field(None, description="Make every class count equally in all, or give a weight by label (1 if left out).")
 
-    max_depth: Annotated[int | None, Default(None, liftable=True)] = Field(
-        None, ge=0, le=LARGEST_SIZE, description="No node is deeper than this. The root has depth 0."
+    max_depth: Annotated[
+        int | None,
+        Default(None, liftable=True),
+        Refuse(
+            lambda s: s.algorithm == "optimal" and s.max_depth not in range(DEEPEST_OPTIMAL + 1),
+            f"The optimal tree needs a max_depth of at most {DEEPEST_OPTIMAL}. Depth 3 usually takes seconds.",
+        ),
+    ] = Field(None, ge=0, le=LARGEST_SIZE, description="No node is deeper than this. The root has depth 0.")
+    time_limit: Annotated[float | None, OPTIMAL, Default(60.0)] = Field(
+        None, gt=0, le=3600, description="After so many seconds, the search ends with the best tree so far."
     )
-    max_leaves: int | None = Field(
+    max_leaves: Annotated[int | None, *_greedy("max_leaves")] = Field(
         None, ge=2, le=LARGEST_SIZE, description="Grow best first, until the tree has this many leaves."
     )
-    min_split: Annotated[Size, Default(2, liftable=True)] = Field(
+    min_split: Annotated[Size, Default(2, liftable=True), *_greedy("min_split", 1, 2)] = Field(
         None, description="The fewest rows that a node needs to be split; below 1, a share of the training rows."
     )
-    min_leaf: Annotated[Size, Default(1, liftable=True)] = Field(
+    min_leaf: Annotated[Size, Default(1, liftable=True), *_greedy("min_leaf", 1)] = Field(
         None, description="The fewest rows in a branch; below 1, a share of the training rows."
     )
-    min_gain: Annotated[float | None, Default(None, liftable=True)] = Field(
+    min_gain: Annotated[float | None, Default(None, liftable=True), *_greedy("min_gain", 0)] = Field(
         None, ge=0, description="The least fall in impurity that is worth a split."
     )
     alpha_split: Annotated[
@@ -246,6 +274,7 @@ class Settings(Strength):
         Only(
             lambda s: s.ensemble not in BOOSTED, "A significance test needs plain rows, which boosting does not have."
         ),
+        *_greedy("alpha_split", 1),
     ] = Field(None, gt=0, le=1, description="Split only if the branches differ at this significance level.")
 
     alpha_merge: Annotated[float | None, CHAID, Default(0.05)] = Field(
@@ -350,6 +379,10 @@ class Settings(Strength):
     seed: Annotated[int | None, Default(0)] = Field(
         None, ge=0, lt=2**32, description="Decides which rows are held out, and an ensemble's draws."
     )
+
+    @property
+    def is_optimal(self) -> bool:
+        return self.algorithm == "optimal"
 
     @staticmethod
     def resolver(

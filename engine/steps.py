@@ -1,6 +1,6 @@
 """One step of a tree's log, with the search at its node, which is made again if growth's own is no longer there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.data.task import Task
 from engine.growth.candidates import CandidateSplit
@@ -8,6 +8,9 @@ from engine.growth.growing import NodeSearch, Searches, grow
 from engine.growth.overrides import Override, trial
 from engine.growth.splitter import Splitter
 from engine.memo import cached_property
+from engine.optimal.solution import Optimum
+from engine.optimal.solving import problem_at
+from engine.optimal.writing import Solutions, optimum_at, reason_to_stop
 from engine.pruning.methods import named_figures
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
@@ -26,6 +29,7 @@ class Step:
     _tree: Tree
     _after: int  # the step after which `result` and `splitter` see the tree
     _search: NodeSearch | None = None
+    _solutions: Solutions = field(default_factory=dict)
 
     @cached_property
     def result(self) -> Node:
@@ -41,6 +45,19 @@ class Step:
     def leaves(self) -> int:
         """How many the tree had just after it, undecided ones included."""
         return len(self._tree.at(self._after if self.number is None else self.number).leaves())
+
+    @cached_property
+    def optimum(self) -> Optimum | None:
+        """In an optimal tree, the best subtree at its node, if that has been searched for."""
+        return optimum_at(self.result.tree, self._solutions, self.node)
+
+    @cached_property
+    def greedy_errors(self) -> float | None:
+        """In an optimal tree, those of greedy growth from its node on. None where nothing is left to search."""
+        tree, training = self.result.tree, self._task.training
+        if not self._task.settings.is_optimal or reason_to_stop(tree, training, self.node):
+            return None
+        return problem_at(tree, training, self.node).greedy().errors
 
     def trial(self, override: Override) -> CandidateSplit:
         """What another split would do in its place."""

@@ -4,6 +4,7 @@ import traceback
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -27,6 +28,9 @@ from engine.growth.splitter import Splitter
 from engine.jobs import Job
 from engine.memo import Memo, cached_property
 from engine.model import Model, Value
+from engine.optimal import growing as optimal
+from engine.optimal.solution import Solution
+from engine.optimal.writing import Solutions
 from engine.predictors import NodePredictor, TreePredictor, Using
 from engine.pruning import plan as pruning
 from engine.pruning.path import ComplexityPath, Risk
@@ -42,7 +46,7 @@ from engine.tree.node import Node, node_at, nodes_at
 from engine.tree.routing import arrivals
 from engine.tree.subtrees import leaf_sums, preorder
 
-MOST_PLANS = 4
+MOST_PLANS, MOST_KNOWN = 4, 8
 STATES = list(State)
 
 
@@ -70,6 +74,7 @@ class TreeModel(Model):
         self._measures: dict[tuple[Part, MetricName, int], float] = {}  # at the steps that have been asked about
         self._scores = Memo()
         self._plans: dict[Pruners, _Plan] = {}
+        self.known: tuple[Solution, ...] = ()  # which spare a search, should their rows come up again
         self._searches: Searches = {}  # of its last step
         self._source: tuple[Callable[[], Tree | None], int] = lambda: None, -1  # and its last step in common
 
@@ -104,6 +109,19 @@ class TreeModel(Model):
     @property
     def is_edited(self) -> bool:
         return is_edited(self.commands)
+
+    @cached_property
+    def solutions(self) -> Solutions:
+        return {command.node or 0: command.solution for command in self.commands.values() if command.solution}
+
+    @property
+    def proven(self) -> bool | None:
+        return optimal.is_proven(self) if self.task.settings.is_optimal else None
+
+    def knowing(self, solutions: Sequence[Solution]) -> "TreeModel":
+        model = self._copy()
+        model.known = (*self.known, *solutions)
+        return model
 
     def member(self, number: int | None = None) -> "TreeModel":
         if number:
@@ -271,12 +289,14 @@ class TreeModel(Model):
 
     def step_at(self, number: int) -> Step:
         self._check_step(number)
-        return step_at(self.task, self.tree, number, self._searches)
+        return replace(step_at(self.task, self.tree, number, self._searches), _solutions=self.solutions)
 
     def step_of(self, node: int) -> Step:
-        """The latest at a node or, at an undecided one, what growth would do there."""
+        """The latest at a node or, at an undecided one, what growth would do there: greedily, if the search is long."""
         self.check_node(node)
-        return step_of(self.task, self.tree, node, self._searches)
+        if self.task.settings.is_optimal and self.node(node).is_open and (ahead := optimal.foreseen(self, node)):
+            return replace(ahead.step_at(ahead.step), number=None)
+        return replace(step_of(self.task, self.tree, node, self._searches), _solutions=self.solutions)
 
     def actions(self, steps: Ints) -> list[Action]:
         """What each of these steps did."""
@@ -304,6 +324,9 @@ class TreeModel(Model):
     @cached_property
     def next_to_split(self) -> int | None:
         """The undecided node that growth splits next, passing over those that become leaves."""
+        if self.task.settings.is_optimal:  # where a step ahead may be a long search
+            waiting = self.tree.having(State.OPEN).tolist()
+            return next((node for node in waiting if self.step_of(node).action == Action.SPLIT), None)
         for ahead in (1, self.counts[State.OPEN]) if self.is_growing else ():  # the first try is mostly enough
             steps = self.stepped(ahead).tree.steps[self.step + 1 :]
             splits = steps["node"][(steps["action"] == Action.SPLIT) & (steps["node"] < len(self.live))]
@@ -337,6 +360,8 @@ class TreeModel(Model):
         """After so many more decisions of growth, all of them under `node` if it is given."""
         tree, job, searches = self.tree.copy(), job or Job(), Searches()
         with refusing_large_trees(self.task):
+            if self.task.settings.is_optimal:
+                return optimal.grown(self, count, job, node)
             for steps in grow(tree, self.task.training, count, node, searches):
                 job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
         model = self.after(Command("grow", node), tree)
@@ -414,6 +439,8 @@ class TreeModel(Model):
         model._losses = {part: known[: common + 1] for part, known in self._losses.copy().items() if common >= 0}
         model._measures = {key: value for key, value in self._measures.copy().items() if key[-1] <= common}
         model._plans = {key: plan for key, plan in self._plans.items() if plan.holds_for(tree)}
+        proven = {one.problem: one for one in (*self.known, *self.solutions.values()) if one.proven}
+        model.known = tuple(proven.values())[-MOST_KNOWN:]
         return model
 
     def _copy(self) -> "TreeModel":

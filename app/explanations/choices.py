@@ -38,6 +38,7 @@ GROUPS = {
     "Merging": {"alpha_merge": "Level for merging", "bonferroni": "Bonferroni adjustment", "exhaustive": "Exhaustive"},
     "Growth": {
         "max_depth": "Greatest depth",
+        "time_limit": "Seconds to search",
         "max_leaves": "Most leaves",
         "min_split": "Rows to split",
         "min_leaf": "Rows in a leaf",

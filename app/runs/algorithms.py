@@ -24,6 +24,7 @@ ALGORITHMS = {
         ("cart", "Gini, or variance", "Always two branches, by Gini for classes and by variance for numbers."),
         ("chaid", "chi-square", "Merges categories that do not differ, and splits only where it is significant."),
         ("stump", "one split", "One split: the one with the fewest training errors."),
+        ("optimal", "fewest errors", "Searches for the two-way tree with the fewest training errors within a depth."),
     )
 }
 

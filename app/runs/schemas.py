@@ -68,6 +68,9 @@ class Run(BaseModel):
     name: str
     revision: int
     done: bool = Field(description="Grown, and pruned as the settings say.")
+    proven: bool | None = Field(
+        None, description="Of an optimal tree: false if its search was stopped, and null until it has been searched."
+    )
     step: int = Field(description="How many decisions and edits led to this model.")
     can_undo: bool
     can_redo: bool
@@ -88,6 +91,7 @@ class Run(BaseModel):
             name=row.name,
             revision=row.revision,
             done=model.is_done(),
+            proven=model.proven,
             step=model.step,
             can_undo=run.can_undo,
             can_redo=run.can_redo,

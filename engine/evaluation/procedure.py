@@ -16,6 +16,7 @@ from engine.growth.edits import HandCut, Path, cut_at, plant_with
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.model import Model
+from engine.optimal.solution import Solution
 from engine.pruning.methods import METHODS
 from engine.pruning.path import kept_again
 from engine.pruning.plan import Pruner, after_growth, check_pruners
@@ -45,12 +46,14 @@ class Procedure:
 
     edits: Edits
     pruning: tuple[Pruning, ...]
+    solutions: tuple[Solution, ...] = ()  # on the same rows, an optimal tree is not searched for again
 
     @classmethod
     def usual(cls, model: TreeModel, settings: Settings) -> "Procedure":
         """The model's edits by hand, and only the pruning that these settings ask for."""
         step = next((first for first, command in model.commands.items() if command.pruners), math.inf)
-        return cls(Edits.of(model.tree), tuple(Pruning(step, pruner) for pruner in after_growth(settings)))
+        pruning = tuple(Pruning(step, pruner) for pruner in after_growth(settings))
+        return cls(Edits.of(model.tree), pruning, tuple(model.solutions.values()))
 
     @classmethod
     def whole(cls, model: TreeModel) -> "Procedure":
@@ -80,7 +83,7 @@ class Procedure:
         """The splits by hand count toward the limit on `decisions`."""
         with refusing_large_trees(task):
             model = TreeModel.planted(task).after(Command("split"), plant_with(self.edits.splits, task.training))
-        model = model.grown(decisions - model.step, job)
+        model = model.knowing(self.solutions).grown(decisions - model.step, job)
         for move in self.moves:
             job.report("Pruning")
             model = _pruned(model, move, job) if isinstance(move, Pruning) else _cut(model, move.path)

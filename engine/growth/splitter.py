@@ -279,16 +279,16 @@ class Splitter:
             raise NoSplit
         return candidate
 
-    def apply(self, candidate: CandidateSplit, tree: Tree) -> None:
+    def apply(self, candidate: CandidateSplit, tree: Tree, reason: Reason = Reason.BY_HAND) -> None:
         """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
         assert candidate.branching
         draft = Draft(tree, self.training, np.array([self.node]), limit=1)
-        draft.add(np.array([0]), self._carried_out(candidate.branching))
+        draft.add(np.array([0]), self._carried_out(candidate.branching, reason))
         draft.write()
 
-    def _carried_out(self, branching: Branching) -> Splits:
+    def _carried_out(self, branching: Branching, reason: Reason = Reason.BY_HAND) -> Splits:
         split, test = np.array([branching.split]), branching.routes[: branching.routes[0]["length"]]
-        split["reason"], split["gain"] = Reason.BY_HAND, branching.fall(self.params.criterion).gain
+        split["reason"], split["gain"] = reason, branching.fall(self.params.criterion).gain
         split["n_routes"] = len(test)
         return carry_out(self._at, split, test, self.training)
 

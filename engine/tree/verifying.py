@@ -145,6 +145,7 @@ def _tail(segment: Segment, task: Task) -> Tail:
     require(header.width == (REGRESSION_STATS if on_numbers else len(task.classes)), "an event does not fit the run")
     for first, command in (header.commands or {}).items():
         fits = _is_possible(command) and not (settings.ensemble and command.pruners)
+        fits = fits and (command.solution is None or (settings.is_optimal and command.solution.tree.fits(task)))
         require(fits and 0 <= first - header.start < header.lengths[0], "a command does not fit its event")
     return Tail(header.start, segment.log())
 

@@ -16,8 +16,9 @@ from app.classroom.events import event, event_stream
 from app.classroom.service import Classroom
 from app.drawing.strip import strip_of
 from app.drawing.tree import draw_tree
+from app.explanations.metrics import METRICS
 from app.explanations.pane import Pane
-from app.explanations.scores import PART_NAMES, rounds_text, score_text
+from app.explanations.scores import PART_NAMES, rounds_text, score_text, scored_rows
 from app.runs.live import Feed
 from app.runs.query import ViewQuery
 from app.runs.service import Run
@@ -138,13 +139,14 @@ def _scene(view: View, embedded: bool, size: Size) -> Markup:
 
 
 def _score(view: View) -> str:
-    model, task = view.model, view.task
-    metric = model.metric(task.judged_on)
-    text = f"{PART_NAMES[task.judged_on]} {task.target.measure} {score_text(task, metric.score if metric else None)}"
+    model, task, part, words = view.model, view.task, view.task.judged_on, METRICS[view.task.metric]
+    text = f"{PART_NAMES[part]} {words.name} {words.text(model.measure(part))}"
+    if task.metric != task.usual_metric:
+        text += f" and {task.target.measure} {score_text(task, model.measure(part, task.usual_metric))}"
     if model.kind == "rules":  # while the picture beside it is still of the tree
         text += " of the rules"
     if ensemble := view.ensemble:
         text += f" after {rounds_text(ensemble)}"
-        if ensemble.out_of_bag:
-            text += f" · out of bag {score_text(task, ensemble.out_of_bag.score)}"
+        if "out_of_bag" in scored_rows(ensemble) and ensemble.rounds:
+            text += f" · out of bag {words.text(ensemble.measure('out_of_bag'))}"
     return f"{text} · optimistic" if model.is_optimistic else text

@@ -9,6 +9,7 @@ from app.drawing.charts import Frame, extent
 from app.drawing.palette import SHAPES
 from app.drawing.sketch import Sketch, SketchNode, sketch, sketch_nodes
 from app.drawing.ticks import NumberAxis
+from app.explanations.metrics import METRICS
 from app.runs.view import View
 from app.web.sizes import Size
 from engine import CrossValidation, InstabilityPlan, LearningCurve, instability
@@ -37,13 +38,14 @@ class Samples:
 
 
 def folds_chart(view: View, found: CrossValidation) -> Chart:
-    held_out, train = [fold.score for fold in found.folds], [fold.train_score for fold in found.folds]
+    held_out, train = np.array([(fold.judged, fold.train_judged) for fold in found.folds], float).T
     numbers, span = np.arange(1, len(held_out) + 1), (0.5, len(held_out) + 0.5)
-    low, high = found.metric.interval
+    pooled = np.array([found.metric.judged.value] * 2, float)  # NaN if it is undefined, and then not drawn
+    low, high = found.metric.judged.interval or pooled
     size, frame = _framed(view, "folds", NumberAxis(*span, title="fold", whole=True), [*held_out, *train, low, high])
     paths = {
         "band": frame.band(span, [low] * 2, [high] * 2),
-        "pooled": frame.line(span, [found.metric.score] * 2),
+        "pooled": frame.line(span, pooled),
         "held_out": frame.marks(numbers, held_out, SHAPES[0]),
         "train": frame.marks(numbers, train, SHAPES[0]),
     }
@@ -51,8 +53,9 @@ def folds_chart(view: View, found: CrossValidation) -> Chart:
 
 
 def curve_chart(view: View, found: LearningCurve) -> Chart:
-    rows, train, held_out, error = np.array([(p.rows, p.train, p.held_out, p.held_out_se) for p in found.points]).T
-    low, high = (held_out - error).clip(min=0), (held_out + error).clip(max=None if view.task.regression else 1)
+    points = [(point.rows, point.train_judged, point.judged, point.judged_se) for point in found.points]
+    rows, train, held_out, error = np.array(points, float).T
+    low, high = np.clip((held_out - error, held_out + error), *METRICS[view.task.metric].limits)
     size, frame = _framed(view, "curve", NumberAxis(0, rows[-1], title="training rows", whole=True), [train, low, high])
     paths = {"band": frame.band(rows, low, high), "held_out": frame.line(rows, held_out)}
     return Chart(
@@ -72,8 +75,6 @@ def sample_sketches(view: View, found: Samples) -> list[Sketch]:
 
 
 def _framed(view: View, name: str, across: NumberAxis, scores: ArrayLike) -> tuple[Size, Frame]:
-    (low, high), regression, size = extent(scores, pad=0.08), view.task.regression, view.size(name, CHART)
-    up = NumberAxis(
-        max(low, 0), high if regression else min(high, 1), title=view.task.target.measure, percent=not regression
-    )
+    (low, high), words, size = extent(scores, pad=0.08), METRICS[view.task.metric], view.size(name, CHART)
+    up = NumberAxis(max(low, words.limits[0]), min(high, words.limits[1]), title=words.name, percent=words.is_percent)
     return size, Frame.fit(size, across, up)

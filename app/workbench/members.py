@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from app.drawing.strip import class_of
-from app.explanations.scores import ROWS_NAMES, score_text, scored_rows
+from app.explanations.metrics import METRICS
+from app.explanations.scores import ROWS_NAMES, scored_rows
 from app.runs.paging import ListPage
 from app.runs.view import View
 from app.web.figures import amount, fixed
@@ -41,7 +42,7 @@ def content(view: View) -> Members:
         rounds, within = divmod(member.number + 1, ensemble.per_round)
         ends_round = member.has_joined and not within
         weighed = [fixed(figure if member.has_joined else None) for figure in (member.error, member.weight)]
-        scores = [score_text(view.task, curve[rounds]) if ends_round else "" for curve in curves.values()]
+        scores = [METRICS[view.task.metric].text(curve[rounds]) if ends_round else "" for curve in curves.values()]
         figures = [*weighed * has_alpha, amount(member.leaves), *scores]
         is_best = ends_round and rounds == ensemble.best_round
         lines.append(Line(member.number, class_of(ensemble, member.number), figures, is_best))

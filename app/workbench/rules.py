@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
+from app.explanations.metrics import METRICS
 from app.explanations.rules import RuleWriter, conclusion_text
 from app.explanations.scores import PART_NAMES, score_text
 from app.runs.paging import ListPage, first_of
@@ -88,7 +89,7 @@ def _record(view: View, rule: Rule, leaf: Node) -> str:
 async def rules_score(requested: RequestedView) -> Response:
     def show(job: Job) -> Response:
         view = requested.open(job)
-        measure = f"{PART_NAMES[view.task.judged_on]} {view.task.target.measure}"
+        measure = f"{PART_NAMES[view.task.judged_on]} {METRICS[view.task.metric].name}"
         return page(view.request, "workbench/rules_score.html", view=view, measure=measure, scores=_scores(view))
 
     return await with_progress(requested.request, show)
@@ -97,6 +98,6 @@ async def rules_score(requested: RequestedView) -> Response:
 def _scores(view: View) -> tuple[str, str]:
     """Of the rules, and of the tree."""
     tree = view.model.single("Pruning rules")
-    metrics = (model.metric(view.task.judged_on) for model in (tree.using("rules"), tree.using("tree")))
-    of_rules, of_tree = (score_text(view.task, metric.score if metric else None) for metric in metrics)
+    scores = (model.measure(view.task.judged_on) for model in (tree.using("rules"), tree.using("tree")))
+    of_rules, of_tree = map(METRICS[view.task.metric].text, scores)
     return of_rules, of_tree

@@ -12,6 +12,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from app.datasets.reading import FileTable
 from app.datasets.reading.model import ColumnInfo
+from app.datasets.reading.orders import likely_order
 from app.datasets.service import COMPANION
 from app.errors import Forbidden, Refusal, status_of
 from app.explanations.choices import GROUPS
@@ -236,12 +237,12 @@ class SettingsForm:
 
     def _order(self, name: str) -> str:
         try:
-            return _line(self.table.column(name, "ordinal", self.was.orders.get(name)).labels)
+            return _line(self.was.orders.get(name) or likely_order(self.table, name))
         except Refusal:  # too many categories, as applying will say
             return ""
 
 
-def _line(labels: tuple[str, ...]) -> str:
+def _line(labels: list[str]) -> str:
     def quoted(label: str) -> str:
         csv.writer(out := io.StringIO()).writerow([label])
         return out.getvalue().removesuffix("\r\n")

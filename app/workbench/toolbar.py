@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from app.errors import Refusal
 from app.explanations.cuts import WORDINGS, Wording
-from app.explanations.scores import PART_NAMES, score_text, scored_rows
+from app.explanations.metrics import METRICS
+from app.explanations.scores import PART_NAMES, scored_rows
 from app.runs.settings import RunSettings
 from app.runs.view import View
-from app.web.figures import fixed, short
-from engine import METHODS, Action, Ensemble, Metric, Reason, Task, TreeModel
+from engine import LOWER_IS_BETTER, METHODS, Action, Ensemble, Fit, Reason, Score, Task, TreeModel
 
 # The view that shows each method's work
 TABS = {"cost_complexity": ("path", "the path"), "auto": ("auto", "the trials"), "rules": ("rules", "the rules")}
@@ -23,11 +23,13 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Score:
+class Headline:
     part: str
     measure: str
     text: str
-    metric: Metric
+    judged: Score
+    beside: Score | None  # accuracy or RMSE, if the run is judged by something else
+    r2: float | None
     change: Change | None  # at the viewed step, or over the Finish that led to it
     since: int | None  # the step that the change counts from, unless nothing can have changed
     made_up: str | None  # the note on validation rows that are not real
@@ -44,7 +46,7 @@ class MenuItem:
 
 @dataclass(frozen=True)
 class Toolbar:
-    score: Score
+    score: Headline
     can_advance: bool
     next_tree: int  # the step at which an ensemble's next tree joined, for one who revisits it
     pruning: Wording | None  # the method being stepped
@@ -87,8 +89,8 @@ def methods_menu(view: View) -> list[MenuItem]:
 def preview_view(view: View) -> Preview | None:
     if view.ensemble or not view.tree.node(view.node).children:
         return None
-    (then, leaves), now = toggled(view.tree, view.node), view.tree.score(view.task.judged_on)
-    return Preview(score_text(view.task, then), _change(view.task, now, then), leaves)
+    (then, leaves), now = toggled(view.tree, view.node), view.tree.measure(view.task.judged_on)
+    return Preview(METRICS[view.task.metric].text(then), _change(view.task, now, then), leaves)
 
 
 def toggled(model: TreeModel, node: int) -> tuple[float, int]:
@@ -98,31 +100,33 @@ def toggled(model: TreeModel, node: int) -> tuple[float, int]:
     is_last = latest.node == node and (is_grown or latest.action == Action.PRUNE)
     if is_last and model.step_at(model.step - 1).action != Action.DROP:
         more = int(model.leaves_under[model.node(node).children].sum()) - 1
-        return model.scores(part)[-2], model.leaves + (-more if is_grown else more)
+        return model.measure(part, step=model.step - 1), model.leaves + (-more if is_grown else more)
     after = model.toggled_at(node)
-    return after.scores(part)[-1], after.leaves
+    return after.measure(part), after.leaves
 
 
-def _score(view: View) -> Score:
-    model, task = view.model, view.task
-    metric = model.metric(task.judged_on)
-    assert metric
+def _score(view: View) -> Headline:
+    model, task, part, words = view.model, view.task, view.task.judged_on, METRICS[view.task.metric]
+    fit = model.metric(part) if task.regression else None
+    judged = fit.judged if fit else model.judged(part)
     ensemble, since = view.ensemble, view.query.number("since")
     if since is None or since > view.step or not view.can_change:
         since = view.step - 1
     if since < 0 or (ensemble and ensemble.rounds_at(since) == ensemble.rounds):
         since = None
-    out_of_bag = ensemble.score("out_of_bag") if ensemble and "out_of_bag" in scored_rows(ensemble) else math.nan
-    return Score(
-        PART_NAMES[task.judged_on],
-        task.target.measure,
-        score_text(task, metric.score),
-        metric,
-        None if since is None else _change(task, model.score(task.judged_on, since), model.score(task.judged_on)),
+    out_of_bag = ensemble.measure("out_of_bag") if ensemble and "out_of_bag" in scored_rows(ensemble) else math.nan
+    return Headline(
+        PART_NAMES[part],
+        words.name,
+        words.text(judged.value),
+        judged,
+        None if task.metric == task.usual_metric else model.judged(part, task.usual_metric),
+        fit.r2 if isinstance(fit, Fit) else None,
+        None if since is None else _change(task, model.measure(part, step=since), model.measure(part)),
         since,
         view.app.datasets.made_up_note(RunSettings.of(task.settings).validation_dataset),
         model.is_optimistic,
-        None if math.isnan(out_of_bag) else score_text(task, out_of_bag),
+        None if math.isnan(out_of_bag) else words.text(out_of_bag),
     )
 
 
@@ -132,9 +136,8 @@ def _next_tree(view: View) -> int:
 
 
 def _change(task: Task, before: float, after: float) -> Change | None:
-    regression = task.regression
-    if abs(change := float(after - before)) <= 1e-9 * before:
+    if not abs(change := float(after - before)) > 1e-9 * abs(before):  # or if either is undefined
         return None
-    size = abs(change) if regression else abs(100 * change)
-    text = short(size, 3) if regression else fixed(size, 1) if size >= 0.1 else short(size, 1)
-    return Change(text, change > 0, (change > 0) != regression)
+    return Change(
+        METRICS[task.metric].difference(abs(change)), change > 0, (change > 0) != (task.metric in LOWER_IS_BETTER)
+    )

@@ -110,7 +110,7 @@ def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
             continue  # refused
         rows = random.choice([30, 400, 5000])  # the held-out rows and the target may have changed too
         used = settings_from(sent | {"validation": "0.3"}, "x").in_force(regression, rows)
-        for name in form.keys() - {"validation", "test", "class_weight", *OF_COLUMNS_OR_FILES}:
+        for name in form.keys() - {"validation", "test", "class_weight", "costs", *OF_COLUMNS_OR_FILES}:
             field, value = form[name], getattr(used, name)
             if field.options:
                 due = (

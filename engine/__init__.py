@@ -74,7 +74,7 @@ from engine.growth.candidates import Branching, CandidateSplit, residual_sum, si
 from engine.growth.edits import FROM_PATH
 from engine.growth.entries import MAX_CLASSES, MAX_ROWS
 from engine.growth.impurity import CLASS_TOLERANCE, centre_of, impurity, total_impurity, weight_of
-from engine.growth.overrides import Override
+from engine.growth.overrides import Override, typed_override
 from engine.growth.parameters import NO_LIMIT, Criterion, Parameters, Search
 from engine.growth.rivals import every_split
 from engine.growth.search.inspecting import Merges
@@ -116,7 +116,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Tables and tasks
     "dates", "forms", "numerals", "series", "Cell", "Column", "Kind", "DateOrder", "Form", "DecimalMark", "Role",
     "Encoded", "are_classes", "Limits", "NO_LIMITS", "PARTS", "Part", "Roles", "Task", "design", "planted",
-    "dividing_column", "usual_part",
+    "dividing_column", "usual_part", "typed_override",
     "planted_on",
     "Bools", "Floats", "Ints", "Ints32",
     # Settings and input

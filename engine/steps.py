@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from engine.data.task import Task
 from engine.growth.candidates import CandidateSplit
 from engine.growth.growing import NodeSearch, Searches, grow
+from engine.growth.moving import MOVED
 from engine.growth.overrides import Override, trial
 from engine.growth.splitter import Splitter
 from engine.memo import cached_property
@@ -15,6 +16,8 @@ from engine.pruning.methods import named_figures
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
 from engine.tree.node import Node, node_at
+
+DECIDED = {State.SPLIT: Action.SPLIT, State.LEAF: Action.LEAF, State.PRUNED: Action.PRUNE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,12 @@ class Step:
     _after: int  # the step after which `result` and `splitter` see the tree
     _search: NodeSearch | None = None
     _solutions: Solutions = field(default_factory=dict)
+    is_kept: bool = False  # decided on other rows, before this step moved a threshold above it
+
+    @property
+    def is_move(self) -> bool:
+        """Whether it moved its node's thresholds, and kept the subtree."""
+        return self.action == Action.SPLIT and self.other == MOVED
 
     @cached_property
     def result(self) -> Node:
@@ -76,17 +85,21 @@ def step_of(task: Task, tree: Tree, node: int, searches: Searches) -> Step:
         for _ in grow(ahead, task.training, limit=1, under=node, searches=searches):
             pass
         return _step(task, ahead, ahead.step, None, ahead.step, searches)
-    steps = tree.steps
-    number = int(((steps["node"] == node) & (steps["action"] < int(Action.DROP))).nonzero()[0][-1])
-    if (renewal := tree.nodes[node]["step"]) == number or steps["action"][renewal] == Action.JOIN:
+    steps, number = tree.steps, int(tree.nodes["step"][node])
+    if steps["action"][number] >= int(Action.JOIN):  # joining an ensemble, or smoothing, decides nothing
+        written = tree.records["step"][tree.records["id"] == node]
+        number = int(written[steps["action"][written] < int(Action.JOIN)][-1])
+    if steps["node"][number] == node:
         return _step(task, tree, number, number, tree.step, searches)
-    renewed = tree.nodes[node]  # since then it was raised with a subtree, and has other rows
-    action = Action.SPLIT if renewed["state"] == State.SPLIT else Action.LEAF
-    return Step(int(renewed["step"]), node, action, Reason.PESSIMISTIC, {}, 0, task, tree, tree.step)
+    # Since then it has other rows: it was raised with a subtree, or kept under a threshold that was moved.
+    action, cause = DECIDED[State(tree.nodes["state"][node])], Reason(steps["reason"][number])
+    return Step(number, node, action, cause, {}, 0, task, tree, tree.step, is_kept=cause == Reason.BY_HAND)
 
 
 def _step(task: Task, tree: Tree, at: int, number: int | None, after: int, searches: Searches) -> Step:
     taken = tree.steps[at]
     node, action, reason = int(taken["node"]), Action(int(taken["action"])), Reason(int(taken["reason"]))
     figures = named_figures(reason, taken["figures"])
+    if action == Action.SPLIT and taken["other"] == MOVED:
+        figures = {"dropped_splits": float(taken["figures"][0])}
     return Step(number, node, action, reason, figures, int(taken["other"]), task, tree, after, searches.get(node))

@@ -22,7 +22,7 @@ from engine.growth.candidates import CandidateSplit
 from engine.growth.dividing import TreeTooLarge
 from engine.growth.growing import Searches, grow, next_in_turn
 from engine.growth.nodes import plant
-from engine.growth.overrides import Override, trial
+from engine.growth.overrides import Override, override_at, trial
 from engine.growth.parameters import NO_LIMIT
 from engine.growth.splitter import Splitter
 from engine.jobs import Job
@@ -409,10 +409,13 @@ class TreeModel(Model):
         return ComplexityPath(self, risk)
 
     def split_at(self, node: int, split: Override | CandidateSplit) -> "TreeModel":
-        """By hand. Whatever was under the node is replaced by undecided children."""
+        """By hand. Whatever was under the node is replaced by undecided children, unless it is to be kept."""
         splitter, tree = self.splitter_at(node), self.tree.copy()
         with refusing_large_trees(self.task):
-            splitter.apply(trial(self.task, splitter, split) if isinstance(split, Override) else split, tree)
+            if isinstance(split, Override):
+                override_at(self.task, splitter, split, tree)
+            else:
+                splitter.apply(split, tree)
         return self.after(Command("split", node), tree)
 
     def pruned_at(self, node: int) -> "TreeModel":

@@ -32,7 +32,7 @@ class Stage(NamedTuple):
 
 
 def was_searched(step: Step) -> bool:
-    return step.action in (Action.SPLIT, Action.LEAF) and step.reason not in BEFORE_SEARCH
+    return step.action in (Action.SPLIT, Action.LEAF) and step.reason not in BEFORE_SEARCH and not step.is_kept
 
 
 def stages(fmt: Formatter, step: Step) -> list[Stage]:

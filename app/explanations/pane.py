@@ -197,7 +197,7 @@ class Pane:
     def trial(self) -> Trial:
         if not self.override:
             return Trial()
-        if self.base.branching and self.override.threshold is None and self.override.groups is None:
+        if self.base.branching and not self.override.cuts and self.override.groups is None:
             return Trial(self.base)
         try:
             return Trial(self.step.trial(self.override))
@@ -215,9 +215,8 @@ class Pane:
     @property
     def trial_name(self) -> str:
         split = self.candidate.branching
-        return (
-            f"{self.column.name} {self.fmt.test(split)}" if split and split.threshold is not None else self.column.name
-        )
+        is_cut = split and split.numeric and (split.threshold is not None or (self.override and self.override.cuts))
+        return f"{self.column.name} {self.fmt.test(split)}" if split and is_cut else self.column.name
 
     @property
     def regrouping(self) -> Regrouping:

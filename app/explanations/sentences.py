@@ -23,6 +23,8 @@ class Verdict(NamedTuple):
 
 def verdict(fmt: Formatter, step: Step) -> Verdict:
     splitter = step.splitter
+    if step.is_kept:
+        return _kept(fmt, step)
     if step.action == Action.LEAF:
         why = _outdated(fmt, step) if splitter.outdated else stop(fmt, step)
         why += f" {rival}" if step.reason in AFTER_SEARCH and (rival := undrawn(fmt, splitter)) else ""
@@ -30,11 +32,11 @@ def verdict(fmt: Formatter, step: Step) -> Verdict:
     if step.action != Action.SPLIT:
         return Verdict(*cuts.said(fmt, step))
     chosen = splitter.applied or splitter.candidates_for([splitter.best or 0])[0]
-    headline = f"Split on {fmt.name(chosen.attribute)}"
-    if chosen.branching and chosen.branching.threshold is not None:
-        headline += f" at {fmt.branches(chosen.branching, 1)[0].split(' ', 1)[1].removesuffix(' or missing')}"
+    headline = _split_headline(fmt, chosen)
     if step.reason == Reason.PESSIMISTIC or not chosen.branching:
         return Verdict(headline, "Raising a subtree sent other rows through this test, which was chosen earlier.")
+    if step.is_move:
+        return Verdict(headline, f"This split was moved by hand. {tried(fmt, splitter, chosen)}", _moved(fmt, step))
     if step.reason == Reason.BY_HAND:
         return Verdict(headline, f"This split was chosen by hand. {tried(fmt, splitter, chosen)}")
     if splitter.outdated:
@@ -84,6 +86,34 @@ def tried(fmt: Formatter, splitter: Splitter, own: CandidateSplit) -> str:
     high, low = sorted((score.value, top), reverse=True)
     than = "worse than the best" if is_lower else "above the rules' choice"
     return f"It is {fmt.figure(high - low)} {than}, on {name}: {both}{fmt.aside(high, low, high - low)}."
+
+
+def _split_headline(fmt: Formatter, chosen: CandidateSplit) -> str:
+    headline = f"Split on {fmt.name(chosen.attribute)}"
+    if chosen.branching and chosen.branching.threshold is not None:
+        headline += f" at {fmt.branches(chosen.branching, 1)[0].split(' ', 1)[1].removesuffix(' or missing')}"
+    return headline
+
+
+def _moved(fmt: Formatter, step: Step) -> str:
+    said = "The subtree under it was kept, and counted again on the rows that now arrive."
+    if dropped := step.figures["dropped_splits"]:
+        said += f" {fmt.counted(dropped, 'split')} no longer divided any rows, and {'was' if dropped == 1 else 'were'}"
+        said += " dropped."
+    return said
+
+
+def _kept(fmt: Formatter, step: Step) -> Verdict:
+    node, now = (
+        step.result,
+        f"A threshold above it was moved by hand, and it now has {fmt.counted(step.result.n, 'row')}.",
+    )
+    if step.action == Action.SPLIT and (split := step.splitter.applied):
+        against = f" {tried(fmt, step.splitter, split)}" if split.branching else ""
+        return Verdict(_split_headline(fmt, split), f"{now} Its test was kept, not chosen for these rows.{against}")
+    stays = "It stays pruned" if node.children else "It was not grown again"
+    why = f"{now} {stays}." if node.n else "No training row comes here, so the leaf takes its parent's answer."
+    return Verdict(f"Leaf: {fmt.answer(node.value)}", why, remark=_answer(fmt, step))
 
 
 def _outdated(fmt: Formatter, step: Step) -> str:

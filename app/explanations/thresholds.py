@@ -116,6 +116,16 @@ class Thresholds:
             head = [f"{name} " + power_text(power).replace(" ", "\u00a0") for name in head]
         return ThresholdTable(self._key, head, rows, subtraction(fmt, tried)[0] + self._fine_print, page)
 
+    def bands(self, candidate: CandidateSplit) -> list[float]:
+        """Its thresholds if it has several, as far as they lie among the node's rows."""
+        if not candidate.branching:
+            return []
+        test = candidate.branching.routes[: candidate.branching.routes[0]["length"]]
+        if len(test) <= 2 or test[0]["exact"]:
+            return []
+        low, high = np.nanmin(self.values), np.nanmax(self.values)
+        return [end for end in test["value"][:-1].tolist() if low <= end <= high and math.isfinite(end)]
+
     def index_of(self, candidate: CandidateSplit) -> int:
         """Of the threshold that divides the rows as it does, or -1."""
         if not candidate.branching or (cut := candidate.branching.boundary) is None:

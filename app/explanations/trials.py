@@ -1,4 +1,4 @@
-"""A split of the viewer's own, as the query describes it: a cut, or a branch for each value."""
+"""A split of the viewer's own, as the query describes it: thresholds, or a branch for each value."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from app.explanations.formatter import Formatter
 from app.runs.query import ViewQuery
-from engine import CandidateSplit, Cell, Override, Splitter
+from engine import CandidateSplit, Cell, Override, Splitter, typed_override
 
 CUT, BRANCH_OF = "node_cut", "node_in"
 MOST_VALUES = 60  # that can be moved; rarer ones stay in their branch
@@ -74,8 +74,8 @@ def trial_fields(query: ViewQuery) -> list[str]:
 def override_in(query: ViewQuery, fmt: Formatter, splitter: Splitter, base: CandidateSplit) -> Override | None:
     name = fmt.name(base.attribute)
     if cut := query.get(CUT):
-        return Override(attribute=name, threshold=cut)
+        return typed_override(fmt.task, splitter, base.attribute, cut)
     if trial_fields(query) and fmt.task.attributes[base.attribute].kind != "numeric":
         groups = Regrouping.of(fmt, splitter, base, query).groups
-        return Override.model_construct(attribute=name, threshold=None, groups=groups)
+        return Override.model_construct(attribute=name, groups=groups)
     return None

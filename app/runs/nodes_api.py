@@ -70,7 +70,7 @@ def preview_node(run: OpenRun, node: int, member: WhichMember = None) -> Preview
 
 @router.post("/split")
 def split_node(edit: Editor, node: int, body: SplitRequest) -> Run:
-    """Split any node your own way. What was under it is replaced by undecided children."""
+    """Split any node your own way. What was under it is replaced by undecided children, unless `keep_subtree`."""
     return edit(body, lambda tree: tree.split_at(node, body))
 
 

@@ -21,8 +21,16 @@ router = APIRouter(prefix="/runs/{run_id}")
 
 
 @router.post("/nodes/{node}/split")
-async def split_here(requested: RequestedView, node: int, use: Annotated[int | None, Form()] = None) -> Response:
-    """By the best split of the attribute numbered `use`, or else as the query describes."""
+async def split_here(
+    requested: RequestedView,
+    node: int,
+    use: Annotated[int | None, Form()] = None,
+    afresh: Annotated[bool, Form()] = False,
+) -> Response:
+    """By the best split of the attribute numbered `use`, or else as the query describes.
+
+    Moving the node's own thresholds keeps its subtree, unless that is to grow `afresh`.
+    """
 
     def edit(model: TreeModel) -> TreeModel:
         model.check_node(node)
@@ -36,7 +44,7 @@ async def split_here(requested: RequestedView, node: int, use: Annotated[int | N
             override = Override(attribute=attributes[use].name) if 0 <= use < len(attributes) else None
         if override is None:
             raise Refusal("No split was given. Choose an attribute, a threshold or groups.")
-        return model.split_at(node, override)
+        return model.split_at(node, override.model_copy(update={"keep_subtree": False}) if afresh else override)
 
     return await changed(requested, lambda model, job: model.edited(edit, requested.query.member), method=None)
 

@@ -12,7 +12,7 @@ from engine.data.task import Task
 from engine.ensembles.ensemble import Ensemble
 from engine.ensembles.member import ROUNDS, Member
 from engine.evaluation.edits import Edits
-from engine.growth.edits import HandCut, Path, cut_at, plant_with
+from engine.growth.edits import HandCut, HandMove, Path, cut_at, move_at, plant_with
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.model import Model
@@ -30,6 +30,10 @@ PRUNED_OTHERWISE = (
     "Each fold prunes to the end. On this run's rows that gives another tree than this one, whose pruning stopped "
     "early, was partly restored, or has no strength on record."
 )
+MOVED_OTHERWISE = (
+    "Each fold makes the splits by hand, grows, and then prunes and moves the thresholds. On this run's rows that "
+    "gives another tree than this one, which was edited or pruned otherwise. So these are not its own figures."
+)
 UNFINISHED_ENSEMBLE = "This ensemble is not complete, but that of each fold is. So these are not its own figures."
 NOT_KEPT = "The folds use all their rounds, and this ensemble ends at its best. So these are not its own figures."
 
@@ -42,7 +46,7 @@ class Pruning(NamedTuple):
 
 @dataclass(frozen=True)
 class Procedure:
-    """The splits made by hand, growth by the settings, then the pruning and the cuts by hand in their order."""
+    """The splits made by hand, growth by the settings, then the pruning and the other edits in their order."""
 
     edits: Edits
     pruning: tuple[Pruning, ...]
@@ -67,9 +71,9 @@ class Procedure:
         return list(dict.fromkeys(one.pruner.method for one in self.pruning))
 
     @property
-    def moves(self) -> list[Pruning | HandCut]:
+    def moves(self) -> list[Pruning | HandCut | HandMove]:
         """What follows growth, in order."""
-        moves: list[Pruning | HandCut] = [*self.pruning, *self.edits.cuts]
+        moves: list[Pruning | HandCut | HandMove] = [*self.pruning, *self.edits.cuts, *self.edits.moves]
         return sorted(moves, key=lambda move: move.step)
 
     @property
@@ -86,7 +90,11 @@ class Procedure:
         model = model.knowing(self.solutions).grown(decisions - model.step, job)
         for move in self.moves:
             job.report("Pruning")
-            model = _pruned(model, move, job) if isinstance(move, Pruning) else _cut(model, move.path)
+            if isinstance(move, HandMove):
+                model = _moved(model, move)
+                model = model.grown(decisions - _decisions(model), job)
+            else:
+                model = _pruned(model, move, job) if isinstance(move, Pruning) else _cut(model, move.path)
         return model
 
 
@@ -111,7 +119,8 @@ class EnsembleProcedure:
     def edits(self) -> Edits:
         """All together, to be counted."""
         each = self.by_member.values()
-        return Edits(sum((one.splits for one in each), ()), sum((one.cuts for one in each), ()))
+        splits, cuts = sum((one.splits for one in each), ()), sum((one.cuts for one in each), ())
+        return Edits(splits, cuts, sum((one.moves for one in each), ()))
 
     @property
     def methods(self) -> list[str]:
@@ -163,7 +172,11 @@ def fingerprints(model: Model) -> Fingerprints:
             parts = [repr(part).encode() for part in (rounds.by_member, rounds, (rounds, model.step, model.nodes))]
         else:
             whole, log = Procedure.whole(model.member()), model.member().tree.log()
-            edits = whole.edits.splits, [cut.path for cut in whole.edits.cuts]
+            edits = (
+                whole.edits.splits,
+                [cut.path for cut in whole.edits.cuts],
+                *(move[1:] for move in whole.edits.moves),
+            )
             procedure = edits, [move[1:] for move in whole.moves]  # without the steps at which they were made
             tree = b"".join([log.steps["node"].tobytes(), log.records.tobytes(), log.routes.tobytes()])
             parts = [repr(edits).encode(), repr(procedure).encode(), tree]
@@ -184,7 +197,7 @@ def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[AnyProcedu
     with job.turn(model.task.cells):
         if ends_alike(procedure.carried_out(model.task, job), model):
             return procedure, None
-    return procedure, PRUNED_OTHERWISE if whole else NOT_PRUNED
+    return procedure, MOVED_OTHERWISE if procedure.edits.moves else PRUNED_OTHERWISE if whole else NOT_PRUNED
 
 
 def repeated(model: Model, task: Task, job: Job) -> Model:
@@ -242,6 +255,13 @@ def _pruned(model: TreeModel, pruning: Pruning, job: Job) -> TreeModel:
     if METHODS[pruning.pruner.method].obstacle(model.task):  # such as a fold too small to spare a validation row
         return model
     return kept_again(model, pruning.pruner) if pruning.keeps else model.pruned((pruning.pruner,), job=job)
+
+
+def _moved(model: TreeModel, move: HandMove) -> TreeModel:
+    tree = model.tree.copy()
+    with refusing_large_trees(model.task):
+        move_at(move, tree, model.task.training)
+    return model.after(Command("split"), tree)
 
 
 def _cut(model: TreeModel, path: Path) -> TreeModel:

@@ -1,14 +1,16 @@
 """Edits by hand, in a form that can be repeated on other rows. A node is known by its path from the root."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, Record, Records
 from engine.growth.growing import grow
+from engine.growth.moving import MOVED, move, thresholds_at, with_thresholds
 from engine.growth.nodes import plant
-from engine.growth.splitter import Splitter
+from engine.growth.splitter import NoSplit, Splitter
 from engine.growth.training import Training
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import ROUTE, Tree, tests_of
@@ -29,8 +31,11 @@ class Test(NamedTuple):
 
     @classmethod
     def at(cls, tree: Tree, node: int) -> "Test":
-        split = tree.nodes[node]
-        routes = tests_of(split, tree.routes)[0]
+        return cls.of(tree.nodes[node], tree.routes)
+
+    @classmethod
+    def of(cls, split: Record, all_routes: Records) -> "Test":
+        routes = tests_of(split, all_routes)[0]
         values, branches = tuple(routes["value"].tolist()), tuple(routes["branch"].tolist())
         missing = int(split["missing"]) if split["tests_missing"] else -1
         return cls(int(split["attribute"]), values, branches, bool(routes[0]["exact"]), missing)
@@ -66,33 +71,58 @@ class HandCut(NamedTuple):
     path: Path
 
 
+class HandMove(NamedTuple):
+    step: int
+    path: Path
+    test: Test  # with the new thresholds
+    undecided: tuple[tuple[int, ...], ...]  # the branches from there to each node that had not been grown yet
+
+
 def hand_splits(tree: Tree) -> tuple[Split, ...]:
-    """The splits made by hand and all those above them, parents first. Those that a method has pruned since count."""
-    steps, records = tree.steps, tree.records
+    """The splits made or moved by hand and all those above them, parents first, each as it was before any move.
+
+    Those that a method has pruned since count.
+    """
+    steps = tree.steps
     made = np.flatnonzero((steps["action"] == Action.SPLIT) & (steps["reason"] == Reason.BY_HAND))
     if not len(made):
         return ()
-    grown, cut = tree.at(tree.last_grown), set(_cut_by_hand(tree))
-    # A split that was raised has another node and reason, but the same routes.
-    routes = records["first_route"][steps["records_end"][made - 1]]
-    by_hand = grown.live(ghosts=True) & (grown.nodes["n_children"] > 0) & np.isin(grown.nodes["first_route"], routes)
+    grown, cut, moves = tree.at(tree.last_grown), set(_cuts_by_hand(tree)), _moves(tree)
+    own = _routes_of(tree, made[steps["other"][made] != MOVED])
+    edited = _having_routes(grown, _routes_of(tree, made))
     splits = {}
-    for path in filter(cut.isdisjoint, map(grown.path, np.flatnonzero(by_hand).tolist())):
+    for path in filter(cut.isdisjoint, map(grown.path, np.flatnonzero(edited).tolist())):
         branches = _branches(grown, path)
         for depth, node in enumerate(path):
             if node not in splits:
-                splits[node] = Split(branches[:depth], Test.at(grown, node), bool(by_hand[node]))
+                split = grown.nodes[node]
+                while moved := moves.get(int(split["first_route"])):
+                    split = moved[1]
+                splits[node] = Split(branches[:depth], Test.of(split, tree.routes), split["first_route"] in own)
     return tuple(splits.values())
 
 
 def hand_cuts(tree: Tree) -> tuple[HandCut, ...]:
     """Of the nodes that stand pruned by hand, one by one."""
+    last_move = max((step for step, _ in _moves(tree).values()), default=0)
+    cuts = _cuts_by_hand(tree).items()
+    return tuple(HandCut(step, _way_to(tree.at(step) if step < last_move else tree, node)) for node, step in cuts)
 
-    def way_to(node: int) -> Path:
-        path = tree.path(node)
-        return tuple((Test.at(tree, above), branch) for above, branch in zip(path, _branches(tree, path), strict=False))
 
-    return tuple(HandCut(int(tree.nodes["step"][node]), way_to(node)) for node in _cut_by_hand(tree))
+def hand_moves(tree: Tree) -> tuple[HandMove, ...]:
+    """Of the splits that are still there."""
+    if not (moves := _moves(tree)):
+        return ()
+    grown, found = tree.at(tree.last_grown), []
+    for split in grown.nodes[_having_routes(grown, np.array(list(moves)))]:
+        while moved := moves.get(int(split["first_route"])):
+            step, before = moved
+            then, node = tree.at(step - 1), int(before["id"])
+            paths = (then.path(each) for each in then.having(State.OPEN).tolist())
+            undecided = tuple(_branches(then, path[before["depth"] :]) for path in paths if node in path)
+            found.append(HandMove(step, _way_to(then, node), Test.of(split, tree.routes), undecided))
+            split = before  # noqa: PLW2901
+    return tuple(sorted(found))
 
 
 def plant_with(splits: Sequence[Split], training: Training) -> Tree:
@@ -119,16 +149,35 @@ def plant_with(splits: Sequence[Split], training: Training) -> Tree:
 
 def cut_at(path: Path, tree: Tree, training: Training) -> None:
     """Prune the node at the end of a path or, if the tree has other splits, the nodes that take its place."""
+    node = _end_of(path, tree)
+    marked = _mostly_on(path, tree, training) if node is None else np.arange(len(tree.nodes)) == node
+    tree.prune(topmost(tree.nodes, marked), Reason.BY_HAND)
+
+
+def move_at(edit: HandMove, tree: Tree, training: Training) -> None:
+    """Unless the tree lacks that split, or the new thresholds would not divide its rows."""
+    node, thresholds = _end_of(edit.path, tree), list(edit.test.values[:-1])
+    if node is None or not 0 < thresholds_at(tree, node, edit.test.attribute) == len(thresholds):
+        return
+    reopened = []
+    for branches in edit.undecided:
+        under = [node]
+        for branch in branches:
+            under = [child for above in under for child in tree.children(above)[branch : branch + 1]]
+        reopened += under
+    with suppress(NoSplit):
+        splitter = Splitter(tree, training, node)
+        move(splitter, with_thresholds(splitter, thresholds), tree, reopened)
+
+
+def _end_of(path: Path, tree: Tree) -> int | None:
     node = 0
     for test, branch in path:
         children = tree.children(node) if tree.nodes[node]["state"] == State.SPLIT else range(0)
         if branch >= len(children) or Test.at(tree, node) != test:
-            marked = _mostly_on(path, tree, training)
-            break
+            return None
         node = children[branch]
-    else:
-        marked = np.arange(len(tree.nodes)) == node
-    tree.prune(topmost(tree.nodes, marked), Reason.BY_HAND)
+    return node
 
 
 def _mostly_on(path: Path, tree: Tree, training: Training) -> Bools:
@@ -147,11 +196,41 @@ def _mostly_on(path: Path, tree: Tree, training: Training) -> Bools:
     return within
 
 
-def _cut_by_hand(tree: Tree) -> list[int]:
+def _cuts_by_hand(tree: Tree) -> dict[int, int]:
+    """The step of each, by node. One that stands pruned in the place of a dropped split does not count."""
+    steps, latest = tree.steps, np.zeros(len(tree.nodes), np.int64)
+    cuts = np.flatnonzero(np.isin(steps["action"], (Action.PRUNE, Action.RESTORE)))
+    latest[steps["node"][cuts]] = cuts
     pruned = tree.having(State.PRUNED)
-    steps = tree.steps[tree.nodes["step"][pruned]]
-    nodes: list[int] = pruned[(steps["reason"] == Reason.BY_HAND) & (steps["other"] != FROM_PATH)].tolist()
-    return nodes
+    own = steps[latest[pruned]]
+    pruned = pruned[(own["action"] == Action.PRUNE) & (own["reason"] == Reason.BY_HAND) & (own["other"] != FROM_PATH)]
+    return dict(zip(pruned.tolist(), latest[pruned].tolist(), strict=True))
+
+
+def _moves(tree: Tree) -> dict[int, tuple[int, Record]]:
+    """By the first route that each wrote: its step, and its node's record before it."""
+    steps, records, moves = tree.steps, tree.records, {}
+    for step in np.flatnonzero((steps["action"] == Action.SPLIT) & (steps["other"] == MOVED)).tolist():
+        end = steps["records_end"][step - 1]
+        before = np.flatnonzero(records["id"][:end] == steps["node"][step])[-1]
+        moves[int(records["first_route"][end])] = step, records[before]
+    return moves
+
+
+def _routes_of(tree: Tree, splits: Ints) -> Ints:
+    """The first route that each of these steps wrote. A split that is raised or kept has the same one."""
+    routes: Ints = tree.records["first_route"][tree.steps["records_end"][splits - 1]]
+    return routes
+
+
+def _having_routes(tree: Tree, routes: Ints) -> Bools:
+    found: Bools = tree.live(ghosts=True) & (tree.nodes["n_children"] > 0) & np.isin(tree.nodes["first_route"], routes)
+    return found
+
+
+def _way_to(tree: Tree, node: int) -> Path:
+    path = tree.path(node)
+    return tuple((Test.at(tree, above), branch) for above, branch in zip(path, _branches(tree, path), strict=False))
 
 
 def _branches(tree: Tree, path: list[int]) -> tuple[int, ...]:

@@ -255,16 +255,21 @@ class Splitter:
         return merges(self._at, self.stats, self.training, attribute)
 
     def trial(
-        self, attribute: int, threshold: float | None = None, groups: Sequence[Sequence[float]] | None = None
+        self,
+        attribute: int,
+        threshold: float | Sequence[float] | None = None,
+        groups: Sequence[Sequence[float]] | None = None,
     ) -> CandidateSplit:
         """A split of a person's choosing. With neither threshold nor groups, the attribute's best, size limits aside.
 
+        Several thresholds must be in order.
         NaN in a group stands for the missing value. Values here that are in no group make one more.
         """
         if threshold is not None:
+            ends = np.append(threshold, np.inf).tolist()
             tries = [
-                self.given(attribute, [threshold, np.inf], [0, 1], False, side)
-                for side in self._missing_sides(attribute)
+                self.given(attribute, ends, list(range(len(ends))), False, side)
+                for side in self._missing_sides(attribute, len(ends))
             ]
             candidate = max(
                 tries,
@@ -275,9 +280,7 @@ class Splitter:
         elif (candidate := self._candidate(attribute, self._found, self.training)).branching is None:
             training = self.training.varied(params=self.params._replace(**ANY_SPLIT))
             candidate = self._candidate(attribute, self._search(training.params)[0], training)
-        if candidate.branching is None or np.count_nonzero(candidate.branching.sizes) < 2:
-            raise NoSplit
-        return candidate
+        return dividing(candidate)
 
     def apply(self, candidate: CandidateSplit, tree: Tree, reason: Reason = Reason.BY_HAND) -> None:
         """Split the node this way in `tree`, which is this tree or a copy, in place of any split it had."""
@@ -337,11 +340,11 @@ class Splitter:
         routes = propose(at, splits, self.stats[None].repeat(count, 0), attributes, found, training)
         return self._branchings(splits, with_stand_ins(at, splits, routes, training))
 
-    def _missing_sides(self, attribute: int) -> Sequence[int]:
-        """The branches that a threshold may give to missing values."""
+    def _missing_sides(self, attribute: int, bands: int = 2) -> Sequence[int]:
+        """The branches that thresholds may give to missing values."""
         if self.params.missing != Missing.OWN_BRANCH or not np.isnan(self.values(attribute)).any():
             return [-1]
-        return [1, 0] if self.params.nominal_search == Search.SUBSETS else [2]
+        return [1, 0] if self.params.nominal_search == Search.SUBSETS and bands == 2 else [bands]
 
     def _grouped(self, attribute: int, groups: Sequence[Sequence[float]]) -> CandidateSplit:
         branch = {value: number for number, group in enumerate(groups) for value in group if not np.isnan(value)}
@@ -389,6 +392,13 @@ class Splitter:
             )
             made.append(None if math.isnan(rest) else branching)
         return made
+
+
+def dividing(candidate: CandidateSplit) -> CandidateSplit:
+    """The same, unless it sends all the rows one way."""
+    if candidate.branching is None or np.count_nonzero(candidate.branching.sizes) < 2:
+        raise NoSplit
+    return candidate
 
 
 def _only(found: Records, among: Bools | None) -> Records:

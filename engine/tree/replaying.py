@@ -16,6 +16,7 @@ import numpy as np
 from engine.arrays import Floats, Records
 from engine.data.task import Task
 from engine.errors import TooLarge
+from engine.growth.moving import COUNTED, MOVED, UNSPLIT
 from engine.jobs import Job
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
 from engine.tree.events import Tail, require
@@ -25,8 +26,6 @@ from engine.tree.routing import UNPLACED
 NodeRecord = namedtuple("NodeRecord", NODE.names or ())  # type: ignore[misc]
 StepRecord = namedtuple("StepRecord", STEP.names or ())  # type: ignore[misc]
 
-UNSPLIT: dict[str, Any] = dict.fromkeys(("gain", "first_child", "n_children", "first_route", "n_routes"), 0)
-UNSPLIT |= {"attribute": -1, "missing": STAY, "unseen": STAY, "tests_missing": False, "heuristic": False}
 UNDECIDED = UNSPLIT | {"state": State.OPEN, "reason": Reason.NONE}
 REASONS = {
     Action.START: {Reason.NONE},
@@ -102,6 +101,8 @@ class Replay:
         match step.action:
             case Action.START:
                 self._start(step)
+            case Action.SPLIT if step.other == MOVED:
+                self._move_thresholds(step, self._node(step.node))
             case Action.SPLIT:
                 self._split(step, self._node(step.node))
             case Action.RAISE:
@@ -150,6 +151,40 @@ class Replay:
         self._latest += [DETACHED] * count
         for index in range(count):
             self._renew(1 + index, self._record(1 + index)._replace(id=first + index, **UNDECIDED), split, index)
+
+    def _move_thresholds(self, step: Any, old: Any) -> None:
+        """The nodes under the new test are written again level by level. Each is a leaf, or a split that was there."""
+        given, was, (position, _, routes) = self._record(0), self._latest[old.id], self._positions
+        self._adds(self._added[0], self._added[0] - 1, given.n_routes)
+        fits = step.reason == Reason.BY_HAND and given.n_children == old.n_children > 0 and old.n > 0
+        require(fits and math.isfinite(given.gain) and 0 <= step.figures[0] < math.inf, "a step does not fit its node")
+        self._check_tests(given)
+        splits, under = {}, list(_children(old))
+        for node in map(self._node, under):
+            if node.n_children:
+                splits[node.first_child] = self._latest[node.id], node
+                under += _children(node)
+        self._detach_under(old)
+        own = {name: getattr(given, name) for name in UNSPLIT}
+        own |= {"first_child": old.first_child, "first_route": self._ends[2]}
+        top = self._write(0, old._replace(**own, state=State.SPLIT, reason=Reason.BY_HAND), like=was)
+        self._routes[position] = routes
+        self.splits.extend((self._rows[position], position, routes, position + 1))
+        places = [(child, top) for child in _children(top)]
+        for index, (place, parent) in enumerate(places, 1):
+            given = self._record(index)
+            source, kept = splits.pop(given.first_child, (None, given._replace(**UNSPLIT)))
+            states = (State.OPEN, State.LEAF) if source is None else (State.SPLIT, State.PRUNED)
+            fits = source is None or (given.n > 0 and kept.first_child > place and math.isfinite(given.gain))
+            require(fits and given.state in states, "a step does not fit its node")
+            own = {name: getattr(given, name) for name in (*COUNTED, "state", *["gain"] * (source is not None))}
+            own |= {"id": place, "reason": Reason.NONE if given.state == State.OPEN else Reason.BY_HAND}
+            node = self._renew(index, kept._replace(**own), parent, index - 1)
+            if source is not None:
+                self._routes[position + index] = routes = self._routes.item(source)
+                self.splits.extend((position + index, position + index, routes, position + 1 + len(places)))
+                places += [(child, node) for child in _children(node)]
+        require(len(places) == self._added[1], "a step writes too much or too little")
 
     def _raise(self, step: Any, old: Any) -> None:
         """The child's subtree takes the node's place, and is written again level by level."""

@@ -199,7 +199,8 @@ def _drawn(
     level = None if math.isnan(single) else Curve(task.judged_on, f"M{x.start} {y(single)}H{x.end}", None, labels[-1])
     start, end = x(steps.grown), x(steps.end)
     pruning = Rect(start, 0, round(end - start, 1), size.height) if steps.last > steps.grown else None
-    cuts = [y(values[(steps.grown + steps.last + 1) // 2]) for values in scores.values()]
+    middle = steps.grown + steps.last
+    cuts = [y((values[middle // 2] + values[(middle + 1) // 2]) / 2) for values in scores.values()]
     label = _pruning_label(pruning, [cut for cut in cuts if not math.isnan(cut)]) if pruning else None
     bends = [(0, x.start), (steps.grown, start), (steps.last, end)]
     other = next((each for each in _offered(view) if each != metric), None)

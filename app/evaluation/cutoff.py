@@ -1,18 +1,15 @@
 """The ROC view: that curve or one of its kin, and what the cut-off that is dragged along them does."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from decimal import ROUND_FLOOR, Decimal
-from typing import NamedTuple
 
 import numpy as np
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
-from app.drawing.charts import Frame, Note, written
 from app.drawing.marks import Marks, Tint
-from app.drawing.ticks import NumberAxis, shortened
 from app.errors import Forbidden, Refusal
+from app.evaluation.curves import CURVES, Chart, Plot
 from app.evaluation.parts import class_chosen, part_chosen
 from app.runs.view import OpenView, View
 from app.web import path_for
@@ -20,76 +17,12 @@ from app.web.figures import amount, fixed, percent, short
 from app.web.progress import with_progress
 from app.web.rendering import redirect
 from app.web.sizes import Size
-from engine import Calls, Floats, Ints, Job, cached_property, cutoffs, nodes_called, with_cutoff
+from engine import Ints, Job, cached_property, cutoffs, nodes_called, with_cutoff
 
 router = APIRouter(prefix="/runs/{run_id}/cutoff")
 
 USUAL = Size(369, 280)
 MOST_STOPS = 200  # at which a drag can rest. Any other cut-off can be typed.
-FEW_STOPS = 40  # which get a dot each
-BENDS = 60  # more points on the line, since precision and lift do not go straight from one cut-off to the next
-FEW_ROWS = 1e-12  # a share of them
-RING = 8  # the handle's radius
-NAME_WIDTH = 70  # of a class, in an axis's title
-
-
-class Curve(NamedTuple):
-    """In its texts, {} is the class."""
-
-    name: str
-    x_title: str
-    y_title: str
-    help: str
-    point: Callable[[Calls], tuple[Floats, Floats]] | None  # calibration is of the probabilities, not of the calls
-
-
-CURVES = {
-    "roc": Curve(
-        "ROC",
-        "false positive rate",
-        "recall of {}",
-        "Each point is a cut-off, and rows that tie make one diagonal step. Guessing gives the dashed line.",
-        lambda calls: (calls.false_positive_rate, calls.recall),
-    ),
-    "precision": Curve(
-        "Precision–recall",
-        "recall of {}",
-        "precision",
-        "A lower cut-off finds more of {}, less precisely. Guessing gives the dashed line, the base rate.",
-        lambda calls: (calls.recall, calls.precision),
-    ),
-    "gains": Curve(
-        "Gains",
-        "rows called {}",
-        "recall of {}",
-        "How much of {} is found by taking the likeliest rows first. Guessing gives the dashed line.",
-        lambda calls: (calls.share, calls.recall),
-    ),
-    "lift": Curve(
-        "Lift",
-        "rows called {}",
-        "lift",
-        "How many times commoner {} is among the rows called than among all. Guessing gives 1.",
-        lambda calls: (calls.share, calls.lift),
-    ),
-    "calibration": Curve(
-        "Calibration",
-        "probability given to {}",
-        "true share of {}",
-        "Each dot is the rows in one tenth of the probabilities. Honest ones lie on the dashed line.",
-        None,
-    ),
-}
-
-
-class Chart(NamedTuple):
-    frame: Frame
-    line: str
-    chance: str
-    dots: list[tuple[float, float, float]]  # x, y and radius
-    stops: str  # a polyline's points
-    handle: tuple[float, float]
-    marked: list[tuple[Note, str]]  # with its series
 
 
 def cutoff_asked(view: View) -> float | None:
@@ -135,9 +68,9 @@ class CutoffView:
 
     @cached_property
     def cheapest(self) -> int | None:
-        return (
-            None if self.costs is None else self.first + int(self.found.calls().cost(self.costs)[self.first :].argmin())
-        )
+        if self.costs is None:
+            return None
+        return self.first + int(self.found.calls(slice(self.first, None)).cost(self.costs).argmin())
 
     @cached_property
     def stops(self) -> Ints:
@@ -162,7 +95,7 @@ class CutoffView:
 
     def figures(self, values: list[float]) -> list[dict[str, str]]:
         """The texts at each of these cut-offs, by their slots in the template."""
-        calls, found = self.found.calls(np.array(list(map(self.found.place_of, values)))), []
+        calls, found = self.found.at(values), []
         columns = *calls.cells.reshape(4, -1), calls.called, calls.precision, calls.recall, calls.share, calls.lift
         for value, line in zip(values, np.column_stack(columns).tolist(), strict=True):
             *cells, called, precision, recall, share, lift = line
@@ -193,56 +126,11 @@ class CutoffView:
         """The test rows must choose nothing."""
         return self.view.is_owner and self.is_binary and self.part != "test"
 
-    # The chart
-
     def chart(self) -> Chart:
-        found, point, name = self.found, self.curve.point, shortened(self.name, NAME_WIDTH)
-        if point:
-            shares = found.calls(self.stops).share
-            line = self._at(np.union1d(shares, np.linspace(0, 1, BENDS)))
-            dots = self._at(shares if len(shares) <= FEW_STOPS else shares[:0])
-            chance, radii = point(found.by_chance(np.array([FEW_ROWS, 1]))), np.full(len(dots[0]), 2.5)
-        else:
-            bins = found.calibration
-            line = dots = bins.predicted, bins.actual
-            chance, radii = (np.array([0.0, 1]), np.array([0.0, 1])), 2.5 + 5 * np.sqrt(bins.n / bins.n.max())
-        own = point(found.own) if point and found.own.called.item() else self._of([self.own])
-        is_lift = self.key == "lift"
-        highest = 1.1 * float(np.concatenate((line[1], chance[1], own[1])).max())
-        top = highest if is_lift else min(highest, 1)
-        across = NumberAxis(0, 1, title=self.curve.x_title.format(name), percent=bool(point))
-        up = NumberAxis(0, top, title=self.curve.y_title.format(name), percent=not is_lift)
-        frame = Frame.fit(self.size, across, up, top=2, right=8)
-
-        def placed(xs: Floats, ys: Floats) -> Floats:
-            return np.column_stack((frame.x.all(xs), frame.y.all(ys)))
-
-        marks = {tuple(placed(*own)[0].tolist()): ("this run", "train")}
-        if self.cheapest is not None:
-            at = tuple(placed(*self._of([self.value_at(self.cheapest)]))[0].tolist())
-            marks[at] = "this run, the cheapest" if at in marks else "cheapest", "other"
-        rings = [(np.array([x, x + 1]), np.array([y - RING, y + RING])) for x, y in marks]  # which may come to them
-        notes = frame.notes([(x, y, marks[x, y][0]) for x, y in sorted(marks)], rings)
-        return Chart(
-            frame,
-            frame.line(*line),
-            frame.line(*chance),
-            np.column_stack((placed(*dots), radii.round(1))).tolist(),
-            written("%g,%g ", placed(*self._of(self.stop_values()))),
-            placed(*self._of([self.cutoff]))[0].tolist(),
-            [(note, marks[note.x, note.y][1]) for note in notes],
+        cheapest = None if self.cheapest is None else self.value_at(self.cheapest)
+        return Plot(self.curve, self.found).chart(
+            self.size, self.name, self.stop_values(), self.cutoff, self.own, cheapest
         )
-
-    def _at(self, shares: Floats) -> tuple[Floats, Floats]:
-        """On the curve. Calling no rows has no precision, so that stands where calling a few does."""
-        assert self.curve.point
-        return self.curve.point(self.found.between(shares.clip(min=FEW_ROWS)))
-
-    def _of(self, values: list[float]) -> tuple[Floats, Floats]:
-        """Where these cut-offs stand."""
-        if not self.curve.point:
-            return np.array(values), np.array(values)
-        return self._at(self.found.calls(np.array(list(map(self.found.place_of, values)))).share)
 
 
 def marks(view: View) -> Marks | None:

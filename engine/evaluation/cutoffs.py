@@ -82,6 +82,9 @@ class Cutoffs(NamedTuple):
             true_positives=self.roc.true_positives[places], false_positives=self.roc.false_positives[places]
         )
 
+    def at(self, cutoffs: list[float]) -> Calls:
+        return self.calls(np.array(list(map(self.place_of, cutoffs)), np.int64))
+
     def between(self, shares: Floats) -> Calls:
         """If just these shares of the rows are called, and ties are broken at random."""
         known = self.calls()

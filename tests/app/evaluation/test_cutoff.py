@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from app.evaluation.cutoff import CURVES
+from app.evaluation.curves import CURVES
 from tests.browsing import MISFITS, assert_accessible, open_run, settle
 from tests.clients import HTMX, finished, ok, run_page
 
@@ -192,3 +192,21 @@ def test_the_figures_follow_a_drag_and_the_keys(page):
     page.locator("#to-leaves").click()
     expect(page.locator(".leaves td.clip")).to_have_text(["p", "p", "n"])
     assert_accessible(page)
+
+
+def test_a_tap_moves_the_cutoff_and_so_does_a_plain_form(client, new_page, key):
+    path = run_page(client, finish=True, **BY_LEAF) + "?tab=cutoff&curve=gains"
+    headers = {"Authorization": f"Bearer {key}"}
+    page = new_page(extra_http_headers=headers, has_touch=True)
+    page.goto(path)
+    settle(page)
+    page.locator("#cutoffs").tap()
+    expect(page.locator("#tree .leaf.lit")).to_have_count(2)
+    page = new_page(extra_http_headers=headers, java_script_enabled=False)
+    page.goto(path)
+    page.locator("#cutoff").fill("0.1")
+    page.locator("#cutoff").press("Enter")
+    expect(page.locator(".called [data-figure=fp]")).to_have_text("5")
+    page.locator("#use-cutoff").click()
+    expect(page).not_to_have_url(re.compile(path.partition("?")[0]))
+    expect(page.locator("#cutoff")).to_have_value("0.1")

@@ -8,7 +8,6 @@ import numpy as np
 from engine.commands import Command
 from engine.jobs import Job
 from engine.optimal.clock import Clock
-from engine.optimal.solution import Solution
 from engine.optimal.solving import problem_at
 from engine.optimal.writing import decide, in_turn, optimum_at, quick_solution, reason_to_stop
 from engine.tree.codes import Reason, State
@@ -46,9 +45,10 @@ def foreseen(model: "TreeModel", node: int) -> "TreeModel | None":
     """With an undecided node decided, unless that takes a long search."""
     if not needs_search(model, node):
         return grown(model, 1, Job(), node)
-    solution: Solution | None = model.remembered(
-        ("quick solution", node), lambda: quick_solution(model.tree, model.task.training, node)
-    )
+    tree, training = model.tree, model.task.training
+    if model.known and problem_at(tree, training, node).digest in {each.problem for each in model.known}:
+        return grown(model, 1, Job(), node)
+    solution = model.remembered(("quick solution", node), lambda: quick_solution(tree, training, node))
     return grown(model.knowing([solution]), 1, Job(), node) if solution else None
 
 

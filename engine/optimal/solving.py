@@ -45,7 +45,9 @@ class Problem:
 
     @cached_property
     def digest(self) -> str:
-        digest = sha256(repr((self._depth, self._grain, self._training.data.kinds)).encode())
+        digest = sha256(
+            repr((self._depth, self._grain, self._training.data.kinds, self._training.params.criterion)).encode()
+        )
         for values in (*self._training.data.attributes, self._training.data.target):
             digest.update(values[self._rows].data)
         digest.update(self._weight.data)

@@ -113,6 +113,7 @@ BANNERS = [
     "classroom/banner.html",
     "workbench/edited_banner.html",
     "workbench/rules_banner.html",
+    "workbench/unproven_banner.html",
     "evaluation/optimism.html",
     "workbench/path_banner.html",
 ]

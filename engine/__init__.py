@@ -82,6 +82,8 @@ from engine.growth.splitter import AFTER_SEARCH, Splitter
 from engine.jobs import Job, Stopped
 from engine.memo import cached_property
 from engine.model import Model
+from engine.optimal.orders import FEW_LABELS
+from engine.optimal.solution import Subtree
 from engine.predictors import ModelKind, Using
 from engine.pruning.auto import TrialSetting, tuning
 from engine.pruning.methods import METHODS, Method
@@ -93,7 +95,7 @@ from engine.pruning.review import is_pruned_by_settings, nearest_kept, review, r
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule, both
 from engine.resolver import Resolver
-from engine.settings import BAGGED, LIFTED, MetricName, Settings
+from engine.settings import BAGGED, DEEPEST_OPTIMAL, LIFTED, MetricName, Settings
 from engine.starting import planted, planted_on, start
 from engine.steps import Step
 from engine.text import counted, listed, quoted, unknown_column
@@ -136,6 +138,8 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",
     "Splitter", "AFTER_SEARCH", "residual_sum", "similarity_of",
+    # The optimal tree
+    "DEEPEST_OPTIMAL", "FEW_LABELS", "Subtree",
     # Pruning
     "TrialSetting", "tuning", "METHODS", "Method", "ComplexityPath", "Risk", "Confidence", "PRUNING_SLACK", "Pruner",
     "validation_errors", "Judge", "RuleList", "judge_of_rules", "Clause", "Paths", "Rule",

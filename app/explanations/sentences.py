@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations import cuts, outputs
+from app.explanations import cuts, optimal, outputs
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
 from app.explanations.reasons import after_search, no_split, stop, undrawn
@@ -25,6 +25,10 @@ def verdict(fmt: Formatter, step: Step) -> Verdict:
     splitter = step.splitter
     if step.is_kept:
         return _kept(fmt, step)
+    if optimal.is_unsearched(step):
+        return Verdict("Search for the best subtree", optimal.why(fmt, step), remark=optimal.remark(fmt, step))
+    if step.action == Action.LEAF and optimal.applies(step):
+        return Verdict(f"Leaf: {fmt.answer(step.result.value)}", optimal.why(fmt, step), remark=_answer(fmt, step))
     if step.action == Action.LEAF:
         why = _outdated(fmt, step) if splitter.outdated else stop(fmt, step)
         why += f" {rival}" if step.reason in AFTER_SEARCH and (rival := undrawn(fmt, splitter)) else ""
@@ -39,6 +43,8 @@ def verdict(fmt: Formatter, step: Step) -> Verdict:
         return Verdict(headline, f"This split was moved by hand. {tried(fmt, splitter, chosen)}", _moved(fmt, step))
     if step.reason == Reason.BY_HAND:
         return Verdict(headline, f"This split was chosen by hand. {tried(fmt, splitter, chosen)}")
+    if optimal.applies(step):
+        return Verdict(headline, optimal.why(fmt, step), remark=optimal.remark(fmt, step))
     if splitter.outdated:
         return Verdict(headline, _outdated(fmt, step))
     sentence = _why_best(fmt, splitter, chosen) + ("" if chosen.tied else _runner_up(fmt, splitter, chosen))
@@ -72,19 +78,20 @@ def tried(fmt: Formatter, splitter: Splitter, own: CandidateSplit) -> str:
     [best] = splitter.candidates_for([splitter.best])
     assert own.branching
     assert best.branching
+    winner = "greedy's" if fmt.task.settings.is_optimal else "the best"
     if own.attribute == best.attribute and np.array_equal(own.branching.table, best.branching.table):
-        return f"It is the best split here: its {its} {fmt.score(own)}."
+        return f"It is {winner} split here: its {its} {fmt.score(own)}."
     name, score, top = fmt.name(best.attribute), fmt.score_of(own), fmt.score_of(best).value
     if not is_adjusted:
         return f"Its {its} {fmt.score(own)}; the best candidate, on {name}, has adjusted p {fmt.score(best)}."
     if own.tied or math.isclose(score.value, top):
-        return f"It ties with the best, on {name}: its {its} {fmt.score(own)}."
+        return f"It ties with {winner}, on {name}: its {its} {fmt.score(own)}."
     fmt, is_lower = fmt.apart(score, top), score.value < top
     both = f"its {its} {fmt.score(own)} against {fmt.score(best)}{' after the penalty' * bool(best.penalty)}"
     if fmt.chaid:
         return f"It is {'more' if is_lower else 'less'} significant than the rules' choice, on {name}: {both}."
     high, low = sorted((score.value, top), reverse=True)
-    than = "worse than the best" if is_lower else "above the rules' choice"
+    than = f"worse than {winner}" if is_lower else "above the rules' choice"
     return f"It is {fmt.figure(high - low)} {than}, on {name}: {both}{fmt.aside(high, low, high - low)}."
 
 

@@ -125,7 +125,8 @@ def _choice(fmt: Formatter, step: Step) -> list[Block]:
     if (applied := splitter.applied) and applied.branching:
         scoring = Scoring(fmt, step, applied)
         if not scoring.searched or applied.attribute not in worked:
-            by = "by hand" if step.reason == Reason.BY_HAND else "by the earlier version"
+            chooser = "the search" if fmt.task.settings.is_optimal else "the earlier version"
+            by = "by hand" if step.reason == Reason.BY_HAND else f"by {chooser}"
             blocks += [Heading(f"The split on {scoring.name}, chosen {by}"), _branches(fmt, applied.branching)]
             blocks += [*(scoring.missing() if scoring.n_missing else []), *scoring.in_full()]
         for key, topic in scoring.topics().items():

@@ -1,13 +1,14 @@
 """The chosen metric, in the API and on the page."""
 
 import html
-import json
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from app.explanations.metrics import METRICS
 from app.workbench.timeline import Steps
+from tests.browsing import open_run, violations
 from tests.clients import HTMX, create_run, finished, ok, run_page
 
 COSTS = {"yes": {"yes": -5, "no": 20}}
@@ -94,7 +95,7 @@ def test_an_ensemble_that_is_kept_by_a_negative_cost_is_explained_saved_and_open
     assert kept["metrics"]["validation"]["cost"] < 0
     assert "it had the best validation cost per row" in client.get(url.removeprefix("/api")).text
     opened = ok(client.post("/api/runs/open", files={"file": ("run", client.get(f"{url}/save").content)}), 201)
-    assert json.dumps(opened["metrics"]) == json.dumps(kept["metrics"])
+    assert opened["metrics"] == kept["metrics"]
 
 
 @pytest.mark.parametrize("study", ["cross-validation", "learning-curve"])
@@ -103,3 +104,21 @@ def test_studies_are_shown_by_the_metric(client, study, metric):
     run = run_page(client, "imbalanced", finish=True, metric=metric, max_depth=2)
     page = client.post(f"{run}/studies/{study}?tab=studies", data={"folds": 3}, follow_redirects=True).text
     assert re.search(rf"(Cross-validated|Mean) {METRICS[metric].name}", page)
+
+
+@pytest.mark.parametrize(("width", "settings"), [(1280, {}), (390, {"ensemble": "forest", "trees": 20})])
+def test_the_switch_and_the_costs_work_in_a_browser(new_page, width, settings):
+    page = new_page(viewport={"width": width, "height": 800})
+    open_run(page, "imbalanced", finish=True, **settings)
+    assert violations(page) == []
+    page.click("#other-curve")
+    expect(page.locator("#other-curve")).to_have_text("Show AUC")
+    page.locator("#timeline .frame").click(position={"x": 60, "y": 20})
+    expect(page).to_have_url(re.compile(r"(?=.*step=)(?=.*curve=accuracy)"))
+    page.get_by_role("link", name="Settings").click()
+    page.select_option("#set-costs", "given")
+    page.get_by_label("Cost of calling yes no").fill("9")
+    page.keyboard.press("Tab")
+    expect(page.locator("#set-metric option:checked")).to_have_text("Cost per row")
+    assert violations(page) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

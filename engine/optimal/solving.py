@@ -1,7 +1,7 @@
 """The best subtree on a node's rows: begin with greedy's, improve it from the bottom up, then search."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from hashlib import sha256
 from itertools import islice
 
@@ -61,17 +61,20 @@ class Problem:
         cuts = [len(np.unique(key)) - 1 for _, key in self._keys()]
         return bool(sum(cuts) ** (self._depth - 1) * (len(cuts) * len(self._rows) + CELLS_PER_TRIAL) <= QUICK_WORK)
 
-    def greedy(self, rows: Ints32 | None = None, depth: int | None = None) -> Subtree:
-        rows, size = self._all if rows is None else rows, np.zeros(len(self._training.size))
+    def greedy(self) -> Subtree:
+        return self._grown(self._all, self._depth, lambda: None)
+
+    def _grown(self, rows: Ints32, depth: int, report: Callable[[], object]) -> Subtree:
+        size = np.zeros(len(self._training.size))
         size[self._rows[rows]] = self._training.size[self._rows[rows]]
-        params = self._training.params._replace(max_depth=depth or self._depth)
+        params = self._training.params._replace(max_depth=depth)
         tree = plant(training := self._training.varied(params=params, size=size))
         for _ in grow(tree, training, at_once=True):
-            pass
+            report()
         return self._copied(tree, 0, rows)
 
     def solved(self, clock: Clock) -> Solution:
-        self._clock, greedy = clock, self.greedy()
+        self._clock, greedy = clock, self._grown(self._all, self._depth, clock.is_running)
         self._greedy_errors = greedy.errors
         self._tell(self._cost(greedy))
         keys, entries, self._attributes = self._keys(), [], []
@@ -107,17 +110,20 @@ class Problem:
         for height in range(1, 1 if is_greedy else depth):
             if height <= EXACT_DEPTH or rival.errors:
                 rival = self._improved_below(subset, depth, rival, height)
+            if best is None:
+                self._tell(self._cost(rival))
         is_known = rival.test is not None and self._clock.is_running()
         if best is None:
             best = rival
             for height in range(min(depth, EXACT_DEPTH), depth + 1):
-                self._tell(self._cost(best))
                 if height <= EXACT_DEPTH or best.errors:
                     best = self._searched(subset, height, best, is_root=True)
         best = min(rival, best, key=self._cost)
         if best.test and depth > 1 and self._clock.is_running():
-            parts = zip(self._parts(subset, best.test), best.branches, strict=True)
-            branches = [self._explained(own, depth - 1, self.greedy(own.origin, depth - 1), was) for own, was in parts]
+            branches = [
+                self._explained(own, depth - 1, self._grown(own.origin, depth - 1, self._clock.is_running), branch)
+                for own, branch in zip(self._parts(subset, best.test), best.branches, strict=True)
+            ]
             best = Subtree.joined(best.test, branches)
         under_greedy = (best if best.test == greedy.test else rival).errors
         return best.model_copy(update={"under_greedy": under_greedy if is_known else None})

@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass, replace
 
 from app.errors import Conflict, NotFound, NothingThere, Refusal
+from app.explanations.optimal import is_unsearched
 from app.runs import join_codes
 from app.runs.service import TRIES, Run, at_revision
 from app.runs.services import Services
@@ -82,6 +83,8 @@ class Classroom:
         tree.check_node(node)
         if not tree.node(node).is_open:
             raise Refusal(f"Node {node} is already decided. Ask about an undecided node.")
+        if tree.task.settings.is_optimal and is_unsearched(tree.step_of(node)):
+            raise Refusal("The search for the best tree comes first. Take a step and go back, then ask the room.")
         if not (options := _options(tree, node)):
             raise Refusal("No attribute divides this node's rows, so there is nothing to vote on. Pick another node.")
         if len(options) == 1 and tree.splitter_at(node).drawn is not None:

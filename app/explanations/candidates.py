@@ -11,6 +11,7 @@ from app.explanations.blocks import Grid
 from app.explanations.criteria import Score
 from app.explanations.formatter import Formatter, capital
 from app.explanations.names import breakable
+from app.explanations.optimal import is_unsearched
 from app.explanations.reasons import refusal
 from app.runs.paging import Page
 from engine import Branching, CandidateSplit, Reason, Splitter, Step, cached_property
@@ -51,7 +52,7 @@ class CandidateTable:
         self.columns = [*self.working, *self.scores]
         self.power = fmt.power(self.splitter.stats)
         self.unit = power_text(self.power) if self.power else ""
-        self.chosen = step.result.column if step.result.is_split else None
+        self.chosen = step.result.column if step.result.is_split and not is_unsearched(step) else None
 
     @cached_property
     def order(self) -> list[int]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from app.explanations.nodes import settled
 from app.runs.rows import RowQuery, in_sample, reaching, rows_at
 from app.runs.view import View
-from app.web.figures import short
+from app.web.figures import amount, short
 from engine import member_sample
 
 MOST_ROWS, MOST_COLUMNS = 30, 20
@@ -22,6 +22,8 @@ def node_rows(view: View) -> NodeRows | None:
     if len(view.task.attributes) > MOST_COLUMNS:
         return None
     rows = rows_at(view.model, RowQuery(node=view.node, limit=MOST_ROWS), view.member if view.ensemble else None)
+    if not view.ensemble and (name := view.task.weight_name):
+        return NodeRows([*rows.columns, name], [[*row.cells, amount(row.weight)] for row in rows.rows], rows.total)
     if not view.ensemble:
         return NodeRows(rows.columns, [row.cells for row in rows.rows], rows.total)
     sample = member_sample(view.ensemble, view.member)

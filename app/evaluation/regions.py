@@ -65,7 +65,9 @@ def content(view: View) -> RegionsView:
     is_lit = np.full(len(found.points.rows), not selected.node)
     if selected.node:
         is_lit[selected.rows(found.points.part, found.points.rows)[0]] = True
-    points = draw_points(task, found, frame, at, is_lit, *ensemble.weights if ensemble else ())
+    sizes = task.parts[found.points.part].size
+    weights = ensemble.weights if ensemble else (sizes[found.points.rows] if len(sizes) else None, None)
+    points = draw_points(task, found, frame, at, is_lit, *weights)
     kind = f"Tree {view.member + 1:,}’s leaf" if ensemble else "Rule" if view.model.kind == "rules" else "Leaf"
     return RegionsView(
         size=size,

@@ -11,7 +11,7 @@ from app.explanations.names import two_lines
 from app.explanations.nodes import settled
 from app.explanations.scores import actual_text, model_name
 from app.runs.paging import ListPage, row_link
-from app.runs.rows import Row, RowQuery, described, filtered, in_sample
+from app.runs.rows import Row, RowQuery, counted, described, filtered, in_sample
 from app.runs.selection import Selection
 from app.runs.view import View
 from app.web.figures import amount, short
@@ -78,7 +78,8 @@ def content(view: View) -> RowsView:
     is_of_tree = _is_of_tree(view, query)
     judge, (rows, weights) = view.tree if is_of_tree else view.model, selected.rows(part)
     sample = member_sample(view.ensemble, view.member) if view.ensemble and is_of_tree and part == "train" else None
-    rows, weights = filtered(judge, query, *(in_sample(sample, rows, weights) if sample else (rows, weights)))
+    rows, weights = in_sample(sample, rows, weights) if sample else counted(task, part, rows, weights)
+    rows, weights = filtered(judge, query, rows, weights)
     residuals = _residuals(view, sample)
 
     row = selected.row
@@ -117,7 +118,7 @@ def content(view: View) -> RowsView:
         source=_source(view, is_of_tree, sample) if view.ensemble else None,
         judge=model_name(judge),
         marks_errors=not judge.task.regression,
-        weights=_weights(sample, float(weights.sum()), len(rows)),
+        weights=_weights(sample, float(weights.sum()), len(rows), task.weight_name),
         target=two_lines(task.target.name),
         figures=list(residuals) or ["Predicted"] * task.regression,
         columns=[
@@ -150,11 +151,13 @@ def _residuals(view: View, sample: MemberSample | None) -> dict[str, Floats]:
     return {f"P({classes[column]})" if classes else "So far": sample.predicted, "Residual": sample.residuals}
 
 
-def _weights(sample: MemberSample | None, total: float, rows: int) -> Weights | None:
+def _weights(sample: MemberSample | None, total: float, rows: int, column: str | None) -> Weights | None:
     if sample and sample.weights is not None:
         return Weights("Weight", "Its weight for this tree. All the training rows’ add up to 1.", short(total, 3))
     if sample and sample.residuals is None:
         return Weights("Drawn", "How often it is in this tree’s sample.", amount(total))
+    if column:
+        return Weights(two_lines(column), "How many rows it stands for here.", amount(total))
     shared = "A row with a missing value is shared among the branches. This much of it arrives here."
     return Weights("Weight", shared, amount(total)) if total != rows else None
 
@@ -167,8 +170,8 @@ def _source(view: View, is_of_tree: bool, sample: MemberSample | None) -> Source
         return Source("The whole ensemble’s answers", f"{name} alone", link)
     if sample is None:
         said = f"{name}’s own answers"
-    elif left_out := int((sample.counts == 0).sum()):
-        said = f"{name}’s sample; {left_out:,} {'out of bag' if sample.residuals is None else 'not drawn'}"
+    elif sample.left_out:
+        said = f"{name}’s sample; {amount(sample.left_out)} {'out of bag' if sample.residuals is None else 'not drawn'}"
     else:
         said = f"The rows as {name.lower()} gets them"
     return Source(said, "Whole ensemble", view.link(**{WHOLE: 1}, node_rows_page=None))

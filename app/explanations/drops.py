@@ -53,7 +53,8 @@ def why_kept(fmt: Formatter, step: Step) -> str:
     own, other = finer.figure(whole.score), finer.figure(best.score)
     said = f"{rule} Its estimated {measure} is {own}, and without {best.condition} it would be {other}"
     if best.harm < 0:
-        return f"{said}. That drop was passed over, since the list as a whole would then have erred more."
+        harm = "erred more" if fmt.task.rule.is_majority else "cost more"
+        return f"{said}. That drop was passed over, since the list as a whole would then have {harm}."
     return f"{said}. No drop does better."
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.explanations import deciding
 from app.explanations.arithmetic import impurity as formulas
 from app.explanations.arithmetic import similarity
 from app.explanations.arithmetic.expressions import MOST_TARGETS, Equation, Name, plain
@@ -34,8 +35,10 @@ def said(fmt: Formatter, step: Step) -> str:
 def arithmetic(fmt: Formatter, step: Step, ensemble: Ensemble | None) -> list[Block]:
     """Of a leaf's value."""
     whole = fmt.task.residuals_of
-    if not (whole and ensemble and step.action == Action.LEAF and step.result.n):
+    if step.action != Action.LEAF or not step.result.n:
         return []
+    if not (whole and ensemble):
+        return deciding.arithmetic(fmt, step.result)
     splitter = step.splitter
     if fmt.criterion.rises:
         sums = sums_of(splitter, splitter.stats)
@@ -51,9 +54,12 @@ def arithmetic(fmt: Formatter, step: Step, ensemble: Ensemble | None) -> list[Bl
         return [*totals(fmt, sums, NODE), similarity.newton_step(sums, len(whole.classes), value, NODE)]
     before, rows = ensemble.sums_before(fmt.task.training.member), splitter.rows.row
     assert before
-    errors = np.sort(whole.training.data.target[rows] - before.scores[rows, 0])
-    listed = f". In order, they are {', '.join(map(fmt.plain, errors))}" if len(errors) < FEW else ""
-    tie = "" if len(rows) % 2 else "Of two middle errors, the lower counts"
+    errors, listed, sizes = whole.training.data.target[rows] - before.scores[rows, 0], "", splitter.rows.size
+    if len(errors) < FEW:
+        pairs = sorted(zip(errors.tolist(), sizes.tolist(), strict=True))
+        each = (fmt.plain(error) + f" ({fmt.count(size)} times)" * (size != 1) for error, size in pairs)
+        listed = f". In order, they are {', '.join(each)}"
+    tie = "" if sizes.sum() % 2 else "Of two middle errors, the lower counts"
     return [
         f"A row's error is its {whole.target.name} less its prediction so far{listed}.",
         Equation(Name("Median", of=NODE), None, plain(value), tie),

@@ -52,7 +52,8 @@ def stop(fmt: Formatter, step: Step) -> str:
             return f"The node is pure but for rows that weigh next to nothing: it has {fmt.tally(node.stats)}."
         case Reason.PURE:
             subject = "its one row has" if rows == "1 row" else f"all {rows} have"
-            return f"The node is pure: {subject} the {fmt.words.value} {fmt.answer(node.value)}."
+            value = node.value if fmt.task.regression else float(node.stats.argmax())
+            return f"The node is pure: {subject} the {fmt.words.value} {fmt.answer(value)}."
         case Reason.MAX_DEPTH:
             return f"Growth stops here because the node is at the depth limit, {params.max_depth}."
         case Reason.MAX_LEAVES:

@@ -1,4 +1,4 @@
-"""What a node's figures count: plain rows, a sample's repeats, class weights or AdaBoost's weights."""
+"""What a node's figures count: plain rows, frequencies, a sample's repeats, class weights or AdaBoost's weights."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,10 @@ class Weighing(NamedTuple):
 
 
 PLAIN = Weighing()
+FREQUENCIES = Weighing(
+    title="Frequencies",
+    why="A row counts as often as the column of weights says, in every formula and in the size limits.",
+)
 CLASS_WEIGHTS = Weighing(
     being=", which by their class weights count as",
     amount="Weight",
@@ -58,4 +62,4 @@ def weighing_of(task: Task) -> Weighing:
     whole = task.residuals_of or task
     if whole.settings.class_weight and (whole.training.class_weight != 1).any():
         return CLASS_WEIGHTS
-    return REPEATS if is_bagged else PLAIN
+    return REPEATS if is_bagged else FREQUENCIES if task.weight_name else PLAIN

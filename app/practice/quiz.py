@@ -53,6 +53,7 @@ def obstacle(task: Task) -> str | None:
         (settings.algorithm == "chaid", "CHAID chooses by significance tests", "Choose ID3, C4.5 or CART"),
         (settings.criterion not in ASKED, "this run counts errors", "Set the criterion to entropy or Gini"),
         (settings.class_weight, "class weights make this run's sums differ from its rows", "Leave the weights out"),
+        (not task.rule.is_majority, "a cut-off or costs choose this run's answers", "Leave them out"),
         (
             len(task.attributes) > MOST_ATTRIBUTES,
             f"this run has more than {MOST_ATTRIBUTES} attributes",

@@ -41,7 +41,9 @@ class RowQuery(Input):
 class Row:
     number: Annotated[int, Field(description="Where it is in its file, counting from 1.")]
     cells: list[str | None]
-    weight: Annotated[float, Field(description="The part of it that reaches the node, times its draws or weight.")]
+    weight: Annotated[
+        float, Field(description="The part of it that reaches the node, times its count, draws or weight.")
+    ]
     prediction: Annotated[str | float, Field(description="The model's or the member's, wherever the row ends.")]
     error: Annotated[float, Field(description="1 for a wrong class and 0 for a right one, or predicted less actual.")]
 
@@ -72,6 +74,8 @@ def rows_at(model: Model, query: RowQuery, member: int | None = None) -> Rows:
     row, weight = reaching(node, query.part)
     if isinstance(model, Ensemble) and member is not None and query.part == "train":
         row, weight = in_sample(member_sample(model, member), row, weight)
+    else:
+        row, weight = counted(model.task, query.part, row, weight)
     row, weight = filtered(judge, query, row, weight)
     page = slice(query.offset, query.offset + query.limit)
     return Rows(
@@ -97,6 +101,11 @@ def whole_or_member(model: Model, member: int | None, part: Part | None) -> Mode
 def reaching(node: Node, part: Part, among: Ints | None = None) -> tuple[Ints, Floats]:
     """As `Node.rows`, though a tree on residuals has no held-out rows of its own."""
     return node._replace(task=node.task.residuals_of or node.task).rows(part, among)
+
+
+def counted(task: Task, part: Part, row: Ints, share: Floats) -> tuple[Ints, Floats]:
+    """These rows, and how many each stands for there."""
+    return row, share * task.parts[part].size[row] if len(task.parts[part].size) else share
 
 
 def in_sample(sample: MemberSample, row: Ints, share: Floats) -> tuple[Ints, Floats]:

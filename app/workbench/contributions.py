@@ -7,6 +7,7 @@ import numpy as np
 from app.drawing.charts import Frame, extent, spaced
 from app.drawing.palette import paint
 from app.drawing.ticks import NumberAxis
+from app.explanations import deciding
 from app.explanations.formatter import Formatter
 from app.explanations.pane import places_in
 from app.runs.paging import Page
@@ -63,6 +64,7 @@ class Tally:
             self.measure, series = self._votes(likeliest[:MOST_CLASSES])
         else:
             self.measure, series = self._mean(likeliest[:MOST_CLASSES])
+        self.notes += filter(None, [deciding.of_ensemble(self._fmt).strip()])
         self.chart = self._chart(series) if self.count > PER_PAGE and ensemble.rounds > 1 else None
         if view.member >= self.count:
             why = "Its round is not complete" if ensemble.members[view.member].has_joined else "It has not joined"
@@ -143,7 +145,7 @@ class Tally:
     def _probability(self, label: int, is_many: bool) -> Total:
         sums, plain = self._found.sums, self._fmt.plain
         score, name = sums.scores.item(label), f"P({self._classes[label]})"
-        result = plain(self._ensemble.method.probabilities(sums).item(label))
+        result = plain(self._ensemble.method.shares(sums).item(label))
         if not is_many:
             return Total(label, name, "1 / (1 + e", result, (plain(-score), ") ="))
         self.notes[-1] += " P divides by the sum of e to every class’s score."

@@ -12,7 +12,9 @@ def marks(view: View) -> Marks | None:
     growing = model.is_growing and not view.pruner
     if view.method != "reduced_error" or growing or view.task.judged_on != "validation":
         return None
-    gains = validation_errors(model).gain
+    gains, amount = validation_errors(model).gain, "squared error" if regression else ""
+    if not regression and (view.task.costs is not None or view.task.settings.class_weight):
+        amount = "weighted error" if view.task.costs is None else "cost"
 
     def tint(node: int) -> Tint | None:
         if not model.node(node).is_split:
@@ -21,13 +23,13 @@ def marks(view: View) -> Marks | None:
             return Tint("even", "0", "Pruning here would make no difference on the validation rows")
         size = short(abs(gain), 2)
         effect = (
-            f"{'lower' if gain > 0 else 'raise'} the squared error on the validation rows by {short(abs(gain))}"
-            if regression
+            f"{'lower' if gain > 0 else 'raise'} the {amount} on the validation rows by {short(abs(gain))}"
+            if amount
             else f"{'gain' if gain > 0 else 'lose'} {plural(abs(gain), 'validation row')}"
         )
         if gain > 0:
             return Tint("good", f"+{size}", f"Pruning here would {effect}", gain / gains.max())
         return Tint("bad", f"−{size}", f"Pruning here would {effect}", gain / gains.min())
 
-    what = "Squared error on the validation rows saved" if regression else "Validation rows gained"
+    what = f"{amount.capitalize()} on the validation rows saved" if amount else "Validation rows gained"
     return Marks(tint, legend=f"{what} (+) or lost (−) by pruning a node")

@@ -29,7 +29,7 @@ class Rule(BaseModel):
     conditions: list[Clause]
     dropped: list[Clause]
     prediction: str | float
-    rows: int = Field(description="That it covers, of those that it is judged on.")
+    rows: int | float = Field(union_mode="left_to_right", description="That it covers, of those that it is judged on.")
     errors: float
     estimate: float = Field(description="Its accuracy, or its RMSE. A pruned list is sorted by it.")
 

@@ -33,9 +33,9 @@ def are_whole(sizes: Floats) -> bool:
     return bool((sizes == sizes.round()).all())
 
 
-def median(values: Floats, sizes: Floats) -> float:
-    """As that of the repeated values."""
+def middle_values(values: Floats, sizes: Floats) -> Floats:
+    """The two of the repeated values whose mean is their median."""
     order = np.argsort(values)
     seen = sizes[order].cumsum()
     low, high = (seen.searchsorted(seen[-1] / 2 * (1 + slack)) for slack in (-1e-12, 1e-12))
-    return float(values[order[[low, high]]].mean())
+    return values[order[[low, high]]]

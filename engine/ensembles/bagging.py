@@ -36,10 +36,11 @@ class Bagging(Method):
         return self.bag(number).counts
 
     def bag(self, number: int) -> Bag:
+        units = self.units
         if samples := self.settings.samples:
             times = np.bincount(np.array(samples[number]) - 1, minlength=len(self.data))
-            return Bag(times * self.data.sizes, (times > 0) * self.data.sizes)
-        units, weight, random = self._units, self.task.training.weight, self._random(number)
+            return Bag(units.tally(times), units.tally(times > 0))
+        weight, random = self.task.training.weight, self._random(number)
         odds = weight[units.first] if self.is_sklearn and len(weight) else None
         if units.owner is None:
             summed = units.count * (1.0 if odds is None else odds)
@@ -72,6 +73,9 @@ class Bagging(Method):
             super().add(sums.out_of_bag, member, answers, 1 - self.bag(member.number).inside / self.data.sizes)
 
     @cached_property
-    def _units(self) -> Units:
+    def units(self) -> Units:
         """Copies of a row are drawn as one, so that none is out of the bag while another is in it."""
+        if self.settings.samples:  # they name rows
+            rows = np.arange(len(self.data))
+            return Units(rows, np.ones_like(rows), rows, self.data.sizes)
         return self.task.units(self.task.rows["train"])

@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.task import Task
 from engine.data.units import Units
-from engine.data.weights import median
+from engine.data.weights import middle_values
 from engine.ensembles.leaf_values import medians, newton_steps
 from engine.ensembles.member import write_step
 from engine.ensembles.method import Method, Sums
@@ -109,8 +109,8 @@ class GradientBoosting(Method):
         """By column: the best constant."""
         if (given := self.settings.initial_prediction) is not None:
             return np.array([given])
-        if not self.data.n_classes:
-            return np.array([median(self.data.target, self.data.sizes)]) if self.is_absolute else self.prior
+        if not (data := self.data).n_classes:
+            return middle_values(data.target, data.sizes).mean(keepdims=True) if self.is_absolute else self.prior
         logs: Floats = np.log(np.maximum(self.prior, LEAST_SHARE))
         centre = logs[self.sorted_classes[0]] if len(logs) == 2 else logs.mean()
         return logs - float(centre)

@@ -39,9 +39,8 @@ class AdaBoostSteps(VotingSteps):
     titles = "Weights", "Vote and new weights"
 
     def starts(self) -> str:
-        return "starts from " + (
-            "the new weights" if self.number else "the class weights" if self.has_class_weights else "equal weights"
-        )
+        first = "the class weights" if self.has_class_weights else "equal weights"
+        return f"starts from {'the new weights' if self.number else first}"
 
     def joins(self) -> str:
         if self.member.stop:
@@ -50,7 +49,7 @@ class AdaBoostSteps(VotingSteps):
         return f"joins with α = {self.fmt.plain(self.member.weight)}"
 
     def start(self) -> Working:
-        fmt, weights, rows = self.fmt, self._weights, len(self.data)
+        fmt, weights, rows = self.fmt, self._weights, self.data.n
         column = self.column("Weight", weights[self.rows], fmt.small, "1")
         if not self.number:
             sentence = "Every row has a weight, and together they weigh 1. The tree counts each row by its weight."
@@ -60,10 +59,12 @@ class AdaBoostSteps(VotingSteps):
             f"Tree {self.number:,} got {self.named(np.flatnonzero(was_wrong))} wrong. That raised their share of the "
             f"weight from {fmt.small(error)} to {fmt.small(weights[was_wrong].sum())}, so this tree attends to them."
         )
-        heaviest = np.flatnonzero(weights == weights.max())
+        each = weights / self.data.sizes
+        heaviest = np.flatnonzero(each >= each.max() * (1 - 1e-12))
         spread = (
-            f"The largest weight is now {fmt.small(weights.max())}, for {self.named(heaviest)}, and the smallest is "
-            f"{fmt.small(weights.min())}. Equal weights would be {fmt.small(1 / rows)}."
+            f"The largest weight{' of a single row' * bool(self.task.weight_name)} is now {fmt.small(each.max())}, for "
+            f"{self.named(heaviest)}, and the smallest is {fmt.small(each.min())}. "
+            f"Equal weights would be {fmt.small(1 / rows)}."
         )
         caption = f"The rows that tree {self.number:,} got wrong are shaded"
         return Working(sentence, [spread], [self.table(caption, [column], was_wrong[self.rows])])
@@ -71,8 +72,8 @@ class AdaBoostSteps(VotingSteps):
     def join(self) -> Working:
         fmt, member, wrong = self.fmt, self.member, self._wrong(self.number)
         columns = [self.says(member), self.column("Weight", self._weights[self.rows], fmt.small, "1")]
-        sentence = f"It gets {wrong.sum():,} of the {fmt.counted(len(wrong), 'row')} wrong, a weighted error of "
-        sentence += f"{fmt.small(member.error)}. "
+        sentence = f"It gets {fmt.count(self.data.sizes[wrong].sum())} of the {fmt.counted(self.data.n, 'row')} wrong, "
+        sentence += f"a weighted error of {fmt.small(member.error)}. "
         blocks: list[Block] = [self._error(wrong)] if wrong.any() else []
         examples: list[Block] = []
         if member.stop == Reason.NO_ERROR:
@@ -85,10 +86,11 @@ class AdaBoostSteps(VotingSteps):
             blocks.append(Equation(Name("ε", "chance"), minus(ONE, share(1, classes)), small(1 - 1 / classes), caption))
         else:
             assert self.after.weights is not None
+            after = self.after.weights * self.data.sizes
             sentence += "The lower that is, the more its vote counts."
-            factors, examples = self._reweighting(wrong, self.after.weights)
+            factors, examples = self._reweighting(wrong, after)
             blocks += [self._alpha(), *factors]
-            columns.append(self.column("New weight", self.after.weights[self.rows], fmt.small, "1"))
+            columns.append(self.column("New weight", after[self.rows], fmt.small, "1"))
         mistakes = self.ensemble.stages.loss(self.ensemble.members, self.round + 1, "train").total
         return Working(
             sentence,
@@ -124,7 +126,7 @@ class AdaBoostSteps(VotingSteps):
     def standing(self, sums: Sums) -> list[Column]:
         if not self._has_probability:
             return super().standing(sums)
-        p = self.method.probabilities(sums)[:, self.method.sorted_classes[1]]
+        p = self.method.shares(sums)[:, self.method.sorted_classes[1]]
         return [*super().standing(sums), self.column("p", p, self.fmt.figure)]
 
     @property
@@ -133,24 +135,28 @@ class AdaBoostSteps(VotingSteps):
 
     @cached_property
     def _weights(self) -> Floats:
+        """Of each row, with all that it stands for."""
         assert self.before.weights is not None
-        return self.before.weights
+        return self.before.weights * self.data.sizes
 
     def _wrong(self, number: int) -> Bools:
         wrong: Bools = self.method.answers(self.ensemble.members[number], self.data.attributes) != self.data.target
         return wrong
 
     def _first_weights(self) -> list[Block]:
+        each, name = self._weights / self.data.sizes, self.task.weight_name
+        repeats = [f"In the table, that is multiplied by each row's {name}."] * bool(name)
         if not self.has_class_weights:
-            return [Equation(Name("w"), share(1, len(self.data)), small(self._weights[0]))]
-        own = self.task.training.weight
+            return [Equation(Name("w"), share(1, self.data.n), small(each[0])), *repeats]
+        own, whole = self.task.training.weight, self.data.total(self.task.training.weight)
         labels, first = np.unique(self.data.target, return_index=True)
         return [
             "A row starts with its class's weight, divided by the total for all the rows.",
             *(
-                Equation(Name("w"), share(own[row], own.sum()), small(self._weights[row]), f"A row of {self.label(at)}")
+                Equation(Name("w"), share(own[row], whole), small(each[row]), f"A row of {self.label(at)}")
                 for at, row in zip(labels[:MOST_CLASSES], first, strict=False)
             ),
+            *repeats,
         ]
 
     def _error(self, wrong: Bools) -> Equation:
@@ -165,7 +171,7 @@ class AdaBoostSteps(VotingSteps):
             ]
             if rest := int(rows[MOST_WEIGHTS:].sum()):
                 terms.append(Folded(rest, small(float(each[MOST_WEIGHTS:] @ rows[MOST_WEIGHTS:]))))
-        caption = f"The weight of the {self.fmt.counted(len(weights), 'wrong row')}"
+        caption = f"The weight of the {self.fmt.counted(self.data.sizes[wrong].sum(), 'wrong row')}"
         return Equation(ERROR, total(terms) if len(weights) > 1 else None, small(self.member.error), caption)
 
     @property
@@ -217,8 +223,6 @@ class AdaBoostSteps(VotingSteps):
             examples.append(
                 Equation(Name("w", number), working, small(after[row[0]]), f"Row {number}, which is {word}")
             )
-        if after.min() <= np.finfo(float).eps:
-            examples.append(
-                f"No weight may fall below {self.fmt.small(after.min())}, so that no row drops out for good."
-            )
+        if (least := (after / self.data.sizes).min()) <= np.finfo(float).eps * (1 + 1e-12):
+            examples.append(f"No weight may fall below {self.fmt.small(least)}, so that no row drops out for good.")
         return blocks, examples

@@ -34,22 +34,24 @@ class BaggingSteps(VotingSteps):
         return f"joins the {'average' if self.task.regression else 'vote'}"
 
     def start(self) -> Working:
-        fmt, counts, out, rows = self.fmt, self._counts, self._out, len(self.data)
+        fmt, counts, out, rows = self.fmt, self._counts, float(self._left_out.sum()), self.data.n
+        source = f"from the {fmt.count(rows)} training rows"
         if self.task.settings.samples:
-            how = f"Its bootstrap sample is given: {fmt.counted(counts.sum(), 'draw')} from the {rows:,} training rows."
+            how = f"Its bootstrap sample is given: {fmt.counted(counts.sum(), 'draw')} {source}."
         else:
-            how = f"Its bootstrap sample is {fmt.counted(self._draws, 'draw')} from the {rows:,} training rows, "
-            how += "with replacement."
-        left = f"{fmt.counted(len(out), 'row')} {'is' if len(out) == 1 else 'are'} never drawn, and so out of bag."
+            how = f"Its bootstrap sample is {fmt.counted(self._draws, 'draw')} {source}, with replacement."
+        left = f"{fmt.counted(out, 'row')} {'is' if out == 1 else 'are'} never drawn, and so out of bag."
         blocks: list[Block] = [
-            self._sample(),
-            Equation(Name("Share", "out"), share(len(out), rows), figure(len(out) / rows), "Out of bag"),
+            *([] if self.task.weight_name else [self._sample()]),
+            Equation(Name("Share", "out"), share(out, rows), figure(out / rows), "Out of bag"),
             *self._expected(),
             self._how_counted(),
         ]
         drawn = self.column("Times drawn", counts[self.rows], fmt.count, fmt.count(counts.sum()))
-        table = self.table("The rows out of bag are shaded", [drawn], counts[self.rows] == 0)
-        return Working(f"{how} {left if len(out) else 'Every row is drawn, so none is out of bag.'}", blocks, [table])
+        missed = self.column("Out of bag", self._left_out[self.rows], fmt.count, fmt.count(out))
+        columns = [drawn, missed] if self.task.weight_name else [drawn]
+        table = self.table("The rows out of bag are shaded", columns, counts[self.rows] == 0)
+        return Working(f"{how} {left if out else 'Every row is drawn, so none is out of bag.'}", blocks, [table])
 
     def join(self) -> Working:
         fmt, out, target = self.fmt, self._out, self.task.target
@@ -57,16 +59,16 @@ class BaggingSteps(VotingSteps):
         sentence = f"It counts as much as {others} before it." if self.number else "So far it is the only tree."
         blocks = self.added_vote()
         if len(out):
-            data = self.data.take(out)
+            data = self.data.resized(self._left_out)
             predicted = self.ensemble.member(self.number).route(data.attributes).value
-            losses, own = target.losses(predicted, data.target), fmt.counted(len(out), "out-of-bag row")
+            losses, own = target.losses(predicted, data.target), fmt.counted(data.n, "out-of-bag row")
             if self.task.regression:
-                sentence += f" On its {own}, its squared errors add up to {fmt.plain(losses.sum())}."
+                sentence += f" On its {own}, its squared errors add up to {fmt.plain(data.total(losses))}."
             else:
                 right = out[losses == 0]
-                sentence += f" Of its {own}, it gets {len(right):,} right"
-                sentence += f": {self.named(right)}." if 0 < len(right) <= MOST_LISTED else "."
-            blocks.append(self.score("tree", float(losses.sum()), len(out), "This tree alone, on its out-of-bag rows"))
+                sentence += f" Of its {own}, it gets {fmt.count(data.n - data.total(losses))} right"
+                sentence += f": {self.named(right)}." if 0 < len(right) <= MOST_LISTED and not len(data.size) else "."
+            blocks.append(self.score("tree", data.total(losses), data.n, "This tree alone, on its out-of-bag rows"))
         caption = "This tree, and all the trees so far. Its out-of-bag rows are shaded"
         tables = [self.vote_table(caption, self._counts[self.rows] == 0)]
         loss, judged = self.ensemble.stages.loss(self.ensemble.members, self.round + 1, "out_of_bag")
@@ -74,7 +76,11 @@ class BaggingSteps(VotingSteps):
             caption = "Out of bag so far: each row is judged only by the trees that did not draw it"
             blocks.append(self.score("oob", loss, judged, caption))
             tables.append(self._out_of_bag_table(loss, judged))
-        if unjudged := len(self.data) - judged:
+            if self.method.units.total > len(self.method.units.first):
+                blocks.append(
+                    "Where a line stands for several rows, a tree votes with the share of them that it left out."
+                )
+        if unjudged := self.data.sizes[self._unjudged].sum():
             blocks.append(
                 f"That leaves out the {fmt.counted(unjudged, 'row')} that every tree so far has drawn."
                 if judged
@@ -87,18 +93,23 @@ class BaggingSteps(VotingSteps):
         return self.method.counts(self.number)
 
     @cached_property
-    def _out(self) -> Ints:
-        return np.flatnonzero(self._counts == 0)
+    def _left_out(self) -> Floats:
+        """How much of each row."""
+        return self.data.sizes - self.method.bag(self.number).inside
 
     @cached_property
-    def _candidates(self) -> Ints:
-        """The rows that a draw chooses among: of copies, the first."""
-        groups = None if self.task.settings.samples else self.task.groups(self.task.rows["train"])
-        return np.arange(len(self.data)) if groups is None else np.unique(groups, return_index=True)[1]
+    def _out(self) -> Ints:
+        return np.flatnonzero(self._left_out)
+
+    @property
+    def _unjudged(self) -> Ints:
+        assert self.after.out_of_bag
+        return np.flatnonzero(self.after.out_of_bag.votes == 0)
 
     @cached_property
     def _draws(self) -> float:
-        return float(self._counts[self._candidates].sum())
+        units = self.method.units
+        return float(round((self._counts / units.each)[units.first].sum()))
 
     def _sample(self) -> Block:
         """Draw by draw or, if those are many, how many rows came how often."""
@@ -112,13 +123,15 @@ class BaggingSteps(VotingSteps):
 
     def _expected(self) -> list[Block]:
         """The chance that every draw misses a row."""
-        draws, candidates, weights = self._draws, len(self._candidates), self.task.training.class_weight
+        draws, candidates, weights = self._draws, (units := self.method.units).total, self.task.training.class_weight
         blocks: list[Block] = []
-        if candidates < len(self.data):
+        if len(units.first) < len(self.data):
             blocks.append(
                 f"Copies of a row are drawn together, so that none is out of bag while another is in. A draw picks one "
                 f"of {candidates:,} groups."
             )
+        elif (units.each != 1).any():
+            blocks.append(f"A draw picks one of the {candidates:,} lines, with all of its {self.task.weight_name}.")
 
         def missed(weight: float, whole: float) -> Expression:
             return Power(minus(ONE, share(weight, whole)), count(draws))
@@ -126,8 +139,11 @@ class BaggingSteps(VotingSteps):
         caption = "Expected: the chance that every draw misses a row"
         working, expected = missed(1, candidates), (1 - 1 / candidates) ** draws
         if self.method.is_sklearn and self.has_class_weights and not self.task.settings.samples:
-            labels, rows = self.data.target.astype(np.int64), len(self.data)
-            sizes, whole = np.bincount(labels, minlength=len(weights)), weights[labels[self._candidates]].sum()
+            labels, rows = self.data.target.astype(np.int64), self.data.n
+            sizes, whole = (
+                np.bincount(labels, self.data.sizes, len(weights)),
+                float(weights[labels[units.first]] @ units.count),
+            )
             present = np.flatnonzero(sizes)
             caption += ", class by class, since the class weights set the chances of a draw"
             working = total(times(share(sizes[at], rows), missed(weights[at], whole)) for at in present)
@@ -143,10 +159,11 @@ class BaggingSteps(VotingSteps):
             said += f" Each node will also draw {drawn:,} of the {attributes:,} attributes."
         return said
 
-    def _out_of_bag_table(self, loss: float, judged: int) -> Grid:
+    def _out_of_bag_table(self, loss: float, judged: float) -> Grid:
         assert self.after.out_of_bag
         fmt, sums = self.fmt, self.listed(self.after.out_of_bag)
-        losses = self.task.target.losses(self.method.predicted(sums), self.data.target[self.rows]).tolist()
+        losses = self.task.target.losses(self.method.predicted(sums), self.data.target[self.rows])
+        losses *= self.data.sizes[self.rows]
         if self.task.regression:
             last = Column("Squared error", map(fmt.plain, losses), fmt.plain(loss))
         else:

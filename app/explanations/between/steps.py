@@ -10,6 +10,7 @@ import numpy as np
 from app.explanations.arithmetic.expressions import Call, Equation, Fraction, Name, count, figure, share, summed
 from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import Formatter, capital, joined
+from app.explanations.metrics import METRICS
 from app.explanations.scores import PART_NAMES
 from app.runs.algorithms import ENSEMBLES
 from app.runs.rows import table_of
@@ -109,7 +110,7 @@ class Steps(ABC):
     def answers(self, member: Member) -> Floats:
         return self.method.answers(member, self.data.take(self.rows).attributes)
 
-    def score(self, index: str, loss: float, rows: int, caption: str) -> Equation:
+    def score(self, index: str, loss: float, rows: float, caption: str) -> Equation:
         """From the wrong rows, or the sum of squared errors."""
         result = figure(self.task.target.score(loss / rows))
         if self.task.regression:
@@ -127,7 +128,7 @@ class Steps(ABC):
     def named(self, rows: Ints, with_values: bool = True) -> str:
         """Such as "rows 4 and 7", "rows 4 and 7 (x = 2 and 5)" or "120 rows"."""
         if not 0 < len(rows) <= MOST_LISTED:
-            return self.fmt.counted(len(rows), "row")
+            return self.fmt.counted(self.data.sizes[rows].sum(), "row")
         said = f"row{'s' * (len(rows) > 1)} {joined(self.numbers(rows), MOST_LISTED)}"
         for name, values, _ in self._attribute(rows) if with_values else []:
             said += f" ({name} = {joined(values, MOST_LISTED)})"
@@ -145,6 +146,11 @@ class Steps(ABC):
         rows, spell = self.rows, self.fmt.count if self.task.regression else self.label
         numbers = Column("Row", self.numbers(rows), "Total" if len(rows) == len(self.data) else "All rows")
         targets = self.column(clipped(self.task.target.name), self.data.target[rows], spell)
+        if name := self.task.weight_name:
+            columns = [
+                self.column(clipped(name), self.data.sizes[rows], self.fmt.count, self.fmt.count(self.data.n)),
+                *columns,
+            ]
         heads, cells, totals = zip(numbers, *self._attribute(rows), targets, *columns, strict=True)
         if self.task.regression and self.task.target.form.holds != "number":
             first = self.data.target[rows[0]]
@@ -168,23 +174,27 @@ class Steps(ABC):
     def _keep(self) -> Working:
         ensemble, fmt, unit, best = self.ensemble, self.fmt, self._unit, self.round + 1
         rows, figures = ensemble.judged_on, ensemble.decision(self.member.last_step).figures
+        metric = ensemble.best_by
         grown, last = int(figures["rounds"] or 0), figures["score"] or 0.0
-        measure = f"{'out-of-bag' if rows == 'out_of_bag' else PART_NAMES[rows]} {self.task.target.measure}"
+        measure = f"{'out-of-bag' if rows == 'out_of_bag' else PART_NAMES[rows]} {METRICS[metric].name}"
         loss = ensemble.stages.loss(ensemble.members, best, rows)
-        score = self.score("", *loss, f"The {measure} after {unit} {best:,}")
-        assert score.result
-        if score.result.value != last:
-            fmt = fmt.apart(score.result, last)
-        sentence = f"Of the {fmt.counted(grown, unit)} grown, it had the best {measure}, {fmt.number(score.result)}."
+        working = [self.score("", *loss, f"The {measure} after {unit} {best:,}")] * (metric == self.task.usual_metric)
+        result = figure(ensemble.measure(rows, metric, ensemble.step_after(best)))
+        if result.value != last:
+            fmt = fmt.apart(result, last)
+        sentence = f"Of the {fmt.counted(grown, unit)} grown, it had the best {measure}, {fmt.number(result)}."
         if grown > best:
             sentence += (
                 f" After {unit} {grown:,} that was no better, at {fmt.figure(last)}, so the later ones are dropped."
             )
         near = range(max(best - NEAR_ROUNDS, 1), best + 1)
-        scores = {at: ensemble.score(rows, ensemble.step_after(at)) for at in near} | {grown: last}
+        scores = {at: ensemble.measure(rows, metric, ensemble.step_after(at)) for at in near} | {grown: last}
         lines = [[f"{at:,}", "–" if np.isnan(each) else fmt.figure(each)] for at, each in scores.items()]
         caption = f"The score after each {unit}. Of equal ones, the earliest is kept"
-        blocks: list[Block] = [score, Grid(caption, [capital(unit), capital(measure)], lines, marked=[len(near) - 1])]
+        blocks: list[Block] = [
+            *working,
+            Grid(caption, [capital(unit), capital(measure)], lines, marked=[len(near) - 1]),
+        ]
         if rows == "validation":
             blocks.append("The validation rows chose it, so their score now flatters the ensemble a little.")
         elif rows == "train":

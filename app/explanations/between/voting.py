@@ -4,6 +4,7 @@ from abc import ABC
 
 import numpy as np
 
+from app.explanations import deciding
 from app.explanations.arithmetic.expressions import (
     Equation,
     Expression,
@@ -38,6 +39,17 @@ class VotingSteps(Steps, ABC):
     def rule(self) -> str:
         if self.task.regression:
             return "The ensemble answers with the mean of its trees' answers."
+        if self.task.rule.is_majority:
+            return self._majority_rule + deciding.of_ensemble(self.fmt)
+        vote = (
+            f"Each tree has one vote{', times its α' * self.method.is_boosting}, and the votes give the probabilities."
+        )
+        return ("The trees' class probabilities are averaged." if self._is_mean else vote) + deciding.of_ensemble(
+            self.fmt
+        )
+
+    @property
+    def _majority_rule(self) -> str:
         classes, order = self.task.classes, self.method.tie_order
         first = f"the class that comes first in {'sorted order' if self.method.is_sklearn else 'the data'}"
         tie = f"A tie goes to {classes[order[0]] if len(classes) == 2 else first}."

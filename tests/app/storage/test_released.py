@@ -78,6 +78,20 @@ def as_a_copy(state):
     )
 
 
+def class_weights(client, url):
+    weighted = ok(client.get(f"{url}/tree"))["nodes"][0]["counts"]
+    return {
+        label: n / ok(client.get(f"{url}/rows", params={"actual": label}))["total"] for label, n in weighted.items()
+    }
+
+
+def weigh(predictions, weights):
+    """The release gave weighted shares, where the real ones are given now."""
+    for each in predictions:
+        shares = {label: share * weights[label] for label, share in each["probabilities"].items()}
+        each["probabilities"] = {label: share / sum(shares.values()) for label, share in shares.items()}
+
+
 def replay(client, run_id, states, rows):
     """Make each recorded move, and compare what follows it."""
     url = f"/api/runs/{run_id}"
@@ -96,6 +110,8 @@ def replay(client, run_id, states, rows):
             assert_holds(ok(client.get(f"{url}/{part}")), state[part], f"{at}: {part}")
         for using, recorded in state["predictions"].items():
             found = ok(client.post(f"{url}/predict", json={"rows": rows, "using": using}))
+            if run["settings"]["class_weight"] and run["settings"]["convention"] == "textbook":
+                weigh(found["predictions"], class_weights(client, url))
             assert_holds(found["predictions"], recorded["predictions"], f"{at}: predictions of the {using}")
 
 

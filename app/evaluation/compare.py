@@ -10,11 +10,15 @@ from pydantic import Field
 
 from app.drawing.sketch import Sketch, SketchNode, sketch, sketch_nodes
 from app.errors import Refusal
-from app.evaluation.studies_api import comparison
+from app.evaluation.studies_api import TreeChoice, comparison, runs_chosen
 from app.explanations.choices import CHOICES, LABELS, PRUNING, summary
 from app.explanations.conditions import condition_text
 from app.explanations.nodes import prediction_text, where_text
+from app.runs.summary import is_summary
 from app.runs.view import View
+from app.storage import RunRow
+from app.web.caller import credentials
+from app.web.figures import plural
 from app.web.sizes import Size
 from engine import (
     METHODS,
@@ -27,11 +31,11 @@ from engine import (
     Settings,
     Task,
     TreeModel,
-    Variant,
     top_of,
 )
 
-OWN = "own"
+OWN, RUN = "own", "run:"  # recipes: the run's settings, and before the id of a run that is taken as it stands
+MOST_RUNS = 50  # that are offered
 FIELDS = "criterion", "max_depth", "min_leaf", "pruning"  # besides the recipe: an algorithm and its convention
 SKETCH, SKETCH_ENDS = Size(376, 160), 12
 MOST_BRANCHES = 4  # named in a sentence
@@ -40,14 +44,19 @@ Options = list[tuple[str, str]]
 
 
 class ComparePlan(Input):
-    variants: list[Variant] = Field(min_length=2, max_length=MOST_VARIANTS)
+    variants: list[TreeChoice] = Field(min_length=2, max_length=MOST_VARIANTS)
     step: int | None = Field(None, ge=0)
+
+    @property
+    def runs(self) -> set[str]:
+        return {variant.run for variant in self.variants if variant.run is not None}
 
 
 @dataclass(frozen=True)
 class Form:
     lines: list[dict[str, str]]
     recipes: Options
+    runs: Options
     criteria: Options
     prunings: Options
     digest: int  # of the lines that were run
@@ -59,7 +68,7 @@ class Side:
     step: int
     done: bool
     leaves: int
-    train: float
+    train: float | None  # by the run's metric
     validation: Metric | None
     optimistic: bool
     top: list[SketchNode]
@@ -68,6 +77,7 @@ class Side:
     differing: int | None  # once it has decided there
     choice: str  # what it does at the first difference
     undone: bool  # by pruning, since
+    is_best: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,10 +90,12 @@ class ComparedTrees:
     where: str
     caveat: str | None
     notes: list[str]
+    is_matched: bool = True
 
 
-def form(task: Task, plan: ComparePlan | None) -> Form:
+def form(view: View, plan: ComparePlan | None) -> Form:
     """At first, the run's own settings against another algorithm."""
+    task = view.task
     recipes, criteria, prunings = _offered(task.regression)
     rival = "cart" if task.settings.algorithm != "cart" else "chaid" if task.regression else "c45"
     usual = [{}, {"recipe": next(key for key, _ in recipes if key.startswith(rival))}]
@@ -91,6 +103,7 @@ def form(task: Task, plan: ComparePlan | None) -> Form:
     return Form(
         lines=[dict.fromkeys(("recipe", *FIELDS), "") | line for line in [*lines, {}, {}][:MOST_VARIANTS]],
         recipes=[(OWN, "This run’s settings and edits"), *recipes],
+        runs=_runs_offered(view, plan.runs if plan else set()),
         criteria=criteria,
         prunings=[(name, text) for name, text in prunings if name == "none" or not METHODS[name].obstacle(task)],
         digest=crc32(repr(lines).encode()) if plan else 0,
@@ -108,10 +121,18 @@ def compared_trees(view: View, plan: ComparePlan) -> ComparedTrees:
     model = view.model.single("Compare")
     for number, variant in enumerate(plan.variants, 1):
         _check_criterion(view.task, variant, number)
-    found = comparison(view.app, model, plan.variants, view.job)
+    runs = runs_chosen(view.app, credentials(view.request).owner, view.run, plan.variants)
+    found = comparison(view.app, model, plan.variants, runs, view.job)
+    titles = [
+        _run_title(view, runs[at].row, runs[at].model.is_edited)
+        if at in runs
+        else _title(found.finished[at].task.settings, variant, found.edits[at])
+        for at, variant in enumerate(plan.variants)
+    ]
     step, first = found.last_step if plan.step is None else min(plan.step, found.last_step), found.difference
+    best = found.best if step == found.last_step else None
     return ComparedTrees(
-        sides=[_side(found, number, model, plan.variants[number]) for number, model in enumerate(found.at(step))],
+        sides=[_side(found, number, model, titles[number], best) for number, model in enumerate(found.at(step))],
         step=step,
         last_step=found.last_step,
         parting=max(first.steps) if first else None,
@@ -119,6 +140,7 @@ def compared_trees(view: View, plan: ComparePlan) -> ComparedTrees:
         where=where_text(found.finished[0].at(first.steps[0]).node(first.nodes[0])) if first else "",
         caveat=found.caveat,
         notes=found.notes,
+        is_matched=found.is_matched,
     )
 
 
@@ -151,16 +173,46 @@ def _criteria(recipe: Mapping[str, Any], regression: bool) -> list[str]:
     return Settings.resolver(recipe, regression).options("criterion")
 
 
-def _line(variant: Input) -> dict[str, str]:
+def _runs_offered(view: View, chosen: set[str]) -> Options:
+    """This run, and the caller's latest single trees for the same target."""
+    offered, caller = [(RUN + view.run.row.id, _run_title(view, view.run.row))], credentials(view.request).owner
+    rows = [
+        row
+        for row in view.app.library.runs(caller)
+        if row.id != view.run.row.id and not row.settings.get("ensemble")
+        if row.id in chosen or view.task.table.match(row.settings["target"]) == view.task.target.name
+    ]
+    summaries = view.app.store.results.summaries(caller) if rows and caller else {}
+    for row in sorted(rows, key=lambda row: row.id not in chosen)[:MOST_RUNS]:
+        if is_summary(about := summaries.get(row.id)):
+            title = f"{_run_title(view, row, about['edited'])} · {plural(about['leaves'], 'leaf', 'leaves')}"
+        else:
+            title = _run_title(view, row)
+        offered.append((RUN + row.id, title))
+    return offered
+
+
+def _run_title(view: View, row: RunRow, is_edited: bool = False) -> str:
+    if row.id == view.run.row.id:
+        return "This run’s tree, as it stands"
+    return " · ".join([row.name, summary(Settings.model_construct(**row.settings)), *["edited by hand"] * is_edited])
+
+
+def _line(variant: TreeChoice) -> dict[str, str]:
+    if variant.run is not None:
+        return {"recipe": RUN + variant.run}
     line = {name: str(value) for name, value in variant if value is not None}
     return line | {"recipe": f"{line['algorithm']}.{line.get('convention')}"} if "algorithm" in line else line
 
 
 def _variant(typed: Mapping[str, str], number: int) -> Input:
     given = {name: typed[f"{name}{number}"] for name in FIELDS if f"{name}{number}" in typed}
-    if (recipe := typed[f"recipe{number}"]) != OWN:
+    if (recipe := typed[f"recipe{number}"]).startswith(RUN):
+        given = {"run": recipe.removeprefix(RUN)}
+    elif recipe != OWN:
         given["algorithm"], _, given["convention"] = recipe.partition(".")
-    return Variant.checked(given, lambda name: f"Tree {number}: {LABELS[name]}")
+    choice: Input = TreeChoice.checked(given, lambda name: f"Tree {number}: {LABELS.get(name, name)}")
+    return choice
 
 
 def _check_criterion(task: Task, variant: Input, number: int) -> None:
@@ -174,7 +226,7 @@ def _check_criterion(task: Task, variant: Input, number: int) -> None:
         raise Refusal(f"Tree {number}: {_name(**recipe)} cannot split by {first}. Choose {' or '.join(others)}.")
 
 
-def _side(found: ComparedModels, number: int, model: TreeModel, variant: Input) -> Side:
+def _side(found: ComparedModels, number: int, model: TreeModel, title: str, best: int | None) -> Side:
     finished, first, task = found.finished[number], found.difference, model.task
     done = model.step == finished.step
     current = model.step_at(model.step).node if model.step and not done else None
@@ -182,19 +234,20 @@ def _side(found: ComparedModels, number: int, model: TreeModel, variant: Input) 
     differing = node.id if node and model.live[node.id] else None
     top = top_of(task, model.tree, SKETCH_ENDS, show=[each for each in (current, differing) if each is not None])
     return Side(
-        title=_title(task.settings, variant, found.edits[number]),
+        title=title,
         step=model.step,
         done=done,
         leaves=model.leaves,
-        train=model.scores("train").item(-1),
-        validation=model.metric("validation"),
-        optimistic=model.tuned_on_validation,
+        train=train.judged.value if (train := found.metric(number, model, "train")) else None,
+        validation=found.metric(number, model, "validation"),
+        optimistic=found.is_optimistic(number, model),
         top=sketch_nodes(task, top),
         current=current,
         latest="" if current is None else _step_text(model, current),
         differing=differing,
         choice=_step_text(finished.at(first.steps[number]), first.nodes[number]) if first else "",
         undone=bool(first and node and (differing is None or node.step > first.steps[number])),
+        is_best=number == best,
     )
 
 
@@ -203,6 +256,10 @@ def _step_text(model: TreeModel, node_id: int) -> str:
     task, node, action = model.task, model.node(node_id), model.step_at(model.step).action
     if action == Action.DROP:
         return "drops a condition from a rule"
+    if action == Action.SMOOTH:
+        return "smooths the answers"
+    if node.is_open:
+        return "has not decided yet"
     if node.column is None or not node.is_split:
         return f"{'prunes to' if node.children else 'makes'} a leaf: {prediction_text(task, node.value)}"
     branches = " | ".join(condition_text(task, node.column, test, 3) for test in node.tests[:MOST_BRANCHES])

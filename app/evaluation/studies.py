@@ -38,6 +38,7 @@ COMPARE = Study(
     run=compare.compared_trees,
     basis=lambda model: model.edits,
     drawn=compare.sketches,
+    runs=lambda plan: plan.runs,
 )
 FOLDS = Study(
     "cross-validation",
@@ -87,7 +88,7 @@ def content(view: View) -> StudiesView:
     kept = latest_result(view, [study for study in ([chosen] if chosen else offered) if isinstance(study, Study)])
     study = kept.study if kept else chosen or offered[0]
     plan = kept.plan if kept else None
-    form = compare.form(view.task, plan) if study is COMPARE else plan or study.plan()
+    form = compare.form(view, plan) if study is COMPARE else plan or study.plan()
     return StudiesView(offered, study, form, kept, kept and kept.study.drawn(view, kept.found))
 
 

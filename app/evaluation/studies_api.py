@@ -1,12 +1,14 @@
 """Routes that grow other trees beside a run's. They change nothing, never use the test rows, and stop on a hang-up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.errors import Forbidden, NotFound, Refusal
+from app.runs.service import Run
 from app.runs.services import App, Services
-from app.runs.settings import RunSettings
+from app.runs.settings import Id, RunSettings
 from app.web import Caller, WhileConnected
 from engine import (
     MOST_VARIANTS,
@@ -39,23 +41,35 @@ router = APIRouter(prefix="/runs/{run_id}", tags=["Studies"])
 FOLDS, CURVE, SAMPLES, FOREST = FoldPlan(), CurvePlan(), InstabilityPlan(), ForestPlan()
 
 
+class TreeChoice(Variant):
+    """Changes to the run's settings, which keep its edits by hand, or else a `run`.
+
+    With an `algorithm` or `convention`, it starts from that one's defaults and has no edits.
+    """
+
+    model_config = ConfigDict(title="Variant")
+
+    run: Id | None = Field(None, description="The id of this run or of one of the caller's: its tree, as it stands.")
+
+
 class CompareRequest(Input):
     model_config = ConfigDict(json_schema_extra={"examples": [{"variants": [{}, {"algorithm": "c45"}]}]})
 
-    variants: list[Variant] = Field(min_length=2, max_length=MOST_VARIANTS)
+    variants: list[TreeChoice] = Field(min_length=2, max_length=MOST_VARIANTS)
     step: int | None = Field(None, ge=0, description="Show each after so many decisions; by default, finished.")
     trees: bool = Field(False, description="Include each tree's nodes.")
 
 
 class Compared(BaseModel):
     settings: RunSettings
-    edited: bool = Field(description="Whether it repeats edits made by hand in the run's tree.")
+    edited: bool = Field(description="Whether it has edits made by hand: the run's, or another run's own.")
     step: int
     last_step: int
     nodes: int
     leaves: int
     train: Metric | None
     validation: Metric | None
+    optimistic: bool = Field(description="Whether the run's validation rows had a part in making it.")
     decision: Decision | None = Field(description="Its latest. Null at step 0.")
     tree: list[NodeEntry] | None
 
@@ -68,11 +82,37 @@ class Difference(BaseModel):
 
 class Comparison(BaseModel):
     variants: list[Compared]
-    first_difference: Difference | None = Field(description="Null if all divide the training rows alike.")
+    first_difference: Difference | None = Field(
+        description="Null if all divide the training rows alike, or if they are not `matched`."
+    )
+    matched: bool = Field(description="Whether all have the same attributes, so that nodes can be compared.")
+    best: int | None = Field(description="By the run's metric, from 0. Null after a tie, or without fair rows.")
     notes: list[str]
 
 
-def comparison(app: Services, model: Model, variants: Sequence[Input], job: Job) -> ComparedModels:
+def runs_chosen(app: Services, caller: str | None, run: Run, choices: Sequence[TreeChoice]) -> dict[int, Run]:
+    """By place among the choices. Each is this very run or the caller's own, so nobody else's can show in a result."""
+    found = {}
+    for number, choice in enumerate(choices):
+        if choice.run is None:
+            continue
+        if choice.model_fields_set != {"run"}:
+            raise Refusal(f"Tree {number + 1}: a run is taken as it stands. Give it no settings.")
+        try:
+            is_this = choice.run == run.row.id
+            found[number] = run if is_this else app.runs.open(caller, choice.run, "change")
+        except (NotFound, Forbidden):
+            raise NotFound(f"Tree {number + 1}: there is no such run of yours. Fork one that is shared.") from None
+    return found
+
+
+def comparison(
+    app: Services, model: Model, choices: Sequence[TreeChoice], runs: Mapping[int, Run], job: Job
+) -> ComparedModels:
+    variants: list[Input | Model] = [
+        runs[at].model if at in runs else Variant(**choice.model_dump(exclude_unset=True, exclude={"run"}))
+        for at, choice in enumerate(choices)
+    ]
     dataset = RunSettings.of(model.task.settings).dataset
     return compared(model, variants, job, lambda key, make: app.cache.fetch((dataset, key), make))
 
@@ -109,29 +149,34 @@ async def grow_forest(app: App, caller: Caller, wait: WhileConnected, run_id: st
 
 @router.post("/compare")
 async def compare(app: App, caller: Caller, wait: WhileConnected, run_id: str, body: CompareRequest) -> Comparison:
-    """Grow several variants on this run's split. `{}` is the run's own settings and edits by hand."""
+    """Grow several variants on this run's split, or take other runs' trees. `{}` is its own settings and edits."""
 
     def work(job: Job) -> Comparison:
-        found = comparison(app, app.runs.open(caller.owner, run_id).model, body.variants, job)
+        run = app.runs.open(caller.owner, run_id)
+        others = runs_chosen(app, caller.owner, run, body.variants)
+        found = comparison(app, run.model, body.variants, others, job)
         variants = [
             Compared(
                 settings=RunSettings.of(model.task.settings),
-                edited=bool(edits),
+                edited=model.is_edited if number in others else bool(found.edits[number]),
                 step=model.step,
-                last_step=finished.step,
+                last_step=found.finished[number].step,
                 nodes=model.nodes,
                 leaves=model.leaves,
-                train=model.metric("train"),
-                validation=model.metric("validation"),
+                train=found.metric(number, model, "train"),
+                validation=found.metric(number, model, "validation"),
+                optimistic=found.is_optimistic(number, model),
                 decision=model.decision(model.step) if model.step else None,
                 tree=nodes_of(model)["nodes"] if body.trees else None,
             )
-            for model, finished, edits in zip(found.at(body.step), found.finished, found.edits, strict=True)
+            for number, model in enumerate(found.at(body.step))
         ]
-        if (first := found.difference) is None:
-            return Comparison(variants=variants, first_difference=None, notes=found.notes)
-        decisions = [model.decision(step) for model, step in zip(found.finished, first.steps, strict=True)]
-        difference = Difference(pruning=first.pruning, steps=first.steps, decisions=decisions)
-        return Comparison(variants=variants, first_difference=difference, notes=found.notes)
+        difference = None
+        if first := found.difference:
+            decisions = [model.decision(step) for model, step in zip(found.finished, first.steps, strict=True)]
+            difference = Difference(pruning=first.pruning, steps=first.steps, decisions=decisions)
+        return Comparison(
+            variants=variants, first_difference=difference, matched=found.is_matched, best=found.best, notes=found.notes
+        )
 
     return await wait(work)

@@ -15,6 +15,7 @@ from app.errors import Refusal, TooLarge
 from app.runs.query import ViewQuery
 from app.runs.view import View
 from app.storage.cache import Key
+from app.web.caller import credentials
 from engine import Fingerprints, Input, cached_property, fingerprints
 
 Plan = TypeVar("Plan", bound=Input)
@@ -45,6 +46,11 @@ class Study(StudyForm[Plan], Generic[Plan, Found]):
     run: Callable[[View, Plan], Found]
     basis: Callable[[Fingerprints], str] = lambda model: ""  # what of the model its figures depend on
     drawn: Callable[[View, Found], object] = lambda view, found: None  # for its template, at the size of its frames
+    runs: Callable[[Plan], set[str]] = lambda plan: set()  # the ids of those that it takes trees from
+
+    def is_private(self, view: View, plan: Plan) -> bool:
+        """Whether it shows other runs, which only the person who asked may see."""
+        return bool(self.runs(plan) - {view.run.row.id})
 
     @cached_property
     def result(self) -> type[Result[Plan, Found]]:
@@ -76,7 +82,7 @@ def run_study(view: View, study: Study[Plan, Found], plan: Plan) -> ViewQuery:
         view.app.store.results.set_study(view.run.row, study.key, content)
         return view.query
     asked = f"{study.basis(fingerprints(view.model))}.{plan.model_dump_json(exclude_unset=True)}"
-    view.app.cache.put(_cache_key(view, study, asked), content, transient=True)
+    view.app.cache.put(_cache_key(view, study, asked, plan), content, transient=True)
     return view.query.but(**{study.parameter: asked})
 
 
@@ -87,7 +93,8 @@ def latest_result(view: View, studies: Sequence[Study[Any, Any]]) -> Kept | None
             return _read(view, study, content, is_own=True)
     by_key = {study.key: study for study in studies}
     stored = view.app.store.results.latest_study(view.run.row.id, by_key)
-    return stored and _read(view, by_key[stored[0]], stored[1], view.is_owner)
+    kept = _read(view, by_key[stored[0]], stored[1], view.is_owner) if stored else None
+    return None if kept and not view.is_owner and kept.study.is_private(view, kept.plan) else kept
 
 
 def _worked_out(view: View, study: Study[Plan, Found], plan: Plan) -> bytes:
@@ -110,15 +117,21 @@ def _viewers_own(view: View, study: Study[Any, Any]) -> bytes | None:
     """One that this process lacks is worked out only if that gives the same figures."""
     if not (asked := view.query.get(study.parameter)):
         return None
-    (basis, _, text), key = asked.partition("."), _cache_key(view, study, asked)
+    basis, _, text = asked.partition(".")
+    try:
+        plan = study.plan.model_validate_json(text)
+    except ValidationError:
+        return None
+    key = _cache_key(view, study, asked, plan)
     content: bytes | None = view.app.cache.get(key)
     if content is None and basis == study.basis(fingerprints(view.model)):
         content = b""  # also kept if it is refused, or every click would try again
-        with suppress(ValidationError, Refusal):
-            content = _worked_out(view, study, study.plan.model_validate_json(text))
+        with suppress(Refusal):
+            content = _worked_out(view, study, plan)
         view.app.cache.put(key, content, transient=True)
     return content
 
 
-def _cache_key(view: View, study: Study[Any, Any], asked: str) -> Key:
-    return view.run.row.dataset, ("study", view.run.row.id, study.key, asked)
+def _cache_key(view: View, study: Study[Any, Any], asked: str, plan: Input) -> Key:
+    whose = credentials(view.request).owner if study.is_private(view, plan) else None
+    return view.run.row.dataset, ("study", view.run.row.id, study.key, asked, whose)

@@ -51,6 +51,7 @@ def obstacle(task: Task) -> str | None:
         (settings.ensemble, "this run is an ensemble", "Choose a single tree"),
         (task.regression, "this run predicts a number", "Choose a target with classes"),
         (settings.algorithm == "chaid", "CHAID chooses by significance tests", "Choose ID3, C4.5 or CART"),
+        (settings.is_optimal, "the optimal tree is found by a search", "Choose ID3, C4.5 or CART"),
         (settings.criterion not in ASKED, "this run counts errors", "Set the criterion to entropy or Gini"),
         (settings.class_weight, "class weights make this run's sums differ from its rows", "Leave the weights out"),
         (not task.rule.is_majority, "a cut-off or costs choose this run's answers", "Leave them out"),

@@ -13,7 +13,7 @@ from engine.data.sampling import Role
 from engine.data.table import Encoded, Table, are_classes
 from engine.data.target import class_counts
 from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task
-from engine.data.weights import frequencies
+from engine.data.weights import frequencies, middle_values
 from engine.decisions import MERGE_OUTCOMES, Candidate, Decision
 from engine.ensembles.adaboost import AdaBoost
 from engine.ensembles.bagging import Bagging
@@ -132,7 +132,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     # Ensembles
     "BAGGED", "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
     "Sums", "Gradients", "rows_at_leaves", "Arrivals",
-    "Contributions", "contributions", "MemberSample", "member_sample", "running_total", "TIE",
+    "Contributions", "contributions", "MemberSample", "member_sample", "middle_values", "running_total", "TIE",
     "EnsembleProgram", "MemberProgram", "program_of",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",

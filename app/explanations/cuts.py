@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from app.explanations import drops
+from app.explanations import deciding, drops
 from app.explanations.arithmetic import pruning as formulas
 from app.explanations.arithmetic.expressions import MOST_TERMS, Name, count, figure, small
 from app.explanations.blocks import Block, Topic
@@ -50,11 +50,31 @@ def said(fmt: Formatter, step: Step) -> tuple[str, str]:
             return f"Restore the split on {node.attribute}", why
         case Action.RAISE:
             return f"Raise the split on {node.attribute}", why
-    return f"Prune the split on {node.attribute}", f"{why} The leaf predicts {fmt.answer(node.value)}."
+    answer = deciding.why(fmt, node).replace("It", "The leaf", 1) or f"The leaf predicts {fmt.answer(node.value)}."
+    return f"Prune the split on {node.attribute}", f"{why} {answer}"
 
 
 def arithmetic(fmt: Formatter, step: Step) -> list[Block]:
-    return wording.arithmetic(fmt, step) if (wording := _wording(step)) else []
+    blocks = wording.arithmetic(fmt, step) if (wording := _wording(step)) else []
+    return [*filter(None, _counting(fmt, step.reason)), *blocks] if blocks else []
+
+
+def _counting(fmt: Formatter, reason: Reason) -> list[str]:
+    """How the errors behind a cut are counted, if not one for each wrong row."""
+    training, rule = fmt.task.training, fmt.task.rule
+    if reason == Reason.RULES:
+        return []
+    cutoff = "Pruning leaves the cut-off aside, so that every cut-off has the same tree." * (rule.cutoff is not None)
+    if reason == Reason.REDUCED_ERROR:
+        is_weighted = rule.costs is None or rule.weights is None
+        return [deciding.counted_as(fmt, training.class_weight, "the class weights") * is_weighted, cutoff]
+    weights = training.stakes * training.class_weight
+    return [deciding.counted_as(fmt, weights, "the costs of getting it wrong") * (rule.costs is not None), cutoff]
+
+
+def _staked(node: Node) -> Floats:
+    """Its stats as pruning counts them."""
+    return node.stats * node.task.training.stakes
 
 
 def topics(fmt: Formatter, step: Step) -> dict[str, Topic]:
@@ -108,8 +128,9 @@ def _kept_by_reduced_error(fmt: Formatter, step: Step) -> str:
 def _on_validation(fmt: Formatter, step: Step) -> str:
     leaf, subtree, rows = step.figures["leaf_errors"], step.figures["subtree_errors"], step.figures["rows"]
     here, fmt = fmt.counted(rows, "validation row"), fmt.apart(count(leaf), subtree)
-    made = f"has a squared error of {fmt.count(leaf)}" if fmt.task.regression else f"gets {fmt.count(leaf)} wrong"
-    return f"On the {here} here, a leaf {made}, against {fmt.count(subtree)} for the subtree."
+    made = "has a squared error of {}" if fmt.task.regression else "gets {} wrong"
+    made = "costs {}" if fmt.task.rule.costs is not None else "has errors that weigh {}" if fmt.weighted else made
+    return f"On the {here} here, a leaf {made.format(fmt.count(leaf))}, against {fmt.count(subtree)} for the subtree."
 
 
 def _saving(fmt: Formatter, step: Step) -> list[Block]:
@@ -159,11 +180,11 @@ def _compared(fmt: Formatter, step: Step) -> tuple[Formatter, float, float, floa
 
 
 def _estimates(fmt: Formatter, step: Step) -> list[Block]:
-    stats, figures, confidence = step.result.stats, step.figures, Confidence.of(step.figures["confidence"])
+    stats, figures, confidence = _staked(step.result), step.figures, Confidence.of(step.figures["confidence"])
 
     def summed(way: str) -> Block:
         leaves, more = _leaves(step, before=way == "subtree")
-        estimates = [confidence.estimate(leaf.stats) for leaf in leaves]
+        estimates = [confidence.estimate(_staked(leaf)) for leaf in leaves]
         return formulas.summed(Name("E", way), estimates, more, figures[f"{way}_estimate"])
 
     lines: list[Block] = [
@@ -185,8 +206,8 @@ def _each_leaf(fmt: Formatter, step: Step) -> list[Block]:
     confidence, lines = Confidence.of(step.figures["confidence"]), list[Block]()
     leaves, more = _leaves(step, before=True)
     for number, leaf in enumerate(leaves[:MOST_LEAVES], 1):
-        caption = f"{branch_sentence(leaf, MOST_LABELS)}: {_wrong(fmt, leaf.stats)}"
-        lines += formulas.pessimistic_estimate(leaf.stats, confidence, Name("E", str(number)), caption)
+        caption = f"{branch_sentence(leaf, MOST_LABELS)}: {_wrong(fmt, _staked(leaf))}"
+        lines += formulas.pessimistic_estimate(_staked(leaf), confidence, Name("E", str(number)), caption)
     return lines + left_out(len(leaves[MOST_LEAVES:]) + more, "leaf", "leaves")
 
 
@@ -220,7 +241,11 @@ def _kept_as_strong(fmt: Formatter, step: Step) -> str:
 
 def _link_strength(fmt: Formatter, step: Step) -> list[Block]:
     node, figures, (errors, _) = step.result, step.figures, step.splitter.risks
-    weight = weight_of(node_at(node.task, node.tree, 0).stats, fmt.params.criterion)
+    root = node_at(node.task, node.tree, 0)
+    weight = weight_of(root.stats, fmt.params.criterion)
+    if fmt.task.rule.costs is not None:
+        errors, whole = float(_staked(node).sum() - _staked(node).max()), float(_staked(root).sum())
+        weight = whole if math.isclose(errors, figures["leaf_risk"] * whole, rel_tol=1e-9) else weight
     risk = "the summed error of the leaves" if fmt.task.regression else "the number of wrong rows"
     if not math.isclose(errors, figures["leaf_risk"] * weight, rel_tol=1e-9):
         risk = f"each leaf's rows times its {fmt.impurity_name}"
@@ -274,14 +299,15 @@ def _kept_by_collapse(fmt: Formatter, step: Step) -> str:
 
 def _on_training(fmt: Formatter, step: Step) -> str:
     leaf, subtree = step.figures["leaf_errors"], step.figures["subtree_errors"]
-    return f"Its subtree makes {fmt.counted(subtree, 'training error')}, and a leaf makes {fmt.count(leaf)}"
+    by = ", weighted by their costs" * (fmt.task.rule.costs is not None)
+    return f"Its subtree makes {fmt.counted(subtree, 'training error')}, and a leaf makes {fmt.count(leaf)}{by}"
 
 
 def _training_errors(fmt: Formatter, step: Step) -> list[Block]:
     leaves, more = _leaves(step)
-    wrong = [float(leaf.stats.sum() - leaf.stats.max()) for leaf in leaves]
+    wrong = [float(stats.sum() - stats.max()) for stats in map(_staked, leaves)]
     return [
-        formulas.leaf_errors(step.result.stats, step.figures["leaf_errors"]),
+        formulas.leaf_errors(_staked(step.result), step.figures["leaf_errors"]),
         formulas.summed(Name("Errors", "subtree"), wrong, more, step.figures["subtree_errors"], counts=True),
     ]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations import cuts, optimal, outputs
+from app.explanations import cuts, deciding, optimal, outputs
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
 from app.explanations.reasons import after_search, no_split, stop, undrawn
@@ -228,12 +228,16 @@ def _answer(fmt: Formatter, step: Step) -> str:
     node = step.result
     if fmt.task.residuals_of and node.n:
         return outputs.said(fmt, step)
-    if step.reason in (Reason.PURE, Reason.EMPTY) or not node.n:
+    if not node.n or (step.reason == Reason.PURE and (fmt.task.regression or node.prediction in node.commonest)):
         return ""
+    if why := deciding.why(fmt, node):
+        return why
     if centre := fmt.criterion.centre:
         return f"It predicts the {centre} of its rows."
     if len(level := node.commonest) > 1:
         each = fmt.count(node.stats.max())
         return f"{joined(level)} tie at {each} each, and the class that comes first in the data wins."
     among = ". Its rows weigh" if fmt.weighing is ROW_WEIGHTS else " among"
-    return f"It predicts the {fmt.weighing.largest} class{among} {fmt.tally(node.stats)}."
+    return (
+        f"It predicts the {fmt.weighing.largest} class{among} {fmt.tally(node.stats)}.{deciding.real_share(fmt, node)}"
+    )

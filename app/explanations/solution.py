@@ -165,7 +165,7 @@ def _setting(fmt: Formatter) -> str:
     algorithm = ALGORITHMS[str(settings.algorithm)].name
     learns = (
         f"({settings.convention} convention) learns {task.target.name} from "
-        f"{fmt.counted(len(task.parts['train']), 'training row')} and {fmt.counted(len(task.attributes), 'attribute')}"
+        f"{fmt.counted(task.parts['train'].n, 'training row')} and {fmt.counted(len(task.attributes), 'attribute')}"
     )
     if settings.ensemble:
         trees = f"Each tree is grown by the rules of {algorithm}."
@@ -186,5 +186,5 @@ def _scores(fmt: Formatter, model: Model) -> list[str]:
         f"{capital(PART_NAMES[part])} {fmt.task.target.measure} is {fmt.figure(model.score(part))}, "
         f"on {fmt.counted(rows, 'row')}."
         for part in SCORED
-        if (rows := len(fmt.task.parts[part]))
+        if (rows := fmt.task.parts[part].n)
     ]

@@ -1,6 +1,7 @@
 """What an ensemble does to a new row: a Program for each member, and one formula for all four methods."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from engine.tree.program import MOST_PROBABILITIES, Program
 from engine.tree_model import TreeModel
 
 MOST_BRANCHES = 10_000_000
+TESTED = "attributes tested"
 
 
 class MemberProgram(NamedTuple):
@@ -31,10 +33,11 @@ class EnsembleProgram:
     """Each class, or the number, has the score (start + the sum of each member's weight times its vote) / divisor.
 
     The first class of `tie_order` whose score is within `tolerance` of the highest is predicted. The probabilities are
-    the scores themselves or, with a `temperature`, softmax(scores / temperature).
+    the scores themselves or, with a `temperature`, softmax(scores / temperature). The task's `rule` may then take class
+    weights out of them, and choose by a cut-off or costs instead.
     """
 
-    tolerance = TIE
+    tolerance, is_sum = TIE, True
 
     def __init__(self, model: Ensemble, job: Job) -> None:
         self.task, self._method, self._members = model.task, model.method, model.predictor.members
@@ -48,6 +51,7 @@ class EnsembleProgram:
         if self.needs_probabilities:
             listed = sum(_probabilities(each.tree) for each in job.through(self._members, "Reading the trees"))
             self._check(listed, MOST_PROBABILITIES, "probabilities")
+        self.depth = max((int(each.tree.nodes["depth"].max()) for each in self._members), default=0)
         self.columns = {at: self.task.attributes[at] for at in model.predictor.attributes_read().tolist()}
 
         weight, sums = sum(member.weight for member in self._members), method.start(1)
@@ -79,6 +83,32 @@ class EnsembleProgram:
 
 def program_of(model: Model, job: Job) -> Program | EnsembleProgram:
     return EnsembleProgram(model, job) if isinstance(model, Ensemble) else Program(model.member(), job)
+
+
+@dataclass(frozen=True)
+class ColumnsRead:
+    """All that a prediction may look at, by name. Only surrogates read the `stand_ins`, so no picture shows them."""
+
+    tested: list[str]
+    stand_ins: list[str]
+
+
+def columns_read(model: Model) -> ColumnsRead:
+    read: list[int] = model.predictor.attributes_read().tolist()
+    unshown = set(read) if model.kind != "rules" else set()
+    for member in model.predictor.members if isinstance(model, Ensemble) else ():
+        if not unshown:
+            break
+        member.known[TESTED] = member.known.get(TESTED) or _tested(member.tree)
+        unshown -= member.known[TESTED]
+    if isinstance(model, TreeModel):
+        unshown -= _tested(model.tree)
+    names = {at: model.task.attributes[at].name for at in read}
+    return ColumnsRead([names[at] for at in read if at not in unshown], [names[at] for at in read if at in unshown])
+
+
+def _tested(tree: Tree) -> set[int]:
+    return set(np.unique(tree.nodes["attribute"][tree.having(State.SPLIT)]).tolist())
 
 
 def _meets(tree: Tree, fallback: int) -> Bools:

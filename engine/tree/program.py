@@ -1,4 +1,4 @@
-"""What a model does to a new row, as flat tables. The Python, SQL and JSON exports are three spellings of this."""
+"""What a model does to a new row, as flat tables. The exports of code are spellings of this."""
 
 import math
 from collections.abc import Iterator
@@ -7,11 +7,13 @@ from itertools import groupby
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.column import Column
 from engine.errors import TooLarge
 from engine.jobs import Job
 from engine.memo import cached_property
 from engine.tree.codes import SHARE, STAY, State
+from engine.tree.deciding import MAJORITY
 from engine.tree_model import TreeModel
 
 Key = str | float
@@ -55,6 +57,7 @@ class Program:
 
     def __init__(self, model: TreeModel, job: Job) -> None:
         self.task, self.model, self._tree = model.task, model, model.tree
+        self._rule = MAJORITY if self.task.settings.ensemble else self.task.rule  # the ensemble applies its own
         self.predictions = [self.task.target.label(value) for value in model.tree.nodes["prediction"].tolist()]
         read: list[int] = model.predictor.attributes_read().tolist()
         self.columns = {attribute: self.task.attributes[attribute] for attribute in read}
@@ -68,27 +71,44 @@ class Program:
             self.splits = dict(job.through(self._splits(order), "Reading the tree"))
             self.answering = [node for node in order if node not in self.splits or STAY in self.splits[node].fallbacks]
         self.blends = any(SHARE in split.fallbacks for split in self.splits.values())
+        self.is_sum = self.blends
+        """Whether a row's answer may be added up from several nodes'."""
+        self.branches = sum(len(test.routes) for split in self.splits.values() for test in split.tests)
+        self.branches += sum(map(len, self.rules.values()))
         self.depth = int(model.tree.nodes["depth"][model.live].max())
 
     @cached_property
     def distributions(self) -> dict[int, dict[int, float]]:
         """At each answering node, the probabilities that are above 0, by class. An empty leaf repeats its parent's."""
-        rows = self._tree.nodes["answer"][self.answering]
-        if np.count_nonzero(self._tree.stats, axis=1)[rows].sum() > MOST_PROBABILITIES:
-            raise TooLarge(f"This code would list over {MOST_PROBABILITIES:,} probabilities. Prune the tree first.")
-        found = {}
-        for node, row in zip(self.answering, rows.tolist(), strict=True):
-            classes = self._tree.stats[row].nonzero()[0]
-            weights = self._tree.stats[row, classes].tolist()
-            total = sum(weights)
-            found[node] = {label: weight / total for label, weight in zip(classes.tolist(), weights, strict=True)}
-        return found
+        return self._shares(self._counts)
+
+    @cached_property
+    def deciding(self) -> dict[int, dict[int, float]]:
+        """What the class of a shared row is blended from: the `distributions`, unless class weights decide."""
+        rule = self._rule
+        return self._shares(self._tree.stats) if rule.is_majority and rule.weights is not None else self.distributions
 
     def probabilities(self, node: int) -> dict[str, float]:
         """For any node, without the cost of making a Node."""
-        weights: list[float] = self._tree.stats[self._tree.nodes["answer"][node]].tolist()
+        weights: list[float] = self._counts[self._tree.nodes["answer"][node]].tolist()
         total = sum(weights)
         return {label: weight / total for label, weight in zip(self.task.classes, weights, strict=True)}
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return self._rule.counts(self._tree.stats)
+
+    def _shares(self, stats: Floats) -> dict[int, dict[int, float]]:
+        rows = self._tree.nodes["answer"][self.answering]
+        if np.count_nonzero(stats, axis=1)[rows].sum() > MOST_PROBABILITIES:
+            raise TooLarge(f"This code would list over {MOST_PROBABILITIES:,} probabilities. Prune the tree first.")
+        found = {}
+        for node, row in zip(self.answering, rows.tolist(), strict=True):
+            classes = stats[row].nonzero()[0]
+            weights = stats[row, classes].tolist()
+            total = sum(weights)
+            found[node] = {label: weight / total for label, weight in zip(classes.tolist(), weights, strict=True)}
+        return found
 
     def _splits(self, ids: list[int]) -> Iterator[tuple[int, Routing]]:
         nodes, shares = self._tree.nodes, self._tree.nodes["share"].tolist()

@@ -22,11 +22,11 @@ def shapes():
     yield "1,500 x 19, 3 classes", *tables.classes(1500, 19, 3, seed=2)
     yield "300 x 40", *tables.classes(300, 40, seed=3)
     yield "2,000 x 10, 7 classes", *tables.classes(2000, 10, 7, seed=4)
-    yield "10,000 x 8", *tables.classes(10_000, 8, seed=5)
-    yield "50,000 x 4", *tables.classes(50_000, 4, seed=6)
+    yield "4,000 x 8", *tables.classes(4000, 8, seed=5)
+    yield "20,000 x 4", *tables.classes(20_000, 4, seed=6)
     x, y = tables.classes(5000, 20, seed=7)
     yield "5,000 x 20, 5 values each", tables.categories(x, 5).astype(float), y
-    for name in ("iris", "wine", "breast_cancer", "digits"):
+    for name in ("iris", "wine", "breast_cancer"):
         x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
         yield f"{name}, {len(x):,} x {x.shape[1]}", x, y
 

@@ -8,6 +8,7 @@ import numpy as np
 from engine.commands import Command
 from engine.jobs import Job
 from engine.optimal.clock import Clock
+from engine.optimal.solution import Solution
 from engine.optimal.solving import problem_at
 from engine.optimal.writing import decide, in_turn, optimum_at, quick_solution, reason_to_stop
 from engine.tree.codes import Reason, State
@@ -59,3 +60,18 @@ def is_proven(model: "TreeModel") -> bool | None:
     live, reasons = model.tree.live(ghosts=True), model.tree.nodes["reason"]
     followed = np.flatnonzero(live & (reasons != Reason.BY_HAND)).tolist()
     return all(model.solutions[node].proven for node in model.solutions.keys() & followed)
+
+
+def solutions_to_repeat(model: "TreeModel") -> tuple[Solution, ...]:
+    """All that growing it again asks for. The splits above one by hand are then given, so each side needs its own."""
+    if not model.solutions:
+        return ()
+    tree, training = model.tree, model.task.training
+    by_hand = np.flatnonzero(tree.live(ghosts=True) & (tree.nodes["reason"] == Reason.BY_HAND)).tolist()
+    beside = {child for node in by_hand for above in tree.path(node)[:-1] for child in tree.children(above)}
+    parts = (
+        Solution(problem=problem_at(tree, training, node).digest, proven=optimum.proven, tree=optimum.subtree)
+        for node in sorted(beside - model.solutions.keys())
+        if (optimum := optimum_at(tree, model.solutions, node))
+    )
+    return *model.solutions.values(), *parts

@@ -23,7 +23,7 @@ from engine.ensembles.ensemble import Ensemble
 from engine.ensembles.gradient_boosting import GradientBoosting, Gradients
 from engine.ensembles.member import Member
 from engine.ensembles.method import Sums
-from engine.ensembles.program import EnsembleProgram, MemberProgram, program_of
+from engine.ensembles.program import ColumnsRead, EnsembleProgram, MemberProgram, columns_read, program_of
 from engine.ensembles.running import running_total
 from engine.ensembles.samples import MemberSample, member_sample
 from engine.ensembles.stages import Rows
@@ -133,7 +133,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "BAGGED", "ENSEMBLE_NAMES", "EnsembleMethod", "Member", "Rows", "Bagging", "AdaBoost", "GradientBoosting",
     "Sums", "Gradients", "rows_at_leaves", "Arrivals",
     "Contributions", "contributions", "MemberSample", "member_sample", "middle_values", "running_total", "TIE",
-    "EnsembleProgram", "MemberProgram", "program_of",
+    "EnsembleProgram", "MemberProgram", "program_of", "ColumnsRead", "columns_read",
     # Growing
     "Branching", "CandidateSplit", "MAX_CLASSES", "MAX_ROWS", "CLASS_TOLERANCE", "centre_of", "impurity",
     "total_impurity", "weight_of", "Criterion", "NO_LIMIT", "Parameters", "Search", "every_split", "Merges",

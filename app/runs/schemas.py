@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from app.runs import join_codes
 from app.runs import service as runs
 from app.runs.settings import RunSettings
-from engine import PARTS, Accuracy, Ensemble, Fit, Input, Model, Reason
+from engine import PARTS, Accuracy, ColumnsRead, Ensemble, Fit, Input, Model, Reason, columns_read
 
 OwnerKey = Annotated[
     str | None,
@@ -81,6 +81,7 @@ class Run(BaseModel):
     leaves: int = Field(examples=[3])
     metrics: BaggedMetrics | Metrics
     notes: list[str]
+    reads: ColumnsRead
     owner_key: OwnerKey = None
 
     @classmethod
@@ -102,5 +103,6 @@ class Run(BaseModel):
             leaves=model.leaves,
             metrics=metrics_of(model),
             notes=notes_of(model),
+            reads=columns_read(model),
             owner_key=owner_key,
         )

@@ -16,6 +16,7 @@ from engine.growth.edits import HandCut, HandMove, Path, cut_at, move_at, plant_
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.model import Model
+from engine.optimal.growing import solutions_to_repeat
 from engine.optimal.solution import Solution
 from engine.pruning.methods import METHODS
 from engine.pruning.path import kept_again
@@ -57,7 +58,7 @@ class Procedure:
         """The model's edits by hand, and only the pruning that these settings ask for."""
         step = next((first for first, command in model.commands.items() if command.pruners), math.inf)
         pruning = tuple(Pruning(step, pruner) for pruner in after_growth(settings))
-        return cls(Edits.of(model.tree), pruning, tuple(model.solutions.values()))
+        return cls(Edits.of(model.tree), pruning, solutions_to_repeat(model))
 
     @classmethod
     def whole(cls, model: TreeModel) -> "Procedure":

@@ -23,7 +23,7 @@ def wilson(right: float, n: float) -> tuple[float, float]:
 
 
 def auc_interval(auc: float, positives: float, negatives: float) -> tuple[float, float]:
-    """Newcombe's (2006, method 5): the true areas from which this one is within Z of Hanley and McNeil's errors.
+    """Newcombe's: the true areas from which this one is within Z standard errors, by Hanley and McNeil's variance.
 
     Like Wilson's, it does not vanish at 0 and 1.
     """

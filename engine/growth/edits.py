@@ -188,7 +188,7 @@ def _mostly_on(path: Path, tree: Tree, training: Training) -> Bools:
         taken = test.apply(values)
         on_path &= taken == branch
         off_path |= (taken != branch) & (taken >= 0)
-    row, leaf, part = arrivals(tree, values, tree.leaves(), training.data.target)
+    row, leaf, part = arrivals(tree, values, tree.leaves(), training.data.target, training.data.size)
     votes = np.bincount(leaf, part * on_path[row] - part * off_path[row], len(nodes))
     lead = leaf_sums(nodes, votes.astype(np.float64))
     within = lead > 0

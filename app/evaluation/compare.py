@@ -1,7 +1,7 @@
 """Compare: several trees on one split, side by side and stepped together. Its result is what is shown at one step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 from zlib import crc32
@@ -78,6 +78,7 @@ class Side:
     choice: str  # what it does at the first difference
     undone: bool  # by pruning, since
     is_best: bool = False
+    is_given: bool = False  # as it stood in a run
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class ComparedTrees:
     where: str
     caveat: str | None
     notes: list[str]
-    is_matched: bool = True
+    is_matched: bool = field(default=True, kw_only=True)
 
 
 def form(view: View, plan: ComparePlan | None) -> Form:
@@ -122,12 +123,15 @@ def compared_trees(view: View, plan: ComparePlan) -> ComparedTrees:
     for number, variant in enumerate(plan.variants, 1):
         _check_criterion(view.task, variant, number)
     runs = runs_chosen(view.app, credentials(view.request).owner, view.run, plan.variants)
-    found = comparison(view.app, model, plan.variants, runs, view.job)
+    titles = {number: _run_title(view, run.row, run.model.is_edited) for number, run in runs.items()}
+    return shown(comparison(view.app, model, plan.variants, view.job, runs), plan, titles)
+
+
+def shown(found: ComparedModels, plan: ComparePlan, of_runs: Mapping[int, str] | None = None) -> ComparedTrees:
+    """`of_runs` has the titles of the trees that were not grown for it."""
     titles = [
-        _run_title(view, runs[at].row, runs[at].model.is_edited)
-        if at in runs
-        else _title(found.finished[at].task.settings, variant, found.edits[at])
-        for at, variant in enumerate(plan.variants)
+        (of_runs or {}).get(at) or _title(model.task.settings, variant, found.edits[at])
+        for at, (model, variant) in enumerate(zip(found.finished, plan.variants, strict=True))
     ]
     step, first = found.last_step if plan.step is None else min(plan.step, found.last_step), found.difference
     best = found.best if step == found.last_step else None
@@ -234,7 +238,7 @@ def _side(found: ComparedModels, number: int, model: TreeModel, title: str, best
     differing = node.id if node and model.live[node.id] else None
     top = top_of(task, model.tree, SKETCH_ENDS, show=[each for each in (current, differing) if each is not None])
     return Side(
-        title=title,
+        title=title + " · not proven" * (finished.proven is False),
         step=model.step,
         done=done,
         leaves=model.leaves,
@@ -248,6 +252,7 @@ def _side(found: ComparedModels, number: int, model: TreeModel, title: str, best
         choice=_step_text(finished.at(first.steps[number]), first.nodes[number]) if first else "",
         undone=bool(first and node and (differing is None or node.step > first.steps[number])),
         is_best=number == best,
+        is_given=found.translations[number] is not None,
     )
 
 

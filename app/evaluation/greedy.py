@@ -6,9 +6,9 @@ from pydantic import Field
 
 from app.errors import Refusal
 from app.evaluation import compare
-from app.evaluation.studies_api import comparison
+from app.evaluation.studies_api import TreeChoice, comparison
 from app.runs.view import View
-from engine import DEEPEST_OPTIMAL, Input, Task, TreeModel, Variant
+from engine import DEEPEST_OPTIMAL, Input, Task, TreeModel
 
 USUAL_DEPTH = 3
 
@@ -41,7 +41,7 @@ def gap(view: View, plan: GreedyPlan) -> Gap:
         "class_weight": own.class_weight,
     }
     variants = [
-        Variant.checked(both | one)
+        TreeChoice.checked(both | one)
         for one in ({"algorithm": "cart"}, {"algorithm": "optimal", "time_limit": own.time_limit})
     ]
     model = TreeModel.planted(view.task) if view.ensemble else view.model

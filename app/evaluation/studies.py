@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from app.errors import NotFound
-from app.evaluation import compare, study_charts
+from app.evaluation import compare, greedy, study_charts
 from app.evaluation.study_results import Kept, Plan, Study, StudyForm, latest_result, run_study
 from app.runs.replies import workbench_reply
 from app.runs.view import RequestedView, View
@@ -66,6 +66,7 @@ INSTABILITY = Study(
     run=study_charts.samples,
     drawn=study_charts.sample_sketches,
 )
+GREEDY = Study("greedy", "Greedy", greedy.GreedyPlan, greedy.Gap, run=greedy.gap, drawn=compare.sketches)
 FOREST = StudyForm("forest", "Forest", ForestPlan)  # its result is a new run
 FAIR_SCORE = replace(FOLDS, key="fair-score", basis=lambda model: model.tree)
 
@@ -84,10 +85,11 @@ class StudiesView:
 def content(view: View) -> StudiesView:
     """The study that the query names, or else the one that was run last."""
     offered: list[StudyForm[Any]] = [FOLDS, CURVE] if view.ensemble else [*STUDIES.values(), FOREST]
+    offered += [] if view.task.regression else [GREEDY]
     chosen = next((study for study in offered if study.key == view.query.get("study")), None)
     kept = latest_result(view, [study for study in ([chosen] if chosen else offered) if isinstance(study, Study)])
     study = kept.study if kept else chosen or offered[0]
-    plan = kept.plan if kept else None
+    plan: Any = kept.plan if kept else greedy.usual_plan(view.task) if study is GREEDY else None
     form = compare.form(view, plan) if study is COMPARE else plan or study.plan()
     return StudiesView(offered, study, form, kept, kept and kept.study.drawn(view, kept.found))
 
@@ -111,7 +113,7 @@ async def start_forest(requested: RequestedView, caller: Caller) -> Response:
 
 @router.post("/studies/{key}")
 async def start_study(requested: RequestedView, key: str) -> Response:
-    if (study := STUDIES.get(key)) is None:
+    if (study := GREEDY if key == GREEDY.key else STUDIES.get(key)) is None:
         raise NotFound("There is no such study. Reload the page.")
     typed = await _typed(requested)
     plan = compare.plan_of(typed) if study is COMPARE else _plan_of(study.plan, typed)

@@ -107,10 +107,10 @@ def runs_chosen(app: Services, caller: str | None, run: Run, choices: Sequence[T
 
 
 def comparison(
-    app: Services, model: Model, choices: Sequence[TreeChoice], runs: Mapping[int, Run], job: Job
+    app: Services, model: Model, choices: Sequence[TreeChoice], job: Job, runs: Mapping[int, Run] | None = None
 ) -> ComparedModels:
     variants: list[Input | Model] = [
-        runs[at].model if at in runs else Variant(**choice.model_dump(exclude_unset=True, exclude={"run"}))
+        runs[at].model if runs and at in runs else Variant(**choice.model_dump(exclude_unset=True, exclude={"run"}))
         for at, choice in enumerate(choices)
     ]
     dataset = RunSettings.of(model.task.settings).dataset
@@ -154,7 +154,7 @@ async def compare(app: App, caller: Caller, wait: WhileConnected, run_id: str, b
     def work(job: Job) -> Comparison:
         run = app.runs.open(caller.owner, run_id)
         others = runs_chosen(app, caller.owner, run, body.variants)
-        found = comparison(app, run.model, body.variants, others, job)
+        found = comparison(app, run.model, body.variants, job, others)
         variants = [
             Compared(
                 settings=RunSettings.of(model.task.settings),

@@ -202,7 +202,7 @@ def _in_force(task: Task, changes: dict[str, Any]) -> Settings:
         raise Refusal("Compare is for single trees. Start a run of the ensemble with the same seed, for the same rows.")
     dropped: set[str] = set()
     if _starts_afresh(changes):
-        dropped = Variant.model_fields.keys() - {"order"}
+        dropped = Variant.model_fields.keys() - ({"order"} if changes.get("algorithm") != "optimal" else set())
     elif changes.keys() & {"pruning", "cp", "ccp_alpha", "cross_validation"}:  # the old strengths would not fit
         dropped = set(Strength.model_fields)
     asked = task.settings.checked(task.settings.model_dump(exclude=dropped) | changes)

@@ -61,7 +61,7 @@ class MemberRow(BaseModel):
 
     number: int = Field(description="As in GET /rows.")
     actual: str | float
-    drawn: int = Field(description="How often it is in the member's sample.")
+    drawn: int | float = Field(union_mode="left_to_right", description="How often it is in the member's sample.")
     prediction: str | float | None = Field(None, description="The member's own: in gradient boosting, a leaf's value.")
     weight_before: float | None = Field(None, description="In AdaBoost.")
     weight_after: float | None = None

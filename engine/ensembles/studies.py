@@ -112,6 +112,8 @@ def instability(model: Model, plan: InstabilityPlan, job: Job) -> Instability:
 def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
     """Unpruned trees, grown by the run's rules. None is kept."""
     single, task, size, drawn = model.single("The forest study"), model.task, plan.trees, plan.drawn(model.task)
+    if task.settings.is_optimal:
+        raise Refusal("A forest needs many quick trees, and the optimal tree is one long search. Start a run of CART.")
     method = _bagging(task, size, drawn)
     out_of_bag, validation = _Tally(method, task.parts["train"]), _Tally(method, task.parts["validation"])
     curve, leaves = [], 0

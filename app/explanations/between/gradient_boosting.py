@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.explanations import deciding
 from app.explanations.arithmetic.expressions import (
     MOST_TARGETS,
     NOISE,
@@ -28,7 +29,7 @@ from app.explanations.between.steps import MOST_TREES, Column, Steps, Working
 from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import capital
 from app.explanations.tables import MOST_CLASSES
-from engine import Floats, GradientBoosting, Gradients, Member, Sums, cached_property
+from engine import Floats, GradientBoosting, Gradients, Member, Sums, cached_property, middle_values
 
 MOST_SCORES = 6  # classes that get a column each
 LARGEST_POWER = 12  # past this, a row's highest score is taken from them all before exp
@@ -61,12 +62,14 @@ class GradientBoostingSteps(Steps):
             columns.append(self.column("p(1 − p)", predicted[rows] * (1 - predicted[rows]), fmt.figure))
         blocks = [*([] if self.round else self._initial()), *self._residual()]
         counts, caption = self.method.counts(self.number), "What the tree learns from"
-        if is_sample := not counts.all():
-            drawn = np.flatnonzero(counts)
-            columns.append(Column("Drawn", np.where(counts[rows], "yes", "no").tolist(), f"{len(drawn):,}"))
+        if is_sample := (counts < self.data.sizes).any():
+            cells, drawn = np.where(counts[rows], "yes", "no").tolist(), self.named(np.flatnonzero(counts))
+            if self.task.weight_name:
+                cells, drawn = list(map(fmt.count, counts[rows])), fmt.counted(counts.sum(), "row")
+            columns.append(Column("Drawn", cells, fmt.count(counts.sum())))
             caption += ": the shaded rows"
             blocks.append(
-                f"Its subsample is {self.named(drawn)} of the {len(counts):,}, drawn for this round without "
+                f"Its subsample is {drawn} of the {fmt.count(self.data.n)}, drawn for this round without "
                 "replacement. Only they shape the tree and its leaves, but every row is updated."
             )
         return Working(self._aim(), blocks, [self.table(caption, columns, counts[rows] > 0 if is_sample else None)])
@@ -91,7 +94,7 @@ class GradientBoostingSteps(Steps):
         if not self.task.regression:
             label = int(self.data.target[rows[0]]) if self._has_many else self._column
             blocks.append(self._probability(after, label, f"Its probability of {self.label(label)}"))
-            p = self.method.probabilities(after)
+            p = self.method.shares(after)
             own = p[np.arange(len(rows)), self.data.target[rows].astype(np.int64)]
             columns.append(
                 self.column("p(own)" if self._has_many else "p", own if self._has_many else p[:, label], fmt.figure)
@@ -110,9 +113,10 @@ class GradientBoostingSteps(Steps):
         rate, start = self.member.weight, self.method.initial[self._column]
         what = "score for a class" if self._has_many else self._score_name.lower()
         sentence = f"For a row's {what}, take the start and add {fmt.given(rate)} times the sum of its leaves' values"
-        sentence += " in that class's trees. The highest score wins." if self._has_many else "."
-        if len(self.task.classes) == 2:
-            sentence += f" From 0 up, the answer is {self._class}."
+        sentence += " in that class's trees." if self._has_many else "."
+        if self.task.classes and self.task.rule.is_majority:
+            sentence += " The highest score wins." if self._has_many else f" From 0 up, the answer is {self._class}."
+        sentence += deciding.of_ensemble(fmt)
         blocks, columns = list[Block](), list[Column]()
         if len(trees := self.trees[per_round - 1 :: per_round]) <= MOST_TREES:
             values = [self.answers(tree) for tree in trees]
@@ -126,12 +130,14 @@ class GradientBoostingSteps(Steps):
         elif per_round <= MOST_SCORES:
             columns = [self.column(f"F({self.label(at)})", after.scores[:, at]) for at in self.method.columns]
         if not self.task.regression:
-            p = self.method.probabilities(after)
+            p, answers = self.method.probabilities(after), self.method.predicted(after)
             head, shown = (
-                ("answer", p.max(axis=1)) if self._has_many else (self.label(self._column), p[:, self._column])
+                ("answer", p[np.arange(len(p)), answers.astype(np.int64)])
+                if self._has_many
+                else (self.label(self._column), p[:, self._column])
             )
             columns.append(self.column(f"P({head})", shown, fmt.figure))
-            columns.append(self.column("Answer", self.method.predicted(after), self.label))
+            columns.append(self.column("Answer", answers, self.label))
         return Working(sentence, blocks, [self.table("All the trees together", columns)])
 
     @cached_property
@@ -196,14 +202,16 @@ class GradientBoostingSteps(Steps):
         if self.task.settings.initial_prediction is not None:
             return [Equation(name, None, start, "The first prediction is the one in the settings")]
         if self.method.is_absolute:
-            low, high = np.partition(y, middle := [(len(y) - 1) // 2, len(y) // 2])[middle]
+            low, high = middle_values(y, self.data.sizes)
             working = Fraction(plus(count(low), count(high)), count(2)) if low != high else None
             return [Equation(name, working, start, "The first prediction is the median")]
         if self.task.regression:
-            added = total(map(count, y)) if len(y) <= MOST_TARGETS else plain(y.sum())
-            return [Equation(name, times(share(1, len(y)), added), start, "The first prediction is the mean")]
-        weight, by = self.task.training.weight, ", by their class weights" * self.has_class_weights
-        sizes = np.bincount(y.astype(np.int64), weight if len(weight) else None, len(self.task.classes))
+            pairs = zip(y, self.data.sizes, strict=True)
+            terms = (count(each) if size == 1 else times(count(size), count(each)) for each, size in pairs)
+            added = total(terms) if len(y) <= MOST_TARGETS else plain(self.data.total(y))
+            return [Equation(name, times(share(1, self.data.n), added), start, "The first prediction is the mean")]
+        by = ", by their class weights" * self.has_class_weights
+        sizes = np.bincount(y.astype(np.int64), self._weights, len(self.task.classes))
         if len(sizes) < 2 or not sizes.all():
             return [Equation(name, None, start, "Every row starts from the logarithms of the classes' shares")]
         if not self._has_many:
@@ -233,7 +241,7 @@ class GradientBoostingSteps(Steps):
 
     def _probability(self, sums: Sums, label: int, caption: str) -> Equation:
         """Of the first listed row."""
-        scores, p = sums.scores[0], figure(self.method.probabilities(sums)[0, label])
+        scores, p = sums.scores[0], figure(self.method.shares(sums)[0, label])
         if len(scores) == 2:
             return Equation(Name("p"), Fraction(ONE, plus(ONE, Call("exp", plain(-scores[label])))), p, caption)
         caption += ": the softmax of its scores"
@@ -251,25 +259,32 @@ class GradientBoostingSteps(Steps):
     def _all_classes(self, after: Sums) -> Grid:
         """The first listed row's scores, which all move now."""
         fmt, old, new = self.fmt, self.before.scores[self.rows[0]], after.scores[0]
-        p, labels = self.method.probabilities(after)[0], self.method.columns[:MOST_CLASSES]
+        p, labels = self.method.shares(after)[0], self.method.columns[:MOST_CLASSES]
         values = (new - old) / self.member.weight
         lines = [[self.label(at), *map(fmt.plain, (old[at], values[at], new[at])), fmt.figure(p[at])] for at in labels]
         some = f"the first {len(labels)} classes" if len(labels) < len(p) else "every class"
         return Grid(f"The round moves its score for {some}", ["Class", "Before", "Leaf value", "After", "p"], lines)
 
+    @cached_property
+    def _weights(self) -> Floats:
+        """Each training row's frequency times its class weight."""
+        return self.data.sizes * (self.task.training.weight if self.has_class_weights else 1)
+
     def _losses(self, sums: Sums) -> Floats:
-        """Of each training row, times its class weight."""
-        y, scores, weight = self.data.target, sums.scores, self.task.training.weight
+        """Of each training row, times its weight."""
+        y, scores = self.data.target, sums.scores
         if self.task.regression:
-            return abs(self._settled(y - scores[:, 0])) ** (1 if self.method.is_absolute else 2)
+            return abs(self._settled(y - scores[:, 0])) ** (1 if self.method.is_absolute else 2) * self._weights
         own = scores[np.arange(len(y)), y.astype(np.int64)]
-        losses: Floats = (np.logaddexp.reduce(scores, axis=1) - own) * (weight if len(weight) else 1)
+        losses: Floats = (np.logaddexp.reduce(scores, axis=1) - own) * self._weights
         return losses
 
     def _loss(self, after: Sums, losses: Floats) -> list[Block]:
         """The first listed row's, and what all of them come to."""
-        row, name, weight = self.rows[0], self._loss_name, self.task.training.weight
-        y, loss, rows = self.data.target[row], float(losses.sum()), weight.sum() if len(weight) else len(losses)
+        row, name, weight = self.rows[0], self._loss_name, self._weights
+        y, loss, rows = self.data.target[row], float(losses.sum()), float(weight.sum())
+        by = [*filter(None, [self.task.weight_name]), *["class weight"] * self.has_class_weights]
+        factors = [count(weight[row])] * bool(by)
         working: Expression | None
         if self.task.regression:
             error = minus(count(y), plain(after.scores[0, 0]))
@@ -277,16 +292,16 @@ class GradientBoostingSteps(Steps):
                 Call("abs", error) if self.method.is_absolute else squared(error),
                 f"{self._row}'s {name}",
             )
+            working = times(*factors, working) if factors else working
         else:
             p, caption = (
-                self.method.probabilities(after)[0, int(y)],
+                self.method.shares(after)[0, int(y)],
                 f"{self._row}'s {name}, from the probability of its own class",
             )
-            factors = [count(weight[row])] if len(weight) else []
             working = total([times(*factors, Call("ln", figure(p)))], -1) if p else None
-            caption += " and its class weight" * bool(factors)
+        caption += f", times its {' and its '.join(by)}" * bool(by)
         own = Equation(Name("Loss"), working, plain(losses[row]), caption)
         if self.task.regression and not self.method.is_absolute:
-            return [own, self.score("", loss, len(losses), "Over all the training rows")]
+            return [own, self.score("", loss, rows, "Over all the training rows")]
         mean = Fraction(summed(loss, rows), count(rows))
         return [own, Equation(Name("Mean"), mean, plain(loss / rows), "Over all the training rows")]

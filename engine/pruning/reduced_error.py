@@ -69,14 +69,14 @@ def validation_errors(model: "TreeModel") -> ValidationErrors:
     return ValidationErrors(*tallies.T)
 
 
-def prices(training: Training) -> Floats:
+def prices(training: Training, costs: Floats | None) -> Floats:
     """What each answer counts for, like `Task.costs`: that which the nodes' own answers keep lowest.
 
     It is the cost, or else for a mistake the true class's weight. Empty if every mistake counts 1.
     """
     rule, weight, classes = training.rule, np.append(training.class_weight, 1)[:, None], training.data.n_classes
-    if rule.costs is not None:
-        return rule.costs * (weight if rule.weights is None else 1)
+    if costs is not None:
+        return costs * (weight if rule.weights is None else 1)
     return (1 - np.eye(classes + 1, classes)) * weight if (weight != 1).any() else np.zeros((0, 0))
 
 
@@ -120,7 +120,7 @@ def _tallies(tree: Tree, training: Training, held: Matrix) -> Floats:
 def _prepare(tree: Tree, training: Training, held: Matrix) -> tuple[Scene, Walk]:
     n, width = len(tree.nodes), max(held.n_classes, 1)
     room = tree.nodes["state"] == State.SPLIT, np.empty(n, np.int64), np.empty((n, width)), np.empty(width)
-    nodes, rule, price = tree.nodes.copy(), training.rule.without_cutoff, prices(training)
+    nodes, rule, price = tree.nodes.copy(), training.rule.without_cutoff, prices(training, training.rule.costs)
     if rule is not training.rule:
         nodes["prediction"] = rule.predictions(tree.stats)[nodes["answer"]]
     grain = CLASS_TOLERANCE * least_step(price) * held.sizes.min(initial=1)

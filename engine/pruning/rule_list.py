@@ -20,6 +20,7 @@ from engine.memo import cached_property
 from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
 from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, Kept, PruningMethod
 from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
+from engine.pruning.reduced_error import prices
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
 from engine.tree.routing import NONE, branch_met, size_of
@@ -177,8 +178,8 @@ class RuleList:
 def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
     """Rule by rule, drop the condition whose loss most improves the rule's estimate, for as long as one does.
 
-    A drop that would make the whole list err more on the judge's rows is passed over. Under a cut-off or costs, it is
-    one that would make it dearer, or the common class's rules would take back what the decision rule gave away.
+    A drop that would make the whole list err more on the judge's rows is passed over. Errors count by their class
+    weights, costs or cut-off here, or the common class's rules would take back what those gave to the rare one.
     A step's `node` is the rule's leaf and `other` the node whose condition goes.
     """
     judge = judge_of_rules(context.task)
@@ -189,9 +190,9 @@ def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
             f"{MOST_CHECKS:,} conditions times rows. Prune the tree first, then its rules."
         )
     first = rules.first_match(data.attributes)
-    costs = context.task.training.rule.choice.costs
-    prices = np.vstack((costs, np.ones(len(costs)))) if len(costs) else costs
-    holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), rules.answers(first), prices)
+    costs = context.task.rule.choice.costs
+    priced = prices(context.task.training, np.vstack((costs, np.ones(len(costs)))) if len(costs) else None)
+    holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), rules.answers(first), priced)
     depth, answers = tree.nodes["depth"][rules.leaves].max(), tree.nodes["prediction"]
     fails, misses = np.zeros((depth, len(data)), np.bool_), np.zeros(len(data), np.int32)
     held: list[int] = [-1] * depth  # the node whose condition each level of `fails` is about

@@ -114,7 +114,7 @@ class Rule:
 class RulePredictor:
     """The first rule whose clauses a row meets answers for it, and `default` if none does.
 
-    A row ends at the leaf that its rule came from, whose training rows give the probabilities, or else at the root.
+    A row ends at the leaf that its rule came from, or else at the root.
     """
 
     kind: ClassVar[ModelKind] = "rules"
@@ -125,7 +125,7 @@ class RulePredictor:
         self.start, self.is_pruned, self.kept, self.dropped = found.start, found.is_pruned, found.kept, found.dropped
         self.covers = found.covers
         self.default = task.target.label(tree.nodes[0]["prediction"])
-        self.nbytes = tree.nodes.nbytes  # about what the list's arrays come to
+        self.nbytes = tree.nodes.nbytes + tree.stats.nbytes * found.is_pruned  # about what the list's arrays come to
 
     @property
     def leaves(self) -> list[int]:
@@ -180,10 +180,29 @@ class RulePredictor:
         nodes = self._tree.nodes
         return np.unique(nodes["attribute"][nodes["parent"][self.conditions]]).astype(np.int64)
 
+    @cached_property
+    def stats(self) -> Floats:
+        """By node id: what probabilities come from. A pruned rule's are the training rows that it answers for.
+
+        It keeps its leaf's if there are none, or if they would give another answer: a prediction always follows from
+        its probabilities.
+        """
+        nodes, training = self._tree.nodes, self._task.training
+        stats: Floats = self._tree.stats[nodes["answer"]]
+        data, rule = training.data, training.rule
+        if not self.is_pruned or not data.n_classes:
+            return stats
+        own, reached = np.zeros_like(stats), self._list.first_match(data.attributes).clip(min=0)
+        np.add.at(own, (reached, data.target.astype(np.int64)), data.sizes)
+        own *= training.class_weight
+        fits = own.any(axis=1) & (rule.predictions(own) == nodes["prediction"])
+        stats[fits] = own[fits]
+        return stats
+
     def predict(self, values: Floats, probabilities: bool = False) -> Predictions:
         reached, nodes = self._list.first_match(values).clip(min=0), self._tree.nodes
-        stats = self._tree.stats[nodes["answer"][reached], : len(self._task.classes) * probabilities]
-        shares = self._task.training.rule.probabilities(stats) if probabilities else stats
+        is_wanted = probabilities and self._task.classes
+        shares = self._task.rule.probabilities(self.stats[reached]) if is_wanted else np.zeros((len(reached), 0))
         return Predictions(nodes["prediction"][reached], reached.astype(np.int32), shares)
 
     def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:

@@ -112,9 +112,24 @@ def test_pruners_keep_a_split_that_saves_cost_though_not_errors(method):
     assert costly.predict({"x": ["a", "b"]}) == ["no", "yes"]
 
 
-@pytest.mark.parametrize("pruning", ["none", "rules"])
-def test_class_weights_leave_the_real_shares_and_the_heaviest_class(pruning):
-    model = planted_at_random(4, 300, gaps=0, class_weight={"0": 3.3, "1": 0.7}, min_leaf=7, pruning=pruning).finish()
+@pytest.mark.parametrize("validation", [0, 0.3])
+def test_a_pruned_rule_gives_the_real_shares_of_the_rows_that_it_answers_for(validation):
+    settings = {"class_weight": "balanced", "pruning": "rules", "validation": validation}
+    model = planted_at_random(4, 300, 2, min_leaf=3, **settings).finish()
+    data = model.task.parts["train"]
+    _, nodes, shares = model.route(data.attributes, True)
+    assert model.kind == "rules"
+    for node, value, share in {
+        *zip(nodes.tolist(), model.predicted("train").tolist(), shares[:, 1].tolist(), strict=True)
+    }:
+        rows = np.bincount(data.target[nodes == node].astype(int), minlength=2)
+        agrees = (rows * model.task.training.class_weight).argmax() == value
+        assert share == (rows[1] / rows.sum() if agrees else model.node(node).probabilities[model.task.classes[1]])
+    assert model.measure("train", "auc") >= 0.5
+
+
+def test_class_weights_leave_the_real_shares_and_the_heaviest_class():
+    model = planted_at_random(4, 300, gaps=0, class_weight={"0": 3.3, "1": 0.7}, min_leaf=7).finish()
     data = model.task.parts["train"]
     for node in model.walk():
         rows = np.bincount(data.target[node.rows()[0]].astype(int), minlength=3)

@@ -112,7 +112,10 @@ def replay(client, run_id, states, rows):
             found = ok(client.post(f"{url}/predict", json={"rows": rows, "using": using}))
             if run["settings"]["class_weight"] and run["settings"]["convention"] == "textbook":
                 weigh(found["predictions"], class_weights(client, url))
-            assert_holds(found["predictions"], recorded["predictions"], f"{at}: predictions of the {using}")
+            due = recorded["predictions"]
+            if using == "rules" and state["rules"]["pruned"]:  # the release gave a widened rule its leaf's shares
+                due = [without(each, "probabilities") for each in due]
+            assert_holds(found["predictions"], due, f"{at}: predictions of the {using}")
 
 
 def open_saved(client, content):

@@ -1,12 +1,24 @@
 """Bands by hand, and moving a threshold with its subtree."""
 
 from datetime import date
+from itertools import product
 
 import numpy as np
 import pytest
 
 import engine
-from engine import FoldPlan, Job, Override, Refusal, cross_validation, repeated, typed_override, verify_events
+from engine import (
+    Damaged,
+    FoldPlan,
+    Job,
+    Override,
+    Refusal,
+    TreeModel,
+    cross_validation,
+    repeated,
+    typed_override,
+    verify_events,
+)
 from engine.evaluation.procedure import procedure_of
 from engine.tree.codes import State
 from engine.tree.events import event_of
@@ -166,3 +178,16 @@ def test_a_typed_list_keeps_the_subtree_only_of_the_same_split():
     model = engine.start(people(), max_depth=2).finish()
     typed = [typed_override(model.task, model.splitter_at(0), 0, text) for text in ("50", "18, 35")]
     assert [each.keep_subtree for each in typed] == [True, False]
+
+
+def test_a_forged_move_is_refused():
+    model = engine.start(people(), max_depth=3).split_at(0, bands(40)).finish().split_at(0, bands(22, keep=True))
+    first, forged = model.tree.steps["records_end"][-2], 0
+    fields = "n", "id", "parent", "depth", "stats", "answer", "attribute", "first_child", "n_children", "first_route"
+    for at, name in product(range(first, len(model.tree.records)), (*fields, "missing", "reason")):
+        tree = model.tree.copy()
+        tree.records[name][at] += 2
+        with pytest.raises(Damaged):
+            verify_events([event_of(TreeModel(model.task, tree, model.commands, True))], model.task, Job())
+        forged += 1
+    assert forged > 50

@@ -23,7 +23,7 @@ def shapes():
     yield "300 x 40", *tables.classes(300, 40, seed=3)
     yield "2,000 x 10, 7 classes", *tables.classes(2000, 10, 7, seed=4)
     yield "4,000 x 8", *tables.classes(4000, 8, seed=5)
-    yield "20,000 x 4", *tables.classes(20_000, 4, seed=6)
+    yield "6,000 x 4", *tables.classes(6000, 4, seed=6)
     x, y = tables.classes(5000, 20, seed=7)
     yield "5,000 x 20, 5 values each", tables.categories(x, 5).astype(float), y
     for name in ("iris", "wine", "breast_cancer"):

@@ -8,8 +8,9 @@ import numpy as np
 from engine.commands import Command
 from engine.jobs import Job
 from engine.optimal.clock import Clock
+from engine.optimal.problem import Problem
 from engine.optimal.solution import Solution
-from engine.optimal.solving import problem_at
+from engine.optimal.solving import Solver
 from engine.optimal.writing import decide, in_turn, optimum_at, quick_solution, reason_to_stop
 from engine.tree.codes import Reason, State
 
@@ -24,8 +25,8 @@ def grown(model: "TreeModel", count: int, job: Job, under: int | None) -> "TreeM
         for node in islice(in_turn(tree, training, under), max(count, 0)):
             command, solutions = Command("grow", under), model.solutions
             if needs_search(model, node):
-                problem = problem_at(tree, training, node)
-                solution = known.get(problem.digest) or problem.solved(clock)
+                problem = Problem(tree, training, node)
+                solution = known.get(problem.digest) or Solver(problem, clock).solved()
                 command, solutions = Command("solve", node, solution=solution), {node: solution}
             decide(tree, training, node, optimum_at(tree, solutions, node))
             model = model.after(command, tree.copy())
@@ -47,7 +48,7 @@ def foreseen(model: "TreeModel", node: int) -> "TreeModel | None":
     if not needs_search(model, node):
         return grown(model, 1, Job(), node)
     tree, training = model.tree, model.task.training
-    if model.known and problem_at(tree, training, node).digest in {each.problem for each in model.known}:
+    if model.known and Problem(tree, training, node).digest in {each.problem for each in model.known}:
         return grown(model, 1, Job(), node)
     solution = model.remembered(("quick solution", node), lambda: quick_solution(tree, training, node))
     return grown(model.knowing([solution]), 1, Job(), node) if solution else None
@@ -70,7 +71,7 @@ def solutions_to_repeat(model: "TreeModel") -> tuple[Solution, ...]:
     by_hand = np.flatnonzero(tree.live(ghosts=True) & (tree.nodes["reason"] == Reason.BY_HAND)).tolist()
     beside = {child for node in by_hand for above in tree.path(node)[:-1] for child in tree.children(above)}
     parts = (
-        Solution(problem=problem_at(tree, training, node).digest, proven=optimum.proven, tree=optimum.subtree)
+        Solution(problem=Problem(tree, training, node).digest, proven=optimum.proven, tree=optimum.subtree)
         for node in sorted(beside - model.solutions.keys())
         if (optimum := optimum_at(tree, model.solutions, node))
     )

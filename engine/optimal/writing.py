@@ -12,8 +12,9 @@ from engine.growth.splitter import Splitter
 from engine.growth.training import Training
 from engine.jobs import Job
 from engine.optimal.clock import Clock
+from engine.optimal.problem import Problem
 from engine.optimal.solution import Optimum, Solution
-from engine.optimal.solving import problem_at
+from engine.optimal.solving import Solver
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree, new_steps
 
@@ -64,10 +65,10 @@ def decide(tree: Tree, training: Training, node: int, optimum: Optimum | None) -
 
 def quick_solution(tree: Tree, training: Training, node: int) -> Solution | None:
     """For searches that nobody has asked for: None unless it takes but a moment."""
-    if reason_to_stop(tree, training, node) or not (problem := problem_at(tree, training, node)).is_quick:
+    if reason_to_stop(tree, training, node) or not (problem := Problem(tree, training, node)).is_quick:
         return None
     with Clock(math.inf, Job()) as clock:
-        return problem.solved(clock)
+        return Solver(problem, clock).solved()
 
 
 def grow_quickly(tree: Tree, training: Training) -> Iterator[object]:

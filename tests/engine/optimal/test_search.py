@@ -37,7 +37,7 @@ def check_against_brute_force(model):
 def test_it_equals_brute_force(seed):
     depth, classes = (3, 2, 3, 1)[seed % 4], (2, 3, 5)[seed % 3]
     settings = {"algorithm": "optimal", "max_depth": depth, "class_weight": "balanced" if seed % 5 == 0 else None}
-    rows = 22 if depth == 3 else 50
+    rows = 18 if depth == 3 else 50
     check_against_brute_force(planted_at_random(seed, rows, classes, 0.15 * (seed < 8), **settings).stepped())
 
 

@@ -5,7 +5,7 @@ import pytest
 import engine
 from engine import Job, Override, Pruner, Refusal, Stopped, event_of, model_of, repeated, verify_events
 from engine.commands import Command
-from engine.optimal.solving import Problem
+from engine.optimal.solving import Solver
 from tests.engine.models import planted, planted_at_random, shape
 
 
@@ -22,8 +22,8 @@ class StopsAt(Job):
 
 @pytest.fixture
 def searches(monkeypatch):
-    made, solved = [], Problem.solved
-    monkeypatch.setattr(Problem, "solved", lambda problem, clock: made.append(problem) or solved(problem, clock))
+    made, solved = [], Solver.solved
+    monkeypatch.setattr(Solver, "solved", lambda solver: made.append(solver) or solved(solver))
     return made
 
 
@@ -82,6 +82,13 @@ def test_the_nodes_under_a_split_by_hand_are_solved_afresh():
     assert model.stepped(node=second).node(first).is_open
     finished = reopened(model.stepped())
     assert (finished.losses("train")[-1], finished.leaves, finished.proven) == (20, 8, True)
+
+
+def test_repeating_an_edited_tree_searches_for_nothing(searches):
+    model = stopped(optimal(max_depth=4), 40, 100)
+    edited = model.split_at(model.node(0).children[0], Override(attribute="grade")).stepped()
+    searches.clear()
+    assert (shape(repeated(edited, model.task, Job())), searches) == (shape(edited), [])
 
 
 def test_looking_at_a_node_starts_only_a_quick_search(searches):

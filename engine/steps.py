@@ -9,8 +9,8 @@ from engine.growth.moving import MOVED
 from engine.growth.overrides import Override, trial
 from engine.growth.splitter import Splitter
 from engine.memo import cached_property
+from engine.optimal.problem import Problem
 from engine.optimal.solution import Optimum
-from engine.optimal.solving import problem_at
 from engine.optimal.writing import Solutions, optimum_at, reason_to_stop
 from engine.pruning.methods import named_figures
 from engine.tree.codes import Action, Reason, State
@@ -66,7 +66,7 @@ class Step:
         tree, training = self.result.tree, self._task.training
         if not self._task.settings.is_optimal or reason_to_stop(tree, training, self.node):
             return None
-        return problem_at(tree, training, self.node).greedy().errors
+        return Problem(tree, training, self.node).greedy().errors
 
     def trial(self, override: Override) -> CandidateSplit:
         """What another split would do in its place."""

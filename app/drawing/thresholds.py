@@ -80,11 +80,12 @@ def threshold_chart(thresholds: Thresholds, candidate: CandidateSplit, size: Siz
 
 
 def _widths(thresholds: Thresholds, rows: Ints, usual: int) -> Ints:
-    """In an ensemble, a dot's area goes with its row's repeats or its weight in AdaBoost."""
+    """A dot's area goes with its row's frequency, its repeats in a sample, or its weight in AdaBoost."""
     task = thresholds.fmt.task
-    if not task.settings.ensemble or task.residuals_of:
+    is_member = task.settings.ensemble and not task.residuals_of
+    if not is_member and not task.weight_name:
         return np.full(len(rows), usual)
-    weights = thresholds.splitter.weights
+    weights = thresholds.splitter.weights if is_member else thresholds.splitter.rows.size
     widths: Ints = (usual * np.sqrt(weights[rows] / weights.mean())).clip(THINNEST, WIDEST).round().astype(np.int64)
     return widths
 

@@ -19,7 +19,19 @@ from app.lessons.pages import stage_shown
 from app.runs.selection import row_name, shows_test
 from app.runs.view import View
 from app.web.templating import templates
-from app.workbench import auto, changes, complexity, gains, layout, members, outline, rules, selection, trying
+from app.workbench import (
+    auto,
+    changes,
+    complexity,
+    gains,
+    good_tree,
+    layout,
+    members,
+    outline,
+    rules,
+    selection,
+    trying,
+)
 from app.workbench.extensions import Features, Tab
 from engine import sampling_notes
 
@@ -29,6 +41,7 @@ API = [
     "app.runs.api",
     "app.runs.nodes_api",
     "app.runs.members_api",
+    "app.workbench.good_tree_api",
     "app.workbench.pruning_api",
     "app.workbench.rules_api",
     "app.evaluation.api",
@@ -44,6 +57,7 @@ PAGES = [
     "app.datasets.preview",
     "app.workbench.library",
     "app.workbench.home",
+    "app.workbench.good_tree",
     "app.workbench.pages",
     "app.workbench.settings",
     "app.workbench.explaining",
@@ -112,6 +126,7 @@ HEADER_BUTTONS = [
 BANNERS = [
     "classroom/banner.html",
     "workbench/edited_banner.html",
+    "workbench/good_tree_banner.html",
     "workbench/rules_banner.html",
     "workbench/unproven_banner.html",
     "evaluation/optimism.html",
@@ -136,6 +151,7 @@ templates.globals |= {
     "rounds_text": rounds_text,
     "row_name": row_name,
     "sampling_notes": sampling_notes,
+    "search_of": good_tree.search_of,
     "selection_bar": selection.bar,
     "separators": upload.SEPARATORS,
     "shows_test": shows_test,

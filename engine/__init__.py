@@ -85,7 +85,7 @@ from engine.model import Model
 from engine.optimal.orders import FEW_LABELS
 from engine.optimal.solution import Subtree
 from engine.predictors import ModelKind, Using
-from engine.pruning.auto import TrialSetting, tuning
+from engine.pruning.choosing import good_tree
 from engine.pruning.methods import METHODS, Method
 from engine.pruning.path import ComplexityPath, Risk
 from engine.pruning.pessimistic import PRUNING_SLACK, Confidence
@@ -94,6 +94,9 @@ from engine.pruning.reduced_error import validation_errors
 from engine.pruning.review import is_pruned_by_settings, nearest_kept, review, review_by_settings
 from engine.pruning.rule_list import Judge, RuleList, judge_of_rules
 from engine.pruning.rules import Clause, Paths, Rule, both
+from engine.pruning.smoothing import smoothing_at
+from engine.pruning.trials import Trial, TrialSetting
+from engine.pruning.tuning import Tuning, tuning
 from engine.resolver import Resolver
 from engine.settings import BAGGED, DEEPEST_OPTIMAL, LIFTED, MetricName, Settings
 from engine.starting import planted, planted_on, start
@@ -144,7 +147,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "TrialSetting", "tuning", "METHODS", "Method", "ComplexityPath", "Risk", "Confidence", "PRUNING_SLACK", "Pruner",
     "validation_errors", "Judge", "RuleList", "judge_of_rules", "Clause", "Paths", "Rule",
     "both", "nearest_kept", "review", "review_by_settings",
-    "is_pruned_by_settings", "FROM_PATH",
+    "is_pruned_by_settings", "FROM_PATH", "good_tree", "smoothing_at", "Trial", "Tuning",
     # Evaluating
     "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
     "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",

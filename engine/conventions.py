@@ -50,6 +50,15 @@ def _leaves(count: int, s: "Resolver") -> int:
     return min(count * s.rows(s.min_leaf), LARGEST_SIZE)
 
 
+def rate_rows(training_rows: float) -> int:
+    """The smallest leaf whose rate of a class is worth ranking by: 20 rows, or a hundredth of a small table."""
+    return max(min(int(training_rows) // 100, 20), 1)
+
+
+CART_DEFAULTS = {
+    "missing": "surrogate",
+    "min_leaf": lambda s: rate_rows(s.training_rows) if s.pruning == "auto" and s.metric == "auc" else 1,
+}
 TWO_LEAVES = {"min_split": lambda s: _leaves(2, s)}
 C45_DEFAULTS = TWO_LEAVES | {"missing": "fractional", "pruning": "pessimistic"}
 RPART_DEFAULTS = {
@@ -84,9 +93,7 @@ RECIPES: dict[tuple[Algorithm, Convention], Recipe] = {  # an algorithm's first 
         ("gain_ratio",), (), C45_DEFAULTS | {"min_leaf": 2}, C45 | J48 | {"threshold": Threshold.SEEN_VALUE}
     ),
     ("c45", "textbook"): Recipe(("gain_ratio", "entropy"), (), C45_DEFAULTS, C45),
-    ("cart", "textbook"): Recipe(
-        ("gini", "entropy", "error"), ("variance", "absolute_error"), {"missing": "surrogate"}
-    ),
+    ("cart", "textbook"): Recipe(("gini", "entropy", "error"), ("variance", "absolute_error"), CART_DEFAULTS),
     ("cart", "rpart"): Recipe(("gini", "entropy"), ("variance",), RPART_DEFAULTS, RPART),
     ("cart", "sklearn"): Recipe(("gini", "entropy"), ("variance", "absolute_error"), {"missing": "own_branch"}),
     ("chaid", "textbook"): Recipe(("chi_square",), ("variance",), CHAID_DEFAULTS, CHAID),

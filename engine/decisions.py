@@ -123,7 +123,7 @@ class Decision(BaseModel):
     node: int
     step: int | None = Field(description="Null at an undecided node, where this is what growth would do.")
     member: int | None = Field(None, description="In an ensemble, whose tree the node is in.")
-    action: Literal["split", "leaf", "prune", "raise", "drop", "start", "join", "keep"]
+    action: Literal["split", "leaf", "prune", "raise", "drop", "start", "join", "keep", "smooth"]
     reason: str = Field(examples=["best", "pure"])
     attribute: str | None
     n: float

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from app.explanations import deciding, drops
+from app.explanations import deciding, drops, smoothing
 from app.explanations.arithmetic import pruning as formulas
 from app.explanations.arithmetic.expressions import MOST_TERMS, Name, count, figure, small
 from app.explanations.blocks import Block, Topic
@@ -17,12 +17,14 @@ from engine import (
     PRUNING_SLACK,
     Action,
     Confidence,
+    Criterion,
     Floats,
     Node,
     Reason,
     Step,
     TreeModel,
     node_at,
+    total_impurity,
     weight_of,
 )
 
@@ -41,6 +43,8 @@ class Wording(NamedTuple):
 
 def said(fmt: Formatter, step: Step) -> tuple[str, str]:
     """A headline and a sentence."""
+    if step.action == Action.SMOOTH:
+        return smoothing.said(fmt, step)
     node, wording = step.result, _wording(step)
     why = wording.why(fmt, step) if wording else _why_by_hand(step)
     match step.action:
@@ -51,12 +55,14 @@ def said(fmt: Formatter, step: Step) -> tuple[str, str]:
         case Action.RAISE:
             return f"Raise the split on {node.attribute}", why
     answer = deciding.why(fmt, node).replace("It", "The leaf", 1) or f"The leaf predicts {fmt.answer(node.value)}."
-    return f"Prune the split on {node.attribute}", f"{why} {answer}"
+    return f"Prune the split on {node.attribute}", f"{why} {answer} {smoothing.remark(fmt, node)}".rstrip()
 
 
 def arithmetic(fmt: Formatter, step: Step) -> list[Block]:
+    if step.action == Action.SMOOTH:
+        return smoothing.arithmetic(fmt, step)
     blocks = wording.arithmetic(fmt, step) if (wording := _wording(step)) else []
-    return [*filter(None, _counting(fmt, step.reason)), *blocks] if blocks else []
+    return [*filter(None, _counting(fmt, step.reason)), *blocks] if blocks and not _is_by_entropy(step) else blocks
 
 
 def _counting(fmt: Formatter, reason: Reason) -> list[str]:
@@ -78,7 +84,7 @@ def _staked(node: Node) -> Floats:
 
 
 def topics(fmt: Formatter, step: Step) -> dict[str, Topic]:
-    return wording.topics(fmt, step) if (wording := _wording(step)) else {}
+    return (wording.topics(fmt, step) if (wording := _wording(step)) else {}) | smoothing.topics(fmt, step.result)
 
 
 def _wording(step: Step) -> Wording | None:
@@ -248,7 +254,7 @@ def _link_strength(fmt: Formatter, step: Step) -> list[Block]:
         weight = whole if math.isclose(errors, figures["leaf_risk"] * whole, rel_tol=1e-9) else weight
     risk = "the summed error of the leaves" if fmt.task.regression else "the number of wrong rows"
     if not math.isclose(errors, figures["leaf_risk"] * weight, rel_tol=1e-9):
-        risk = f"each leaf's rows times its {fmt.impurity_name}"
+        risk = f"each leaf's rows times its {'entropy' if _is_by_entropy(step) else fmt.impurity_name}"
     blocks: list[Block] = [
         f"Risk is {risk}, divided by the {fmt.count(weight)} training rows:",
         formulas.risk("leaf", figures["leaf_risk"], weight),
@@ -260,6 +266,15 @@ def _link_strength(fmt: Formatter, step: Step) -> list[Block]:
     if figures.get("cp", 0) > 0 and not figures["chosen"]:
         blocks.append(formulas.strength_limit(figures["limit"], figures["cp"], weight))
     return blocks
+
+
+def _is_by_entropy(step: Step) -> bool:
+    """Auto's weakest links are, whatever grew the tree."""
+    node = step.result
+    if step.reason != Reason.COST_COMPLEXITY or node.task.regression:
+        return False
+    risk = step.figures["leaf_risk"] * node_at(node.task, node.tree, 0).stats.sum()
+    return math.isclose(total_impurity(node.stats, int(Criterion.ENTROPY)), risk)
 
 
 # Tidy, Auto's limits and collapse

@@ -21,6 +21,7 @@ STEPS = {
     Action.RAISE: "Raised a branch to take over {rows}",
     Action.RESTORE: "Restored a subtree of {rows}",
     Action.DROP: "Dropped a condition from a rule",
+    Action.SMOOTH: "Smoothed every node's answer towards its parent's",
 }
 RESIDUE = 1e-9
 MOST_CLASSES = 4  # named in a node's description

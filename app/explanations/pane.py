@@ -68,7 +68,7 @@ class Pane:
     def step(self) -> Step:
         """At an undecided node, what growth would do."""
         model = self.view.tree
-        if self.view.follows and (latest := model.step_at(model.step)).action == Action.DROP:
+        if self.view.follows and (latest := model.step_at(model.step)).action in (Action.DROP, Action.SMOOTH):
             return latest
         return model.step_of(self.node.id)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations import cuts, deciding, optimal, outputs
+from app.explanations import cuts, deciding, optimal, outputs, smoothing
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
 from app.explanations.reasons import after_search, no_split, stop, undrawn
@@ -228,6 +228,8 @@ def _answer(fmt: Formatter, step: Step) -> str:
     node = step.result
     if fmt.task.residuals_of and node.n:
         return outputs.said(fmt, step)
+    if smoothed := smoothing.remark(fmt, node):
+        return f"{smoothed} {deciding.why(fmt, node)}".rstrip()
     if not node.n or (step.reason == Reason.PURE and (fmt.task.regression or node.prediction in node.commonest)):
         return ""
     if why := deciding.why(fmt, node):

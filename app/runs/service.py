@@ -65,6 +65,10 @@ class Runs:
         self._viewer_budget = viewers.ViewerBudget()
 
     def create(self, owner: str, asked: RunSettings) -> Run:
+        return self.add(owner, self._datasets.get(owner, asked.dataset).name, self.planted(owner, asked))
+
+    def planted(self, owner: str, asked: RunSettings) -> Model:
+        """What a new run starts from. Nothing is stored."""
         described = self._datasets.get(owner, asked.dataset)
         example, table = described.example, self._datasets.table(described)
         is_undivided = asked.validation is None and not asked.validation_dataset and asked.hold_out_by is None
@@ -76,7 +80,7 @@ class Runs:
             self._datasets.check_files(owner, settings)
             task = self._task(settings, roles)
             task.check_files()
-            return self.add(owner, described.name, planted_on(task))
+            return planted_on(task)
 
     def add(
         self,

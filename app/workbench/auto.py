@@ -7,11 +7,11 @@ import numpy as np
 from app.drawing.charts import Frame, Note, extent
 from app.drawing.ticks import NumberAxis, log_axis
 from app.explanations.choices import LABELS
-from app.explanations.scores import error_name, errors_of, score_text
+from app.explanations.metrics import METRICS
 from app.runs.view import View
-from app.web.figures import short
+from app.web.figures import plural, short
 from app.web.sizes import Size
-from engine import tuning
+from engine import Trial, Tuning, tuning
 
 USUAL = Size(369, 183)
 
@@ -19,21 +19,22 @@ USUAL = Size(369, 183)
 class Tried(NamedTuple):
     text: str
     leaves: int
-    error: str
+    score: str
+    auc: str  # if it decides
+    is_close: bool
 
 
 class Trials(NamedTuple):
-    tried: list[Tried]  # the chosen one first, then by error
-    measure: str
-    folds: int
-    repeats: int
-    first_confidence: float | None
+    found: Tuning
+    tried: list[Tried]  # the chosen one first, then the others that are close to the best, then the rest
+    best: Tried
+    close: int
+    standard_error: str  # of the best
+    title: str  # of the metric
     size: Size
     frame: Frame
     dots: str
     chosen: list[Note]
-    tied: int  # for the least error
-    smallest: int  # of those, with the fewest leaves
 
 
 class Outcome(NamedTuple):
@@ -45,7 +46,7 @@ def outcome(view: View) -> Outcome | None:
     """For the banner, once all its cuts are made."""
     if (found := tuning(view.task, view.tree.tree, view.job)) is None:
         return None
-    return Outcome(int(found.leaves[found.chosen]), view.tree.leaves_grown)
+    return Outcome(int(found.standings.leaves[found.chosen]), view.tree.leaves_grown)
 
 
 def content(view: View) -> Trials | None:
@@ -53,26 +54,41 @@ def content(view: View) -> Trials | None:
     task, size = view.task, view.size("auto", USUAL)
     if view.tree.is_growing or (found := tuning(task, view.tree.tree, view.job)) is None:
         return None
-    errors, logs = errors_of(task, found.estimates.error), np.log(found.leaves)
+    metric, leaves, scores, spread, auc, _ = standings = found.standings
+    words, logs, is_close = METRICS[metric], np.log(leaves), standings.is_close
     tried = [
-        Tried(f"{LABELS[name]} {short(value)}", int(leaves), score_text(task, error))
-        for (name, value), leaves, error in zip(found.trials, found.leaves, errors, strict=True)
+        Tried(
+            _text(trial),
+            int(leaves[at]),
+            words.text(scores[at]),
+            "" if auc is None else METRICS["auc"].text(auc[at]),
+            bool(is_close[at]),
+        )
+        for at, trial in enumerate(found.trials)
     ]
-    low, high = extent(errors, pad=0.1)
-    up = NumberAxis(max(low, 0), high, title=error_name(task), percent=not task.regression)
-    frame = Frame.fit(size, log_axis(*extent(logs), "leaves"), up)
-    x, y = frame.x(logs[found.chosen]), frame.y(errors[found.chosen])
-    tied = np.isclose(errors, errors[found.chosen], rtol=1e-12, atol=0)
+    is_weighted = metric == "accuracy" and task.settings.class_weight and task.costs is None
+    title = "Weighted accuracy" if is_weighted else words.title
+    low, high = extent(scores, pad=0.1)
+    low = low if metric == "cost" else max(low, 0)
+    frame = Frame.fit(
+        size, log_axis(*extent(logs), "leaves"), NumberAxis(low, high, title=title, percent="accuracy" in metric)
+    )
     return Trials(
-        [tried[at] for at in found.ranking],
-        error_name(task),
-        found.folds,
-        found.repeats,
-        found.first_confidence,
+        found,
+        [tried[at] for at in standings.ranking],
+        tried[standings.best],
+        int(is_close.sum()),
+        words.text(spread[standings.best]),
+        title,
         size,
         frame,
-        frame.marks(logs, errors, "h0"),
-        frame.notes([(x, y, "Best")]),
-        int(tied.sum()),
-        int((found.leaves[tied] == found.leaves[found.chosen]).sum()),
+        frame.marks(logs, scores, "h0"),
+        frame.notes([(frame.x(logs[found.chosen]), frame.y(scores[found.chosen]), "Chosen")]),
     )
+
+
+def _text(trial: Trial) -> str:
+    setting, value, smoothing = trial
+    if setting != "max_leaves":
+        return f"{LABELS[setting]} {short(value)}"
+    return f"Up to {plural(value, 'leaf', 'leaves')}" + f", m = {short(smoothing)}" * bool(smoothing)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from app.runs.schemas import Revised, Run
 from app.runs.services import App
 from app.web import Caller, WhileConnected
-from engine import ComplexityPath, Job, Risk, TrialSetting, tuning, validation_errors
+from engine import ComplexityPath, Job, MetricName, Risk, TrialSetting, tuning, validation_errors
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["Pruning"])
 
@@ -15,7 +15,9 @@ ERROR = "The share of wrong rows, by any class weights, or the mean squared erro
 
 class Gain(BaseModel):
     node: int
-    rows: int = Field(description="Validation rows that reach it, whole or in part.")
+    rows: int | float = Field(
+        union_mode="left_to_right", description="Validation rows that reach it, whole or in part."
+    )
     subtree_errors: float = Field(description="Wrong rows among them, or the sum of squared errors.")
     leaf_errors: float = Field(description="The same if it were pruned.")
     gain: float = Field(description="Their difference. Below 0, pruning it would do harm.")
@@ -85,15 +87,21 @@ class KeepRequest(Revised):
 class Trial(BaseModel):
     setting: TrialSetting
     value: float
+    smoothing: float = Field(description="Each node answers as if it had so many more rows, with its parent's answer.")
     leaves: int = Field(description="That it leaves of the tree that the settings grow.")
     cross_validated: float = Field(description=ERROR)
     standard_error: float
+    score: float = Field(description="Cross-validated, by `metric`.")
+    score_standard_error: float
+    auc: float | None = Field(description="If it decides among trials that accuracy cannot tell apart.")
 
 
 class Trials(BaseModel):
     trials: list[Trial] = Field(description="None if there are too few rows to cross-validate.")
     chosen: int | None
     repeats: int = Field(description="Of 10-fold cross-validation.")
+    metric: MetricName = Field(description="The run's or, if too few folds can be measured by that, accuracy.")
+    leaf_price: float = Field(description="Trials within a standard error of the best are charged this for each leaf.")
 
 
 @router.get("/prune/gains")
@@ -138,12 +146,20 @@ async def get_trials(app: App, caller: Caller, wait: WhileConnected, run_id: str
     def tried(job: Job) -> Trials:
         model = app.runs.open(caller.owner, run_id).model.single("Pruning")
         if (found := tuning(model.task, model.tree, job)) is None:
-            return Trials(trials=[], chosen=None, repeats=0)
-        rows = zip(found.trials, found.leaves, *found.estimates, strict=True)
+            return Trials(trials=[], chosen=None, repeats=0, metric=model.task.metric, leaf_price=0)
+        metric, leaves, score, spread, auc, price = found.standings
         trials = [
-            Trial(setting=setting, value=value, leaves=leaves, cross_validated=error, standard_error=spread)
-            for (setting, value), leaves, error, spread in rows
+            Trial(
+                **trial._asdict(),
+                leaves=leaves[at],
+                cross_validated=found.estimates.error[at],
+                standard_error=found.estimates.standard_error[at],
+                score=score[at],
+                score_standard_error=spread[at],
+                auc=None if auc is None else auc[at],
+            )
+            for at, trial in enumerate(found.trials)
         ]
-        return Trials(trials=trials, chosen=found.chosen, repeats=found.repeats)
+        return Trials(trials=trials, chosen=found.chosen, repeats=found.repeats, metric=metric, leaf_price=price)
 
     return await wait(tried)

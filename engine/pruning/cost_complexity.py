@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.task import Task
 from engine.growth.edits import hand_splits
+from engine.growth.parameters import Parameters
 from engine.jobs import Job
 from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
 from engine.pruning.folds import FOLDS, Estimates, Fold, costs, grown_folds
@@ -31,11 +32,11 @@ def cut_weakest_links(tree: Tree, context: Context) -> Iterator[Cuts]:
     yield first_cuts(trees.links, trees.cuts[chosen])
 
 
-def links_kept(task: Task, tree: Tree, strength: "Strength", nodes: Ints) -> Kept:
+def links_kept(task: Task, tree: Tree, strength: "Strength", nodes: Ints, params: Parameters | None = None) -> Kept:
     """Beside a cut's figures is the `limit` up to which links are cut, which is `cp` times the root's risk, or else
     was given as it is, or else was `chosen` by cross-validation."""
     impurity = by_impurity(task, strength)
-    risk, below, leaves, weight = subtree_risks(tree, task.training.params, impurity, task.training.stakes)
+    risk, below, leaves, weight = subtree_risks(tree, params or task.training.params, impurity, task.training.stakes)
     limit = _least_alpha(task, strength, impurity, risk[0] / weight)
     if chosen := _cross_validates(strength):
         latest = tree.steps[np.flatnonzero(tree.steps["reason"] != Reason.COST_COMPLEXITY)[-1] + 1 :]

@@ -15,6 +15,7 @@ from engine.growth.impurity import impurity
 from engine.growth.nodes import plant, risk_measure
 from engine.growth.training import Training
 from engine.jobs import Job
+from engine.optimal.writing import grow_quickly
 from engine.pruning.nested import ERRORS, NORM
 from engine.tree.log import Tree
 
@@ -44,14 +45,14 @@ def grown_folds(task: Task, splits: tuple[Split, ...], job: Job, repeats: int = 
             inner = training.on(data.resized(rest))
             if least_risk and (risk := _root_risk(inner)):  # rpart keeps alpha, not cp
                 inner = training.on(inner.data, params._replace(cp=least_risk / risk))
-            tree = grown(inner, splits, job, (repeat + number / FOLDS) / repeats)
+            tree = grown(task, inner, splits, job, (repeat + number / FOLDS) / repeats)
             yield Fold(tree, inner, data.resized(held))
 
 
-def grown(training: Training, splits: tuple[Split, ...], job: Job, share: float) -> Tree:
+def grown(task: Task, training: Training, splits: tuple[Split, ...], job: Job, share: float) -> Tree:
     """`share` is how much of the cross-validation is done."""
     tree = plant_with(splits, training)
-    for _ in grow(tree, training):
+    for _ in (grow_quickly if task.settings.is_optimal else grow)(tree, training):
         job.report("Cross-validating", share)
     return tree
 

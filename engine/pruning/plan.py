@@ -29,9 +29,9 @@ REASONS = max(Reason) + 1
 
 
 def after_growth(settings: Settings) -> Pruners:
-    """What the settings say follows growth. C4.5 collapses even an unpruned tree."""
+    """What the settings say follows growth. C4.5 collapses even an unpruned tree, but Auto decides that itself."""
     strength = {name: getattr(settings, name) for name in Strength.model_fields}
-    first = (Pruner(method="collapse"),) if settings.algorithm == "c45" else ()
+    first = (Pruner(method="collapse"),) if settings.algorithm == "c45" and settings.pruning != "auto" else ()
     return first if settings.pruning == "none" else (*first, Pruner(method=settings.pruning, **strength))
 
 

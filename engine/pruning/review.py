@@ -70,5 +70,5 @@ def _cut_to_come(tree: Tree, pruned: Tree, node: int) -> int | None:
     """The first of the further steps that changes the node or removes it."""
     path, steps = tree.path(node), pruned.steps[tree.step + 1 :]
     moves_up = (steps["action"] == Action.RAISE) & np.isin(steps["other"], path[:-1])
-    found = np.flatnonzero(np.isin(steps["node"], path) & ~moves_up)
+    found = np.flatnonzero(np.isin(steps["node"], path) & ~moves_up & (steps["action"] != Action.SMOOTH))
     return tree.step + 1 + int(found[0]) if len(found) else None

@@ -63,9 +63,13 @@ class NestedTrees(NamedTuple):
 
     def scores(self, tree: Tree, data: Matrix, cost: Floats, rule: DecisionRule = MAJORITY) -> Floats:
         """See `score_stages`."""
+        return score_stages(tree, self.cut_at(tree), len(self.cuts), data, cost, rule)
+
+    def cut_at(self, tree: Tree) -> Ints:
+        """By node: the first of the trees in which it is cut."""
         cut_at = np.full(len(tree.nodes), len(self.cuts))
         cut_at[self.links.nodes] = np.searchsorted(self.cuts, np.arange(len(self.links.nodes)), "right")
-        return score_stages(tree, cut_at, len(self.cuts), data, cost, rule)
+        return cut_at
 
     def typical_alpha(self, rpart: bool) -> Floats:
         """The geometric middle of the strengths that give each tree."""

@@ -18,6 +18,7 @@ from engine.data.task import Task
 from engine.errors import TooLarge
 from engine.growth.moving import COUNTED, MOVED, UNSPLIT
 from engine.jobs import Job
+from engine.pruning.smoothing import SMOOTHING, predictions_from, smoothed
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
 from engine.tree.events import Tail, require
 from engine.tree.log import NODE, STEP
@@ -35,6 +36,7 @@ REASONS = {
     Action.RAISE: {Reason.PESSIMISTIC},
     Action.RESTORE: {Reason.BY_HAND},
     Action.DROP: {Reason.RULES},
+    Action.SMOOTH: {Reason.AUTO},
 }
 DETACHED = -1
 CHANGES_PER_RECORD = 40  # replacing a subtree is a small step that changes many nodes
@@ -107,6 +109,8 @@ class Replay:
                 self._split(step, self._node(step.node))
             case Action.RAISE:
                 self._raise(step, self._node(step.node))
+            case Action.SMOOTH:
+                self._smooth(step)
             case Action.DROP:
                 self._adds(0, 0, 0)
                 self._node(step.other)
@@ -216,6 +220,22 @@ class Replay:
                     (self._rows[position + index], position + index, self._routes[source], position + first)
                 )
                 first += node.n_children
+
+    def _smooth(self, step: Any) -> None:
+        """Every node in the tree gets a row of stats to answer from, which is worked out again."""
+        live, m, training = [self._node(0)], step.figures[SMOOTHING], self._task.training
+        for node in live:
+            require(len(live) <= self._added[0], "a step writes too little")
+            live += map(self._node, _children(node) if node.state == State.SPLIT else ())
+        live.sort(key=lambda node: node.id)
+        self._adds(len(live), len(live), 0)
+        require(step.node == 0 and 0 <= m < math.inf, "a step has no figures")
+        was, given = [self._latest[node.id] for node in live], self.stats[self._positions[1] :][: len(live)]
+        with np.errstate(all="ignore"):  # the nodes' own counts are yet to be judged
+            rows = smoothed(self.records.take(was), self.stats[self.counted[self._rows[was]]], m, training)
+            require(np.allclose(given, rows, rtol=1e-9, atol=0), "a smoothed answer is wrong")
+        for index, (node, prediction) in enumerate(zip(live, predictions_from(given, training), strict=True)):
+            self._write(index, node._replace(answer=self._ends[1] + index, prediction=prediction), like=was[index])
 
     def _check_tests(self, split: Any) -> None:
         task, count = self._task, split.n_children

@@ -10,8 +10,8 @@ from engine.data.task import Task
 from engine.ensembles.studies import ForestPlan, forest
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
 from engine.jobs import Job
-from engine.pruning.auto import tuning
 from engine.pruning.plan import Pruner
+from engine.pruning.tuning import tuning
 from tests.app.models import grown, planted
 from tests.engine.evaluation.samples import as_csv, coin_tosses
 

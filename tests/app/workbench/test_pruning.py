@@ -184,4 +184,4 @@ def test_trials_that_tie_are_counted(client):
     url, _ = finished(client, "golf", algorithm="c45", pruning="auto")
     text = client.get(f"{url.removeprefix('/api')}/tabs/auto?method=auto").text
     assert "13 of these 17 trials tie" in text
-    assert "The one with the fewest leaves is chosen, and of the 7 such, the first tried." in text
+    assert "The first with the fewest leaves is chosen." in text

@@ -16,8 +16,8 @@ from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, 
 from engine.growth.overrides import Override
 from engine.jobs import Job
 from engine.memo import Memo
-from engine.pruning.auto import tuning
 from engine.pruning.plan import Pruner
+from engine.pruning.tuning import tuning
 from engine.tree.codes import State
 from engine.tree.events import event_of, model_of
 from engine.tree.listing import nodes_of

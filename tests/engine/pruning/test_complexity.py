@@ -6,12 +6,13 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.data.matrix import row_losses
 from engine.jobs import Job
-from engine.pruning.auto import trial_cuts, tuning
+from engine.pruning.auto import trial_cuts
 from engine.pruning.cost_complexity import first_cuts
 from engine.pruning.cuts import make_cuts
 from engine.pruning.folds import costs, grown_folds
 from engine.pruning.path import kept_again
 from engine.pruning.plan import Pruner
+from engine.pruning.tuning import tuning
 from engine.pruning.weakest_links import weakest_links
 from engine.tree.codes import Reason, State
 from engine.tree.routing import predict
@@ -177,15 +178,17 @@ def test_autos_trials_are_what_they_would_do(settings):
     start = planted_at_random(6, rows=50, pruning="auto", **settings)
     training, found = start.task.training, tuning(start.task, start.tree, Job())
     folds = list(grown_folds(start.task, (), Job(), found.repeats))
-    assert {trial.setting for trial in found.trials} >= {"cp", "max_depth", "min_split"}
+    settings = {"max_leaves"} if start.task.regression else {"confidence", "cp", "max_depth", "min_split"}
+    assert {trial.setting for trial in found.trials} == settings
     for index in {*range(0, len(found.trials), 3), found.chosen}:
         each = []
         for fold in folds:
             make_cuts(tree := fold.tree.copy(), trial_cuts(tree, fold.training, found.trials[index]), Job())
             each += losses(tree, fold.held, costs(training)).tolist()
         assert found.estimates.error[index] == pytest.approx(np.mean(each))
-    assert found.estimates.error[found.chosen] == pytest.approx(found.estimates.error.min())
-    assert start.stepped().leaves == found.leaves[found.chosen]
+    assert found.estimates.error[found.standings.best] == pytest.approx(found.estimates.error.min())
+    assert found.chosen == found.standings.best or start.task.regression
+    assert start.stepped().leaves == found.standings.leaves[found.chosen]
 
 
 def test_auto_beats_the_full_tree_on_rows_it_never_saw():

@@ -1,0 +1,78 @@
+"""From a table to a good tree in one click or one request, and how its smoothing is explained."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from app.explanations import cuts
+from app.explanations.formatter import Formatter
+from app.explanations.sentences import verdict
+from engine import Action
+from tests.app.explanations.test_arithmetic import PLACES, worked_out
+from tests.browsing import assert_accessible
+from tests.clients import finished, ok, upload
+from tests.engine.models import grown, planted_at_random, random_table
+from tests.engine.pruning.test_auto import with_smoothing
+
+TABLE = random_table(1, 400, classes=2)[0].replace(",0\n", ",no\n").replace(",1\n", ",yes\n").rpartition("\n")[0]
+
+
+def test_one_request_gives_a_finished_run(client):
+    dataset = upload(client, TABLE)["id"]
+    found = ok(client.post("/api/runs/auto", json={"dataset": dataset, "metric": "log_loss"}), 201)
+    run, url = found["run"], f"/api/runs/{found['run']['id']}"
+    tried = {each["algorithm"]: each for each in found["tried"]}
+    assert (list(tried), found["metric"], run["done"]) == (["cart", "c45", "chaid"], "log_loss", True)
+    trials = ok(client.get(f"{url}/prune/auto"))
+    chosen, own = trials["trials"][trials["chosen"]], tried[run["settings"]["algorithm"]]
+    assert (chosen["leaves"], chosen["score"]) == (run["leaves"], own["score"])
+    assert chosen["smoothing"] > 0
+    assert client.post(f"{url}/prune", json={"method": "auto"}).json()["step"] == run["step"]
+    page = url.removeprefix("/api")
+    assert "Smooth the answers" in client.get(f"{page}/solution").text + client.get(f"{page}?method=auto").text
+
+
+@pytest.mark.parametrize(
+    ("asked", "status"), [({"dataset": "nothing"}, 404), ({"dataset": "iris", "pruning": "rules"}, 422)]
+)
+def test_a_search_that_is_refused_leaves_no_run(client, asked, status):
+    assert client.post("/api/runs/auto", json=asked).status_code == status
+    assert "Iris" not in client.get("/api/runs").text
+
+
+def test_one_click_from_the_preview(page):
+    dataset = page.request.post(
+        "/api/datasets", multipart={"file": {"name": "t.csv", "mimeType": "text/csv", "buffer": TABLE.encode()}}
+    )
+    page.goto(f"/data/{dataset.json()['id']}")
+    page.click("#start-good-tree")
+    expect(page.locator("#good-tree")).to_contain_text("tried CART, C4.5 and CHAID by accuracy, and chose")
+    expect(page.locator("#algorithms tbody tr")).to_have_count(3)
+    expect(page.locator("#score")).not_to_contain_text("optimistic")
+    assert_accessible(page)
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "auc", "f1", "log_loss", "cost"])
+def test_the_trials_are_shown_by_the_metric(client, metric):
+    url, _ = finished(client, "golf", pruning="auto", metric=metric)
+    text = client.get(f"{url.removeprefix('/api')}/tabs/auto").text
+    assert "Up to 1 leaf" in text
+    assert metric.split("_")[0] in text.lower()
+
+
+@pytest.mark.parametrize("settings", [{"classes": 2, "class_weight": "balanced"}, {"algorithm": "c45"}, {"classes": 0}])
+def test_the_arithmetic_of_smoothing_gives_each_nodes_answer(settings):
+    model = with_smoothing(planted_at_random(1, max_depth=3, **settings).stepped(), 5)
+    fmt, task, last = Formatter(model.task, PLACES), model.task, model.step_at(model.step)
+    assert (last.action, verdict(fmt, last).headline) == (Action.SMOOTH, "Smooth the answers")
+    assert worked_out(cuts.arithmetic(fmt, last))
+    for node in (node for node in model.walk() if node.id and node.n):
+        [shown] = worked_out(cuts.topics(fmt, step := model.step_of(node.id))["smoothing"].blocks()).values()
+        label = node.prediction if task.positive is None else task.classes[task.positive]
+        assert np.isclose(shown, node.value if task.regression else node.probabilities[label], atol=1e-6)
+        assert node.is_split or "is smoothed" in " ".join(verdict(fmt, step))
+
+
+def test_autos_weakest_links_are_said_to_go_by_entropy():
+    model = grown("noisy", pruning="auto", metric="log_loss")
+    assert "times its entropy" in cuts.arithmetic(Formatter(model.task), model.step_at(model.last_grown + 1))[0]

@@ -10,7 +10,7 @@ from app.explanations.arithmetic.impurity import impurity_of
 from app.explanations.between.pane import Between
 from app.explanations.blocks import Block, Topic
 from app.explanations.candidates import CandidateTable, Row
-from app.explanations.formatter import Formatter, capital
+from app.explanations.formatter import Formatter, capital, joined
 from app.explanations.nodes import path_text
 from app.explanations.prose import Prose
 from app.explanations.rates import rate_sentence
@@ -27,6 +27,7 @@ from engine import Action, CandidateSplit, Column, Node, Override, Reason, Step,
 
 STAGE, THRESHOLDS_PAGE = "node_stage", "node_thresholds"
 TALL_WINDOW = 650  # by the height of the tree's frame, which stands beside the view
+MOST_CUTS = 6  # that name a trial
 FEW_CLASSES = 3  # more need a taller chart
 
 
@@ -214,9 +215,10 @@ class Pane:
 
     @property
     def trial_name(self) -> str:
-        split = self.candidate.branching
-        is_cut = split and split.numeric and (split.threshold is not None or (self.override and self.override.cuts))
-        return f"{self.column.name} {self.fmt.test(split)}" if split and is_cut else self.column.name
+        split, name = self.candidate.branching, self.column.name
+        if self.override and self.override.cuts[1:]:  # as they were told apart
+            return f"{name} at {joined(map(str, self.override.cuts), MOST_CUTS)}"
+        return f"{name} {self.fmt.test(split)}" if split and split.threshold is not None else name
 
     @property
     def regrouping(self) -> Regrouping:

@@ -10,6 +10,7 @@ from pydantic import Field
 from engine.arrays import Bools, Ints
 from engine.data.task import Task
 from engine.errors import Refusal
+from engine.growth.moving import MOVED
 from engine.jobs import Job
 from engine.pruning.cuts import Context, make_cuts
 from engine.pruning.methods import METHODS, Method
@@ -39,7 +40,8 @@ def is_due(tree: Tree, pruners: Pruners) -> bool:
     """Whether pruning is still to follow growth. It runs once, and not against a person's later edits."""
     if not pruners or len(tree.having(State.OPEN)):
         return False
-    since = tree.steps[tree.last_grown + 1 :]
+    steps = tree.steps  # a moved threshold keeps the pruning under it, so it is no new growth
+    since = steps[np.flatnonzero((steps["action"] <= int(Action.LEAF)) & (steps["other"] != MOVED))[-1] + 1 :]
     own = _among(since["reason"], _reasons(pruners))
     return bool(own[-1] if own.any() else not (since["action"] == int(Action.RESTORE)).any())
 

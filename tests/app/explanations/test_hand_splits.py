@@ -40,7 +40,7 @@ def test_a_comma_parts_thresholds_unless_it_belongs_to_one(table, text, expected
 def test_bands_are_tried_and_applied(client):
     run, query = run_page(client, "iris", finish=True), {"node": 0, "node_attribute": 2, "node_cut": "2, 4, 5"}
     page = client.get(run, params=query).text
-    assert "≤ 2 | &gt; 2, ≤ 4 | &gt; 4, ≤ 5 | &gt; 5" in page.replace("\xa0", " ")
+    assert "at 2, 4 and 5." in page
     assert (page.count('class="band-end"'), "The subtree stays" in page) == (3, False)
     client.post(f"{run}/nodes/0/split", params=query)
     assert ok(client.get(f"/api{run}"))["leaves"] == 4

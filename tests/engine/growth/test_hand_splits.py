@@ -163,6 +163,13 @@ def test_a_move_during_growth_is_repeated(steps):
         assert shape(repeated(each, model.task, Job())) == shape(each)
 
 
+def test_a_pruned_tree_is_not_pruned_again_after_a_move():
+    model = engine.start(people(), pruning="reduced_error").split_at(0, bands(40)).finish()
+    moved = [model.split_at(0, bands(age, keep=True)) for age in (15, 25, 65, 80)]
+    assert all(each.is_done() for each in moved)
+    assert any(list(each.prune("reduced_error")) for each in moved)  # unless that is asked for
+
+
 def test_a_member_is_moved_and_joins_again():
     model = engine.start(people(), ensemble="gradient_boosting", trees=2, l2=1)
     model = model.edited(lambda tree: tree.split_at(0, bands(40))).completed(1)

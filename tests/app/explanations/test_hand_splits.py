@@ -1,9 +1,11 @@
 """Thresholds as people type them, and what the page says of a moved one."""
 
 import pytest
+from playwright.sync_api import expect
 
 from engine import typed_override
 from tests.app.models import planted
+from tests.browsing import assert_accessible, open_run
 from tests.clients import ok, run_page
 
 PLAIN, COMMAS = "x,y\n0.5,a\n90,b\n400,a\n", "x;y\n0,5;a\n90,25;b\n400,5;a\n"
@@ -71,3 +73,18 @@ def test_the_page_keeps_the_subtree_unless_told_and_the_api_only_if_told(client)
     for more, leaves in (({}, 3), ({"keep_subtree": True}, moved["leaves"])):
         ok(client.post(f"{api}/undo"))
         assert ok(client.post(f"{api}/nodes/2/split", json=body | more))["leaves"] == leaves
+
+
+def test_a_threshold_is_moved_by_keyboard(page):
+    api = open_run(page, "iris", finish=True, validation=0)
+    page.goto(f"{api.removeprefix('/api')}?node=2")
+    page.fill("#cut", "1.65")
+    page.press("#cut", "Enter")
+    expect(page.locator("#afresh")).to_be_visible()
+    assert_accessible(page)
+    page.press("#apply", "Enter")
+    expect(page.locator("#sentence")).to_contain_text("moved by hand")
+    page.click("a[href*='/settings']")
+    page.select_option("#set-hold_out_by", "0")
+    expect(page.locator("#kind-0")).to_have_value("ignore")
+    assert_accessible(page)

@@ -170,6 +170,21 @@ def test_a_pruned_tree_is_not_pruned_again_after_a_move():
     assert any(list(each.prune("reduced_error")) for each in moved)  # unless that is asked for
 
 
+def test_weights_are_moved_as_repeated_rows():
+    data, counts = people(), np.arange(300) % 4
+    tables = data | {"n": counts}, {name: column.repeat(counts) for name, column in data.items()}
+    weighted, copied = (
+        engine.start(table, "y", validation=0, max_depth=4, missing="fractional", columns=columns)
+        .split_at(0, bands(40))
+        .finish()
+        .split_at(0, bands(25, keep=True))
+        for table, columns in zip(tables, ({"n": "weight"}, {}), strict=True)
+    )
+    assert weighted.predict(data) == copied.predict(data)
+    assert sorted(line[2] for line in shape(weighted)) == sorted(line[2] for line in shape(copied))
+    verify_events([event_of(weighted)], weighted.task, Job())
+
+
 def test_a_member_is_moved_and_joins_again():
     model = engine.start(people(), ensemble="gradient_boosting", trees=2, l2=1)
     model = model.edited(lambda tree: tree.split_at(0, bands(40))).completed(1)

@@ -85,6 +85,7 @@ class StudiesView:
 def content(view: View) -> StudiesView:
     """The study that the query names, or else the one that was run last."""
     offered: list[StudyForm[Any]] = [FOLDS, CURVE] if view.ensemble else [*STUDIES.values(), FOREST]
+    offered = [study for study in offered if not (study is FOREST and view.task.settings.is_optimal)]
     offered += [] if view.task.regression else [GREEDY]
     chosen = next((study for study in offered if study.key == view.query.get("study")), None)
     kept = latest_result(view, [study for study in ([chosen] if chosen else offered) if isinstance(study, Study)])

@@ -162,6 +162,6 @@ def summary(settings: Settings) -> str:
     )
     tree = f"{algorithm}{'' if settings.convention == 'textbook' else f' ({convention})'} · {criterion}"
     if not settings.ensemble:
-        return f"{algorithm} · Fewest errors" if settings.is_optimal else tree
+        return algorithm if settings.is_optimal else tree
     words = ENSEMBLES[settings.ensemble]
     return f"{words.name}, {plural(settings.trees or 1, words.unit)} · {tree}"

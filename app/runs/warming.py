@@ -26,7 +26,7 @@ def warm_up() -> None:
     c45.split_at(0, Override(attribute="AnnualIncome", threshold=90.0))
     _finished(convention="rpart", min_split=2)
     _finished(algorithm="id3", alpha_split=0.9, class_weight="balanced")
-    _finished(algorithm="optimal")
+    start(EXAMPLES["iris"].table(), algorithm="optimal", validation=0).finish()  # where it beats a greedy threshold
     _finished(algorithm="chaid").splitter_at(0).merges(0)
     start(dict.fromkeys("abcdefg", range(2000)), validation=0, max_depth=1).finish()  # large enough to be screened
     _ensemble(ensemble="forest", convention="sklearn")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from app.runs.view import View
-from engine import Importance, Importances, importances, running_total
+from engine import ColumnsRead, Importance, Importances, columns_read, importances, running_total
 
 MOST_LISTED = 50
 
@@ -13,6 +13,7 @@ class ImportanceView:
     found: Importances
     listed: list[tuple[Importance, float, float]]  # with the lengths of its two bars
     unlisted: int
+    read: ColumnsRead
 
 
 def content(view: View) -> ImportanceView:
@@ -27,4 +28,4 @@ def content(view: View) -> ImportanceView:
     most_impurity = max((one.impurity for one in used), default=0) or 1
     most_harm = max((abs(one.permutation) for one in used), default=0) or 1
     listed = [(one, one.impurity / most_impurity, max(one.permutation, 0) / most_harm) for one in used[:MOST_LISTED]]
-    return ImportanceView(found, listed, len(found.attributes) - len(listed))
+    return ImportanceView(found, listed, len(found.attributes) - len(listed), columns_read(view.model))

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.errors import NotFound
-from app.exports import document, outline, picture, python, sql, worked
-from engine import Job
+from app.exports import document, outline, picture, pmml, python, sql, sql_typed, worked
+from app.exports.sql_dialects import DialectName
+from engine import Job, Model
 
-TEXT = "text/plain"
+TEXT, SQL = "text/plain", "text/x-sql"
 
 
 @dataclass(frozen=True)
 class Format:
-    group: str  # its heading in the Export dialog
+    group: str  # its heading in the Export dialog, unless it is only for a dialect
     title: str
     purpose: str
     suffix: str
     media_type: str
     write: Callable[[Any, str, Job], str | bytes | Iterator[str]]  # an iterator is drawn from as the file is sent
     of_one_tree: bool = False  # it takes a TreeModel: of an ensemble, one member
+    in_dialect: Callable[[Model, str, Job, DialectName], str] | None = None  # in place of `write`, if one is asked for
 
 
 FORMATS = {
@@ -31,8 +33,10 @@ FORMATS = {
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),
     "latex": Format("Words", "LaTeX", "The worked solution", ".tex", "text/x-tex", worked.latex),
     "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),
-    "sql": Format("Code", "SQL", "One SELECT, for SQLite", ".sql", "text/x-sql", sql.write),
+    "sql": Format("Code", "SQL", "For SQLite, on untidy text", ".sql", SQL, sql.write, in_dialect=sql_typed.query),
     "json": Format("Code", "JSON", "Nodes, tests and settings", ".json", "application/json", document.write),
+    "pmml": Format("Code", "PMML", "For scoring engines", ".pmml", "application/xml", pmml.write),
+    "table": Format("", "Table", "CREATE TABLE", ".table.sql", SQL, sql_typed.table, in_dialect=sql_typed.table),
 }
 
 

@@ -9,6 +9,7 @@ from app.datasets.service import file_turn
 from app.exports import FORMATS, format_named
 from app.exports.outline import member_title
 from app.exports.scored import Layout, scored_file
+from app.exports.sql_dialects import DialectName
 from app.runs import saving
 from app.runs.schemas import Run, WhichMember
 from app.runs.services import App
@@ -31,6 +32,7 @@ async def export_run(
     wait: WhileConnected,
     name: Annotated[str, Path(alias="format", json_schema_extra={"enum": list(FORMATS)})],
     member: WhichMember = None,
+    dialect: Annotated[DialectName | None, Query(description="For `sql` over a typed table, and its `table`.")] = None,
 ) -> Response:
     """The model as a file. A picture of a rule list shows the tree that it came from, and says so.
 
@@ -43,6 +45,8 @@ async def export_run(
         if chosen.of_one_tree and isinstance(model, Ensemble):
             title = f"{title[:LONGEST_NAME]}{'…' * (len(title) > LONGEST_NAME)}, {member_title(model, member)}"
         with job.turn(max(CELLS_PER_NODE * subject.nodes, SMALL_CELLS)):
+            if dialect and chosen.in_dialect:
+                return download(chosen.in_dialect(model, title, job, dialect), title, chosen.suffix, chosen.media_type)
             return download(chosen.write(subject, title, job), title, chosen.suffix, chosen.media_type)
 
     return await wait(written)

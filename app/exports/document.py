@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from app.web.chunked import json_pieces
-from engine import SHARE, STAY, EnsembleProgram, Job, Model, Program, Routing, each_node, program_of
+from engine import SHARE, STAY, EnsembleProgram, Job, Model, Program, Routing, Task, columns_read, each_node, program_of
 
 VERSION = 1
 
@@ -22,12 +22,31 @@ def write(model: Model, name: str, job: Job) -> Iterator[str]:
         "target": task.target.name,
         "classes": None if task.regression else task.classes,
         "attributes": [
-            {"name": column.name, "kind": column.kind, "is_date": column.is_date, "labels": column.labels or None}
+            {
+                "name": column.name,
+                "source_name": column.source_name,
+                "kind": column.kind,
+                "is_date": column.is_date,
+                "labels": column.labels or None,
+            }
             for column in task.attributes
         ],
+        "reads": columns_read(model),
+        "decision": _decision(task),
         "settings": task.settings.model_dump(exclude={"dataset", "validation_dataset", "test_dataset"}),
     }
     return _pieces(document | (_tree(program) if isinstance(program, Program) else _ensemble(program, job)))
+
+
+def _decision(task: Task) -> dict[str, Any]:
+    rule = task.rule
+    costs, order, tolerance = rule.choice
+    return {
+        "costs": costs.tolist() or None,
+        "order": [task.classes[at] for at in order.tolist()] or None,
+        "tolerance": tolerance,
+        "class_weights": None if rule.weights is None else rule.weights.tolist(),
+    }
 
 
 def _pieces(fields: Mapping[str, object]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A model for reading: an indented outline, its rules, and a graph for Graphviz."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -9,7 +10,7 @@ from app.explanations.nodes import full_label
 from app.explanations.rules import clause_text, conclusion_text, rule_text
 from app.explanations.scores import PART_NAMES, score_text
 from app.web.figures import amount
-from engine import Condition, Ensemble, Job, Node, TreeModel, quoted
+from engine import Condition, Ensemble, Job, Model, Node, TreeModel, columns_read, quoted
 
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
@@ -48,11 +49,30 @@ def one_line(text: str) -> str:
     return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
+def reading_lines(model: Model, prefix: str = "", in_file: bool = False) -> str:
+    """Every column that the model reads, for the head of a file. A query reads them by their names `in_file`."""
+
+    def named(name: str) -> str:
+        *new, old = model.task.table.known_as(name)
+        return name if not new else f"{old} (renamed {name})" if in_file else f"{name} (once {old})"
+
+    read, lines = columns_read(model), []
+    for title, names in (("Reads", read.tested), ("Only as stand-ins for missing values", read.stand_ins)):
+        words = one_line(f"{title}: {', '.join(map(named, names))}") if names else ""
+        lines += textwrap.wrap(words, 116, break_long_words=False, break_on_hyphens=False)
+    return "".join(f"{prefix}{line}\n" for line in lines)
+
+
+def stand_ins_line(model: Model, prefix: str = "") -> str:
+    """For a file that shows the other columns anyway."""
+    return reading_lines(model, prefix) if columns_read(model).stand_ins else ""
+
+
 def text(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     if model.kind == "rules":  # which have no outline
         yield from rules(model, name, job)
         return
-    yield one_line(f"{name}: a decision tree for {model.task.target.name}") + "\n\n"
+    yield one_line(f"{name}: a decision tree for {model.task.target.name}") + f"\n{stand_ins_line(model)}\n"
     for node, branch in _branches(model):
         indent = "|   " * min(node.depth - 1, MOST_INDENT) + f"[depth {node.depth}] " * (node.depth > MOST_INDENT + 1)
         condition = condition_sentence(model.task, *branch) if branch else "All rows"
@@ -65,7 +85,8 @@ def rules(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
     brackets = f"In brackets: {PART_NAMES[task.judged_on]} rows covered, estimated {task.target.measure}."
     is_judged = not task.settings.ensemble  # the figures know nothing of a member's sample, weights or leaf values
-    yield one_line(f"{name}: rules for {task.target.name}. {order}" + f" {brackets}" * is_judged) + "\n\n"
+    yield one_line(f"{name}: rules for {task.target.name}. {order}" + f" {brackets}" * is_judged) + "\n"
+    yield stand_ins_line(model) + "\n"
     worded = lru_cache(KEPT_CLAUSES)(clause_text)  # every rule under a node has its clause
     for rule in listed:
         text = rule_text(task, rule.clauses, rule.prediction, worded)
@@ -76,7 +97,7 @@ def rules(model: TreeModel, name: str, job: Job) -> Iterator[str]:
 
 
 def dot(model: TreeModel, name: str, job: Job) -> Iterator[str]:
-    yield f"digraph {_quoted(name)} {{\n"
+    yield f"digraph {_quoted(name)} {{\n" + stand_ins_line(model, "  // ")
     yield '  node [shape=box, fontname="sans-serif"];\n  edge [fontname="sans-serif"];\n'
     if caption := caption_of(model, name):
         yield f"  label={_quoted(caption)};\n"

@@ -5,7 +5,7 @@ import re
 
 from app.drawing.text import fitted, width_of
 from app.drawing.tree import draw_tree
-from app.exports.outline import caption_of
+from app.exports.outline import caption_of, stand_ins_line
 from app.exports.rasterise import rasterised
 from app.web.templating import templates
 from engine import Job, TreeModel
@@ -45,6 +45,7 @@ def _drawn(model: TreeModel, name: str, most: int) -> tuple[str, float, float]:
     text = templates.get_template("exports/tree.svg").render(
         picture=picture,
         name=name,
+        reads=stand_ins_line(model),
         keys=keys,
         most_keys=MOST_KEYS,
         size=(width, height),

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app.exports.outline import MODEL_TITLES
+from app.exports.outline import MODEL_TITLES, reading_lines
 from app.web.jobs import giving_way
 from engine import (
     CLASS_TOLERANCE,
@@ -22,13 +22,14 @@ from engine import (
     Model,
     Program,
     Routing,
+    Task,
     dates,
     forms,
     numerals,
     program_of,
 )
 
-# Whatever comes from a user enters the module through repr, and never in a comment or a docstring.
+# Whatever comes from a user enters the module through repr, or in a comment through `one_line`.
 TEMPLATES = Environment(
     loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
 )
@@ -50,6 +51,9 @@ def write(model: Model, name: str, job: Job) -> str | Iterator[str]:
         _tables(program, job) if isinstance(program, Program) else _ensemble(program, job),
         kind=MODEL_TITLES[model.kind],
         name=name,
+        reads=reading_lines(model, "# "),
+        former={column.name: column.source_name for column in columns if column.source_name != column.name},
+        **_rule(task),
         target=task.target.name,
         classes=list(task.classes),
         missing=missing,
@@ -65,6 +69,17 @@ def write(model: Model, name: str, job: Job) -> str | Iterator[str]:
         tolerance=CLASS_TOLERANCE,
     )
     return "".join(pieces) if isinstance(program, Program) else pieces
+
+
+def _rule(task: Task) -> dict[str, Any]:
+    """By label: the costs of each choice, in the order that ties go, and the class weights that shares are clear of."""
+    rule, classes = task.rule, task.classes
+    costs, order, tolerance = rule.choice
+    return {
+        "costs": {classes[at]: dict(zip(classes, costs[:, at].tolist(), strict=True)) for at in order.tolist()},
+        "cost_tolerance": tolerance,
+        "weights": None if rule.weights is None else dict(zip(classes, rule.weights.tolist(), strict=True)),
+    }
 
 
 def _tables(program: Program, job: Job, as_probabilities: bool = True) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from pathlib import PurePath
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 from fastapi import Response, UploadFile
 
 from app.datasets.reading import ReadLimits, ReadOptions
+from app.datasets.reading.gzipped import plain_name
 from app.datasets.reading.new_rows import read_new_rows
 from app.datasets.reading.spreadsheets import File, as_csv, in_own_form
 from app.datasets.service import file_turn
@@ -32,7 +32,7 @@ def scored_file(
     name, options = upload.filename or "", options or ReadOptions()
     with file_turn(upload.size):
         file, unscored = scored(model, upload.file.read(), name, options, to, app.config.limits, job)
-    reply = download(file.content, f"{PurePath(name).stem} scored", file.suffix, file.media_type)
+    reply = download(file.content, f"{plain_name(name).stem} scored", file.suffix, file.media_type)
     reply.headers["treestep-unscored-rows"] = str(unscored)
     return reply
 

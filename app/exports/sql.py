@@ -1,4 +1,4 @@
-"""A model as one SELECT over the table `data`.
+"""A model as one SELECT for SQLite, over a table `data` whose cells may be untidy text. sql_typed.py is for the rest.
 
 It reads a row's cells (sql_cells.py), and then predicts from them: by a CASE (sql_case.py) or, for any tree that does
 not suit one, by tables that a recursive query walks (sql_walk.py). sql_ensemble.py adds up the votes of many trees.
@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from app.datasets.reading import FileTable
-from app.exports import sql_case, sql_ensemble, sql_walk
-from app.exports.outline import MODEL_TITLES
-from app.exports.sql_cells import UNREADABLE, cell
+from app.exports import sql_ensemble, sql_walk
+from app.exports.outline import MODEL_TITLES, reading_lines
+from app.exports.sql_cells import UNREADABLE, CellsSql, cell
 from app.exports.sql_literals import Literals, name
 from app.web.jobs import giving_way
 from engine import Column, EnsembleProgram, Job, Model, Program, predictions, program_of
@@ -31,7 +31,7 @@ def write(model: Model, _: str, job: Job) -> str | Iterator[str]:
 
 
 def _pieces(model: Model, program: Program | EnsembleProgram, job: Job) -> Iterator[str]:
-    yield HEAD.format(MODEL_TITLES[model.kind])
+    yield HEAD.format(MODEL_TITLES[model.kind]) + reading_lines(model, "-- ", in_file=True)
     target = model.task.target
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:  # threads take turns to draw
         literal = Literals(database)
@@ -44,7 +44,7 @@ def _pieces(model: Model, program: Program | EnsembleProgram, job: Job) -> Itera
             yield "WITH\n" + "".join(f"{table},\n" for table in literal.tables())
             answer = yield from sql_ensemble.tables(program, literal, job)
         else:
-            case = sql_case.suits(program) and sql_case.Case(program, literal).text()
+            case = sql_walk.suits_case(program) and CellsSql(program, literal).prediction()
             tables, answer = ([], case) if case else sql_walk.walk(program, literal)
             if tables := literal.tables() + tables:
                 yield "WITH\n" + ",\n".join(tables) + "\n"

@@ -5,11 +5,14 @@ wrong are listed ahead of it, so that every row of that file is read as Treestep
 """
 
 import math
+from collections.abc import Sequence
 
 import polars as pl
 
+from app.exports.expressions import Key, UpTo, case_of
+from app.exports.sql_case import Sql
 from app.exports.sql_literals import Literals, name, string
-from engine import Column, dates, numerals, series
+from engine import Column, Program, dates, numerals, series
 
 UNREADABLE = "'unreadable'"
 DIGITS, LETTERS = "0123456789", "abcdefghijklmnopqrstuvwxyz"
@@ -19,21 +22,46 @@ SIGNS = [("(", "-"), (")", ""), ("K", "e3"), ("k", "e3"), ("M", "e6"), ("m", "e6
 BLANKS = "char(32, 9, 10, 13, 160)"
 
 
+class CellsSql(Sql):
+    """Over the cells as they are read here."""
+
+    most_nested = 4  # SQLite's parser holds 100 open parts of a query, and this is deep in one
+
+    def __init__(self, program: Program, literal: Literals) -> None:
+        self.program, self.literal = program, literal
+
+    def prediction(self) -> str:
+        return self.text(case_of(self.program, self.program.predictions.__getitem__, self.most_nested))
+
+    def cell(self, attribute: int) -> str:
+        return name(self.program.columns[attribute].name)
+
+    def keys(self, attribute: int, keys: Sequence[Key]) -> list[str]:
+        return [self.literal(key) for key in keys if key is not None]
+
+    def up_to(self, test: UpTo) -> str:
+        threshold = self.literal.threshold(self.program.task, test.attribute, test.threshold)
+        return f"{self.cell(test.attribute)} {'>' if test.negated else '<='} {threshold}"
+
+    def constant(self, value: str | float | None) -> str:
+        return "NULL" if value is None else self.literal.real(value)
+
+
 def missing_texts(column: Column) -> list[str]:
     return ["", *column.form.markers]
 
 
 def cell(column: Column, texts: pl.Series, literal: Literals) -> str:
     """`texts` are the column's cells in the training file."""
-    raw = f"data.{name(column.name)}"
+    raw = f"data.{name(column.source_name)}"
     if column.kind == "numeric":
         odd, general = {"number": _number, "date": _date, "time": _time}[column.form.holds](
             column, texts.drop_nulls(), raw, literal
         )
     else:
-        odd, general = _spellings(column, texts), _label(column, raw, literal)
+        odd, general = spellings(column, texts), _label(column, raw, literal)
     odd += series.distinct(texts.filter(texts.is_in(list(column.form.replace))))
-    tables = [*literal.tables(), f"data({name(column.name)}) AS (VALUES (?))"]
+    tables = [*literal.tables(), f"data({name(column.source_name)}) AS (VALUES (?))"]
     probe = f"WITH {', '.join(tables)} SELECT {general} FROM data"
     values = column.encode(odd)
     exceptions = []
@@ -70,7 +98,7 @@ def _label(column: Column, raw: str, literal: Literals) -> str:
     return f"CASE WHEN {text} NOT IN {literal.missing(missing_texts(column))} THEN {text} END"
 
 
-def _spellings(column: Column, texts: pl.Series) -> list[str]:
+def spellings(column: Column, texts: pl.Series) -> list[str]:
     """Those of the file, and those that a database gives: 3.0 for 3, and letters beyond ASCII in another case."""
     found = series.distinct(texts)
     for label in column.labels:

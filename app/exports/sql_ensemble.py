@@ -1,29 +1,30 @@
 """An ensemble in SQL: a row's `votes`, one or more from each tree, and what they add up to.
 
-Only the prediction is wanted, and a softmax keeps the order of the scores. So nothing needs exp(), which SQLite may
-have been built without.
+Only the prediction is wanted, and a softmax keeps the order of the scores. So only a cut-off or costs need exp(),
+which SQLite may have been built without.
 """
 
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 
-from app.exports import sql_case
+from app.exports.sql_cells import CellsSql
 from app.exports.sql_literals import Literals, PackedLiterals
-from app.exports.sql_walk import ANSWERS, MOVES, STEPS, Steps, recursion
+from app.exports.sql_walk import ANSWERS, MOVES, STEPS, Steps, cheapest, costs, recursion, suits_case
 from app.web.jobs import giving_way
 from engine import CLASS_TOLERANCE, EnsembleProgram, Job, MemberProgram
 
 # SQLite compares each constant of an expression with all before it, so many take long to prepare. A table's do not.
 MOST_CASE_BRANCHES = 50_000
-MOST_CASE_LINES = 32  # in a tree, on average: a row tries them in turn
+MOST_CASE_LINES = 32  # in a tree, on average
 MOST_CASE_LISTS = 1000  # of labels, on all lines: each becomes a table of some 80 kB
 MOST_LISTED_BRANCHES = 250_000  # past this, the tables are packed
 
 NUMBER = "SELECT ((SELECT vote FROM start) + sum(vote)) / {divisor} FROM votes"
-CLASS = """SELECT label FROM (
+SCORES = """(
       SELECT label, max(place) AS place, sum(vote) / {divisor} AS score, max(sum(vote) / {divisor}) OVER () AS most
       FROM (SELECT * FROM start UNION ALL SELECT NULL, * FROM votes) GROUP BY label
-    ) WHERE score >= most - {tolerance!r} ORDER BY place LIMIT 1"""
+    )"""
+CLASS = f"SELECT label FROM {SCORES} WHERE score >= most - {{tolerance!r}} ORDER BY place LIMIT 1"
 LIKELIEST = f"""SELECT label, weight FROM (
       SELECT label, weight, min(class) FROM (
         SELECT tree, weight, class, label, sum(walk.part * probability) AS total,
@@ -52,8 +53,13 @@ def tables(ensemble: EnsembleProgram, literal: Literals, job: Job) -> Tables:
     else:
         is_huge = ensemble.branches > MOST_LISTED_BRANCHES
         votes = yield from _walked(ensemble, PackedLiterals(literal.database) if is_huge else literal, job, head)
+    task, divisor = ensemble.task, literal.real(ensemble.divisor)
+    verdict = (CLASS if starts else NUMBER).format(divisor=divisor, tolerance=ensemble.tolerance)
+    if not task.rule.is_majority:
+        yield from chain([",\n"], costs(task, literal, task.rule.weights))
+        share = f"exp((score - most) / {ensemble.temperature!r})" if ensemble.temperature else "score"
+        verdict = cheapest(task, f"SELECT label, {share} AS share FROM {SCORES.format(divisor=divisor)}")
     yield "\n"
-    verdict = (CLASS if starts else NUMBER).format(divisor=literal.real(ensemble.divisor), tolerance=ensemble.tolerance)
     return f"(\n    WITH {votes}\n    {verdict}\n  )"
 
 
@@ -64,13 +70,14 @@ def _for_cases(ensemble: EnsembleProgram, job: Job) -> list[MemberProgram]:
     members = list(ensemble.members(job))
     programs = [member.program for member in members]
     lines = sum(len(program.answering) for program in programs)
-    lists = sum(each.depth * test.exact for each in programs for split in each.splits.values() for test in split.tests)
+    tests = (test for program in programs for split in program.splits.values() for test in split.tests)
+    lists = 2 * sum(ensemble.columns[test.attribute].kind != "numeric" for test in tests)
     is_small = lines <= MOST_CASE_LINES * len(members) and lists <= MOST_CASE_LISTS
-    return members if is_small and all(map(sql_case.suits, programs)) else []
+    return members if is_small and all(map(suits_case, programs)) else []
 
 
 def _case(ensemble: EnsembleProgram, member: MemberProgram, literal: Literals) -> str:
-    case, weight = sql_case.Case(member.program, literal).text(), literal.real(member.weight)
+    case, weight = CellsSql(member.program, literal).prediction(), literal.real(member.weight)
     vote = f"{case}, {weight}" if ensemble.vote == "class" else f"{_label(member, literal)}{weight} * {case}"
     return f"  -- Tree {member.number + 1}\n  ({vote})"
 

@@ -6,10 +6,13 @@ trees are in one table, each tree's numbered on from those before.
 """
 
 import math
+from collections.abc import Iterator
 
 from app.exports.sql_literals import MOST_PLAIN_ROWS, Literals, name
 from app.web.jobs import giving_way
-from engine import CLASS_TOLERANCE, SHARE, STAY, Column, Program, Routing, RoutingTest
+from engine import CLASS_TOLERANCE, SHARE, STAY, Column, Floats, Program, Routing, RoutingTest, Task
+
+MOST_LINES, MOST_DEPTH = 200, 30  # of a tree that is written as a CASE
 
 WALK = """walk(step, part) AS (
       SELECT {start}
@@ -24,11 +27,21 @@ LIKELIEST = f"""SELECT label FROM (
       SELECT label, class, sum(walk.part * probability) AS total, max(sum(walk.part * probability)) OVER () AS most
       {ANSWERS} GROUP BY class
     ) WHERE total * (1 + {CLASS_TOLERANCE!r}) >= most ORDER BY class LIMIT 1"""
+CHEAPEST = """SELECT choice FROM (
+      SELECT choice, place, {expected} AS expected, min({expected}) OVER () AS least
+      FROM ({shares}) JOIN costs USING (label) GROUP BY place
+    ) WHERE expected <= least + {tolerance!r} ORDER BY place LIMIT 1"""
 STEPS = "steps(step, cell, threshold, below, otherwise, missing)"
 MOVES = (
     "A step with no cell shares the row out. Others look their cell up here first.",
     "moves(step, label, next, part)",
 )
+
+
+def suits_case(program: Program) -> bool:
+    """A CASE is slow to prepare if it is large, and cannot share a row between branches."""
+    is_small = len(program.answering) <= MOST_LINES and program.depth <= MOST_DEPTH
+    return bool(program.rules) or (is_small and not program.blends)
 
 
 def walk(program: Program, literal: Literals) -> tuple[list[str], str]:
@@ -44,8 +57,33 @@ def walk(program: Program, literal: Literals) -> tuple[list[str], str]:
         )
         if rows
     ]
+    if program.blends and not program.task.rule.is_majority:
+        shares = f"SELECT label, sum(walk.part * probability) AS share {ANSWERS} GROUP BY class"
+        tables.append("".join(costs(program.task, literal)))
+        verdict = cheapest(program.task, shares)
     walked = recursion(program.columns, "0, 1.0", bool(steps.moves))
     return tables, f"(\n    WITH RECURSIVE {walked}\n    {verdict}\n  )"
+
+
+def costs(task: Task, literal: Literals, weights: Floats | None = None) -> Iterator[str]:
+    """The table for `cheapest`. Shares are divided by their class's weight first."""
+    matrix, order, _ = task.rule.choice
+    labels, divisors = list(map(literal, task.classes)), [1.0] * len(order) if weights is None else weights.tolist()
+    batches = (
+        literal.rows(
+            f"{label}, {literal.real(weight)}, {place}, {labels[choice]}, {literal.real(cost)}"
+            for label, weight, cost in zip(labels, divisors, matrix[:, choice].tolist(), strict=True)
+        )
+        for place, choice in giving_way(enumerate(order.tolist(), 1))
+    )
+    comment = "The cost of each choice for a row of each label. A tie goes to the earlier place."
+    return literal.table(comment, "costs(label, weight, place, choice, cost)", batches, matrix.size > MOST_PLAIN_ROWS)
+
+
+def cheapest(task: Task, shares: str) -> str:
+    """The class by a cut-off or costs. `shares` selects each `label` with its `share`."""
+    expected = "sum(share / weight * cost) / sum(share / weight)"
+    return CHEAPEST.format(expected=expected, shares=shares, tolerance=task.rule.choice.tolerance)
 
 
 def recursion(columns: dict[int, Column], start: str, has_moves: bool) -> str:
@@ -79,7 +117,7 @@ def _answers(program: Program, literal: Literals, ends: dict[int, int]) -> tuple
     rows = [
         f"{step}, {number}, {literal(program.task.classes[number])}, {literal(probability)}"
         for step, node in giving_way(ends.items())
-        for number, probability in program.distributions[node].items()
+        for number, probability in program.deciding[node].items()
     ]
     return rows, "class, label, probability", LIKELIEST
 

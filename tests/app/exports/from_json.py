@@ -1,6 +1,7 @@
 """Predicts from an ensemble's JSON export, by docs/exports.md alone: it imports nothing of Treestep's."""
 
 import math
+from itertools import repeat
 
 
 def predict(document, row):
@@ -22,10 +23,21 @@ def predict(document, row):
     if not classes:
         return scores[None], None
     winner = next(label for label in document["tie_order"] if scores[label] >= max(scores.values()) - 1e-9)
-    if document["temperature"] is None:
-        return winner, scores
-    powers = {label: math.exp(score / document["temperature"]) for label, score in scores.items()}
-    return winner, {label: power / sum(powers.values()) for label, power in powers.items()}
+    if document["temperature"]:
+        scores = {label: math.exp(score / document["temperature"]) for label, score in scores.items()}
+    decision = document["decision"]
+    real = [
+        scores[label] / weight for label, weight in zip(classes, decision["class_weights"] or repeat(1), strict=False)
+    ]
+    shares = [share / sum(real) for share in real]
+    if decision["costs"]:
+        expected = {
+            label: sum(p * costs[at] for p, costs in zip(shares, decision["costs"], strict=True))
+            for at, label in enumerate(classes)
+        }
+        least = min(expected.values())
+        winner = next(label for label in decision["order"] if expected[label] <= least + decision["tolerance"])
+    return winner, dict(zip(classes, shares, strict=True))
 
 
 def _value(column, cell):

@@ -12,6 +12,13 @@ from engine.evaluation.predicting import predictions
 from engine.jobs import Job
 from tests.engine.models import random_table
 
+DECISION_RULES = [
+    ({"cutoff": 0.25}, 2),
+    ({"cutoff": 0.5, "positive": "0", "class_weight": {"0": 1, "1": 3.5}}, 2),
+    ({"class_weight": {"0": 1, "1": 3.5}}, 3),
+    ({"costs": {"0": {"1": 2}, "1": {"0": 3, "2": 2}}, "class_weight": {"2": 1.5}}, 3),
+]
+
 
 def exported(model, name):
     content = FORMATS[name].write(model, "A tree", Job())

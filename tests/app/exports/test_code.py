@@ -12,13 +12,13 @@ import pytest
 import engine
 from app.datasets.examples import EXAMPLES
 from app.datasets.reading import ReadOptions, read_table
-from app.exports import sql_case
+from app.exports import sql_case, sql_walk
 from app.exports.sql_literals import Literals
 from engine.evaluation.predicting import predictions
 from engine.growth.overrides import Override
 from engine.pruning.plan import Pruner
 from engine.settings import Settings
-from tests.app.exports.running import assert_agree, by_sql, exported, module, new_rows, own_rows, typed
+from tests.app.exports.running import DECISION_RULES, assert_agree, by_sql, exported, module, new_rows, own_rows, typed
 from tests.app.models import grown, planted, planted_at_random
 from tests.engine.models import missing_methods
 
@@ -40,7 +40,7 @@ CASES = [
 @pytest.fixture(params=["case", "walk"])
 def either_form(request, monkeypatch):
     if request.param == "walk":
-        monkeypatch.setattr(sql_case, "MOST_LINES", 0)
+        monkeypatch.setattr(sql_walk, "MOST_LINES", 0)
 
 
 def from_file(text, options, **settings):
@@ -63,6 +63,22 @@ def test_a_pruned_rule_list(settings, classes):
     model = tree.pruned((Pruner(method="rules"),))
     assert_agree(model, own_rows(model) + new_rows(4))
     assert_agree(tree.using("rules"), typed(model, new_rows(4)))
+
+
+@pytest.mark.parametrize("missing", ["surrogate", "fractional"])
+@pytest.mark.parametrize(("settings", "classes"), DECISION_RULES)
+def test_a_cut_off_costs_and_class_weights(settings, classes, missing, either_form):
+    model, rows = planted_at_random(3, 120, classes, missing=missing, min_leaf=5, **settings).stepped(), new_rows(4)
+    assert len(set(assert_agree(model, rows))) > 1
+    probabilities = module(model)["probabilities"]
+    assert [probabilities(row) for row in rows] == [pytest.approx(p.probabilities) for p in predictions(model, rows)]
+
+
+def test_a_renamed_column_is_read_by_its_name_in_the_file():
+    model = from_file("x,y\n1,a\n2,a\n7,b\n9,b", {"rename": {"x": "size"}}, columns={"size": "numeric"})
+    assert by_sql(exported(model, "sql"), ["x"], [{"x": 1}, {"x": 8}]) == ["a", "b"]
+    assert list(map(module(model)["predict"], [{"x": 8}, {"size": 8}, {"X": 1}])) == ["b", "b", "a"]
+    assert "-- Reads: x (renamed size)" in exported(model, "sql")
 
 
 def test_a_long_rule_is_bracketed_and_a_rule_may_have_no_conditions(monkeypatch):

@@ -60,6 +60,6 @@ def test_the_dialog_says_which_files_are_of_one_tree(client):
     one, whole = dialog.split("<h2>Words: the whole ensemble</h2>")
     assert "<h2>Picture: only tree 2 of 3</h2>" in one
     assert "<h2>Code: the whole ensemble</h2>" in whole
-    assert set(re.findall(r'/export/(\w+)"', whole)) == set(FORMATS) - set(OF_ONE_TREE)
+    assert set(re.findall(r'/export/(\w+)(?:"|\?dialect)', whole)) == set(FORMATS) - set(OF_ONE_TREE)
     assert re.findall(r'/export/(\w+)\?member=1"', one) == OF_ONE_TREE
     assert "Nothing is complete yet" in client.get(f"{run.removeprefix('/api')}/export?step=1").text

@@ -15,6 +15,7 @@ from engine import Job, Override, Stopped, TooLarge, predictions
 from engine.ensembles import program
 from tests.app.exports import from_json
 from tests.app.exports.running import (
+    DECISION_RULES,
     assert_agree,
     assert_sql_agrees,
     by_sql,
@@ -47,6 +48,15 @@ CASES = [
         }.items()
         for classes in kinds
         for members in MEMBERS[:: 2 if classes == 2 else 1]
+    ),
+    *(
+        (method | rule, classes)
+        for method in (
+            {"ensemble": "forest", "missing": "fractional"},
+            {"ensemble": "adaboost", "convention": "sklearn"},
+            {"ensemble": "gradient_boosting", "learning_rate": 0.8},
+        )
+        for rule, classes in DECISION_RULES
     ),
     ({"ensemble": "bagging", "algorithm": "c45"}, 3),
     ({"ensemble": "bagging", "algorithm": "chaid", "alpha_split": 0.9}, 3),

@@ -13,8 +13,6 @@ from engine.optimal.search import EXACT_DEPTH, MOST_CELLS, Found, search
 from engine.optimal.solution import Solution, Subtree
 from engine.optimal.subsets import ROW, Subset, part
 
-problem_at = Problem
-
 
 class Solver:
     def __init__(self, problem: Problem, clock: Clock) -> None:

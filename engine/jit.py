@@ -25,14 +25,14 @@ LONG_WORK = 4_000_000  # cells; from here on, the work gives way to other people
 PATIENT = "patient-kernel"
 
 
-def _give_way() -> None:
+def lower_priority() -> None:
     if sys.platform == "linux":  # where each thread has a priority of its own
         os.nice(10)
 
 
 _is_a_part = ContextVar("is_a_part", default=False)  # of work that has the other cores already
 _pool = ThreadPoolExecutor(os.cpu_count(), "kernel")
-_patient_pool = ThreadPoolExecutor(os.cpu_count(), PATIENT, _give_way)
+_patient_pool = ThreadPoolExecutor(os.cpu_count(), PATIENT, lower_priority)
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from engine.growth.parameters import NO_LIMIT
-from engine.jit import THREADS, _give_way
+from engine.jit import THREADS, lower_priority
 from engine.jobs import Job, Stopped
 
 TICK_SECONDS = 0.02
@@ -26,7 +26,7 @@ class Clock:
         self.doing = "Searching"
         self._job, self._deadline, self._turn_end = job, time.monotonic() + seconds, time.monotonic() + TURN_SECONDS
         self._turn, self._pause = ExitStack(), threading.Lock()
-        self._pool = ThreadPoolExecutor(THREADS, "search", _give_way)
+        self._pool = ThreadPoolExecutor(THREADS, "search", lower_priority)
 
     def __enter__(self) -> Self:
         return self

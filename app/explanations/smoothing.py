@@ -4,7 +4,7 @@ from itertools import islice
 
 from app.explanations.arithmetic.expressions import Equation, Fraction, Name, count, figure, given, plain, plus, times
 from app.explanations.blocks import Block, Topic
-from app.explanations.formatter import Formatter, capital
+from app.explanations.formatter import Formatter
 from app.explanations.nodes import path_text
 from app.explanations.tables import left_out
 from engine import Node, Step, TreeModel, smoothing_at
@@ -69,6 +69,4 @@ def _working(fmt: Formatter, node: Node) -> list[Block]:
         name, number, ours, what = "P", figure, f"its rows of {fmt.task.classes[label]}", "probability"
     rows = times(n, plain(own)) if fmt.task.regression else count(node.n * own)
     working = Fraction(plus(rows, times(m, number(parent))), plus(n, m))
-    return [
-        Equation(Name(name), working, number(answer), f"{capital(path_text(node))}: {ours}, and its parent's {what}")
-    ]
+    return [Equation(Name(name), working, number(answer), f"{path_text(node)}: {ours}, and its parent's {what}")]

@@ -15,9 +15,9 @@ from engine.jobs import Job
 from engine.pruning.collapse import collapse
 from engine.pruning.cuts import Cuts, make_cuts
 from engine.pruning.pessimistic import pessimistic_cuts
-from engine.pruning.smoothing import smooth
+from engine.pruning.smoothing import predictions_from, smoothed
 from engine.pruning.weakest_links import Links, NestedTrees, weakest_links
-from engine.tree.log import Tree
+from engine.tree.log import Log, Tree
 
 MILD = 0.5
 CONFIDENCES = MILD, 0.25, 0.1, 0.05, 0.01, 0.001
@@ -78,8 +78,7 @@ def stages_of(tree: Tree, training: Training, trials: list[Trial], job: Job) -> 
         links = entropy_links(tree, training)
         for m, group in groupby(trials, key=lambda trial: trial.smoothing):
             alpha = alpha_for(links, np.array([trial.value for trial in group]))
-            smooth(copy := tree.copy(), m, training)
-            yield _along(copy, NestedTrees(links, alpha, links.up_to(alpha)))
+            yield _along(_smoothed(tree, m, training) if m else tree, NestedTrees(links, alpha, links.up_to(alpha)))
         return
     mild = pruned(MILD)
     for setting, group in groupby(trials, key=lambda trial: trial.setting):
@@ -124,6 +123,14 @@ def alpha_for(links: Links, most_leaves: Floats) -> Floats:
 def past_limit(tree: Tree, trial: Trial) -> Bools:
     nodes = tree.nodes
     return nodes["depth"] >= trial.value if trial.setting == "max_depth" else nodes["n"] < trial.value - SIZE_TOLERANCE
+
+
+def _smoothed(tree: Tree, m: float, training: Training) -> Tree:
+    """Only for predicting: it has no history, which would take longer to copy than the tree to score."""
+    nodes = tree.nodes.copy()
+    rows = smoothed(nodes, tree.stats[nodes["stats"]], m, training)
+    nodes["answer"], nodes["prediction"] = nodes["id"], predictions_from(rows, training)
+    return Tree(Log(tree.steps[:1], nodes, rows, tree.routes))
 
 
 def _along(tree: Tree, trees: NestedTrees) -> Stages:

@@ -7,8 +7,9 @@ from playwright.sync_api import expect
 from app.explanations import cuts
 from app.explanations.formatter import Formatter
 from app.explanations.sentences import verdict
-from engine import Action
+from engine import Action, predictions
 from tests.app.explanations.test_arithmetic import PLACES, worked_out
+from tests.app.exports.running import assert_agree, new_rows
 from tests.browsing import assert_accessible
 from tests.clients import finished, ok, upload
 from tests.engine.models import grown, planted_at_random, random_table
@@ -76,3 +77,9 @@ def test_the_arithmetic_of_smoothing_gives_each_nodes_answer(settings):
 def test_autos_weakest_links_are_said_to_go_by_entropy():
     model = grown("noisy", pruning="auto", metric="log_loss")
     assert "times its entropy" in cuts.arithmetic(Formatter(model.task), model.step_at(model.last_grown + 1))[0]
+
+
+@pytest.mark.parametrize("settings", [{"algorithm": "c45"}, {"classes": 2, "cutoff": 0.4}, {"classes": 0}])
+def test_exports_give_the_smoothed_answers(settings):
+    plain, rows = planted_at_random(1, max_depth=4, **settings).stepped(), new_rows(2)
+    assert assert_agree(with_smoothing(plain, 50), rows) != [found.prediction for found in predictions(plain, rows)]

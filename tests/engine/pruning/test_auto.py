@@ -191,3 +191,10 @@ def test_the_search_keeps_the_settings_given_and_passes_over_what_they_rule_out(
     assert tried(algorithm="id3") == ["id3"]
     with pytest.raises(Refusal, match="one tree"):
         tried(ensemble="forest")
+
+
+def test_a_threshold_can_be_moved_in_a_smoothed_tree():
+    model = with_smoothing(grown("noisy", max_depth=3), 50)
+    moved = model.split_at(0, Override(attribute=model.node(0).attribute, threshold=35.0, keep_subtree=True))
+    assert all(smoothing_at(moved.tree, node.id, moved.task.training) is None for node in moved.walk())
+    verify_events([event_of(moved.pruned(AUTO), 0, Job())], model.task, Job())

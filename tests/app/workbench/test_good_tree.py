@@ -8,6 +8,7 @@ from app.explanations import cuts
 from app.explanations.formatter import Formatter
 from app.explanations.sentences import verdict
 from engine import Action, predictions
+from tests.app import models
 from tests.app.explanations.test_arithmetic import PLACES, worked_out
 from tests.app.exports.running import assert_agree, new_rows
 from tests.browsing import assert_accessible
@@ -81,5 +82,5 @@ def test_autos_weakest_links_are_said_to_go_by_entropy():
 
 @pytest.mark.parametrize("settings", [{"algorithm": "c45"}, {"classes": 2, "cutoff": 0.4}, {"classes": 0}])
 def test_exports_give_the_smoothed_answers(settings):
-    plain, rows = planted_at_random(1, max_depth=4, **settings).stepped(), new_rows(2)
+    plain, rows = models.planted_at_random(1, max_depth=4, **settings).stepped(), new_rows(2)
     assert assert_agree(with_smoothing(plain, 50), rows) != [found.prediction for found in predictions(plain, rows)]

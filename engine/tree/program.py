@@ -61,11 +61,13 @@ class Program:
         self.predictions = [self.task.target.label(value) for value in model.tree.nodes["prediction"].tolist()]
         read: list[int] = model.predictor.attributes_read().tolist()
         self.columns = {attribute: self.task.attributes[attribute] for attribute in read}
+        self._stats, self._rows = self._tree.stats, self._tree.nodes["answer"]  # and each node's row of them
         self.rules = dict(job.through(_rules(model), "Reading the rules")) if model.kind == "rules" else {}
         if self.rules:
             tested = sorted({split for conditions in self.rules.values() for split, _ in conditions})
             self.splits = dict(self._splits(tested))
             self.answering = [*self.rules, 0]
+            self._stats, self._rows = model.rules.stats, np.arange(len(self._tree.nodes))
         else:
             order: list[int] = model.preorder().tolist()
             self.splits = dict(job.through(self._splits(order), "Reading the tree"))
@@ -86,20 +88,20 @@ class Program:
     def deciding(self) -> dict[int, dict[int, float]]:
         """What the class of a shared row is blended from: the `distributions`, unless class weights decide."""
         rule = self._rule
-        return self._shares(self._tree.stats) if rule.is_majority and rule.weights is not None else self.distributions
+        return self._shares(self._stats) if rule.is_majority and rule.weights is not None else self.distributions
 
     def probabilities(self, node: int) -> dict[str, float]:
         """For any node, without the cost of making a Node."""
-        weights: list[float] = self._counts[self._tree.nodes["answer"][node]].tolist()
+        weights: list[float] = self._counts[self._rows[node]].tolist()
         total = sum(weights)
         return {label: weight / total for label, weight in zip(self.task.classes, weights, strict=True)}
 
     @cached_property
     def _counts(self) -> Floats:
-        return self._rule.counts(self._tree.stats)
+        return self._rule.counts(self._stats)
 
     def _shares(self, stats: Floats) -> dict[int, dict[int, float]]:
-        rows = self._tree.nodes["answer"][self.answering]
+        rows = self._rows[self.answering]
         if np.count_nonzero(stats, axis=1)[rows].sum() > MOST_PROBABILITIES:
             raise TooLarge(f"This code would list over {MOST_PROBABILITIES:,} probabilities. Prune the tree first.")
         found = {}

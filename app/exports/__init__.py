@@ -26,15 +26,15 @@ class Format:
 
 FORMATS = {
     "svg": Format("Picture", "SVG", "Sharp at any size", ".svg", "image/svg+xml", picture.svg, of_one_tree=True),
-    "png": Format("Picture", "PNG", "For slides and documents", ".png", "image/png", picture.png, of_one_tree=True),
+    "png": Format("Picture", "PNG", "For slides", ".png", "image/png", picture.png, of_one_tree=True),
     "dot": Format("Picture", "DOT", "For Graphviz", ".dot", "text/vnd.graphviz", outline.dot, of_one_tree=True),
     "text": Format("Words", "Text", "An indented outline", ".txt", TEXT, outline.text, of_one_tree=True),
     "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, outline.rules, of_one_tree=True),
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),
     "latex": Format("Words", "LaTeX", "The worked solution", ".tex", "text/x-tex", worked.latex),
     "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),
-    "sql": Format("Code", "SQL", "For SQLite, on untidy text", ".sql", SQL, sql.write, in_dialect=sql_typed.query),
-    "json": Format("Code", "JSON", "Nodes, tests and settings", ".json", "application/json", document.write),
+    "sql": Format("Code", "SQL", "SQLite, on raw text", ".sql", SQL, sql.write, in_dialect=sql_typed.query),
+    "json": Format("Code", "JSON", "Nodes and settings", ".json", "application/json", document.write),
     "pmml": Format("Code", "PMML", "For scoring engines", ".pmml", "application/xml", pmml.write),
     "table": Format("", "Table", "CREATE TABLE", ".table.sql", SQL, sql_typed.table, in_dialect=sql_typed.table),
 }

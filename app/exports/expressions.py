@@ -35,9 +35,9 @@ class IsNull:
 
 @dataclass(frozen=True)
 class Surrogates:
-    """The first test that places the row decides. Each has a condition for yes and one for no."""
+    """The first test that places the row decides. Each has conditions for yes, for no, and for neither."""
 
-    tests: Sequence[tuple["Expression", "Expression"]]
+    tests: Sequence[tuple["Expression", "Expression", "Expression"]]
     otherwise: "Expression"
 
 
@@ -89,14 +89,14 @@ def joined(function: str, terms: Iterable[Expression]) -> Expression:
 
 def leads_to(program: Program, split: Routing, ends: Collection[int]) -> Expression:
     """Whether a row at this split goes on to one of these children, or to STAY or SHARE."""
-    own = split.tests[0]
-    is_ordinal = program.columns[own.attribute].kind == "ordinal"
     if len(split.tests) == 1:
         return _alone(program, split, ends)
     others = split.shares.keys() - ends
-    tests = [(_fits(program, test, ends), _fits(program, test, others)) for test in split.tests]
+    tests = [
+        (_fits(program, test, ends), _fits(program, test, others), _unplaced(program, test)) for test in split.tests
+    ]
     taken = {fallback in ends for fallback in split.fallbacks}
-    if len(taken) == 2 and (is_ordinal or own.exact):
+    if len(taken) == 2:
         return Surrogates(tests, _alone(program, split, ends))
     return Surrogates(tests, TRUE if True in taken else FALSE)
 
@@ -116,9 +116,15 @@ def _alone(program: Program, split: Routing, ends: Collection[int]) -> Expressio
     return joined("or", [Among(test.attribute, keys, rest in ends) if keys else unlisted, gap])
 
 
+def _unplaced(program: Program, test: RoutingTest) -> Expression:
+    if program.columns[test.attribute].kind == "numeric":
+        return IsNull(test.attribute)
+    return Apply("or", [IsNull(test.attribute), Among(test.attribute, list(_labels(program, test)), negated=True)])
+
+
 def _labels(program: Program, test: RoutingTest) -> dict[Key, int]:
     if test.exact:
-        return {key: child for key, child in test.routes.items()}  # noqa: C416
+        return dict[Key, int](test.routes.items())
     ranks = range(len(program.columns[test.attribute].labels))
     return {rank: next(child for key, child in test.routes.items() if rank <= float(key)) for rank in ranks}
 

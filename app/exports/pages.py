@@ -35,6 +35,7 @@ def export_dialog(view: OpenView, using: UsingWhich = None, dialect: str = "") -
         model=model,
         read=columns_read(model),
         dialects=DIALECTS,
+        has_chosen=dialect in DIALECTS,
         dialect=dialect if dialect in DIALECTS else USUAL_DIALECT,
     )
 

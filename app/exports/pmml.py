@@ -5,7 +5,7 @@ for each sum over trees, and a last one that decides from those, since PMML's ow
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, count
 
 from app.errors import TooLarge
 from app.exports.expressions import FALSE, TRUE, Apply, Case, Expression, Name, Total, leads_to, rule_conditions
@@ -42,6 +42,7 @@ class Writer:
         self.task, self.fields = program.task, Fields(program)
         self.function = "regression" if self.task.regression else "classification"
         self._sums: dict[str, Total] = {}
+        self._blends = count(1)
         self._schema = self.fields.schema(program.columns, has_target=True)
 
     def single(self, program: Program) -> Element:
@@ -147,7 +148,9 @@ class Writer:
             if STAY in split.fallbacks:
                 yield _segment(self._leaf(figures[node]), self.fields.predicate(leads_to(program, split, {STAY})), 1)
 
-        return _segmented("weightedAverage", "regression", [self.fields.schema(_read_under(program, node))], segments())
+        output = element("Output", [self._output(f"blend_{next(self._blends)}", "predictedValue")])  # PMML4S needs one
+        head = [self.fields.schema(_read_under(program, node)), output]
+        return _segmented("weightedAverage", "regression", head, segments())
 
     def _leaf(self, figure: float) -> Element:
         root = element("Node", [element("True")], score=figure)

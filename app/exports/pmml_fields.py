@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 
 from app.errors import Refusal
-from app.exports.expressions import FALSE, TRUE, Among, Apply, Expression, IsNull, Surrogates, UpTo
+from app.exports.expressions import FALSE, TRUE, Among, Apply, Expression, IsNull, Surrogates, UpTo, joined
 from app.exports.markup import FORBIDDEN, Element, element
 from app.exports.typed import TypedColumn, shortest_bound
 from engine import EnsembleProgram, Program, numerals, quoted
@@ -33,7 +34,7 @@ def derived(name: str, value: Element, kind: str = "double") -> Element:
 
 
 class Fields:
-    """Predicates read a label trimmed and mostly in lower case, a date as days, and a time as hours."""
+    """Predicates read a label trimmed and mostly in lower case."""
 
     def __init__(self, program: Program | EnsembleProgram) -> None:
         self.task = task = program.task
@@ -88,29 +89,28 @@ class Fields:
             case Among():
                 return self._among(condition)
             case UpTo(attribute, threshold, negated):
-                bound, is_strict = shortest_bound(threshold)
+                bound, is_strict = self._bound(self.columns[attribute], threshold)
                 operator = (("lessOrEqual", "lessThan"), ("greaterThan", "greaterOrEqual"))[negated][is_strict]
                 return self._simple(attribute, operator, bound)
             case IsNull(attribute, negated):
                 return self._simple(attribute, "isNotMissing" if negated else "isMissing")
             case Surrogates(tests, otherwise):
-                return self._surrogates(list(tests), otherwise)
+                # PMML's own operator for this does not pass over a label that has no branch.
+                for yes, _, unplaced in reversed(tests):
+                    rest = FALSE if otherwise == FALSE else joined("and", [unplaced, otherwise])
+                    otherwise = joined("or", [yes, rest])
+                return self.predicate(otherwise)
             case Apply(function, terms) if terms:
                 return _compound(function, list(map(self.predicate, terms)))
         return element("True" if condition == TRUE else "False")
 
-    def _surrogates(self, tests: list[tuple[Expression, Expression]], otherwise: Expression) -> Element:
-        """PMML's own operator passes over a missing value only, so a label that has no branch needs more."""
-        rest = [self.predicate(otherwise)]  # the first of these that is not unknown counts
-        for yes, no in reversed(tests):
-            if isinstance(yes, UpTo):
-                rest.insert(0, self.predicate(yes))
-            else:
-                is_no = _compound("surrogate", [self.predicate(no), self.predicate(FALSE)])
-                unless_no = [_compound("xor", [is_no, self.predicate(TRUE)]), _compound("surrogate", rest)]
-                placed = _compound("or", [self.predicate(yes), _compound("and", unless_no)])
-                rest = [_compound("surrogate", [placed, self.predicate(FALSE)])]
-        return _compound("surrogate", rest)
+    def _bound(self, typed: TypedColumn, threshold: float) -> tuple[str | float, bool]:
+        if typed.holds == "number":
+            return shortest_bound(threshold)
+        moment, is_strict = typed.moment(
+            threshold, timedelta(days=1) if typed.holds == "date" else timedelta(seconds=1)
+        )
+        return {"date": moment.date(), "time": moment.time()}.get(typed.holds, moment).isoformat(), is_strict
 
     def _among(self, test: Among) -> Element:
         at, folds = test.attribute, self.columns[test.attribute].column.form.merge_case
@@ -137,20 +137,12 @@ class Fields:
             is_filled = applied("greaterThan", applied("stringLength", text), constant(0))
             value = applied("if", is_filled, applied("lowercase", text) if column.form.merge_case else text)
             return name, derived(name, _unless_missing(raw, value), "string")
-        if typed.holds == "number":
-            for old, new in typed.recoded().items():
-                if new is not None:
-                    value = applied("if", applied("equal", raw, constant(old)), constant(new), value)
-        else:
-            unit = 3600 if typed.holds == "time" else 86400
-            if (abs(typed.known * unit - (typed.known * unit).round()) > 1e-4).any():
-                raise Refusal(f"{quoted(column.name)} has parts of a second, which PMML cannot compare. Round them.")
-            value = applied("dateSecondsSinceMidnight", raw)
-            if column.is_date:
-                days = applied("dateDaysSinceYear", raw, element("Constant", "1970", dataType="integer"))
-                whole = applied("*", days, constant(unit))
-                value = whole if typed.holds == "date" else applied("+", whole, value)
-            value = applied("/", value, constant(unit))
+        seconds = typed.known * (3600 if typed.holds == "time" else 86400)
+        if typed.holds != "number" and (abs(seconds - seconds.round()) > 1e-4).any():
+            raise Refusal(f"{quoted(column.name)} has parts of a second, which PMML cannot compare. Round them.")
+        for old, new in typed.recoded().items():
+            if new is not None:
+                value = applied("if", applied("equal", raw, constant(old)), constant(new), value)
         name = self.own(f"value({column.source_name})")
         return (column.source_name, None) if value is raw else (name, derived(name, _unless_missing(raw, value)))
 

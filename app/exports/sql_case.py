@@ -124,10 +124,10 @@ class Sql(ABC):
 
     def _surrogates(self, split: Surrogates, indent: str) -> str:
         if not self.truths:
-            whens = [f"WHEN {self.text(yes)} THEN 1 WHEN {self.text(no)} THEN 0" for yes, no in split.tests]
+            whens = [f"WHEN {self.text(yes)} THEN 1 WHEN {self.text(no)} THEN 0" for yes, no, _ in split.tests]
             whens += [f"WHEN {self.text(split.otherwise)} THEN 1"] * (split.otherwise != FALSE)
             return "CASE " + f"\n{indent}".join(whens) + " END = 1"
-        tests = [self._yes_or_no(yes, no, self.truths) for yes, no in split.tests]
+        tests = [self._yes_or_no(yes, no, self.truths) for yes, no, _ in split.tests]
         if split.otherwise == FALSE:  # then a no from the last test is as good as no answer
             tests[-1] = self.text(split.tests[-1][0])
         else:

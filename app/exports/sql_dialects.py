@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from typing import Literal
 
@@ -18,7 +18,6 @@ from engine import EnsembleProgram, Program, numerals, quoted
 DialectName = Literal["postgresql", "mysql", "sqlserver", "duckdb", "sqlite"]
 
 CONTROL = re.compile("([\1-\x1f])")  # editors and command lines change these, so they are written as codes
-EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 EXACT_DIGITS, EXACT_INTEGERS = 15, 2**53
 
 
@@ -135,8 +134,8 @@ class TypedSql(Sql):
         return f"CAST({value} AS DOUBLE PRECISION)" if is_exact else value
 
     def up_to(self, test: UpTo) -> str:
-        holds = self.columns[test.attribute].holds
-        if holds == "number":
+        typed = self.columns[test.attribute]
+        if typed.holds == "number":
             bound, is_strict = shortest_bound(test.threshold)
             text = numerals.spell_number(bound)
             if self._sqlite:
@@ -144,17 +143,13 @@ class TypedSql(Sql):
             elif sum(map(str.isdigit, text)) > EXACT_DIGITS:
                 text = self.constant(bound)
         else:
-            text, is_strict = self._moment(test.threshold, holds == "time")
+            text, is_strict = self._moment(typed, test.threshold)
         operator = (("<=", "<"), (">", ">="))[test.negated][is_strict]
         return f"{self.cell(test.attribute)} {operator} {text}"
 
-    def _moment(self, threshold: float, is_time: bool) -> tuple[str, bool]:
-        """The last microsecond up to a threshold in days or hours or, if that is rounder, the first after it."""
-        unit, step = 3600 if is_time else 86400, 1000 if self._sqlite else 1  # SQLite keeps milliseconds
-        low, high = (0, 24 - 1e-9) if is_time else (-719_000, 2_932_000)  # the years 1 to 9999
-        ticks = round(min(max(threshold, low), high) * unit * 1e6 / step) * step
-        is_strict = ticks / 1e6 / unit > threshold
-        moment = EPOCH + timedelta(microseconds=ticks)
+    def _moment(self, typed: TypedColumn, threshold: float) -> tuple[str, bool]:
+        step, is_time = timedelta(microseconds=1000 if self._sqlite else 1), typed.holds == "time"
+        moment, is_strict = typed.moment(threshold, step)
         text = self.spell.string(moment.time().isoformat() if is_time else moment.isoformat(" "))
         if self._sqlite:
             return f"JULIANDAY({text})", is_strict

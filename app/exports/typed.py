@@ -1,6 +1,7 @@
 """A column as a typed table holds it, for SQL by dialect and for PMML."""
 
 import math
+from datetime import datetime, timedelta
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine import Column, Task, forms, numerals, series
 
 Holds = Literal["number", "date", "timestamp", "time", "code", "text"]
 
+EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 TRUTHS = [("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y")]
 CODE = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,10})?$"
 
@@ -64,6 +66,14 @@ class TypedColumn:
                 if stored not in taken and word in map(str.lower, each):
                     each[stored] = None
         return {None: []} | {key: list(each) for key, each in found.items()}
+
+    def moment(self, threshold: float, step: timedelta) -> tuple[datetime, bool]:
+        """A test `<= threshold`, in days or hours, as the nearest multiple of `step`, and whether it is strict."""
+        unit, low, high = (
+            (3600, 0, 24 - 1 / 3600) if self.holds == "time" else (86400, -719_000, 2_932_000)
+        )  # years 1 to 9999
+        since = step * round(min(max(threshold, low), high) * unit / step.total_seconds())
+        return EPOCH + since, since.total_seconds() / unit > threshold
 
     def recoded(self) -> dict[float, float | None]:
         """Numbers that stand for a gap, such as -999, or that the reading replaced."""

@@ -74,6 +74,7 @@ def test_the_dialog_and_the_importance_view(page):
     expect(page.locator("dialog .reads")).to_contain_text("It tests income")
     page.click("#dialect-duckdb")
     expect(page.locator("#dialect-duckdb")).to_have_attribute("aria-current", "true")
+    expect(page.locator("#dialect-duckdb")).to_be_focused()
     assert_accessible(page)
     with page.expect_download() as download:
         page.click("#export-query")

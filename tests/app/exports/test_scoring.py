@@ -55,7 +55,14 @@ def test_columns_are_matched_by_name(client):
     assert "The model needs “Humidity”, “Wind”" in ok(refused, 422)["detail"]
 
 
-@pytest.mark.parametrize("settings", [{"algorithm": "c45"}, {"target": "body_mass_g"}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"algorithm": "c45"},
+        {"target": "body_mass_g"},
+        {"target": "sex", "missing": "fractional", "class_weight": "balanced", "cutoff": 0.3, "max_depth": 3},
+    ],
+)
 def test_scoring_agrees_with_predicting(client, settings):
     run, _ = finished(client, dataset="penguins", **settings)
     text = (EXAMPLE_FILES / "penguins.csv").read_text()

@@ -1,9 +1,11 @@
 """SQL by dialect and PMML are run by other programs, which must answer as the app does on every row."""
 
+import json
 import math
 import shutil
 from contextlib import ExitStack
 from datetime import date, datetime, time, timedelta
+from functools import cache
 
 import pytest
 import sqlglot
@@ -14,12 +16,14 @@ from app.exports import formula, sql_case
 from engine.evaluation.predicting import predictions
 from engine.growth.overrides import Override
 from engine.pruning.plan import Pruner
+from engine.pruning.smoothing import smooth
 from engine.settings import Settings
 from tests.app.exports import evaluators
 from tests.app.exports.evaluators import RUNNABLE, Database, in_dialect
-from tests.app.exports.running import exported, new_rows, own_rows, typed
+from tests.app.exports.running import assert_agree, exported, new_rows, own_rows, typed
 from tests.app.models import grown, planted, planted_at_random
 from tests.conftest import require
+from tests.engine.models import random_table
 
 ROWS = new_rows(4)[-70:]
 SKEWED = {"class_weight": {"0": 1, "1": 3.5}}
@@ -110,6 +114,13 @@ def assert_scores(scorer, model, rows, cells=None, types=None):
 
 
 def random_model(settings, classes):
+    return _random_model(json.dumps(settings), classes)
+
+
+@cache
+def _random_model(spelled, classes):
+    """Each is run by five programs."""
+    settings = json.loads(spelled)
     sizes = {"trees": 4, "max_depth": 3} if "ensemble" in settings else {}
     return planted_at_random(3, rows=90, classes=classes, **sizes | settings).stepped()
 
@@ -136,6 +147,20 @@ def test_bands_made_by_hand(scorer, missing):
     model = model.split_at(0, Override(attribute="smooth", thresholds=[-0.5, 0.5, 40]))
     model = model.split_at(2, Override(attribute="more", groups=[["p"], ["q", "r"], ["s", "t", "u"]]))
     assert_scores(scorer, model.stepped(), ROWS)
+
+
+@pytest.mark.parametrize(("settings", "classes"), [({"cutoff": 0.4}, 2), (SKEWED | FRACTIONAL, 3), (FRACTIONAL, 0)])
+def test_smoothed_answers_of_weighted_rows(scorer, settings, classes):
+    text, kinds = random_table(3, 90, classes)
+    model = grown(text, columns=kinds | {"tied": "weight"}, max_depth=3, **settings)
+    tree = model.tree.copy()
+    smooth(tree, 20, model.task.training)
+    smoothed = engine.TreeModel(model.task, tree)
+    assert predictions(smoothed, ROWS) != predictions(model, ROWS)
+    assert "tied" not in in_dialect(smoothed, "duckdb")
+    assert_scores(scorer, smoothed, ROWS)
+    if getattr(scorer, "dialect", "") == "sqlite":
+        assert_agree(smoothed, ROWS)
 
 
 def test_a_model_that_reads_nothing(scorer):

@@ -1,6 +1,6 @@
 """For a model whose answer is a sum, an ensemble or a tree that shares rows out: from the sums to the prediction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +10,7 @@ from app.exports.expressions import Apply, Case, Expression, Name, Total, joined
 from engine import CLASS_TOLERANCE, EnsembleProgram, Floats, Job, MemberProgram, Program
 
 MOST_BRANCHES = 1_000_000  # counted once for each sum that they are written in
+MOST_SHARED_LABELS = 5_000_000
 MOST_CLASSES = 30  # each is compared with every other
 MOST_NAMES = 1000  # databases allow a query little more in columns
 MOST_POWER = 300.0  # of e: PostgreSQL takes an overflow or an underflow for an error
@@ -40,6 +41,17 @@ def check_size(program: Program | EnsembleProgram) -> None:
         )
 
 
+def _check_sharing(programs: Iterable[Program], classes: int) -> None:
+    """At a split that shares rows out, each branch lists all its labels, to tell one that is unseen."""
+    splits = (split for program in programs if program.blends for split in program.splits.values())
+    count = sum(len(split.shares) * len(split.tests[0].routes) for split in splits) * (classes if classes > 2 else 1)
+    if count > MOST_SHARED_LABELS:
+        raise TooLarge(
+            f"Sharing rows out among so many categories would list {count:,} labels, and this format allows "
+            f"{MOST_SHARED_LABELS:,}. Group them, or choose another rule for missing values. {OTHER_WAYS}"
+        )
+
+
 class Formula:
     """The values of each of the `layers` may name those of earlier ones, and `prediction` may name them all.
 
@@ -59,6 +71,7 @@ class Formula:
         return _case([(condition, values[label]) for condition, label in self.choices], values[self.last])
 
     def _of_tree(self, program: Program) -> Expression:
+        _check_sharing([program], len(self.task.classes))
         if self.task.regression:
             return Total([(program, _values(program, 1.0))])
         order, shares = range(len(self.task.classes)), None
@@ -71,6 +84,7 @@ class Formula:
 
     def _of_ensemble(self, ensemble: EnsembleProgram, job: Job) -> Expression:
         members, classes, weights = list(ensemble.members(job)), self.task.classes, self.task.rule.weights
+        _check_sharing((each.program for each in members), len(classes))
         votes = self._blended_votes(members) if ensemble.vote == "class" and ensemble.blends else None
 
         def score(label: int) -> Expression:

@@ -338,6 +338,7 @@ def test_twelve_leaves_are_short(dialect):
     [
         ("MOST_BRANCHES", {}, "branches, surrogates included"),
         ("MOST_CLASSES", {"ensemble": "forest"}, "shares of 3 classes"),
+        ("MOST_SHARED_LABELS", {"algorithm": "c45"}, "so many categories"),
         ("MOST_NAMES", {"ensemble": "bagging", "algorithm": "c45"}, "a column for each class"),
     ],
 )

@@ -110,7 +110,8 @@ class Fields:
         moment, is_strict = typed.moment(
             threshold, timedelta(days=1) if typed.holds == "date" else timedelta(seconds=1)
         )
-        return {"date": moment.date(), "time": moment.time()}.get(typed.holds, moment).isoformat(), is_strict
+        day, _, clock = (text := moment.isoformat()).partition("T")
+        return {"date": day, "time": clock}.get(typed.holds, text), is_strict
 
     def _among(self, test: Among) -> Element:
         at, folds = test.attribute, self.columns[test.attribute].column.form.merge_case

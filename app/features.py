@@ -56,6 +56,7 @@ PAGES = [
     "app.datasets.upload",
     "app.datasets.preview",
     "app.workbench.library",
+    "app.workbench.keys",
     "app.workbench.home",
     "app.workbench.good_tree",
     "app.workbench.pages",

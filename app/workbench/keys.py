@@ -15,7 +15,7 @@ from app.web.caller import Credentials, new_key, owner_of
 from app.web.rendering import page, redirect
 from engine import counted
 
-router = APIRouter(prefix="/key")
+router = APIRouter(prefix="/mine/key")
 
 
 @router.get("")

@@ -7,11 +7,9 @@ from fastapi import APIRouter, Form, Request, Response
 from app.runs.services import App
 from app.web import Caller, path_for
 from app.web.rendering import page, redirect
-from app.workbench import keys
 from app.workbench.run_list import run_lines
 
 router = APIRouter(prefix="/mine")
-router.include_router(keys.router)
 
 Collection = Literal["runs", "data"]
 

@@ -82,6 +82,13 @@ def test_every_algorithm_grows_and_prunes_the_tree_of_the_repeated_rows(recipe, 
         assert_same(ours.finish(), theirs.finish())
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_optimal_tree_is_that_of_the_repeated_rows(classes):
+    for seed in range(3):
+        ours, theirs = pair(seed, classes, algorithm="optimal", max_depth=2)
+        assert_same(ours.finish(), theirs.finish())
+
+
 @pytest.mark.parametrize(("algorithm", "criterion"), [("cart", "absolute_error"), ("id3", "standard_deviation")])
 def test_every_criterion_for_numbers(algorithm, criterion):
     ours, theirs = pair(1, 0, criterion=criterion, algorithm=algorithm, max_depth=4)

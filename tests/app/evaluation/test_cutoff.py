@@ -155,7 +155,7 @@ def test_a_node_shows_its_validation_rate(client):
     text = client.get(f"{path}?node={leaf}").text
     assert text.count(f"{held['n']:.0f} validation rows: {held['rate']:.1%} {best['positive']}") == 2
     assert f">val. {held['rate']:.0%}<" in text
-    assert "val. " not in client.get(run_page(client, steps=1)).text
+    assert ">val. " not in client.get(run_page(client, steps=1)).text
     assert (
         "validation row"
         not in client.get(run_page(client, "noisy", steps=1, validation=0))

@@ -18,6 +18,7 @@ from tests.app.models import planted_at_random
 from tests.engine.models import missing_methods
 
 STOPPING = {"alpha_split": (0.01, 0.05, 0.3, 1), "min_gain": (0.03, 0.1, 0.3), "min_leaf": (1, 3, 8)}
+GREEDY = [(key, recipe) for key, recipe in RECIPES.items() if key[0] != "optimal"]  # whose best candidate wins
 
 
 def grown_at_random(seed):
@@ -26,7 +27,7 @@ def grown_at_random(seed):
     def one_of(choices):
         return choices[random.integers(len(choices))]
 
-    (algorithm, convention), recipe = one_of([*RECIPES.items(), *[(("c45", "weka"), RECIPES["c45", "weka"])] * 2])
+    (algorithm, convention), recipe = one_of([*GREEDY, *[(("c45", "weka"), RECIPES["c45", "weka"])] * 2])
     classes = one_of((2, 3, 0) if recipe.for_numbers else (2, 3))
     settings = {name: one_of(values) for name, values in STOPPING.items() if random.random() < 0.4}
     settings |= {

@@ -138,13 +138,19 @@ def test_the_strip_is_a_window_that_stays_still_while_a_tile_in_it_is_opened():
 def test_a_curve_is_not_worked_out_again_at_each_step_yet_follows_an_edit(monkeypatch):
     table = EXAMPLES["noisy"].table()
     model = engine.start(table, ensemble="adaboost").completed(20)
-    scores, scored, score = model.curve("validation"), [], engine.Ensemble._score
-    monkeypatch.setattr(engine.Ensemble, "_score", lambda *given: scored.append(given[2]) or score(*given))
+    scores, scored, measure = model.curve("validation"), set(), type(model.stages).measure
+
+    def watched(stages, members, rounds, rows, metric):
+        scored.add((rows, rounds))
+        return measure(stages, members, rounds, rows, metric)
+
+    monkeypatch.setattr(type(model.stages), "measure", watched)
     assert model.completed(1).stepped(2).curve("validation")[:21].tolist() == scores.tolist()
-    assert scored == [21]
+    assert [rounds for rows, rounds in scored if rows == "validation"] == [21]
     edited = model.at(model.step_after(3)).edited(lambda tree: tree.pruned_at(0)).completed(9)
     for other in (edited, model.at(5), model):
-        assert other.curve("validation").tolist() == [score(other, "validation", at) for at in range(other.rounds + 1)]
+        steps = map(other.step_after, range(other.rounds + 1))
+        assert other.curve("validation").tolist() == [other.score("validation", step) for step in steps]
 
 
 @pytest.mark.parametrize("heights", [[7, 7, 7, 7], [63, 60, 63, 61], [30, 7, 35, 33], [10, 40]])

@@ -59,7 +59,8 @@ def test_defaults_follow_the_algorithm_and_convention():
 @pytest.mark.parametrize("more", [{}, {"max_depth": None, "min_leaf": 0.05}, {"ccp_alpha": 0.02}, {"min_split": 9}])
 def test_applying_an_untouched_form_gives_the_same_settings(regression, more):
     for (algorithm, convention), recipe in RECIPES.items():
-        if recipe.for_numbers or not regression:
+        is_refused = algorithm == "optimal" and more.keys() & {"max_depth", "min_split"}
+        if (recipe.for_numbers or not regression) and not is_refused:
             asked = RunSettings(dataset="x", algorithm=algorithm, convention=convention, **more)
             before = asked.in_force(regression, 400)
             typed = {
@@ -108,6 +109,8 @@ def test_the_form_shows_what_the_run_will_use_after_any_changes(seed):
         check_offered(sent := as_sent(form), form)
         if sent.get("cp", "none") not in ("", "none") and sent["ccp_alpha"]:
             continue  # refused
+        if (sent["algorithm"], sent["max_depth"]) == ("optimal", "none"):
+            continue  # refused too
         rows = random.choice([30, 400, 5000])  # the held-out rows and the target may have changed too
         used = settings_from(sent | {"validation": "0.3"}, "x").in_force(regression, rows)
         for name in form.keys() - {"validation", "test", "class_weight", "costs", *OF_COLUMNS_OR_FILES}:

@@ -95,7 +95,7 @@ class Steps(NamedTuple):
 def timeline_view(view: View) -> Timeline:
     """The curves are always the run's. A previewed tree is no step of it, so its dots lie off them."""
     model, offered = view.run.model, _offered(view)
-    metric = offered[-1] if view.query.get("curve") == offered[-1] else offered[0]
+    metric = offered[-1] if view.query.get("timeline") == offered[-1] else offered[0]
     if isinstance(model, Ensemble):
         return _over_rounds(view, model, metric)
     parts = [part for part in scored_rows(model) if part != "out_of_bag"]

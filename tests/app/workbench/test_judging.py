@@ -61,7 +61,7 @@ def test_the_page_follows_the_metric(client, metric):
 def test_the_timeline_can_show_accuracy_instead(client, settings):
     run = run_page(client, "imbalanced", finish=True, **settings)
     found = ok(client.get(f"/api{run}"))["metrics"]["validation"]
-    page, other = (client.get(run, params=query).text for query in ({"curve": "nonsense"}, {"curve": "accuracy"}))
+    page, other = (client.get(run, params=query).text for query in ({"timeline": "nonsense"}, {"timeline": "accuracy"}))
     assert [text_of(each, "other-curve") for each in (page, other)] == ["Show accuracy", "Show AUC"]
     assert text_of(page, "curve-validation") == f"validation {found['auc']:.3f}"
     assert text_of(other, "curve-validation") == f"validation {found['accuracy']:.1%}"
@@ -114,7 +114,7 @@ def test_the_switch_and_the_costs_work_in_a_browser(new_page, width, settings):
     page.click("#other-curve")
     expect(page.locator("#other-curve")).to_have_text("Show AUC")
     page.locator("#timeline .frame").click(position={"x": 60, "y": 20})
-    expect(page).to_have_url(re.compile(r"(?=.*step=)(?=.*curve=accuracy)"))
+    expect(page).to_have_url(re.compile(r"(?=.*step=)(?=.*timeline=accuracy)"))
     page.get_by_role("link", name="Settings").click()
     page.select_option("#set-costs", "given")
     page.get_by_label("Cost of calling yes no").fill("9")
@@ -122,3 +122,11 @@ def test_the_switch_and_the_costs_work_in_a_browser(new_page, width, settings):
     expect(page.locator("#set-metric option:checked")).to_have_text("Cost per row")
     assert violations(page) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_timelines_metric_and_the_kind_of_curve_are_chosen_apart(client):
+    run = run_page(client, "imbalanced", finish=True)
+    page = client.get(run, params={"tab": "cutoff", "curve": "lift", "timeline": "accuracy"}).text
+    assert text_of(page, "other-curve") == "Show AUC"
+    assert "curve=lift" in re.search(r'id="other-curve"[^>]*', page)[0]
+    assert 'name="timeline" value="accuracy"' in page

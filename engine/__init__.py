@@ -9,7 +9,7 @@ from engine.data.design import design
 from engine.data.forms import Form
 from engine.data.holding_out import dividing_column, usual_part
 from engine.data.numerals import DecimalMark
-from engine.data.sampling import Role
+from engine.data.sampling import Role, amounts, is_in, roles_from
 from engine.data.table import Encoded, Table, are_classes
 from engine.data.target import class_counts
 from engine.data.task import NO_LIMITS, PARTS, Limits, Part, Roles, Task
@@ -120,6 +120,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "start", "Model", "TreeModel", "Ensemble", "Decision", "Node", "Settings", "Override", "Table", "Refusal",
     # Tables and tasks
     "dates", "forms", "numerals", "series", "Cell", "Column", "Kind", "DateOrder", "Form", "DecimalMark", "Role",
+    "amounts", "is_in", "roles_from",
     "Encoded", "are_classes", "Limits", "NO_LIMITS", "PARTS", "Part", "Roles", "Task", "design", "planted",
     "dividing_column", "usual_part", "typed_override",
     "planted_on",

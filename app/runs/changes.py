@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.datasets.reading import FileTable
-from engine import Condition, Ensemble, Job, Model, Node, Role, Task, TreeModel
+from engine import Condition, Ensemble, Job, Model, Node, Task, TreeModel, is_in
 
 Cells = tuple[str | None, ...]
 
@@ -32,7 +32,7 @@ class TableChanges:
 def table_changes(old: Task, new: Task, removed: list[int]) -> TableChanges:
     before, after = _rows(FileTable.of(old.table)), _rows(FileTable.of(new.table))
     kept = np.delete(np.arange(len(before)), removed)
-    now_training = (old.roles[kept] != Role.TRAIN) & (new.roles[: len(kept)] == Role.TRAIN)
+    now_training = ~is_in(old.roles, "train")[kept] & is_in(new.roles, "train")[: len(kept)]
     return TableChanges(
         cells=[
             CellChange(row + 1, name, was, now)

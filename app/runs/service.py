@@ -10,8 +10,6 @@ from contextvars import Context
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from app.config import Config
 from app.datasets.service import COMPANION, Datasets, is_id
 from app.errors import NothingThere, outdated
@@ -24,7 +22,7 @@ from app.storage.datasets import NewDataset
 from app.storage.retrying import retry_on_conflict
 from app.storage.runs import Event, Origin
 from app.web import jobs
-from engine import Ensemble, Job, Model, Roles, Stopped, Task, design, event_of, planted_on
+from engine import Ensemble, Job, Model, Stopped, Task, design, event_of, planted_on, roles_from
 
 TRIES = 64  # of a change that names no revision, when others keep getting in first
 
@@ -78,7 +76,7 @@ class Runs:
         with jobs.current_job().turn(min(table.about.rows * len(table.names), jobs.SMALL_CELLS)):
             settings, roles = design(asked, table, self._limits, bool(example and example.whole), asked.files)
             self._datasets.check_files(owner, settings)
-            task = self._task(settings, roles)
+            task = self._task(settings, roles.tobytes())
             task.check_files()
             return planted_on(task)
 
@@ -218,8 +216,8 @@ class Runs:
     def _made(self, row: RunRow) -> Run:
         if kept := self._cache.get(_key(row)):  # another process has changed it since
             return self._keep(self._moved(kept, row, kept.row.events_shared(row)))
-        events, roles = self._store.runs.outcomes(row), np.frombuffer(self._store.runs.roles(row.id), np.uint8)
-        task = self._task(RunSettings.model_validate(row.settings), roles)
+        events = self._store.runs.outcomes(row)
+        task = self._task(RunSettings.model_validate(row.settings), self._store.runs.roles(row.id))
         with _giving_way() as job:
             return self._keep(Run(row, *history.opened(events, task, job)))
 
@@ -239,13 +237,13 @@ class Runs:
             self._cache.put(key[:-1], run.model.task)
         return self._cache.put(key, run)
 
-    def _task(self, settings: RunSettings, roles: Roles) -> Task:
+    def _task(self, settings: RunSettings, roles: bytes) -> Task:
         """Runs with the same settings, such as a class's forks, share one."""
         kept: Task | None = self._cache.get(_task_key(settings.model_dump(mode="json")))
-        if kept and np.array_equal(kept.roles, roles):
+        if kept and kept.roles.tobytes() == roles:
             return kept
         table, files = self._datasets.training_table(settings), self._datasets.held_out_tables(settings)
-        return Task(settings, table, roles, files, self._limits)
+        return Task(settings, table, roles_from(roles, len(table)), files, self._limits)
 
 
 @contextmanager

@@ -118,7 +118,7 @@ def _over_steps(view: View, model: TreeModel, steps: Steps, part: Part, metric: 
     task = view.task
     if metric == task.usual_metric:
         return model.scores(part)
-    work = (len(task.roles) + ROWS_PER_NODE * len(model.live)) * max(math.isqrt(len(task.classes)), 1)
+    work = (len(task.table) + ROWS_PER_NODE * len(model.live)) * max(math.isqrt(len(task.classes)), 1)
     some = sorted({view.run_step, *steps.sampled(min(max(SAMPLED_ROWS // work, FEWEST_SAMPLES), MOST_SAMPLES))})
     scores = [model.measure(part, metric, step) for step in view.job.through(some, "Scoring the steps")]
     return np.interp(np.arange(steps.last + 1), some, scores)

@@ -24,6 +24,7 @@ WIDE_MARGIN = 10  # among related attributes, where chance is harder to tell
 USUAL = 0.6  # to share a value that so many rows have is no coincidence
 UNRELATED = 0.05  # the most that agreeing in one column correlates with agreeing in another
 LARGE = 10  # among copies, a row that is this many times commoner than they is common by nature
+MIXED = 0.2  # of the weight, in rows whose attributes also occur with another target
 MULTIPLIER, HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
@@ -45,10 +46,6 @@ class Copies(NamedTuple):
     is_common: Bools  # whether it repeats by nature, even so
 
 
-def copy_groups(columns: Sequence[Floats], sizes: Floats | None = None) -> Ints | None:
-    return copies.first if (copies := find_copies(columns, sizes)) else None
-
-
 def find_copies(columns: Sequence[Floats], sizes: Floats | None = None) -> Copies | None:
     """None if chance explains the rows that repeat. Whole `sizes` are judged as the repeated rows would be."""
     times = np.ones(len(columns[-1])) if sizes is None or not len(sizes) else sizes if are_whole(sizes) else sizes > 0
@@ -59,7 +56,9 @@ def find_copies(columns: Sequence[Floats], sizes: Floats | None = None) -> Copie
     _, first, distinct = np.unique(hashes, return_index=True, return_inverse=True)
     counts = np.bincount(distinct, times[rows]).astype(np.int64)
     if (size := _times_copied(columns[:-1], rows[first], counts)) is None:
-        return None
+        if times.max() == 1 or _are_cells(columns[:-1], rows[first], counts):
+            return None
+        size = np.inf
     copies = Copies(np.arange(len(times)), np.zeros(len(times), np.bool_))
     copies.is_common[rows] = counts[distinct] > LARGE * size
     copies.first[rows] = np.where(copies.is_common[rows], rows, rows[first[distinct]])
@@ -101,6 +100,17 @@ def _times_copied(attributes: Sequence[Floats], rows: Ints, counts: Ints) -> flo
     copied = counts[probes[explained < 1 - 1 / counts.mean()]]
     share = len(copied) / len(probes)
     return float(np.median(copied)) if share > 0.5 and share * len(repeated) > 2 else None  # not just an all-zero row
+
+
+def _are_cells(attributes: Sequence[Floats], rows: Ints, counts: Ints) -> bool:
+    """Whether distinct rows with weights are the cells of a table of counts, and not single cases of a survey.
+
+    Cells occur with several targets, or are most of the combinations of values.
+    """
+    is_mixed = _shares(row_hashes([column[rows] for column in attributes])) > 1 / len(rows)
+    if np.average(is_mixed, weights=counts) > MIXED:
+        return True
+    return bool(np.mean(len(rows) * math.prod(_shares(_bits(column[rows])) for column in attributes)) >= 0.5)
 
 
 def _neighbourhood(attributes: Sequence[Floats], rows: Ints, centre: int) -> Ints:

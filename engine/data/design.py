@@ -8,12 +8,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.column import Column
-from engine.data.copies import copy_groups
+from engine.data.copies import find_copies
+from engine.data.folds import held_out
 from engine.data.holding_out import by_labels, by_order, dividing_column, partition_of
-from engine.data.sampling import Part, Role, hold_out
+from engine.data.sampling import Part, Role, amounts, is_in
 from engine.data.table import Table
 from engine.data.target import class_counts
 from engine.data.task import MAX_STATS, Limits, Roles
+from engine.data.units import Units
 from engine.data.weights import frequencies
 from engine.errors import Refusal, TooLarge
 from engine.growth.entries import MAX_ROWS
@@ -59,8 +61,8 @@ def design(
         raise Refusal(f"Every row that has a {quoted(name)} has a weight of 0, or none. Choose another weight.")
     chosen, roles = _held_out(asked, by, counted, sizes, 0 if whole else rows, files)
     if by is None or by.kind == "nominal":
-        _draw(roles, [*columns.values(), target], sizes, chosen, asked.seed or 0)
-    has_validation = "validation" in files or bool((roles == Role.VALIDATION).any())
+        roles = _drawn(roles, [*columns.values(), target], sizes, chosen, asked.seed or 0)
+    has_validation = "validation" in files or bool(is_in(roles, "validation").any())
     if not has_validation:
         chosen["validation"] = 0.0
     chosen |= {"target": name, "columns": {other: kinds[other] for other in table.names}}
@@ -69,7 +71,7 @@ def design(
         for column in (*columns.values(), target, by)
         if column and column.kind == "ordinal"
     }
-    training_rows = math.ceil(sizes[roles == Role.TRAIN].sum()) if len(sizes) else int((roles == Role.TRAIN).sum())
+    training_rows = math.ceil(amounts(roles, sizes)[Role.TRAIN].sum())
     classes = class_counts(target, sizes)
     return asked.model_copy(update=chosen).in_force(regression, training_rows, has_validation, classes), roles
 
@@ -108,13 +110,17 @@ def _held_out(
     return {**asked.held_out(0, files), "partition": partition}, by_labels(by, usable, partition)
 
 
-def _draw(roles: Roles, columns: list[Column], sizes: Floats, shares: dict[str, Any], seed: int) -> None:
+def _drawn(roles: Roles, columns: list[Column], sizes: Floats, shares: dict[str, Any], seed: int) -> Roles:
     """Hold out these shares of the training rows, at random. The last column is the target."""
-    if shares["validation"] or shares["test"]:
-        rows, target = np.flatnonzero(roles == Role.TRAIN), columns[-1]
-        copies = copy_groups([column.values for column in columns], sizes)
-        groups, regression = None if copies is None else copies[rows], target.kind == "numeric"
-        roles[rows] = hold_out(target.values[rows], regression, shares["validation"], shares["test"], seed, groups)
+    if not shares["validation"] and not shares["test"]:
+        return roles
+    rows, target, parted = np.flatnonzero(roles == Role.TRAIN), columns[-1], amounts(roles, sizes)
+    units = Units.of(sizes, rows, find_copies([column.values for column in columns], sizes))
+    regression = target.kind == "numeric"
+    parted[:, rows] = held_out(units, target.values[rows], regression, shares["validation"], shares["test"], seed)
+    if units.total > len(units.first):
+        return parted
+    return np.where(roles == Role.UNUSED, roles, parted.argmax(axis=0)).astype(np.uint8)
 
 
 def _check_target(target: Column, asked: Settings, limits: Limits) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Bools
 from engine.data.copies import Bits, overlaps, row_hashes
 from engine.data.holding_out import dividing_column
-from engine.data.sampling import PARTS, Part, Role
+from engine.data.sampling import PARTS, Part, is_in
 from engine.text import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def overlap_of(task: "Task", part: Part) -> str | None:
         table, held = row_hashes(task.values), _hashes(task, part)
         originals = train if copies is None else train[np.unique(copies[train], return_index=True)[1]]
         others = _hashes(task, "validation") if part == "test" else held[:0]
-        same = any(np.array_equal(np.sort(rows), np.sort(held)) for rows in (table[task.roles != Role.UNUSED], others))
+        same = any(np.array_equal(np.sort(rows), np.sort(held)) for rows in (table[is_in(task.roles, *PARTS)], others))
         if same or overlaps(np.append(table[originals], others), held):
             count = np.count_nonzero(np.isin(held, np.append(table[train], others)))
             return (
@@ -43,7 +43,7 @@ def overlap_of(task: "Task", part: Part) -> str | None:
     if copies is None or (part == "test" and part in task.files):
         return None
     # A run keeps the roles that it was given, whatever has become of its rows or of the rule for copies.
-    if count := np.count_nonzero(np.isin(copies[_held_out(task)], copies[train])):
+    if count := np.count_nonzero(np.isin(copies[_held_out(task) & ~is_in(task.roles, "train")], copies[train])):
         cure = " A new run would keep copies together." * (not task.settings.hold_out_by)
         return (
             f"{counted(int(count), 'held-out row')} {'has a copy' if count == 1 else 'have copies'} among the training "
@@ -72,7 +72,7 @@ def _by_column(task: "Task") -> str | None:
         marks = {part: [label for label in partition if partition[label] == part] for part in PARTS}
         said = [f"{listed(labels)} for {NAMES[part]}" for part, labels in marks.items() if labels]
     else:
-        spans = {part: column.values[task.roles == role] for part, role in PARTS.items()}
+        spans = {part: column.values[is_in(task.roles, part)] for part in PARTS}
         said = [
             f"{NAMES[part]} rows from {column.spell(values.min())} to {column.spell(values.max())}"
             for part, values in spans.items()
@@ -121,6 +121,11 @@ def _on_weights(task: "Task") -> Iterator[str]:
     name, train = quoted(task.weight_name), task.parts["train"]
     if rows := int(np.count_nonzero(~np.isnan(task.target.values) & (task.sizes == 0))):
         yield f"Left out: {counted(rows, 'row')} whose {name} is 0 or blank."
+    if task.roles.ndim > 1:
+        yield (
+            f"By {name}, a row stands for several cases, which are held out one by one. "
+            "If these are survey weights, scale them to average 1."
+        )
     if train.n < len(train) / 2:
         yield (
             f"By {name}, the {len(train):,} training rows count as only {train.n:,.3g}, in size limits, tests and "
@@ -140,7 +145,7 @@ def _rare_classes(task: "Task") -> str | None:
         return None
     held, trained = (
         np.bincount(task.target.values[rows].astype(np.int64), minlength=len(task.classes)) > 0
-        for rows in (_held_out(task), task.roles == Role.TRAIN)
+        for rows in (_held_out(task), is_in(task.roles, "train"))
     )
     rare = "Only in training" if task.settings.hold_out_by else "Too rare to hold out, so only in training"
     lines = {rare: trained & ~held, "Only among the held-out rows, so never predicted": held & ~trained}
@@ -149,4 +154,4 @@ def _rare_classes(task: "Task") -> str | None:
 
 
 def _held_out(task: "Task") -> Bools:
-    return np.isin(task.roles, (Role.VALIDATION, Role.TEST))
+    return is_in(task.roles, "validation", "test")

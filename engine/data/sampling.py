@@ -1,12 +1,12 @@
 """Stratified, seeded divisions of rows."""
 
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 
 REGRESSION_STRATA = 10
 
@@ -20,7 +20,25 @@ class Role(IntEnum):
 
 Part = Literal["train", "validation", "test"]
 PARTS: dict[Part, Role] = {"train": Role.TRAIN, "validation": Role.VALIDATION, "test": Role.TEST}
-Roles = NDArray[np.uint8]
+Roles = NDArray[Any]
+"""Each row's Role, as a byte. Or, where the repeats of a weighted row go different ways, floats: [part, row]."""
+
+
+def is_in(roles: Roles, *parts: Part) -> Bools:
+    """By row: whether any of it is in one of these parts."""
+    found: Bools = np.any([roles[PARTS[part]] if roles.ndim > 1 else roles == PARTS[part] for part in parts], axis=0)
+    return found
+
+
+def amounts(roles: Roles, sizes: Floats) -> Floats:
+    """[part, row]: how much of each row each part has."""
+    return roles if roles.ndim > 1 else np.equal.outer(range(len(PARTS)), roles) * (sizes if len(sizes) else 1.0)
+
+
+def roles_from(content: bytes, rows: int) -> Roles:
+    """The reverse of `tobytes`, for a table of so many rows."""
+    is_parted = len(content) == len(PARTS) * rows * np.dtype(np.float64).itemsize
+    return np.frombuffer(content).reshape(len(PARTS), rows) if is_parted else np.frombuffer(content, np.uint8)
 
 
 def shuffled_by_stratum(target: Floats, regression: bool, seed: int) -> Ints:
@@ -34,22 +52,12 @@ def shuffled_by_stratum(target: Floats, regression: bool, seed: int) -> Ints:
     return shuffled[np.argsort(strata[shuffled].astype(np.int16), kind="stable")]
 
 
-def grouped(groups: Ints) -> tuple[Ints, Ints]:
-    """The first row of each group, and each row's group as a position among those."""
-    return np.unique(groups, return_index=True, return_inverse=True)[1:]
-
-
-def hold_out(
-    target: Floats, regression: bool, validation: float, test: float, seed: int, groups: Ints | None = None
-) -> Roles:
-    """Each row's Role. The rows of one of the `groups` count as one, and share theirs.
+def hold_out(target: Floats, regression: bool, validation: float, test: float, seed: int) -> Roles:
+    """Each row's Role.
 
     The first row of every class trains. So a rare class is never unknown to the tree, and the order
     of the classes, which settles ties, owes nothing to held-out rows.
     """
-    if groups is not None:
-        first, group = grouped(groups)
-        return hold_out(target[first], regression, validation, test, seed)[group]
     roles, usable = np.full(len(target), Role.UNUSED, np.uint8), np.flatnonzero(~np.isnan(target))
     roles[usable] = Role.TRAIN
     if not validation and not test:

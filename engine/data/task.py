@@ -11,7 +11,7 @@ from engine.data.column import Column
 from engine.data.copies import Copies, find_copies
 from engine.data.matrix import Kind, Matrix
 from engine.data.notes import notes_on, overlap_of, unknown_classes
-from engine.data.sampling import PARTS, Part, Roles
+from engine.data.sampling import PARTS, Part, Roles, is_in
 from engine.data.table import Table
 from engine.data.target import class_counts, target_of, usual_positive
 from engine.data.units import Units
@@ -63,12 +63,12 @@ class Task:
         self.classes = self.target.labels
         self.regression = self.target.kind == "numeric"
 
-        self.rows: dict[Part, Ints] = {part: np.flatnonzero(roles == role) for part, role in PARTS.items()}
+        self.rows: dict[Part, Ints] = {part: np.flatnonzero(is_in(roles, part)) for part in PARTS}
         """Each part's rows in `table`, or in its own of the `files`."""
         self.values = [column.values for column in (*self.attributes, self.target)]
         self.sizes = frequencies(table, settings.columns)
         """Of each row of `table`. Empty without a weight column."""
-        self.parts = {part: self._matrix(self.values, self.sizes, rows) for part, rows in self.rows.items()}
+        self.parts = {part: self._matrix(self.values, self.sizes_in(part), rows) for part, rows in self.rows.items()}
         self.doubts: list[str] = []  # about how to read the files
         for part, file in self.files.items():
             found = [file.encoded(column) for column in (*self.attributes, self.target)]
@@ -113,7 +113,7 @@ class Task:
             task.residuals_of = self
             for name in ("target_range", "baseline_losses", "class_counts", "positive", "costs"):
                 vars(task).pop(name, None)
-            residuals = np.full(len(self.roles), np.nan)
+            residuals = np.full(len(self.table), np.nan)
             residuals[self.rows["train"]] = training.data.target
             task.target, task.classes, task.regression = target_of(Column("Residual", "numeric", residuals)), (), True
             task.values, task.files = [*self.values[:-1], residuals], {}
@@ -204,13 +204,13 @@ class Task:
     def _copies(self) -> Copies | None:
         return self.memo.fetch("copies", lambda: find_copies(self.values, self.sizes))
 
-    def units(self, rows: Ints) -> Units:
-        """What folds and samples of these rows of the table are made of."""
-        return Units.of(self.sizes, rows, self._copies)
+    def sizes_in(self, part: Part) -> Floats:
+        """`sizes`, for those rows of the table that are in this part."""
+        return self.roles[PARTS[part]] if self.roles.ndim > 1 and len(self.sizes) else self.sizes
 
-    def groups(self, rows: Ints) -> Ints | None:
-        """Which of these rows of the table must stay together."""
-        return None if (copies := self.copies) is None else copies[rows]
+    def units(self, rows: Ints, sizes: Floats | None = None) -> Units:
+        """What folds and samples of these rows of the table are made of: of so much of each, or of what trains."""
+        return Units.of(self.sizes_in("train") if sizes is None else sizes, rows, self._copies)
 
     def check_files(self) -> None:
         """Refuse a file of which no row can be predicted rightly."""

@@ -10,7 +10,6 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.copies import Copies
-from engine.data.sampling import grouped
 from engine.data.weights import are_whole
 from engine.memo import cached_property
 
@@ -30,7 +29,9 @@ class Units:
     def of(cls, sizes: Floats, rows: Ints, copies: Copies | None = None) -> "Units":
         """Of these rows of a table. `sizes` and `copies` are the table's."""
         own = sizes[rows] if len(sizes) else np.ones(len(rows))
-        first, group = grouped(copies.first[rows]) if copies else (np.arange(len(rows)),) * 2
+        first = group = np.arange(len(rows))
+        if copies:
+            _, first, group = np.unique(copies.first[rows], return_index=True, return_inverse=True)
         count = np.where(are_whole(sizes) & (copies.is_common[rows] if copies else True), own, 1)
         return cls(first, count[first].astype(np.int64), group, own / count)
 

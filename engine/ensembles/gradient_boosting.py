@@ -70,7 +70,7 @@ class GradientBoosting(Method):
 
     @cached_property
     def _units(self) -> Units:
-        return Units.of(self.task.sizes, self.task.rows["train"])
+        return Units.of(self.task.sizes_in("train"), self.task.rows["train"])
 
     def training(self, number: int, sums: Sums | None) -> Training:
         """XGBoost's sums of residuals and of hessians are those of a tree on r / h, with weights h."""

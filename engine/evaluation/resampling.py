@@ -1,7 +1,7 @@
 """Cross-validation and the learning curve. Each fold is a task of its own, and test rows are in none of them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Annotated, NamedTuple
@@ -9,10 +9,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from engine.arrays import Ints
-from engine.data.folds import folds
-from engine.data.sampling import Role, hold_out, shuffled_by_stratum
+from engine.arrays import Floats
+from engine.data.folds import dealt, held_out
+from engine.data.sampling import PARTS, Role, amounts, shuffled_by_stratum
 from engine.data.task import Task
+from engine.data.weights import are_whole
 from engine.ensembles.ensemble import Ensemble
 from engine.errors import Refusal, TooLarge
 from engine.evaluation.metrics import Answers, measure
@@ -103,14 +104,14 @@ class LearningCurve:
 
 def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     task, k = model.task, plan.folds
-    pool, fold, count = _folded(task, k)
+    pool, folds, count = _folded(task, k)
     cells = _cells_of_each(model, count)
     procedure, caveat = _repeatable(model, plan.whole_procedure, job)
     found, answers, baseline = [], [], 0.0
-    for number in range(count):
+    for number, held in enumerate(folds):
         with job.stage("Fold", number, count, cells) as inner:
-            fitted = _fitted(task, procedure, pool[fold != number], pool[fold == number], inner)
-            answers.append(fitted.answers("test", lists_probabilities(task, len(pool))))
+            fitted = _fitted(task, procedure, pool - held, held, inner)
+            answers.append(fitted.answers("test", lists_probabilities(task, int(np.count_nonzero(pool)))))
             found.append(_fold(fitted))
             baseline += fitted.task.baseline_losses["test"]
     scores = np.array([one.score for one in found])
@@ -133,19 +134,17 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
 def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
     """Cross-validation on more and more of each fold's training rows, each set within the next."""
     task = model.task
-    pool, fold, count = _folded(task, plan.folds)
+    pool, folds, count = _folded(task, plan.folds)
     procedure, caveat = _repeatable(model, False, job)
-    fewest = len(pool) - int(np.bincount(fold).max())
+    fewest = min(task.units(np.flatnonzero(pool - held), pool - held).total for held in _folded(task, plan.folds)[1])
     shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
     found: list[list[tuple[float, Fold]]] = [[] for _ in shares]
     cells = _cells_of_each(model, len(shares) * count)
     doing = "Growing ensemble" if task.settings.ensemble else "Growing tree"
-    for number in range(count):
-        order = _stratified_order(task, pool[fold != number])
-        for at, share in enumerate(shares):
+    for number, held in enumerate(folds):
+        for at, rows in enumerate(_nested(task, pool - held, shares)):
             with job.stage(doing, number * len(shares) + at, count * len(shares), cells) as inner:
-                rows = np.sort(order[: math.ceil(share * len(order))])
-                fitted = _fitted(task, procedure, rows, pool[fold == number], inner)
+                fitted = _fitted(task, procedure, rows, held, inner)
                 found[at].append((fitted.task.parts["train"].n + fitted.task.parts["validation"].n, _fold(fitted)))
     points = [_point(fmean(rows for rows, _ in each), [one for _, one in each]) for each in found]
     return LearningCurve(count, points, caveat, _notes(task, procedure, caveat, plan.folds, count))
@@ -169,10 +168,10 @@ class _Spread(NamedTuple):
 
 def _fold(model: Model) -> Fold:
     task = model.task
-    held_out, train = (model.answers(part, needs_probabilities(task, task.metric)) for part in ("test", "train"))
-    usual = [measure(task, task.usual_metric, answers) for answers in (held_out, train)]
-    judged = [defined(measure(task, task.metric, answers)) for answers in (held_out, train)]
-    return Fold(count_of(held_out.n), usual[0], usual[1], model.leaves, *judged)
+    held, train = (model.answers(part, needs_probabilities(task, task.metric)) for part in ("test", "train"))
+    usual = [measure(task, task.usual_metric, answers) for answers in (held, train)]
+    judged = [defined(measure(task, task.metric, answers)) for answers in (held, train)]
+    return Fold(count_of(held.n), usual[0], usual[1], model.leaves, *judged)
 
 
 def _point(rows: float, found: list[Fold]) -> CurvePoint:
@@ -212,35 +211,49 @@ def _repeatable(model: Model, whole: bool, job: Job) -> tuple[AnyProcedure, str 
     return procedure, caveat
 
 
-def _folded(task: Task, k: int) -> tuple[Ints, Ints, int]:
-    """The table's training and validation rows, the fold of each, and the number of folds."""
-    pool = np.flatnonzero(np.isin(task.roles, (Role.TRAIN, Role.VALIDATION)))
-    fold = folds(task.target.values[pool], task.regression, k, task.settings.seed or 0, task.groups(pool))
-    if not fold.any():
+def _folded(task: Task, k: int) -> tuple[Floats, Iterator[Floats], int]:
+    """How much of each of the table's rows trains or validates, how much each fold holds, and the number of folds."""
+    pool = amounts(task.roles, task.sizes)[[Role.TRAIN, Role.VALIDATION]].sum(axis=0)
+    if (units := task.units(rows := np.flatnonzero(pool), pool)).total < 2:
         raise Refusal("One row cannot be both learned from and held out. Use a table with at least two.")
-    return pool, fold, int(fold.max()) + 1
+    folds = dealt(units, task.target.values[rows], task.regression, k, task.settings.seed or 0)
+    return pool, (_by_row(pool, held) for held in folds), min(k, units.total)
 
 
-def _stratified_order(task: Task, rows: Ints) -> Ints:
-    """An order in which every beginning has about the classes, or the spread of values, of the whole."""
-    by_stratum = shuffled_by_stratum(task.target.values[rows], task.regression, task.settings.seed or 0)
-    golden = (np.arange(len(rows)) * (math.sqrt(5) - 1) / 2 + 0.5) % 1  # its smallest values are evenly spaced
-    return rows[by_stratum[np.argsort(golden)]]
+def _nested(task: Task, pool: Floats, shares: list[float]) -> Iterator[Floats]:
+    """These growing shares of the rows. Each has about the classes, or the spread of values, of the whole."""
+    units, seed = task.units(rows := np.flatnonzero(pool), pool), task.settings.seed or 0
+    if units.owner is None:
+        yield from (np.ceil(pool * share) for share in shares)
+        return
+    by_stratum = shuffled_by_stratum(task.target.values[rows][units.first][units.owner], task.regression, seed)
+    golden = (np.arange(units.total) * (math.sqrt(5) - 1) / 2 + 0.5) % 1  # its smallest values are evenly spaced
+    place = np.argsort(by_stratum[np.argsort(golden)])
+    for share in shares:
+        yield _by_row(pool, units.tally(place < math.ceil(share * units.total)))
 
 
-def _fitted(task: Task, procedure: AnyProcedure, rows: Ints, held_out: Ints, job: Job) -> Model:
-    """The procedure's model on some rows of the table. Its "test" rows are those held out."""
-    roles = np.full(len(task.roles), Role.UNUSED, np.uint8)
-    roles[rows], roles[held_out] = Role.TRAIN, Role.TEST
+def _by_row(pool: Floats, sizes: Floats) -> Floats:
+    """For all the table's rows, from those that the pool has."""
+    found = np.zeros(len(pool))
+    found[pool > 0] = sizes
+    return found
+
+
+def _fitted(task: Task, procedure: AnyProcedure, learned: Floats, held: Floats, job: Job) -> Model:
+    """The procedure's model on so much of each of the table's rows. Its "test" rows are those held out."""
+    roles = np.zeros((len(PARTS), len(learned)))
+    roles[Role.TRAIN] = learned
     if procedure.reads_validation:
-        target, seed = task.target.values[rows], task.settings.seed or 0
-        roles[rows] = hold_out(target, task.regression, _inner_share(task), 0, seed, task.groups(rows))
+        units, seed = task.units(rows := np.flatnonzero(learned), learned), task.settings.seed or 0
+        roles[:, rows] = held_out(units, task.target.values[rows], task.regression, _inner_share(task), 0, seed)
+    roles[Role.TEST] = held
     settings = task.settings.model_copy(update={"samples": None})  # they name the run's own training rows
     return procedure.carried_out(Task(settings, task.table, roles, None, task.limits), job)
 
 
 def _inner_share(task: Task) -> float:
-    train, validation = len(task.parts["train"]), len(task.parts["validation"])
+    train, validation = task.parts["train"].n, task.parts["validation"].n
     share = validation / (train + validation)
     return min(share, MOST_INNER_SHARE) if "validation" in task.files else share
 
@@ -256,7 +269,7 @@ def _notes(task: Task, procedure: AnyProcedure, caveat: str | None, asked: int, 
         str(caveat): caveat,
         f"Each fold repeats the {edits}{above}. Choices made with its rows in sight may flatter its score.": edits,
         "Copies of a row share a fold.": copied,
-        "A row goes into one fold with all its weight.": len(task.sizes),
+        "A row goes into one fold with all its weight.": not are_whole(task.sizes),
         f"There are only {count} {'distinct ' * copied}rows, so each is a fold of its own.": count < asked,
         f"Each fold sets {share:.0%} of its own training rows aside to {purpose} by.": share,
         "Each fold draws its own samples, in place of those that this run was given.": task.settings.samples,

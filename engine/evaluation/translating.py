@@ -78,7 +78,8 @@ class Translation:
         if "validation" not in ours.files and part not in theirs.files and len(ours.table) == len(theirs.table):
             at_the_same_place = [theirs.values[at][rows] for at in shared] + [self._as_ours(theirs.values[-1][rows])]
             if np.array_equal(row_hashes(at_the_same_place), held):
-                return int(np.isin(rows, theirs.rows[part]).sum())
+                is_other = part != "validation" and np.array_equal(ours.roles, theirs.roles)  # a row may be parted
+                return 0 if is_other else int(np.isin(rows, theirs.rows[part]).sum())
         is_beyond_chance = len(np.unique(own)) == len(own) or overlaps(own, held)
         return int(np.isin(held, own).sum()) * is_beyond_chance
 

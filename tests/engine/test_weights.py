@@ -197,3 +197,50 @@ def test_rows_without_weight_are_left_out_with_a_note_and_new_rows_need_none():
     assert model.node().counts == {"p": 4, "q": 2}
     assert model.task.notes == ["Left out: 2 rows whose “n” is 0 or blank."]
     assert model.predict({"x": ["a", "b"]}) == ["p", "q"]
+
+
+def started(by_chance, classes=3, **settings):
+    counted, repeated, kinds = tables(7, classes, by_chance=by_chance)
+    both = (counted, kinds | {"count": "weight"}), (repeated, kinds)
+    return [engine.start(table, target="y", columns=columns, **settings).finish() for table, columns in both]
+
+
+@pytest.mark.parametrize("by_chance", [False, True])
+@pytest.mark.parametrize(
+    ("classes", "settings"),
+    [
+        (3, {"pruning": "reduced_error"}),
+        (0, {"pruning": "cost_complexity"}),
+        (2, {"ensemble": "forest", "trees": 2}),
+        (2, {"ensemble": "gradient_boosting", "trees": 2, "subsample": 0.5}),
+    ],
+    ids=str,
+)
+def test_hold_outs_and_studies_divide_the_repeated_rows(by_chance, classes, settings):
+    ours, theirs = started(by_chance, classes, validation=0.3, test=0.1, max_depth=3, **settings)
+    for part in engine.PARTS:
+        assert ours.task.parts[part].n == theirs.task.parts[part].n
+        assert ours.measure(part) == pytest.approx(theirs.measure(part))
+    assert ours.task.overlap is ours.task.test_overlap is None
+    one, other = (engine.cross_validation(model, engine.FoldPlan(folds=3), Job()) for model in (ours, theirs))
+    assert [fold.score for fold in one.folds] == pytest.approx([fold.score for fold in other.folds])
+    one, other = (engine.learning_curve(model, engine.CurvePlan(folds=2), Job()) for model in (ours, theirs))
+    np.testing.assert_allclose(*([(at.rows, at.held_out) for at in curve.points] for curve in (one, other)))
+
+
+def test_huge_totals_are_held_out_by_their_shares():
+    table, _, kinds = tables(6, by_chance=True)
+    table = table.with_columns(pl.col("count") * 10**9)
+    model = engine.start(table, target="y", columns=kinds | {"count": "weight"}, validation=0.3, test=0.1).finish()
+    np.testing.assert_allclose(model.task.roles, np.outer([0.6, 0.3, 0.1], table["count"]), 1e-3)
+    curve = engine.learning_curve(model, engine.CurvePlan(folds=2), Job())
+    assert curve.points[-1].held_out == pytest.approx(model.measure("validation"), abs=1e-3)
+
+
+def test_cases_with_large_whole_survey_weights_are_held_out_whole():
+    random = np.random.default_rng(0)
+    table = {name: random.normal(size=300) for name in "ab"}
+    table |= {"w": random.integers(500, 3000, 300), "y": random.choice(["p", "q"], 300)}
+    model = engine.start(table, columns={"w": "weight"}, algorithm="cart", validation=0.3).finish()
+    assert not np.isin(model.task.rows["validation"], model.task.rows["train"]).any()
+    assert model.measure("validation") < 0.7  # of a target that is noise

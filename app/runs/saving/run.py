@@ -15,7 +15,23 @@ from app.errors import Refusal
 from app.runs.saving import table
 from app.runs.saving.archive import MANIFEST, Parts, pack, unpack
 from app.runs.settings import RunSettings
-from engine import Damaged, Input, Job, Part, Role, Roles, Task, design, explain_errors, require, verify_events
+from engine import (
+    PARTS,
+    Damaged,
+    Input,
+    Job,
+    Part,
+    Role,
+    Task,
+    amounts,
+    design,
+    explain_errors,
+    frequencies,
+    is_in,
+    require,
+    roles_from,
+    verify_events,
+)
 
 VERSION = 2  # in 1, all events are of their format 1
 MOST_EVENTS = 100_000
@@ -99,18 +115,22 @@ def _task(saved: RunSettings, parts: Parts, config: Config) -> Task:
     data = table.load(parts, "data", config.limits)
     files = {part: table.load(parts, part, config.limits) for part in saved.files}
     settings, drawn = design(saved, data, config.engine_limits, files=files)
-    roles: Roles = np.frombuffer(parts["roles"], np.uint8)
-    require(len(roles) == len(drawn) and roles.max() <= max(Role), "its rows are not all assigned")
-    require(np.array_equal(roles == Role.UNUSED, drawn == Role.UNUSED), "it uses a row that has no target")
+    roles, sizes = roles_from(parts["roles"], len(data)), frequencies(data, settings.columns)
+    is_sound = roles.max(initial=0) <= max(Role) if roles.ndim == 1 else len(sizes) and (roles >= 0).all()
+    require(bool(is_sound) and roles.shape[-1] == len(data), "its rows are not all assigned")
+    own, usual = amounts(roles, sizes), amounts(drawn, sizes)
+    require(np.array_equal(is_in(roles, *PARTS), is_in(drawn, *PARTS)), "it uses a row that has no target")
+    require(np.allclose(own.sum(axis=0), usual.sum(axis=0), 1e-9, 0), "its rows do not add up to their weights")
+    trains, validates, tests = (bool(part.any()) for part in own)
     if is_by_column := saved.hold_out_by is not None:
-        fits = np.array_equal(np.unique(roles), np.unique(drawn))
+        fits = np.array_equal(own.any(axis=1), usual.any(axis=1))
     else:
-        fits = bool(saved.validation) == (Role.VALIDATION in roles) and bool(settings.test or Role.TEST not in roles)
-    require(fits and Role.TRAIN in roles, "its held-out rows do not fit its settings")
+        fits = bool(saved.validation) == validates and bool(settings.test or not tests)
+    require(fits and trains, "its held-out rows do not fit its settings")
     settings = settings.model_copy(update={"validation": saved.validation or 0.0})
     task = Task(settings, data, roles, files, config.engine_limits)
     # A column or a weight of 0 may keep a whole class from training, but chance does not.
-    due = np.unique(task.target.values[drawn == Role.TRAIN])
+    due = np.unique(task.target.values[is_in(drawn, "train")])
     has_all = task.regression or is_by_column or np.isin(due, task.parts["train"].target).all()
     require(has_all, "a class has no training row")
     return task

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.datasets.examples import EXAMPLES
-from engine.data.copies import copy_groups
+from engine.data.copies import find_copies
 from engine.data.sampling import hold_out
 from engine.data.task import Task
 from engine.ensembles.studies import ForestPlan, forest
@@ -23,6 +23,10 @@ COPIED = {
     "oversampled": np.r_[ROWS, np.random.default_rng(0).choice(20, 160)],
     "resampled": np.random.default_rng(0).choice(200, 700),
 }
+
+
+def copy_groups(columns):
+    return copies.first if (copies := find_copies(columns)) else None
 
 
 def tables():

@@ -21,7 +21,7 @@ def overruled(model):
 def test_folds_score_as_scikit_learns_boosting_does():
     model = planted(smooth(True, rows=200), ensemble="gradient_boosting", convention="sklearn", trees=5, max_depth=1)
     x, y = arrays(model, "train")
-    fold = folds(y, True, 3, 0, None)
+    fold = folds(y, True, 3, 0)
     for number, found in enumerate(cross_validation(model, FoldPlan(folds=3), Job()).folds):
         theirs = GradientBoostingRegressor(n_estimators=5, max_depth=1).fit(x[fold != number], y[fold != number])
         assert found.score == pytest.approx(np.sqrt(np.mean((theirs.predict(x) - y)[fold == number] ** 2)))

@@ -2,8 +2,11 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 
+from app.runs.saving.archive import pack
+from tests.app.runs.test_saving import parts_of
 from tests.clients import finished, ok, run_page
 from tests.files import EXAMPLE_FILES
 
@@ -85,3 +88,36 @@ def test_practise_shows_the_counts(client):
     page = client.get(f"{run_page(client, **WEIGHTED)}/practise").text
     assert "2,201 rows here" in page
     assert "<td>670</td>" in page
+
+
+def test_counts_are_held_out_case_by_case_when_stored_saved_and_compared(client):
+    url, run = finished(client, **WEIGHTED | {"validation": 0.3})
+    _, listed = finished(client, "titanic", validation=0.3)
+    scores = run["metrics"]["validation"], listed["metrics"]["validation"]
+    assert scores[0]["n"] == scores[1]["n"] == 660
+    assert scores[0]["accuracy"] == pytest.approx(scores[1]["accuracy"], abs=0.04)
+    assert ok(client.get(f"{url}/rows?part=validation"))["weight"] == 660
+    opened = ok(client.post("/api/runs/open", files={"file": ("run", client.get(f"{url}/save").content)}), 201)
+    assert ok(client.get(f"/api/runs/{opened['id']}"))["metrics"] == run["metrics"]
+
+
+def test_an_edit_of_a_count_leaves_the_other_held_out_cases(client):
+    table = "x,n,y\na,30,p\na,10,q\nb,20,p\nb,40,q\n"
+    url, _ = finished(client, csv=table, target="y", columns={"n": "weight"}, validation=0.3)
+    cells = ["a", "130", "p", "a", "10", "q", "b", "20", "p", "b", "1", "q"]
+    edited = "/api" + client.post(f"{url[4:]}/data", data={"cell": cells}, follow_redirects=True).url.path
+    before, after = (
+        [row["weight"] for row in ok(client.get(f"{each}/rows?part=validation"))["rows"]] for each in (url, edited)
+    )
+    assert after == [*before[:3], 1]
+    assert nodes(client, edited)[0]["n"] == 161 - sum(after)
+
+
+@pytest.mark.parametrize("change", [2, -1, np.nan, np.inf])
+def test_a_saved_run_whose_parts_are_not_its_counts_is_refused(client, change):
+    url, _ = finished(client, **WEIGHTED | {"validation": 0.3})
+    parts = parts_of(client.get(f"{url}/save").content)
+    roles = np.frombuffer(parts["roles"]).copy()
+    roles[0] *= change
+    reply = client.post("/api/runs/open", files={"file": ("run", pack(parts | {"roles": roles.tobytes()}))})
+    assert (reply.status_code, "its rows" in reply.text) == (422, True)

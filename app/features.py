@@ -28,6 +28,7 @@ from app.workbench import (
     layout,
     members,
     outline,
+    overruled,
     rules,
     selection,
     trying,
@@ -128,6 +129,7 @@ BANNERS = [
     "classroom/banner.html",
     "workbench/edited_banner.html",
     "workbench/good_tree_banner.html",
+    "workbench/overruled_banner.html",
     "workbench/rules_banner.html",
     "workbench/unproven_banner.html",
     "evaluation/optimism.html",
@@ -145,6 +147,7 @@ templates.globals |= {
     "lessons": list(LESSONS.values()),
     "metrics": METRICS,
     "model_name": model_name,
+    "overruled": overruled.overruled,
     "parts_offered": parts.parts_offered,
     "path_to": Pane.path_to,
     "poll_of": presenting.poll_of,
@@ -156,6 +159,7 @@ templates.globals |= {
     "selection_bar": selection.bar,
     "separators": upload.SEPARATORS,
     "shows_test": shows_test,
+    "sole_answer": auto.sole_answer,
     "stage_shown": stage_shown,
 }
 

@@ -49,6 +49,17 @@ def outcome(view: View) -> Outcome | None:
     return Outcome(int(found.standings.leaves[found.chosen]), view.tree.leaves_grown)
 
 
+def sole_answer(view: View) -> str | None:
+    """The one of two classes that is the majority at every leaf of Auto's finished tree, if there is such a class."""
+    task, model = view.task, view.model
+    applies = view.method == "auto" and model.kind == "tree" and len(task.classes) == 2 and task.rule.is_majority
+    if not (applies and view.can_change) or model.is_edited or view.tree.leaves_grown == 1:
+        return None
+    tree = view.tree.tree
+    answers = np.unique(tree.nodes["prediction"][tree.leaves()])
+    return task.classes[int(answers[0])] if len(answers) == 1 and model.is_done(view.job) else None
+
+
 def content(view: View) -> Trials | None:
     """None until the tree is grown, or if there are too few rows."""
     task, size = view.task, view.size("auto", USUAL)

@@ -109,6 +109,19 @@ def test_using_a_cutoff_starts_a_run_with_the_tree_on_view(client):
     assert client.post(f"{run_page(client, 'iris')}/cutoff?cutoff=0.3").status_code == 422
 
 
+@pytest.mark.parametrize("settings", [{}, {"ensemble": "gradient_boosting", "trees": 2}])
+def test_a_copy_with_a_cutoff_names_it_and_has_no_arrow(client, settings):
+    path = run_page(client, "imbalanced", finish=True, **settings)
+    new = client.post(f"{path}/cutoff?cutoff=0.05", headers=HTMX).headers["hx-redirect"]
+    for page, is_copy in ((client.get(path).text, False), (client.get(new).text, True)):
+        assert (" · cut-off 0.05 · " in page, '<span id="score-change"></span>' in page) == (is_copy, is_copy)
+
+
+def test_the_header_says_when_costs_decide(client):
+    for costs in (COSTS, None):
+        assert (" · least cost · " in client.get(run_page(client, costs=costs, **BY_LEAF)).text) == bool(costs)
+
+
 def test_segments_come_best_first(client):
     url, _ = finished(client, **BY_LEAF)
     found = ok(client.get(f"{url}/segments"))

@@ -1,5 +1,7 @@
 """From a table to a good tree in one click or one request, and how its smoothing is explained."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +14,7 @@ from tests.app import models
 from tests.app.explanations.test_arithmetic import PLACES, worked_out
 from tests.app.exports.running import assert_agree, new_rows
 from tests.browsing import assert_accessible
-from tests.clients import finished, ok, upload
+from tests.clients import finished, ok, run_page, upload
 from tests.engine.models import grown, planted_at_random, random_table
 from tests.engine.pruning.test_auto import with_smoothing
 
@@ -40,6 +42,43 @@ def test_one_request_gives_a_finished_run(client):
 def test_a_search_that_is_refused_leaves_no_run(client, asked, status):
     assert client.post("/api/runs/auto", json=asked).status_code == status
     assert "Iris" not in client.get("/api/runs").text
+
+
+# Yes is 40% of one group and 5% of the other, so a split ranks the rows but changes no answer.
+RARE = "x,y\n" + "a,yes\n" * 40 + "a,no\n" * 60 + "b,yes\n" * 5 + "b,no\n" * 95
+
+
+@pytest.mark.parametrize("query", ["", "?method=auto"])
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"metric": "auc"}, ["Every leaf predicts “no”"]),
+        ({"metric": "accuracy"}, ["judge by AUC"]),
+        ({"metric": "auc", "cutoff": 0.9}, []),
+        ({"metric": "auc", "class_weight": "balanced"}, []),
+    ],
+)
+def test_a_tree_with_one_answer_says_what_to_do(client, settings, expected, query):
+    path = run_page(client, csv=RARE, finish=True, pruning="auto", validation=0, **settings)
+    page = client.get(path + query).text
+    assert [said for said in ("Every leaf predicts “no”", "judge by AUC") if said in page] == expected
+
+
+def test_a_split_by_hand_that_finish_cuts_is_named_and_can_be_restored(client):
+    path, said = run_page(client, "noisy", finish=True, pruning="auto"), "that you made by hand"
+    node = ok(client.get(f"/api{path}/tree"))["nodes"][-1]["id"]
+    client.post(f"{path}/nodes/{node}/split", params={"node": node, "node_attribute": 0})
+    assert said not in client.get(path).text
+    client.post(f"{path}/finish")
+    page = client.get(path).text
+    assert said in page
+    client.post(re.search('id="overruled".*?action="(.*?)"', page)[1])
+    assert said not in client.get(path).text
+    assert node in [each["parent"] for each in ok(client.get(f"/api{path}/tree"))["nodes"]]
+    assert ok(client.get(f"/api{path}"))["done"]
+    client.post(f"{path}/nodes/{node}/prune")
+    ok(client.post(f"/api{path}/prune", json={"method": "cost_complexity", "cp": 0}))
+    assert said not in client.get(path).text
 
 
 def test_one_click_from_the_preview(page):

@@ -13,6 +13,7 @@ from app.errors import Refusal
 from app.evaluation.studies_api import TreeChoice, comparison, runs_chosen
 from app.explanations.choices import CHOICES, LABELS, PRUNING, summary
 from app.explanations.conditions import condition_text
+from app.explanations.metrics import METRICS
 from app.explanations.nodes import prediction_text, where_text
 from app.runs.summary import is_summary
 from app.runs.view import View
@@ -189,7 +190,8 @@ def _runs_offered(view: View, chosen: set[str]) -> Options:
     summaries = view.app.store.results.summaries(caller) if rows and caller else {}
     for row in sorted(rows, key=lambda row: row.id not in chosen)[:MOST_RUNS]:
         if is_summary(about := summaries.get(row.id)):
-            title = f"{_run_title(view, row, about['edited'])} · {plural(about['leaves'], 'leaf', 'leaves')}"
+            size, words = plural(about["leaves"], "leaf", "leaves"), METRICS[about["metric"]]
+            title = f"{_run_title(view, row, about['edited'])} · {size} · {words.name} {words.text(about['score'])}"
         else:
             title = _run_title(view, row)
         offered.append((RUN + row.id, title))
@@ -250,7 +252,9 @@ def _side(found: ComparedModels, number: int, model: TreeModel, title: str, best
         latest="" if current is None else _step_text(model, current),
         differing=differing,
         choice=_step_text(finished.at(first.steps[number]), first.nodes[number]) if first else "",
-        undone=bool(first and node and (differing is None or node.step > first.steps[number])),
+        undone=bool(
+            first and node and (differing is None or (model.step_of(node.id).number or 0) > first.steps[number])
+        ),
         is_best=number == best,
         is_given=found.translations[number] is not None,
     )

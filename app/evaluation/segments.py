@@ -141,7 +141,9 @@ async def download_segments(view: OpenView, wait: WhileConnected) -> Response:
         }
         for part, found in table.parts.items():
             for name, figures in zip(("rows", "share", f"rate ({table.rate_name})", "lift"), found, strict=True):
-                columns[f"{PART_NAMES[part]} {name}"] = pl.Series(figures[order], nan_to_null=True)
+                is_whole = name == "rows" and not (figures % 1).any()
+                cells = figures[order].astype(int if is_whole else float)
+                columns[f"{PART_NAMES[part]} {name}"] = pl.Series(cells, nan_to_null=True)
         return for_spreadsheets([pl.DataFrame([list(columns)], orient="row"), pl.DataFrame(columns)])
 
     return download(await wait(written), f"{view.run.row.name} segments", ".csv", MEDIA_TYPES[".csv"])

@@ -34,7 +34,7 @@ class Wording(NamedTuple):
     def difference(self, size: float) -> str:
         """Between two scores: of percentages, in points. It is never rounded to nothing."""
         if self.text is short:
-            return short(size, 3)
+            return short(size, 3 if size >= 0.1 else 2 if size >= 0.01 else 1)  # there is room for five signs
         size, places = (100 * size, 1) if self.is_percent else (size, 3)
         return fixed(size, places) if size >= 10**-places else short(size, 1)
 

@@ -94,7 +94,8 @@ def _value(name: str, value: object) -> str:
 
 def _use_of_data(settings: dict[str, Any], first: dict[str, Any]) -> list[str]:
     """What is usual here depends on the table, so it is compared with the first run on that."""
-    found = [f"{LABELS[name]}: {percent(settings[name], 0)}" for name in SHARES if settings[name] != first[name]]
+    shares = [name for name in SHARES if settings[name] or not settings.get("hold_out_by")]  # a partition has none
+    found = [f"{LABELS[name]}: {percent(settings[name], 0)}" for name in shares if settings[name] != first[name]]
     found += [f"Held out by {settings.get('hold_out_by')}"] * bool(settings.get("hold_out_by"))
     found += ["A test file"] * bool(settings.get("test_dataset"))
     by_change = defaultdict(list)

@@ -73,9 +73,12 @@ class SettingsForm:
         if typed is not None:
             self.typed = after_choice(after_switch(typed, shown), shown)
         self.target_at = self._position(self.typed.get("target"))
-        if self.target_at != self._position(shown.get("for_target")):  # they were meant for other classes
-            stale = ["positive", *["cutoff"] * (self.typed.get("cutoff") == shown.get("cutoff"))]
-            self.typed = {**self.typed, **dict.fromkeys(stale, "")}
+        retargeted = self.target_at != self._position(shown.get("for_target"))
+        newly_costed = self.typed.get("costs") == "given" != shown.get("costs", "given")
+        if retargeted:  # it was meant for other classes
+            self.typed = {**self.typed, "positive": ""}
+        if (retargeted or newly_costed) and self.typed.get("cutoff") == shown.get("cutoff"):  # it would overrule costs
+            self.typed = {**self.typed, "cutoff": ""}
         self.target = self.table.names[self.target_at]
         self.holding_out = HoldingOut(self.table, self.was, self.typed, self.target)
         self.columns = [self._column(at, info) for at, info in enumerate(self.table.about.columns)]

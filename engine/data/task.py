@@ -71,7 +71,10 @@ class Task:
         self.parts = {part: self._matrix(self.values, self.sizes_in(part), rows) for part, rows in self.rows.items()}
         self.doubts: list[str] = []  # about how to read the files
         for part, file in self.files.items():
-            found = [file.encoded(column) for column in (*self.attributes, self.target)]
+            try:
+                found = [file.encoded(column) for column in (*self.attributes, self.target)]
+            except Refusal as refusal:
+                raise type(refusal)(f"The {part} file does not fit. {refusal}") from None
             self.doubts += [each.doubt for each in found if each.doubt]
             # A file that lacks the weight column has each row once.
             sizes = frequencies(

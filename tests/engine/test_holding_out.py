@@ -124,3 +124,9 @@ def test_test_rows_that_were_seen_are_noted_without_blaming_validation():
     ):
         assert "so the test score is optimistic" in model.task.test_overlap
         assert not model.is_optimistic
+
+
+@pytest.mark.parametrize("part", ["validation", "test"])
+def test_a_file_that_lacks_a_column_is_named(part):
+    with pytest.raises(Refusal, match=f"The {part} file does not fit. There is no column named"):
+        engine.start(table(), **{f"{part}_dataset": {"y": table()["y"]}})

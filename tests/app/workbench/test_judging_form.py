@@ -82,3 +82,9 @@ def test_my_runs_names_only_what_is_not_usual(client):
     page = client.get("/mine").text
     assert all(text in page for text in ("Class of interest: No", "Yes as No 5", "cost per row"))
     assert "Judged by" not in page
+
+
+@pytest.mark.parametrize(("typed", "cutoff"), [({}, None), ({"cutoff": "0.4"}, 0.4)])
+def test_new_costs_replace_an_old_cutoff(client, typed, cutoff):
+    settings = changed(client, two_targets(client, cutoff=0.3), True, costs="given", **{"cost-2-0-1": "7"}, **typed)
+    assert (settings["cutoff"], settings["metric"]) == (cutoff, "cost")

@@ -1,1 +1,1 @@
-"""Lessons: guided paths over the workbench. Each is a TOML file here, as docs/practice.md describes."""
+"""Lessons: guided paths over the workbench. Each is a TOML file here, as docs/lessons.md describes."""

@@ -1,10 +1,11 @@
-"""Data sets and runs in SQLite or PostgreSQL. Synchronous and thread-safe; the caller checks who may do what."""
+"""Data sets, runs and homework in SQLite or PostgreSQL. Thread-safe; the caller checks who may do what."""
 
 from collections.abc import Callable
 from datetime import timedelta
 
 from app.storage.database import Database
 from app.storage.datasets import DatasetRow, Datasets
+from app.storage.homework import Assignments, Attempts
 from app.storage.owners import Owners
 from app.storage.quota import Quota
 from app.storage.results import Results
@@ -37,9 +38,14 @@ class Store:
         self.results = Results(self.database, quota)
         self.owners = Owners(self.database, quota)
         self.votes = Votes(self.database)
+        self.assignments = Assignments(self.database, quota)
+        self.attempts = Attempts(self.database, quota)
 
     def sweep(self, expire_after: timedelta | None = None) -> None:
-        """Clear away what a killed process left half done and, if asked, whatever has not changed for so long."""
+        """Clear away what a killed process left half done and, if asked, runs and data sets idle for so long.
+
+        Homework never expires: marks are wanted long after their last change.
+        """
         if expire_after is not None:
             cutoff = now() - expire_after
             self.runs.expire(cutoff)

@@ -17,6 +17,10 @@ log = logging.getLogger("treestep")
 PATIENCE = 30  # seconds to wait for another writer, or for a free connection
 MIGRATION_LOCK = 0x7472656573746570  # "treestep", as a PostgreSQL advisory lock
 POSTGRES_DISK_FULL = "53100"
+# Every value but "off" waits for the disk, and some wait for standbys too.
+POSTGRES_DURABLE = """
+    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
+"""
 
 
 class Database:
@@ -33,12 +37,14 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, deleting: bool = False) -> Iterator[Connection]:
+    def write(self, deleting: bool = False, durable: bool = False) -> Iterator[Connection]:
         """A transaction, committed when the block ends without an exception.
 
         One that is only `deleting` works on a full disk too. Call `reclaim` after the last of them.
+        A `durable` one waits for the disk, and so outlasts a power cut as well as the process.
         """
-        with _refusing(), self._sqlite.transaction(deleting) if self._sqlite else self._transaction() as connection:
+        transaction = self._sqlite.transaction(deleting, durable) if self._sqlite else self._transaction(durable)
+        with _refusing(), transaction as connection:
             yield connection
             connection.commit()
 
@@ -67,9 +73,11 @@ class Database:
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
+    def _transaction(self, durable: bool) -> Iterator[Connection]:
         with self._engine.connect() as connection:
             connection.exec_driver_sql("BEGIN")
+            if durable:
+                connection.exec_driver_sql(POSTGRES_DURABLE)
             yield connection
 
 

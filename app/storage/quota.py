@@ -1,27 +1,27 @@
 """Limits on stored bytes, for each owner and in total."""
 
+import operator
 import time
+from functools import reduce
 
 from pydantic import ByteSize
-from sqlalchemy import Connection, Select, Table, bindparam, func, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
 from app.errors import TooLarge, Unavailable
-from app.storage.schema import datasets, runs
+from app.storage.schema import assignments, datasets, runs
 
 ROW_BYTES = 100  # charged for every row, so that tiny ones are not free
 RECOUNT_SECONDS = 5
 
 
-def _bytes_in(table: Table) -> Select[int]:
-    return select(func.coalesce(func.sum(table.c.size), 0))
+def _bytes(**where: object) -> Select[int]:
+    sums = (
+        select(func.coalesce(func.sum(table.c.size), 0)).filter_by(**where) for table in (datasets, runs, assignments)
+    )
+    return select(reduce(operator.add, (each.scalar_subquery() for each in sums)))
 
 
-def _owned_in(table: Table) -> Select[int]:
-    return _bytes_in(table).where(table.c.owner == bindparam("owner"))
-
-
-TOTAL = select(_bytes_in(datasets).scalar_subquery() + _bytes_in(runs).scalar_subquery())
-OWNED = select(_owned_in(datasets).scalar_subquery() + _owned_in(runs).scalar_subquery())
+TOTAL, OWNED = _bytes(), _bytes(owner=bindparam("owner"))
 
 
 class Quota:

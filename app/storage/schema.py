@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    UniqueConstraint,
 )
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -65,8 +66,8 @@ class Moment(TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> float | None:
         return value.timestamp() if value else None
 
-    def process_result_value(self, value: Any, dialect: Dialect) -> datetime:
-        return datetime.fromtimestamp(value, UTC)
+    def process_result_value(self, value: Any, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
 
 
 metadata = MetaData()
@@ -152,4 +153,36 @@ votes = Table(
     Column("run", AnyText, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     Column("voter", Text, primary_key=True),
     Column("choice", Integer, nullable=False),
+)
+
+assignments = Table(
+    "assignments",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("owner", Text, nullable=False, index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("created", Moment, nullable=False),
+    Column("released", Moment),
+    Column("title", AnyText, nullable=False),
+    Column("parameters", Json, nullable=False),
+    Column("secret", Text, nullable=False),  # from which every student's exercise is drawn
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("assignment", AnyText, ForeignKey("assignments.id", ondelete="CASCADE"), nullable=False),
+    Column("owner", Text, index=True),  # null once the student has signed out of a shared computer
+    Column("size", BigInteger, nullable=False),  # it counts in its assignment's
+    Column("version", BigInteger, nullable=False),  # of the draft
+    Column("saved", Moment, nullable=False),
+    Column("submitted", Moment),
+    Column("student", AnyText, nullable=False),
+    Column("normalised", AnyText, nullable=False),  # the same for every spelling of the student's name
+    Column("code", Text, nullable=False),  # with the name, it brings the attempt to another browser
+    Column("exercise", Json, nullable=False),
+    Column("answers", Json, nullable=False),
+    Column("marks", Json, nullable=False),
+    UniqueConstraint("assignment", "normalised", name="uq_attempts_student"),
 )

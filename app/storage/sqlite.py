@@ -45,12 +45,12 @@ class SqliteFile:
         self._repair()
 
     @contextmanager
-    def transaction(self, deleting: bool) -> Iterator[Connection]:
+    def transaction(self, deleting: bool, durable: bool = False) -> Iterator[Connection]:
         """One that fails rather than fill the disk, and then gives back the room that it took in the log."""
         with self._turn, self._processes.turn(), self.engine.connect() as connection:
             driver: Any = connection.connection.driver_connection
             try:
-                self._begin(driver, deleting)
+                self._begin(driver, deleting, durable)
                 connection.begin()
                 yield connection
             except (exc.OperationalError, sqlite3.OperationalError):
@@ -83,10 +83,12 @@ class SqliteFile:
                 self._retry.cancel()
             self._processes.close()
 
-    def _begin(self, connection: Any, deleting: bool) -> None:
+    def _begin(self, connection: Any, deleting: bool, durable: bool) -> None:
         if deleting and self._disk.is_nearly_full:
             self._disk.draw_on_reserve()
             self._checkpoint(connection)
+        # With NORMAL a commit outlives the process, but a power cut can undo the last ones.
+        connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("BEGIN IMMEDIATE")
         pages = MOST_PAGES if deleting else self._disk.allowance() // _pragma(connection, "page_size")
         _pragma(connection, f"max_page_count = {max(pages, 1)}")
@@ -160,7 +162,7 @@ class SqliteFile:
                     raise
                 time.sleep(0.01)
         connection.executescript("""
-            PRAGMA synchronous = NORMAL;  -- a commit outlives the process; a power cut can undo the last ones
+            PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves the data in the drive's cache
             PRAGMA foreign_keys = ON;
             PRAGMA journal_size_limit = 67108864;
         """)

@@ -92,5 +92,5 @@ def test_keys_that_would_pass_the_quota_together_stay_apart(tmp_path):
         store.datasets.add(NewDataset(owner, "table", {}, "table.csv", bytes(500), bytes(500)))
     with pytest.raises(TooLarge):
         store.owners.hand_over("a", "b")
-    assert store.owners.belongings("a") == store.owners.belongings("b") == (1, 0)
+    assert store.owners.belongings("a") == store.owners.belongings("b") == (1, 0, 0, 0)
     store.close()

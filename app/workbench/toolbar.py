@@ -114,7 +114,7 @@ def _score(view: View) -> Headline:
         since = view.step - 1
     # A copy that is given a cut-off opens with another score, which its last step does not explain.
     is_copy = task.settings.cutoff is not None and not (view.run.can_undo or view.revisiting)
-    if since < 0 or is_copy or (ensemble and ensemble.rounds_at(since) == ensemble.rounds):
+    if since in (-1, view.step) or is_copy or (ensemble and ensemble.rounds_at(since) == ensemble.rounds):
         since = None
     out_of_bag = ensemble.measure("out_of_bag") if ensemble and "out_of_bag" in scored_rows(ensemble) else math.nan
     return Headline(

@@ -224,6 +224,9 @@ class Runs:
     def rename(self, run_id: str, name: str) -> RunRow:
         return self._set(run_id, name=name)
 
+    def set_lesson(self, run_id: str, lesson: str) -> RunRow:
+        return self._set(run_id, lesson=lesson)
+
     def share(self, run_id: str, code: str) -> RunRow:
         """A run that is already shared keeps its code."""
         return self._set(run_id, code=func.coalesce(runs.c.code, code))

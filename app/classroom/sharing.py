@@ -6,7 +6,6 @@ from typing import Annotated
 import segno
 from fastapi import APIRouter, Form, Request, Response
 
-from app.classroom.addresses import ADDRESS_COOKIE, PublicUrl, public_url
 from app.classroom.service import Classroom
 from app.errors import NotFound, Refusal, status_of
 from app.runs import join_codes
@@ -14,6 +13,7 @@ from app.runs.query import ViewQuery
 from app.runs.services import App
 from app.runs.view import RequestedView, View, ViewRequest
 from app.web import Caller, path_for
+from app.web.addresses import ADDRESS_COOKIE, PublicUrl, public_url
 from app.web.rendering import page, redirect, to_workbench
 
 router = APIRouter()

@@ -2,9 +2,9 @@
 
 import uvicorn
 
-from app.classroom import addresses
 from app.config import Config
 from app.main import create_app
+from app.web import addresses
 
 if __name__ == "__main__":
     addresses.own_addresses = lambda: {"10.0.0.5": "en0", "10.8.0.2": "utun3"}

@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 from starlette.requests import Request
 
-from app.classroom import addresses
-from app.classroom.addresses import PublicUrl
 from app.config import Config
+from app.web import addresses
+from app.web.addresses import PublicUrl
 
 ADAPTERS = {
     "lo": "127.0.0.1",

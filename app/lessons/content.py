@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
@@ -13,6 +13,8 @@ from app.runs.settings import RunSettings
 from engine import Input, Method
 
 Path = Sequence[str]  # to a node: how the label of each branch on the way begins, such as ["Sunny", "≤"]
+Region = Literal["tree", "timeline", "beside", "inspector"]
+OfDecision = Literal["candidates", "cutting", "topic"]  # parts of the Decision view; like regions, by their ids
 
 
 class Move(Input):
@@ -35,7 +37,13 @@ class Stage(Input):
     node: Path | None = None  # in the newest tree; by default the root or, in an ensemble, the last step
     attribute: str | None = None
     query: dict[str, str | int] = Field({})
+    look: Region | OfDecision = "tree"  # what the text is mainly about, which a phone puts next to it
+    arrow: bool = False  # whether the score shows its change since the stage before, which this one must go on from
     checks: Sequence[str] = ()  # what the text claims, as expressions that a test evaluates
+
+    @property
+    def region(self) -> str:
+        return self.look if self.look in get_args(Region) else "decision"
 
 
 class Lesson(Input):

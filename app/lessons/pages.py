@@ -1,11 +1,11 @@
 """Lessons on the page: a card in the workbench, whose Back and Next set the workbench to a stage."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.errors import NotFound
-from app.lessons.staging import Staged, staged
+from app.lessons.staging import Staged, stage_for, staged
 from app.runs.query import ViewQuery
 from app.runs.replies import workbench_reply
 from app.runs.services import App
@@ -29,11 +29,23 @@ def open_stage(
     return workbench_reply(view) if is_htmx(request) and shown == view.run.row.id else redirect(request, view.link())
 
 
-def stage_shown(view: View) -> Staged | None:
-    """None unless the run is the viewer's own, and on the stage's table."""
-    try:
-        stage = staged(view.query.get("lesson"), view.query.number("stage") or 1)
-    except NotFound:
+@dataclass(frozen=True)
+class Card:
+    """The text is of the stage that the run was last set to, whatever an old link or another tab asks for."""
+
+    shown: Staged
+    asked: Staged | None  # the address's, if that is another
+    is_changed: bool  # by the student
+    may_go_unasked: bool  # to the stage asked for, as that takes nothing from the student or a class
+
+
+def stage_shown(view: View) -> Card | None:
+    """None unless a lesson made the run for the viewer."""
+    run = view.run
+    shown = stage_for(run.row)
+    if not (shown and view.is_owner and shown.lesson.id == view.query.get("lesson")):
         return None
-    is_on_its_table = stage.lesson.runs[stage.stage.run].dataset == view.run.row.dataset
-    return stage if view.is_owner and is_on_its_table else None
+    asked, is_changed = stage_for(run.row, view.query.number("stage")), not shown.is_model(run.model)
+    return Card(
+        shown, None if asked is shown else asked, is_changed, not (is_changed or run.can_redo or run.row.shared)
+    )

@@ -1,6 +1,7 @@
 """A stage of a lesson: its model, its text with the figures filled in, and a student's run set to it."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 
 import jinja2
@@ -12,6 +13,7 @@ from app.lessons.content import Lesson, Move, Stage, lesson_named
 from app.lessons.facts import Facts, facts_of, node_at
 from app.runs.service import Run
 from app.runs.services import Services
+from app.storage import RunRow
 from app.web import figures
 from engine import Ensemble, Model, Override, Pruner, cached_property, planted
 
@@ -31,6 +33,15 @@ class Staged:
     @property
     def stage(self) -> Stage:
         return self.lesson.stages[self.number - 1]
+
+    @property
+    def previous(self) -> "Staged":
+        return staged(self.lesson.id, self.number - 1)
+
+    @cached_property
+    def settings(self) -> dict[str, object]:
+        """As a run stores them."""
+        return _root(self.lesson.id, self.stage.run).task.settings.model_dump(mode="json")
 
     @cached_property
     def model(self) -> Model:
@@ -54,7 +65,7 @@ class Staged:
     @property
     def answered(self) -> str:
         """The question that its text answers."""
-        return staged(self.lesson.id, self.number - 1).question if self.number > 1 else ""
+        return self.previous.question if self.number > 1 else ""
 
     @cached_property
     def query(self) -> dict[str, str]:
@@ -63,22 +74,29 @@ class Staged:
         query = {
             "lesson": self.lesson.id,
             "stage": self.number,
-            "since": self.model.step,  # a stage is many steps, so the arrow of the last would mislead
+            "since": (self.previous if stage.arrow else self).model.step,  # that of its last step would mislead
             **stage.query,
         }
-        if stage.node is not None or self.model.kind != "ensemble":
+        if stage.node is not None or not (self.model.kind == "ensemble" or "method" in query):
             query["node"] = node_at(self.model.member(), stage.node or ()).id
         if stage.attribute:
             query["node_attribute"] = self.model.task.attribute(stage.attribute)
         return {name: str(value) for name, value in query.items()}
 
     def enter(self, app: Services, owner: str) -> Run:
-        """The run that this part of the lesson made for the owner, or a new one. Undo brings back what they did."""
-        part, settings = f"{self.lesson.id}/{self.stage.run}", self.model.task.settings.model_dump(mode="json")
+        """The owner's run of this lesson with these settings, or a new one. Undo brings back what they did."""
+        label = f"{self.lesson.id}/{self.number}"
         for row in app.library.runs(owner):
-            if row.lesson == part and row.settings == settings:  # the lesson's file may have changed
-                return app.runs.reset(owner, row.id, self.model)
-        return app.runs.add(owner, f"{self.stage.run} ({self.lesson.title})", self.model, lesson=part)
+            if self.may_set(row):
+                run = app.runs.reset(owner, row.id, self.model)
+                return run if row.lesson == label else replace(run, row=app.store.runs.set_lesson(row.id, label))
+        return app.runs.add(owner, f"{self.stage.run} ({self.lesson.title})", self.model, lesson=label)
+
+    def may_set(self, row: RunRow) -> bool:
+        return (row.lesson or "").startswith(f"{self.lesson.id}/") and row.settings == self.settings
+
+    def is_model(self, model: Model) -> bool:
+        return model.step == self.model.step == model.last_common_step(self.model)
 
     def _filled(self, text: str) -> str:
         return " ".join(texts.from_string(text).render(self.facts.names).split())
@@ -90,6 +108,15 @@ def staged(key: str, number: int) -> Staged:
     if not 1 <= number <= len(lesson.stages):
         raise NotFound(f"This lesson has stages 1 to {len(lesson.stages)}, not {number}.")
     return Staged(lesson, number)
+
+
+def stage_for(row: RunRow, number: int | None = None) -> Staged | None:
+    """A stage that uses this run: by default, the one that it was last set to. The lesson's file may have changed."""
+    key, _, last = (row.lesson or "").partition("/")
+    with suppress(NotFound, ValueError):
+        if (stage := staged(key, number or int(last))).may_set(row):
+            return stage
+    return None
 
 
 @cache

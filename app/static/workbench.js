@@ -73,7 +73,7 @@ async function send({ method = "GET", url, fields, remember = true, unasked = fa
     return;
   }
   if (!passing && here() !== location.pathname + location.search) {
-    history[remember && method === "GET" ? "pushState" : "replaceState"](null, "", here());
+    history[remember ? "pushState" : "replaceState"](null, "", here());
   }
   if (fromDialog) byId("dialog").close();
   if (focused && document.activeElement === document.body) {
@@ -114,7 +114,8 @@ function requestOf(control, submitter) {
   if (fields && method === "GET") url.search = new URLSearchParams(fields);
   const chosen = [...control.querySelectorAll("[name]:not([type=hidden])")].map((field) => method === "GET" && field.name);
   const fromDialog = method !== "GET" && byId("dialog").contains(control);
-  return () => ({ method, url: rebased(url, madeWith, chosen), fields: method === "GET" ? null : fields, fromDialog });
+  const remember = method === "GET" || Boolean(submitter?.matches("[data-remember]")); // in the browser's history
+  return () => ({ method, url: rebased(url, madeWith, chosen), fields: method === "GET" ? null : fields, remember, fromDialog });
 }
 
 /** Press a button of the toolbar, as it will be when its turn comes. */

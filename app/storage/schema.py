@@ -20,6 +20,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
 )
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -118,6 +119,11 @@ runs = Table(
     Column("lesson", Text),  # the part of a lesson that made it, and may set it to a stage
     Column("origin", Json, nullable=False, server_default="null"),  # the run whose data was edited to make it
     Column("summary", Json, nullable=False, server_default="null"),  # of the model at the head, for lists
+    Column("class_code", Text, index=True),  # of the class that followed its owner here, which shares it too
+    Column("has_class", Boolean, nullable=False, server_default=false()),  # whether that class is still here
+    Column("fork_code", Text),  # of the class in which it was forked
+    Column("projector", Json, nullable=False, server_default="null"),
+    Column("projector_until", Double, nullable=False, server_default="0"),
 )
 
 # Apart from runs, whose row is rewritten at every step.
@@ -153,6 +159,21 @@ votes = Table(
     Column("run", AnyText, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     Column("voter", Text, primary_key=True),
     Column("choice", Integer, nullable=False),
+)
+
+# A fork as it was when it was handed in to a class. Its bytes count in the fork's size.
+hand_ins = Table(
+    "hand_ins",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("run", AnyText, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("code", Text, nullable=False, index=True),
+    Column("name", AnyText, nullable=False),
+    Column("created", Moment, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("projected", Text),  # the lecturer's copy
+    Column("about", Json, nullable=False),
+    Column("outcome", LargeBinary, nullable=False),
 )
 
 assignments = Table(

@@ -24,8 +24,7 @@ def open_stage(
 ) -> Response:
     """`shown` is the run on the screen. If the stage uses it too, the tree glides; another run gets a fresh page."""
     stage = staged(lesson, number)
-    query = ViewQuery.of({name: request.query_params.get(name, "") for name in KEPT} | stage.query)
-    view = View(request, app, stage.enter(app, caller.ensure()), query, is_owner=True)
+    view = View(request, app, stage.enter(app, caller.ensure()), _query(request, stage), is_owner=True)
     return workbench_reply(view) if is_htmx(request) and shown == view.run.row.id else redirect(request, view.link())
 
 
@@ -37,6 +36,7 @@ class Card:
     asked: Staged | None  # the address's, if that is another
     is_changed: bool  # by the student
     may_go_unasked: bool  # to the stage asked for, as that takes nothing from the student or a class
+    own_link: str  # the address of the stage shown
 
 
 def stage_shown(view: View) -> Card | None:
@@ -46,6 +46,11 @@ def stage_shown(view: View) -> Card | None:
     if not (shown and view.is_owner and shown.lesson.id == view.query.get("lesson")):
         return None
     asked, is_changed = stage_for(run.row, view.query.number("stage")), not shown.is_model(run.model)
+    is_free = not (is_changed or run.can_redo or run.row.shared)
     return Card(
-        shown, None if asked is shown else asked, is_changed, not (is_changed or run.can_redo or run.row.shared)
+        shown, None if asked is shown else asked, is_changed, is_free, _query(view.request, shown).on(view.path)
     )
+
+
+def _query(request: Request, stage: Staged) -> ViewQuery:
+    return ViewQuery.of({name: request.query_params.get(name, "") for name in KEPT} | stage.query)

@@ -94,3 +94,4 @@ def test_two_tabs_do_not_take_the_run_from_each_other(page):
     expect(page.locator("#lesson-go")).to_have_text("Go to stage 4")
     page.click("#lesson-stay")
     expect_stage(page, 3)
+    expect(page.locator("#candidates")).to_be_visible()

@@ -5,7 +5,7 @@ from contextlib import closing
 import alembic.command
 import alembic.config
 import pytest
-from sqlalchemy import insert, select
+from sqlalchemy import insert, inspect, select
 
 from app.config import Config
 from app.runs.services import Services
@@ -15,16 +15,16 @@ from app.storage.database import Database
 from engine.tree.events import event_of
 from tests.app.classroom.marked import FILENAME, LEFT_OUT, MARKER, USED, marked_csv, stored_text
 
-LATER = "lesson", "origin", "summary", "test_dataset"
-
 
 def copy_into_first_schema(store, url):
     with closing(Database(url)) as old, old.write() as connection, store.database.read() as source:
         config = alembic.config.Config(attributes={"connection": connection})
         config.set_main_option("script_location", "app.storage:migrations")
         alembic.command.upgrade(config, "initial")
-        for table in schema.metadata.sorted_tables:
-            columns = [column for column in table.c if column.name not in LATER]
+        first = inspect(connection)
+        for table in filter(lambda table: first.has_table(table.name), schema.metadata.sorted_tables):
+            names = {column["name"] for column in first.get_columns(table.name)}
+            columns = [column for column in table.c if column.name in names]
             for row in source.execute(select(*columns)):
                 connection.execute(insert(table).values(dict(zip(columns, row, strict=True))))
 

@@ -6,10 +6,12 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import Refusal
-from app.practice.exercise_wording import instructions
-from app.practice.exercises import ExerciseParameters, exercise
-from app.practice.quiz import Quiz, next_quiz
-from app.practice.wording import Feedback, WordedQuestion, feedback, worded
+from app.practice.exercises import ExerciseParameters, TopicName
+from app.practice.generating import exercise
+from app.practice.paper import Paper, PaperQuestion
+from app.practice.quiz import Quiz
+from app.practice.topics import next_quiz
+from app.practice.wording import Feedback, WordedQuestion, as_texts, feedback, worded
 from app.runs.schemas import Revised, Run
 from app.runs.services import App
 from app.web import Caller
@@ -24,10 +26,10 @@ class Questions(BaseModel):
     questions: list[WordedQuestion]
 
     @classmethod
-    def of(cls, model: Model, revision: int, node: int | None = None) -> "Questions":
-        if (quiz := next_quiz(model, node)) is None:
+    def of(cls, quiz: Quiz | None, revision: int) -> "Questions":
+        if quiz is None:
             return cls(node=None, revision=revision, questions=[])
-        questions = [worded(quiz, question) for question in quiz.questions.values()]
+        questions = [question for part in quiz.parts for question in worded(part)]
         return cls(node=quiz.node.id, revision=revision, questions=questions)
 
 
@@ -36,20 +38,18 @@ class Attempt(Input):
         json_schema_extra={"examples": [{"answers": {"impurity": "0.940", "gain-0": "0,246", "choice": "split-0"}}]}
     )
 
-    node: int | None = Field(None, description="An undecided node; by default the one that is being asked about.")
+    topic: TopicName | None = Field(None, description="By default, growing the tree or a round of boosting.")
+    node: int | None = Field(None, description="By default, the first that is waiting for a decision.")
     answers: dict[str, str | float] = Field(
         {}, max_length=200, description="By the questions' keys. As text, 0.250 keeps its three decimals."
     )
 
     @property
     def texts(self) -> dict[str, str]:
-        return {
-            key: f"{answer:.12f}".rstrip("0").rstrip(".") if isinstance(answer, float) else answer
-            for key, answer in self.answers.items()
-        }
+        return as_texts(self.answers)
 
     def quiz(self, model: Model) -> Quiz:
-        if (quiz := next_quiz(model, self.node)) is None:
+        if (quiz := next_quiz(model, self.node, self.topic)) is None:
             raise Refusal("The tree is grown, so there is nothing to answer. Rewind it to step 0 to start again.")
         return quiz
 
@@ -68,18 +68,24 @@ class Exercise(BaseModel):
     instructions: list[str]
     columns: list[str] = Field(description="The target is the last.")
     rows: list[list[str]]
+    new_rows: list[list[str]] = Field(description="Validation rows, or rows to classify.")
+    tree: list[NodeEntry] = Field(description="The nodes of a tree that is given.")
+    questions: list[PaperQuestion]
 
 
 class AnswerKey(BaseModel):
     splits: list[Decision]
-    nodes: list[NodeEntry]
+    nodes: list[NodeEntry] = Field(description="Of the tree that the solution ends with, if it has one.")
+    answers: dict[str, str]
 
 
 @router.get("/runs/{run_id}/practice")
-def get_questions(app: App, caller: Caller, run_id: str, node: int | None = None) -> Questions:
+def get_questions(
+    app: App, caller: Caller, run_id: str, node: int | None = None, topic: TopicName | None = None
+) -> Questions:
     """What is asked at an undecided node of your own run. It gives no score away; GET /nodes/{node} has them all."""
     run = app.runs.open(caller.owner, run_id, "change")
-    return Questions.of(run.model, run.row.revision, node)
+    return Questions.of(next_quiz(run.model, node, topic), run.row.revision)
 
 
 @router.post("/runs/{run_id}/practice/check")
@@ -92,26 +98,30 @@ def check_answers(app: App, caller: Caller, run_id: str, attempt: Attempt) -> Ma
 @router.post("/runs/{run_id}/practice/next")
 def next_questions(app: App, caller: Caller, run_id: str, move: Move) -> Questions:
     """Make the `choice`, which must be right, or without one the algorithm's. Pure branches become leaves."""
-    run = app.runs.change(
-        caller.owner, run_id, move.revision, lambda model: move.quiz(model).advanced(move.texts)
-    ).after
-    return Questions.of(run.model, run.row.revision)
+    change = app.runs.change(caller.owner, run_id, move.revision, lambda model: move.quiz(model).advanced(move.texts))
+    return Questions.of(move.quiz(change.before.model).next_on(change.after.model), change.after.row.revision)
 
 
 @router.get("/exercises")
 def get_exercise(parameters: Annotated[ExerciseParameters, Query()]) -> Exercise:
     """A small table whose tree has no tie."""
-    made = exercise(parameters)
+    paper = Paper(made := exercise(parameters))
     return Exercise(
-        name=made.name, order=parameters, instructions=instructions(made), columns=made.columns, rows=made.rows
+        **made.model_dump(include={"name", "columns", "rows", "new_rows"}),
+        order=parameters,
+        instructions=paper.instructions,
+        tree=nodes_of(paper.tree)["nodes"] if paper.tree else [],
+        questions=paper.questions,
     )
 
 
 @router.get("/exercises/key")
 def get_answer_key(parameters: Annotated[ExerciseParameters, Query()]) -> AnswerKey:
-    model = exercise(parameters).solved()
+    paper = Paper(exercise(parameters))
+    if (model := paper.solved) is None:
+        return AnswerKey(splits=[], nodes=[], answers=paper.key)
     splits = [model.decision_at(node.id) for node in model.walk() if node.is_split]
-    return AnswerKey(splits=splits, nodes=nodes_of(model)["nodes"])
+    return AnswerKey(splits=splits, nodes=nodes_of(model)["nodes"], answers=paper.key)
 
 
 @router.post("/exercises", status_code=201)

@@ -2,20 +2,19 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import groupby
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.drawing.tree import draw_images
-from app.errors import Conflict
+from app.errors import Conflict, Refusal
 from app.explanations.blocks import Block, Grid
-from app.explanations.formatter import capital
-from app.explanations.nodes import where_text
 from app.explanations.prose import Prose
-from app.practice.quiz import Answers, Question, Quiz, next_quiz, obstacle, practised
-from app.practice.wording import WordedQuestion, counts, feedback, worded, working
+from app.practice.quiz import Answers, Part, Quiz
+from app.practice.topics import QUIZZES, next_quiz, obstacle, practised
+from app.practice.wording import feedback
 from app.runs.rows import RowQuery, rows_at
 from app.runs.view import RequestedView, ViewRequest
 from app.web import path_for
@@ -27,11 +26,8 @@ router = APIRouter(prefix="/runs/{run_id}/practise")
 MOST_ROWS = 200  # shown; the counts cover them all
 
 
-class Part(NamedTuple):
-    """The questions that share a working: those about the node, about one attribute, or the choice."""
-
-    key: str
-    questions: list[WordedQuestion]
+class Card(NamedTuple):
+    part: Part
     working: list[Block]  # empty until it is asked for
     counts: Grid | None
 
@@ -40,30 +36,15 @@ class QuizForm:
     """A quiz with a student's answers so far. `shown` are the parts whose working they asked for."""
 
     def __init__(self, quiz: Quiz, answers: Answers, shown: Collection[str]) -> None:
-        self.quiz, self.shown, self.title = quiz, shown, capital(where_text(quiz.node))
-        self.answers = {key: answers.get(key, "") for key in quiz.questions}
+        self.quiz, self.answers = quiz, {key: answers.get(key, "") for key in quiz.questions}
         self.feedback = feedback(quiz, self.answers)
         self.right = {key: self.answers[key] for key, mark in self.feedback.items() if mark.right}
+        self.cards = [
+            Card(part, part.working(self.answers) if part.key in shown else [], part.counts(self.answers))
+            for part in quiz.parts
+        ]
         self.rows = rows_at(quiz.model, RowQuery(node=quiz.node.id, limit=MOST_ROWS))
         self.fractional = any(row.weight != 1 for row in self.rows.rows)
-
-    @property
-    def parts(self) -> list[Part]:
-        groups = groupby(
-            self.quiz.questions.values(), lambda each: each.about if each.attribute is None else each.attribute
-        )
-        return [self._part(str(key), list(questions)) for key, questions in groups]
-
-    def _part(self, key: str, questions: list[Question]) -> Part:
-        quiz, attribute, counted = self.quiz, questions[0].attribute, None
-        if attribute is not None:
-            counted = quiz.picked(attribute, self.answers) if quiz.splits[attribute][1:] else quiz.best[attribute]
-        return Part(
-            key,
-            [worded(quiz, question) for question in questions],
-            working(quiz, questions[0], self.answers) if key in self.shown else [],
-            counts(quiz.fmt, counted) if counted else None,
-        )
 
 
 @router.get("")
@@ -71,7 +52,7 @@ def practise(requested: RequestedView) -> Response:
     run, query = requested.app.runs.open(requested.owner, requested.run_id, "change"), requested.request.query_params
     if why := obstacle(run.model.task):
         return page(requested.request, "practice/unfit.html", run=run, why=why)
-    quiz, is_current = next_quiz(model := practised(run.model)), requested.revision == run.row.revision
+    quiz, is_current = _asked(requested, run.model), requested.revision == run.row.revision
     shown = set(query.getlist("show")) - set(query.getlist("hide"))
     return page(
         requested.request,
@@ -79,9 +60,18 @@ def practise(requested: RequestedView) -> Response:
         run=run,
         form=quiz and (QuizForm(quiz, query, shown) if is_current else QuizForm(quiz, {}, ())),
         is_stale=not is_current and requested.revision is not None,
-        pictures=draw_images(model, quiz.node.id if quiz else None, impurities=not quiz),
+        pictures=draw_images(run.model.member(), quiz.node.id if quiz else None, impurities=not quiz),
         prose=Prose(defining=False),
     )
+
+
+def _asked(requested: ViewRequest, model: Model) -> Quiz | None:
+    """What the address asks for or, if the run has moved on from that, what comes first."""
+    query = requested.request.query_params
+    topic, node = next((name for name in QUIZZES if name == query.get("topic")), None), query.get("at", "")
+    with suppress(Refusal, ValueError):
+        return next_quiz(model, int(node) if node else None, topic)
+    return next_quiz(model)
 
 
 @router.post("/next")
@@ -89,7 +79,7 @@ async def practise_next(requested: RequestedView) -> Response:
     answers = {key: text for key, text in (await requested.request.form()).items() if isinstance(text, str)}
 
     def edit(model: Model) -> Model:
-        quiz = next_quiz(model)
+        quiz = _asked(requested, model)
         return quiz.advanced(answers) if quiz else model
 
     with suppress(Conflict):  # a second click, or a page that Back brought up: show what is asked now
@@ -103,8 +93,9 @@ def practise_again(requested: RequestedView) -> Response:
     return _to_practise(requested)
 
 
-def practise_url(request: Request, run_id: str) -> str:
-    return path_for(request, "practise", run_id=run_id)
+def practise_url(request: Request, run_id: str, **place: object) -> str:
+    query = urlencode({name: value for name, value in place.items() if value is not None})
+    return path_for(request, "practise", run_id=run_id) + f"?{query}" * bool(query)
 
 
 def _to_practise(requested: ViewRequest) -> Response:

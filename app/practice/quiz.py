@@ -1,215 +1,184 @@
-"""What a student is asked at one node, whether the answers are right, and the move to the next node."""
+"""What every topic has in common: its questions, and marking them so that a slip costs once."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
-
-import numpy as np
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
 
 from app.errors import Refusal
+from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import Formatter
-from app.practice.figures import Figure, Quantity, gain_of, node_figure, split_figure
-from app.practice.marking import Mark, mark_figure
-from engine import CandidateSplit, Model, Node, State, Task, TreeModel, cached_property, every_split, listed, quoted
+from app.practice.exercises import Exercise, Rows
+from app.practice.marking import Diagnosis, Figure, Mark, mark_figure, read
+from app.practice.themes import Draw
+from engine import Model, Node, cached_property, listed, quoted
 
 Answers = Mapping[str, str]
 
-ASKED: dict[str | None, tuple[Quantity, ...]] = {  # about each attribute, by criterion
-    "entropy": ("gain",),
-    "gain_ratio": ("gain", "split_info", "gain_ratio"),
-    "gini": ("after", "gain"),
-}
-MOST_ATTRIBUTES = 20
-MOST_ROWS = 10_000
-MOST_CLOSED = 200  # pure leaves in one move; any others are asked about
+FILLER = 3  # boxes with one wrong number, from which it is not taken for working
 
 
-class Question(NamedTuple):
-    about: Quantity | Literal["split", "choice"]
-    attribute: int | None = None
+class Rule(NamedTuple):
+    """How an answer follows from earlier ones, which `gives` gets as numbers, or as the values of options."""
 
-    @property
-    def key(self) -> str:
-        return self.about if self.attribute is None else f"{self.about}-{self.attribute}"
+    keys: Sequence[str]
+    gives: Callable[..., Any]
 
 
-IMPURITY, CHOICE = Question("impurity"), Question("choice")
+@dataclass(frozen=True)
+class Calculation:
+    key: str
+    label: str
+    figure: Callable[[Answers], Figure]  # of two right ways, it is about the one that the student took
+    rules: Sequence[Rule] = ()
+    options: dict[str, str] = field(default_factory=dict, init=False)
 
-
-class Choice(NamedTuple):
-    action: Literal["split", "leaf"]
-    number: int  # of the attribute, or of the class
+    @classmethod
+    def of(cls, key: str, label: str, figure: Figure, *rules: Rule) -> Self:
+        return cls(key, label, lambda _: figure, rules)
 
     @property
-    def key(self) -> str:
-        return f"{self.action}-{self.number}"
+    def answer(self) -> str:
+        return self.figure({}).text
 
 
-def obstacle(task: Task) -> str | None:
-    """Why a run cannot be practised, if it cannot."""
-    settings = task.settings
-    reasons = (
-        (settings.ensemble, "this run is an ensemble", "Choose a single tree"),
-        (task.regression, "this run predicts a number", "Choose a target with classes"),
-        (settings.algorithm == "chaid", "CHAID chooses by significance tests", "Choose ID3, C4.5 or CART"),
-        (settings.is_optimal, "the optimal tree is found by a search", "Choose ID3, C4.5 or CART"),
-        (settings.criterion not in ASKED, "this run counts errors", "Set the criterion to entropy or Gini"),
-        (settings.class_weight, "class weights make this run's sums differ from its rows", "Leave the weights out"),
-        (not task.rule.is_majority, "a cut-off or costs choose this run's answers", "Leave them out"),
-        (
-            len(task.attributes) > MOST_ATTRIBUTES,
-            f"this run has more than {MOST_ATTRIBUTES} attributes",
-            "Leave some columns out",
-        ),
-        (
-            len(task.parts["train"]) > MOST_ROWS,
-            f"this run has more than {MOST_ROWS:,} training rows",
-            "Use a smaller table",
-        ),
-    )
-    for applies, cause, fix in reasons:
-        if applies:
-            return f"Practise is for entropy, gain ratio and Gini worked out by hand, but {cause}. {fix}."
-    return None
+@dataclass(frozen=True)
+class Choice:
+    key: str
+    label: str
+    options: dict[str, str]
+    answer: str
+    judge: Callable[[str], Mark]
+    rules: Sequence[Rule] = ()
 
 
-def practised(model: Model) -> TreeModel:
-    if why := obstacle(model.task):
-        raise Refusal(why)
-    return model.member()
+Question = Calculation | Choice
 
 
-def next_quiz(model: Model, node: int | None = None) -> "Quiz | None":
-    """At an undecided node, by default the first from the left with the least depth. None once the tree is grown."""
-    tree = practised(model)
-    undecided = {each.id: each for each in tree.walk(tree.tree.having(State.OPEN))}
-    if node is None and tree.task.settings.max_leaves:  # in any other order, other nodes would get the leaves
-        node = tree.next_node
-    if node is None:
-        return Quiz(tree, min(undecided.values(), key=lambda each: each.depth)) if undecided else None
-    if node not in undecided:
-        raise Refusal(f"Node {node} is not waiting for a decision. Ask for the present questions again.")
-    return Quiz(tree, undecided[node])
+class Part(NamedTuple):
+    """Questions that share a working."""
+
+    key: str
+    title: str
+    questions: list[Question]
+    working: Callable[[Answers], list[Block]]
+    attribute: str | None = None  # that they are about
+    split: str | None = None  # that they are about, unless the student is to find it
+    counts: Callable[[Answers], Grid | None] = lambda _: None  # the tally that a student would make first
 
 
-class Quiz:
-    """The questions at one undecided node."""
+class Quiz(ABC):
+    """One topic's questions about one model: a page of Practise, or a paper or a piece of one."""
 
-    def __init__(self, model: TreeModel, node: Node) -> None:
+    diagnoses: ClassVar[dict[str, Diagnosis]]  # of its own slips
+    title: str
+    advice: str  # above the questions in Practise
+
+    def __init__(self, model: Model, node: Node) -> None:
         self.model, self.node, self.fmt = model, node, Formatter(model.task)
-        self.step = model.step_of(node.id)  # that growth would take
-        self.splitter = self.step.splitter
-        self.quantities = ASKED[model.task.settings.criterion]
-        self.best = {found.attribute: found for found in self.splitter.candidates if found.branching}
-        """By attribute, for those that can split the node: its best split."""
+
+    @classmethod
+    @abstractmethod
+    def on_run(cls, model: Model, node: int | None) -> Self | None:
+        """At that node, or at the first in turn. None if nothing is left to ask."""
+
+    @classmethod
+    @abstractmethod
+    def drawn(cls, draw: Draw) -> Exercise:
+        """As hard as any other of its kind."""
+
+    @classmethod
+    @abstractmethod
+    def on_paper(cls, exercise: Exercise) -> "Sheet": ...
+
+    @abstractmethod
+    def ask(self) -> Iterable[Part]: ...
+
+    def advanced(self, answers: Answers) -> Model:
+        """The run, once the student goes on."""
+        return self.model
+
+    def next_on(self, model: Model) -> Self | None:
+        """The one after this, on the run that `advanced` gave."""
+        return self.on_run(model, None)
 
     @cached_property
-    def splits(self) -> dict[int, list[CandidateSplit]]:
-        return {attribute: every_split(self.splitter, best) for attribute, best in self.best.items()}
+    def parts(self) -> list[Part]:
+        return list(self.ask())
 
     @cached_property
     def questions(self) -> dict[str, Question]:
-        asked = [IMPURITY] * bool(self.node.stats.any())
-        for attribute, splits in self.splits.items():
-            asked += [Question("split", attribute)] * (len(splits) > 1)
-            asked += [Question(quantity, attribute) for quantity in self.quantities]
-        return {question.key: question for question in (*asked, CHOICE)}
-
-    @cached_property
-    def choices(self) -> dict[str, Choice]:
-        labels = np.flatnonzero(self.node.stats).tolist() or [self.solution.number]
-        choices = [*(Choice("split", number) for number in self.best), *(Choice("leaf", label) for label in labels)]
-        return {choice.key: choice for choice in choices}
-
-    @property
-    def solution(self) -> Choice:
-        """The algorithm's own."""
-        decided = self.step.result
-        return Choice("leaf", int(decided.value)) if decided.column is None else Choice("split", decided.column)
-
-    def options(self, question: Question) -> list[str]:
-        """The answers that it takes; none if it takes a number."""
-        if question.attribute is None:
-            return list(self.choices) if question == CHOICE else []
-        return list(map(str, range(len(self.splits[question.attribute])))) if question.about == "split" else []
-
-    def best_splits(self, attribute: int) -> list[CandidateSplit]:
-        least = self.best[attribute].gain - self.splitter.params.tolerance
-        return [split for split in self.splits[attribute] if split.gain >= least]
-
-    def picked(self, attribute: int, answers: Answers) -> CandidateSplit | None:
-        question = Question("split", attribute)
-        answer = answers.get(question.key, "").strip()
-        return self.splits[attribute][int(answer)] if answer in self.options(question) else None
-
-    def split_in_force(self, attribute: int, answers: Answers) -> CandidateSplit:
-        """The student's, if it is one of the attribute's best."""
-        picked = self.picked(attribute, answers)
-        return picked if picked and picked in self.best_splits(attribute) else self.best[attribute]
-
-    def figure(self, question: Question, answers: Answers) -> Figure:
-        stats, root, measure = self.node.stats, self.model.node().stats, self.fmt.measure
-        if question.attribute is None or question.about in ("split", "choice"):
-            return node_figure(stats, root, measure)
-        split, picked = self.split_in_force(question.attribute, answers), self.picked(question.attribute, answers)
-        figure = split_figure(question.about, split, stats, root, measure)
-        if picked and picked is not split:
-            figure.slips.insert(0, ("other_split", split_figure(question.about, picked, stats, root, measure)[0]))
-        return figure
+        return {question.key: question for part in self.parts for question in part.questions}
 
     def marks(self, answers: Answers) -> dict[str, Mark]:
         """For the answers that are not blank."""
         if unknown := sorted(answers.keys() - self.questions.keys()):
             raise Refusal(f"There is no question {quoted(unknown[0])} here. Answer {listed(list(self.questions), 12)}.")
-        return {key: self._mark(self.questions[key], answers) for key, text in answers.items() if text.strip()}
+        return marked(self.questions.values(), answers)
 
-    def advanced(self, answers: Answers) -> TreeModel:
-        """With the student's choice made, or the algorithm's if there is none. Pure branches become leaves at once."""
-        mark = self.marks(answers).get(CHOICE.key)
-        if mark and not mark.right:
+    def require_right(self, key: str, answers: Answers) -> str:
+        """The student's answer to a choice, or else the algorithm's."""
+        if (mark := self.marks(answers).get(key)) and not mark.right:
             raise Refusal("That choice is not right yet. Correct it, or leave it blank to see the algorithm's.")
-        choice = self.choices[answers[CHOICE.key].strip()] if mark else self.solution
-        split = self.split_in_force(choice.number, answers) if choice.action == "split" else None
-        if split is None or split is self.best[self.solution.number]:
-            model = self.model.stepped(1, node=self.node.id)
-        else:
-            model = self.model.split_at(self.node.id, split)
-        for child in list(model.walk(model.node(self.node.id).children[:MOST_CLOSED])):
-            if child.is_open and np.count_nonzero(child.stats) <= 1:
-                model = model.stepped(1, node=child.id)
-        return model
+        return answers[key].strip() if mark else self.questions[key].answer
 
-    def _mark(self, question: Question, answers: Answers) -> Mark:
-        answer = answers[question.key].strip()
-        if not (options := self.options(question)):
-            return mark_figure(answer, self.figure(question, answers))
-        if answer not in options:
-            return Mark(False, "unreadable")
-        if question.attribute is None:
-            choice = self.choices[answer]
-            return self._mark_leaf(choice.number) if choice.action == "leaf" else self._mark_attribute(choice.number)
-        best = self.best_splits(question.attribute)
-        right = self.picked(question.attribute, answers) in best
-        return Mark(True, tied=len(best) > 1) if right else Mark(False, "not_the_best_split")
 
-    def _mark_leaf(self, label: int) -> Mark:
-        if self.solution.action == "split":
-            return Mark(False, "should_split")
-        if not self.node.stats.any():  # an empty leaf answers as its parent does
-            return Mark(True)
-        commonest = self.node.commonest
-        right = self.model.task.classes[label] in commonest
-        return Mark(True, tied=len(commonest) > 1) if right else Mark(False, "minority_class")
+class Sheet(NamedTuple):
+    """What a topic makes of an exercise."""
 
-    def _mark_attribute(self, attribute: int) -> Mark:
-        chosen, tied = self.best[attribute], bool(self.splitter.tied[attribute])
-        if self.solution.action == "leaf":
-            return Mark(False, "should_stop")
-        if attribute == self.solution.number or tied:
-            return Mark(True, tied=tied)
-        if not chosen.competes:
-            return Mark(False, "cannot_compete")
-        rivals = self.best.values()
-        if "gain_ratio" in self.quantities and gain_of(chosen) == max(map(gain_of, rivals)):
-            return Mark(False, "highest_gain")
-        is_worst = len(rivals) > 2 and chosen.score == min(rival.score for rival in rivals)
-        return Mark(False, "the_worst" if is_worst else "not_the_best")
+    instructions: list[str]
+    quizzes: Sequence[Quiz]
+    tables: Sequence[Grid] = ()  # by default, the exercise's rows
+    tree: Model | None = None  # that is given
+    solved: Callable[[], Model | None] = lambda: None
+    more: Callable[[], list[Block]] = list  # of the solution, after the questions' working
+
+
+def rows_grid(caption: str, columns: list[str], rows: Rows) -> Grid:
+    numbered = [[str(number), *row] for number, row in enumerate(rows, 1)]
+    return Grid(caption, ["Row", *columns], numbered, labels=len(columns) + 1, is_numbered=True)
+
+
+def marked(questions: Iterable[Question], answers: Answers) -> dict[str, Mark]:
+    """For the answers that are not blank. A wrong one is carried if it follows from the student's own earlier ones,
+    or repeats a slip. A number that only fills boxes is no working, so nothing is carried from it or to it."""
+    given = [(question, text) for question in questions if (text := answers.get(question.key, "").strip())]
+    figures = {each.key: each.figure(answers) for each, _ in given if isinstance(each, Calculation)}
+    typed = {key: read(answers[key], figure.value) for key, figure in figures.items()}
+    marks = {each.key: _mark_choice(each, text) if isinstance(each, Choice) else None for each, text in given}
+    marks_of = {key: mark or mark_figure(typed[key], figures[key]) for key, mark in marks.items()}
+
+    numbers = {key: number for key, number in typed.items() if number}
+    repeats = Counter(number.value for key, number in numbers.items() if not marks_of[key].right)
+    is_constant = len(numbers) > 1 and len({number.value for number in numbers.values()}) == 1
+    own, charged = dict[str, float | str](), set[str]()
+    for question, text in given:
+        key, mark, number = question.key, marks_of[question.key], numbers.get(question.key)
+        is_filler = number and not mark.right and (is_constant or repeats[number.value] >= FILLER)
+        if is_filler or mark.diagnosis == "unreadable":
+            continue
+        own[key] = number.value if number else text
+        if mark.right:
+            continue
+        following = list(_following(question.rules, own, marks_of))
+        if number:
+            follows = any(number.gives(Figure(value, drift=figures[key].drift)) for value in following)
+            carried = follows or not charged.isdisjoint(number.slips(figures[key]))
+            if follows and mark.diagnosis in (None, "rounded_too_early"):
+                mark = mark._replace(diagnosis="carried_forward")
+            charged |= {mark.diagnosis} if mark.diagnosis and not carried else set()
+        marks_of[key] = mark._replace(carried=carried if number else text in following)
+    return marks_of
+
+
+def _mark_choice(choice: Choice, text: str) -> Mark:
+    return choice.judge(text) if text in choice.options else Mark(False, "unreadable")
+
+
+def _following(rules: Sequence[Rule], own: Mapping[str, float | str], marks: Mapping[str, Mark]) -> Iterable[Any]:
+    for keys, gives in rules:
+        if all(key in own for key in keys) and not all(marks[key].right for key in keys):
+            with suppress(ArithmeticError, ValueError):  # such as the logarithm of a negative error
+                yield gives(*(own[key] for key in keys))

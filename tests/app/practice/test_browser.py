@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app.lessons.staging import staged
-from app.practice.exercises import ExerciseParameters, exercise
+from app.practice.exercises import ExerciseParameters
+from app.practice.generating import exercise
 from tests.browsing import assert_accessible, expect_step, open_run
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "color_scheme": "dark"}
@@ -76,7 +77,7 @@ def test_an_exercise_is_printed_keyed_and_practised(new_page):
         with page.expect_navigation():
             page.select_option(field, value)
     made = exercise(ExerciseParameters(seed=int(page.input_value("#seed")), criterion="gini", numeric=True))
-    assert [line.split("\t")[1:] for line in page.locator("tbody tr").all_inner_texts()] == made.rows, made.order
+    assert [line.split("\t")[1:] for line in page.locator("tbody tr").all_inner_texts()] == made.rows
     assert_accessible(page, only_serious=True)
     page.emulate_media(media="print")
     expect(page.get_by_role("link", name="Answer key")).to_be_hidden()

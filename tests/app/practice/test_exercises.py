@@ -4,10 +4,12 @@ from itertools import product
 
 import pytest
 
-from app.practice.exercises import ALGORITHMS, MARGIN, SIZES, ExerciseParameters, exercise
+from app.practice.exercises import SIZES, ExerciseParameters
+from app.practice.generating import exercise
+from app.practice.topics.split_tables import MARGIN, SPLITS
 from tests.app.practice import by_hand
 
-KINDS = list(product(ALGORITHMS, SIZES, (False, True)))
+KINDS = list(product(("entropy", "gain_ratio", "gini"), SIZES, (False, True)))
 
 
 def solved(rows, criterion, keep, least_lead):
@@ -30,11 +32,11 @@ def test_no_rounding_by_hand_changes_the_tree(criterion, size, numeric):
     tables = set()
     for seed in range(6):
         made = exercise(ExerciseParameters(seed=seed, criterion=criterion, size=size, numeric=numeric))
-        key = sorted((node.column, int(node.n)) for node in made.solved().walk() if node.is_split)
+        key = sorted((node.column, int(node.n)) for node in made.model().finish().walk() if node.is_split)
         assert solved(made.rows, criterion, by_hand.exact, MARGIN - 1e-9) == key
         assert solved(made.rows, criterion, by_hand.rounding(3), MARGIN / 2) == key
         assert len(made.rows) == SIZES[size].rows
-        assert len(key) in SIZES[size].splits
+        assert len(key) in SPLITS[size]
         assert any(made.rows[0][column].isdigit() for column, _ in key) == numeric
         tables.add(made.csv)
     assert len(tables) == 6

@@ -1,15 +1,13 @@
 """Marking answers: what counts as right, which slip a wrong one is put down to, and the move to the next node."""
 
 import math
-from typing import get_args
 
 import pytest
 
 from app.errors import Refusal
-from app.practice import wording as words
-from app.practice.figures import Slip
-from app.practice.marking import Fault, read
-from app.practice.quiz import next_quiz, obstacle
+from app.practice.marking import Mark, read
+from app.practice.topics import next_quiz, obstacle
+from app.practice.topics.splits import AS_GOOD
 from engine.tree.codes import Reason, State
 from tests.app.models import grown, planted, planted_at_random
 from tests.app.practice import by_hand
@@ -23,7 +21,7 @@ def marked(model, key, answer, node=None, **others):
 
 
 def option(quiz, key, text):
-    return next(value for value, said in words.worded(quiz, quiz.questions[key]).options.items() if said == text)
+    return next(value for value, said in quiz.questions[key].options.items() if said == text)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +44,7 @@ def test_right_however_it_is_rounded_or_written(answer):
     ],
 )
 def test_a_coarse_guess_is_not_right(answer, diagnosis):
-    assert marked(planted("play-tennis", **TENNIS), "gain-0", answer) == (False, diagnosis, False)
+    assert marked(planted("play-tennis", **TENNIS), "gain-0", answer) == Mark(False, diagnosis)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +95,7 @@ def test_exact_answers_need_no_decimals():
     ],
 )
 def test_slips_are_named(source, settings, key, answer, slip):
-    assert marked(planted(source, **settings), key, f"{answer:.3f}") == (False, slip, False)
+    assert marked(planted(source, **settings), key, f"{answer:.3f}") == Mark(False, slip)
 
 
 def test_slips_below_the_root():
@@ -113,14 +111,10 @@ def test_slips_below_the_root():
         assert marked(model, key, published, sunny).right
 
 
-def test_every_diagnosis_has_words():
-    assert set(words.DIAGNOSES) == {None, *get_args(Slip), *get_args(Fault)}
-
-
 def test_thresholds_are_the_students_to_find():
     quiz = next_quiz(planted("temperature", **TENNIS))
     best, other = option(quiz, "split-0", "≤ 54"), option(quiz, "split-0", "≤ 85")
-    assert len(quiz.options(quiz.questions["split-0"])) == 5
+    assert len(quiz.questions["split-0"].options) == 5
     assert all(mark.right for mark in quiz.marks({"split-0": best, "gain-0": "0.459"}).values())
     marks = quiz.marks({"split-0": other, "gain-0": "0.191"})
     assert [mark.diagnosis for mark in marks.values()] == ["not_the_best_split", "other_split"]
@@ -150,7 +144,9 @@ def test_wrong_choices():
 def test_a_tied_attribute_is_right_and_is_the_one_made():
     quiz = next_quiz(planted("loan-default"))
     assert (
-        quiz.marks({"choice": "split-1"})["choice"] == quiz.marks({"choice": "split-2"})["choice"] == (True, None, True)
+        quiz.marks({"choice": "split-1"})["choice"]
+        == quiz.marks({"choice": "split-2"})["choice"]
+        == Mark(True, remark=AS_GOOD)
     )
     for attribute, reason in (1, Reason.BEST), (2, Reason.BY_HAND):
         root = quiz.advanced({"choice": f"split-{attribute}"}).tree.nodes[0]
@@ -160,7 +156,7 @@ def test_a_tied_attribute_is_right_and_is_the_one_made():
 def test_a_tied_threshold_is_right_and_is_the_one_made():
     quiz = next_quiz(planted("x,y\n1.0,a\n2.0,b\n3.0,b\n4.0,a\n", columns={"x": "numeric"}))
     answers = {"split-0": option(quiz, "split-0", "≤ 3.5"), "choice": "split-0"}
-    assert quiz.marks(answers)["split-0"] == (True, None, True)
+    assert quiz.marks(answers)["split-0"] == Mark(True, remark=AS_GOOD)
     assert find(quiz.advanced(answers), "<=")["n"] == 3
 
 
@@ -175,6 +171,7 @@ def test_a_tied_threshold_is_right_and_is_the_one_made():
         {"algorithm": "cart", "convention": "sklearn", "criterion": "entropy", "min_leaf": 2},
         {"algorithm": "cart", "convention": "rpart", "min_split": 6, "pruning": "none"},
         {"algorithm": "stump", "criterion": "gini"},
+        {"algorithm": "id3", "criterion": "error"},
     ],
 )
 @pytest.mark.parametrize("gaps", [0, 0.15])
@@ -183,13 +180,8 @@ def test_right_answers_lead_to_the_algorithms_tree(settings, gaps):
     while undecided := own.counts[State.OPEN]:
         own = own.stepped(undecided)
     while quiz := next_quiz(model):
-        answers = {"choice": quiz.solution.key}
-        for key, question in quiz.questions.items():
-            if question.about == "split":
-                answers[key] = str(quiz.splits[question.attribute].index(quiz.best[question.attribute]))
-            elif key != "choice":
-                answers[key] = f"{quiz.figure(question, answers).value:.3f}"
-            assert words.working(quiz, question, answers)
+        answers = {key: question.answer for key, question in quiz.questions.items()}
+        assert all(part.working(answers) for part in quiz.parts)
         assert all(mark.right for mark in quiz.marks(answers).values())
         model = quiz.advanced(answers)
     assert shape(model) == shape(own)
@@ -223,8 +215,8 @@ def test_with_max_leaves_the_best_nodes_get_the_leaves(algorithm, max_leaves):
     for seed in range(4):
         model = start = planted_at_random(seed, rows=30, gaps=0, algorithm=algorithm, max_leaves=max_leaves)
         while quiz := next_quiz(model):
-            answers = {"choice": quiz.solution.key}
-            assert words.working(quiz, quiz.questions["choice"], answers)
+            answers = {"choice": quiz.questions["choice"].answer}
+            assert quiz.parts[-1].working(answers)
             model = quiz.advanced(answers)
         assert shape(model) == shape(start.stepped())
 
@@ -233,9 +225,7 @@ def test_with_max_leaves_the_best_nodes_get_the_leaves(algorithm, max_leaves):
     ("source", "settings", "cause"),
     [
         ("iris", {"ensemble": "forest"}, "is an ensemble"),
-        ("hours-played", {}, "predicts a number"),
         ("titanic", {"algorithm": "chaid"}, "significance"),
-        ("iris", {"algorithm": "stump"}, "counts errors"),
         ("iris", {"class_weight": "balanced"}, "class weights"),
     ],
 )

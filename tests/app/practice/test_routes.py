@@ -75,9 +75,9 @@ def test_a_second_click_and_old_answers_change_nothing(client):
 
 
 def test_the_page_says_where_it_does_not_apply(client):
-    run = run_page(client, "hours-played", algorithm="id3")
-    assert "this run predicts a number" in client.get(f"{run}/practise").raise_for_status().text
-    assert "this run predicts a number" in client.get(f"/api{run}/practice").json()["detail"]
+    run = run_page(client, "titanic", algorithm="chaid")
+    assert "CHAID chooses by significance" in client.get(f"{run}/practise").raise_for_status().text
+    assert "CHAID chooses by significance" in client.get(f"/api{run}/practice").json()["detail"]
 
 
 @pytest.mark.parametrize("number", [1, 3, 5, 8, 13, 14, 16, 19, 22, 23, 27])

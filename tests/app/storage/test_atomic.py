@@ -9,7 +9,8 @@ from app.datasets.reading import ReadOptions
 from app.datasets.service import Edit
 from app.errors import TooLarge
 from app.lessons.staging import staged
-from app.practice.exercises import ExerciseParameters, exercise
+from app.practice.exercises import ExerciseParameters
+from app.practice.generating import exercise
 from app.runs.services import Services
 from app.runs.settings import RunSettings
 from app.storage import datasets, schema

@@ -166,7 +166,8 @@ class Datasets:
                 with suppress(Refusal):  # such as a full disk: the next sweep does it
                     retry_on_conflict(partial(self._trim, row), TRIMMING_TRIES)
 
-    def made_up_note(self, dataset_id: str | None) -> str | None:
+    @staticmethod
+    def made_up_note(dataset_id: str | None) -> str | None:
         """What to say of a validation table whose rows are not real."""
         is_companion = dataset_id and _companion(dataset_id)
         return EXAMPLES[str(dataset_id).removesuffix(COMPANION)].validation_note if is_companion else None

@@ -15,7 +15,7 @@ from app.evaluation.parts import class_chosen
 from app.explanations.nodes import prediction_text
 from app.explanations.rates import rate_text
 from app.explanations.rules import RuleWriter
-from app.explanations.scores import PART_NAMES
+from app.explanations.scores import PART_NAMES, made_up_notes
 from app.runs.paging import ListPage, first_of
 from app.runs.selection import Selection, row_name
 from app.runs.view import OpenView, View
@@ -144,6 +144,8 @@ async def download_segments(view: OpenView, wait: WhileConnected) -> Response:
                 is_whole = name == "rows" and not (figures % 1).any()
                 cells = figures[order].astype(int if is_whole else float)
                 columns[f"{PART_NAMES[part]} {name}"] = pl.Series(cells, nan_to_null=True)
+        if notes := made_up_notes(table.task):
+            columns["note"] = pl.Series(notes * len(order))
         return for_spreadsheets([pl.DataFrame([list(columns)], orient="row"), pl.DataFrame(columns)])
 
     return download(await wait(written), f"{view.run.row.name} segments", ".csv", MEDIA_TYPES[".csv"])

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from app.datasets.service import Datasets
 from app.runs.algorithms import ENSEMBLES
+from app.runs.settings import RunSettings
 from app.web.figures import amount, percent, plural, short
 from engine import Ensemble, Floats, Model, Part, Rows, Task
 
@@ -14,6 +16,12 @@ def scored_rows(model: Model) -> list[Rows]:
     """Those whose score is followed from step to step. Never the test rows, which must not steer anything."""
     is_bagged = isinstance(model, Ensemble) and not model.method.is_boosting
     return [rows for rows in ROWS_NAMES if (is_bagged if rows == "out_of_bag" else len(model.task.parts[rows]))]
+
+
+def made_up_notes(task: Task) -> list[str]:
+    """To go wherever figures of its validation rows do, if those are not real."""
+    note = Datasets.made_up_note(RunSettings.of(task.settings).validation_dataset)
+    return [note] if note else []
 
 
 def rounds_text(ensemble: Ensemble, rounds: int | None = None) -> str:

@@ -1,5 +1,8 @@
 """A whole run, worked out step by step, in the sentences and formulas of the page."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from app.explanations import cuts, finer_steps
 from app.explanations.between import steps_of
 from app.explanations.between.steps import Steps, Working, own_steps
@@ -9,9 +12,9 @@ from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
 from app.explanations.reviews import review_of
-from app.explanations.scores import PART_NAMES
+from app.explanations.scores import PART_NAMES, made_up_notes
 from app.explanations.scoring import Scoring
-from app.explanations.sentences import verdict
+from app.explanations.sentences import undecided, verdict
 from app.explanations.tables import left_out
 from app.runs.algorithms import ALGORITHMS
 from app.web.jobs import current_job
@@ -32,17 +35,33 @@ CARRIED = (
 )
 
 
+class WorkedStep(NamedTuple):
+    """Its parts apart, since the player puts the outcome before the working."""
+
+    headline: str
+    sentence: str
+    arithmetic: Sequence[Block]
+    place: str = ""
+    search: Sequence[Block] = ()  # each attribute's score
+    choice: Sequence[Block] = ()
+
+    def blocks(self, number: int) -> list[Block]:
+        heading, place = Heading(f"Step {number}. {self.headline}", 2), [self.place] * bool(self.place)
+        return [heading, *place, *self.search, *self.choice, self.sentence, *self.arithmetic]
+
+
 def solution(model: Model, name: str, places: int, job: Job | None = None) -> list[Block]:
     fmt, job, steps = Formatter(model.task, places), job or current_job(), model.step
     ensemble = model if isinstance(model, Ensemble) else None
-    blocks: list[Block] = [Heading(f"Worked solution: {name}", 1), _setting(fmt), ROUNDING]
+    notes = made_up_notes(model.task)
+    blocks: list[Block] = [Heading(f"Worked solution: {name}", 1), " ".join([_setting(fmt), *notes]), ROUNDING]
     if ensemble:
-        blocks += [*[CARRIED] * ensemble.method.is_boosting, *_ensemble_step(ensemble, 0, places)]
+        blocks += [*[CARRIED] * ensemble.method.is_boosting, *worked_step(ensemble, 0, places).blocks(0)]
     step = lines = 0
     while step < min(steps, MOST_STEPS) and lines < MOST_LINES:
         job.report("Working out the steps", step / min(steps, MOST_STEPS))
         step += 1
-        more = _ensemble_step(ensemble, step, places) if ensemble else _step(fmt, model.member().step_at(step), step)
+        more = worked_step(model, step, places).blocks(step)
         blocks += more
         lines += sum(len(block.rows) if isinstance(block, Grid) else 1 for block in more)
     if ensemble:
@@ -57,17 +76,24 @@ def solution(model: Model, name: str, places: int, job: Job | None = None) -> li
             f"steps or {MOST_LINES:,} lines. The workbench explains any of the others."
         )
     said, combined = _combined(ensemble, fmt) if ensemble else (_size(fmt, model.member()), [])
-    return [*blocks, " ".join([said, *_scores(fmt, model)]), *combined]
+    return [*blocks, " ".join([said, *_scores(fmt, model), *notes]), *combined]
 
 
-def _ensemble_step(ensemble: Ensemble, number: int, places: int) -> list[Block]:
-    member = ensemble.member_at(number)
+def worked_step(model: Model, number: int, places: int) -> WorkedStep:
+    """A single tree's step 0 is its root, before anything is decided."""
+    if not isinstance(model, Ensemble):
+        tree, fmt = model.member(), Formatter(model.task, places)
+        if number:
+            return _step(fmt, tree.step_at(number))
+        return WorkedStep("Not decided yet", _setting(fmt), [undecided(fmt, tree.node(0))])
+    member = model.member_at(number)
     own = number - member.first_step
     if kind := own_steps(member).get(own):
-        steps = steps_of(ensemble, member.number, places, range(MOST_ROWS))
-        return [Heading(f"Step {number}. {steps.headline(kind)}", 2), *_written(steps, steps.working(kind))]
-    tree = ensemble.member(member.number)
-    return _step(Formatter(tree.task, places), tree.step_at(own), number, f"In tree {member.number + 1:,}, at")
+        steps = steps_of(model, member.number, places, range(MOST_ROWS))
+        working = steps.working(kind)
+        return WorkedStep(steps.headline(kind), working.sentence, _written(steps, working)[1:])
+    tree = model.member(member.number)
+    return _step(Formatter(tree.task, places), tree.step_at(own), f"In tree {member.number + 1:,}, at")
 
 
 def _last_join(ensemble: Ensemble, step: int, places: int) -> list[Block]:
@@ -77,7 +103,7 @@ def _last_join(ensemble: Ensemble, step: int, places: int) -> list[Block]:
         return []
     return [
         *left_out(join - step - 1, "step of this tree", "steps of this tree"),
-        *_ensemble_step(ensemble, join, places),
+        *worked_step(ensemble, join, places).blocks(join),
     ]
 
 
@@ -104,19 +130,20 @@ def _combined(ensemble: Ensemble, fmt: Formatter) -> tuple[str, list[Block]]:
     return said, _written(steps, steps.combined())
 
 
-def _step(fmt: Formatter, step: Step, number: int, at: str = "At") -> list[Block]:
-    said = verdict(fmt, step)
-    blocks: list[Block] = [
-        Heading(f"Step {number}. {said.headline}", 2),
-        f"{'The rule for' if step.action == Action.DROP else at} {path_text(step.result)}.",
-    ]
+def _step(fmt: Formatter, step: Step, at: str = "At") -> WorkedStep:
+    said, search = verdict(fmt, step), list[Block]()
     if step.action in (Action.SPLIT, Action.LEAF) and step.reason != Reason.PURE:
         for stage in finer_steps.stages(fmt, step):
-            blocks += [Heading(stage.title), *stage.blocks()]
-    if finer_steps.was_searched(step):
-        blocks += _choice(fmt, step)
-    blocks += [" ".join(filter(None, said[1:])), *cuts.arithmetic(fmt, step)]
-    return blocks + [block for topic in cuts.topics(fmt, step).values() for block in topic.blocks()]
+            search += [Heading(stage.title), *stage.blocks()]
+    topics = [block for topic in cuts.topics(fmt, step).values() for block in topic.blocks()]
+    return WorkedStep(
+        said.headline,
+        " ".join(filter(None, said[1:])),
+        [*cuts.arithmetic(fmt, step), *topics],
+        f"{'The rule for' if step.action == Action.DROP else at} {path_text(step.result)}.",
+        search,
+        _choice(fmt, step) if finer_steps.was_searched(step) else (),
+    )
 
 
 def _choice(fmt: Formatter, step: Step) -> list[Block]:

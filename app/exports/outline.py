@@ -8,7 +8,7 @@ from functools import lru_cache
 from app.explanations.conditions import condition_sentence, condition_text
 from app.explanations.nodes import full_label
 from app.explanations.rules import clause_text, conclusion_text, rule_text
-from app.explanations.scores import PART_NAMES, score_text
+from app.explanations.scores import PART_NAMES, made_up_notes, score_text
 from app.web.figures import amount
 from engine import Condition, Ensemble, Job, Model, Node, TreeModel, columns_read, quoted
 
@@ -84,6 +84,7 @@ def rules(model: TreeModel, name: str, job: Job) -> Iterator[str]:
     task, listed = model.task, model.rules
     order = "The first that fits a row answers for it." if listed.is_pruned else "There is one for each leaf."
     brackets = f"In brackets: {PART_NAMES[task.judged_on]} rows covered, estimated {task.target.measure}."
+    brackets = " ".join([brackets, *made_up_notes(task)])
     is_judged = not task.settings.ensemble  # the figures know nothing of a member's sample, weights or leaf values
     yield one_line(f"{name}: rules for {task.target.name}. {order}" + f" {brackets}" * is_judged) + "\n"
     yield stand_ins_line(model) + "\n"

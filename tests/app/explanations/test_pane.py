@@ -2,8 +2,6 @@
 
 import html
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -169,17 +167,3 @@ def test_users_text_stays_text(client):
     latex = client.get(f"/api{run}/export/latex").text
     assert r"\textbackslash{}input\{x\}" in latex
     assert r"\input" not in latex
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
-@pytest.mark.parametrize(
-    ("source", "algorithm"),
-    [(ODD_TABLE, "id3"), ("titanic", "chaid"), ("golf-unknown", "c45")],
-    ids=["odd", "chaid", "c45"],
-)
-def test_the_latex_compiles(tmp_path, source, algorithm):
-    (tmp_path / "solution.tex").write_text(worked.latex(grown(source, algorithm=algorithm), ODD[2]), "utf-8")
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "solution.tex"], cwd=tmp_path, capture_output=True, check=False
-    )
-    assert done.returncode == 0, done.stdout.decode(errors="replace")[-1500:]

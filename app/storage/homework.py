@@ -48,7 +48,7 @@ class AttemptRow:
     normalised: str
     code: str = field(repr=False)
     exercise: Any
-    answers: dict[str, str]
+    answers: dict[str, Any]
     marks: Any  # None until it is marked
 
 
@@ -151,7 +151,7 @@ class Attempts:
             rows = connection.execute(query.order_by(attempts.c.saved.desc()))
             return [(AttemptRow(*row[:width]), AssignmentRow(*row[width:])) for row in rows]
 
-    def save(self, attempt: AttemptRow, answers: dict[str, str], version: int | None = None) -> None:
+    def save(self, attempt: AttemptRow, answers: dict[str, Any], version: int | None = None) -> None:
         """A draft, in place of one with a lower version. Without a version, it is the next."""
         with self._database.write() as connection:
             assignment, stored = _locked(connection, attempt)
@@ -164,7 +164,7 @@ class Attempts:
             elif answers != stored.answers:  # or else it is sent again because its reply was lost
                 raise Conflict("Newer answers have been saved, perhaps in another tab. Reload the page to see them.")
 
-    def submit(self, attempt: AttemptRow, answers: dict[str, str], marks: object) -> AttemptRow:
+    def submit(self, attempt: AttemptRow, answers: dict[str, Any], marks: object) -> AttemptRow:
         """Once. The same answers may be sent again, even after the release."""
         with self._database.write(durable=True) as connection:
             assignment, stored = _locked(connection, attempt)

@@ -67,7 +67,7 @@ def forget_key(request: Request, caller: Caller, kept: Annotated[bool, Form()] =
 
 def _belongings(app: Services, caller: Credentials) -> str:
     """Such as "1 data set and 3 runs", or nothing."""
-    counts = zip(app.store.owners.belongings(caller.owner), ("data set", "run", "assignment", "homework paper"), strict=True)
+    counts = zip(app.store.owners.belongings(caller.owner), ("data set", "run", "assignment", "paper"), strict=True)
     return " and ".join(counted(count, noun) for count, noun in counts if count)
 
 

@@ -17,7 +17,9 @@ Collection = Literal["runs", "data"]
 @router.get("")
 def mine(request: Request, app: App, caller: Caller) -> Response:
     runs, unfinished = app.library.summarised_runs(caller.owner)
-    context = {"datasets": app.datasets.owned_by(caller.owner), "days": app.config.expire_after_days}
+    context: dict[str, object] = {"datasets": app.datasets.owned_by(caller.owner), "days": app.config.expire_after_days}
+    if owner := caller.owner:
+        context |= {"assignments": app.store.assignments.owned_by(owner), "papers": app.store.attempts.owned_by(owner)}
     return page(request, "runs/mine.html", runs=run_lines(runs), unfinished=unfinished, **context)
 
 

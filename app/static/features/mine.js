@@ -1,4 +1,4 @@
-// Shows the times in My data and runs as the viewer's own clock has them.
+// Shows times as the viewer's own clock has them.
 
 function showLocalTimes() {
   let format;
@@ -8,7 +8,7 @@ function showLocalTimes() {
   }
 }
 
-if (document.querySelector(".library")) {
+if (document.querySelector(".library, time[data-local]")) {
   showLocalTimes();
   document.addEventListener("htmx:after:swap", showLocalTimes);
 }

@@ -1,0 +1,1 @@
+"""Assignments: an exercise of their own for each student, handed in once, and marked."""

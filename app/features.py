@@ -8,11 +8,13 @@ from fastapi import FastAPI
 
 from app.classroom import following, presenting, sharing
 from app.datasets import upload
+from app.drawing.tree import draw_images
 from app.evaluation import confusion, cutoff, importance, parts, regions, rows, segments, studies
 from app.explanations import rates
 from app.explanations.choices import PRUNING
 from app.explanations.metrics import METRICS
 from app.explanations.pane import Pane
+from app.explanations.prose import Prose
 from app.explanations.scores import model_name, rounds_text
 from app.lessons.content import LESSONS
 from app.lessons.pages import stage_shown
@@ -51,6 +53,7 @@ API = [
     "app.runs.library_api",
     "app.classroom.api",
     "app.practice.api",
+    "app.practice.homework.api",
     "app.lessons.api",
 ]
 PAGES = [
@@ -77,6 +80,8 @@ PAGES = [
     "app.classroom.presenting",
     "app.practice.pages",
     "app.practice.exercise_pages",
+    "app.practice.homework.lecturer_pages",
+    "app.practice.homework.student_pages",
     "app.lessons.pages",
 ]
 
@@ -142,6 +147,7 @@ templates.globals |= {
     "auto_outcome": auto.outcome,
     "cache": cache,
     "changes_of": changes.changes_of,
+    "draw_images": draw_images,
     "fair_score": studies.fair_score,
     "invitation_to": sharing.Invitation.of,
     "lessons": list(LESSONS.values()),
@@ -151,6 +157,7 @@ templates.globals |= {
     "parts_offered": parts.parts_offered,
     "path_to": Pane.path_to,
     "poll_of": presenting.poll_of,
+    "Prose": Prose,
     "prunings": PRUNING,
     "rounds_text": rounds_text,
     "row_name": row_name,

@@ -5,9 +5,11 @@ The revision counts the positions that the head has moved by, forward and back.
 """
 
 import json
+import math
+import time
 import zlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -26,12 +28,23 @@ MOST_EVENT_BYTES = 530_000_000  # PostgreSQL sends a value as hexadecimal text, 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """Put to a shared run's viewers. It lasts until the tree changes."""
+    """Put to a shared run's viewers. It lasts until the tree changes, or its time is up."""
 
     id: str
     node: int
     options: list[int]  # attributes
     revealed: bool = False
+    until: float = math.inf
+
+
+@dataclass(frozen=True, slots=True)
+class Projector:
+    """What the owner of a shared run has on the wall. It lapses unless it is renewed."""
+
+    revision: int
+    query: dict[str, str] = field(default_factory=dict)  # the step and the node on view
+    hides_scores: bool = False
+    is_away: bool = False  # it shows another run
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +66,7 @@ class Mark(NamedTuple):
     revision: int
     state_version: int
     ballots: int
+    lasting: int = 0  # of the question and the projector, which lapse without a write
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,12 +87,24 @@ class RunRow:
     created: datetime
     updated: datetime
     lesson: str | None
+    class_code: str | None  # of the class that followed its owner here
+    fork_code: str | None  # of the class in which it was forked
     origin: Origin | None
     question: Question | None
+    projector: Projector | None
+
+    @property
+    def codes(self) -> list[str]:
+        """Of the classes that may see it: its own, and one that followed its owner here."""
+        return list(filter(None, (self.code, self.class_code)))
 
     @property
     def shared(self) -> bool:
-        return self.code is not None
+        return self.code is not None or self.class_code is not None
+
+    @property
+    def is_presented(self) -> bool:
+        return self.projector is not None and not self.projector.is_away
 
     @property
     def datasets(self) -> list[str]:
@@ -92,13 +118,15 @@ class RunRow:
 
 
 # The statements of every step are built once: building one costs more than running it.
-COLUMNS = [runs.c[field.name] for field in fields(RunRow)]
+COLUMNS = [*(runs.c[each.name] for each in fields(RunRow)), runs.c.projector_until]
+REVISION_AT = [column.key for column in COLUMNS].index("revision")
+MARKED = runs.c["revision", "state_version", "ballots", "question", "projector", "projector_until"]
 THIS = runs.c.id == bindparam("run_id")
 UNMOVED = runs.c.revision == bindparam("expected")
 AS_SEEN = THIS & UNMOVED & (runs.c.state_version == bindparam("seen"))
 NEXT_VERSION = runs.c.state_version + 1
 BY_ID = select(*COLUMNS).where(THIS)
-MARKS = select(runs.c.id, *runs.c[Mark._fields]).where(runs.c.id.in_(bindparam("ids", expanding=True)))
+MARKS = select(runs.c.id, *MARKED).where(runs.c.id.in_(bindparam("ids", expanding=True)))
 CLEAR_VOTES = delete(votes).where(votes.c.run == bindparam("run_id"))
 ADD_RUN, ADD_ROLES, ADD_EVENT = insert(runs).returning(*COLUMNS), insert(roles_table), insert(events)
 ADVANCE = update(runs).where(THIS, UNMOVED).values(size=runs.c.size + bindparam("added")).returning(*COLUMNS)
@@ -135,6 +163,7 @@ class Runs:
         new_datasets: Sequence[NewDataset] = (),
         lesson: str | None = None,
         origin: Origin | None = None,
+        fork_code: str | None = None,
         summary: object = None,
     ) -> RunRow:
         """A private run at revision 0, whose first event is this whole outcome. It is stored with its `later` events
@@ -147,9 +176,10 @@ class Runs:
         row |= {**ids, "created": moment, "updated": moment}
         row |= {"head": head, "length": len(history), "revision": 0, "code": None, "state_version": 0, "ballots": 0}
         row |= {"question": None, "lesson": lesson, "origin": origin and asdict(origin), "summary": summary}
+        row |= {"fork_code": fork_code}
         with self._datasets.adding(new_datasets) as connection:
             self._datasets.hold(connection, {**dict.fromkeys(filter(None, ids.values()), ()), **(columns or {})})
-            run = _run(connection.execute(ADD_RUN, row).one())
+            run = run_of(connection.execute(ADD_RUN, row).one())
             self._quota.check(connection, owner, size)
             connection.execute(ADD_ROLES, {"run": run_id, "content": roles})
             connection.execute(ADD_EVENT, history)
@@ -158,13 +188,13 @@ class Runs:
     def get(self, run_id: str) -> RunRow | None:
         with self._database.read() as connection:
             row = connection.execute(BY_ID, {"run_id": run_id}).first()
-        return _run(row) if row else None
+        return run_of(row) if row else None
 
     def owned_by(self, owner: str) -> list[RunRow]:
         """Most recently changed first."""
         query = select(*COLUMNS).where(runs.c.owner == owner).order_by(runs.c.updated.desc())
         with self._database.read() as connection:
-            return [_run(row) for row in connection.execute(query)]
+            return [run_of(row) for row in connection.execute(query)]
 
     def with_code(self, code: str) -> str | None:
         with self._database.read() as connection:
@@ -173,13 +203,13 @@ class Runs:
 
     def marks(self, run_ids: Collection[str]) -> dict[str, Mark]:
         with self._database.read() as connection:
-            return {row[0]: Mark(*row[1:]) for row in connection.execute(MARKS, {"ids": list(run_ids)})}
+            return {row.id: mark_of(row) for row in connection.execute(MARKS, {"ids": list(run_ids)})}
 
     def on(self, dataset_id: str, owner: str | None = None) -> list[RunRow]:
         """Those that use the data set, oldest first: one owner's, or everybody's."""
         query = select(*COLUMNS).where(on(dataset_id)).order_by(runs.c.created)
         with self._database.read() as connection:
-            return [_run(row) for row in connection.execute(query.filter_by(owner=owner) if owner else query)]
+            return [run_of(row) for row in connection.execute(query.filter_by(owner=owner) if owner else query)]
 
     def roles(self, run_id: str) -> bytes:
         with self._database.read() as connection:
@@ -234,6 +264,9 @@ class Runs:
     def withdraw(self, run_id: str) -> RunRow:
         return self._set(run_id, code=None, question=None)
 
+    def set_fork_code(self, run_id: str, code: str) -> RunRow:
+        return self._set(run_id, fork_code=code)
+
     def ask(self, run: RunRow, question: Question | None) -> RunRow:
         """Set the question, if the run is still as it was read. Votes stay only with the question that they are on."""
         change = update(runs).where(AS_SEEN).values(state_version=NEXT_VERSION, question=question and asdict(question))
@@ -243,7 +276,7 @@ class Runs:
                 raise Conflict(CHANGED)
             if not (question and run.question and question.id == run.question.id):
                 connection.execute(CLEAR_VOTES, {"run_id": run.id})
-        return _run(row)
+        return run_of(row)
 
     def delete(self, run_id: str) -> None:
         with self._database.write(deleting=True) as connection:
@@ -261,16 +294,44 @@ class Runs:
             row = connection.execute(change.returning(*COLUMNS), {"run_id": run_id}).first()
         if row is None:
             raise NotFound(GONE)
-        return _run(row)
+        return run_of(row)
 
 
 def as_seen(run: RunRow) -> dict[str, object]:
     return {"run_id": run.id, "expected": run.revision, "seen": run.state_version}
 
 
-def _run(row: Sequence[Any]) -> RunRow:
-    values: list[Any] = [*row[:-2], row[-2] and Origin(**row[-2]), row[-1] and Question(**row[-1])]
+def run_of(row: Sequence[Any]) -> RunRow:
+    *plain, origin, question, projector, until = row
+    revision = plain[REVISION_AT]
+    values: list[Any] = [
+        *plain,
+        origin and Origin(**origin),
+        _question(question),
+        _projector(projector, until, revision),
+    ]
     return RunRow(*values)
+
+
+def mark_of(row: Sequence[Any]) -> Mark:
+    """From a row that ends with the `MARKED` columns."""
+    *_, revision, state_version, ballots, question, projector, until = row
+    lasting = bool(_question(question)) + bool(_projector(projector, until, revision))
+    return Mark(revision, state_version, ballots, lasting)
+
+
+def _question(stored: dict[str, Any] | None) -> Question | None:
+    question = Question(**stored) if stored else None
+    return question if question and time.time() < question.until else None
+
+
+def _projector(stored: dict[str, Any] | None, until: float, revision: int) -> Projector | None:
+    """A change to the run puts its latest step on the wall, and shows that its owner is not away."""
+    if not stored or until < time.time():
+        return None
+    if (projector := Projector(**stored)).revision == revision:
+        return projector
+    return None if projector.is_away else Projector(revision)
 
 
 def _event_rows(run_id: str, first: int, new: Sequence[Event]) -> list[dict[str, Any]]:
@@ -298,7 +359,7 @@ def _advance(connection: Connection, run: RunRow, head: int, **values: object) -
     row = connection.execute(ADVANCE, swap | values | {"head": head, "updated": now(), "question": None}).first()
     if row is None:
         raise _moved(connection, run)
-    return _run(row)
+    return run_of(row)
 
 
 def _moved(connection: Connection, run: RunRow) -> Refusal:

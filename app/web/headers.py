@@ -5,13 +5,17 @@ from starlette.types import Message, Receive, Send
 
 from app.web.middleware import HttpMiddleware, on_start
 
+# For what is the same to everyone and an embed fetches. In a sandboxed frame, even its own server is another origin.
+ANY_ORIGIN = {"access-control-allow-origin": "*"}
+
 
 def content_security_policy(frame_ancestors: str = "'none'") -> str:
-    """Our own files only, and no inline script or style. A page that may be embedded names who may embed it."""
-    return (
-        "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; "
-        f"frame-ancestors {frame_ancestors}"
-    )
+    """Our own files only, and no inline script or style. A page that may be embedded names who may embed it.
+
+    Anyone is said by naming no one: to a browser, `*` leaves out a local file and a sandboxed page.
+    """
+    policy = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'"
+    return policy if "*" in frame_ancestors.split() else f"{policy}; frame-ancestors {frame_ancestors}"
 
 
 DEFAULTS = {

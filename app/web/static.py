@@ -9,6 +9,8 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from app.web.headers import ANY_ORIGIN
+
 FOLDER = Path(__file__).parent.parent / "static"
 
 # Python takes these from the system, where they may be missing or wrong, and browsers are told not to guess.
@@ -23,7 +25,7 @@ class CachedFiles(StaticFiles):
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers["cache-control"] = self.cache_control
+        response.headers.update({"cache-control": self.cache_control} | ANY_ORIGIN)
         return response
 
 

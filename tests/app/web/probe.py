@@ -74,7 +74,8 @@ async def fault(text: str):
 
 @router.get("/probe/embed")
 async def embed():
-    return HTMLResponse("x" * 5000, headers={"Content-Security-Policy": content_security_policy("*")})
+    policy = content_security_policy("https://courses.example.edu")
+    return HTMLResponse("x" * 5000, headers={"Content-Security-Policy": policy})
 
 
 @router.get("/api/probe/lines")

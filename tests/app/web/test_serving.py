@@ -16,7 +16,7 @@ def test_replies_carry_a_strict_policy_unless_the_route_has_its_own(client):
     assert "unsafe" not in headers["content-security-policy"]
     assert (headers["x-content-type-options"], headers["cache-control"]) == ("nosniff", "no-store")
     [policy] = client.get("/probe/embed").headers.get_list("content-security-policy")
-    assert policy.endswith("frame-ancestors *")
+    assert policy.endswith("frame-ancestors https://courses.example.edu")
 
 
 def test_large_replies_are_compressed_but_streams_are_not(client):

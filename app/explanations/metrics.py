@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from app.explanations.scores import PART_NAMES, made_up_notes, rounds_text, score_text, scored_rows
 from app.web.figures import fixed, percent, short
-from engine import MetricName
+from engine import Ensemble, MetricName, Model
 
 
 class Wording(NamedTuple):
@@ -69,3 +70,18 @@ METRICS: dict[MetricName, Wording] = {
     ),
     "mae": Wording("MAE", "The mean size of an error.", short, "Always answering the mean", (0, math.inf)),
 }
+
+
+def score_line(model: Model) -> str:
+    """How well it does, where there is room for only one line."""
+    task, part, words = model.task, model.task.judged_on, METRICS[model.task.metric]
+    text = f"{PART_NAMES[part]} {words.name} {words.text(model.measure(part))}"
+    if task.metric != task.usual_metric:
+        text += f" and {task.target.measure} {score_text(task, model.measure(part, task.usual_metric))}"
+    if model.kind == "rules":  # while the picture beside it is still of the tree
+        text += " of the rules"
+    if isinstance(model, Ensemble):
+        text += f" after {rounds_text(model)}"
+        if "out_of_bag" in scored_rows(model) and model.rounds:
+            text += f" · out of bag {words.text(model.measure('out_of_bag'))}"
+    return text + " · made-up rows" * bool(made_up_notes(task)) + " · optimistic" * model.is_optimistic

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.errors import NotFound
-from app.exports import document, outline, picture, pmml, python, sql, sql_typed, worked
+from app.exports import document, outline, picture, player, pmml, python, sql, sql_typed, worked
 from app.exports.sql_dialects import DialectName
 from engine import Job, Model
 
@@ -32,6 +32,7 @@ FORMATS = {
     "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, outline.rules, of_one_tree=True),
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),
     "latex": Format("Words", "LaTeX", "The worked solution", ".tex", "text/x-tex", worked.latex),
+    "html": Format("Words", "HTML", "Steps through it, offline", ".html", "text/html", player.write),
     "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),
     "sql": Format("Code", "SQL", "SQLite, on raw text", ".sql", SQL, sql.write, in_dialect=sql_typed.query),
     "json": Format("Code", "JSON", "Nodes and settings", ".json", "application/json", document.write),

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+from app.storage.classes import Classes
 from app.storage.database import Database
 from app.storage.datasets import DatasetRow, Datasets
+from app.storage.hand_ins import HandIns
 from app.storage.homework import Assignments, Attempts
 from app.storage.owners import Owners
 from app.storage.quota import Quota
@@ -38,6 +40,8 @@ class Store:
         self.results = Results(self.database, quota)
         self.owners = Owners(self.database, quota)
         self.votes = Votes(self.database)
+        self.classes = Classes(self.database)
+        self.hand_ins = HandIns(self.database, quota)
         self.assignments = Assignments(self.database, quota)
         self.attempts = Attempts(self.database, quota)
 

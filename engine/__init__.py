@@ -85,9 +85,12 @@ from engine.model import Model
 from engine.optimal.orders import FEW_LABELS
 from engine.optimal.solution import Subtree
 from engine.predictors import ModelKind, Using
+from engine.pruning.books import BOOKS, PRUNERS, book_of
+from engine.pruning.chi_square import critical_value
 from engine.pruning.choosing import good_tree
 from engine.pruning.methods import METHODS, Method
 from engine.pruning.path import ComplexityPath, Risk
+from engine.pruning.penalties import HALF_A_LEAF, Charges, bits_of
 from engine.pruning.pessimistic import PRUNING_SLACK, Confidence
 from engine.pruning.plan import Pruner
 from engine.pruning.reduced_error import validation_errors
@@ -149,6 +152,7 @@ __all__ = [  # noqa: RUF022 (by subject)
     "validation_errors", "Judge", "RuleList", "judge_of_rules", "Clause", "Paths", "Rule",
     "both", "nearest_kept", "review", "review_by_settings",
     "is_pruned_by_settings", "FROM_PATH", "good_tree", "smoothing_at", "Trial", "Tuning",
+    "BOOKS", "PRUNERS", "book_of", "critical_value", "Charges", "HALF_A_LEAF", "bits_of",
     # Evaluating
     "ComparedModels", "MOST_VARIANTS", "Variant", "compared", "ClassScore", "Confusion", "Mistake", "Residuals",
     "confusion", "residuals", "Edits", "Importance", "Importances", "USUAL_REPEATS", "USUAL_ROWS", "importances",

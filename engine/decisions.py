@@ -16,6 +16,7 @@ from engine.growth.impurity import impurity
 from engine.growth.parameters import Criterion, Search
 from engine.growth.search import inspecting
 from engine.growth.splitter import Splitter
+from engine.pruning.methods import VARIANT_OF
 from engine.steps import Step
 from engine.tree.codes import Action
 from engine.tree.conditions import Condition, group_condition
@@ -145,7 +146,7 @@ class Decision(BaseModel):
     swayed: Swayed | None = Field(description="Set when one of C4.5's extra rules changed the winner.")
     optimal: Optimality | None = Field(None, description="In an optimal tree, where there is a choice to make.")
     half_space: HalfSpace | None = Field(description="A threshold between two classes, as a linear classifier.")
-    figures: dict[str, float | None] = Field(description="The numbers behind a cut.")
+    figures: dict[str, float | None] = Field(description="The numbers behind a cut, or behind validation_stop.")
     other: int | None = Field(description="The child that was raised, or the node whose condition a rule dropped.")
 
     @classmethod
@@ -156,11 +157,12 @@ class Decision(BaseModel):
         if applied:
             searched = splitter.was_found(applied)
             split = shown[applied.attribute] if searched else candidate_of(task, splitter, applied, searched)
+        validated = step.validated.figures if step.validated else {}
         return cls(
             node=step.node,
             step=step.number,
             action=ACTIONS[step.action],
-            reason=step.reason.name.lower(),
+            reason=VARIANT_OF.get(step.reason, step.reason).name.lower(),
             attribute=node.attribute,
             n=node.n,
             entropy=None if task.regression else impurity(stats, Criterion.ENTROPY),
@@ -178,7 +180,7 @@ class Decision(BaseModel):
             optimal=_optimality(step, shown),
             swayed=_swayed(task, splitter),
             half_space=_half_space(task, applied),
-            figures={name: _finite(figure) for name, figure in step.figures.items()},
+            figures={name: _finite(figure) for name, figure in (step.figures | validated).items()},
             other=step.other if step.action in (Action.RAISE, Action.DROP) else None,
         )
 

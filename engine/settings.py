@@ -14,6 +14,7 @@ from engine.data.sampling import Part
 from engine.data.target import usual_positive
 from engine.errors import Refusal
 from engine.growth.parameters import Bonferroni, Criterion, Missing, Order, Parameters, Search
+from engine.pruning.chi_square import ALPHA
 from engine.pruning.methods import METHODS, Pruning
 from engine.resolver import Default, Offer, Only, Refuse, Resolver, Setting, either
 from engine.validation import Input, should_be
@@ -37,10 +38,15 @@ FEWEST_TO_HOLD_OUT = 50  # rows, unless it is asked for
 MOST_TREES = 5000
 DEEPEST_OPTIMAL = 10
 
+# The strengths that the books differ in, each with its value for a method that is asked for without it
+BY_THE_BOOK = {"estimate": "c45", "prune_order": "best_first", "prune_ties": "cut", "alpha_prune": ALPHA}
+TAKEN_BY = {strength: name for name, method in METHODS.items() for strength in method.strengths}
+
 BAGGED, BOOSTED = ("bagging", "forest"), ("adaboost", "gradient_boosting")
 
 CHAID = Only(lambda s: s.algorithm == "chaid", "{name} is a setting of CHAID, not of {s.title}. Leave it out.")
 CLASSES = Only(lambda s: not s.regression, "A numeric target has no classes. Leave {name} out.")
+UPPER_LIMIT = Only(lambda s: s.estimate in ("c45", "witten_frank"))
 OPTIMAL = Only(lambda s: s.algorithm == "optimal", "Only the optimal tree has a search to limit. Leave {name} out.")
 
 
@@ -53,10 +59,24 @@ def _greedy(name: str, *neutral: object) -> tuple[Only, Refuse]:
 
 
 def _strength(name: str, refused: bool = True) -> Only:
-    """It applies to the pruning methods that say they take it."""
-    takers = [key for key, method in METHODS.items() if name in method.strengths]
-    why = f"Only {' or '.join(takers)} pruning takes {name}, and pruning is {{s.pruning}}. Leave one out."
-    return Only(lambda s: s.pruning in takers, why if refused else None)
+    """It applies to the pruning method that says it takes it."""
+    return Only(lambda s: s.pruning == TAKEN_BY[name], _not_taken(name, "{s.pruning}") if refused else None)
+
+
+def _not_taken(name: str, method: str) -> str:
+    return f"Only {TAKEN_BY[name]} pruning takes {name}, and pruning is {method}. Leave one out."
+
+
+def _by_the_book(name: str) -> tuple[Only, Default]:
+    return _strength(name, refused=False), Default(BY_THE_BOOK[name])
+
+
+def misplaced(s: "Strength | Resolver", method: str) -> str | None:
+    """A book's strength that is given to another method. Without a method, it is kept for pruning later."""
+    for name, usual in BY_THE_BOOK.items():
+        if getattr(s, name) not in (None, usual) and method not in ("none", TAKEN_BY[name]):
+            return _not_taken(name, method)
+    return None
 
 
 def _of(*methods: str) -> Only:
@@ -98,12 +118,19 @@ def two_scales(s: "Strength | Resolver") -> str | None:
     return "The complexity parameter (cp) and α are two scales for one strength. Give only one." if both else None
 
 
+def implied_pruning(given: Mapping[str, Any]) -> str | None:
+    """The method that one of these strengths asks for."""
+    names = *METHODS["cost_complexity"].strengths, *BY_THE_BOOK
+    return next((TAKEN_BY[name] for name in names if given.get(name) is not None), None)
+
+
 def _usual_pruning(s: Resolver) -> str:
-    implied = any(s.given.get(name) is not None for name in METHODS["cost_complexity"].strengths)
-    return "cost_complexity" if implied else s.recipe.defaults.get("pruning", "none")
+    return implied_pruning(s.given) or s.recipe.defaults.get("pruning", "none")
 
 
 def _pruning_obstacle(s: Resolver, has_validation: bool) -> str | None:
+    if s.validation_stop and not has_validation:
+        return "Stopping on the validation score needs validation rows. Give a validation share above 0."
     if s.pruning == "none":
         return None
     if s.ensemble:
@@ -115,12 +142,12 @@ class Strength(Input):
     """How hard to prune."""
 
     # These two are kept whatever the method, for pruning that is asked for later.
-    confidence: Annotated[float | None, _strength("confidence", refused=False), Default(0.25)] = Field(
+    confidence: Annotated[float | None, _strength("confidence", refused=False), UPPER_LIMIT, Default(0.25)] = Field(
         None, ge=1e-6, le=0.5, description="Pessimistic pruning's confidence factor. Lower prunes more."
     )
-    raising: Annotated[bool | None, _strength("raising", refused=False), Default(True)] = Field(
-        None, description="Whether pessimistic pruning may put a subtree in its parent's place."
-    )
+    raising: Annotated[
+        bool | None, _strength("raising", refused=False), UPPER_LIMIT, Default(lambda s: s.estimate == "c45")
+    ] = Field(None, description="Whether pessimistic pruning may put a subtree in its parent's place.")
     cp: Annotated[float | None, _strength("cp"), Default(None, liftable=True)] = Field(
         None, ge=0, le=1, description="rpart's strength: the share of the root's errors that each split must save."
     )
@@ -133,6 +160,18 @@ class Strength(Input):
         Default(lambda s: "one_se" if s.cp is None and s.ccp_alpha is None else None),
     ] = Field(
         None, description="Let cross-validation pick the best tree, or the smallest within one standard error of it."
+    )
+    estimate: Annotated[
+        Literal["c45", "witten_frank", "leaf_penalty", "standard_error"] | None, *_by_the_book("estimate")
+    ] = Field(None, description="Whose estimate of the errors pessimistic pruning goes by.")
+    prune_order: Annotated[Literal["best_first", "bottom_up"] | None, *_by_the_book("prune_order")] = Field(
+        None, description="Whether reduced-error pruning first makes the cut that helps most, or the deepest."
+    )
+    prune_ties: Annotated[Literal["cut", "keep"] | None, *_by_the_book("prune_ties")] = Field(
+        None, description="What reduced-error pruning does with a subtree that is exactly as good as a leaf."
+    )
+    alpha_prune: Annotated[float | None, *_by_the_book("alpha_prune")] = Field(
+        None, gt=0, le=1, description="Chi-square pruning keeps a split whose branches differ at this level."
     )
 
 
@@ -276,6 +315,16 @@ class Settings(Strength):
         ),
         *_greedy("alpha_split", 1),
     ] = Field(None, gt=0, le=1, description="Split only if the branches differ at this significance level.")
+    validation_stop: Annotated[
+        bool | None,
+        Default(False),
+        *_greedy("validation_stop", False),
+        Only(lambda s: not s.ensemble),
+        Refuse(
+            lambda s: s.ensemble and s.validation_stop,
+            "An ensemble's trees do not stop on the validation score. Limit their depth, or keep the best round.",
+        ),
+    ] = Field(None, description="Make a split only if it does better on the validation rows than a leaf.")
 
     alpha_merge: Annotated[float | None, CHAID, Default(0.05)] = Field(
         None, gt=0, le=1, description="CHAID merges two categories unless they differ at this level."
@@ -334,7 +383,10 @@ class Settings(Strength):
     ] = Field(None, ge=-1e140, le=1e140, description="Where boosting starts; by default the mean, or the median.")
 
     pruning: Annotated[
-        Pruning | None, Default(_usual_pruning), Refuse(lambda s: _pruning_obstacle(s, has_validation=True))
+        Pruning | None,
+        Default(_usual_pruning),
+        Refuse(lambda s: _pruning_obstacle(s, has_validation=True)),
+        Refuse(lambda s: misplaced(s, s.pruning)),
     ] = Field(None, description="What follows growth; by default, what the convention does.")
 
     metric: Annotated[

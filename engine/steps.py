@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field
 
 from engine.data.task import Task
-from engine.growth.candidates import CandidateSplit
+from engine.growth.candidates import Branching, CandidateSplit
 from engine.growth.growing import NodeSearch, Searches, grow
 from engine.growth.moving import MOVED
 from engine.growth.overrides import Override, trial
 from engine.growth.splitter import Splitter
+from engine.growth.validating import Validated
 from engine.memo import cached_property
 from engine.optimal.problem import Problem
 from engine.optimal.solution import Optimum
 from engine.optimal.writing import Solutions, optimum_at, reason_to_stop
-from engine.pruning.methods import named_figures
+from engine.pruning.methods import VARIANT_OF, named_figures
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
 from engine.tree.node import Node, node_at
@@ -50,10 +51,30 @@ class Step:
     def splitter(self) -> Splitter:
         return Splitter(self.result.tree, self._task.training, self.node, self._search)
 
+    @cached_property
+    def tree(self) -> Tree:
+        """As it was just after the step."""
+        return self._tree.at(self._after if self.number is None else self.number)
+
     @property
     def leaves(self) -> int:
-        """How many the tree had just after it, undecided ones included."""
-        return len(self._tree.at(self._after if self.number is None else self.number).leaves())
+        """How many that has, undecided ones included."""
+        return len(self.tree.leaves())
+
+    @property
+    def branching(self) -> Branching:
+        """Its node's split, with all the rows that went down each branch."""
+        tree, training = self.result.tree, self._task.training
+        split, children = tree.nodes[self.node], tree.nodes[self.result.children]
+        table, is_numeric = tree.stats[children["stats"]], self._task.attributes[split["attribute"]].kind == "numeric"
+        counts = children["n"], table, table.sum(axis=0), 0.0, training.weight_per_row
+        return Branching(training.params.criterion, is_numeric, split, tree.routes, *counts, training.params.l2)
+
+    @cached_property
+    def validated(self) -> Validated | None:
+        """If the validation rows decided this step of growth, what the best split does on them."""
+        is_judged = self.reason in (Reason.BEST, Reason.NO_VALIDATION_GAIN) and self._task.training.held
+        return self.splitter.validated if is_judged else None
 
     @cached_property
     def optimum(self) -> Optimum | None:
@@ -93,6 +114,7 @@ def step_of(task: Task, tree: Tree, node: int, searches: Searches) -> Step:
         return _step(task, tree, number, number, tree.step, searches)
     # Since then it has other rows: it was raised with a subtree, or kept under a threshold that was moved.
     action, cause = DECIDED[State(tree.nodes["state"][node])], Reason(steps["reason"][number])
+    cause = VARIANT_OF.get(cause, cause)
     return Step(number, node, action, cause, {}, 0, task, tree, tree.step, is_kept=cause == Reason.BY_HAND)
 
 

@@ -91,8 +91,9 @@ class Task:
         weights = self._class_weight()
         real = weights if settings.convention == "textbook" else None  # the other tools report weighted shares
         cutoff, positive = (settings.cutoff, self.positive) if len(self.classes) == 2 else (None, None)
+        held = self.parts["validation"] if settings.validation_stop else None
         self.training: Training = Training(
-            train, params, weights, rule=DecisionRule(self.costs, cutoff, positive or 0, real)
+            train, params, weights, rule=DecisionRule(self.costs, cutoff, positive or 0, real), held=held or None
         )
 
     @property

@@ -132,7 +132,7 @@ def forest_like(model: Model, plan: ForestPlan) -> Ensemble:
     task, was = model.single("The forest study").task, model.task.settings
     changes = {"ensemble": "forest", "trees": plan.trees, "attributes_per_node": plan.drawn(task), "pruning": "none"}
     changes["convention"] = was.convention if was.convention in ENSEMBLE_CONVENTIONS else "textbook"
-    asked = was.checked(was.model_dump(exclude=set(Strength.model_fields)) | changes)
+    asked = was.checked(was.model_dump(exclude={*Strength.model_fields, "validation_stop"}) | changes)
     settings = asked.in_force(task.regression, len(task.parts["train"]), task.judged_on == "validation")
     return Ensemble.planted(task.with_settings(settings))
 

@@ -20,7 +20,8 @@ from engine.evaluation.scores import Metric
 from engine.evaluation.translating import Translation
 from engine.jobs import Job
 from engine.model import Model
-from engine.settings import Settings, Strength
+from engine.pruning.methods import METHODS
+from engine.settings import Settings, Strength, implied_pruning
 from engine.text import counted
 from engine.tree.differences import first_difference
 from engine.tree_model import TreeModel
@@ -205,6 +206,8 @@ def _in_force(task: Task, changes: dict[str, Any]) -> Settings:
         dropped = Variant.model_fields.keys() - ({"order"} if changes.get("algorithm") != "optimal" else set())
     elif changes.keys() & {"pruning", "cp", "ccp_alpha", "cross_validation"}:  # the old strengths would not fit
         dropped = set(Strength.model_fields)
+    elif method := implied_pruning(changes):  # whether to raise depends on the estimate
+        dropped = {"pruning", "raising", *Strength.model_fields.keys() - METHODS[method].strengths}
     asked = task.settings.checked(task.settings.model_dump(exclude=dropped) | changes)
     return design(asked, task.table, task.limits, files=task.files)[0]
 

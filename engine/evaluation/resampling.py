@@ -244,12 +244,16 @@ def _fitted(task: Task, procedure: AnyProcedure, learned: Floats, held: Floats, 
     """The procedure's model on so much of each of the table's rows. Its "test" rows are those held out."""
     roles = np.zeros((len(PARTS), len(learned)))
     roles[Role.TRAIN] = learned
-    if procedure.reads_validation:
+    if _reads_validation(task, procedure):
         units, seed = task.units(rows := np.flatnonzero(learned), learned), task.settings.seed or 0
         roles[:, rows] = held_out(units, task.target.values[rows], task.regression, _inner_share(task), 0, seed)
     roles[Role.TEST] = held
     settings = task.settings.model_copy(update={"samples": None})  # they name the run's own training rows
     return procedure.carried_out(Task(settings, task.table, roles, None, task.limits), job)
+
+
+def _reads_validation(task: Task, procedure: AnyProcedure) -> bool:
+    return procedure.reads_validation or bool(task.settings.validation_stop)
 
 
 def _inner_share(task: Task) -> float:
@@ -261,10 +265,10 @@ def _inner_share(task: Task) -> float:
 def _notes(task: Task, procedure: AnyProcedure, caveat: str | None, asked: int, count: int) -> list[str]:
     edits, copied = procedure.edits, task.copies is not None
     above = f", and keeps the {counted(edits.splits_above, 'split')} on the way" * bool(edits.splits_above)
-    share = _inner_share(task) * procedure.reads_validation
+    share = _inner_share(task) * _reads_validation(task, procedure)
     by_column = task.settings.hold_out_by is not None
     mixing = ". So they also learn from later rows, which may flatter the score" * (not task.settings.partition)
-    purpose = "choose its best round" if task.settings.ensemble else "prune"
+    purpose = "choose its best round" if task.settings.ensemble else "prune" if procedure.reads_validation else "stop"
     notes = {
         str(caveat): caveat,
         f"Each fold repeats the {edits}{above}. Choices made with its rows in sight may flatter its score.": edits,

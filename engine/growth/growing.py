@@ -22,6 +22,7 @@ from engine.growth.search.choosing import choose
 from engine.growth.search.screening import search_contenders
 from engine.growth.splitting import Batch, Splits, split
 from engine.growth.training import Training
+from engine.growth.validating import ValidationStop
 from engine.tree.codes import State
 from engine.tree.log import Tree
 
@@ -56,10 +57,15 @@ def grow(
     The generator owns nothing that the tree lacks: to resume after a prune, an undo or a restart, call it again.
     A single step leaves its search in `searches`. `at_once` adds none until all are decided, which is quicker.
     """
-    draft = Draft(tree, training, tree.having(State.OPEN) if under is None else np.array([under]), limit, at_once)
+    nodes = tree.having(State.OPEN) if under is None else np.array([under])
+    draft = Draft(tree, training, nodes, limit, at_once)
+    stop = ValidationStop(tree, training, nodes) if training.held else None
     while not draft.is_finished:
         if batch := draft.next_undecided():
-            draft.add(batch.numbers, decide(batch, training, searches if limit == 1 else None))
+            splits = decide(batch, training, searches if limit == 1 else None)
+            if stop:
+                stop.judge(batch.numbers, batch.stats, splits, len(draft.nodes))
+            draft.add(batch.numbers, splits)
         yield draft.write()
 
 

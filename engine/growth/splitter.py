@@ -29,6 +29,7 @@ from engine.growth.search.proposing import open_splits, propose, write_test
 from engine.growth.splitting import Splits, carry_out, with_stand_ins
 from engine.growth.tallies import tally
 from engine.growth.training import Training
+from engine.growth.validating import Validated, ValidationStop
 from engine.jit import in_parallel
 from engine.memo import cached_property
 from engine.tree.codes import STAY, Reason
@@ -42,7 +43,8 @@ GUARDS: dict[Reason, dict[str, Any]] = {
 }
 UNGUARDED = {name: value for off in GUARDS.values() for name, value in off.items()}
 ANY_SPLIT: dict[str, Any] = UNGUARDED | {"min_leaf": 0, "least_gap": 0, "boundaries_only": False, "needs_gain": True}
-AFTER_SEARCH = Reason.BEST, Reason.NO_CANDIDATE, Reason.NO_GAIN, Reason.MIN_GAIN, Reason.NOT_SIGNIFICANT
+TAKEN_BACK = Reason.NOT_SIGNIFICANT, Reason.NO_VALIDATION_GAIN
+AFTER_SEARCH = Reason.BEST, Reason.NO_CANDIDATE, Reason.NO_GAIN, Reason.MIN_GAIN, *TAKEN_BACK
 NO_SPLIT = Reason.ONE_VALUE, Reason.ALL_MERGED
 REASONS = {int(reason): reason for reason in Reason}
 
@@ -166,9 +168,21 @@ class Splitter:
     @cached_property
     def reason(self) -> Reason:
         """What the search comes to: BEST, or why the best is not good enough."""
-        if self._reason == Reason.BEST and self.tested_log_p is not None:
-            return Reason.BEST if self.tested_log_p <= np.log(self.params.alpha_split) else Reason.NOT_SIGNIFICANT
-        return self._reason
+        if self._reason != Reason.BEST:
+            return self._reason
+        if self.tested_log_p is not None and self.tested_log_p > np.log(self.params.alpha_split):
+            return Reason.NOT_SIGNIFICANT
+        return Reason.NO_VALIDATION_GAIN if self.validated and not self.validated.helps[0] else Reason.BEST
+
+    @cached_property
+    def validated(self) -> Validated | None:
+        """What the best split does on the validation rows, if it has to help there."""
+        if not self.training.held or self._reason != Reason.BEST:
+            return None
+        [best] = self.candidates_for([self.best or 0])
+        assert best.branching
+        stop = ValidationStop(self.tree, self.training, np.array([self.node]))
+        return stop.judge(np.array([0]), self.stats[None], self._carried_out(best.branching), 1)
 
     @cached_property
     def outdated(self) -> bool:

@@ -41,7 +41,7 @@ class Splits(NamedTuple):
     routes: Records
     children: Records
     stats: Floats  # of the children
-    parents: Ints  # of the children, some of which a split that was not significant has disowned
+    parents: Ints  # of the children, some of which a split that was taken back has disowned
     at: SortedRows  # the nodes' rows
     division: Division
 
@@ -55,7 +55,8 @@ def split(batch: Batch, scores: Records, best: Ints, reasons: Ints, training: Tr
     routes = propose(at, nodes, batch.stats, attributes, chosen, training)
     splits = carry_out(at, nodes, routes, training)
     if params.alpha_split < 1 and params.nominal_search != Search.MERGE:
-        _stop_insignificant(nodes, splits.children, splits.stats / training.weight_per_row, params)
+        is_chance = _insignificant(nodes, splits.stats / training.weight_per_row, params)
+        disown(nodes, splits.children, is_chance, Reason.NOT_SIGNIFICANT.value)
     return splits
 
 
@@ -148,12 +149,20 @@ def _stand_ins(
 
 
 @kernel
-def _stop_insignificant(nodes: Records, children: Records, stats: Floats, params: Parameters) -> None:
-    regression = is_regression(params.criterion)
-    for node in nodes:
+def _insignificant(nodes: Records, stats: Floats, params: Parameters) -> Bools:
+    found, regression = np.zeros(len(nodes), np.bool_), is_regression(params.criterion)
+    for i, node in enumerate(nodes):
         first, end = node.first_child, node.first_child + node.n_children
-        if end > first and independence(stats[first:end], regression)[3] > np.log(params.alpha_split):
-            node.state, node.reason, node.attribute = State.LEAF, Reason.NOT_SIGNIFICANT, -1
-            node.n_children = node.n_routes = node.gain = 0
-            for child in range(first, end):
+        found[i] = end > first and independence(stats[first:end], regression)[3] > np.log(params.alpha_split)
+    return found
+
+
+@brief
+def disown(nodes: Records, children: Records, which: Bools, reason: int) -> None:
+    """Take these nodes' splits back, if they have any."""
+    for i, node in enumerate(nodes):
+        if which[i] and node.n_children:
+            for child in range(node.first_child, node.first_child + node.n_children):
                 children[child].state = State.LEAF  # never written to the tree, so not to be searched
+            node.state, node.reason, node.attribute = State.LEAF, reason, -1
+            node.n_children = node.n_routes = node.gain = 0

@@ -49,8 +49,12 @@ class Training:
         member: int = 0,
         attributes: Attributes | None = None,
         rule: DecisionRule = MAJORITY,
+        held: Matrix | None = None,
     ) -> None:
-        """`attributes` are another training's, whose sort is shared if it holds for this one too."""
+        """`attributes` are another training's, whose sort is shared if it holds for this one too.
+
+        `held` are validation rows, if a split has to help on them.
+        """
         _check(data, params)
         params = params._replace(needs_gain=params.needs_gain or params.criterion == Criterion.SIMILARITY)
         self.data, self.params, self.seed, self.member, self.rule = data, params.plain(), seed, member, rule
@@ -61,7 +65,7 @@ class Training:
             or (attributes.kinds, attributes.bins) != (data.kinds, bins)
         ):
             attributes = Attributes(data.attributes, data.kinds, bins, data.size)
-        self.attributes = attributes
+        self.attributes, self.held = attributes, held
 
         self.class_weight = _amounts(class_weight, max(data.n_classes, 1), "class weight")
         self.size, self._row_weight = _amounts(data.sizes if size is None else size, len(data), "size"), row_weight
@@ -92,7 +96,7 @@ class Training:
         """The same attributes, not sorted again, with another target, other rules, sizes or weights.
 
         Bins, value lists and C4.5's thresholds still come from all the rows. Where that must not be,
-        as in cross-validation, use `on`.
+        as in cross-validation, use `on`. No validation rows stop its growth.
         """
         data = self.data if data is None else data
         return Training(
@@ -109,7 +113,7 @@ class Training:
 
     def on(self, data: Matrix, params: Parameters | None = None) -> "Training":
         """The same way of learning, from other rows."""
-        return Training(data, params or self.params, self.class_weight, rule=self.rule)
+        return Training(data, params or self.params, self.class_weight, rule=self.rule, held=self.held)
 
     @cached_property
     def stakes(self) -> Floats:
@@ -125,6 +129,20 @@ class Training:
         stakes /= 1 if self.rule.weights is None else self.rule.weights
         mean = data.mean((stakes * self.class_weight)[data.target.astype(np.int64)])
         return stakes / mean if mean else np.ones(len(stakes))
+
+    @cached_property
+    def prices(self) -> Floats:
+        return self.priced(self.rule.costs)
+
+    def priced(self, costs: Floats | None) -> Floats:
+        """What each answer counts for, like `Task.costs`: that which the nodes' own answers keep lowest.
+
+        It is the cost, or else for a mistake the true class's weight. Empty if every mistake counts 1.
+        """
+        weight, classes = np.append(self.class_weight, 1)[:, None], self.data.n_classes
+        if costs is not None:
+            return costs * (weight if self.rule.weights is None else 1)
+        return (1 - np.eye(classes + 1, classes)) * weight if (weight != 1).any() else np.zeros((0, 0))
 
     @cached_property
     def columns(self) -> Columns:

@@ -5,7 +5,7 @@ Settings take their choices from the methods, so a method's file can import engi
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # and so the methods' kernels are not compiled again whenever
     from engine.settings import Strength
 
 NEEDS_VALIDATION = "needs validation rows. Start a run with a validation share above 0, or choose another method."
+UPWARDS, DOWNWARDS = -1, 1
 
 
 class Context(NamedTuple):
@@ -27,6 +28,11 @@ class Context(NamedTuple):
     task: "Task"
     strength: "Strength"
     job: "Job"
+
+    def setting(self, name: str) -> Any:
+        """The strength that was asked for, or else the run's own. None if neither has one."""
+        asked = getattr(self.strength, name)
+        return getattr(self.task.settings, name) if asked is None else asked
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +49,8 @@ class PruningMethod:
     needs_validation: bool = False
     other_obstacle: Callable[[bool, bool], str | None] = lambda regression, has_validation: None
     uses: tuple["PruningMethod", ...] = ()  # other methods whose cuts it makes
+    variants: tuple["PruningMethod", ...] = ()  # each takes its place when one of its strengths has that one's name
+    direction: int = 0  # if it goes through the tree level by level, UPWARDS or DOWNWARDS
 
     @property
     def name(self) -> str:
@@ -51,7 +59,19 @@ class PruningMethod:
     @property
     def reasons(self) -> list[Reason]:
         """All that its cuts may be logged with."""
-        return [method.reason for method in (self, *self.uses)]
+        return [method.reason for method in (self, *self.uses, *self.variants)]
+
+    def variant(self, context: Context) -> "PruningMethod":
+        chosen = list(map(context.setting, self.strengths))
+        return next((variant for variant in self.variants if variant.name in chosen), self)
+
+    def turns(self, tree: Tree) -> Ints:
+        """By node: the lower, the sooner it is judged. Within a level, the lowest number is first."""
+        turns: Ints = self.direction * len(tree.nodes) * tree.nodes["depth"].astype(np.int64) + tree.nodes["id"]
+        return turns
+
+    def in_turn(self, tree: Tree, nodes: Ints) -> Ints:
+        return nodes[np.argsort(self.turns(tree)[nodes])]
 
     def obstacle(self, task: "Task") -> str | None:
         """Why it cannot be used on this task, if it cannot."""
@@ -59,10 +79,11 @@ class PruningMethod:
 
     def obstacle_given(self, regression: bool, has_validation: bool) -> str | None:
         """The same, before there is a task."""
+        name = self.name.replace("_", "-")
         if self.classes_only and regression:
-            return f"The {self.name} method counts wrong classes. Prune by cost complexity for a numeric target."
+            return f"The {name} method counts wrong classes. Prune by cost complexity for a numeric target."
         if self.needs_validation and not has_validation:
-            return f"{self.name.replace('_', '-').capitalize()} pruning {NEEDS_VALIDATION}"
+            return f"{name.capitalize()} pruning {NEEDS_VALIDATION}"
         return self.other_obstacle(regression, has_validation)
 
 

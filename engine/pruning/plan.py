@@ -14,7 +14,7 @@ from engine.growth.moving import MOVED
 from engine.jobs import Job
 from engine.pruning.cuts import Context, make_cuts
 from engine.pruning.methods import METHODS, Method
-from engine.settings import Settings, Strength, two_scales
+from engine.settings import Settings, Strength, misplaced, two_scales
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
 
@@ -49,15 +49,15 @@ def is_due(tree: Tree, pruners: Pruners) -> bool:
 def tuned_on_validation(task: Task, tree: Tree) -> bool:
     """A person who prunes or restores by hand has the validation score in sight, so that counts too."""
     reasons = tree.steps["reason"][tree.steps["action"] >= int(Action.PRUNE)]
-    if task.judged_on != "validation" or not len(reasons):
+    if task.judged_on != "validation":
         return False
-    advised = [Reason.BY_HAND, *(method.reason for method in METHODS.values() if method.reads_validation)]
-    return bool(_among(reasons, advised).any())
+    advised = [reason for method in METHODS.values() if method.reads_validation for reason in method.reasons]
+    return bool((task.training.held and tree.step) or _among(reasons, [Reason.BY_HAND, *advised]).any())
 
 
 def check_pruners(task: Task, pruners: Pruners) -> None:
     for pruner in pruners:
-        if why := METHODS[pruner.method].obstacle(task) or two_scales(pruner):
+        if why := METHODS[pruner.method].obstacle(task) or two_scales(pruner) or misplaced(pruner, pruner.method):
             raise Refusal(why)
 
 
@@ -68,7 +68,8 @@ def plan(task: Task, tree: Tree, pruners: Pruners, job: Job) -> Tree:
         planned = tree.at(step)
         for pruner in pruners:
             job.report("Pruning")
-            make_cuts(planned, METHODS[pruner.method].cuts(planned, Context(task, pruner, job)), job)
+            context = Context(task, pruner, job)
+            make_cuts(planned, METHODS[pruner.method].variant(context).cuts(planned, context), job)
         return planned
 
     check_pruners(task, pruners)

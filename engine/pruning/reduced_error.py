@@ -1,7 +1,8 @@
-"""Reduced-error pruning (Quinlan 1987), in Mitchell's order: the cut that helps most on held-out rows comes first.
+"""Reduced-error pruning (Quinlan 1987). In Mitchell's order, the cut that helps most on held-out rows comes first.
+In Zhou's, the deepest node does.
 
-Errors are wrong rows, each counted by its `prices`, or squared errors. Those of rows that take one path add up, so a
-cut only changes the tallies above it. A shared row's answer is a blend from all over the tree, so it is tallied again
+Errors are wrong rows, each counted by `Training.prices`, or squared errors. Those of rows that take one path add up, so
+a cut only changes the tallies above it. A shared row's answer is a blend from all over the tree, so it is tallied again
 after each cut that it reaches.
 """
 
@@ -17,7 +18,7 @@ from engine.evaluation.losses import priced_loss
 from engine.growth.impurity import CLASS_TOLERANCE
 from engine.growth.training import Training
 from engine.jit import inlined, kernel
-from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
+from engine.pruning.cuts import UPWARDS, Context, Cuts, Kept, PruningMethod
 from engine.tree.codes import SHARE, Reason, State
 from engine.tree.deciding import Choice, least_step, verdict
 from engine.tree.log import Tree
@@ -69,20 +70,11 @@ def validation_errors(model: "TreeModel") -> ValidationErrors:
     return ValidationErrors(*tallies.T)
 
 
-def prices(training: Training, costs: Floats | None) -> Floats:
-    """What each answer counts for, like `Task.costs`: that which the nodes' own answers keep lowest.
-
-    It is the cost, or else for a mistake the true class's weight. Empty if every mistake counts 1.
-    """
-    rule, weight, classes = training.rule, np.append(training.class_weight, 1)[:, None], training.data.n_classes
-    if costs is not None:
-        return costs * (weight if rule.weights is None else 1)
-    return (1 - np.eye(classes + 1, classes)) * weight if (weight != 1).any() else np.zeros((0, 0))
-
-
 def reduce_error(tree: Tree, context: Context) -> Iterator[Cuts]:
-    """Cut until any further cut would do harm. Of equally good cuts, the lowest node number goes first."""
-    held = context.task.parts["validation"]
+    """Cut until any further cut would do harm or, if ties are kept, no good. Of equals, the lowest number is first."""
+    held, method = context.task.parts["validation"], REDUCED_ERROR.variant(context)
+    turns = method.turns(tree) if method.direction else np.zeros(0, np.int64)
+    cuts_ties = context.setting("prune_ties") != "keep"
     scene, walk = _prepare(tree, context.task.training, held)
     whole, shared, is_shared = _tally_all(scene, walk)
     rows, inner = np.flatnonzero(is_shared), tree.having(State.SPLIT)
@@ -90,25 +82,28 @@ def reduce_error(tree: Tree, context: Context) -> Iterator[Cuts]:
     starts = offsets(np.bincount(reached.node, minlength=len(tree.nodes)))
     rows = rows[reached.row[np.argsort(reached.node, kind="stable")]]
     while True:
-        nodes, tallies = _cut(scene, walk, whole, shared, inner, starts, rows, SLICE)
+        nodes, tallies = _cut(scene, walk, whole, shared, inner, starts, rows, turns, cuts_ties, SLICE)
         if not len(nodes):
             return
-        yield Cuts(REDUCED_ERROR, nodes, ValidationErrors(*tallies.T)._asdict())
+        yield Cuts(method, nodes, ValidationErrors(*tallies.T)._asdict())
         inner = tree.having(State.SPLIT)
 
 
 def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept:
     errors = ValidationErrors(*_tallies(tree, context.task.training, context.task.parts["validation"])[nodes].T)
-    return Kept.nearest(REDUCED_ERROR, nodes, -errors.gain, **errors._asdict())
+    return Kept.nearest(REDUCED_ERROR.variant(context), nodes, -errors.gain, **errors._asdict())
 
 
+BOTTOM_UP = PruningMethod(Reason.BOTTOM_UP, reduce_error, ValidationErrors._fields, _keeps, direction=UPWARDS)
 REDUCED_ERROR: PruningMethod = PruningMethod(
     Reason.REDUCED_ERROR,
     reduce_error,
     figures=ValidationErrors._fields,
     keeps=_keeps,
+    strengths=("prune_order", "prune_ties"),
     reads_validation=True,
     needs_validation=True,
+    variants=(BOTTOM_UP,),
 )
 
 
@@ -120,7 +115,7 @@ def _tallies(tree: Tree, training: Training, held: Matrix) -> Floats:
 def _prepare(tree: Tree, training: Training, held: Matrix) -> tuple[Scene, Walk]:
     n, width = len(tree.nodes), max(held.n_classes, 1)
     room = tree.nodes["state"] == State.SPLIT, np.empty(n, np.int64), np.empty((n, width)), np.empty(width)
-    nodes, rule, price = tree.nodes.copy(), training.rule.without_cutoff, prices(training, training.rule.costs)
+    nodes, rule, price = tree.nodes.copy(), training.rule.without_cutoff, training.prices
     if rule is not training.rule:
         nodes["prediction"] = rule.predictions(tree.stats)[nodes["answer"]]
     grain = CLASS_TOLERANCE * least_step(price) * held.sizes.min(initial=1)
@@ -197,9 +192,18 @@ def _harm(whole: Floats, shared: Floats, at: int, grain: float) -> float:
 
 @kernel
 def _cut(
-    scene: Scene, walk: Walk, whole: Floats, shared: Floats, inner: Ints, starts: Ints, rows: Ints, budget: int
+    scene: Scene,
+    walk: Walk,
+    whole: Floats,
+    shared: Floats,
+    inner: Ints,
+    starts: Ints,
+    rows: Ints,
+    turns: Ints,
+    cuts_ties: bool,
+    budget: int,
 ) -> tuple[Ints, Floats]:
-    """The next cuts and their figures. A node is queued again whenever its harm changes."""
+    """The next cuts and their figures, by their `turns` or else by their harm. A node is queued as that changes."""
     nodes, queued = scene.nodes, np.empty(len(scene.nodes))
     queue, touched = [(0.0, 0)][:0], list(inner)
     cut, figures, count = np.empty(len(inner), np.int64), np.empty((len(inner), 3)), 0
@@ -208,16 +212,17 @@ def _cut(
         while touched:
             at = touched.pop()
             harm = _harm(whole, shared, at, scene.grain)
-            if harm <= 0 and harm != queued[at]:
-                heapq.heappush(queue, (harm, at))
-            queued[at] = harm
+            key = np.inf if harm > 0 or (harm == 0 and not cuts_ties) else float(turns[at]) if len(turns) else harm
+            if key < np.inf and key != queued[at]:
+                heapq.heappush(queue, (key, at))
+            queued[at] = key
         if not queue:
             break
-        harm, at = heapq.heappop(queue)
+        key, at = heapq.heappop(queue)
         above = at
         while above >= 0 and nodes[above].state == State.SPLIT:
             above = nodes[above].parent
-        if above >= 0 or harm != queued[at]:  # it has gone, or this entry is stale
+        if above >= 0 or key != queued[at]:  # it has gone, or this entry is stale
             continue
         cut[count] = at
         for figure in range(3):

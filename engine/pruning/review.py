@@ -3,7 +3,8 @@
 The verdict is read from the plan, so it is the pruner's own. It is given as a Step:
 
 - one with a `number` is a cut to come, at this node or at one above that takes this one with it;
-- one without has the `figures` by which the method of its `reason` keeps the node, in the tree that all the cuts leave.
+- one without has the `figures` by which the method of its `reason` keeps the node, in the tree that all the cuts leave
+  or, if the method goes level by level, in the tree as it is at the node's turn.
 
 Rule pruning keeps every split. Its steps are at leaves, and a split stands for the rules that pass through it.
 """
@@ -13,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.jobs import Job
-from engine.pruning.cuts import Context
+from engine.pruning.cuts import Context, PruningMethod
 from engine.pruning.methods import METHODS
 from engine.pruning.plan import Pruner, after_growth, is_due
 from engine.pruning.rule_list import RULES
@@ -43,27 +44,40 @@ def review_by_settings(model: TreeModel, node: int, job: Job) -> Step | None:
 
 def nearest_kept(model: TreeModel, pruner: Pruner, job: Job) -> int | None:
     """The node that the method came nearest to cutting. None while it has cuts to make."""
-    tree, method = model.tree, METHODS[pruner.method]
+    context = Context(model.task, pruner, job)
+    tree, method = model.tree, METHODS[pruner.method].variant(context)
     if model.nodes == 1 or model.plan((pruner,), job).step > model.step:
         return None
     nodes = tree.leaves() if method is RULES else tree.having(State.SPLIT)
-    kept = method.keeps(tree, Context(model.task, pruner, job), nodes)
+    kept = method.keeps(_at_turn(tree, method, 0), context, nodes)
     return kept.node if kept else None
 
 
 def _review(model: TreeModel, pruned: TreeModel, pruner: Pruner, node: int, job: Job) -> Step | None:
-    method, is_split = METHODS[pruner.method], model.node(node).is_split
+    context = Context(model.task, pruner, job)
+    method, is_split = METHODS[pruner.method].variant(context), model.node(node).is_split
     if not (is_split or (method is RULES and node)):
         return None
     while method is RULES and pruned.live[node] and (split := pruned.node(node)).is_split:
         node = split.children[0]
     if (number := _cut_to_come(model.tree, pruned.tree, node)) is not None:
         return pruned.step_at(number)
-    if not (kept := method.keeps(pruned.tree, Context(model.task, pruner, job), np.array([node]))):
+    tree = _at_turn(pruned.tree, method, node)
+    if not (kept := method.keeps(tree, context, np.array([node]))):
         return None
     action = Action.LEAF if method is RULES else Action.SPLIT
-    last = TreeModel(model.task, pruned.tree).step_at(pruned.step)  # which sees the tree that all the cuts leave
+    last = TreeModel(model.task, tree).step_at(tree.step)  # which sees that tree
     return replace(last, number=None, node=node, action=action, reason=kept.method.reason, figures=kept.figures)
+
+
+def _at_turn(pruned: Tree, method: PruningMethod, node: int) -> Tree:
+    """Without the method's last cuts, if it made them after judging the node."""
+    if not method.direction:
+        return pruned
+    steps, turns = pruned.steps, method.turns(pruned)
+    is_later = (steps["reason"] == method.reason) & (turns[steps["node"]] > turns[node])
+    step = int(np.flatnonzero(~is_later)[-1])
+    return pruned if step == pruned.step else pruned.at(step)
 
 
 def _cut_to_come(tree: Tree, pruned: Tree, node: int) -> int | None:

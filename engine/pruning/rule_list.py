@@ -20,7 +20,6 @@ from engine.memo import cached_property
 from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
 from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, Kept, PruningMethod
 from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
-from engine.pruning.reduced_error import prices
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
 from engine.tree.routing import NONE, branch_met, size_of
@@ -191,7 +190,7 @@ def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:
         )
     first = rules.first_match(data.attributes)
     costs = context.task.rule.choice.costs
-    priced = prices(context.task.training, np.vstack((costs, np.ones(len(costs)))) if len(costs) else None)
+    priced = context.task.training.priced(np.vstack((costs, np.ones(len(costs)))) if len(costs) else None)
     holders = Holders(first, np.where(first == DEFAULT, np.inf, rules.error[first]), rules.answers(first), priced)
     depth, answers = tree.nodes["depth"][rules.leaves].max(), tree.nodes["prediction"]
     fails, misses = np.zeros((depth, len(data)), np.bool_), np.zeros(len(data), np.int32)

@@ -41,6 +41,7 @@ class Reason(IntEnum):
     MIN_GAIN = 17
     NOT_SIGNIFICANT = 18
     MAX_LEAVES = 19
+    NO_VALIDATION_GAIN = 20
 
     # Why an attribute could not compete
     ONE_VALUE = 30
@@ -63,6 +64,14 @@ class Reason(IntEnum):
     TIDY = 54
     RULES = 55
     AUTO = 56
+    CHI_SQUARE = 57
+    DESCRIPTION_LENGTH = 58
+
+    # Or its variant, by the value of the setting that chooses it
+    WITTEN_FRANK = 70
+    LEAF_PENALTY = 71
+    STANDARD_ERROR = 72
+    BOTTOM_UP = 73
 
 
 # What happens to a row that a split has no branch for. Branches themselves count from 0.

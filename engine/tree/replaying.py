@@ -33,7 +33,7 @@ REASONS = {
     Action.SPLIT: {Reason.BEST, Reason.BY_HAND},
     Action.LEAF: {reason for reason in Reason if Reason.EMPTY <= reason < Reason.ONE_VALUE},
     Action.PRUNE: {Reason.BY_HAND, *(reason for reason in Reason if reason >= Reason.COLLAPSE)},
-    Action.RAISE: {Reason.PESSIMISTIC},
+    Action.RAISE: {Reason.PESSIMISTIC, Reason.WITTEN_FRANK},
     Action.RESTORE: {Reason.BY_HAND},
     Action.DROP: {Reason.RULES},
     Action.SMOOTH: {Reason.AUTO},

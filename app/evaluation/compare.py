@@ -22,6 +22,7 @@ from app.web.caller import credentials
 from app.web.figures import plural
 from app.web.sizes import Size
 from engine import (
+    BOOKS,
     METHODS,
     MOST_VARIANTS,
     Action,
@@ -32,6 +33,7 @@ from engine import (
     Settings,
     Task,
     TreeModel,
+    book_of,
     top_of,
 )
 
@@ -107,9 +109,16 @@ def form(view: View, plan: ComparePlan | None) -> Form:
         recipes=[(OWN, "This run’s settings and edits"), *recipes],
         runs=_runs_offered(view, plan.runs if plan else set()),
         criteria=criteria,
-        prunings=[(name, text) for name, text in prunings if name == "none" or not METHODS[name].obstacle(task)],
+        prunings=[(name, text) for name, text in prunings if _can_prune(task, name)],
         digest=crc32(repr(lines).encode()) if plan else 0,
     )
+
+
+def _can_prune(task: Task, name: str) -> bool:
+    way = BOOKS.get(name, {"pruning": name})
+    if way["pruning"] == "none":
+        return "validation_stop" not in way or task.judged_on == "validation"
+    return not METHODS[way["pruning"]].obstacle(task)
 
 
 def plan_of(typed: Mapping[str, str]) -> ComparePlan:
@@ -170,7 +179,10 @@ def _offered(regression: bool) -> tuple[Options, Options, Options]:
     return (
         recipes,
         [(name, choice.name) for name, choice in CHOICES["criterion"].items() if name in criteria],
-        [(name, PRUNING[name].name) for name in Settings.resolver({}, regression).options("pruning")],
+        [
+            (name, PRUNING[name].name)
+            for name in dict.fromkeys([*Settings.resolver({}, regression).options("pruning"), *BOOKS])
+        ],
     )
 
 
@@ -208,15 +220,18 @@ def _line(variant: TreeChoice) -> dict[str, str]:
     if variant.run is not None:
         return {"recipe": RUN + variant.run}
     line = {name: str(value) for name, value in variant if value is not None}
+    line |= {"pruning": book} if (book := book_of(dict(variant))) else {}
     return line | {"recipe": f"{line['algorithm']}.{line.get('convention')}"} if "algorithm" in line else line
 
 
 def _variant(typed: Mapping[str, str], number: int) -> Input:
-    given = {name: typed[f"{name}{number}"] for name in FIELDS if f"{name}{number}" in typed}
+    given: dict[str, Any] = {name: typed[f"{name}{number}"] for name in FIELDS if f"{name}{number}" in typed}
     if (recipe := typed[f"recipe{number}"]).startswith(RUN):
         given = {"run": recipe.removeprefix(RUN)}
     elif recipe != OWN:
         given["algorithm"], _, given["convention"] = recipe.partition(".")
+    if way := given.get("pruning"):  # in place of the run's own book
+        given = given | {"validation_stop": False} | BOOKS.get(way, {})
     choice: Input = TreeChoice.checked(given, lambda name: f"Tree {number}: {LABELS.get(name, name)}")
     return choice
 
@@ -280,7 +295,8 @@ def _step_text(model: TreeModel, node_id: int) -> str:
 def _title(settings: Settings, variant: Input, edits: Edits) -> str:
     limits = {"max_depth": f"depth ≤ {settings.max_depth}", "min_leaf": f"leaves ≥ {settings.min_leaf} rows"}
     words = [summary(settings), *(text for name, text in limits.items() if name in variant.model_fields_set)]
-    words += [PRUNING[str(settings.pruning)].name] * (settings.pruning != "none")
+    way = book_of(dict(settings)) or str(settings.pruning)
+    words += [PRUNING[way].name] * (way != "none")
     return " · ".join(words + [str(edits)] * bool(edits))
 
 

@@ -47,12 +47,17 @@ GROUPS = {
         "order": "Order of growth",
     },
     "Pruning": {
+        "validation_stop": "Stop on validation",
         "pruning": "Pruning",
+        "estimate": "Estimate",
         "confidence": "Confidence",
         "raising": "Subtree raising",
         "cp": "Complexity parameter",
         "ccp_alpha": "Complexity α",
         "cross_validation": "Cross-validation",
+        "prune_order": "Order of cuts",
+        "prune_ties": "Ties",
+        "alpha_prune": "Level for pruning",
     },
     "Judging": {"metric": "Judged by", "positive": "Class of interest", "cutoff": "Cut-off", "costs": "Costs"},
     "Held-out rows": {
@@ -69,6 +74,7 @@ LABELS = {name: label for group in GROUPS.values() for name, label in group.item
 PRUNING = {
     "none": Choice("None", "Keep the tree as it grew. You can still prune it afterwards."),
     **{name: Choice(words.name, words.help) for name, words in WORDINGS.items()},
+    "no_validation_gain": Choice("Zhou’s pre-pruning", "Make a split only if it raises the validation score."),
 }
 
 CHOICES: dict[str, dict[str, Choice]] = {
@@ -117,7 +123,25 @@ CHOICES: dict[str, dict[str, Choice]] = {
         "false": Choice("No", "Stop merging once every pair differs."),
         "true": Choice("Yes", "Merge all the way, then keep the best stage."),
     },
+    "validation_stop": {
+        "false": Choice("No", "The validation rows have no say in growth."),
+        "true": Choice("Yes", "A split has to do better on the validation rows than a leaf."),
+    },
     "pruning": PRUNING,
+    "estimate": {
+        "c45": Choice("C4.5’s", "An upper limit on each leaf's errors, as C4.5 and Weka work it out."),
+        "witten_frank": Choice("Witten and Frank’s", "An upper limit by the plain normal approximation."),
+        "leaf_penalty": Choice("Half an error a leaf", "The training errors, and a charge for each leaf."),
+        "standard_error": Choice("One standard error", "Half an error a leaf, and a margin in favour of the cut."),
+    },
+    "prune_order": {
+        "best_first": Choice("Best first", "The cut that helps most comes first."),
+        "bottom_up": Choice("From the leaves up", "The deepest splits are judged first."),
+    },
+    "prune_ties": {
+        "cut": Choice("Cut", "A subtree goes if a leaf does as well."),
+        "keep": Choice("Keep", "A subtree goes only if a leaf does better."),
+    },
     "metric": {name: Choice(words.title, words.help) for name, words in METRICS.items()},
     "costs": {
         "none": Choice("All equal", "Every mistake costs 1, and a right answer nothing."),

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from app.explanations import deciding, drops, smoothing
+from app.explanations import books, deciding, drops, smoothing, validating
 from app.explanations.arithmetic import pruning as formulas
-from app.explanations.arithmetic.expressions import MOST_TERMS, Name, count, figure, small
+from app.explanations.arithmetic.expressions import Name, count, figure, small
 from app.explanations.blocks import Block, Topic
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
 from app.explanations.nodes import branch_sentence
+from app.explanations.subtrees import MOST_LEAVES, errors_of, leaves_of, staked, training_errors, wrong_of
 from app.explanations.tables import left_out
 from engine import (
     FROM_PATH,
@@ -18,17 +19,13 @@ from engine import (
     Action,
     Confidence,
     Criterion,
-    Floats,
-    Node,
     Reason,
     Step,
-    TreeModel,
     node_at,
     total_impurity,
     weight_of,
 )
 
-MOST_LEAVES = 12  # worked out one by one
 CHOSEN_TREE = "“Keep this tree” chose a tree in the Complexity view, and that tree"
 
 
@@ -61,26 +58,21 @@ def said(fmt: Formatter, step: Step) -> tuple[str, str]:
 def arithmetic(fmt: Formatter, step: Step) -> list[Block]:
     if step.action == Action.SMOOTH:
         return smoothing.arithmetic(fmt, step)
-    blocks = wording.arithmetic(fmt, step) if (wording := _wording(step)) else []
+    blocks = wording.arithmetic(fmt, step) if (wording := _wording(step)) else validating.trial(fmt, step)
     return [*filter(None, _counting(fmt, step.reason)), *blocks] if blocks and not _is_by_entropy(step) else blocks
 
 
 def _counting(fmt: Formatter, reason: Reason) -> list[str]:
     """How the errors behind a cut are counted, if not one for each wrong row."""
     training, rule = fmt.task.training, fmt.task.rule
-    if reason == Reason.RULES:
+    if reason in (Reason.RULES, Reason.CHI_SQUARE):
         return []
     cutoff = "Pruning leaves the cut-off aside, so that every cut-off has the same tree." * (rule.cutoff is not None)
-    if reason == Reason.REDUCED_ERROR:
+    if reason in validating.REASONS:
         is_weighted = rule.costs is None or rule.weights is None
         return [deciding.counted_as(fmt, training.class_weight, "the class weights") * is_weighted, cutoff]
     weights = training.stakes * training.class_weight
     return [deciding.counted_as(fmt, weights, "the costs of getting it wrong") * (rule.costs is not None), cutoff]
-
-
-def _staked(node: Node) -> Floats:
-    """Its stats as pruning counts them."""
-    return node.stats * node.task.training.stakes
 
 
 def topics(fmt: Formatter, step: Step) -> dict[str, Topic]:
@@ -98,50 +90,6 @@ def _why_by_hand(step: Step) -> str:
     if step.action == Action.RESTORE:
         return "It was restored by hand, with all that was under it."
     return "It was pruned by hand, and stays a leaf until it is restored."
-
-
-def _leaves(step: Step, before: bool = False) -> tuple[list[Node], int]:
-    """The first of those under its node's split, and how many more there are. Only raising changes them."""
-    task, tree = step.result.task, step.result.tree
-    if before and step.action == Action.RAISE and step.number:
-        tree = tree.at(step.number - 1)
-    children = node_at(task, tree, step.node).children
-    under = int(TreeModel(task, tree).leaves_under[children].sum())
-    leaves, stack = list[Node](), list(reversed(children))
-    while len(leaves) < (under if under < MOST_TERMS else MOST_LEAVES):
-        if (node := node_at(task, tree, stack.pop())).is_split:
-            stack += reversed(node.children)
-        else:
-            leaves.append(node)
-    return [leaf for leaf in leaves if leaf.n], under - len(leaves)
-
-
-# Reduced error
-
-
-def _why_reduced_error(fmt: Formatter, step: Step) -> str:
-    if not step.figures["rows"]:
-        return "No validation rows come here, so nothing speaks for the split."
-    helps = step.figures["leaf_errors"] < step.figures["subtree_errors"]
-    better = "No other cut helps more." if helps else "That is no worse, and the tree is smaller."
-    return f"{_on_validation(fmt, step)} {better}"
-
-
-def _kept_by_reduced_error(fmt: Formatter, step: Step) -> str:
-    return f"{_on_validation(fmt, step)} A cut would do harm."
-
-
-def _on_validation(fmt: Formatter, step: Step) -> str:
-    leaf, subtree, rows = step.figures["leaf_errors"], step.figures["subtree_errors"], step.figures["rows"]
-    here, fmt = fmt.counted(rows, "validation row"), fmt.apart(count(leaf), subtree)
-    made = "has a squared error of {}" if fmt.task.regression else "gets {} wrong"
-    made = "costs {}" if fmt.task.rule.costs is not None else "has errors that weigh {}" if fmt.weighted else made
-    return f"On the {here} here, a leaf {made.format(fmt.count(leaf))}, against {fmt.count(subtree)} for the subtree."
-
-
-def _saving(fmt: Formatter, step: Step) -> list[Block]:
-    figures = step.figures
-    return [formulas.saving(figures["subtree_errors"], figures["leaf_errors"])] if figures["rows"] else []
 
 
 # Pessimistic
@@ -186,11 +134,11 @@ def _compared(fmt: Formatter, step: Step) -> tuple[Formatter, float, float, floa
 
 
 def _estimates(fmt: Formatter, step: Step) -> list[Block]:
-    stats, figures, confidence = _staked(step.result), step.figures, Confidence.of(step.figures["confidence"])
+    stats, figures, confidence = staked(step.result), step.figures, _confidence(step)
 
     def summed(way: str) -> Block:
-        leaves, more = _leaves(step, before=way == "subtree")
-        estimates = [confidence.estimate(_staked(leaf)) for leaf in leaves]
+        leaves, more = leaves_of(step, before=way == "subtree")
+        estimates = [confidence.estimate(staked(leaf)) for leaf in leaves]
         return formulas.summed(Name("E", way), estimates, more, figures[f"{way}_estimate"])
 
     lines: list[Block] = [
@@ -198,9 +146,11 @@ def _estimates(fmt: Formatter, step: Step) -> list[Block]:
             f"U is the upper limit on a leaf's error rate, at a confidence factor of {fmt.given(confidence.factor)} "
             f"(z = {fmt.figure(confidence.z)})."
         ),
-        *formulas.pessimistic_estimate(stats, confidence, Name("E", "leaf"), f"As a leaf: {_wrong(fmt, stats)}"),
+        *formulas.pessimistic_estimate(stats, confidence, Name("E", "leaf"), f"As a leaf: {wrong_of(fmt, stats)}"),
         summed("subtree"),
     ]
+    if confidence.is_plain and stats.any():  # the book compares rates
+        lines.append(formulas.rate(Name("U", "subtree"), figure(figures["subtree_estimate"]), stats.sum()))
     if step.action == Action.RAISE:
         lines.append(summed("raised"))
     elif step.action == Action.PRUNE and figures["leaf_estimate"] != (raised := figures["raised_estimate"]) < math.inf:
@@ -208,17 +158,21 @@ def _estimates(fmt: Formatter, step: Step) -> list[Block]:
     return lines
 
 
+def _confidence(step: Step) -> Confidence:
+    return Confidence.of(step.figures["confidence"], is_plain=step.reason == Reason.WITTEN_FRANK)
+
+
+def _leaves_topic(fmt: Formatter, step: Step) -> dict[str, Topic]:
+    return {"leaves": Topic("Each leaf's estimate", lambda: _each_leaf(fmt, step))}
+
+
 def _each_leaf(fmt: Formatter, step: Step) -> list[Block]:
-    confidence, lines = Confidence.of(step.figures["confidence"]), list[Block]()
-    leaves, more = _leaves(step, before=True)
+    confidence, lines = _confidence(step), list[Block]()
+    leaves, more = leaves_of(step, before=True)
     for number, leaf in enumerate(leaves[:MOST_LEAVES], 1):
-        caption = f"{branch_sentence(leaf, MOST_LABELS)}: {_wrong(fmt, _staked(leaf))}"
-        lines += formulas.pessimistic_estimate(_staked(leaf), confidence, Name("E", str(number)), caption)
+        caption = f"{branch_sentence(leaf, MOST_LABELS)}: {wrong_of(fmt, staked(leaf))}"
+        lines += formulas.pessimistic_estimate(staked(leaf), confidence, Name("E", str(number)), caption)
     return lines + left_out(len(leaves[MOST_LEAVES:]) + more, "leaf", "leaves")
-
-
-def _wrong(fmt: Formatter, stats: Floats) -> str:
-    return f"{fmt.count(stats.sum() - stats.max())} wrong of {fmt.count(stats.sum())}"
 
 
 # Cost complexity
@@ -250,7 +204,7 @@ def _link_strength(fmt: Formatter, step: Step) -> list[Block]:
     root = node_at(node.task, node.tree, 0)
     weight = weight_of(root.stats, fmt.params.criterion)
     if fmt.task.rule.costs is not None:
-        errors, whole = float(_staked(node).sum() - _staked(node).max()), float(_staked(root).sum())
+        errors, whole = errors_of(node), float(staked(root).sum())
         weight = whole if math.isclose(errors, figures["leaf_risk"] * whole, rel_tol=1e-9) else weight
     risk = "the summed error of the leaves" if fmt.task.regression else "the number of wrong rows"
     if not math.isclose(errors, figures["leaf_risk"] * weight, rel_tol=1e-9):
@@ -285,7 +239,7 @@ def _why_tidied(fmt: Formatter, step: Step) -> str:
 
 
 def _kept_as_deciding(fmt: Formatter, step: Step) -> str:
-    answers = dict.fromkeys(fmt.answer(leaf.value) for leaf in _leaves(step)[0])
+    answers = dict.fromkeys(fmt.answer(leaf.value) for leaf in leaves_of(step)[0])
     leaves = fmt.counted(step.figures["leaves"], "leaf", "leaves")
     if len(answers) > 1:
         return (
@@ -318,22 +272,13 @@ def _on_training(fmt: Formatter, step: Step) -> str:
     return f"Its subtree makes {fmt.counted(subtree, 'training error')}, and a leaf makes {fmt.count(leaf)}{by}"
 
 
-def _training_errors(fmt: Formatter, step: Step) -> list[Block]:
-    leaves, more = _leaves(step)
-    wrong = [float(stats.sum() - stats.max()) for stats in map(_staked, leaves)]
-    return [
-        formulas.leaf_errors(_staked(step.result), step.figures["leaf_errors"]),
-        formulas.summed(Name("Errors", "subtree"), wrong, more, step.figures["subtree_errors"], counts=True),
-    ]
-
-
 WORDINGS = {
     "reduced_error": Wording(
         "Reduced error",
         "Cut what helps most on the validation rows, until any cut would harm.",
-        _why_reduced_error,
-        _kept_by_reduced_error,
-        _saving,
+        validating.why_best,
+        validating.why_kept,
+        validating.saving,
     ),
     "pessimistic": Wording(
         "Pessimistic",
@@ -341,7 +286,7 @@ WORDINGS = {
         _why_pessimistic,
         _kept_by_pessimism,
         _estimates,
-        lambda fmt, step: {"leaves": Topic("Each leaf's estimate", lambda: _each_leaf(fmt, step))},
+        _leaves_topic,
     ),
     "cost_complexity": Wording(
         "Cost complexity",
@@ -366,6 +311,49 @@ WORDINGS = {
         "Cut subtrees that get no more training rows right than a leaf would.",
         _why_collapsed,
         _kept_by_collapse,
-        _training_errors,
+        lambda fmt, step: training_errors(step, step.figures["subtree_errors"]),
+    ),
+    "witten_frank": Wording(
+        "Witten and Frank’s estimate",
+        "Compare upper limits on the error rate, by the plain normal approximation.",
+        books.why_by_rates,
+        books.why_by_rates,
+        _estimates,
+        _leaves_topic,
+    ),
+    "leaf_penalty": Wording(
+        "Tan’s half error a leaf",
+        "Add half an error for each leaf, and cut where a leaf is then no worse.",
+        books.why_by_penalty,
+        books.why_by_penalty,
+        books.penalties,
+    ),
+    "description_length": Wording(
+        "Tan’s description length",
+        "Cut where a leaf and its errors take no more bits than the subtree and its errors.",
+        books.why_by_bits,
+        books.why_by_bits,
+        books.bits,
+    ),
+    "standard_error": Wording(
+        "Quinlan’s standard error",
+        "From the root down, cut unless the subtree beats a leaf by over a standard error.",
+        books.why_by_standard_error,
+        books.why_by_standard_error,
+        books.standard_error,
+    ),
+    "chi_square": Wording(
+        "Russell and Norvig’s chi-square",
+        "From the leaves up, cut a split whose branches could differ by chance.",
+        books.why_by_chi_square,
+        books.why_by_chi_square,
+        books.chi_square,
+    ),
+    "bottom_up": Wording(
+        "Zhou’s post-pruning",
+        "From the leaves up, cut only what raises the validation score.",
+        validating.why_in_turn,
+        validating.why_kept,
+        validating.saving_and_accuracy,
     ),
 }

@@ -53,6 +53,8 @@ GLOSSARY = {
     "significance level": "The largest p-value that is taken as evidence of a real difference.",
     "pessimistic estimate": "C4.5's guess at a leaf's errors on new rows: its rows times an upper confidence limit "
     "on its error rate. Small leaves are trusted least.",
+    "description length": "The bits that it takes to send a tree, and to list the training rows that it gets wrong.",
+    "standard error": "How much a figure would typically vary from one sample of rows to another.",
     "confidence factor": "The chance that a leaf's true error rate exceeds the limit used. Lower prunes more.",
     "raising": "Putting a node's largest branch in its place, and sending all the node's rows through it.",
     "subtree": "A node with everything under it.",

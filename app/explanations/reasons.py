@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from app.explanations import validating
 from app.explanations.arithmetic.expressions import count, figure
 from app.explanations.formatter import Formatter, joined
 from engine import CandidateSplit, Reason, Search, Splitter, Step
@@ -85,6 +86,8 @@ def after_search(fmt: Formatter, step: Step) -> str:
     [best] = splitter.candidates_for([splitter.best])
     if splitter.reason == Reason.NOT_SIGNIFICANT:
         return _not_significant(fmt, splitter, best)
+    if splitter.reason == Reason.NO_VALIDATION_GAIN:
+        return validating.why_stopped(fmt, step)
     if splitter.reason == Reason.MIN_GAIN:
         return _too_little_gain(fmt, best)
     if fmt.criterion.rises:

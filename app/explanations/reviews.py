@@ -24,6 +24,7 @@ from engine import (
 )
 
 AFTER_CUTS = "The figures are for its subtree as the cuts to come leave it."
+BEFORE_CUTS = "The figures are for its subtree as it was at its turn, before the cuts under it."
 HERE = re.compile(r"(?:(?<= row )|(?<= rows )|(?<= come )|(?<= leaf ))here\b")  # in a cut's reason, but not in a name
 BY_AUTO = "Cross-validation chose this way of pruning, and its strength."
 
@@ -67,22 +68,26 @@ def review_of(fmt: Formatter, model: TreeModel, node: int, pruner: Pruner | None
     if method == "auto" and step.reason != Reason.AUTO:
         remarks.append(BY_AUTO)
     said = said._replace(remark=" ".join(filter(None, remarks)))
-    return Review(cuts.WORDINGS[method].name, said, cuts.arithmetic(fmt, step), cuts.topics(fmt, step))
+    name = cuts.WORDINGS[
+        method if method == "auto" or step.reason == Reason.COLLAPSE else step.reason.name.lower()
+    ].name
+    return Review(name, said, cuts.arithmetic(fmt, step), cuts.topics(fmt, step))
 
 
 def _kept(fmt: Formatter, model: TreeModel, step: Step) -> Verdict:
     node, why = step.result, cuts.WORDINGS[step.reason.name.lower()].why_kept(fmt, step)
     if step.reason == Reason.RULES:
         return Verdict("Keep the rule as it is", why)
-    return Verdict(f"Keep the split on {node.attribute}", why, remark=AFTER_CUTS * _will_change(model, node))
+    remark = BEFORE_CUTS if node.tree.step < model.step else AFTER_CUTS
+    return Verdict(f"Keep the split on {node.attribute}", why, remark=remark * _differs(model, node))
 
 
-def _will_change(model: TreeModel, later: Node) -> bool:
-    """Whether cuts to come give a node other rows or other leaves."""
-    if later.tree is model.tree:
+def _differs(model: TreeModel, judged: Node) -> bool:
+    """Whether a node has other rows or other leaves when it is judged."""
+    if judged.tree is model.tree:
         return False
-    leaves = TreeModel(model.task, later.tree).leaves_under
-    return later.n != model.node(later.id).n or bool(leaves[later.id] != model.leaves_under[later.id])
+    leaves = TreeModel(model.task, judged.tree).leaves_under
+    return judged.n != model.node(judged.id).n or bool(leaves[judged.id] != model.leaves_under[judged.id])
 
 
 def _to_come(fmt: Formatter, model: TreeModel, node: int, step: Step) -> Verdict:

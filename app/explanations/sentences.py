@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.explanations import cuts, deciding, optimal, outputs, smoothing
+from app.explanations import cuts, deciding, optimal, outputs, smoothing, validating
 from app.explanations.conditions import MOST_LABELS
 from app.explanations.formatter import Formatter, joined
 from app.explanations.reasons import after_search, no_split, stop, undrawn
@@ -48,7 +48,7 @@ def verdict(fmt: Formatter, step: Step) -> Verdict:
     if splitter.outdated:
         return Verdict(headline, _outdated(fmt, step))
     sentence = _why_best(fmt, splitter, chosen) + ("" if chosen.tied else _runner_up(fmt, splitter, chosen))
-    sentence = f"{sentence} {undrawn(fmt, splitter)}".rstrip()
+    sentence = f"{sentence} {undrawn(fmt, splitter)}".rstrip() + validating.why_split(fmt, step)
     remark = f"{_fine_print(fmt, splitter, chosen)} {_turn(fmt, step)}".strip()
     return Verdict(headline, sentence, _tie(fmt, splitter, chosen), remark)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from app.datasets.service import COMPANION
+from app.datasets.service import Datasets
 from app.explanations.choices import CHOICES, GROUPS, LABELS, PRUNING, summary
 from app.explanations.metrics import METRICS
 from app.explanations.scores import PART_NAMES
@@ -12,7 +12,7 @@ from app.runs.algorithms import ENSEMBLES
 from app.runs.summary import Summary
 from app.storage import RunRow
 from app.web.figures import percent, plural, short
-from app.workbench.settings_form import BY_CLASSES
+from app.workbench.settings_form import BY_CLASSES, OF_BOOKS
 from engine import Settings, listed
 
 IN_TITLE = "ensemble", "trees", "algorithm", "convention", "criterion"
@@ -48,7 +48,7 @@ def _line(row: RunRow, about: Summary | None, first: RunRow) -> RunLine:
         return RunLine(row, algorithm, details)
     methods = [name for name in about["pruned_by"] if name not in (settings["pruning"], "collapse")]
     details += [f"Later pruning: {PRUNING[name].name}" for name in methods] + ["Edited by hand"] * about["edited"]
-    made_up = "made-up " * str(row.validation_dataset).endswith(COMPANION)
+    made_up = "made-up " * bool(Datasets.made_up_note(row.validation_dataset))
     size = plural(about["leaves"], "leaf", "leaves") + ", as rules" * (about["kind"] == "rules")
     return RunLine(
         row,
@@ -70,7 +70,7 @@ def _unusual(settings: dict[str, Any], regression: bool, about: Summary | None) 
     found = ["A book's samples"] * bool(settings.get("samples"))
     usual = Settings.resolver(given, regression, rows, classes=classes)
     for name in CHOSEN:
-        if name in BY_CLASSES and not (about and settings.get(name)):
+        if (name in BY_CLASSES and not (about and settings.get(name))) or (name in OF_BOOKS and not settings.get(name)):
             continue
         if (value := settings.get(name)) != getattr(usual, name):
             found.append(f"{LABELS[name]}: {_value(name, value)}")

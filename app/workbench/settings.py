@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from app.datasets.examples import EXAMPLES
 from app.datasets.reading import FileTable
 from app.datasets.reading.model import ColumnInfo
 from app.datasets.reading.orders import likely_order
@@ -24,8 +25,10 @@ from app.workbench.holding_out import HoldingOut, after_choice
 from app.workbench.settings_form import (
     Field,
     Typed,
+    after_book,
     after_switch,
     as_text,
+    book_field,
     check_offered,
     fields_of,
     settings_from,
@@ -71,7 +74,7 @@ class SettingsForm:
         self.typed: Typed = self._as_it_was
         shown = dict(parse_qsl((typed or {}).get("shown", ""), keep_blank_values=True))
         if typed is not None:
-            self.typed = after_choice(after_switch(typed, shown), shown)
+            self.typed = after_choice(after_book(after_switch(typed, shown), shown), shown)
         self.target_at = self._position(self.typed.get("target"))
         retargeted = self.target_at != self._position(shown.get("for_target"))
         newly_costed = self.typed.get("costs") == "given" != shown.get("costs", "given")
@@ -91,17 +94,22 @@ class SettingsForm:
             for other in self.view.app.datasets.visible_to(owner)
             if other.id != dataset and any(column.name == self.target for column in other.about.columns)
         ]
-        made_up = [(dataset + COMPANION, "Made-up validation rows")] * self._has_companion
+        bundled = [(dataset + COMPANION, self._companion)] if self._companion else []
         menus = {"hold_out_by": self.holding_out.options}
-        for name, offered in {"validation_dataset": [*made_up, *others], "test_dataset": others}.items():
+        for name, offered in {"validation_dataset": [*bundled, *others], "test_dataset": others}.items():
             own = getattr(self.was, name)  # a fork's may be someone else's
             menus[name] = [("", "None"), *[(own, "This run's")] * (own not in (None, *dict(offered))), *offered]
         return fields_of(self.typed, self.columns[self.target_at].kind == "numeric", menus, self._fixed, self.classes)
 
+    @cached_property
+    def book(self) -> Field | None:
+        return book_field(self.fields, self.columns[self.target_at].kind == "numeric")
+
     @property
     def shown(self) -> str:
         """It goes back with the form, to tell what has been changed since."""
-        return urlencode({name: field.value for name, field in self.fields.items()} | {"for_target": self.target_at})
+        values = {field.name: field.value for field in (*self.fields.values(), self.book) if field}
+        return urlencode(values | {"for_target": self.target_at})
 
     @cached_property
     def classes(self) -> dict[str, float]:
@@ -156,10 +164,8 @@ class SettingsForm:
     def settings(self) -> RunSettings:
         check_offered(self.typed, self.fields)
         typed = {name: field.value for name, field in self.fields.items()}
-        if typed["validation_dataset"] or (
-            self._has_companion and not typed["validation"] and not typed["hold_out_by"]
-        ):
-            typed["validation"] = "0"  # or the made-up rows would come back, as the default
+        if typed["validation_dataset"] or (self._companion and not typed["validation"] and not typed["hold_out_by"]):
+            typed["validation"] = "0"  # or the bundled rows would come back, as the default
         if typed["test_dataset"]:
             typed["test"] = "0"
         if typed.get("positive"):
@@ -200,8 +206,9 @@ class SettingsForm:
         return costs
 
     @property
-    def _has_companion(self) -> bool:
-        return bool(self.view.app.datasets.made_up_note(self.was.dataset + COMPANION))
+    def _companion(self) -> str | None:
+        """The name of the validation table that comes with the data set."""
+        return example.validation_name if (example := EXAMPLES.get(self.was.dataset)) else None
 
     @cached_property
     def _as_it_was(self) -> dict[str, str]:

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.errors import Refusal
-from app.explanations.choices import GROUPS, LABELS, Choice, choices_of, label_of
+from app.explanations.choices import GROUPS, LABELS, PRUNING, Choice, choices_of, label_of
 from app.runs.settings import RunSettings
-from engine import LIFTED, Resolver, Settings
+from engine import BOOKS, LIFTED, Resolver, Settings
 
 OF_THE_DATA = {"class_weight", *GROUPS["Judging"], *GROUPS["Held-out rows"]}  # they stay, whatever learns from it
 BY_CLASSES = "metric", "positive"  # their defaults follow the table. A run of 0.1.0 has neither.
 ALWAYS_TYPED = {"ensemble", "algorithm", *OF_THE_DATA} - {*BY_CLASSES}  # the rest follow these
+OF_BOOKS = {name for book in BOOKS.values() for name in book} - {"pruning"}  # nor has it these
 OF_COLUMNS_OR_FILES = "hold_out_by", "validation_dataset", "test_dataset"  # the form gives their options
 NO_LIMIT = "none"  # typed for a limit that the convention would otherwise set
 SIZES = {  # their defaults in words, for when those follow the training rows: the usual one, and rpart's
@@ -26,6 +27,8 @@ SIZES = {  # their defaults in words, for when those follow the training rows: t
 }
 UNSET = {"attributes_per_node": "all", "initial_prediction": "automatic", "l2": "not used"}  # what is shown for null
 UNSET["cutoff"] = "the likelier class"
+BOOK = "book"  # a field that is no setting: it sets those of pruning
+NO_BOOK = Choice("No", "Prune or stop just as one of the textbooks does, with its arithmetic.")
 MOST_LETTERS = 60  # of a class in a menu
 
 Typed = Mapping[str, str]
@@ -44,6 +47,8 @@ class Field:
 
     @property
     def help(self) -> str:
+        if self.name == BOOK:
+            return NO_BOOK.help
         is_limited = (self.name, None) in LIFTED.items() and self.default != NO_LIMIT
         return f"{RunSettings.model_fields[self.name].description}{f' Type {NO_LIMIT} for no limit.' * is_limited}"
 
@@ -52,7 +57,8 @@ def typed_from(
     settings: RunSettings, regression: bool, training_rows: float, classes: Classes | None = None
 ) -> dict[str, str]:
     """The least that has to be typed to give these settings."""
-    given = wanted = {name: getattr(settings, name) for name in LABELS if settings.metric or name not in BY_CLASSES}
+    lacking = {*BY_CLASSES * (not settings.metric), *(name for name in OF_BOOKS if getattr(settings, name) is None)}
+    given = wanted = {name: getattr(settings, name) for name in LABELS if name not in lacking}
     fixed = {"columns": settings.columns, "samples": settings.samples}
     for name in reversed(LABELS):
         # A strength implies the pruning, but the form shows the strengths only once that is chosen.
@@ -79,6 +85,30 @@ def after_switch(typed: Typed, shown: Typed) -> Typed:
     return {"algorithm": usual.algorithm} | kept
 
 
+def after_book(typed: Typed, shown: Typed) -> Typed:
+    """A book that has just been chosen, or given up, replaces all the settings of pruning."""
+    if (book := typed.get(BOOK, "")) == shown.get(BOOK, book):
+        return typed
+    own = {name: as_text(value) for name, value in BOOKS.get(book, {}).items()}
+    return {**typed, **dict.fromkeys(GROUPS["Pruning"], ""), **own}
+
+
+def book_field(fields: Mapping[str, Field], regression: bool) -> Field | None:
+    """The books that go with the other fields, and the one that those follow. An ensemble has none."""
+    if "pruning" not in fields:
+        return None
+    values = {name: field.value or field.default for name, field in fields.items()}
+    usual = Settings.resolver({"algorithm": values["algorithm"]}, regression)
+    offered = {
+        name: {key: as_text(value) for key, value in book.items()}
+        for name, book in BOOKS.items()
+        if book["pruning"] in usual.options("pruning") and all(map(usual.applies, book.keys() & {"validation_stop"}))
+    }
+    chosen = next((name for name, book in offered.items() if book.items() <= values.items()), "")
+    options = [("", NO_BOOK.name), *((name, PRUNING[name].name) for name in offered)]
+    return Field(BOOK, "Follow a book", chosen, "", options, PRUNING.get(chosen, NO_BOOK))
+
+
 def fields_of(
     typed: Typed,
     regression: bool,
@@ -98,6 +128,8 @@ def fields_of(
         if name in OF_COLUMNS_OR_FILES:
             options = own_menus.get(name, [])
             menus[name] = Field(name, LABELS[name], value if value in dict(options) else "", "", options)
+            continue
+        if name == "validation_stop" and value != "true":  # its book switches it on
             continue
         offered = usual.options(name) or list(choices_of(name, None))
         if not usual.applies(name) or (len(offered) == 1 and name != "criterion"):  # which is worth seeing anyway

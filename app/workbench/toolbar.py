@@ -9,7 +9,7 @@ from app.explanations.metrics import METRICS
 from app.explanations.scores import PART_NAMES, scored_rows
 from app.runs.settings import RunSettings
 from app.runs.view import View
-from engine import LOWER_IS_BETTER, METHODS, Action, Ensemble, Fit, Reason, Score, Task, TreeModel
+from engine import BOOKS, LOWER_IS_BETTER, METHODS, PRUNERS, Action, Ensemble, Fit, Reason, Score, Task, TreeModel
 
 # The view that shows each method's work
 TABS = {"cost_complexity": ("path", "the path"), "auto": ("auto", "the trials"), "rules": ("rules", "the rules")}
@@ -42,6 +42,7 @@ class MenuItem:
     method: str
     choice: Wording
     obstacle: str | None
+    is_book: bool
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def toolbar_view(view: View) -> Toolbar:
         _score(view),
         view.can_change and (bool(cuts_left) if view.pruner else not view.model.is_done(view.job)),
         _next_tree(view),
-        WORDINGS[view.pruner.method] if view.pruner else None,
+        WORDINGS[view.query.method] if view.pruner else None,
         cuts_left,
         refusal,
         TABS.get(view.query.method),
@@ -83,7 +84,11 @@ def toolbar_view(view: View) -> Toolbar:
 
 
 def methods_menu(view: View) -> list[MenuItem]:
-    return [MenuItem(name, WORDINGS[name], method.obstacle(view.task)) for name, method in METHODS.items()]
+    return [
+        MenuItem(name, WORDINGS[name], METHODS[pruner.method].obstacle(view.task), name in BOOKS)
+        for name, pruner in PRUNERS.items()
+        if not (name in BOOKS and METHODS[pruner.method].obstacle_given(view.task.regression, has_validation=True))
+    ]
 
 
 def preview_view(view: View) -> Preview | None:

@@ -19,13 +19,22 @@ class Example:
     whole: bool = False  # whether it trains on all its rows, so that its numbers are the book's
     file: str | None = None  # where it is not ID.csv
     options: dict[str, Any] = field(default_factory=dict)  # for reading it
-    validation_note: str | None = None  # given if ID.validation.csv comes with it
+    validation_note: str | None = None  # given if made-up validation rows come with it, in a file *.validation.csv
+    book_validates: bool = False  # whether the book's own rows do
+    by_the_book: bool = False  # whether it is there for its way of pruning
 
     def table(self) -> FileTable:
         return _read(self.id, self.file or f"{self.id}.csv")
 
     def validation(self) -> FileTable | None:
-        return _read(self.id, f"{self.id}.validation.csv") if self.validation_note else None
+        stem = (self.file or self.id).removesuffix(".csv")
+        return _read(self.id, f"{stem}.validation.csv") if self.validation_name else None
+
+    @property
+    def validation_name(self) -> str | None:
+        if self.validation_note:
+            return "Made-up validation rows"
+        return "The book’s validation rows" if self.book_validates else None
 
 
 @cache

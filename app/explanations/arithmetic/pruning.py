@@ -26,10 +26,12 @@ from app.explanations.arithmetic.expressions import (
     times,
     total,
 )
-from engine import Confidence, Floats, Judge
+from engine import HALF_A_LEAF, Charges, Confidence, Floats, Judge
 
 HALF = given(0.5)
 ROUNDING = 1e-6
+
+Line = tuple[Name, Expression | None, Number]
 
 
 def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, caption: str = "") -> list[Equation]:
@@ -38,8 +40,9 @@ def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, capt
     result = figure(confidence.estimate(stats))
     rows, limit = count(n), figure(result.value / n)
     none = minus(ONE, Power(given(confidence.factor), share(1, n)))
-    steps: list[tuple[Name, Expression | None, Number]]
-    if wrong == 0:
+    if confidence.is_plain:
+        steps = _upper_limit(share(wrong, n), n, confidence, limit)
+    elif wrong == 0:
         steps = [(Name("U"), none, limit)]
     elif wrong < 1:  # between the limits for no errors and for one
         low, high = (confidence.extra_errors(n, e) for e in (0.0, 1.0))
@@ -49,14 +52,45 @@ def pessimistic_estimate(stats: Floats, confidence: Confidence, name: Name, capt
     elif wrong + 0.5 >= n:
         steps = [(Name("U"), None, limit)]
     else:
-        f, z = figure((wrong + 0.5) / n), figure(confidence.z)
-        spread = plus(Fraction(times(f, minus(ONE, f)), rows), Fraction(squared(z), times(count(4), squared(rows))))
-        root = Call("sqrt", spread)  # on a line of its own, or U would be wider than a phone
-        above = plus(f, Fraction(squared(z), times(TWO, rows)), times(z, s := small(evaluate(root))))
-        steps = [(Name("f"), Fraction(plus(count(wrong), HALF), rows), f), (Name("s"), root, s)]
-        steps += [(Name("U"), Fraction(above, plus(ONE, Fraction(squared(z), rows))), limit)]
+        steps = _upper_limit(Fraction(plus(count(wrong), HALF), rows), n, confidence, limit)
     shown = [Equation(*step, "" if at else caption) for at, step in enumerate(steps)]
     return [*shown, Equation(name, times(rows, limit), result)]
+
+
+def _upper_limit(seen: Fraction, n: float, confidence: Confidence, limit: Number) -> list[Line]:
+    """From the error rate that was seen, by the normal approximation."""
+    f, z, rows = figure(evaluate(seen)), figure(confidence.z), count(n)
+    spread = plus(Fraction(times(f, minus(ONE, f)), rows), Fraction(squared(z), times(count(4), squared(rows))))
+    root = Call("sqrt", spread)  # on a line of its own, or U would be wider than a phone
+    above = plus(f, Fraction(squared(z), times(TWO, rows)), times(z, s := small(evaluate(root))))
+    upper = Fraction(above, plus(ONE, Fraction(squared(z), rows)))
+    return [(Name("f"), seen, f), (Name("s"), root, s), (Name("U"), upper, limit)]
+
+
+def rate(name: Name, part: Number, rows: float, caption: str = "") -> Equation:
+    return Equation(name, Fraction(part, count(rows)), figure(part.value / rows), caption)
+
+
+def penalised(index: str, errors: float, leaves: float, estimate: float) -> Equation:
+    return Equation(
+        Name("E", index), plus(count(errors), times(count(leaves), given(HALF_A_LEAF.leaf))), count(estimate)
+    )
+
+
+def standard_error(estimate: float, rows: float, spread: float) -> list[Equation]:
+    """And the most errors that a leaf may have."""
+    errors, n = count(estimate), count(rows)
+    root = Call("sqrt", Fraction(times(errors, minus(n, errors)), n)) if estimate < rows else None
+    return [
+        Equation(Name("SE"), root, figure(spread), "" if root else "The estimate is not below the number of rows"),
+        Equation(Name("Limit"), plus(errors, figure(spread)), figure(estimate + spread)),
+    ]
+
+
+def bits(index: str, charges: Charges, tests: float, leaves: float, errors: float, rows: float) -> Equation:
+    parts = [times(count(tests), count(charges.test))] * bool(tests) + [times(count(leaves), count(charges.leaf))]
+    working = plus(*parts, times(count(errors), Call("log2", count(max(rows, 1)))))
+    return Equation(Name("Bits", index), working, figure(charges.total(errors, leaves, tests)))
 
 
 def summed(name: Name, parts: Sequence[float], more: int, whole: float, counts: bool = False) -> Equation:
@@ -102,8 +136,9 @@ def _per_row(risk: float, weight: float) -> Fraction:
     )
 
 
-def saving(subtree: float, leaf: float) -> Equation:
-    return Equation(Name("Saved"), minus(count(subtree), count(leaf)), count(subtree - leaf), "Errors that a cut saves")
+def saving(before: float, after: float, by: str) -> Equation:
+    working = minus(count(before), count(after))
+    return Equation(Name("Saved"), working, count(before - after), f"Errors that {by} saves")
 
 
 def rule_score(judge: Judge, rows: float, errors: float, score: float, index: str = "") -> Equation:

@@ -1,6 +1,6 @@
 from app.explanations.cuts import WORDINGS
-from engine.pruning.methods import METHODS
+from engine import METHODS, PRUNERS
 
 
 def test_every_pruning_method_has_its_wording():
-    assert WORDINGS.keys() == METHODS.keys()
+    assert WORDINGS.keys() == PRUNERS.keys() >= METHODS.keys()

@@ -20,7 +20,7 @@ from app.runs.view import RequestedView, ViewRequest
 from app.runs.viewers import is_sealed
 from app.storage.cache import Key
 from app.web import WhileConnected, path_for
-from app.web.headers import ANY_ORIGIN, content_security_policy
+from app.web.headers import ANY_ORIGIN, embed_headers
 from app.web.jobs import LARGE_CELLS, SMALL_CELLS, forbid_heavy_work
 from app.web.rendering import render
 from engine import Ensemble, Job, Model, TreeModel
@@ -41,8 +41,7 @@ async def embedded_page(requested: RequestedView, wait: WhileConnected) -> Respo
         html, status = await wait(partial(_page, requested)), 200
     except Refusal as refusal:
         html, status = _rendered(requested, "Treestep", ending=_reason(refusal)), status_of(refusal)
-    policy = content_security_policy(requested.app.config.frame_ancestors)
-    return HTMLResponse(html, status, {"content-security-policy": policy})
+    return HTMLResponse(html, status, embed_headers(requested.request, requested.app.config))
 
 
 @router.get("/embed/check")

@@ -1,21 +1,32 @@
 """The security headers of every reply. A route that sets one of them keeps its own."""
 
+import re
+
 from starlette.requests import Request
 from starlette.types import Message, Receive, Send
 
+from app.config import Config
 from app.web.middleware import HttpMiddleware, on_start
 
 # For what is the same to everyone and an embed fetches. In a sandboxed frame, even its own server is another origin.
 ANY_ORIGIN = {"access-control-allow-origin": "*"}
+ORIGIN = re.compile(r"https?://[A-Za-z0-9.-]+(:[0-9]+)?(?=/)")
 
 
-def content_security_policy(frame_ancestors: str = "'none'") -> str:
+def content_security_policy(frame_ancestors: str = "'none'", own: str = "'self'") -> str:
     """Our own files only, and no inline script or style. A page that may be embedded names who may embed it.
 
     Anyone is said by naming no one: to a browser, `*` leaves out a local file and a sandboxed page.
     """
-    policy = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'"
+    policy = f"default-src {own}; img-src {own} data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'"
     return policy if "*" in frame_ancestors.split() else f"{policy}; frame-ancestors {frame_ancestors}"
+
+
+def embed_headers(request: Request, config: Config) -> dict[str, str]:
+    """They name the server, since in a sandboxed frame Safari takes 'self' to mean no one."""
+    addresses = f"{request.scope['scheme']}://{request.headers.get('host')}/", f"{config.public_url}/"
+    own = ["'self'", *(found[0] for address in addresses if (found := ORIGIN.match(address)))]
+    return {"content-security-policy": content_security_policy(config.frame_ancestors, " ".join(own))}
 
 
 DEFAULTS = {

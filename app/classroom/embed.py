@@ -18,6 +18,7 @@ from app.runs.service import Run
 from app.runs.services import Services
 from app.runs.view import RequestedView, ViewRequest
 from app.runs.viewers import is_sealed
+from app.storage import RunRow
 from app.storage.cache import Key
 from app.web import WhileConnected, path_for
 from app.web.headers import ANY_ORIGIN, embed_headers
@@ -31,6 +32,7 @@ LIMITS = Limits(steps=60, characters=3_000_000, cells=5_000_000)
 MOST_AHEAD, CELLS_AHEAD = 1000, 20_000_000  # steps beyond the run's own; the table's cells, counted at each
 NOT_SHARED = "This run is not shared. Its owner may have stopped sharing it, or deleted it."
 VOTING = "The room is voting on the next split. The steps open again once the answer is revealed."
+PRESENTED = "This run is being presented. Until that ends, its steps go no further than the projector."
 NO_FURTHER = "The run goes no further for now. To go on by yourself, open it in Treestep and fork it."
 
 
@@ -59,28 +61,37 @@ def _check(requested: ViewRequest, job: Job) -> None:
     run = app.runs.watch(None, requested.run_id)
     if is_sealed(run.row):
         raise Forbidden(VOTING)
-    if step is not None and step > _continued(app, run, job).step:
-        raise Forbidden(NO_FURTHER)
+    if step is not None and (_is_concealed(run.row) or step > _continued(app, run, job).step):
+        raise Forbidden(_why_no_further(run.row))
 
 
 def _page(requested: ViewRequest, job: Job) -> bytes:
     app, query = requested.app, requested.query
     run = app.runs.open(None, requested.run_id, "outline")
-    if is_sealed(run.row):
-        return app.cache.fetch(_key(run, "voting"), partial(_while_voting, requested, run))
+    if _is_concealed(run.row):
+        return app.cache.fetch(_key(run, "concealed", is_sealed(run.row)), partial(_only_the_tree, requested, run))
     return app.cache.fetch(_key(run, query.step, query.member), partial(_with_steps, requested, run, job))
 
 
 def _key(run: Run, *what: object) -> Key:
     row = run.row
-    return row.dataset, ("embed", row.id, row.name, row.revision, *what)
+    return row.dataset, ("embed", row.id, row.name, row.revision, row.is_presented, run.model.step, *what)
 
 
-def _while_voting(requested: ViewRequest, run: Run) -> bytes:
-    """Only the tree as it stands. Any working could give the answer away, even that of an earlier tree."""
+def _is_concealed(row: RunRow) -> bool:
+    """By a vote, or by a projector that hides the scores of a step that has been taken."""
+    return is_sealed(row) or bool(row.projector and row.projector.hides_scores and "conceal" in row.projector.query)
+
+
+def _why_no_further(row: RunRow) -> str:
+    return VOTING if is_sealed(row) else PRESENTED if row.is_presented else NO_FURTHER
+
+
+def _only_the_tree(requested: ViewRequest, run: Run) -> bytes:
+    """Any working could give the answer away, even that of an earlier tree."""
     step = run.model.step
     steps = [(step, rendered_step(run.model, explained=False))]
-    return _with_run(requested, run, steps=steps, opening=step, last=step + 1, ending=VOTING, is_voting=True)
+    return _with_run(requested, run, steps=steps, opening=step, last=step + 1, ending=_why_no_further(run.row))
 
 
 def _with_steps(requested: ViewRequest, run: Run, job: Job) -> bytes:
@@ -90,15 +101,15 @@ def _with_steps(requested: ViewRequest, run: Run, job: Job) -> bytes:
         steps.add(range(opening, -1, -1), share=1 / 3)
         steps.add(range(opening, model.step + 1))
         steps.add(range(opening, -1, -1))
-    held, has_more = steps.in_order(), model.is_growing
-    ending = NO_FURTHER if has_more and held[-1][0] == model.step else ""
+    held, has_more = steps.in_order(), model.is_growing or run.row.is_presented
+    ending = _why_no_further(run.row) if has_more and held[-1][0] == model.step else ""
     return _with_run(requested, run, steps=held, opening=opening, last=model.step + has_more, ending=ending)
 
 
 def _continued(app: Services, run: Run, job: Job) -> Model:
-    """A stranger starts no large job."""
+    """A stranger starts no large job, and sees no further than a projector."""
     forbid_heavy_work()
-    if (cells := run.model.task.cells) >= LARGE_CELLS:
+    if (cells := run.model.task.cells) >= LARGE_CELLS or run.row.is_presented:
         return run.model
     count = min(MOST_AHEAD, CELLS_AHEAD // cells)
     return app.cache.fetch(_key(run, "continued"), partial(_stepped_on, run.model, count, job))
@@ -133,7 +144,8 @@ def _reason(refusal: Refusal) -> str:
 
 def _with_run(requested: ViewRequest, run: Run, **context: object) -> bytes:
     task = run.model.task
-    return _rendered(requested, run.row.name, target=task.target.name, notes=made_up_notes(task), **context)
+    context |= {"target": task.target.name, "notes": made_up_notes(task), "is_voting": is_sealed(run.row)}
+    return _rendered(requested, run.row.name, **context)
 
 
 def _rendered(requested: ViewRequest, name: str, **context: object) -> bytes:

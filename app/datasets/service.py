@@ -71,7 +71,8 @@ class Datasets:
         if example := EXAMPLES.get(dataset_id):
             return _example(example)
         if companion := _companion(dataset_id):
-            return DatasetInfo(dataset_id, "Made-up validation rows", companion.about)
+            name = EXAMPLES[dataset_id.removesuffix(COMPANION)].validation_name
+            return DatasetInfo(dataset_id, str(name), companion.about)
         row = self._store.datasets.get(dataset_id) if is_id(dataset_id) else None
         if owner and row and row.owner != owner and (forks := self._store.runs.on(dataset_id, owner)):
             about = self._narrowed(dataset_id, self._columns_of(forks, dataset_id)).about

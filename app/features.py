@@ -6,7 +6,7 @@ from importlib import import_module
 
 from fastapi import FastAPI
 
-from app.classroom import following, presenting, sharing
+from app.classroom import following, forks, presenting, sharing
 from app.datasets import upload
 from app.drawing.tree import draw_images
 from app.evaluation import confusion, cutoff, importance, parts, regions, rows, segments, studies
@@ -76,6 +76,7 @@ PAGES = [
     "app.exports.pages",
     "app.exports.solution",
     "app.classroom.sharing",
+    "app.classroom.forks",
     "app.classroom.following",
     "app.classroom.presenting",
     "app.practice.pages",
@@ -122,6 +123,7 @@ TABS = {
         Tab("outline", "Outline", "workbench/tabs/outline.html", outline.content),
         Tab("rules", "Rules", "workbench/tabs/rules.html", rules.content),
         Tab("leaves", "Segments", "evaluation/tabs/segments.html", segments.content),
+        Tab("forks", "Forks", "classroom/forks.html", forks.content, NEVER, forks.applies),
     ],
 }
 HEADER_BUTTONS = [
@@ -150,6 +152,7 @@ templates.globals |= {
     "draw_images": draw_images,
     "fair_score": studies.fair_score,
     "invitation_to": sharing.Invitation.of,
+    "is_in_class": forks.is_in_class,
     "lessons": list(LESSONS.values()),
     "metrics": METRICS,
     "model_name": model_name,
@@ -168,6 +171,8 @@ templates.globals |= {
     "shows_test": shows_test,
     "sole_answer": auto.sole_answer,
     "stage_shown": stage_shown,
+    "way_back": forks.way_back,
+    "whereabouts": presenting.whereabouts,
 }
 
 

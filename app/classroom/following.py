@@ -5,7 +5,9 @@ of the tree's frame differs. That is rounded down to one of a few, and the brows
 """
 
 import json
+import re
 from bisect import bisect
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -14,18 +16,22 @@ from markupsafe import Markup
 from app.classroom.ballot import node_rows
 from app.classroom.events import event, event_stream
 from app.classroom.service import Classroom
+from app.classroom.sharing import in_class
 from app.drawing.strip import strip_of
 from app.drawing.tree import draw_tree
-from app.explanations.metrics import METRICS
+from app.explanations.metrics import score_line
 from app.explanations.pane import Pane
-from app.explanations.scores import PART_NAMES, rounds_text, score_text, scored_rows
+from app.runs import join_codes
+from app.runs.join_codes import class_for
 from app.runs.live import Feed
 from app.runs.query import ViewQuery
 from app.runs.service import Run
 from app.runs.services import Services
 from app.runs.view import RequestedView, View, ViewRequest
-from app.runs.viewers import is_sealed
+from app.runs.viewers import is_forkable, is_sealed
+from app.storage import RunRow
 from app.web import Caller, path_for
+from app.web.caller import credentials
 from app.web.headers import content_security_policy
 from app.web.rendering import is_htmx, page, redirect, render
 from app.web.sizes import Size
@@ -35,31 +41,45 @@ router = APIRouter(prefix="/runs/{run_id}")
 WIDTHS, HEIGHTS = (220, 280, 340, 440, 580, 740, 920, 1150, 1500), (170, 230, 330, 430, 540, 700, 880)
 PHONE = Size(340, 330)
 STRIP_MARGINS = 12  # as in classroom.css
+EXPLORING = re.compile(' data-go href="[^"]*"')  # the pane's links to the workbench, which is closed in Present
 
 
 @router.get("/live")
 def live_page(requested: RequestedView) -> Response:
-    return _shown(requested, requested.owner, embedded=False)
+    """The key comes with the page, so that a first vote whose reply is lost can be repeated."""
+    app, request = requested.app, requested.request
+    row = app.runs.watch(None, requested.run_id).row
+    code = class_for(row, request) or ""
+    if not _is_pinned(requested.query):
+        requested = replace(requested, run_id=Classroom(app).place(code).id)
+    return in_class(_shown(requested, credentials(request).ensure(), code), app, code)
 
 
 @router.get("/embed")
 def embedded_page(requested: RequestedView) -> Response:
-    """It ignores the cookie and changes nothing, so any site may frame it."""
-    response = _shown(requested, None, embedded=True)
+    """It ignores the cookie and changes nothing, so any site may frame it. It stays with its own run."""
+    response = _shown(requested, None, None)
     response.headers["content-security-policy"] = content_security_policy(requested.app.config.frame_ancestors)
     return response
 
 
 @router.get("/live/events")
-def live_events(requested: RequestedView, embedded: bool = False) -> Response:
+def live_events(requested: RequestedView, embedded: bool = False, code: str = "") -> Response:
+    """Of the class with this code, wherever it goes. By default, of the run's own."""
     app, run_id, request = requested.app, requested.run_id, anonymous(requested.request)
-    app.runs.watch(None, run_id)
-    size = _frame(requested.query)
+    code, size = join_codes.parsed(code) or app.runs.watch(None, run_id).row.codes[0], _frame(requested.query)
+
+    def shown() -> Run:
+        return app.runs.watch(None, run_id if embedded else Classroom(app).place(code).id)
 
     def make() -> bytes:
-        return event("scene", json.dumps(_latest_scene(request, app, app.runs.watch(None, run_id), embedded, size)))
+        return event("scene", json.dumps(_latest_scene(request, app, shown(), embedded, size)))
 
-    return event_stream(app.live, Feed(run_id, ("scene", embedded, size), False, make))
+    shown()
+    feed = Feed(run_id if embedded else code, ("scene", size), False, make, is_class=not embedded)
+    response = event_stream(app.live, feed)
+    response.headers["access-control-allow-origin"] = "*"  # for a sandboxed frame; it is the same for everyone
+    return response
 
 
 @router.post("/vote")
@@ -73,12 +93,13 @@ def vote_here(
 
 
 def viewers_page(requested: ViewRequest) -> Response | None:
-    """The live view, for a viewer who asks for the run's page with no query of their own, or during a vote."""
+    """The live view, for a viewer who asks for the run's page with no query of their own, or while it is closed."""
     if is_htmx(requested.request):
         return None
-    row = requested.app.runs.watch(requested.owner, requested.run_id).row
-    follows = row.owner != requested.owner and (is_sealed(row) or not requested.query.values)
-    return live_page(requested) if follows else None
+    row, query = requested.app.runs.watch(requested.owner, requested.run_id).row, requested.query
+    if row.owner == requested.owner or (query.values and not is_sealed(row) and not row.is_presented):
+        return None
+    return live_page(replace(requested, query=ViewQuery()) if query.get("explore") else requested)
 
 
 def anonymous(request: Request) -> Request:
@@ -93,31 +114,46 @@ def _frame(query: ViewQuery) -> Size:
     return Size(WIDTHS[bisect(WIDTHS, width, 1) - 1], HEIGHTS[bisect(HEIGHTS, height, 1) - 1])
 
 
-def _shown(requested: ViewRequest, voter: str | None, embedded: bool) -> Response:
-    """Even the owner is a viewer here."""
+def _is_pinned(query: ViewQuery) -> bool:
+    return (query.step, query.member) != (None, None)
+
+
+def _shown(requested: ViewRequest, voter: str | None, code: str | None) -> Response:
+    """Even the owner is a viewer here. An embed has no class's code."""
     app, request, size = requested.app, anonymous(requested.request), _frame(requested.query)
-    run = app.runs.watch(None, requested.run_id)
-    step, member = requested.query.step, requested.query.member
-    pinned = (step, member) != (None, None) and not is_sealed(run.row)
+    run, embedded = app.runs.watch(None, requested.run_id), code is None
+    pinned = _is_pinned(requested.query) and not is_sealed(run.row)
     if pinned:
-        run = app.runs.open(None, requested.run_id)
-        query = ViewQuery().but(step=run.model.step if step is None else min(step, run.model.step), member=member)
-        scene = _scene(View(request, app, run, query, False), embedded, size)
+        run, step = app.runs.open(None, requested.run_id, "outline"), requested.query.step
+        step = run.model.step if step is None else min(step, run.model.step)
+        query = _projected(run.row).but(step=step, member=requested.query.member, node=None)
+        scene = _scene(View(request, app, run, query, False), embedded, size, is_behind=False)
     else:
         scene = _latest_scene(request, app, run, embedded, size)
     choice = Classroom(app).choice_of(voter, run.row)
-    return page(request, "classroom/live.html", run=run, scene=scene, embedded=embedded, pinned=pinned, choice=choice)
+    context = {"scene": scene, "embedded": embedded, "pinned": pinned, "choice": choice, "code": code}
+    return page(request, "classroom/live.html", run=run, **context)
+
+
+def _projected(row: RunRow) -> ViewQuery:
+    return ViewQuery(row.projector.query | {"present": "1"}) if row.projector and row.is_presented else ViewQuery()
 
 
 def _latest_scene(request: Request, app: Services, run: Run, embedded: bool, size: Size) -> Markup:
-    row = run.row
-    query = ViewQuery.of({"node": str(row.question.node), "node_reveal": "1"} if row.question else {})
-    key = row.dataset, ("scene", row.id, row.revision, row.state_version, embedded, size)
-    view = View(request, app, run, query, False)
-    return Markup(app.cache.fetch(key, lambda: _scene(view, embedded, size).encode(), transient=True).decode())
+    row, query = run.row, _projected(run.row)
+    if row.question and (is_sealed(row) or (query.step is None and query.node in (None, row.question.node))):
+        query = (ViewQuery() if is_sealed(row) else query).but(node=row.question.node, node_reveal=1)
+    lasting = bool(row.question), bool(row.projector)
+    key = row.dataset, ("scene", row.id, row.revision, row.state_version, lasting, embedded, size)
+    view, is_behind = View(request, app, run, query, False), bool(row.projector and row.projector.is_away)
+
+    def make() -> bytes:
+        return _scene(view, embedded, size, is_behind and not embedded).encode()
+
+    return Markup(app.cache.fetch(key, make, transient=True).decode())
 
 
-def _scene(view: View, embedded: bool, size: Size) -> Markup:
+def _scene(view: View, embedded: bool, size: Size, is_behind: bool) -> Markup:
     """While the room votes there is no decision pane to give anything away: only the ballot, and the node's rows."""
     run, sealed = view.run, is_sealed(view.run.row)
     pane = Pane(view)
@@ -126,27 +162,15 @@ def _scene(view: View, embedded: bool, size: Size) -> Markup:
         "classroom/scene.html",
         view=view,
         embedded=embedded,
+        is_behind=is_behind,
+        can_fork=is_forkable(run.row),
         picture=draw_tree(view.tree, view.node, size),
         strip=view.ensemble and strip_of(view.ensemble, view.member, size.width - STRIP_MARGINS),
         size=size,
-        score=_score(view),
+        score=score_line(view.model),
         poll=Classroom(view.app).poll(None, run) if run.row.question and not view.revisiting else None,
         where=pane.where,
         rows=node_rows(view) if sealed else None,
         decision=None if sealed else pane,
     )
-    return Markup(html)
-
-
-def _score(view: View) -> str:
-    model, task, part, words = view.model, view.task, view.task.judged_on, METRICS[view.task.metric]
-    text = f"{PART_NAMES[part]} {words.name} {words.text(model.measure(part))}"
-    if task.metric != task.usual_metric:
-        text += f" and {task.target.measure} {score_text(task, model.measure(part, task.usual_metric))}"
-    if model.kind == "rules":  # while the picture beside it is still of the tree
-        text += " of the rules"
-    if ensemble := view.ensemble:
-        text += f" after {rounds_text(ensemble)}"
-        if "out_of_bag" in scored_rows(ensemble) and ensemble.rounds:
-            text += f" · out of bag {words.text(ensemble.measure('out_of_bag'))}"
-    return f"{text} · optimistic" if model.is_optimistic else text
+    return Markup(EXPLORING.sub("", html) if run.row.is_presented else html)

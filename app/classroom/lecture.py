@@ -9,7 +9,7 @@ from contextlib import suppress
 from app.classroom.service import Classroom
 from app.errors import NothingThere
 from app.explanations.finer_steps import was_searched
-from app.runs.replies import query_after
+from app.runs.replies import keep_votes, query_after
 from app.runs.service import Run
 from app.runs.view import View, ViewRequest
 from app.web.jobs import giving_way
@@ -31,18 +31,17 @@ class Lecture:
             return self.reveal()
         if self._by_tree:
             return self._changed_to(model.completed(1, view.job))
-        node = question.node if question else None if view.pruner else self._pointed_at()
+        node = question.node if question else self._pointed_at()
         if not question and not view.query.get("node_reveal") and _has_scores(model, node):
             return self._at(run, node, reveal=True)
-        if node is None and not view.pruner and _has_scores(model, upcoming := view.tree.next_node):
+        if node is None and _has_scores(model, upcoming := view.tree.next_node):
             return self._at(run, upcoming)
         after = view.tree.pruned((view.pruner,), 1, view.job) if view.pruner else model.stepped(1, view.job, node)
         return self._changed_to(after)
 
     def back(self) -> View:
         view, run, node = self._view, self._view.run, self._pointed_at()
-        if question := run.row.question:
-            return self.dismiss(question.node)
+        keep_votes(run)
         if self._by_tree and view.can_edit:
             return self._at(self._tree_undone(run))
         if node is not None or not view.can_edit:
@@ -71,8 +70,8 @@ class Lecture:
             self._room.apply(self._requested.owner, self._requested.run_id, chosen, self._requested.revision)
         )
 
-    def dismiss(self, node: int | None = None) -> View:
-        return self._at(self._room.dismiss(self._requested.owner, self._requested.run_id), node)
+    def dismiss(self) -> View:
+        return self._at(self._room.dismiss(self._requested.owner, self._requested.run_id))
 
     def _changed_to(self, model: Model) -> View:
         row = self._view.run.row

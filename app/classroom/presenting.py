@@ -1,19 +1,24 @@
-"""The lecturer's routes: the clicker, and asking the room."""
+"""The lecturer's routes: the clicker, taking the class along, and asking the room."""
 
 import json
 from collections.abc import Callable
-from typing import Annotated
+from datetime import timedelta
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Form, Response
 
 from app.classroom.events import event, event_stream
 from app.classroom.lecture import Lecture
 from app.classroom.service import Classroom, Poll
+from app.runs import join_codes, leading
 from app.runs.live import Feed
 from app.runs.replies import workbench_reply
 from app.runs.view import RequestedView, View, ViewRequest
+from app.storage import RunRow
+from app.storage.schema import now
 from app.web.progress import with_progress
-from app.web.rendering import render
+from app.web.rendering import redirect, render
+from engine import Job
 
 router = APIRouter(prefix="/runs/{run_id}")
 
@@ -26,6 +31,37 @@ async def present_next(requested: RequestedView) -> Response:
 @router.post("/present/back")
 async def present_back(requested: RequestedView) -> Response:
     return await _press(requested, Lecture.back)
+
+
+@router.post("/present/exit")
+async def exit_present(requested: RequestedView) -> Response:
+    def work(job: Job) -> Response:
+        return workbench_reply(leading.projected(_owned(requested, present=None)))
+
+    return await with_progress(requested.request, work)
+
+
+@router.post("/present/renew", status_code=204)
+def renew_projector(requested: RequestedView) -> None:
+    row = requested.app.runs.row(requested.owner, requested.run_id, to_change=True)
+    if not (row.projector and row.projector.is_away):
+        requested.app.store.classes.renew(row, leading.PRESENTING_SECONDS)
+
+
+@router.post("/class")
+def bring_class_here(requested: RequestedView, code: Annotated[str, Form()] = "") -> Response:
+    view = _owned(requested)
+    Classroom(view.app).bring(view, code)
+    return redirect(view.request, view.link())
+
+
+@router.post("/class/follow", status_code=204)
+def follow_tab(
+    requested: RequestedView, code: Annotated[str, Form()] = "", was_presenting: Annotated[bool, Form()] = False
+) -> None:
+    """The tab that was with the class has come to this run. Only presenting it shares it."""
+    view = _owned(requested)
+    leading.followed(view, join_codes.parsed(code), may_share=view.is_presenting, was_presenting=was_presenting)
 
 
 @router.post("/question")
@@ -65,6 +101,30 @@ def tally_events(requested: RequestedView) -> Response:
 def poll_of(view: View) -> Poll:
     """The open question, as the lecturer sees it."""
     return Classroom(view.app).poll(view.run.row.owner, view.run)
+
+
+class Whereabouts(NamedTuple):
+    here: str | None  # the code of a class that is at the run on view
+    code: str | None  # of one that can be brought
+    place: RunRow | None  # where that is
+
+
+def whereabouts(view: View) -> Whereabouts:
+    """A run's own class comes first. Otherwise the owner's latest, unless the run has one and that is not waiting."""
+    row, classes = view.run.row, view.app.store.classes
+    own = leading.led_class(row)
+    if own and (place := classes.place(own)) and place.id != row.id:
+        return Whereabouts(None, own, place)
+    other = classes.latest(row.owner, now() - timedelta(seconds=leading.LECTURE_SECONDS), besides=row.codes)
+    place = classes.place(other) if other else None
+    if place and (not own or (place.projector and place.projector.is_away)):
+        return Whereabouts(own, other, place)
+    return Whereabouts(own, None, None)
+
+
+def _owned(requested: ViewRequest, **changes: object) -> View:
+    run = requested.app.runs.open(requested.owner, requested.run_id, "change")
+    return requested.view(run, requested.query.but(**changes))
 
 
 async def _press(requested: ViewRequest, act: Callable[[Lecture], View]) -> Response:

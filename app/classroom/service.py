@@ -2,13 +2,15 @@
 
 import hashlib
 import secrets
+import time
 from dataclasses import dataclass, replace
 
 from app.errors import Conflict, NotFound, NothingThere, Refusal
 from app.explanations.optimal import is_unsearched
-from app.runs import join_codes
+from app.runs import join_codes, leading
 from app.runs.service import TRIES, Run, at_revision
 from app.runs.services import Services
+from app.runs.view import View
 from app.storage import Question, RunRow
 from app.storage.retrying import retry_on_conflict
 from engine import Ensemble, Model, Override, TreeModel, listed, quoted
@@ -48,19 +50,30 @@ class Classroom:
     def share(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
         """Sharing again keeps the code."""
         row = at_revision(self._runs.row(owner, run_id, to_change=True), revision)
-        self._store.runs.share(row.id, join_codes.new())
+        if not row.shared:
+            self._store.runs.share(row.id, join_codes.new())
         return self._runs.open(owner, run_id)
 
     def withdraw(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
-        self._store.runs.withdraw(at_revision(self._runs.row(owner, run_id, to_change=True), revision).id)
+        """With every run of its class."""
+        for code in at_revision(self._runs.row(owner, run_id, to_change=True), revision).codes:
+            self._store.classes.withdraw(code)
         return self._runs.open(owner, run_id)
 
-    def join(self, typed: str) -> str:
-        """The id of the run that has this code."""
-        run_id = self._store.runs.with_code(join_codes.parsed(typed))
-        if run_id is None:
+    def place(self, typed: str) -> RunRow:
+        """The run that the class with this code is at."""
+        row = self._store.classes.place(join_codes.parsed(typed))
+        if row is None:
             raise NotFound(f"No shared run has that code. Check its {join_codes.LENGTH} letters and digits.")
-        return run_id
+        return row
+
+    def bring(self, view: View, typed: str | None) -> View:
+        """One of its owner's classes to the run on view, which shares it. By default, the one that has been there."""
+        code = join_codes.parsed(typed or leading.led_class(view.run.row) or "")
+        place = self._store.classes.place(code)
+        if place is None or place.owner != view.run.row.owner:
+            raise NotFound("You have no such class. It may have ended: share this run to start another.")
+        return leading.brought(view, code, place)
 
     # Asking the room
 
@@ -92,7 +105,8 @@ class Classroom:
                 f"Only {quoted(tree.task.attributes[options[0]].name)} was drawn for this node, so there is nothing to "
                 "vote on. Draw more attributes at a node, or use bagging."
             )
-        return Run(self._store.runs.ask(run.row, Question(secrets.token_hex(6), node, options)), run.model)
+        question = Question(secrets.token_hex(6), node, options, until=time.time() + leading.LECTURE_SECONDS)
+        return Run(self._store.runs.ask(run.row, question), run.model)
 
     def reveal(self, owner: str | None, run_id: str, revision: int | None = None) -> Run:
         """Close the vote, and open the scores to viewers."""

@@ -1,4 +1,4 @@
-"""Sharing a run, joining one by its code, and forking it."""
+"""Sharing a run, and joining one by its code."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -6,19 +6,23 @@ from typing import Annotated
 import segno
 from fastapi import APIRouter, Form, Request, Response
 
+from app.classroom import forks
 from app.classroom.service import Classroom
 from app.errors import NotFound, Refusal, status_of
 from app.runs import join_codes
+from app.runs.leading import led_class
 from app.runs.query import ViewQuery
-from app.runs.services import App
+from app.runs.services import App, Services
 from app.runs.view import RequestedView, View, ViewRequest
-from app.web import Caller, path_for
+from app.web import path_for
 from app.web.addresses import ADDRESS_COOKIE, PublicUrl, public_url
-from app.web.rendering import page, redirect, to_workbench
+from app.web.rendering import page, redirect
 
 router = APIRouter()
+router.include_router(forks.router)
 
 QUIET_ZONE = 4  # modules of white around a QR code, as its standard asks
+CLASS_SECONDS = 12 * 3600
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Invitation:
 
     @classmethod
     def of(cls, view: View) -> "Invitation":
-        return cls(view, public_url(view.request, view.app.config), join_codes.formatted(view.run.row.code or ""))
+        return cls(view, public_url(view.request, view.app.config), join_codes.formatted(led_class(view.run.row) or ""))
 
     def address(self, route: str) -> str:
         return self.public.base + str(self.view.request.app.url_path_for(route, run_id=self.view.run.row.id))
@@ -49,9 +53,18 @@ class Invitation:
         return f"{self.public.base}/join"
 
     @property
+    def code_address(self) -> str:
+        return f"{self.join_address}?code={led_class(self.view.run.row)}"
+
+    @property
+    def link(self) -> str:
+        """The run's own leads to its own class, which may not be the one on the wall."""
+        return self.code_address if len(self.view.run.row.codes) > 1 else self.address("workbench")
+
+    @property
     def qr(self) -> tuple[int, str]:
         """The side and the SVG path. It holds the join code, which makes coarser modules than the link would."""
-        matrix = segno.make_qr(f"{self.join_address}?code={self.view.run.row.code}", error="l").matrix
+        matrix = segno.make_qr(self.code_address, error="l").matrix
         dark = [(x, y) for y, row in enumerate(matrix, QUIET_ZONE) for x, on in enumerate(row, QUIET_ZONE) if on]
         return len(matrix) + 2 * QUIET_ZONE, "".join(f"M{x} {y}h1v1h-1z" for x, y in dark)
 
@@ -90,22 +103,16 @@ def join_page(request: Request, app: App, code: str = "") -> Response:
     if not code:
         return page(request, "classroom/join.html", code="", refusal=None)
     try:
-        return redirect(request, path_for(request, "live_page", run_id=Classroom(app).join(code)))
+        place = Classroom(app).place(code)
     except NotFound as refusal:
         return page(request, "classroom/join.html", status_of(refusal), code=code, refusal=refusal)
+    return in_class(redirect(request, path_for(request, "live_page", run_id=place.id)), app, join_codes.parsed(code))
 
 
-@router.get("/runs/{run_id}/fork")
-def fork_dialog(requested: RequestedView) -> Response:
-    requested.app.runs.row(requested.owner, requested.run_id)
-    view = requested.view(requested.app.runs.watch(requested.owner, requested.run_id), requested.query)
-    return page(requested.request, "classroom/fork.html", view=view)
-
-
-@router.post("/runs/{run_id}/fork")
-def take_fork(requested: RequestedView, caller: Caller, step: Annotated[int | None, Form()] = None) -> Response:
-    fork = requested.app.runs.fork(caller.ensure(), requested.run_id, step)
-    return to_workbench(requested.request, fork.row.id)
+def in_class(response: Response, app: Services, code: str) -> Response:
+    """The browser remembers the class for the day, so that every page can lead back to it."""
+    response.set_cookie(join_codes.CLASS_COOKIE, code, CLASS_SECONDS, path=app.config.root_path or "/", httponly=True)
+    return response
 
 
 def _to_dialog(requested: ViewRequest) -> Response:

@@ -11,11 +11,11 @@ from app.drawing.marks import Marks, Tint
 from app.errors import Forbidden, Refusal
 from app.evaluation.curves import CURVES, Chart, Plot
 from app.evaluation.parts import class_chosen, part_chosen
+from app.runs.replies import to_new_run
 from app.runs.view import OpenView, View
 from app.web import path_for
 from app.web.figures import amount, fixed, percent, short
 from app.web.progress import with_progress
-from app.web.rendering import redirect
 from app.web.sizes import Size
 from engine import Ints, Job, cached_property, cutoffs, nodes_called, with_cutoff
 
@@ -174,7 +174,6 @@ async def use_cutoff(view: OpenView) -> Response:
             model = with_cutoff(view.model, CutoffView(view).cutoff)
             model.is_done(job)  # here, where it can be stopped
         run = view.app.runs.add(view.run.row.owner, view.run.row.name, model)
-        query = view.query.preferences.but(curve=view.query.get("curve"))
-        return redirect(view.request, query.on(path_for(view.request, "workbench", run_id=run.row.id)))
+        return to_new_run(view, run, view.query.preferences.but(curve=view.query.get("curve")))
 
     return await with_progress(view.request, start)

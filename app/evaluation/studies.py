@@ -9,11 +9,11 @@ from fastapi import APIRouter, Response
 from app.errors import NotFound
 from app.evaluation import compare, greedy, study_charts
 from app.evaluation.study_results import Kept, Plan, Study, StudyForm, latest_result, run_study
-from app.runs.replies import workbench_reply
+from app.runs.query import ViewQuery
+from app.runs.replies import to_new_run, workbench_reply
 from app.runs.view import RequestedView, View
 from app.web import Caller
 from app.web.progress import with_progress
-from app.web.rendering import to_workbench
 from engine import (
     CrossValidation,
     CurvePlan,
@@ -107,7 +107,7 @@ async def start_forest(requested: RequestedView, caller: Caller) -> Response:
     def grow(job: Job) -> Response:
         view = requested.open(job)
         run = view.app.runs.add(owner, view.run.row.name, forest_like(view.model, plan).completed(job=job))
-        return to_workbench(requested.request, run.row.id)
+        return to_new_run(view, run, ViewQuery())
 
     return await with_progress(requested.request, grow)
 

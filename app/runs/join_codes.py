@@ -3,6 +3,12 @@
 import re
 import secrets
 
+from starlette.requests import Request
+
+from app.storage import RunRow
+
+CLASS_COOKIE = "treestep_class"  # the code of the class that a browser is in
+
 # A code resists guessing by its 44 bits alone: a limit on wrong tries would let one student lock out a whole class.
 SYMBOLS, LENGTH, GROUP = "23456789ABCDEFGHJKMNPQRSTUVWXYZ", 9, 3  # none that look alike
 
@@ -18,3 +24,9 @@ def formatted(code: str) -> str:
 def parsed(typed: str) -> str:
     """In any case, and however it is spaced."""
     return re.sub("[^A-Z0-9]", "", typed.upper())
+
+
+def class_for(row: RunRow, request: Request) -> str | None:
+    """The class through which a viewer sees the run, which may be in two."""
+    joined = request.cookies.get(CLASS_COOKIE)
+    return joined if joined in row.codes else next(iter(row.codes), None)

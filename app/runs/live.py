@@ -1,18 +1,19 @@
 """Following runs live, whichever process changes them.
 
-Each process asks the database about all its followed runs in one query, ten times a second. When one has changed, each
+Each process asks the database about all its followed runs and classes, ten times a second. When one has changed, each
 view of it is made once and handed to all who follow it. A slow follower skips to the latest.
 """
 
 import asyncio
 import contextvars
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from functools import partial
 
 from app.errors import NotFound, Unavailable
 from app.storage import Store
+from app.storage.runs import Mark
 from app.web.problems import log_fault
 
 POLL_SECONDS = 0.1
@@ -23,10 +24,11 @@ LOG_SECONDS = 60  # between reports of faults, since one that lasts is met at ev
 
 @dataclass(frozen=True)
 class Feed:
-    run_id: str
+    subject: str  # a run's id, or the code of a class
     view: Hashable  # feeds with the same view make the same message
     counts_votes: bool  # whether a vote changes it
     make: Callable[[], bytes] = field(compare=False)  # raises NotFound once the run is withdrawn or deleted
+    is_class: bool = False
 
 
 class _Channel:
@@ -75,12 +77,16 @@ class Live:
     async def _poll(self) -> None:
         # On asyncio's threads rather than the requests', so that a busy server still tells its followers.
         channels = self._channels.copy()
-        marks = await asyncio.to_thread(self._store.runs.marks, {feed.run_id for feed in channels})
+        marks = await asyncio.to_thread(self._marks, channels)
         for feed, channel in channels.items():
-            found = marks.get(feed.run_id)
-            mark = found and (found.revision, found.state_version, feed.counts_votes and found.ballots)
+            mark = [each if feed.counts_votes else each._replace(ballots=0) for each in marks.get(feed.subject, ())]
             if mark != channel.mark and (channel.making is None or channel.making.done()):
                 channel.making = asyncio.create_task(self._survive(partial(self._renew, feed, channel, mark)))
+
+    def _marks(self, feeds: Collection[Feed]) -> dict[str, list[Mark]]:
+        runs, codes = ({feed.subject for feed in feeds if feed.is_class == kind} for kind in (False, True))
+        marks = {run_id: [mark] for run_id, mark in self._store.runs.marks(runs).items()} if runs else {}
+        return marks | self._store.classes.marks(codes) if codes else marks
 
     async def _renew(self, feed: Feed, channel: _Channel, mark: object) -> None:
         try:

@@ -97,7 +97,7 @@ class Run(BaseModel):
             can_undo=run.can_undo,
             can_redo=run.can_redo,
             shared=row.shared,
-            join_code=row.code and join_codes.formatted(row.code),
+            join_code=join_codes.formatted(row.codes[0]) if row.shared else None,
             settings=RunSettings.of(model.task.settings),
             nodes=model.nodes,
             leaves=model.leaves,

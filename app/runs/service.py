@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.config import Config
 from app.datasets.service import COMPANION, Datasets, is_id
-from app.errors import NothingThere, outdated
+from app.errors import Conflict, NothingThere, outdated
 from app.runs import history, viewers
 from app.runs.settings import RunSettings
 from app.runs.summary import summary_of
@@ -57,6 +57,13 @@ class Change:
         return range(self.before.model.last_common_step(self.after.model) + 1, self.after.model.step + 1)
 
 
+class Seen(NamedTuple):
+    """Where a run stood when someone looked at it."""
+
+    head: int
+    revision: int
+
+
 class Runs:
     def __init__(self, store: Store, datasets: Datasets, cache: Cache, config: Config) -> None:
         self._store, self._datasets, self._cache, self._limits = store, datasets, cache, config.engine_limits
@@ -88,6 +95,7 @@ class Runs:
         new_datasets: Sequence[NewDataset] = (),
         lesson: str | None = None,
         origin: Origin | None = None,
+        fork_code: str | None = None,
     ) -> Run:
         """A new run that starts from this model."""
         task, settings = model.task, RunSettings.of(model.task.settings)
@@ -110,24 +118,40 @@ class Runs:
             new_datasets=new_datasets,
             lesson=lesson,
             origin=origin,
+            fork_code=fork_code,
             summary=summary_of(model),
         )
         return self._keep(Run(row, model))
 
-    def fork(self, owner: str, run_id: str, step: int | None = None, revision: int | None = None) -> Run:
-        """The caller's own copy of a run that they may read, as it is or as it was after a step."""
-        run = self._read(owner, run_id, "everything")
-        at_revision(run.row, revision)
-        if run.row.owner != owner:
-            self._viewer_budget.charge(run.model.nbytes // 2)  # storing a byte costs no more than searching a cell
-        return self.add(owner, run.row.name, run.model if step is None else run.model.at(step))
+    def fork(
+        self,
+        owner: str,
+        run_id: str,
+        step: int | None = None,
+        revision: int | None = None,
+        code: str | None = None,
+        seen: Seen | None = None,
+    ) -> Run:
+        """The caller's own copy of a run that they may read: as it is or as they saw it, or after one of its steps.
+
+        `code` is of the class that they are in.
+        """
+        run = self.read(owner, run_id, "copy")
+        row, model = at_revision(run.row, revision), run.model
+        if row.owner != owner:
+            self._viewer_budget.charge(model.nbytes // 2)  # storing a byte costs no more than searching a cell
+        if seen and seen.revision != row.revision:
+            model = self._as_seen(self._load(row), seen)
+        if row.owner != owner and row.is_presented and (model.step if step is None else step) > run.model.step:
+            raise Conflict(f"The projector is now at step {run.model.step:,}, and a fork can start no further on.")
+        return self.add(owner, row.name, model if step is None else model.at(step), fork_code=code)
 
     def row(self, owner: str | None, run_id: str, to_change: bool = False) -> RunRow:
         return self._row(owner, run_id, "change" if to_change else "everything")
 
     def open(self, owner: str | None, run_id: str, need: viewers.Need = "everything") -> Run:
         """To work anything out from. Viewers are refused during a vote, and their work is rationed."""
-        run = self._read(owner, run_id, need)
+        run = self.read(owner, run_id, need)
         if run.row.owner != owner:
             jobs.forbid_heavy_work()
             self._viewer_budget.charge(run.model.task.cells)
@@ -135,7 +159,13 @@ class Runs:
 
     def watch(self, owner: str | None, run_id: str) -> Run:
         """Open to viewers even during a vote, and without limit. Show nothing of it but its outline."""
-        return self._read(owner, run_id, "outline")
+        return self.read(owner, run_id, "outline")
+
+    def read(self, owner: str | None, run_id: str, need: viewers.Need) -> Run:
+        """A viewer's ends where the projector is."""
+        run = retry_on_conflict(lambda: self._load(self._row(owner, run_id, need)), TRIES)
+        step = None if run.row.owner == owner else viewers.wall_step(run.row)
+        return run if step is None else Run(run.row, run.model.at(step))
 
     def change(self, owner: str | None, run_id: str, revision: int | None, edit: Callable[[Model], Model]) -> Change:
         """Store what `edit` makes of the model, as one undo step. It may add steps, drop some, or both."""
@@ -176,8 +206,13 @@ class Runs:
     def _row(self, owner: str | None, run_id: str, need: viewers.Need) -> RunRow:
         return viewers.admitted(self._store.runs.get(run_id) if is_id(run_id) else None, owner, need)
 
-    def _read(self, owner: str | None, run_id: str, need: viewers.Need) -> Run:
-        return retry_on_conflict(lambda: self._load(self._row(owner, run_id, need)), TRIES)
+    def _as_seen(self, run: Run, seen: Seen) -> Model:
+        """It is still in the history if the run has only gone back since, or has never been further back."""
+        row, then = run.row, replace(run.row, head=seen.head, revision=seen.revision)
+        kept = min(seen.head, row.head)
+        if not 1 <= seen.head <= row.length or then.events_shared(row) < kept:
+            raise Conflict("The tree that you saw has been undone and replaced. You can fork it as it is now.")
+        return self._moved(run, replace(row, head=seen.head), kept).model
 
     def _commit(self, run: Run, *models: Model) -> Run:
         """Store an event for each model in turn, all or none: its history from where it parts from the one before."""

@@ -178,7 +178,7 @@ class View:
     @cached_property
     def pruner(self) -> Pruner | None:
         """The one being stepped."""
-        return pruner_of(self.query)
+        return pruner_of(self.query, self.run.model)
 
     @property
     def method(self) -> str:
@@ -207,8 +207,11 @@ class View:
         return f"{self.url(route, **parameters)}{'&' if self.query.values else '?'}revision={self.run.row.revision}"
 
 
-def pruner_of(query: ViewQuery) -> Pruner | None:
-    return Pruner.model_validate({"method": query.method}) if query.method in METHODS else None
+def pruner_of(query: ViewQuery, model: Model) -> Pruner | None:
+    """In Present, where one key does everything, it waits for the tree to be grown."""
+    if query.method not in METHODS or (query.get("present") and model.is_growing):
+        return None
+    return Pruner.model_validate({"method": query.method})
 
 
 async def _view_request(request: Request, run_id: str, revision: int | None = None) -> ViewRequest:

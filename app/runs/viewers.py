@@ -6,12 +6,13 @@ from typing import Literal
 
 from app.datasets.service import is_bundled, used_columns
 from app.errors import Forbidden, NotFound, Unavailable, with_api_hint
+from app.runs.query import ViewQuery
 from app.storage import RunRow
 from app.web.budget import Budget
 from app.web.jobs import LARGE_CELLS
 
 # The outline is the tree as it stands, with its accuracy. All else can give an undecided node's scores away.
-Need = Literal["outline", "everything", "change"]
+Need = Literal["outline", "copy", "everything", "change"]
 
 BURST_CELLS, BURST_SECONDS = 200_000_000, 20  # of large runs, for all of a process's viewers together
 
@@ -19,6 +20,16 @@ BURST_CELLS, BURST_SECONDS = 200_000_000, 20  # of large runs, for all of a proc
 def is_sealed(row: RunRow) -> bool:
     """Whether the room is voting, and has not been shown the answer."""
     return row.question is not None and not row.question.revealed
+
+
+def wall_step(row: RunRow) -> int | None:
+    """The earlier step that is on the projector, if any. A vote is always about the latest."""
+    return ViewQuery(row.projector.query).step if row.projector and not is_sealed(row) else None
+
+
+def is_forkable(row: RunRow) -> bool:
+    """A fork's first step would give away the scores that the room has yet to see."""
+    return not (is_sealed(row) or (row.projector and row.projector.hides_scores))
 
 
 def admitted(row: RunRow | None, caller: str | None, need: Need) -> RunRow:
@@ -34,10 +45,14 @@ def admitted(row: RunRow | None, caller: str | None, need: Need) -> RunRow:
         return row
     if need == "change":
         raise Forbidden("This run belongs to someone else. Fork it to get a copy that you can change.")
-    if need == "everything" and is_sealed(row):
+    if need != "outline" and is_sealed(row):
         raise Forbidden("The room is voting on the next split. This opens again once the answer is revealed.")
+    if need == "copy" and not is_forkable(row):
+        raise Forbidden("The projector is hiding the scores of the next split. You can fork once they are revealed.")
+    if need == "everything" and row.is_presented:
+        raise Forbidden("This run is being presented, so you see what the projector does. This opens again afterwards.")
     settings = row.settings if is_bundled(row.dataset) else row.settings | {"columns": used_columns(row.settings)}
-    return replace(row, settings=settings, origin=None)
+    return replace(row, settings=settings, origin=None, fork_code=None)
 
 
 class ViewerBudget:

@@ -196,11 +196,6 @@ class Runs:
         with self._database.read() as connection:
             return [run_of(row) for row in connection.execute(query)]
 
-    def with_code(self, code: str) -> str | None:
-        with self._database.read() as connection:
-            run_id: str | None = connection.scalar(select(runs.c.id).where(runs.c.code == code))
-        return run_id
-
     def marks(self, run_ids: Collection[str]) -> dict[str, Mark]:
         with self._database.read() as connection:
             return {row.id: mark_of(row) for row in connection.execute(MARKS, {"ids": list(run_ids)})}
@@ -260,9 +255,6 @@ class Runs:
     def share(self, run_id: str, code: str) -> RunRow:
         """A run that is already shared keeps its code."""
         return self._set(run_id, code=func.coalesce(runs.c.code, code))
-
-    def withdraw(self, run_id: str) -> RunRow:
-        return self._set(run_id, code=None, question=None)
 
     def set_fork_code(self, run_id: str, code: str) -> RunRow:
         return self._set(run_id, fork_code=code)

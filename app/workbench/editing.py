@@ -9,6 +9,7 @@ from app.datasets.reading.table import MOST_EDITABLE_CELLS
 from app.datasets.service import CellEdit, Edit
 from app.errors import Refusal
 from app.runs.query import ViewQuery
+from app.runs.replies import to_new_run
 from app.runs.services import App
 from app.runs.view import OpenView
 from app.web import Caller, path_for
@@ -91,6 +92,6 @@ async def rerun_edited(view: OpenView, caller: Caller, grid: Edited) -> Response
     def rerun(job: Job) -> Response:
         run = view.app.library.rerun(owner, view.run.row.id, grid.edit(FileTable.of(view.task.table)), job)
         pruning = ViewQuery.of({"method": view.query.method})  # the one chosen from the menu stays chosen
-        return redirect(view.request, pruning.on(path_for(view.request, "workbench", run_id=run.row.id)))
+        return to_new_run(view, run, pruning)
 
     return await with_progress(view.request, rerun)

@@ -142,9 +142,8 @@ def _opened(requested: ViewRequest, job: Job) -> View:
 
 
 async def _advance(requested: ViewRequest, count: int, **query: object) -> Response:
-    pruner = pruner_of(requested.query)
-
     def edit(model: Model, job: Job) -> Model:
+        pruner = pruner_of(requested.query, model)
         return model.single("Pruning").pruned((pruner,), count, job) if pruner else model.stepped(count, job)
 
     return await changed(requested, edit, **query)

@@ -26,6 +26,14 @@ function showConnection(text, tone) {
   Object.assign(byId("connection"), { textContent: text, className: `badge push ${tone}` });
 }
 
+let isUp = false;
+
+function showState() {
+  if (!isUp) showConnection("Reconnecting", "warn");
+  else if (byId("left-behind")) showConnection("Waiting", "warn");
+  else showConnection("Live", "good");
+}
+
 // The scene is everyone's, so this browser's own vote is marked here.
 function showVote() {
   const [question, choice] = live.dataset.vote.split(" ");
@@ -36,7 +44,7 @@ function showVote() {
   if (byId("ballot")) byId("vote-status").textContent = `You voted for ${byId(`vote-${choice}`).textContent}. You can change it until the scores are revealed.`;
 }
 
-// One at a time: the first vote brings the cookie that makes the next one replace it.
+// One at a time, so that the last press counts.
 let voting = Promise.resolve();
 
 function vote(event) {
@@ -59,6 +67,9 @@ async function onScene(html) {
   const before = byId("headline").textContent + byId("live-step").textContent;
   await morph(byId("scene"), html);
   showVote();
+  showState();
+  const { name, target } = byId("progress-bar").dataset; // the class may have gone to another run
+  [byId("run-name").textContent, byId("run-target").textContent, document.title] = [name, target, `${name} · Treestep`];
   const [headline, step] = [byId("headline").textContent, byId("live-step").textContent];
   if (headline + step === before) return;
   announce(`${step}. ${headline}`);
@@ -85,7 +96,7 @@ if (live) {
   live.addEventListener("submit", vote);
   const on = {
     scene: onScene,
-    connection: (isUp) => (isUp ? showConnection("Live", "good") : showConnection("Reconnecting", "warn")),
+    connection: (now) => showState((isUp = now)),
     withdrawn() {
       showConnection("Ended", "");
       showWithdrawn();
@@ -99,14 +110,21 @@ if (live) {
   });
 }
 
-// Someone who explores is left where they are, except for a vote.
+// Someone who explores is left where they are, except for a vote, or while the run is presented.
 if (byId("follow")) {
-  const { href, dataset: { stream } } = byId("follow");
+  const { href, dataset: { stream, run: id } } = byId("follow");
+  const callBack = ({ question }) => question && !question.revealed && location.assign(href);
+  const isWithClass = new URLSearchParams(location.search).has("explore"); // and not here by a link to a step
+  let stopOther;
   const on = {
-    run({ run, question }) {
-      if (question && !question.revealed) return location.assign(href);
-      const hidden = String(run.revision) === byId("workbench").dataset.revision;
-      Object.assign(byId("moved-on"), { hidden, textContent: `now at step ${run.step}` });
+    run(update) {
+      if (update.presenting) return location.reload();
+      const hasMoved = Boolean(update.class_run);
+      stopOther?.();
+      stopOther = hasMoved && isWithClass ? listen(stream.replace(id, update.class_run), { run: callBack }, "omit") : null;
+      if (!hasMoved) callBack(update);
+      const hidden = !hasMoved && String(update.run.revision) === byId("workbench").dataset.revision;
+      Object.assign(byId("moved-on"), { hidden, textContent: hasMoved ? "now at another run" : `now at step ${update.run.step}` });
     },
     withdrawn: showWithdrawn,
   };

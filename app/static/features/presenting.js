@@ -1,4 +1,4 @@
-// The lecturer's side of the classroom: the clicker, the live tally and the share dialog.
+// The lecturer's side of the classroom: the clicker, leading the class, what arrives live, and the share dialog.
 
 import { announce } from "../page.js";
 import { listen } from "../stream.js";
@@ -6,6 +6,7 @@ import { go, press } from "../workbench.js";
 
 const byId = (id) => document.getElementById(id);
 const dialog = byId("dialog");
+const [RENEW_MS, FORKS_MS, LEADING] = [30_000, 1000, "treestep-leading"];
 
 document.addEventListener("keydown", (event) => {
   const id = { PageDown: "present-next", PageUp: "present-back" }[event.key];
@@ -15,12 +16,27 @@ document.addEventListener("keydown", (event) => {
   else if (!event.repeat) press(id);
 });
 
-let stopListening;
+const streams = {};
 
-function followTally() {
-  const url = byId("question")?.dataset.stream;
-  if (url) stopListening ??= listen(url, { tally: onTally });
-  else stopListening = void stopListening?.();
+/** Listen for as long as the element is on the page. */
+function follow(id, on) {
+  const url = byId(id)?.dataset.stream;
+  if (url) streams[id] ??= listen(url, on);
+  else streams[id] = void streams[id]?.();
+}
+
+let forksTimer;
+
+// A class hands in all at once, so the view is drawn again at most once a second.
+function onForks(state) {
+  clearTimeout(forksTimer?.id);
+  if (byId("forks")?.dataset.state === state) return;
+  const due = Math.max(forksTimer?.due ?? 0, Date.now());
+  const show = () => {
+    forksTimer.due = Date.now() + FORKS_MS;
+    go({}, { passing: true });
+  };
+  forksTimer = { due, id: setTimeout(show, due - Date.now()) };
 }
 
 function onTally({ state, html }) {
@@ -29,8 +45,39 @@ function onTally({ state, html }) {
   else if (question && !byId("workbench").ariaBusy) go(); // it was changed from another window
 }
 
-document.addEventListener("treestep:shown", followTally);
-followTally();
+const post = (url, fields) => fetch(url, { method: "POST", body: new URLSearchParams(fields) }).catch(() => {});
+
+// Phones are held to the projector only while it is heard from.
+const renew = () => byId("presenting")?.dataset.renew && post(byId("presenting").dataset.renew);
+setInterval(renew, RENEW_MS);
+document.addEventListener("visibilitychange", renew);
+
+// The tab that was last with a class leads it. sessionStorage is a tab's own, so opening another moves nobody.
+let reported;
+
+async function lead() {
+  const [state, presenting] = [byId("class-state")?.dataset, Boolean(byId("presenting"))];
+  const now = `${state?.here} ${presenting}`;
+  if (!state || now === reported) return;
+  reported = now;
+  const { path, query } = byId("workbench").dataset;
+  const last = JSON.parse(sessionStorage.getItem(LEADING)) ?? { code: presenting && state.own };
+  if (state.here) sessionStorage.setItem(LEADING, JSON.stringify({ code: state.here, path, presenting }));
+  if (last.presenting && !presenting && last.path === path) post(`${path}/present/exit`); // by the browser's Back
+  if (!last.code || last.code === state.here) return;
+  await post(`${state.follow}?${query}`, { code: last.code, was_presenting: Boolean(last.presenting) });
+  go({}, { passing: true });
+}
+
+function onShown() {
+  follow("question", { tally: onTally });
+  follow("forks", { forks: onForks });
+  lead();
+}
+
+document.addEventListener("treestep:shown", onShown);
+addEventListener("pageshow", (event) => event.persisted && (reported = null));
+onShown();
 
 // The workbench behind the share dialog shows whether the run is shared, and at which address.
 let shownAddress;

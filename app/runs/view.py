@@ -15,6 +15,7 @@ from app.web.jobs import current_job
 from app.web.sizes import Size, frame_size
 from engine import (
     METHODS,
+    PRUNERS,
     Ensemble,
     Job,
     Model,
@@ -183,7 +184,7 @@ class View:
     @property
     def method(self) -> str:
         """The pruning method that is chosen or, if none is, the one in the settings."""
-        return self.query.method or str(self.task.settings.pruning)
+        return self.pruner.method if self.pruner else str(self.task.settings.pruning)
 
     @cached_property
     def path(self) -> str:
@@ -209,9 +210,7 @@ class View:
 
 def pruner_of(query: ViewQuery, model: Model) -> Pruner | None:
     """In Present, where one key does everything, it waits for the tree to be grown."""
-    if query.method not in METHODS or (query.get("present") and model.is_growing):
-        return None
-    return Pruner.model_validate({"method": query.method})
+    return None if query.get("present") and model.is_growing else PRUNERS.get(query.method)
 
 
 async def _view_request(request: Request, run_id: str, revision: int | None = None) -> ViewRequest:

@@ -6,14 +6,14 @@ It does so by using each feature once, on a bundled table. tests/app/runs/test_w
 from functools import cache
 
 from app.datasets.examples import EXAMPLES
-from engine import METHODS, Override, Pruner, TreeModel, first_difference, predictions, regions, rmse_interval, start
+from engine import PRUNERS, Override, Pruner, TreeModel, first_difference, predictions, regions, rmse_interval, start
 
 
 @cache
 def warm_up() -> None:
     c45 = _finished(algorithm="c45", min_leaf=1)
-    for method in METHODS:
-        c45.pruned((Pruner(method=method),))
+    for pruner in PRUNERS.values():
+        c45.pruned((pruner,))
     _ = c45.path().errors
     first_difference([c45.tree], c45.task.training.data.attributes)
     _finished(validation=0).pruned((Pruner(method="rules"),)).losses("train")
@@ -24,6 +24,7 @@ def warm_up() -> None:
     regions(c45.using("rules"), None, None)
     rmse_interval(c45.task.parts["train"].target + 1)
     c45.split_at(0, Override(attribute="AnnualIncome", threshold=90.0))
+    _finished(validation_stop=True)
     _finished(convention="rpart", min_split=2)
     _finished(algorithm="id3", alpha_split=0.9, class_weight="balanced")
     start(EXAMPLES["iris"].table(), algorithm="optimal", validation=0).finish()  # where it beats a greedy threshold

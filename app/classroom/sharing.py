@@ -6,7 +6,6 @@ from typing import Annotated
 import segno
 from fastapi import APIRouter, Form, Request, Response
 
-from app.classroom import forks
 from app.classroom.service import Classroom
 from app.errors import NotFound, Refusal, status_of
 from app.runs import join_codes
@@ -19,7 +18,6 @@ from app.web.addresses import ADDRESS_COOKIE, PublicUrl, public_url
 from app.web.rendering import page, redirect
 
 router = APIRouter()
-router.include_router(forks.router)
 
 QUIET_ZONE = 4  # modules of white around a QR code, as its standard asks
 CLASS_SECONDS = 12 * 3600

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from app.lessons.staging import Staged, stage_for, staged
+from app.runs.leading import went_on
 from app.runs.query import ViewQuery
 from app.runs.replies import workbench_reply
 from app.runs.services import App
@@ -25,6 +26,7 @@ def open_stage(
     """`shown` is the run on the screen. If the stage uses it too, the tree glides; another run gets a fresh page."""
     stage = staged(lesson, number)
     view = View(request, app, stage.enter(app, caller.ensure()), _query(request, stage), is_owner=True)
+    went_on(shown, view)
     return workbench_reply(view) if is_htmx(request) and shown == view.run.row.id else redirect(request, view.link())
 
 

@@ -78,6 +78,7 @@ PAGES = [
     "app.classroom.sharing",
     "app.classroom.forks",
     "app.classroom.following",
+    "app.classroom.embed",
     "app.classroom.presenting",
     "app.practice.pages",
     "app.practice.exercise_pages",

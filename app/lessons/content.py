@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from app.datasets.examples import EXAMPLES
 from app.errors import NotFound
 from app.runs.settings import RunSettings
-from engine import Input, Method
+from engine import Input
 
 Path = Sequence[str]  # to a node: how the label of each branch on the way begins, such as ["Sunny", "≤"]
 Region = Literal["tree", "timeline", "beside", "inspector"]
@@ -24,7 +24,7 @@ class Move(Input):
     trees: int | None = None
     split: str | None = None
     threshold: float | None = None
-    prune: Method | None = None
+    prune: str | None = None  # a key of PRUNERS
     keep: bool = False
 
 

@@ -37,6 +37,7 @@ class NodeFacts:
     def __init__(self, model: TreeModel, node: Node) -> None:
         self._node, self._fmt, self._splitter = node, Formatter(model.task), model.splitter_at(node.id)
         self.rows, self.prediction = node.n, prediction_text(model.task, node.prediction)
+        self.leaves = int(model.leaves_under[node.id])
         self.impurity, self.is_leaf = impurity(node.stats, self._fmt.measure), not (node.is_split or node.is_open)
 
     def count(self, label: str) -> float:

@@ -15,7 +15,7 @@ from app.runs.service import Run
 from app.runs.services import Services
 from app.storage import RunRow
 from app.web import figures
-from engine import Ensemble, Model, Override, Pruner, cached_property, planted
+from engine import PRUNERS, Ensemble, Model, Override, cached_property, planted
 
 # It makes plain text, which a page then escapes.
 texts = jinja2.Environment(
@@ -130,7 +130,7 @@ def _moved(model: Model, move: Move) -> Model:
     if attribute := move.split:
         return model.edited(lambda tree: tree.split_at(0, Override(attribute=attribute, threshold=move.threshold)))
     if move.prune:
-        return model.single("Pruning").pruned((Pruner(method=move.prune),))
+        return model.single("Pruning").pruned((PRUNERS[move.prune],))
     if move.trees:
         return model.completed(move.trees)
     if move.keep:

@@ -1,6 +1,7 @@
 """What the classroom's tests have in common."""
 
 import json
+import re
 from contextlib import contextmanager
 
 from tests.clients import create_run, new_key
@@ -46,3 +47,23 @@ def until(events, holds):
         if name != "withdrawn" and holds(data):
             return data
     raise AssertionError("The stream never showed it")
+
+
+def scene_of(client, run):
+    """What a phone shows that opens the run's live view now."""
+    return client.get(f"/runs/{run['id']}/live").raise_for_status().text
+
+
+def class_run(client, run):
+    """The id of the run that this run's join code now leads to."""
+    return client.get(f"/api/join/{run['join_code']}").raise_for_status().json()["id"]
+
+
+def run_in(reply):
+    """The id of the run that a reply redirects to."""
+    return re.search(r"/runs/(\w+)", reply.headers.get("location") or reply.headers["hx-redirect"])[1]
+
+
+def text_of(html, element_id):
+    inside = re.search(rf'<(\w+) id="{element_id}"[^>]*>(.*?)</\1>', html, re.DOTALL)[2]
+    return " ".join(re.sub("<[^>]*>", " ", inside).split())

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.classroom.room import shared_run
-from tests.browsing import assert_accessible
+from tests.browsing import assert_accessible, open_run, settle
 
 PHONE = {"width": 390, "height": 800}
 
@@ -28,7 +28,6 @@ def test_a_lesson(new_page):
     expect(lecturer.locator("#share")).to_have_text("Shared")
     assert_accessible(lecturer)
     lecturer.keyboard.press("Escape")
-    lecturer.click("#present")
 
     phone.goto("/")
     phone.fill("#code", code.lower())
@@ -40,6 +39,7 @@ def test_a_lesson(new_page):
 
     # The vote calls back the one who wandered off.
     lecturer.click("#ask")
+    lecturer.click("#present")
     phone.click("#vote-0")
     phone.click("#vote-3")
     laptop.click("#vote-3")
@@ -152,3 +152,63 @@ def test_followers_come_back_after_a_restart_under_a_prefix(start_server, patien
         client.post(f"/api/runs/{run['id']}/step")
     expect(page.locator("#live-step")).to_contain_text("Step 1")
     expect(page.locator("#connection")).to_have_text("Live")
+
+
+def test_a_class_follows_the_projector_and_hands_in(new_page):
+    lecturer, phone = new_page(), new_page(viewport=PHONE)
+    lecturer.goto(lecturer.request.post("/lessons/gain-ratio/2").url)
+    lecturer.click("#share")
+    lecturer.click("#start_sharing")
+    phone.goto(lecturer.input_value("#share-link"))
+    lecturer.keyboard.press("Escape")
+    first = phone.inner_text("#run-name")
+    lecturer.click("#lesson-next")
+    expect(phone.locator("#run-name")).not_to_have_text(first)
+    lecturer.wait_for_load_state()
+    lecturer.go_back()
+    expect(phone.locator("#run-name")).to_have_text(first)
+
+    # Another tab moves nobody. The class's own tab leaves it waiting, until it presents.
+    open_run(other := lecturer.context.new_page(), "iris")
+    expect(other.locator("#elsewhere")).to_contain_text(first)
+    settle(other)
+    expect(phone.locator("#connection")).to_have_text("Live")
+    lecturer.goto(other.url)
+    expect(phone.locator("#connection")).to_have_text("Waiting")
+    assert_accessible(lecturer, phone)
+    lecturer.click("#present")
+    expect_all([phone], "#headline", "Which attribute")
+    expect(phone.locator("#connection")).to_have_text("Live")
+    expect(lecturer.locator("#invite .code")).to_be_visible()
+    lecturer.keyboard.press("PageDown")
+
+    phone.click("#fork")
+    expect(phone.locator("#take-fork")).to_be_visible()
+    lecturer.keyboard.press("PageUp")
+    expect(phone.locator("#fork")).to_have_count(0)
+    phone.click("#take-fork")
+    expect_all([phone], "#dialog", "hiding the scores")
+    lecturer.keyboard.press("PageDown")
+    expect_all([phone], "#headline", "Next: Split")
+    assert_accessible(phone)
+    phone.click("#take-fork")
+    phone.click("#finish")
+    lecturer.click("#group-model")
+    lecturer.click("#to-forks")
+    phone.click("#hand-in")
+    phone.fill("#hand-in-name", "Team 1")
+    phone.click("#confirm-hand-in")
+    expect_all([lecturer], "#forks", "Team 1")
+    assert_accessible(lecturer, phone)
+    phone.click("#dialog a.primary")
+    lecturer.click("#forks button")
+    expect_all([phone], "#run-name", "Team 1")
+    lecturer.click("#come-back")
+    expect_all([phone], "#run-name", "Iris")
+    lecturer.click("#stop-presenting")
+    phone.click("#explore")
+    expect(phone.locator("#follow")).to_be_visible()
+    lecturer.click("#present")
+    expect(phone.locator("#connection")).to_have_text("Live")
+    lecturer.go_back()
+    expect(phone.locator("#explore")).to_be_visible()

@@ -1,4 +1,4 @@
-"""The live view: what a class sees on its phones, and what a course page embeds.
+"""The live view: what a class sees on its phones, and what a course page embeds to follow the run.
 
 Its scene is the same for everyone, so it is rendered once for each change and pushed to all who follow. Only the size
 of the tree's frame differs. That is rounded down to one of a few, and the browser enlarges the picture to fill it.
@@ -32,7 +32,7 @@ from app.runs.viewers import is_forkable, is_sealed
 from app.storage import RunRow
 from app.web import Caller, path_for
 from app.web.caller import credentials
-from app.web.headers import content_security_policy
+from app.web.headers import ANY_ORIGIN, embed_headers
 from app.web.rendering import is_htmx, page, redirect, render
 from app.web.sizes import Size
 
@@ -55,11 +55,11 @@ def live_page(requested: RequestedView) -> Response:
     return in_class(_shown(requested, credentials(request).ensure(), code), app, code)
 
 
-@router.get("/embed")
-def embedded_page(requested: RequestedView) -> Response:
+@router.get("/embed/live")
+def embedded_live_page(requested: RequestedView) -> Response:
     """It ignores the cookie and changes nothing, so any site may frame it. It stays with its own run."""
     response = _shown(requested, None, None)
-    response.headers["content-security-policy"] = content_security_policy(requested.app.config.frame_ancestors)
+    response.headers.update(embed_headers(requested.request, requested.app.config))
     return response
 
 
@@ -78,7 +78,7 @@ def live_events(requested: RequestedView, embedded: bool = False, code: str = ""
     shown()
     feed = Feed(run_id if embedded else code, ("scene", size), False, make, is_class=not embedded)
     response = event_stream(app.live, feed)
-    response.headers["access-control-allow-origin"] = "*"  # for a sandboxed frame; it is the same for everyone
+    response.headers.update(ANY_ORIGIN)
     return response
 
 

@@ -50,6 +50,7 @@ OUTLINE = {
     "live_page",
     "live_events",
     "embedded_page",
+    "embedded_live_page",
 }
 VOTING = {"cast_vote", "vote_here"}
 # What a viewer may post to. None of it changes the run.

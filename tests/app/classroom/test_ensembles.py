@@ -128,7 +128,7 @@ def test_followers_see_the_tree_among_the_others_and_the_ensembles_score(client,
     assert ("out of bag" in scene.partition("</section>")[0]) == (ensemble in ("bagging", "forest"))
     assert OPEN_TILE.findall(scene) == ["2"]
     for query, opened in ("member=0", "1"), ("step=1", "1"), ("member=99", "2"), ("member=x", "2"):
-        assert OPEN_TILE.findall(stranger.get(f"{path}/embed?{query}").text) == [opened]
+        assert OPEN_TILE.findall(stranger.get(f"{path}/embed/live?{query}").text) == [opened]
 
 
 @pytest.mark.parametrize("ensemble", METHODS)

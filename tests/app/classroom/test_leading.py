@@ -23,7 +23,7 @@ def test_the_class_goes_on_to_a_run_made_from_its_own(client, stranger, route):
     assert class_run(stranger, run) == new != run["id"]
     assert f"/runs/{new}/fork" in scene_of(stranger, run)
     assert f"/runs/{new}" not in stranger.get(f"/runs/{run['id']}/live?step=0").text
-    assert f"/runs/{new}" not in stranger.get(f"/runs/{run['id']}/embed").text
+    assert f"/runs/{new}" not in stranger.get(f"/runs/{run['id']}/embed/live").text
 
     client.get(f"/runs/{run['id']}")
     assert class_run(stranger, run) == new

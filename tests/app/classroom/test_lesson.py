@@ -106,7 +106,7 @@ def test_a_link_names_a_step(client, page, new_page, run, api):
     page.goto(f"/runs/{run['id']}?step=2")
     expect(page.locator("#moment-now")).to_have_text("2")
     embedded = new_page()
-    embedded.goto(f"/runs/{run['id']}/embed?step=2")
+    embedded.goto(f"/runs/{run['id']}/embed/live?step=2")
     client.post(f"{api}/undo")
     expect(page.locator("#moved-on")).to_have_text("now at step 0")
     expect(embedded.locator("#live-step")).to_contain_text("Step 2")
@@ -119,10 +119,11 @@ def test_a_course_page_embeds_the_live_view(client, live, page, run, api):
     page.route(course, lambda route: route.fulfill(content_type="text/html", body='<link rel="icon" href="data:,">'))
     page.context.grant_permissions(["local-network-access"])
     page.goto(course)
-    page.set_content(f'<iframe src="{live.url}/runs/{run["id"]}/embed" width="900" height="600"></iframe>')
+    page.set_content(f'<iframe src="{live.url}/runs/{run["id"]}/embed/live" width="900" height="600"></iframe>')
     frame = page.frame_locator("iframe")
     client.post(f"{api}/step")
     expect(frame.locator("#live-step")).to_contain_text("Step 1")
+    assert not page.context.cookies()
     with page.context.expect_page() as opened:
         frame.locator("#fork").click()
     expect(opened.value.locator("#fork-step")).to_have_value("1")
@@ -130,7 +131,6 @@ def test_a_course_page_embeds_the_live_view(client, live, page, run, api):
     with page.context.expect_page() as opened:
         frame.locator("#vote-elsewhere").click()
     expect(opened.value.locator("#ballot")).to_be_visible()
-    assert not page.context.cookies()
 
 
 @pytest.fixture

@@ -107,19 +107,20 @@ def test_the_live_view_is_pushed_with_names_as_text(client, stranger):
         assert "<b>p" not in scene
 
 
-def test_only_the_embedded_view_may_be_framed_and_it_ignores_cookies(client, live, run, key):
+@pytest.mark.parametrize("embed", ["embed", "embed/live"])
+def test_only_the_embedded_view_may_be_framed_and_it_ignores_cookies(client, live, run, key, embed):
     path = f"/runs/{run['id']}"
     client.post(f"/api{path}/finish")
     with live.client(cookies={"treestep_key": key}) as owner:
-        embedded = owner.get(f"{path}/embed?step=1")
-        assert embedded.headers["content-security-policy"].endswith("frame-ancestors *")
+        embedded = owner.get(f"{path}/{embed}?step=1")
+        assert "frame-ancestors" not in embedded.headers["content-security-policy"]
         assert "set-cookie" not in embedded.headers
         assert 'method="post"' not in embedded.text.replace('<form id="use" method="post"', "")  # which has no button
         assert "<b>Step 1</b>" in embedded.text
         for other in (path, f"{path}/live", f"{path}/fork"):
             assert owner.get(other).headers["content-security-policy"].endswith("frame-ancestors 'none'")
         client.delete(f"/api{path}/share")
-        assert owner.get(f"{path}/embed").status_code == 404
+        assert owner.get(f"{path}/{embed}").status_code == 404
 
 
 def test_nothing_on_the_lecturers_screen_holds_the_key(client, run, api, key):

@@ -184,7 +184,7 @@ def test_it_fits_in_present_and_in_a_smaller_frame(new_page, query):
 
 @pytest.mark.parametrize(
     ("address", "width", "height"),
-    [("live", 1280, 720), ("live", 390, 800), ("embed", 640, 400), ("embed?step=30", 1000, 600)],
+    [("live", 1280, 720), ("live", 390, 800), ("embed/live", 640, 400), ("embed/live?step=30", 1000, 600)],
 )
 def test_the_live_view_and_an_embed_are_drawn_for_their_frames(page, new_page, address, width, height):
     run = open_at_random(page, 1, 40)

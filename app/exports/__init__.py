@@ -32,7 +32,7 @@ FORMATS = {
     "rules": Format("Words", "Rules", "If and then, one a line", ".rules.txt", TEXT, outline.rules, of_one_tree=True),
     "markdown": Format("Words", "Markdown", "The worked solution", ".md", "text/markdown", worked.markdown),
     "latex": Format("Words", "LaTeX", "The worked solution", ".tex", "text/x-tex", worked.latex),
-    "html": Format("Words", "HTML", "Steps through it, offline", ".html", "text/html", player.write),
+    "html": Format("Picture", "HTML", "Step by step, offline", ".html", "text/html", player.write),
     "python": Format("Code", "Python", "A predict function", ".py", "text/x-python", python.write),
     "sql": Format("Code", "SQL", "SQLite, on raw text", ".sql", SQL, sql.write, in_dialect=sql_typed.query),
     "json": Format("Code", "JSON", "Nodes and settings", ".json", "application/json", document.write),

@@ -21,7 +21,7 @@ router = APIRouter(tags=["Practice"])
 
 
 class Questions(BaseModel):
-    node: int | None = Field(description="Null once the tree is grown. GET /rows lists the node's rows.")
+    node: int | None = Field(description="Null once the tree is grown, or the topic is done. GET /rows lists its rows.")
     revision: int
     questions: list[WordedQuestion]
 
@@ -50,7 +50,9 @@ class Attempt(Input):
 
     def quiz(self, model: Model) -> Quiz:
         if (quiz := next_quiz(model, self.node, self.topic)) is None:
-            raise Refusal("The tree is grown, so there is nothing to answer. Rewind it to step 0 to start again.")
+            raise Refusal(
+                "The tree is grown, or the topic is done. Rewind the run to step 0 to start again."
+            )
         return quiz
 
 
@@ -83,7 +85,7 @@ class AnswerKey(BaseModel):
 def get_questions(
     app: App, caller: Caller, run_id: str, node: int | None = None, topic: TopicName | None = None
 ) -> Questions:
-    """What is asked at an undecided node of your own run. It gives no score away; GET /nodes/{node} has them all."""
+    """What is asked next on your own run. It gives no score away; GET /nodes/{node} has them all."""
     run = app.runs.open(caller.owner, run_id, "change")
     return Questions.of(next_quiz(run.model, node, topic), run.row.revision)
 

@@ -14,11 +14,19 @@ SEEDS = 1_000_000
 PART = "Part"  # the column that tells new rows from the others, in a run
 
 Rows = list[list[str]]
-TopicName = Literal["splits"]
+TopicName = Literal[
+    "splits", "regression", "classify", "pruning", "pessimistic_pruning", "adaboost", "gradient_boosting"
+]
 CriterionName = Literal["entropy", "gain_ratio", "gini", "error"]
 
 TOPICS: dict[TopicName, str] = {
     "splits": "Choosing splits",
+    "regression": "A regression split",
+    "classify": "Classifying rows",
+    "pruning": "Reduced-error pruning",
+    "pessimistic_pruning": "Pessimistic pruning",
+    "adaboost": "A round of AdaBoost",
+    "gradient_boosting": "A round of gradient boosting",
 }
 CRITERIA: dict[CriterionName, str] = {
     "entropy": "ID3, by information gain",
@@ -43,21 +51,26 @@ class ExerciseKind(Input):
     criterion: CriterionName = Field(
         "entropy", description="Of the topic `splits`: ID3 by information gain, gain ratio or error, or CART by Gini."
     )
-    size: Literal["small", "medium", "large"] = Field("medium", description="8, 12 or 16 rows.")
+    size: Literal["small", "medium", "large"] = Field("medium", description="In most topics, 8, 12 or 16 rows.")
     numeric: bool = Field(False, description="Whether one attribute is a number, which has to be cut.")
 
     @classmethod
     def choices(cls) -> dict[str, dict[Any, str]]:
         """For a form: the values of each field, in words."""
-        sizes = {name: f"{size.rows} rows" for name, size in SIZES.items()}
+        sizes = {name: name.capitalize() for name in SIZES}
         numeric = {"false": "All nominal", "true": "One numeric"}
         return {"topic": TOPICS, "criterion": CRITERIA, "size": sizes, "numeric": numeric}
+
+    @property
+    def rows(self) -> int:
+        """That the student works with. Each row to classify is two questions, and an estimate needs only counts."""
+        return int(SIZES[self.size].rows * {"classify": 0.5, "pessimistic_pruning": 3}.get(self.topic, 1))
 
     @property
     def summary(self) -> str:
         subject = CRITERIA[self.criterion] if self.topic == "splits" else TOPICS[self.topic]
         attributes = "one numeric attribute" if self.numeric else "nominal attributes"
-        return f"{subject}; {SIZES[self.size].rows} rows; {attributes}."
+        return f"{subject}; {self.rows} rows; {attributes}."
 
 
 class ExerciseParameters(ExerciseKind):

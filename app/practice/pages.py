@@ -12,10 +12,11 @@ from app.drawing.tree import draw_images
 from app.errors import Conflict, Refusal
 from app.explanations.blocks import Block, Grid
 from app.explanations.prose import Prose
+from app.practice.exercises import TOPICS, TopicName
 from app.practice.quiz import Answers, Part, Quiz
-from app.practice.topics import QUIZZES, next_quiz, obstacle, practised
+from app.practice.topics import QUIZZES, first_topic, next_quiz, obstacle, practised
 from app.practice.wording import feedback
-from app.runs.rows import RowQuery, rows_at
+from app.runs.rows import rows_at
 from app.runs.view import RequestedView, ViewRequest
 from app.web import path_for
 from app.web.rendering import page, redirect
@@ -23,7 +24,7 @@ from engine import Model
 
 router = APIRouter(prefix="/runs/{run_id}/practise")
 
-MOST_ROWS = 200  # shown; the counts cover them all
+ONCE_GROWN: tuple[TopicName, ...] = "classify", "pruning", "pessimistic_pruning"
 
 
 class Card(NamedTuple):
@@ -43,8 +44,9 @@ class QuizForm:
             Card(part, part.working(self.answers) if part.key in shown else [], part.counts(self.answers))
             for part in quiz.parts
         ]
-        self.rows = rows_at(quiz.model, RowQuery(node=quiz.node.id, limit=MOST_ROWS))
-        self.fractional = any(row.weight != 1 for row in self.rows.rows)
+        self.place, rows = _place(quiz), quiz.shown_rows()
+        self.grid, self.rows = (rows, None) if isinstance(rows, Grid) else (None, rows_at(quiz.model, rows))
+        self.fractional = self.rows and any(row.weight != 1 for row in self.rows.rows)
 
 
 @router.get("")
@@ -53,6 +55,7 @@ def practise(requested: RequestedView) -> Response:
     if why := obstacle(run.model.task):
         return page(requested.request, "practice/unfit.html", run=run, why=why)
     quiz, is_current = _asked(requested, run.model), requested.revision == run.row.revision
+    shows_tree = quiz.shows_tree if quiz else not run.model.task.settings.ensemble
     shown = set(query.getlist("show")) - set(query.getlist("hide"))
     return page(
         requested.request,
@@ -60,7 +63,8 @@ def practise(requested: RequestedView) -> Response:
         run=run,
         form=quiz and (QuizForm(quiz, query, shown) if is_current else QuizForm(quiz, {}, ())),
         is_stale=not is_current and requested.revision is not None,
-        pictures=draw_images(run.model.member(), quiz.node.id if quiz else None, impurities=not quiz),
+        pictures=shows_tree and draw_images(run.model.member(), quiz.node.id if quiz else None, impurities=not quiz),
+        offers={} if quiz else _offers(run.model),
         prose=Prose(defining=False),
     )
 
@@ -74,6 +78,21 @@ def _asked(requested: ViewRequest, model: Model) -> Quiz | None:
     return next_quiz(model)
 
 
+def _place(quiz: Quiz | None) -> dict[str, object]:
+    """What the address must say to ask this again."""
+    if quiz is None or isinstance(quiz, QUIZZES[first_topic(quiz.model)]):
+        return {}
+    return {"topic": next(name for name, kind in QUIZZES.items() if isinstance(quiz, kind)), "at": quiz.node.id}
+
+
+def _offers(model: Model) -> dict[TopicName, str]:
+    offers = dict[TopicName, str]()
+    for topic in ONCE_GROWN:
+        with suppress(Refusal):
+            offers |= {topic: TOPICS[topic]} if next_quiz(model, topic=topic) else {}
+    return offers
+
+
 @router.post("/next")
 async def practise_next(requested: RequestedView) -> Response:
     answers = {key: text for key, text in (await requested.request.form()).items() if isinstance(text, str)}
@@ -82,9 +101,16 @@ async def practise_next(requested: RequestedView) -> Response:
         quiz = _asked(requested, model)
         return quiz.advanced(answers) if quiz else model
 
-    with suppress(Conflict):  # a second click, or a page that Back brought up: show what is asked now
-        await run_in_threadpool(requested.app.runs.change, requested.owner, requested.run_id, requested.revision, edit)
-    return _to_practise(requested)
+    def go_on() -> Quiz | None:
+        runs = requested.app.runs
+        try:
+            change = runs.change(requested.owner, requested.run_id, requested.revision, edit)
+        except Conflict:  # a second click, or a page that Back brought up: show what is asked now
+            return _asked(requested, runs.open(requested.owner, requested.run_id).model)
+        was = _asked(requested, change.before.model) if "topic" in requested.request.query_params else None
+        return was and was.next_on(change.after.model)
+
+    return _to_practise(requested, await run_in_threadpool(go_on))
 
 
 @router.post("/restart")
@@ -98,5 +124,5 @@ def practise_url(request: Request, run_id: str, **place: object) -> str:
     return path_for(request, "practise", run_id=run_id) + f"?{query}" * bool(query)
 
 
-def _to_practise(requested: ViewRequest) -> Response:
-    return redirect(requested.request, practise_url(requested.request, requested.run_id))
+def _to_practise(requested: ViewRequest, quiz: Quiz | None = None) -> Response:
+    return redirect(requested.request, practise_url(requested.request, requested.run_id, **_place(quiz)))

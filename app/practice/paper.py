@@ -87,4 +87,4 @@ class Paper:
 
 
 def _section(quiz: Quiz, part: Part) -> str:
-    return f"{quiz.title}: {part.attribute}" if part.attribute else quiz.title
+    return f"{quiz.title}: {part.subject}" if part.subject else quiz.title

@@ -13,10 +13,12 @@ from app.explanations.formatter import Formatter
 from app.practice.exercises import Exercise, Rows
 from app.practice.marking import Diagnosis, Figure, Mark, mark_figure, read
 from app.practice.themes import Draw
+from app.runs.rows import RowQuery
 from engine import Model, Node, cached_property, listed, quoted
 
 Answers = Mapping[str, str]
 
+MOST_ROWS = 200  # that are shown; the counts cover them all
 FILLER = 3  # boxes with one wrong number, from which it is not taken for working
 
 
@@ -64,7 +66,7 @@ class Part(NamedTuple):
     title: str
     questions: list[Question]
     working: Callable[[Answers], list[Block]]
-    attribute: str | None = None  # that they are about
+    subject: str | None = None  # the attribute or the row that they are about
     split: str | None = None  # that they are about, unless the student is to find it
     counts: Callable[[Answers], Grid | None] = lambda _: None  # the tally that a student would make first
 
@@ -72,9 +74,10 @@ class Part(NamedTuple):
 class Quiz(ABC):
     """One topic's questions about one model: a page of Practise, or a paper or a piece of one."""
 
-    diagnoses: ClassVar[dict[str, Diagnosis]]  # of its own slips
+    diagnoses: ClassVar[Mapping[str, Diagnosis]]  # of its own slips
     title: str
     advice: str  # above the questions in Practise
+    shows_tree: ClassVar[bool] = True
 
     def __init__(self, model: Model, node: Node) -> None:
         self.model, self.node, self.fmt = model, node, Formatter(model.task)
@@ -95,6 +98,14 @@ class Quiz(ABC):
 
     @abstractmethod
     def ask(self) -> Iterable[Part]: ...
+
+    def shown_rows(self) -> Grid | RowQuery:
+        """That stay in view in Practise."""
+        return RowQuery(node=self.node.id, limit=MOST_ROWS)
+
+    def beside(self) -> list[Grid]:
+        """What Practise shows under the tree."""
+        return []
 
     def advanced(self, answers: Answers) -> Model:
         """The run, once the student goes on."""

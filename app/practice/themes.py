@@ -59,8 +59,8 @@ class Draw:
         numbers = [(name, sorted(self.shuffled(values)[:NUMBERS], key=values.index))] * self.kind.numeric
         return dict([*twos[: self.size.attributes - ternary - len(numbers)], *threes[:ternary], *numbers])
 
-    def rows(self, attributes: Attributes, count: int) -> Rows:
-        """A row's class follows a weighted sum of its values' positions, loosely."""
+    def rows(self, attributes: Attributes, count: int, is_regression: bool = False) -> Rows:
+        """A row's target follows a weighted sum of its values' positions, loosely."""
         codes = [[int(self.random() * len(values)) for _ in range(count)] for values in attributes.values()]
         leaning = [NOISE * self.random() for _ in range(count)]
         for values, column in zip(attributes.values(), codes, strict=True):
@@ -68,7 +68,10 @@ class Draw:
             leaning = [sofar + weight * code / (len(values) - 1) for sofar, code in zip(leaning, column, strict=True)]
         border = sorted(leaning)[int(count * (0.35 + 0.3 * self.random()))]
         columns = [[values[code] for code in column] for values, column in zip(attributes.values(), codes, strict=True)]
-        return [[*cells, self.theme.classes[lean > border]] for *cells, lean in zip(*columns, leaning, strict=True)]
+        _, first, last = self.theme.amount
+        amounts = [str(round(first + (last - first) * lean / max(leaning))) for lean in leaning]
+        target = amounts if is_regression else [self.theme.classes[lean > border] for lean in leaning]
+        return list(map(list, zip(*columns, target, strict=True)))
 
     def exercise(self, columns: list[str], rows: Rows, settings: dict[str, Any], **givens: Any) -> Exercise:
         kind = ExerciseKind(**self.kind.model_dump(include=set(ExerciseKind.model_fields)))

@@ -16,7 +16,7 @@ SLIP_NAMES = {code: diagnosis.name for code, diagnosis in DIAGNOSES.items()}
 
 class WordedQuestion(BaseModel):
     key: str
-    attribute: str | None
+    attribute: str | None = Field(description="Or the row that it is about.")
     label: str
     split: str | None = Field(description="The split that a figure is about, unless the student is to find it.")
     options: dict[str, str] = Field(description="The answers that it takes, with their meaning. Empty for a number.")
@@ -39,7 +39,7 @@ def as_texts(answers: Mapping[str, object]) -> dict[str, str]:
 
 def worded(part: Part) -> list[WordedQuestion]:
     return [
-        WordedQuestion(key=each.key, attribute=part.attribute, label=each.label, split=part.split, options=each.options)
+        WordedQuestion(key=each.key, attribute=part.subject, label=each.label, split=part.split, options=each.options)
         for each in part.questions
     ]
 

@@ -69,7 +69,7 @@ class Splits(Quiz):
     @classmethod
     def on_run(cls, model: Model, node: int | None) -> Self | None:
         """By default, the first from the left with the least depth."""
-        tree = model.member()
+        tree = model.single("Choosing splits by hand")
         undecided = {each.id: each for each in tree.walk(tree.tree.having(State.OPEN))}
         if node is None and tree.task.settings.max_leaves:  # in any other order, other nodes would get the leaves
             node = tree.next_node

@@ -51,6 +51,12 @@ class Figure(NamedTuple):
         size = abs(self.value)
         return self.drift if size < RESIDUE else min(self.drift, size * (0.9 if size >= HALF_DIGIT else 0.1))
 
+    def tolerance_at(self, places: int) -> float:
+        """In a small figure, decimals past the third have to be right too."""
+        size, extra = abs(self.value), places - PLACES
+        is_finer = extra > 0 and RESIDUE < size < SMALL
+        return min(self.tolerance, max(self.drift / 10**extra, size / 10)) if is_finer else self.tolerance
+
     @property
     def text(self) -> str:
         """As a careful student would type it."""
@@ -80,11 +86,9 @@ class Typed(NamedTuple):
         """Whether three decimals at every line can give it, or that rounded to two."""
         if self.places == 2 and abs(figure.value) >= LEAST_FOR_TWO and self.rounds(figure.value, 2 * HALF_DIGIT):
             return True
-        tolerance, size, extra = figure.tolerance, abs(figure.value), (self.places or 0) - PLACES
-        if extra > 0 and RESIDUE < size < SMALL:  # the further decimals have to be right too
-            tolerance = min(tolerance, max(figure.drift / 10**extra, size / 10))
-        is_rounded = extra >= 0 and self.value * figure.value >= 0 and self.rounds(figure.value)
-        return is_rounded or self.is_within(tolerance, figure.value)
+        places = self.places or 0
+        is_rounded = places >= PLACES and self.value * figure.value >= 0 and self.rounds(figure.value)
+        return is_rounded or self.is_within(figure.tolerance_at(places), figure.value)
 
     def slips(self, figure: Figure) -> list[str]:
         """Those that would give it, the closest first."""

@@ -28,7 +28,7 @@ document.addEventListener(
 
 // A mark is about the answer that was checked, not the one being typed.
 document.addEventListener("input", ({ target }) => {
-  const answer = target.closest(".answers .answer");
+  const answer = target.closest("#answers .answer");
   if (!answer) return;
   const reply = answer.querySelector(".reply");
   for (const part of [answer, reply]) part.classList.remove("right", "wrong");

@@ -50,9 +50,7 @@ class Attempt(Input):
 
     def quiz(self, model: Model) -> Quiz:
         if (quiz := next_quiz(model, self.node, self.topic)) is None:
-            raise Refusal(
-                "The tree is grown, or the topic is done. Rewind the run to step 0 to start again."
-            )
+            raise Refusal("The tree is grown, or the topic is done. Rewind the run to step 0 to start again.")
         return quiz
 
 

@@ -42,6 +42,7 @@ class Size(NamedTuple):
 
 
 SIZES = {"small": Size(8, 3), "medium": Size(12, 4), "large": Size(16, 4)}
+OWN_ROWS = {"classify": (4, 6, 8), "pruning": (12, 16, 20), "pessimistic_pruning": (24, 36, 48)}  # by size
 
 
 class ExerciseKind(Input):
@@ -63,8 +64,8 @@ class ExerciseKind(Input):
 
     @property
     def rows(self) -> int:
-        """That the student works with. Each row to classify is two questions, and an estimate needs only counts."""
-        return int(SIZES[self.size].rows * {"classify": 0.5, "pessimistic_pruning": 3}.get(self.topic, 1))
+        """That the student works with."""
+        return OWN_ROWS[self.topic][list(SIZES).index(self.size)] if self.topic in OWN_ROWS else SIZES[self.size].rows
 
     @property
     def summary(self) -> str:

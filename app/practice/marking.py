@@ -99,7 +99,7 @@ class Typed(NamedTuple):
 def read(text: str, expected: float = 0) -> Typed | None:
     """0.247, 0,247, 12/49, 24.7% or 2.47e-1. Whether 1,234 is over a thousand depends on the size that is expected."""
     text = " ".join(text.lower().translate(SPELLINGS).split())
-    if (grouped := GROUPED.fullmatch(text)) and (abs(expected) > 100 or len(re.findall(r"[,.' ]", text)) > 1):
+    if (grouped := GROUPED.fullmatch(text)) and (abs(expected) >= 999.5 or len(re.findall(r"[,.' ]", text)) > 1):
         text = text.replace(grouped[1], "")
     if not (found := ANSWER.fullmatch(text.replace(",", "."))):
         return None

@@ -45,7 +45,8 @@ class QuizForm:
             for part in quiz.parts
         ]
         self.place, rows = _place(quiz), quiz.shown_rows()
-        self.grid, self.rows = (rows, None) if isinstance(rows, Grid) else (None, rows_at(quiz.model, rows))
+        self.grid = rows if isinstance(rows, Grid) else None
+        self.rows = None if isinstance(rows, Grid) else rows_at(quiz.model, rows)
         self.fractional = self.rows and any(row.weight != 1 for row in self.rows.rows)
 
 

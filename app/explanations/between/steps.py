@@ -7,13 +7,13 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from app.datasets.reading import FileTable
 from app.explanations.arithmetic.expressions import Call, Equation, Fraction, Name, count, figure, share, summed
 from app.explanations.blocks import Block, Grid
 from app.explanations.formatter import Formatter, capital, joined
 from app.explanations.metrics import METRICS
 from app.explanations.scores import PART_NAMES
 from app.runs.algorithms import ENSEMBLES
-from app.runs.rows import table_of
 from engine import Bools, Ensemble, Floats, Ints, Member, Sums, cached_property
 
 Kind = Literal["start", "join", "keep"]
@@ -122,8 +122,9 @@ class Steps(ABC):
     # Words and tables
 
     def numbers(self, rows: Ints) -> list[str]:
-        """As the Rows view has them."""
-        return [f"{at:,}" for at in table_of(self.task, "train").shown_numbers[self.task.rows["train"][rows]].tolist()]
+        """As the Rows view has them. An exercise's table comes from no file."""
+        table, at = self.task.table, self.task.rows["train"][rows]
+        return [f"{each:,}" for each in (table.shown_numbers[at] if isinstance(table, FileTable) else at + 1).tolist()]
 
     def named(self, rows: Ints, with_values: bool = True) -> str:
         """Such as "rows 4 and 7", "rows 4 and 7 (x = 2 and 5)" or "120 rows"."""

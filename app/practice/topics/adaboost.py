@@ -51,11 +51,11 @@ class AdaBoostRound(Round):
 
     @classmethod
     def drawn(cls, draw: Draw) -> Exercise:
-        """The second round, since the first has equal weights."""
+        """The second round, since the first has equal weights. Its stump gets a quarter of the rows wrong."""
         while True:
             quiz = cls.of(drawn := cls.stumps(draw, rounds=1))
             is_plain = abs(quiz.error - quiz.is_wrong.mean()) < MARGIN or quiz.error > 0.5 - MARGIN
-            if quiz.number and len(set(quiz.said)) > 1 and quiz.is_wrong.sum() > 1 and not is_plain:
+            if quiz.number and len(set(quiz.said)) > 1 and quiz.is_wrong.sum() == draw.size.rows // 4 and not is_plain:
                 return drawn
 
     @classmethod

@@ -81,7 +81,9 @@ class Classifying(Quiz):
             "Give the predicted class, and its probability: that class's share of the leaf's training rows.",
             "Compare with the rows' true classes, and give the tree's error rate on them. Keep three decimals.",
         ]
-        return Sheet(said, [quiz], [*quiz.beside(), quiz.shown_rows()], quiz.tree)
+        return Sheet(
+            said, [quiz], [*quiz.beside(), rows_grid("The new rows", exercise.columns, exercise.new_rows)], quiz.tree
+        )
 
     def shown_rows(self) -> Grid:
         found = described(self.tree, self.task.judged_on, self.asked, np.ones(len(self.asked)))

@@ -31,6 +31,7 @@ from engine import (
 
 OPTIONS = {"keep": "Keep the split", "prune": "Prune it to a leaf"}
 TIED = 1e-9
+TRIES = 100  # of validation rows for one tree
 DIAGNOSES = {
     "should_prune": Diagnosis("Kept a split that does not pay", "The leaf does no worse, so the split goes."),
     "should_keep": Diagnosis("Pruned a split that pays", "The subtree does better than the leaf, so it stays."),
@@ -82,7 +83,7 @@ class Pruning(Quiz):
     @classmethod
     def on_paper(cls, exercise: Exercise) -> Sheet:
         tree = whole = exercise.model().member()
-        quizzes = list[Self]()
+        quizzes = list[Pruning]()
         for node in _upwards(whole):
             quizzes.append(cls(tree, tree.node(node.id), decides=node.depth > 0))
             tree = quizzes[-1].advanced({}) if node.depth else tree
@@ -165,12 +166,13 @@ class ReducedError(Pruning):
     def drawn(cls, draw: Draw) -> Exercise:
         cuts = _cuts_wanted(draw)
         while True:
-            training, new = (
-                given_tree.training_counts(draw, 3 * draw.size.rows),
-                given_tree.scattered(draw, draw.kind.rows),
-            )
-            if _cuts({node: new[node][1 - majority(training, node)] for node in new}) == cuts:
-                return given_tree.with_tree(draw, training, new)
+            training = given_tree.training_counts(draw, 2 * draw.kind.rows)
+            other = {node: 1 - majority(training, node) for node in training}
+            if any(all(other[child] == other[node] for child in CHILDREN[node]) for node in CHILDREN if node):
+                continue  # such a split changes no answer, so it always ties
+            for new in (given_tree.scattered(draw, draw.kind.rows) for _ in range(TRIES)):
+                if _cuts({node: new[node][other[node]] for node in new}) == cuts:
+                    return given_tree.with_tree(draw, training, new)
 
     def shown_rows(self) -> RowQuery:
         return RowQuery(part="validation", node=self.node.id, limit=MOST_ROWS)

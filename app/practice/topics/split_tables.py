@@ -118,10 +118,12 @@ class _Search:
     def _target(self) -> list[int]:
         """Classes are neither even nor nearly pure at any node."""
         _, first, last = self.draw.theme.amount
-        values = range(min(first, last), max(first, last) + 1) if self.criterion == "variance" else range(2)
+        if self.criterion == "variance":
+            return [self.draw.one_of(range(min(first, last), max(first, last) + 1)) for _ in range(self.nodes[0])]
         while True:
-            target = [self.draw.one_of(values) for _ in range(self.nodes[0])]
-            if len(values) > 2 or all(0 < abs(sum(target[:n]) - n / 2) <= n / 4 for n in self.nodes):
+            ones = self.draw.one_of(range(self.nodes[0]))
+            target = self.draw.shuffled([1] * ones + [0] * (self.nodes[0] - ones))
+            if all(0 < abs(sum(target[:n]) - n / 2) <= n / 4 for n in self.nodes):
                 return target
 
     def _column(self, name: str, target: list[int], winners: list[str], drawn: dict[str, _Column]) -> _Column | None:

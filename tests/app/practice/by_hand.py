@@ -1,4 +1,4 @@
-"""A student with a calculator: entropy, gain and Gini from a table of counts, sharing no code with the engine."""
+"""A student with a calculator: impurities and gains from a table of counts, sharing no code with the engine."""
 
 import math
 from collections import Counter
@@ -19,6 +19,19 @@ def entropy(counts, keep=exact, log=math.log2):
 
 def gini(counts, keep=exact):
     return keep(1 - sum(keep(keep(n / sum(counts)) ** 2) for n in counts))
+
+
+def error(counts, keep=exact):
+    return keep(1 - max(counts) / sum(counts))
+
+
+def variance(values, keep=exact, shortcut=False, less=0):
+    """The shortcut is the mean of the squares, less the mean's square. With `less=1`, it is a sample's."""
+    mean, rows = keep(sum(values) / len(values)), len(values)
+    squares = (
+        sum(x * x for x in values) - rows * keep(mean**2) if shortcut else sum(keep((x - mean) ** 2) for x in values)
+    )
+    return keep(squares / (rows - less or 1))
 
 
 def remainder(table, measure, keep=exact):

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from app.errors import Refusal
-from app.practice.marking import Mark, read
+from app.practice.marking import Figure, Mark, mark_figure, read
 from app.practice.topics import next_quiz, obstacle
 from app.practice.topics.splits import AS_GOOD
 from engine.tree.codes import Reason, State
@@ -52,6 +52,57 @@ def test_a_coarse_guess_is_not_right(answer, diagnosis):
 )
 def test_what_is_no_number_is_not_read_as_one(text):
     assert read(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "value"),
+    [
+        ("−0,25", 0, -0.25),
+        ("- 1/4", 0, -0.25),
+        ("37,5 %", 0, 0.375),
+        ("1.9e-3", 0, 0.0019),
+        ("≈ 0·94", 0, 0.94),
+        ("1,234", 1.2, 1.234),
+        ("1,234", 1200, 1234),
+        ("12,345.6", 0, 12345.6),
+        ("12.345,6", 0, 12345.6),
+        ("1 234 567", 0, 1234567),
+    ],
+)
+def test_numbers_are_read_as_people_type_them(text, expected, value):
+    assert read(text, expected).value == value
+
+
+def test_a_large_figure_with_three_decimals_is_not_read_as_thousands():
+    assert read("123.456", 123.456).value == read("123,456", 123.456).value == 123.456
+
+
+def test_a_small_gain_has_a_small_tolerance():
+    table = "a,y\n" + "u,p\n" * 21 + "u,q\n" * 19 + "v,p\n" * 19 + "v,q\n" * 21
+    model = planted(table, validation=0, test=0, **TENNIS)
+    assert by_hand.gain([[21, 19], [19, 21]], by_hand.entropy) == pytest.approx(0.0018, abs=1e-5)
+    answers = ["0.002", "0.0018", "0.001", "1.8e-3", "0.006", "0.004", "-0.002", "0", "0.00", "0.000", "0.0031"]
+    assert [answer for answer in answers if marked(model, "gain-0", answer).right] == answers[:4]
+    assert marked(model, "gain-0", "-0.002").diagnosis == "lost_sign"
+
+
+@pytest.mark.parametrize("value", [3e-7, 0.0004, 0.0019, 0.006, 0.03, 0.9, 40.5, 2.5e9])
+def test_neither_zero_nor_the_other_sign_is_ever_right(value):
+    for figure in Figure(value, drift=0.004), Figure(-value, drift=0.004):
+        assert mark_figure(read(figure.text), figure).right
+        assert not any(mark_figure(read(text), figure).right for text in ("0", "0.0", Figure(-figure.value).text))
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1, 1e4])
+@pytest.mark.parametrize("criterion", ["variance", "standard_deviation", "absolute_error"])
+def test_a_numeric_target_has_a_relative_tolerance(criterion, scale):
+    rows = "".join(f"{'uv'[at < 3]},{value * scale:.4f}\n" for at, value in enumerate([3, 8, 5, 21, 34, 27, 19]))
+    quiz = next_quiz(planted("a,y\n" + rows, criterion=criterion, columns={"y": "numeric"}))
+    for key in "centre", "impurity", "after-0", "gain-0":
+        value = quiz.questions[key].figure({}).value
+        assert quiz.marks({key: f"{value:.4e}"})[key].right
+        assert not quiz.marks({key: f"{value * 1.15:.4e}"})[key].right
+    assert all(part.working({}) for part in quiz.parts)
 
 
 def test_exact_answers_need_no_decimals():

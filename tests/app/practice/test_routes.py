@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from app.practice.exercises import TOPICS
 from tests.clients import run_page, upload
 from tests.files import pitfall_file
 
@@ -46,7 +47,7 @@ def test_only_the_owner_practises_and_a_fork_is_ones_own(client, stranger):
     assert stranger.get(f"/runs/{stranger.post(f'/api{run}/fork').json()['id']}/practise").status_code == 200
 
 
-def test_an_ensemble_is_neither_offered_nor_taken(client):
+def test_bagging_is_neither_offered_nor_taken(client):
     run = run_page(client, steps=1, ensemble="bagging")
     assert 'id="practise"' not in client.get(run).raise_for_status().text
     assert "this run is an ensemble" in client.get(f"{run}/practise").text
@@ -110,3 +111,99 @@ def test_an_exercise_its_key_and_its_run_agree(stranger):
 @pytest.mark.parametrize("query", ["seed=-1", "seed=1000000", "seed=x", "seed=1&size=huge"])
 def test_a_bad_order_is_refused(stranger, query):
     assert {stranger.get(f"{path}?{query}").status_code for path in ("/exercises", "/api/exercises")} == {422}
+
+
+def answer(client, run, topic=None, node=None):
+    """The questions that are asked, once the page has shown the working of each."""
+    place = {name: value for name, value in (("topic", topic), ("node", node)) if value is not None}
+    asked = client.get(f"/api{run}/practice", params=place).raise_for_status().json()
+    keys = [question["key"] for question in asked["questions"]]
+    parts = ["impurity", "0", "sides", "choice", "row-1", "error", "round", "residuals", "update"]
+    query = dict.fromkeys(keys, "1") | {"topic": topic, "at": node, "revision": asked["revision"], "show": parts}
+    page = client.get(f"{run}/practise", params=query).raise_for_status().text
+    assert all(f'id="reply-{key}"' in page for key in keys)
+    assert not re.search(r"\bnan\b|\bNone\b", page)
+    return keys
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_every_topic_has_a_sheet_a_key_and_a_run_that_agree(stranger, topic):
+    order = {"seed": 3, "topic": topic, "criterion": "error", "numeric": True}
+    sheet, key = (stranger.get(f"/api/exercises{path}", params=order).json() for path in ("", "/key"))
+    assert [question["key"] for question in sheet["questions"]] == list(key["answers"])
+    for path in "/exercises", "/exercises/key":
+        assert sheet["name"] in stranger.get(path, params=order).raise_for_status().text
+    run, _, query = stranger.post("/exercises/practise", params=order).headers["location"].partition("/practise")
+    place = {"topic": topic} if query else {}
+    shared = {name: key["answers"][name] for name in answer(stranger, run, **place) if name in key["answers"]}
+    shared.pop("error_rate", None)  # Practise takes fewer rows
+    marks = stranger.post(f"/api{run}/practice/check", json=place | {"answers": shared}).json()["marks"]
+    assert len(marks) >= 3
+    assert all(mark["right"] for mark in marks.values())
+
+
+@pytest.mark.parametrize(
+    ("topic", "method"),
+    [
+        ("pruning", {"method": "reduced_error", "prune_order": "bottom_up"}),
+        ("pessimistic_pruning", {"method": "pessimistic", "estimate": "leaf_penalty"}),
+    ],
+)
+def test_practised_pruning_ends_at_the_algorithms_tree(client, topic, method):
+    own, other = (run_page(client, "noisy", max_depth=4) for _ in range(2))
+    assert client.get(f"/api{own}/practice", params={"topic": topic}).status_code == 422
+    for run in own, other:
+        client.post(f"/api{run}/finish")
+    assert f"?topic={topic}" in client.get(f"{own}/practise").text
+    grown, asked = client.get(f"/api{own}").json()["leaves"], client.get(f"/api{own}/practice?topic={topic}").json()
+    assert answer(client, own, topic) == [f"{name}-{asked['node']}" for name in ("leaf", "subtree", "choice")]
+    while asked["node"] is not None:
+        asked = client.post(f"/api{own}/practice/next", json={"topic": topic, "node": asked["node"]}).json()
+    client.post(f"/api{other}/prune", json=method).raise_for_status()
+    splits = [
+        [node["id"] for node in client.get(f"/api{run}/tree").json()["nodes"] if node["state"] == "split"]
+        for run in (own, other)
+    ]
+    assert splits[0] == splits[1]
+    assert len(splits[0]) + 1 < grown
+
+
+@pytest.mark.parametrize(
+    ("source", "settings"),
+    [
+        ("adaboost-ten-points", {"ensemble": "adaboost"}),
+        ("penguins", {"ensemble": "adaboost", "convention": "sklearn", "learning_rate": 0.5}),
+        ("body-weight", {"ensemble": "gradient_boosting"}),
+        ("hours-played", {"ensemble": "gradient_boosting", "criterion": "absolute_error"}),
+        ("dosage", {"ensemble": "gradient_boosting", "l2": 1}),
+        ("titanic", {"ensemble": "gradient_boosting"}),
+        ("iris", {"ensemble": "gradient_boosting"}),
+    ],
+)
+def test_boosting_is_practised_a_tree_at_a_time(client, source, settings):
+    run = run_page(client, source, trees=2, **settings)
+    assert 'id="practise"' in client.get(run).text
+    trees = 0
+    while keys := answer(client, run):
+        assert len(keys) >= 3
+        assert client.post(f"{run}/practise/next").status_code == 303
+        trees += 1
+    assert trees == len(client.get(f"/api{run}/members").json()["members"]) >= 2
+    assert "The last round is over" in client.get(f"{run}/practise").text
+    for topic in "splits", "classify", "pruning":
+        assert client.get(f"/api{run}/practice", params={"topic": topic}).status_code == 422
+
+
+@pytest.mark.parametrize("source", ["play-tennis", "hours-played", "penguins", "golf-unknown"])
+def test_a_grown_tree_classifies_rows(client, source):
+    run = run_page(client, source, max_depth=2)
+    client.post(f"/api{run}/finish")
+    assert client.get(f"/api{run}/practice").json()["node"] is None
+    assert "prediction-4" in answer(client, run, "classify")
+    assert client.post(f"{run}/practise/next?topic=classify").headers["location"] == f"{run}/practise"
+
+
+@pytest.mark.parametrize("query", ["topic=x", "topic=pruning&at=0", "topic=adaboost", "at=-1", "at=x", f"at={10**30}"])
+def test_a_place_that_is_not_there_gives_the_first_questions(client, query):
+    run = run_page(client, algorithm="id3")
+    assert "At the root" in client.get(f"{run}/practise?{query}").raise_for_status().text

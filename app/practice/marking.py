@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from app.web.figures import half_up
+
 Slips = Iterable[tuple[str, float]]  # by code, what each would make of a figure
 
 PLACES = 3  # that a student keeps at every line
@@ -62,7 +64,8 @@ class Figure(NamedTuple):
         """As a careful student would type it."""
         if abs(self.value - round(self.value)) < RESIDUE:
             return str(round(self.value))
-        return f"{self.value:.{max(PLACES, 2 - math.floor(math.log10(abs(self.value))))}f}"
+        places = max(PLACES, 2 - math.floor(math.log10(abs(self.value))))
+        return f"{half_up(self.value, places):.{places}f}"
 
 
 class Mark(NamedTuple):

@@ -109,7 +109,7 @@ def centre_figure(stats: Floats, targets: Floats, measure: Criterion) -> Figure:
     value = centre_of(stats, measure)
     slips = [("not_divided", value * weight_of(stats, int(measure)))]
     slips += [("other_centre", float(other)) for other in (np.median(targets), targets.mean())]
-    return Figure(value, slips, HALF_DIGIT)
+    return Figure(value, slips, max(HALF_DIGIT, abs(value) * RELATIVE / 10))
 
 
 def node_figure(stats: Floats, root: Floats, measure: Criterion) -> Figure:

@@ -14,6 +14,7 @@ MARGIN = 0.02  # by which each chosen split beats every other; three decimals by
 APART = 0.005  # between any two attributes' scores on a paper
 SPLITS = {"small": range(2, 3), "medium": range(2, 4), "large": range(3, 6)}  # in a whole tree
 BRANCH_ROWS = {"medium": 8, "large": 11}  # at a paper's second node
+ROOT_ONLY = "variance", "error"  # the first is long work, and a branch has too few error rates to tell papers apart
 TRIES = 40  # of a column before the target is drawn again, and of the target before the winners are
 MEASURES = {"gini": Criterion.GINI, "error": Criterion.ERROR, "variance": Criterion.VARIANCE}
 
@@ -82,7 +83,8 @@ def two_nodes(draw: Draw) -> Exercise:
     kind, theme, is_regression = draw.kind, draw.theme, draw.kind.topic != "splits"
     settings = _settings("variance" if is_regression else kind.criterion)
     attributes = draw.attributes(draw.size.attributes - 2 - kind.numeric)
-    nodes = [draw.size.rows, *([] if is_regression or kind.size == "small" else [BRANCH_ROWS[kind.size]])]
+    has_branch = kind.size in BRANCH_ROWS and settings["criterion"] not in ROOT_ONLY
+    nodes = [draw.size.rows, *([BRANCH_ROWS[kind.size]] if has_branch else [])]
     target, columns = _Search(draw, attributes, settings, nodes).table()
     cells = {name: [values[code] for code in columns[name].codes] for name, values in draw.shuffled(attributes.items())}
     if is_regression:

@@ -87,9 +87,7 @@ def test_blanks_nonsense_and_constants_have_nothing_carried(subject):
     for answer in nonsense:
         assert not any(mark.earned for mark in each.marks(dict.fromkeys(each.key, answer)).values())
     for constant, option in product(["0", 0.0, "1", "0.5", "2", "-1", "0.100"], (0, -1)):
-        answers = {
-            asked.key: list(asked.options)[option] if asked.options else constant for asked in each.questions
-        }
+        answers = {asked.key: list(asked.options)[option] if asked.options else constant for asked in each.questions}
         marks = each.marks(answers)
         assert not any(mark.carried for mark in marks.values())
         assert float(constant) or not any(marks[key].earned for key in each.figures)

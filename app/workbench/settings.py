@@ -17,10 +17,10 @@ from app.datasets.reading.orders import likely_order
 from app.datasets.service import COMPANION
 from app.errors import Forbidden, Refusal, status_of
 from app.explanations.choices import GROUPS
+from app.runs.replies import to_new_run
 from app.runs.settings import RunSettings
 from app.runs.view import OpenView, View
-from app.web import path_for
-from app.web.rendering import is_htmx, page, redirect
+from app.web.rendering import is_htmx, page
 from app.workbench.holding_out import HoldingOut, after_choice
 from app.workbench.settings_form import (
     Field,
@@ -295,7 +295,7 @@ def apply_settings(view: OpenView, typed: Form) -> Response:
         if is_htmx(view.request):
             raise
         return _shown(form, refusal)
-    return redirect(view.request, view.query.preferences.on(path_for(view.request, "workbench", run_id=run.row.id)))
+    return to_new_run(view, run, view.query.preferences)
 
 
 def _shown(form: SettingsForm, refusal: Refusal | None = None) -> Response:

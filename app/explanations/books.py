@@ -6,9 +6,11 @@ from app.explanations import significance
 from app.explanations.arithmetic import pruning as formulas
 from app.explanations.arithmetic.expressions import Equation, Name, count, figure
 from app.explanations.blocks import Block
-from app.explanations.formatter import Formatter
+from app.explanations.formatter import Formatter, capital
 from app.explanations.subtrees import errors_of, leaves_of, staked, training_errors
 from engine import HALF_A_LEAF, Action, Step, bits_of, critical_value, node_at
+
+MOST_CELLS, TOO_MANY = 5000, "The table has too many cells to add up here"
 
 
 def _outcome(step: Step) -> str:
@@ -130,35 +132,35 @@ def bits(fmt: Formatter, step: Step) -> list[Block]:
 
 
 def why_by_chi_square(fmt: Formatter, step: Step) -> str:
-    node, alpha = step.result, step.figures["alpha"]
-    if not step.figures["df"]:
-        found = "Its rows all go one way, or all have one class, so its branches do not differ"
-    else:
-        p, side = fmt.p_against(log_p := step.branching.significance.log_p, alpha), log_p > math.log(alpha)
+    node, test, alpha = step.result, step.branching.significance, step.figures["alpha_prune"]
+    found = "its rows all go one way, or all have one class, so its branches do not differ"
+    if test.df:
         found = (
-            f"Its branches have a chi-square of {fmt.figure(step.figures['chi_square'])} and a p-value of {p}, "
-            f"{'above' if side else 'within'} the significance level of {fmt.given(alpha)}"
+            f"its branches have a chi-square of {fmt.figure(test.statistic)} and a p-value of "
+            f"{fmt.p_against(test.log_p, alpha)}, {'above' if test.log_p > math.log(alpha) else 'within'} the "
+            f"significance level of {fmt.given(alpha)}"
         )
     if step.action == Action.PRUNE:
-        return f"{found}. So the split may be down to chance."
-    if below := next(
-        (each for child in node.children if (each := node_at(node.task, node.tree, child)).is_split), None
-    ):
-        sheltered = f"Only a split with nothing but leaves under it is tested, and the one on {below.attribute} stays."
-        return f"{sheltered} So this has no say: {found[0].lower()}{found[1:]}."
-    return f"{found}. Chance would seldom give such a difference."
+        return f"{capital(found)}. So the split may be down to chance."
+    children = (node_at(node.task, node.tree, child) for child in node.children)
+    if test.log_p > math.log(alpha) and (below := next((child for child in children if child.is_split), None)):
+        return (
+            f"Only a split with nothing but leaves under it is tested, and the one on {below.attribute} stays. "
+            f"So it does not matter that {found}."
+        )
+    return f"{capital(found)}. Chance would seldom give such a difference."
 
 
 def chi_square(fmt: Formatter, step: Step) -> list[Block]:
-    if not (df := step.figures["df"]):
+    split, alpha = step.branching, step.figures["alpha_prune"]
+    if not (df := split.significance.df):
         return []
-    split, alpha = step.branching, step.figures["alpha"]
     has_gaps = not (split.sizes.all() and split.placed.all())
-    limit = f"The critical value at {fmt.given(alpha)}, which the statistic has to reach"
-    return [
+    working = [
         *["The test counts plain rows, whatever the class weights."] * fmt.weighted,
         *significance.tables(fmt, split),
         *["Branches and classes without rows do not count towards the degrees of freedom."] * has_gaps,
-        *significance.test(fmt, split),
-        Equation(Name("χ²", "critical"), None, figure(critical_value(alpha, df)), limit),
+        *(significance.test(fmt, split) if df <= MOST_CELLS else [Equation(Name("df"), None, count(df), TOO_MANY)]),
     ]
+    limit = f"The critical value at {fmt.given(alpha)}, which the statistic has to reach"
+    return [*working, Equation(Name("χ²", "critical"), None, figure(critical_value(alpha, df)), limit)]

@@ -53,7 +53,7 @@ def _keeps(tree: Tree, context: Context, nodes: Ints) -> Kept:
 CHI_SQUARE: PruningMethod = PruningMethod(
     Reason.CHI_SQUARE,
     _cuts,
-    figures=("chi_square", "df", "p_value", "alpha"),
+    figures=("chi_square", "df", "p_value", "alpha_prune"),
     keeps=_keeps,
     strengths=("alpha_prune",),
     other_obstacle=lambda regression, has_validation: NEEDS_CLASSES if regression else None,

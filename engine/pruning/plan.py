@@ -66,15 +66,16 @@ def plan(task: Task, tree: Tree, pruners: Pruners, job: Job) -> Tree:
 
     def planned_from(step: int) -> Tree:
         planned = tree.at(step)
-        for pruner in pruners:
+        for method, context in zip(methods, contexts, strict=True):
             job.report("Pruning")
-            context = Context(task, pruner, job)
-            make_cuts(planned, METHODS[pruner.method].variant(context).cuts(planned, context), job)
+            make_cuts(planned, method.cuts(planned, context), job)
         return planned
 
     check_pruners(task, pruners)
-    reasons = tree.steps["reason"]
-    first = int(np.flatnonzero(~_among(reasons, _reasons(pruners)))[-1])
+    contexts = [Context(task, pruner, job) for pruner in pruners]
+    methods = [METHODS[pruner.method].variant(context) for pruner, context in zip(pruners, contexts, strict=True)]
+    reasons, own = tree.steps["reason"], [each.reason for method in methods for each in (method, *method.uses)]
+    first = int(np.flatnonzero(~_among(reasons, own))[-1])
     for step in first + np.flatnonzero(np.diff(reasons[first:])):  # wherever the latest cuts may have begun
         if (planned := planned_from(int(step))).agrees_with(tree):
             return planned if planned.step > tree.step else tree

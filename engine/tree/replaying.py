@@ -18,6 +18,7 @@ from engine.data.task import Task
 from engine.errors import TooLarge
 from engine.growth.moving import COUNTED, MOVED, UNSPLIT
 from engine.jobs import Job
+from engine.pruning.methods import is_possible
 from engine.pruning.smoothing import SMOOTHING, predictions_from, smoothed
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
 from engine.tree.events import Tail, require
@@ -98,6 +99,7 @@ class Replay:
         require(step.reason in REASONS.get(step.action, ()), "a step has an unknown action or reason")
         require((step.action == Action.START) == (not self._marks), "its history does not start at the root")
         require(step.reason == Reason.AUTO or not any(map(math.isnan, step.figures)), "a step has no figures")
+        require(is_possible(step.reason, step.figures, self._task), "a cut does not fit its method")
         require(-1 <= step.other <= len(self._latest), "a step names a node that is not there")
         self._added = added
         match step.action:

@@ -10,6 +10,7 @@ from app.explanations.formatter import Formatter
 from app.explanations.reviews import review_of
 from app.explanations.sentences import verdict
 from app.explanations.solution import solution
+from app.runs.settings import RunSettings
 from engine import BOOKS, PRUNERS, Job, State
 from tests.app.explanations.test_arithmetic import PLACES, worked_out
 from tests.app.explanations.test_reviews import lines
@@ -34,7 +35,7 @@ SHAPES = [
 def example(name):
     one = EXAMPLES[name]
     files = {"validation": held} if (held := one.validation()) else {}
-    return engine.planted(engine.Settings(**one.settings), one.table(), files, whole=True).finish()
+    return engine.planted(RunSettings(dataset=name, **one.settings), one.table(), files, whole=True).finish()
 
 
 def told(model, step):

@@ -113,7 +113,7 @@ def test_pessimistic_rate_follows_weka_where_quinlan_rounds_z(errors, n, quinlan
         return (errors + extra_errors(float(n), float(errors), confidence)) / n
 
     assert Confidence.of(0.25).z == pytest.approx(0.6744897501960817)
-    assert rate(Confidence(0.25, 0.6925)) == exactly(quinlan)
+    assert rate(Confidence(0.25, 0.6925, is_plain=False)) == exactly(quinlan)
     assert rate(Confidence.of(0.25)) == exactly(weka)
 
 

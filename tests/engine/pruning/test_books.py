@@ -251,3 +251,22 @@ def test_what_makes_no_sense_is_refused(settings, why):
 def test_a_strength_of_another_method_is_refused():
     with pytest.raises(Refusal, match="Only pessimistic pruning takes estimate"):
         list(grown("restaurant").prune("chi_square", estimate="witten_frank"))
+
+
+def test_one_variant_goes_on_from_anothers_cuts():
+    xor = grown("a,b,y\n" + "p,p,no\np,q,yes\nq,p,yes\nq,q,no\n" * 2, algorithm="id3")
+    assert not cuts(xor, "leaf_penalty")
+    stump = xor.pruned((Pruner(method="pessimistic", confidence=1e-6),), 2)
+    assert cuts(stump, "leaf_penalty") == [("a", (4.5, 5, 2, 1))]
+
+
+@pytest.mark.parametrize(
+    ("way", "figure", "value"),
+    [("chi_square", 3, 0), ("witten_frank", 3, 1), ("standard_error", 1, -1), ("leaf_penalty", 2, math.inf)],
+)
+def test_a_saved_cut_with_impossible_figures_is_refused(way, figure, value):
+    model = grown("four-branches", algorithm="id3", **BOOKS[way])
+    engine.verify_events([engine.event_of(model)], model.task, Job())
+    model.tree.steps["figures"][-1, figure] = value
+    with pytest.raises(engine.Damaged, match="does not fit its method"):
+        engine.verify_events([engine.event_of(model)], model.task, Job())

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import pytest
 
+from app.datasets.examples import EXAMPLES
 from app.drawing.tikz import tikz
 from app.explanations.latex import document, escaped
 from app.exports import worked
@@ -32,6 +33,14 @@ def test_a_solution_compiles_with_its_tree_and_all_its_symbols(tmp_path, run):
     latex = worked.latex(grown(source, **settings), run)
     assert r"\begin{tikzpicture}" in latex
     assert "[U+" not in "".join(typeset(latex, tmp_path))
+
+
+@pytest.mark.parametrize("example", [name for name, example in EXAMPLES.items() if example.by_the_book])
+def test_each_books_pruning_compiles(client, tmp_path, example):
+    run = run_page(client, example, finish=True, **EXAMPLES[example].settings)
+    text = "".join(typeset(client.get(f"/api{run}/export/latex").text, tmp_path))
+    assert "[U+" not in text
+    assert "made up" not in text
 
 
 def test_odd_names_are_printed_and_never_run(tmp_path):

@@ -54,6 +54,7 @@ API = [
     "app.classroom.api",
     "app.practice.api",
     "app.practice.homework.api",
+    "app.practice.papers.api",
     "app.lessons.api",
 ]
 PAGES = [

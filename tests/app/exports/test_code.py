@@ -92,7 +92,8 @@ def test_a_long_rule_is_bracketed_and_a_rule_may_have_no_conditions(monkeypatch)
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_the_examples(example):
-    model = grown(example, **{k: v for k, v in EXAMPLES[example].settings.items() if k != "pruning"})
+    settings = {k: v for k, v in EXAMPLES[example].settings.items() if k != "pruning"}
+    model = grown(example, validation=0.3 * EXAMPLES[example].book_validates, **settings)
     for declared in ("TEXT", "NUMERIC"):
         assert_agree(model, own_rows(model), declared)
 

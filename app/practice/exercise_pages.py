@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import ConfigDict, Field
 
-from app.drawing.tree import draw_images
+from app.drawing.tree import draw_images, draw_tree
 from app.explanations.prose import Prose
 from app.practice.exercises import SEEDS, ExerciseParameters
 from app.practice.generating import exercise
@@ -43,7 +43,7 @@ def exercise_sheet(request: Request, asked: Asked) -> Response:
 @router.get("/key")
 def exercise_key(request: Request, asked: Asked) -> Response:
     paper = Paper(exercise(asked))
-    return _page(request, "practice/key.html", asked, paper=paper, pictures=paper.solved and draw_images(paper.solved))
+    return _page(request, "practice/key.html", asked, paper=paper, picture=paper.solved and draw_tree(paper.solved))
 
 
 @router.post("/practise")

@@ -44,6 +44,7 @@ class Paper:
             for quiz, part in self._parts
             for each in part.questions
         ]
+        self.is_signed = any(quiz.is_signed for quiz in self._sheet.quizzes)
         self.out_of = sum(question.marks for question in self.questions)
 
     # All that follows gives answers away.

@@ -99,6 +99,11 @@ class Quiz(ABC):
     @abstractmethod
     def ask(self) -> Iterable[Part]: ...
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether a figure may be negative. A phone's keypad for decimals has no minus."""
+        return self.model.task.regression or self.model.task.settings.ensemble == "gradient_boosting"
+
     def shown_rows(self) -> Grid | RowQuery:
         """That stay in view in Practise."""
         return RowQuery(node=self.node.id, limit=MOST_ROWS)

@@ -7,7 +7,6 @@ import numpy as np
 
 from app.explanations.between import steps_of
 from app.explanations.blocks import Grid
-from app.explanations.formatter import joined
 from app.explanations.tables import MOST_BRANCHES
 from app.practice.exercises import Exercise
 from app.practice.marking import HALF_DIGIT, ROUNDING, SMALL, Diagnosis, Figure
@@ -39,6 +38,9 @@ class AdaBoostRound(Round):
         self.weights, self.new_weights = steps.before.weights * steps.data.sizes, steps.after.weights * steps.data.sizes
         self.said = steps.method.answers(steps.member, steps.data.attributes)
         self.is_wrong, self.error = self.said != steps.data.target, steps.member.error
+        listed = steps.rows[np.argsort(-self.weights[steps.rows], kind="stable")]
+        self.asked = np.sort([row for among in (self.is_wrong, ~self.is_wrong) for row in listed[among[listed]][:1]])
+        """The heaviest wrong row and the heaviest right one."""
         self.scale, self.rate = 1 if steps.method.is_sklearn else 0.5, ensemble.task.settings.learning_rate or 1
         self.others = len(ensemble.task.classes) - 1
         odds = "ln((1 − ε) / ε)" if self.others == 1 else f"(ln((1 − ε) / ε) + ln {self.others:,})"
@@ -51,20 +53,23 @@ class AdaBoostRound(Round):
 
     @classmethod
     def drawn(cls, draw: Draw) -> Exercise:
-        """The second round, since the first has equal weights. Its stump gets a quarter of the rows wrong."""
+        """A later round, by which the weights differ enough. Its stump gets 3, 4 or 5 rows wrong, by size."""
         while True:
-            quiz = cls.of(drawn := cls.stumps(draw, rounds=1))
+            quiz = cls.of(drawn := cls.stumps(draw, rounds=2 if draw.kind.size == "small" else 3))
             is_plain = abs(quiz.error - quiz.is_wrong.mean()) < MARGIN or quiz.error > 0.5 - MARGIN
-            if quiz.number and len(set(quiz.said)) > 1 and quiz.is_wrong.sum() == draw.size.rows // 4 and not is_plain:
+            wrong = quiz.weights[quiz.is_wrong].round(9)  # if these were equal, every paper would have one new weight
+            is_fit = len(wrong) == draw.size.rows // 4 + 1 and len(set(wrong)) > 1 and len(set(quiz.said)) > 1
+            if quiz.number == drawn.rounds and is_fit and not is_plain:
                 return drawn
 
     @classmethod
     def on_paper(cls, exercise: Exercise) -> Sheet:
         quiz = cls.of(exercise)
-        stump = joined(f"{leaf.prediction} if {test}" for test, leaf in quiz.branches.items())
+        stump = ", and ".join(f"“{leaf.prediction}” if {test}" for test, leaf in quiz.branches.items())
         said = [
-            f"AdaBoost is learning to predict {exercise.columns[-1]}. The table has the rows' weights after round 1.",
-            f"The stump of round 2 predicts {stump}. Work out its weighted error ε, its α, and the new weights.",
+            f"AdaBoost predicts {exercise.columns[-1]}. The table has the weights after round {exercise.rounds}.",
+            f"The next stump predicts {stump}.",
+            f"Work out its weighted error ε, its α, and the new weights of {quiz.steps.named(quiz.asked, False)}.",
             quiz.formulas,
             ROUNDING,
         ]
@@ -81,9 +86,7 @@ class AdaBoostRound(Round):
         error = Figure(self.error, [*slips, ("accuracy_for_error", 1 - self.error)], self._drift)
         asked: list[Question] = [Calculation.of("error", "Weighted error ε", error)]
         if not self.steps.member.stop:
-            listed = self.steps.rows[np.argsort(-self.weights[self.steps.rows], kind="stable")]
-            rows = sorted(row for among in (self.is_wrong, ~self.is_wrong) for row in listed[among[listed]][:1])
-            asked += [self._alpha(), *(self._weight(at, row) for at, row in enumerate(rows, 1))]
+            asked += [self._alpha(), *(self._weight(at, row) for at, row in enumerate(self.asked.tolist(), 1))]
         working = steps_of(self.ensemble, self.number, rows=WORKED).join
         yield Part("round", "The vote and the new weights", asked, lambda _: written(working()), counts=self._counts)
 

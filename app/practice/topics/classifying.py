@@ -51,9 +51,9 @@ class Classifying(Quiz):
     @classmethod
     def on_run(cls, model: Model, node: int | None) -> Self:
         """Some rows from all over the table: whole ones, if there are any."""
-        tree = model.single("Classifying a row by hand").using("tree")
-        if tree.is_growing or tree.leaves > MOST_LEAVES:
-            raise Refusal(f"Rows are classified once the tree is grown, with at most {MOST_LEAVES} leaves.")
+        tree = given_tree.grown(model, "Classifying by hand")
+        if tree.leaves > MOST_LEAVES:
+            raise Refusal(f"Classifying by hand needs a tree of at most {MOST_LEAVES} leaves. Prune this one first.")
         gaps = np.isnan(tree.task.parts[tree.task.judged_on].attributes).sum(axis=0)
         rows = np.flatnonzero(gaps == gaps.min())
         return cls(tree, rows[:: max(len(rows) // ROWS, 1)][:ROWS])

@@ -8,13 +8,14 @@
 
 import numpy as np
 
+from app.errors import Refusal
 from app.explanations.blocks import Grid
 from app.explanations.formatter import Formatter, capital
 from app.explanations.nodes import path_text
 from app.explanations.tables import MOST_BRANCHES, stats_grid
 from app.practice.exercises import Exercise, Rows
 from app.practice.themes import Draw
-from engine import Node, Override, TreeModel
+from engine import Model, Node, Override, TreeModel
 
 Counts = dict[int, list[int]]  # by node, of each class
 
@@ -77,6 +78,14 @@ def with_tree(draw: Draw, training: Counts, new: Counts | None = None) -> Exerci
         splits=splits,
         new_rows=rows(new, {}) if new else [],
     )
+
+
+def grown(model: Model, what: str) -> TreeModel:
+    """A run's own tree, if it is ready for that."""
+    tree = model.single(what)
+    if tree.is_growing or tree.kind == "rules":
+        raise Refusal(f"{what} needs a grown tree that has not been turned into rules.")
+    return tree
 
 
 def leaves_under(tree: TreeModel, top: Node) -> list[Node]:

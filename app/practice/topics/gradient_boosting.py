@@ -42,7 +42,7 @@ class GradientBoostingRound(Round):
             steps.member.weight,
         )
         self.leaf = self.tree.route(steps.data.attributes).node
-        self.asked = np.sort(np.unique(self.leaf[steps.rows], return_index=True)[1])[:2].tolist()
+        self.asked = np.sort(np.unique(self.leaf[steps.rows], return_index=True)[1])[:2]
         """The first row of each of two leaves."""
         self.is_plain = task.regression and not steps.method.is_absolute and not task.settings.l2
         self.asks_start = task.regression and not self.number and task.settings.initial_prediction is None
@@ -68,6 +68,7 @@ class GradientBoostingRound(Round):
             f"Gradient boosting learns to predict {exercise.columns[-1]}, under squared error. Do its first round.",
             f"The stump has two leaves: {joined(f'one where {test}' for test in quiz.branches)}.",
             quiz._formulas(0),
+            f"For {quiz.steps.named(quiz.asked, False)}, give the residual, the leaf's value and the new prediction.",
             ROUNDING,
         ]
         return Sheet(said, [quiz])
@@ -102,7 +103,7 @@ class GradientBoostingRound(Round):
         first: list[Question] = [
             Calculation.of("start", "First prediction", Figure(self.old.item(0), slips, self.drift))
         ]
-        asked = [self._about(at, row) for at, row in enumerate(self.asked, 1)]
+        asked = [self._about(at, row) for at, row in enumerate(self.asked.tolist(), 1)]
         residuals, leaves, updates = zip(*asked, strict=True)
         first = [*first * self.asks_start, *residuals]
         yield Part("residuals", "The residuals", first, lambda _: written(worked.start()))

@@ -68,9 +68,7 @@ class Pruning(Quiz):
     @classmethod
     def on_run(cls, model: Model, node: int | None) -> Self | None:
         """By default, the first of the deepest."""
-        tree = model.single("Pruning").using("tree")
-        if tree.is_growing:
-            raise Refusal("Grow the whole tree before pruning it.")
+        tree = given_tree.grown(model, "Pruning by hand")
         splits = {each.id: each for each in _upwards(tree)}
         if node is not None and node not in splits:
             raise Refusal(f"Node {node} has no split to prune. Ask for the present questions again.")
@@ -116,7 +114,7 @@ class Pruning(Quiz):
         if not self.decides:
             return
         answer = self._decision(as_leaf.value, as_subtree.value)
-        said = f"As a leaf it has {self.fmt.count(as_leaf.value)}, against {self.fmt.count(as_subtree.value)}."
+        said = f"{name}: {self.fmt.count(as_leaf.value)} as a leaf, {self.fmt.count(as_subtree.value)} as a subtree."
 
         def judge(option: str) -> Mark:
             return Mark(True) if option == answer else Mark(False, f"should_{answer}")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from app.lessons.staging import staged
 from app.practice.exercises import ExerciseParameters
 from app.practice.generating import exercise
+from app.practice.paper import Paper
 from tests.browsing import assert_accessible, expect_step, open_run
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "color_scheme": "dark"}
@@ -55,6 +56,31 @@ def test_a_student_works_out_the_tennis_tree(new_page, device):
     assert_accessible(page, only_serious=True)
     page.click("#again")
     expect(page.locator("h1")).to_have_text("At the root")
+
+
+@pytest.mark.parametrize("options", [PHONE, {"java_script_enabled": False}], ids=["phone", "no script"])
+def test_a_student_prunes_an_exercise_and_then_classifies(new_page, options):
+    page, key = new_page(**options), Paper(exercise(ExerciseParameters(seed=4, topic="pruning"))).key
+    page.goto("/exercises?seed=4&topic=pruning")
+    expect(page.locator("#criterion")).to_be_hidden()
+    expect(page.locator("#open-key")).to_contain_text("anyone with the link can open its key")
+    page.get_by_role("button", name="Practise it").click()
+    for node in 3, 1, 2:
+        page.fill(f"#leaf-{node}", key[f"leaf-{node}"])
+        page.click(f"#choose-{key[f'choice-{node}']}")
+        expect(page.locator(f"#reply-leaf-{node}")).to_have_text(f"Right: {key[f'leaf-{node}']}.")
+        page.click("#next")
+    expect(page.locator("h1")).to_have_text("The split at the root")
+    page.click("#show-choice")
+    if options is PHONE:
+        expect(page.locator("#working-choice")).to_be_visible()
+        assert_accessible(page, only_serious=True)
+    page.click("#next")
+    page.get_by_role("link", name="Classifying rows").click()
+    page.click("#show-row-1")
+    expect(page.locator("#working-row-1")).to_contain_text("The tree predicts")
+    page.click("#next")
+    expect(page.locator("h1")).to_have_text("The tree is grown")
 
 
 def test_practise_needs_no_script(new_page):

@@ -276,7 +276,9 @@ def test_a_round_of_adaboost():
     for each in of_every_size(topic="adaboost"):
         answers, raised = adaboost_by_hand(each, keep=by_hand.rounding(3))
         assert all(mark.right for mark in each.marks({key: f"{value:.3f}" for key, value in answers.items()}).values())
-        assert lost_by(each, adaboost_by_hand(each, error=0.25)[0]) == {"error": "unweighted_error"}
+        assert lost_by(
+            each, adaboost_by_hand(each, error=(len(each.exercise.rows) // 4 + 1) / len(each.exercise.rows))[0]
+        ) == {"error": "unweighted_error"}
         assert set(lost_by(each, raised).values()) <= {"not_normalised"}
         assert lost_by(each, {"alpha": 2 * values(each)["alpha"]}) == {"alpha": "other_alpha"}
     each = paper(topic="adaboost")

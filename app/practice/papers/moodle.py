@@ -21,6 +21,10 @@ from engine import TreeModel
 LONGEST_TITLE = 110  # Moodle's names hold 255 characters
 TAGS = str.maketrans("<>", "‹›")  # Moodle drops from a name whatever looks like a tag
 CLOZE_SPECIAL = re.compile(r"[&{}#~\\]|^[=%]")
+RESTYLED = {  # for Moodle's Bootstrap, which would shade no row and put a caption under its table
+    '<tr class="chosen">': '<tr class="table-active">',
+    '<caption class="caption">': '<caption style="caption-side: top">',
+}
 
 
 class Image(NamedTuple):
@@ -31,7 +35,10 @@ class Image(NamedTuple):
 def write(title: str, papers: Iterable[Paper]) -> str:
     title = "".join(letter if letter.isprintable() else " " for letter in title[:LONGEST_TITLE]).translate(TAGS)
     context = {"title": title, "papers": papers, "gap": gap, "image": image, "prose": Prose(defining=False)}
-    return rendered("papers/moodle.xml", context)
+    xml = rendered("papers/moodle.xml", context)
+    for ours, theirs in RESTYLED.items():
+        xml = xml.replace(ours, theirs)
+    return xml
 
 
 def gap(paper: Paper, question: PaperQuestion) -> Markup:
@@ -58,7 +65,7 @@ def _numbers(paper: Paper, question: PaperQuestion) -> list[str]:
     right = [f"={_number(figure.value)}:{_number(tolerance)}", *(f"={other}:0" for other in others)]
     slips = {_number(value): Figure(value, drift=figure.drift) for _, value in figure.slips}
     return right + [
-        f"{number}:{_number(accepted(slip).tolerance)}#{_escaped(mark.message)}"
+        f"{number}:{_number(slip.tolerance)}#{_escaped(mark.message)}"
         for number, slip in slips.items()
         if (mark := mark_alone(paper, question, slip.text)).diagnosis
     ]

@@ -31,8 +31,7 @@
 {% endfor %}
     {% endcall %}
     {% call(img) text_with_tree("generalfeedback", paper.solved, true) %}
-{# Moodle has Bootstrap's way to shade a row. #}
-{{ shown.show(paper.solution, prose) | replace('class="chosen"' | safe, 'class="table-active"' | safe) }}
+{{ shown.show(paper.solution, prose) }}
 {{ img }}
     {% endcall %}
     <penalty>0</penalty>

@@ -127,7 +127,7 @@ def _shown(requested: ViewRequest, voter: str | None, code: str | None) -> Respo
         run, step = app.runs.open(None, requested.run_id, "outline"), requested.query.step
         step = run.model.step if step is None else min(step, run.model.step)
         query = _projected(run.row).but(step=step, member=requested.query.member, node=None)
-        scene = _scene(View(request, app, run, query, False), embedded, size, is_behind=False)
+        scene = _scene(View(request, app, run, query, False), embedded, size, pinned=True)
     else:
         scene = _latest_scene(request, app, run, embedded, size)
     choice = Classroom(app).choice_of(voter, run.row)
@@ -145,15 +145,11 @@ def _latest_scene(request: Request, app: Services, run: Run, embedded: bool, siz
         query = (ViewQuery() if is_sealed(row) else query).but(node=row.question.node, node_reveal=1)
     lasting = bool(row.question), bool(row.projector)
     key = row.dataset, ("scene", row.id, row.revision, row.state_version, lasting, embedded, size)
-    view, is_behind = View(request, app, run, query, False), bool(row.projector and row.projector.is_away)
-
-    def make() -> bytes:
-        return _scene(view, embedded, size, is_behind and not embedded).encode()
-
-    return Markup(app.cache.fetch(key, make, transient=True).decode())
+    view = View(request, app, run, query, False)
+    return Markup(app.cache.fetch(key, lambda: _scene(view, embedded, size).encode(), transient=True).decode())
 
 
-def _scene(view: View, embedded: bool, size: Size, is_behind: bool) -> Markup:
+def _scene(view: View, embedded: bool, size: Size, pinned: bool = False) -> Markup:
     """While the room votes there is no decision pane to give anything away: only the ballot, and the node's rows."""
     run, sealed = view.run, is_sealed(view.run.row)
     pane = Pane(view)
@@ -162,7 +158,7 @@ def _scene(view: View, embedded: bool, size: Size, is_behind: bool) -> Markup:
         "classroom/scene.html",
         view=view,
         embedded=embedded,
-        is_behind=is_behind,
+        is_behind=run.row.is_left and not (embedded or pinned),
         can_fork=is_forkable(run.row),
         picture=draw_tree(view.tree, view.node, size),
         strip=view.ensemble and strip_of(view.ensemble, view.member, size.width - STRIP_MARGINS),

@@ -44,7 +44,7 @@ async def exit_present(requested: RequestedView) -> Response:
 @router.post("/present/renew", status_code=204)
 def renew_projector(requested: RequestedView) -> None:
     row = requested.app.runs.row(requested.owner, requested.run_id, to_change=True)
-    if not (row.projector and row.projector.is_away):
+    if not row.is_left:
         requested.app.store.classes.renew(row, leading.PRESENTING_SECONDS)
 
 
@@ -55,13 +55,13 @@ def bring_class_here(requested: RequestedView, code: Annotated[str, Form()] = ""
     return redirect(view.request, view.link())
 
 
-@router.post("/class/follow", status_code=204)
+@router.post("/class/follow")
 def follow_tab(
     requested: RequestedView, code: Annotated[str, Form()] = "", was_presenting: Annotated[bool, Form()] = False
-) -> None:
-    """The tab that was with the class has come to this run. Only presenting it shares it."""
+) -> bool:
+    """The lecturer's browser says that they have gone on to this run, which only presenting shares. Did the class?"""
     view = _owned(requested)
-    leading.followed(view, join_codes.parsed(code), may_share=view.is_presenting, was_presenting=was_presenting)
+    return leading.followed(view, join_codes.parsed(code), view.is_presenting, was_presenting) is not view
 
 
 @router.post("/question")
@@ -117,7 +117,7 @@ def whereabouts(view: View) -> Whereabouts:
         return Whereabouts(None, own, place)
     other = classes.latest(row.owner, now() - timedelta(seconds=leading.LECTURE_SECONDS), besides=row.codes)
     place = classes.place(other) if other else None
-    if place and (not own or (place.projector and place.projector.is_away)):
+    if place and (not own or place.is_left):
         return Whereabouts(own, other, place)
     return Whereabouts(own, None, None)
 

@@ -31,7 +31,7 @@ def shown(view: View) -> View:
     is_press, is_page = view.request.method == "POST", not is_htmx(view.request)
     if is_press or (is_page and view.is_presenting):
         view = followed(view, code)
-    is_back = bool(row.projector and row.projector.is_away and (is_press or is_page))
+    is_back = row.is_left and (is_press or is_page)
     return projected(view) if view.is_presenting or is_back else view
 
 
@@ -63,7 +63,8 @@ def followed(view: View, code: str, may_share: bool = False, was_presenting: boo
 
 def brought(view: View, code: str, place: RunRow) -> View:
     """The run is sealed before it is shared, so that no phone is ahead for a moment."""
-    view = projected(view)
+    if view.is_presenting or not view.run.row.is_presented:
+        view = projected(view)
     view.app.store.classes.move(code, view.run.row)
     if place.id != view.run.row.id:
         _leave(view, place)
@@ -94,7 +95,8 @@ def _projector(view: View) -> Projector:
 
 
 def _leave(view: View, place: RunRow) -> None:
-    view.app.store.classes.project(place, Projector(place.revision, is_away=True), LECTURE_SECONDS)
+    if not place.is_left:
+        view.app.store.classes.project(place, Projector(place.revision, is_away=True), LECTURE_SECONDS)
 
 
 def _tells_nothing(row: RunRow, shared: Sequence[RunRow]) -> bool:

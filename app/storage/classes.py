@@ -17,7 +17,17 @@ IS_HOME, WAS_FOLLOWED = runs.c.code == CODE, runs.c.class_code == CODE
 NEARNESS = case((WAS_FOLLOWED & runs.c.has_class, 0), (IS_HOME, 1), else_=2)
 MEMBERS = select(*COLUMNS).where(IS_HOME | WAS_FOLLOWED).order_by(NEARNESS, runs.c.created.desc())
 PLACE = MEMBERS.limit(1)
-MARKS = select(runs.c.code, runs.c.class_code, *MARKED).where(runs.c.code.in_(CODES) | runs.c.class_code.in_(CODES))
+RECENT = (
+    select(runs.c.class_code, runs.c.code)
+    .where(runs.c.owner == bindparam("lecturer"), runs.c.updated > bindparam("since"))
+    .where(runs.c.code.is_not(None) | runs.c.has_class)
+    .order_by(runs.c.updated.desc())
+)
+MARKS = (
+    select(runs.c.code, runs.c.class_code, *MARKED)
+    .where(runs.c.code.in_(CODES) | runs.c.class_code.in_(CODES))
+    .order_by(runs.c.id)
+)
 
 
 class Classes:
@@ -37,17 +47,16 @@ class Classes:
 
     def latest(self, owner: str, since: datetime, besides: Collection[str] = ()) -> str | None:
         """The code of the owner's class whose runs changed last, if any has since then."""
-        recent = runs.c.owner == owner, runs.c.updated > since, runs.c.code.is_not(None) | runs.c.has_class
-        query = select(runs.c.class_code, runs.c.code).where(*recent).order_by(runs.c.updated.desc())
         with self._database.read() as connection:
-            codes = [class_code or code for class_code, code in connection.execute(query)]
+            rows = connection.execute(RECENT, {"lecturer": owner, "since": since})
+            codes = [class_code or code for class_code, code in rows]
         return next((code for code in codes if code not in besides), None)
 
     def marks(self, codes: Collection[str]) -> dict[str, list[Mark]]:
         """Of each class's runs."""
         marks = defaultdict(list)
         with self._database.read() as connection:
-            for row in connection.execute(MARKS.order_by(runs.c.id), {"join_codes": list(codes)}):
+            for row in connection.execute(MARKS, {"join_codes": list(codes)}):
                 for code in filter(None, row[:2]):
                     marks[code].append(mark_of(row))
         return marks

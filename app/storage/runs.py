@@ -107,6 +107,11 @@ class RunRow:
         return self.projector is not None and not self.projector.is_away
 
     @property
+    def is_left(self) -> bool:
+        """By its owner, for another run."""
+        return self.projector is not None and self.projector.is_away
+
+    @property
     def datasets(self) -> list[str]:
         """The ids of all that it uses."""
         return list(filter(None, (self.dataset, self.validation_dataset, self.test_dataset)))

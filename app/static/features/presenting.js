@@ -52,27 +52,33 @@ const renew = () => byId("presenting")?.dataset.renew && post(byId("presenting")
 setInterval(renew, RENEW_MS);
 document.addEventListener("visibilitychange", renew);
 
-// The tab that was last with a class leads it. sessionStorage is a tab's own, so opening another moves nobody.
+// The lecturer is where they change a run, and where the tab goes that was last with the class. sessionStorage is a
+// tab's own, so opening another moves nobody.
 let reported;
 
-async function lead() {
+async function lead(hasChanged) {
   const [state, presenting] = [byId("class-state")?.dataset, Boolean(byId("presenting"))];
-  const now = `${state?.here} ${presenting}`;
-  if (!state || now === reported) return;
-  reported = now;
+  if (!state) return;
   const { path, query } = byId("workbench").dataset;
+  const report = async (code, was_presenting = false) => (await post(`${state.follow}?${query}`, { code, was_presenting }))?.text();
+  const now = `${state.here} ${presenting}`;
+  if (now === reported) {
+    if (hasChanged && !state.own && (await report(state.other)) === "true") go({}, { passing: true });
+    return;
+  }
+  reported = now;
   const last = JSON.parse(sessionStorage.getItem(LEADING)) ?? { code: presenting && state.own };
   if (state.here) sessionStorage.setItem(LEADING, JSON.stringify({ code: state.here, path, presenting }));
   if (last.presenting && !presenting && last.path === path) post(`${path}/present/exit`); // by the browser's Back
   if (!last.code || last.code === state.here) return;
-  await post(`${state.follow}?${query}`, { code: last.code, was_presenting: Boolean(last.presenting) });
+  await report(last.code, last.presenting);
   go({}, { passing: true });
 }
 
-function onShown() {
+function onShown(event) {
   follow("question", { tally: onTally });
   follow("forks", { forks: onForks });
-  lead();
+  lead(event?.detail.changed);
 }
 
 document.addEventListener("treestep:shown", onShown);

@@ -168,10 +168,18 @@ def test_a_class_follows_the_projector_and_hands_in(new_page):
     lecturer.go_back()
     expect(phone.locator("#run-name")).to_have_text(first)
 
-    # Another tab moves nobody. The class's own tab leaves it waiting, until it presents.
+    # Another tab moves nobody. Stepping there, or going there in the class's own tab, leaves it waiting.
     open_run(other := lecturer.context.new_page(), "iris")
     expect(other.locator("#elsewhere")).to_contain_text(first)
     settle(other)
+    expect(phone.locator("#connection")).to_have_text("Live")
+    other.click("#step")
+    expect(phone.locator("#connection")).to_have_text("Waiting")
+    lecturer.reload()
+    expect(phone.locator("#connection")).to_have_text("Live")
+    other.click("#back")
+    expect(phone.locator("#connection")).to_have_text("Waiting")
+    lecturer.reload()
     expect(phone.locator("#connection")).to_have_text("Live")
     lecturer.goto(other.url)
     expect(phone.locator("#connection")).to_have_text("Waiting")

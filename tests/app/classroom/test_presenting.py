@@ -35,7 +35,7 @@ def test_no_route_is_ahead_of_the_projector(client, stranger, query):
     client.post(f"{api}/finish")
     present(client, run, "step=0")
     found = {route: attempt(stranger, route, run, query) for route in OF_A_RUN}
-    assert {route[0] for route, (status, _) in found.items() if status != 403} == OUTLINE | VOTING
+    assert {route[0] for route, (status, _) in found.items() if status not in (204, 403)} == OUTLINE | VOTING
     told = re.compile(f"{GAINS.pattern}|Split on|Overcast")
     assert not [route for route, (status, text) in found.items() if status >= 500 or told.search(text)]
     assert (stranger.get(api).json()["step"], len(stranger.get(f"{api}/tree").json()["nodes"])) == (0, 1)

@@ -25,8 +25,8 @@ TOPICS: dict[TopicName, str] = {
     "classify": "Classifying rows",
     "pruning": "Reduced-error pruning",
     "pessimistic_pruning": "Pessimistic pruning",
-    "adaboost": "A round of AdaBoost",
-    "gradient_boosting": "A round of gradient boosting",
+    "adaboost": "AdaBoost",
+    "gradient_boosting": "Gradient boosting",
 }
 CRITERIA: dict[CriterionName, str] = {
     "entropy": "ID3, by information gain",

@@ -163,34 +163,43 @@ def marked(questions: Iterable[Question], answers: Answers) -> dict[str, Mark]:
     given = [(question, text) for question in questions if (text := answers.get(question.key, "").strip())]
     figures = {each.key: each.figure(answers) for each, _ in given if isinstance(each, Calculation)}
     typed = {key: read(answers[key], figure.value) for key, figure in figures.items()}
-    marks = {each.key: _mark_choice(each, text) if isinstance(each, Choice) else None for each, text in given}
-    marks_of = {key: mark or mark_figure(typed[key], figures[key]) for key, mark in marks.items()}
-
-    numbers = {key: number for key, number in typed.items() if number}
-    repeats = Counter(number.value for key, number in numbers.items() if not marks_of[key].right)
-    is_constant = len(numbers) > 1 and len({number.value for number in numbers.values()}) == 1
-    own, charged = dict[str, float | str](), set[str]()
+    marks = {
+        each.key: _mark_choice(each, text)
+        if isinstance(each, Choice)
+        else mark_figure(typed[each.key], figures[each.key])
+        for each, text in given
+    }
+    fillers = _fillers({key: number.value for key, number in typed.items() if number}, marks)
+    own, charged = dict[str, float | str](), set[str | None]()
     for question, text in given:
-        key, mark, number = question.key, marks_of[question.key], numbers.get(question.key)
-        is_filler = number and not mark.right and (is_constant or repeats[number.value] >= FILLER)
-        if is_filler or mark.diagnosis == "unreadable":
+        key, mark, number = question.key, marks[question.key], typed.get(question.key)
+        if key in fillers or mark.diagnosis == "unreadable":
             continue
         own[key] = number.value if number else text
         if mark.right:
             continue
-        following = list(_following(question.rules, own, marks_of))
-        if number:
-            follows = any(number.gives(Figure(value, drift=figures[key].drift)) for value in following)
-            carried = follows or not charged.isdisjoint(number.slips(figures[key]))
-            if follows and mark.diagnosis in (None, "rounded_too_early"):
-                mark = mark._replace(diagnosis="carried_forward")
-            charged |= {mark.diagnosis} if mark.diagnosis and not carried else set()
-        marks_of[key] = mark._replace(carried=carried if number else text in following)
-    return marks_of
+        following = list(_following(question.rules, own, marks))
+        if not number:
+            marks[key] = mark._replace(carried=text in following)
+        elif any(number.gives(Figure(value, drift=figures[key].drift)) for value in following):
+            is_named = mark.diagnosis not in (None, "rounded_too_early")
+            marks[key] = Mark(False, mark.diagnosis if is_named else "carried_forward", carried=True)
+        elif charged.isdisjoint(number.slips(figures[key])):
+            charged.add(mark.diagnosis)
+        else:
+            marks[key] = mark._replace(carried=True)
+    return marks
 
 
 def _mark_choice(choice: Choice, text: str) -> Mark:
     return choice.judge(text) if text in choice.options else Mark(False, "unreadable")
+
+
+def _fillers(numbers: Mapping[str, float], marks: Mapping[str, Mark]) -> set[str]:
+    """The wrong answers whose number is in every box, or is wrong in several."""
+    wrong = {key: number for key, number in numbers.items() if not marks[key].right}
+    repeats, is_constant = Counter(wrong.values()), len(numbers) > 1 and len(set(numbers.values())) == 1
+    return {key for key, number in wrong.items() if is_constant or repeats[number] >= FILLER}
 
 
 def _following(rules: Sequence[Rule], own: Mapping[str, float | str], marks: Mapping[str, Mark]) -> Iterable[Any]:

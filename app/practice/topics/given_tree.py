@@ -10,7 +10,7 @@ import numpy as np
 
 from app.errors import Refusal
 from app.explanations.blocks import Grid
-from app.explanations.formatter import Formatter, capital
+from app.explanations.formatter import Formatter
 from app.explanations.nodes import path_text
 from app.explanations.tables import MOST_BRANCHES, stats_grid
 from app.practice.exercises import Exercise, Rows
@@ -100,5 +100,5 @@ def leaves_under(tree: TreeModel, top: Node) -> list[Node]:
 
 def leaves_grid(fmt: Formatter, leaves: list[Node]) -> Grid:
     """It holds what a picture of the tree may have no room for."""
-    names = [capital(path_text(leaf, MOST_CONDITIONS)) for leaf in leaves[:MOST_BRANCHES]]
+    names = [path_text(leaf, MOST_CONDITIONS) for leaf in leaves[:MOST_BRANCHES]]
     return stats_grid(fmt, "The training rows at each leaf", names, np.array([leaf.stats for leaf in leaves]), "Leaf")

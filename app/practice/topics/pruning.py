@@ -195,7 +195,7 @@ class ReducedError(Pruning):
             errors, rows = self._errors(node, as_leaf)
             return [name, fmt.answer(node.value) if as_leaf else "", fmt.count(rows), fmt.count(errors)]
 
-        lines = [line(capital(path_text(leaf)), leaf, True) for leaf in self.leaves[:MOST_BRANCHES]]
+        lines = [line(path_text(leaf), leaf, True) for leaf in self.leaves[:MOST_BRANCHES]]
         lines += [line("The subtree", node, False), *[line("The node as a leaf", node, True)] * self.decides]
         return [Grid("On the validation rows", ["Leaf", "Answer", "Rows", "Errors"], lines, labels=2)]
 

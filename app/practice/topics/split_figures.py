@@ -15,88 +15,93 @@ Quantity = Literal["after", "gain", "split_info", "gain_ratio"]
 BASES = {"natural_log": math.log(2), "log_base_10": math.log10(2)}
 RELATIVE = 0.001  # what rounding does to a figure about a numeric target, however large
 DIAGNOSES = {
-    code: Diagnosis(*said)
-    for code, said in {
-        "natural_log": (
-            "Natural logarithm",
-            "That is what the natural logarithm gives. Entropy is in bits: log₂ x = ln x / ln 2.",
+    "natural_log": Diagnosis(
+        "Natural logarithm",
+        "That is what the natural logarithm gives. Entropy is in bits: log₂ x = ln x / ln 2.",
+    ),
+    "log_base_10": Diagnosis(
+        "Logarithm to base 10",
+        "That is what base 10 gives, a calculator's log key. Entropy is in bits: log₂ x = log x / log 2.",
+    ),
+    "lost_sign": Diagnosis(
+        "Lost sign", "A sign is wrong. {Impurity} is never negative, and a gain is before minus after."
+    ),
+    "gini_for_entropy": Diagnosis("Gini for entropy", "That is what Gini gives. This tree uses entropy, −Σ p log₂ p."),
+    "entropy_for_gini": Diagnosis("Entropy for Gini", "That is what entropy gives. This tree uses Gini, 1 − Σ p²."),
+    "no_complement": Diagnosis("Gini without 1 −", "That is the sum of the squared shares. Gini is 1 minus that sum."),
+    "accuracy_for_error": Diagnosis(
+        "Accuracy for error", "That is the share that is right. The error is 1 minus that."
+    ),
+    "not_divided": Diagnosis("Total for mean", "That is the total. Divide it by the number of rows."),
+    "sample_variance": Diagnosis("Divided by n − 1", "That divides by n − 1, as for a sample. A tree divides by n."),
+    "deviation_for_variance": Diagnosis(
+        "Deviation for variance", "That uses standard deviations. Take no square root."
+    ),
+    "variance_for_deviation": Diagnosis("Variance for deviation", "That uses variances. Take the square root of each."),
+    "other_centre": Diagnosis("Median for mean, or the reverse", "That mixes up the mean and the median."),
+    "single_term": Diagnosis(
+        "One term of a sum",
+        "That uses only one term of a sum. Every class, and every branch, has a term.",
+    ),
+    "unweighted": Diagnosis(
+        "Branches not weighted",
+        "That treats the branches as equally large. Weight each by its share of the rows.",
+    ),
+    "remaining_as_gain": Diagnosis(
+        "What is left, for the gain",
+        "That uses the {impurity} left after the split. The gain is the fall: before minus after.",
+    ),
+    "gain_as_remaining": Diagnosis(
+        "The gain, for what is left",
+        "That is the gain. This asks what is left: the branches' {impurity}, weighted by size.",
+    ),
+    "wrong_denominator": Diagnosis(
+        "Wrong denominator",
+        (
+            "A denominator is wrong. A class's share is out of its own group's rows, "
+            "and a branch's weight is out of this node's {rows}."
         ),
-        "log_base_10": (
-            "Logarithm to base 10",
-            "That is what base 10 gives, a calculator's log key. Entropy is in bits: log₂ x = log x / log 2.",
-        ),
-        "lost_sign": ("Lost sign", "A sign is wrong. {Impurity} is never negative, and a gain is before minus after."),
-        "gini_for_entropy": ("Gini for entropy", "That is what Gini gives. This tree uses entropy, −Σ p log₂ p."),
-        "entropy_for_gini": ("Entropy for Gini", "That is what entropy gives. This tree uses Gini, 1 − Σ p²."),
-        "no_complement": ("Gini without 1 −", "That is the sum of the squared shares. Gini is 1 minus that sum."),
-        "accuracy_for_error": ("Accuracy for error", "That is the share that is right. The error is 1 minus that."),
-        "not_divided": ("Total for mean", "That is the total. Divide it by the number of rows."),
-        "sample_variance": ("Divided by n − 1", "That divides by n − 1, as for a sample. A tree divides by n."),
-        "deviation_for_variance": ("Deviation for variance", "That uses standard deviations. Take no square root."),
-        "variance_for_deviation": ("Variance for deviation", "That uses variances. Take the square root of each."),
-        "other_centre": ("Median for mean, or the reverse", "That mixes up the mean and the median."),
-        "single_term": (
-            "One term of a sum",
-            "That uses only one term of a sum. Every class, and every branch, has a term.",
-        ),
-        "unweighted": (
-            "Branches not weighted",
-            "That treats the branches as equally large. Weight each by its share of the rows.",
-        ),
-        "remaining_as_gain": (
-            "What is left, for the gain",
-            "That uses the {impurity} left after the split. The gain is the fall: before minus after.",
-        ),
-        "gain_as_remaining": (
-            "The gain, for what is left",
-            "That is the gain. This asks what is left: the branches' {impurity}, weighted by size.",
-        ),
-        "wrong_denominator": (
-            "Wrong denominator",
-            (
-                "A denominator is wrong. A class's share is out of its own group's rows, "
-                "and a branch's weight is out of this node's {rows}."
-            ),
-        ),
-        "root_impurity": (
-            "The root's impurity",
-            "That uses the root's {impurity}. This node has only {rows}, and its own {impurity}.",
-        ),
-        "gain_for_ratio": ("Gain for ratio", "That is the gain. Divide it by the split information."),
-        "ratio_for_gain": ("Ratio for gain", "That is the gain ratio. The gain is not divided by anything."),
-        "ratio_over_entropy": (
-            "Ratio over the entropy",
-            "That divides by the node's entropy. Divide by the split information.",
-        ),
-        "ratio_inverted": ("Ratio upside down", "That is upside down. The ratio is gain over split information."),
-        "class_entropy": (
-            "Classes for branch sizes",
-            "That is the entropy of the classes. Split information is the entropy of the branches' sizes.",
-        ),
-        "no_penalty": (
-            "No threshold penalty",
-            "That is the gain before C4.5's threshold penalty. Take off log₂(number of cuts) / rows.",
-        ),
-        "no_known_fraction": (
-            "No known fraction",
-            "That is the gain among the rows that have a value. Multiply it by their share of the node.",
-        ),
-        "other_split": (
-            "Worked on another split",
-            "That is right for the split that you picked, but the attribute has a better one.",
-        ),
-        "not_the_best_split": ("Not the best cut or grouping", "Another split of this attribute has a higher {gain}."),
-        "not_the_best": ("Not the best attribute", "Another attribute has a higher {score}."),
-        "the_worst": (
-            "The worst attribute",
-            "That one has the lowest {score}. The highest wins: it is the one that leaves the least {impurity}.",
-        ),
-        "highest_gain": ("Chose by gain", "That one has the highest gain, but this tree chooses by gain ratio."),
-        "cannot_compete": ("An attribute that is kept out", "The rules keep that attribute out."),
-        "should_split": ("Stopped too soon", "Not yet. The node is mixed, and the rules allow a split."),
-        "should_stop": ("Split too far", "The rules allow no split here, or none that is good enough."),
-        "minority_class": ("Minority class", "It is a leaf, but a leaf predicts its most common class."),
-    }.items()
+    ),
+    "root_impurity": Diagnosis(
+        "The root's impurity",
+        "That uses the root's {impurity}. This node has only {rows}, and its own {impurity}.",
+    ),
+    "gain_for_ratio": Diagnosis("Gain for ratio", "That is the gain. Divide it by the split information."),
+    "ratio_for_gain": Diagnosis("Ratio for gain", "That is the gain ratio. The gain is not divided by anything."),
+    "ratio_over_entropy": Diagnosis(
+        "Ratio over the entropy",
+        "That divides by the node's entropy. Divide by the split information.",
+    ),
+    "ratio_inverted": Diagnosis("Ratio upside down", "That is upside down. The ratio is gain over split information."),
+    "class_entropy": Diagnosis(
+        "Classes for branch sizes",
+        "That is the entropy of the classes. Split information is the entropy of the branches' sizes.",
+    ),
+    "no_penalty": Diagnosis(
+        "No threshold penalty",
+        "That is the gain before C4.5's threshold penalty. Take off log₂(number of cuts) / rows.",
+    ),
+    "no_known_fraction": Diagnosis(
+        "No known fraction",
+        "That is the gain among the rows that have a value. Multiply it by their share of the node.",
+    ),
+    "other_split": Diagnosis(
+        "Worked on another split",
+        "That is right for the split that you picked, but the attribute has a better one.",
+    ),
+    "not_the_best_split": Diagnosis(
+        "Not the best cut or grouping", "Another split of this attribute has a higher {gain}."
+    ),
+    "not_the_best": Diagnosis("Not the best attribute", "Another attribute has a higher {score}."),
+    "the_worst": Diagnosis(
+        "The worst attribute",
+        "That one has the lowest {score}. The highest wins: it is the one that leaves the least {impurity}.",
+    ),
+    "highest_gain": Diagnosis("Chose by gain", "That one has the highest gain, but this tree chooses by gain ratio."),
+    "cannot_compete": Diagnosis("An attribute that is kept out", "The rules keep that attribute out."),
+    "should_split": Diagnosis("Stopped too soon", "Not yet. The node is mixed, and the rules allow a split."),
+    "should_stop": Diagnosis("Split too far", "The rules allow no split here, or none that is good enough."),
+    "minority_class": Diagnosis("Minority class", "It is a leaf, but a leaf predicts its most common class."),
 }
 
 

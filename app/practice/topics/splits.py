@@ -58,7 +58,7 @@ class Splits(Quiz):
 
     def __init__(self, tree: TreeModel, node: Node, prefix: str | None = None) -> None:
         super().__init__(tree, node)
-        self.tree, self.prefix, self.offers_leaves = tree, prefix or "", prefix is None
+        self.tree, self.prefix, self.is_on_paper = tree, prefix or "", prefix is not None
         self.title = capital(where_text(node))
         self.step = tree.step_of(node.id)  # that growth would take
         self.splitter = self.step.splitter
@@ -115,7 +115,7 @@ class Splits(Quiz):
         if self.node.n:
             figure = node_figure(stats, self.tree.node().stats, fmt.measure)
             asked: list[Question] = [Calculation.of(self._key("impurity"), capital(fmt.impurity_name), figure)]
-            if centre := fmt.criterion.centre:
+            if self.is_on_paper and (centre := fmt.criterion.centre):  # in Practise, the picture shows it
                 figure = split_figures.centre_figure(stats, self.splitter.rows.y, fmt.measure)
                 asked.insert(0, Calculation.of(self._key("centre"), capital(centre), figure))
             yield Part("impurity", "The node", asked, lambda _: self._of_the_node())
@@ -219,10 +219,10 @@ class Splits(Quiz):
         decided, classes = self.step.result, self.tree.task.classes
         own = int(decided.value) if classes else 0
         options = {f"split-{attribute}": f"Split on {self.fmt.name(attribute)}" for attribute in self.best}
-        if self.offers_leaves:
+        if not self.is_on_paper:
             labels = np.flatnonzero(self.node.stats).tolist() or [own]
             options |= {f"leaf-{at}": f"Leaf: {classes[at]}" for at in labels} if classes else {"leaf-0": "Leaf"}
-        label = "What happens here?" if self.offers_leaves else "Which split is the best?"
+        label = "Which split is the best?" if self.is_on_paper else "What happens here?"
         answer = f"leaf-{own}" if decided.column is None else f"split-{decided.column}"
         deciding = self.quantities[-1]
 

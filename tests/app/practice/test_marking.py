@@ -99,7 +99,7 @@ def test_a_numeric_target_has_a_relative_tolerance(criterion, scale):
     rows = "".join(f"{'uv'[at < 3]},{value * scale:.4f}\n" for at, value in enumerate([3, 8, 5, 21, 34, 27, 19]))
     algorithm = "id3" if criterion == "standard_deviation" else "cart"
     quiz = next_quiz(planted("a,y\n" + rows, algorithm=algorithm, criterion=criterion, columns={"y": "numeric"}))
-    for key in "centre", "impurity", "after-0", "gain-0":
+    for key in "impurity", "after-0", "gain-0":
         value = quiz.questions[key].figure({}).value
         assert quiz.marks({key: f"{value:.4e}"})[key].right
         assert not quiz.marks({key: f"{value * 1.15:.4e}"})[key].right

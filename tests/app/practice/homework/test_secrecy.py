@@ -20,6 +20,11 @@ ENDING = {"submit_answers", "hand_in_answers", "sign_out"}  # after these there 
 # All that answers a student who names the assignment or their attempt.
 OPEN = {"homework_page", "start_homework", "start_attempt", "assignment_page", "attempt_page", "get_attempt"}
 OPEN |= {"save_draft", "save_answers", "hand_in_page", "sign_out_dialog", *ENDING}
+PATH = {"{verb}": "delete", "{collection}": "runs", "{format}": "moodle"}
+
+
+def filled(pattern, known):
+    return re.sub("{.*?}", lambda part: PATH.get(part[0], known), pattern)
 
 
 def walk(student, ids, answers):
@@ -35,7 +40,7 @@ def walk(student, ids, answers):
                 {kind: body} for body in ({"student": "Ann"}, {"answers": answers} if kind == "json" else answers)
             ]
         for known in [ids[own[1]]] if own else ids.values() if "{" in pattern else [""]:
-            path = re.sub("{.*?}", known, pattern.replace("{verb}", "delete").replace("{collection}", "runs"))
+            path = filled(pattern, known)
             for body in bodies if own else bodies[:1]:
                 for headers in ({}, HTMX) if own else ({},):
                     reply = student.request(method, path, headers=headers, **body)

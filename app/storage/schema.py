@@ -186,7 +186,7 @@ assignments = Table(
     Column("released", Moment),
     Column("title", AnyText, nullable=False),
     Column("parameters", Json, nullable=False),
-    Column("secret", Text, nullable=False),  # from which every student's exercise is drawn
+    Column("seed", Text, key="secret", nullable=False),  # of every student's exercise
 )
 
 attempts = Table(

@@ -17,7 +17,7 @@ def upgrade() -> None:
         sa.Column("released", sa.Double),
         sa.Column("title", sa.Text, nullable=False),
         sa.Column("parameters", sa.Text, nullable=False),
-        sa.Column("secret", sa.Text, nullable=False),
+        sa.Column("seed", sa.Text, nullable=False),
     )
     op.create_table(
         "attempts",

@@ -169,12 +169,13 @@ def test_a_class_follows_the_projector_and_hands_in(new_page):
     expect(phone.locator("#run-name")).to_have_text(first)
 
     # Another tab moves nobody. Stepping there, or going there in the class's own tab, leaves it waiting.
-    open_run(other := lecturer.context.new_page(), "iris")
+    api = open_run(other := lecturer.context.new_page(), "iris")
     expect(other.locator("#elsewhere")).to_contain_text(first)
     settle(other)
     expect(phone.locator("#connection")).to_have_text("Live")
     other.click("#step")
     expect(phone.locator("#connection")).to_have_text("Waiting")
+    other.request.post(f"{api}/undo")
     lecturer.reload()
     expect(phone.locator("#connection")).to_have_text("Live")
     lecturer.goto(other.url)

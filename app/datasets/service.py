@@ -278,6 +278,15 @@ def _owned(row: DatasetRow | None, owner: str | None) -> DatasetRow:
     return row
 
 
+def made_up_id(table: FileTable) -> str | None:
+    """That of the bundled, made-up validation rows that this table is a copy of, if any."""
+    for example in EXAMPLES.values():
+        rows = example.validation() if example.validation_note else None
+        if rows and len(rows) == len(table) and to_csv(rows) == to_csv(table):
+            return example.id + COMPANION
+    return None
+
+
 def _companion(dataset_id: str) -> FileTable | None:
     example = EXAMPLES.get(dataset_id.removesuffix(COMPANION))
     return example.validation() if example and dataset_id.endswith(COMPANION) else None

@@ -8,7 +8,16 @@ from contextlib import suppress
 
 from app.config import Config
 from app.datasets.reading import FileTable, ReadOptions, to_csv
-from app.datasets.service import BYTES_PER_CELL, Datasets, Edit, edited_file, given_name, new_dataset, tidy_name
+from app.datasets.service import (
+    BYTES_PER_CELL,
+    Datasets,
+    Edit,
+    edited_file,
+    given_name,
+    made_up_id,
+    new_dataset,
+    tidy_name,
+)
 from app.errors import Refusal
 from app.runs import saving
 from app.runs.editing import rows_removed, task_after
@@ -93,8 +102,10 @@ class Library:
                 return new_dataset(owner, its_name, own, to_csv(own), f"{its_name}.csv")
 
             data = stored(task.table, name)
-            files = {part: stored(table, f"{name} ({part})") for part, table in task.files.items()}
-            settings = RunSettings.of(task.settings).on(data.id, {part: new.id for part, new in files.items()})
+            # Made-up rows become the bundled ones again, which carry the note that says so.
+            ids = {part: found for part, table in task.files.items() if (found := made_up_id(FileTable.of(table)))}
+            files = {part: stored(table, f"{name} ({part})") for part, table in task.files.items() if part not in ids}
+            settings = RunSettings.of(task.settings).on(data.id, ids | {part: new.id for part, new in files.items()})
             job.report("Storing the run")
             row = self._store.runs.add(
                 owner=owner,

@@ -11,6 +11,7 @@ import pytest
 from app.config import Config
 from app.datasets.reading import ReadOptions
 from app.errors import Refusal, TooLarge
+from app.explanations.scores import made_up_notes
 from app.runs.saving.archive import pack
 from app.runs.schemas import Run
 from app.runs.services import Services
@@ -129,6 +130,7 @@ def test_examples_come_back_with_their_validation_rows(servers, example):
     servers[0].runs.change("ann", run.row.id, None, lambda model: model.stepped())
     copy = assert_round_trip(servers, run.row.id)
     assert copy.model.task.table.cells([0, 3]) == run.model.task.table.cells([0, 3])
+    assert made_up_notes(copy.model.task) == made_up_notes(run.model.task)
 
 
 def test_an_untidy_file_can_be_read_again_after_opening(servers):

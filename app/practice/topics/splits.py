@@ -264,8 +264,12 @@ class Splits(Quiz):
         return self.prefix + (about if attribute is None else f"{about}-{attribute}")
 
     def _text(self, candidate: CandidateSplit) -> str:
-        assert candidate.branching
-        return self.fmt.test(candidate.branching)
+        """The shorter of two groups is first. The search has an order of its own, which would show the best."""
+        branching = candidate.branching
+        assert branching
+        if branching.threshold is None and len(branching.sizes) == 2:
+            return " | ".join(sorted(self.fmt.branches(branching), key=lambda group: (len(group), group)))
+        return self.fmt.test(branching)
 
     def _of_the_node(self) -> list[Block]:
         fmt, node = self.fmt, self.node

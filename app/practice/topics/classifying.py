@@ -63,8 +63,10 @@ class Classifying(Quiz):
 
     @classmethod
     def drawn(cls, draw: Draw) -> Exercise:
-        """The rows reach most leaves, and the tree is right about some of them, but not about half."""
+        """Each class has half the leaves. The rows reach most, and the tree is right about some, but not half."""
         training, rows = given_tree.training_counts(draw, TRAINING_ROWS), draw.kind.rows
+        while 2 * sum(majority(training, leaf) for leaf in LEAVES) != len(LEAVES):
+            training = given_tree.training_counts(draw, TRAINING_ROWS)
         wrong, new = (
             draw.one_of([each for each in range(1, rows) if 2 * each != rows]),
             {leaf: [0, 0] for leaf in LEAVES},
@@ -81,9 +83,8 @@ class Classifying(Quiz):
             "Give the predicted class, and its probability: that class's share of the leaf's training rows.",
             "Compare with the rows' true classes, and give the tree's error rate on them. Keep three decimals.",
         ]
-        return Sheet(
-            said, [quiz], [*quiz.beside(), rows_grid("The new rows", exercise.columns, exercise.new_rows)], quiz.tree
-        )
+        rows = rows_grid(f"The {len(exercise.new_rows)} new rows", exercise.columns, exercise.new_rows)
+        return Sheet(said, [quiz], [rows, *quiz.beside()], quiz.tree)
 
     def shown_rows(self) -> Grid:
         found = described(self.tree, self.task.judged_on, self.asked, np.ones(len(self.asked)))

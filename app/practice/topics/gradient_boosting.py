@@ -7,7 +7,6 @@ import numpy as np
 from app.explanations.between.gradient_boosting import GradientBoostingSteps
 from app.explanations.between.steps import Column
 from app.explanations.blocks import Grid
-from app.explanations.formatter import joined
 from app.practice.exercises import Exercise
 from app.practice.marking import HALF_DIGIT, PLACES, ROUNDING, Diagnosis, Figure
 from app.practice.quiz import MOST_ROWS, Calculation, Part, Question, Rule, Sheet
@@ -66,7 +65,7 @@ class GradientBoostingRound(Round):
         quiz = cls.of(exercise)
         said = [
             f"Gradient boosting learns to predict {exercise.columns[-1]}, under squared error. Do its first round.",
-            f"The stump has two leaves: {joined(f'one where {test}' for test in quiz.branches)}.",
+            f"The stump has two leaves: {', and '.join(f'one where {test}' for test in quiz.branches)}.",
             quiz._formulas(0),
             f"For {quiz.steps.named(quiz.asked, False)}, give the residual, the leaf's value and the new prediction.",
             ROUNDING,

@@ -93,7 +93,8 @@ class Pruning(Quiz):
             f"Leave the root's split as it is, and give the pruned tree's {cls.measure}.",
         ]
         tables = [leaves_grid(quizzes[0].fmt, leaves_under(whole, whole.node()))]
-        tables += [rows_grid("The validation rows", exercise.columns, exercise.new_rows)] * bool(exercise.new_rows)
+        if rows := exercise.new_rows:
+            tables.append(rows_grid(f"The {len(rows)} validation rows", exercise.columns, rows))
         return Sheet(said, quizzes, tables, whole, lambda: tree)
 
     @cached_property

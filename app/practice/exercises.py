@@ -1,6 +1,6 @@
 """An exercise as plain data: what was ordered, and all that the student is given."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -108,6 +108,12 @@ class Exercise(BaseModel):
     def kinds(self) -> dict[str, str]:
         cells = zip(self.columns, self.rows[0], strict=True)
         return {name: "numeric" if cell.isdigit() else "nominal" for name, cell in cells}
+
+    def misread(self, at: int) -> Self:
+        """With that row in the other class."""
+        *cells, label = self.rows[at]
+        row = [*cells, next(other[-1] for other in self.rows if other[-1] != label)]
+        return self.model_copy(update={"rows": [*self.rows[:at], row, *self.rows[at + 1 :]]})
 
     def model(self) -> Model:
         """As far as it is given. Nothing of it is stored."""

@@ -38,6 +38,7 @@ DIAGNOSES: dict[str | None, Diagnosis] = {
         "Too few decimals", "It may be right, but it is too coarse to tell. Give three decimals, or more under 0.01."
     ),
     "rounded_too_early": Diagnosis("Rounded too early", f"Close. {ROUNDING}"),
+    "misread_row": Diagnosis("Misread a row", "That is what the table gives with one row in the wrong class."),
     "carried_forward": Diagnosis("Carried forward", "That follows from an earlier answer, which is not right."),
 }
 

@@ -6,13 +6,15 @@ from pydantic import BaseModel, Field
 
 from app.explanations.blocks import Block, Heading
 from app.practice.exercises import Exercise
-from app.practice.marking import Figure, Mark
-from app.practice.quiz import Calculation, Part, Quiz, marked, rows_grid
+from app.practice.marking import Figure, Mark, read
+from app.practice.quiz import Answers, Calculation, Part, Quiz, marked, rows_grid
 from app.practice.topics import QUIZZES
 from app.practice.wording import Feedback, as_texts, message
 from engine import TreeModel, cached_property
 
 CARRIED = "It earns its mark, since that slip has cost one already."
+TELLING = 3  # different wrong figures that a misread row has to explain, since fewer may fit by chance
+STRAY = 0.25  # the share of the wrong answers that may still be wrong
 
 
 class PaperQuestion(BaseModel):
@@ -47,6 +49,11 @@ class Paper:
         self.is_signed = any(quiz.is_signed for quiz in self._sheet.quizzes)
         self.out_of = sum(question.marks for question in self.questions)
 
+    def unreadable(self, answers: Mapping[str, object]) -> list[PaperQuestion]:
+        """Those that ask for a number and have other text."""
+        texts = as_texts(answers)
+        return [each for each in self.questions if not each.options and not read(texts.get(each.key, "0"))]
+
     # All that follows gives answers away.
 
     @cached_property
@@ -74,10 +81,30 @@ class Paper:
     def marks(self, answers: Mapping[str, object]) -> dict[str, PaperMark]:
         """For every question. Answers to no question are passed over."""
         texts = as_texts({key: answers[key] for key in self._asked if key in answers})
-        marks, blank = marked([each for _, each in self._asked.values()], texts), Mark(False, "blank")
+        marks, blank = self._marked(texts), Mark(False, "blank")
+        marks |= self._misreading(texts, marks)
         return {each.key: self._worded(each, marks.get(each.key, blank), texts) for each in self.questions}
 
-    def _worded(self, question: PaperQuestion, mark: Mark, texts: Mapping[str, str]) -> PaperMark:
+    def _marked(self, texts: Answers) -> dict[str, Mark]:
+        return marked([each for _, each in self._asked.values()], texts)
+
+    def _misreading(self, texts: Answers, marks: Mapping[str, Mark]) -> dict[str, Mark]:
+        """A row that is copied into the wrong class spoils every figure about splits, and is one slip. These are the
+        marks of the answers that are right for the table with the likeliest such row."""
+        wrong = [key for key, mark in marks.items() if not mark.right]
+        if self.exercise.parameters.topic != "splits" or "impurity" not in wrong:
+            return {}
+        papers = (Paper(self.exercise.misread(at)) for at in range(len(self.exercise.rows)))
+        rights = [{key for key, mark in paper._marked(texts).items() if mark.right} for paper in papers]
+        right = max(rights, key=len)
+        explained = [key for key in wrong if key in right]
+        figures = {texts[key] for key in explained if key in self.figures}
+        if len(figures) < TELLING or len(marks) - len(right) > len(wrong) * STRAY:
+            return {}
+        remark = f"See row {' or '.join(str(row) for row, found in enumerate(rights, 1) if found == right)}."
+        return {key: Mark(False, "misread_row", remark, carried=key != explained[0]) for key in explained}
+
+    def _worded(self, question: PaperQuestion, mark: Mark, texts: Answers) -> PaperMark:
         return PaperMark(
             right=mark.right,
             diagnosis=mark.diagnosis,

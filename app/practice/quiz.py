@@ -182,7 +182,8 @@ def marked(questions: Iterable[Question], answers: Answers) -> dict[str, Mark]:
         if not number:
             marks[key] = mark._replace(carried=text in following)
         elif any(number.gives(Figure(value, drift=figures[key].drift)) for value in following):
-            is_named = mark.diagnosis not in (None, "rounded_too_early")
+            # Any slip but the earlier answer's own fits only by chance.
+            is_named = mark.diagnosis in {*charged, "other_split"} - {None, "rounded_too_early"}
             marks[key] = Mark(False, mark.diagnosis if is_named else "carried_forward", carried=True)
         elif charged.isdisjoint(number.slips(figures[key])):
             charged.add(mark.diagnosis)

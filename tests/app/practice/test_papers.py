@@ -71,6 +71,12 @@ def test_no_answer_can_be_guessed_from_its_place(subject):
     assert len({each.exercise.csv for each in papers}) == len(papers)
 
 
+def test_the_wording_of_the_groupings_does_not_show_the_best():
+    for each in of_every_size(1, criterion="gini"):
+        for at in range(8):
+            assert Paper(each.exercise.misread(at)).questions == each.questions
+
+
 def test_no_public_seed_is_a_secret_one():
     for topic in TOPICS:
         public = exercise(ExerciseParameters(seed=7, topic=topic))
@@ -91,6 +97,11 @@ def test_blanks_nonsense_and_constants_have_nothing_carried(subject):
         marks = each.marks(answers)
         assert not any(mark.carried for mark in marks.values())
         assert float(constant) or not any(marks[key].earned for key in each.figures)
+
+
+def test_only_what_is_no_number_is_called_unreadable():
+    answers = {"impurity": 0.5, "gain-0": "1/4", "gain-1": "0..2", "choice": "split-0"}
+    assert [question.key for question in paper().unreadable(answers)] == ["gain-1"]
 
 
 def test_every_slip_has_words():
@@ -148,6 +159,29 @@ def test_the_natural_logarithm_in_every_line_costs_once():
     for each in of_every_size(1):
         answers, _ = worked(each, lambda counts, keep: by_hand.entropy(counts, keep, math.log))
         assert lost_by(each, answers) == {"impurity": "natural_log"}
+
+
+@pytest.mark.parametrize("criterion", ["entropy", "gain_ratio", "gini"])
+def test_a_row_copied_into_the_wrong_class_costs_once(criterion):
+    each = paper(criterion=criterion, numeric=True)
+    for at in 0, 5, 11:
+        copied = Paper(each.exercise.misread(at))
+        assert [row for row in range(12) if copied.exercise.rows[row] != each.exercise.rows[row]] == [at]
+        [lost] = (mark for mark in each.marks(copied.key).values() if not mark.earned)
+        assert lost.diagnosis == "misread_row"
+        assert str(at + 1) in lost.message.removesuffix(".").split()
+
+
+def test_the_figures_of_another_paper_are_no_misreading():
+    for seed in range(1, 9):
+        assert "misread_row" not in lost_by(paper(), values(paper(seed))).values()
+
+
+def test_an_answer_that_follows_is_not_blamed_on_a_slip_that_fits_by_chance():
+    each = paper(criterion="gini")
+    after = values(each)["after-0"]  # which, as a gain, is a known slip
+    marks = each.marks(each.key | {"impurity": 2 * after, "gain-0": after})
+    assert (marks["gain-0"].diagnosis, marks["gain-0"].earned) == ("carried_forward", 1)
 
 
 def test_a_wrong_entropy_costs_once_if_the_gains_follow_from_it():
@@ -211,6 +245,11 @@ def test_a_paper_prunes_as_the_engine_does(topic, pruner):
         assert all(each.key[f"leaf-{node}"] != each.key[f"subtree-{node}"] for node in (1, 2, 3))
         for node in set(cuts) - {0}:
             assert [values(each)[f"{way}-{node}"] for way in ("leaf", "subtree")] == list(cuts[node].values())[:2]
+
+
+def test_a_tree_to_classify_with_has_as_many_leaves_of_each_class():
+    for each in of_every_size(topic="classify"):
+        assert max(Counter(node.prediction for node in each.tree.walk() if not node.is_split).values()) == 3
 
 
 def test_a_miscount_in_pruning_costs_once():

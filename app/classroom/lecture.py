@@ -25,6 +25,8 @@ class Lecture:
     def forward(self) -> View:
         view, run = self._view, self._view.run
         model, question = run.model, run.row.question
+        if self._is_replaying:
+            return self._slid(1)
         if not view.can_edit:
             return self._at(run, question.node if question else None, reveal=bool(question and question.revealed))
         if question and not question.revealed:
@@ -42,6 +44,8 @@ class Lecture:
     def back(self) -> View:
         view, run, node = self._view, self._view.run, self._pointed_at()
         keep_votes(run)
+        if self._is_replaying:
+            return self._slid(-1)
         if self._by_tree and view.can_edit:
             return self._at(self._tree_undone(run))
         if node is not None or not view.can_edit:
@@ -72,6 +76,17 @@ class Lecture:
 
     def dismiss(self) -> View:
         return self._at(self._room.dismiss(self._requested.owner, self._requested.run_id))
+
+    @property
+    def _is_replaying(self) -> bool:
+        """From an earlier step, the clicker moves the slider. A leap to the latest would show the room all the rest."""
+        view = self._view
+        is_elsewhere = view.query.member is not None or view.path_tree is not None
+        return view.revisiting and not (is_elsewhere or self._by_tree or view.run.row.question)
+
+    def _slid(self, by: int) -> View:
+        query = self._view.query.but(step=max(self._view.run_step + by, 0), node=None)
+        return self._requested.view(self._view.run, query)
 
     def _changed_to(self, model: Model) -> View:
         row = self._view.run.row

@@ -78,7 +78,7 @@ class Pane:
         """What pruning makes of the node: while a method is chosen, or on request, since it can take as long."""
         if self.is_open or self._asks_for_candidates or self.query.get("conceal"):
             return None
-        is_asked = (self.view.pruner and self.view.can_change) or self.query.get("node_review")
+        is_asked = self.view.reviewing or self.query.get("node_review")
         return review_on_view(self.view, self.fmt) if is_asked else None
 
     @property

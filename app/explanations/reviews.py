@@ -43,7 +43,7 @@ def can_review(view: View) -> bool:
         return False
     if view.follows and (latest := model.step_at(model.step)).node == node.id and latest.action >= Action.PRUNE:
         return False  # that step comes first
-    return bool(view.pruner and view.can_change) or (not model.is_growing and is_pruned_by_settings(model))
+    return bool(view.reviewing) or (not model.is_growing and is_pruned_by_settings(model))
 
 
 def review_on_view(view: View, fmt: Formatter) -> Review | None:
@@ -51,7 +51,7 @@ def review_on_view(view: View, fmt: Formatter) -> Review | None:
     if not can_review(view):
         return None
     try:
-        return review_of(fmt, view.tree, view.node, view.pruner if view.can_change else None, view.job)
+        return review_of(fmt, view.tree, view.node, view.reviewing, view.job)
     except Refusal:  # the banner says why
         return None
 

@@ -14,8 +14,10 @@ PRESENTING_SECONDS = 180  # presenting.js renews it, which a hidden tab may do o
 LECTURE_SECONDS = 3 * 3600
 
 # What the projector passes on of its query. Phones show the decision, whichever other view it has open.
-PROJECTED = "step", "member", "path_tree", "conceal", "places"
-PROJECTED_OF_NODE = "node_reveal", "node_stage", "node_between", "node_attribute", "node_page", "node_topic"
+PROJECTED = "step", "member", "path_tree", "method", "conceal", "places"
+PROJECTED_OF_NODE = [
+    f"node_{name}" for name in ("reveal", "stage", "between", "attribute", "page", "topic", "show", "review")
+]
 
 
 def led_class(row: RunRow) -> str | None:
@@ -88,7 +90,7 @@ def is_covered(row: RunRow, by: Sequence[RunRow]) -> bool:
 
 def _projector(view: View) -> Projector:
     query = {name: text for name in (*PROJECTED, *PROJECTED_OF_NODE) if (text := view.query.get(name)[:40])}
-    if not view.follows or view.pruner:
+    if not view.follows:
         query["node"] = str(view.node)
     is_asking = view.tree.node(view.node).is_open or "conceal" in query
     return Projector(view.run.row.revision, query, hides_scores=is_asking and "node_reveal" not in query)

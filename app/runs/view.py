@@ -163,9 +163,9 @@ class View:
 
     def _pruners_first_node(self) -> int | None:
         """Where the chosen method will cut next or, if nowhere, came nearest to it."""
-        if self.pruner and self.can_change:
+        if pruner := self.reviewing:
             with suppress(Refusal):
-                if (after := self.tree.pruned((self.pruner,), 1, self.job)) is not self.tree:
+                if (after := self.tree.pruned((pruner,), 1, self.job)) is not self.tree:
                     return after.step_at(after.step).node
         return self.nearest_kept
 
@@ -173,13 +173,19 @@ class View:
     def nearest_kept(self) -> int | None:
         """Once the chosen method has nothing left to cut, the node that it came nearest to cutting."""
         with suppress(Refusal):  # the banner says why
-            return nearest_kept(self.tree, self.pruner, self.job) if self.pruner and self.can_change else None
+            return nearest_kept(self.tree, self.reviewing, self.job) if self.reviewing else None
         return None
 
     @cached_property
     def pruner(self) -> Pruner | None:
         """The one being stepped."""
         return pruner_of(self.query, self.run.model)
+
+    @property
+    def reviewing(self) -> Pruner | None:
+        """The same, where its verdicts are shown: to the owner, and on phones, whose query is the projector's."""
+        is_latest = not self.revisiting and self.path_tree is None
+        return self.pruner if is_latest and (self.is_owner or self.run.row.is_presented) else None
 
     @property
     def method(self) -> str:

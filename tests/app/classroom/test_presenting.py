@@ -106,3 +106,42 @@ def test_the_clicker_grows_and_then_prunes(client):
     pruned = client.post(f"{twin}/prune", json={"method": "reduced_error"}).json()
     assert client.get(api).json()["step"] == pruned["step"] > grown["step"]
     assert client.get(f"{api}/tree").json() == client.get(f"{twin}/tree").json()
+
+
+@pytest.mark.parametrize(
+    ("settings", "query", "headline"),
+    [
+        ({}, "method=standard_error", "To come: Prune the split on Hun"),
+        ({}, "method=chi_square&node=0", "Keep the split on Pat"),
+        ({}, "method=chi_square&node=0&node_show=1", "Split on Pat"),
+        ({"pruning": "chi_square"}, "node=0&node_review=1", "Keep the split on Pat"),
+    ],
+)
+def test_phones_show_the_pruners_verdict_that_the_projector_does(client, stranger, settings, query, headline):
+    run = shared_run(client, "restaurant", **settings)
+    client.post(f"/api/runs/{run['id']}/finish")
+    assert text_of(present(client, run, query), "headline") == headline
+    assert text_of(scene_of(stranger, run), "headline") == headline
+
+
+@pytest.mark.parametrize("method", ["chi_square", "rules"])
+def test_phones_follow_each_cut(client, stranger, method):
+    run = shared_run(client, "restaurant")
+    client.post(f"/api/runs/{run['id']}/finish")
+    for _ in range(4):
+        shown = press(client, run, "present/next", f"present=1&method={method}").text
+        assert text_of(scene_of(stranger, run), "headline") == text_of(shown, "headline")
+
+
+def test_from_an_earlier_step_the_clicker_moves_the_slider(client, stranger, run, api):
+    client.post(f"{api}/step", json={"count": 3})
+    query = "present=1&step=1"
+    for key, step in ("back", 0), ("back", 0), ("next", 1), ("next", 2), ("next", 3):
+        query = query_of(press(client, run, f"present/{key}", query))
+        assert (stranger.get(api).json()["step"], client.get(api).json()["step"]) == (step, 3)
+    assert query == "present=1"
+
+
+def test_an_attribute_that_is_not_on_the_ballot_is_greyed(client, run, api):
+    client.post(f"{api}/step")
+    assert re.findall('<tr class="refused">.*?<span>(.*?)<', present(client, run, "node=1")) == ["Outlook"]

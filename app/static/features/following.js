@@ -13,11 +13,8 @@ function morph(target, text) {
 
 function showWithdrawn() {
   byId("dialog").close();
-  const text = "This run is no longer shared. Any fork that you made is still yours, under My data and runs.";
-  const note = Object.assign(document.createElement("p"), { id: "withdrawn", className: "card narrow", role: "alert", textContent: text });
-  const [shown, notice] = [document.querySelector("main"), Object.assign(document.createElement("main"), { className: "page" })];
-  notice.append(note);
-  shown.after(notice);
+  const shown = document.querySelector("main");
+  shown.after(byId("when-withdrawn").content);
   shown.hidden = true; // not removed, since the scripts still watch it
 }
 

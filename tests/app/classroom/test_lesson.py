@@ -112,6 +112,7 @@ def test_a_link_names_a_step(client, page, new_page, run, api):
     expect(embedded.locator("#live-step")).to_contain_text("Step 2")
     client.delete(f"{api}/share")
     expect_all((page, embedded), "#withdrawn", "no longer shared")
+    expect(page.get_by_role("link", name="Join with a new code")).to_have_attribute("href", "/join")
 
 
 def test_a_course_page_embeds_the_live_view(client, live, page, run, api):

@@ -106,6 +106,12 @@ class Table(BaseModel):
     new_rows: list[list[str]] = Field(description="Validation rows, or rows to classify.")
 
 
+class ShownTable(BaseModel):
+    caption: str
+    head: list[str]
+    rows: list[list[str]]
+
+
 class Receipt(BaseModel):
     """The marks are left out until they are released."""
 
@@ -125,6 +131,7 @@ class StudentPaper(Receipt):
     code: str = Field(description="With the name, it moves the attempt to another key.")
     instructions: list[str]
     table: Table
+    shown: list[ShownTable] = Field(description="The tables as the page has them, such as with AdaBoost's weights.")
     tree: list[NodeEntry] = Field(description="The nodes of a tree that is given.")
     questions: list[PaperQuestion]
     answers: dict[str, str | float]
@@ -140,6 +147,7 @@ class StudentPaper(Receipt):
             code=attempt.code,
             instructions=paper.instructions,
             table=Table.model_validate(attempt.exercise, from_attributes=True),
+            shown=[ShownTable.model_validate(grid, from_attributes=True) for grid in paper.tables],
             tree=nodes_of(paper.tree)["nodes"] if paper.tree else [],
             questions=paper.questions,
             answers=row.answers,

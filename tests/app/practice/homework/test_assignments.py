@@ -194,3 +194,9 @@ def test_an_assignment_is_listed_moves_with_its_key_and_is_deleted(stranger, stu
     assert "the work and marks of 1 student" in stranger.get(f"{page}/confirm/delete").text
     stranger.post(f"{page}/delete")
     assert {ann.get(path).status_code for path in (attempt, link_to(assignment))} == {404}
+
+
+def test_the_api_gives_the_weights_that_adaboost_starts_from(client, student):
+    [table] = start(student(), assign(client, topic="adaboost"), "Ann")[1]["shown"]
+    assert table["head"][-1] == "Weight"
+    assert sum(float(row[-1]) for row in table["rows"]) == pytest.approx(1, abs=0.01)

@@ -3,8 +3,8 @@
 python -m benchmarks.homework [--students 200] [--seconds 45] [--topic NAME] [--workers N]
 
 Each student opens the link, starts, saves a draft for every answer, confirms, hands in and reads the receipt, without
-pausing. They arrive evenly over `seconds`; with 0, all at once. The server is then killed and started again, and the
-marks are counted.
+pausing. Every other one gets the first answer wrong, which takes longest to mark. They arrive evenly over `seconds`;
+with 0, all at once. The server is then killed and started again, and the marks are counted.
 """
 
 import argparse
@@ -49,6 +49,7 @@ class Class:
                 await send("Open the link", "GET", self.link)
                 page = (await send("Start", "POST", self.link, data={"student": f"{number:07}"})).url.path
                 key = (await client.get(f"/api{page}/key", headers=self.lecturer.headers)).json()["answers"]
+                key |= {next(iter(key)): "0.123"} if number % 2 else {}
                 for count in range(1, len(key) + 1):
                     draft = {"answers": dict(list(key.items())[:count]), "version": count}
                     await send("Save", "PUT", f"/api{page}/draft", json=draft)
@@ -77,7 +78,7 @@ def main() -> None:
         server.kill()
         server.start()
         listing, _ = timed(lecturer.get, f"/assignments/{made['id']}")
-        marks = csv.DictReader(io.StringIO(lecturer.get(f"/api/assignments/{made['id']}/marks").text))
+        marks = list(csv.DictReader(io.StringIO(lecturer.get(f"/api/assignments/{made['id']}/marks").text)))
         whole = sum(row["mark"] == row["out_of"] for row in marks)
 
     print(f"{'':16}{'requests':>10}{'median ms':>12}{'95% ms':>10}")
@@ -85,7 +86,7 @@ def main() -> None:
         median, high = 1000 * np.percentile(times, [50, 95])
         print(f"{what:16}{len(times):10}{median:12.0f}{high:10.0f}")
     print(f"\nAll done in {seconds:.1f} s, with {used:.1f} s of the server's CPU. Failures: {dict(students.failures)}")
-    print(f"After a kill, {whole} of {asked.students} have full marks. Their page takes {1000 * listing:.0f} ms.")
+    print(f"After a kill, {len(marks)} are marked, {whole} in full. Their page takes {1000 * listing:.0f} ms.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """A stage of a lesson: its model, its text with the figures filled in, and a student's run set to it."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import jinja2
@@ -88,8 +88,7 @@ class Staged:
         label = f"{self.lesson.id}/{self.number}"
         for row in app.library.runs(owner):
             if self.may_set(row):
-                run = app.runs.reset(owner, row.id, self.model)
-                return run if row.lesson == label else replace(run, row=app.store.runs.set_lesson(row.id, label))
+                return app.runs.reset(owner, row.id, self.model, label)
         return app.runs.add(owner, f"{self.stage.run} ({self.lesson.title})", self.model, lesson=label)
 
     def may_set(self, row: RunRow) -> bool:

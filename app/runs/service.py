@@ -181,13 +181,17 @@ class Runs:
 
         return self._attempt(owner, run_id, revision, commit)
 
-    def reset(self, owner: str, run_id: str, other: Model) -> Run:
-        """To another model on the same task. A run that has strayed from it goes by way of the root: two undo steps."""
+    def reset(self, owner: str, run_id: str, other: Model, lesson: str) -> Run:
+        """To a lesson's model on the same task. A run that has strayed from it goes by the root: two undo steps."""
 
         def commit(run: Run) -> Run:
             model, goal = run.model, run.model.replaced_by(other)
             has_strayed = model.last_common_step(goal) < min(model.step, goal.step)
-            return self._commit(run, model.at(0), goal) if has_strayed else self._commit(run, goal)
+            staged = replace(run, row=replace(run.row, lesson=lesson))
+            after = self._commit(staged, *[model.at(0)] * has_strayed, goal)
+            if after is staged and lesson != run.row.lesson:  # another stage of the same tree
+                return replace(run, row=self._store.runs.set_lesson(run_id, lesson))
+            return after
 
         return self._attempt(owner, run_id, None, commit).after
 

@@ -231,14 +231,14 @@ class Runs:
         return [zlib.decompress(outcome) for outcome in found]
 
     def append(self, run: RunRow, *new: Event, summary: object = None) -> RunRow:
-        """Add events after the head, in place of any that were undone."""
+        """Add events after the head, in place of any that were undone. A lesson's stage is stored with them."""
         rows = _event_rows(run.id, run.head + 1, new)
         head, added = run.head + len(rows), _size(rows)
         undone = {"run_id": run.id, "kept": run.head}
         with self._database.write() as connection:
             if run.length > run.head:
                 added -= connection.execute(UNDONE_BYTES, undone).scalar_one()
-            changed = _advance(connection, run, head=head, length=head, added=added, summary=summary)
+            changed = _advance(connection, run, head=head, length=head, added=added, summary=summary, lesson=run.lesson)
             self._quota.check(connection, run.owner, added)
             if run.length > run.head:
                 connection.execute(delete(events).where(UNDONE), undone)

@@ -42,7 +42,7 @@ def assert_they_keep_up(database_url, settings, turns):
                     if action == "change":
                         now = one.change("me", run, None, draw.choice(edits)).after
                     elif action == "reset":
-                        head, now = one.row("me", run).head, one.reset("me", run, draw.choice(strays))
+                        head, now = one.row("me", run).head, one.reset("me", run, draw.choice(strays), "stumps/1")
                         past |= {head + 1: past[1]} if now.row.head > head else {}
                     else:
                         now = getattr(one, action)("me", run, None)

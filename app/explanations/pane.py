@@ -48,7 +48,7 @@ def places_in(query: ViewQuery) -> int:
 
 
 class Pane:
-    """The query's parameters are listed in docs/explanations.md."""
+    """The query's parameters are listed in docs/page.md."""
 
     def __init__(self, view: View) -> None:
         self.view, self.query, self.node = view, view.query, view.tree.node(view.node)

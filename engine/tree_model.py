@@ -17,7 +17,7 @@ from engine.decisions import Decision
 from engine.errors import NotFound, Refusal, TooLarge
 from engine.evaluation.grouping import grouped_answers
 from engine.evaluation.metrics import Answers, measure
-from engine.evaluation.scores import needs_probabilities
+from engine.evaluation.scores import Metric, needs_probabilities
 from engine.growth.candidates import CandidateSplit
 from engine.growth.dividing import TreeTooLarge
 from engine.growth.growing import Searches, grow, next_in_turn
@@ -46,7 +46,7 @@ from engine.tree.node import Node, node_at, nodes_at
 from engine.tree.routing import arrivals
 from engine.tree.subtrees import leaf_sums, preorder
 
-MOST_PLANS, MOST_KNOWN = 4, 8
+MOST_PLANS, MOST_KNOWN, MOST_METRICS = 4, 8, 60
 STATES = list(State)
 
 
@@ -72,6 +72,7 @@ class TreeModel(Model):
         self.tree, self.commands, self._done = tree, commands or {}, done
         self._losses: dict[Part, Floats] = {}
         self._measures: dict[tuple[Part, MetricName, int], float] = {}  # at the steps that have been asked about
+        self._metrics: dict[tuple[Part, int], Metric | None] = {}  # the same, so that an undo need route no rows
         self._scores = Memo()
         self._plans: dict[Pruners, _Plan] = {}
         self.known: tuple[Solution, ...] = ()  # which spare a search, should their rows come up again
@@ -227,6 +228,14 @@ class TreeModel(Model):
         if (part, name, step) not in known:
             known[part, name, step] = measure(task, name, self.at(step).answers(part, needs_probabilities(task, name)))
         return known[part, name, step]
+
+    def metric(self, part: Part) -> Metric | None:
+        if not self._is_as_logged:
+            return super().metric(part)
+        known, key = self._metrics, (part, self.step)
+        if key not in known:
+            known = self._metrics = dict([*known.items(), (key, super().metric(part))][-MOST_METRICS:])
+        return known[key]
 
     def answers(self, part: Part, probabilities: bool = True) -> Answers:
         def made() -> Answers:
@@ -441,6 +450,7 @@ class TreeModel(Model):
         model._source = weakref.ref(self.tree), common
         model._losses = {part: known[: common + 1] for part, known in self._losses.copy().items() if common >= 0}
         model._measures = {key: value for key, value in self._measures.copy().items() if key[-1] <= common}
+        model._metrics = {key: value for key, value in self._metrics.items() if key[-1] <= common}
         model._plans = {key: plan for key, plan in self._plans.items() if plan.holds_for(tree)}
         proven = {one.problem: one for one in (*self.known, *self.solutions.values()) if one.proven}
         model.known = tuple(proven.values())[-MOST_KNOWN:]

@@ -48,3 +48,14 @@ def test_a_pickled_model_goes_on_where_it_was():
     following, copy = model.stepped(1), pickle.loads(pickle.dumps(model))
     assert (repr(copy), copy.commands) == (f"<Model of 'y': {model.nodes} nodes at step 2>", model.commands)
     assert shape(copy.stepped(1)) == shape(following)
+
+
+def test_going_back_keeps_the_metrics_of_that_step_and_of_no_other_history():
+    model = planted_at_random(1).stepped(3)
+    metric, further = model.metric("train"), model.stepped(1)
+    further.metric("train")
+    back = further.at(3)
+    assert back.metric("train") is metric
+    for other in (back.pruned_at(0), back.pruned_at(0).using("rules"), back.using("rules")):
+        assert other.metric("train") == pickle.loads(pickle.dumps(other)).using(other.kind).metric("train")
+    assert back.pruned_at(0).metric("train") != further.metric("train")

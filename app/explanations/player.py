@@ -70,9 +70,9 @@ class PlainDecision:
         self.prose, self.worked = Prose(defining=False), worked_step(model, model.step, PLACES)
         self.arithmetic: list[Block] = list(self.worked.arithmetic)
         self.table: CandidateTable | None = None
-        if not self.worked.place:  # it is at no node
+        if not (step := self.worked.step):
             return
-        fmt, step = Formatter(tree.task, PLACES), tree.step_at(tree.step)
+        fmt = Formatter(tree.task, PLACES)
         self.arithmetic += outputs.arithmetic(fmt, step, ensemble)
         if was_searched(step):
             self.table = CandidateTable(fmt, step, page=1)

@@ -44,6 +44,7 @@ class WorkedStep(NamedTuple):
     place: str = ""
     search: Sequence[Block] = ()  # each attribute's score
     choice: Sequence[Block] = ()
+    step: Step | None = None  # if it is at a node, which it has searched
 
     def blocks(self, number: int) -> list[Block]:
         heading, place = Heading(f"Step {number}. {self.headline}", 2), [self.place] * bool(self.place)
@@ -143,6 +144,7 @@ def _step(fmt: Formatter, step: Step, at: str = "At") -> WorkedStep:
         f"{'The rule for' if step.action == Action.DROP else at} {path_text(step.result)}.",
         search,
         _choice(fmt, step) if finer_steps.was_searched(step) else (),
+        step,
     )
 
 

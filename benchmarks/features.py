@@ -19,6 +19,13 @@ from benchmarks.serving import new_run, served, timed
 
 PATIENCE, CLICKS = 20, 5
 HTMX = {"hx-request": "true"}
+PRUNERS = [
+    {"method": "reduced_error"},
+    {"method": "reduced_error", "prune_order": "bottom_up"},
+    {"method": "pessimistic"},
+    *({"method": "pessimistic", "estimate": name} for name in ("witten_frank", "leaf_penalty", "standard_error")),
+    *({"method": name} for name in ("description_length", "chi_square", "tidy", "cost_complexity", "rules", "auto")),
+]
 
 
 def many_valued(rows):
@@ -111,6 +118,13 @@ def measure(server, client, content):
         client.post(f"{api}/undo")
     for tab in ("regions", "rows", "rules", "leaves", "importance", "fit" if is_regression else "confusion"):
         time(f"Tab: {tab.replace('fit', 'confusion')}", "GET", f"{run}/tabs/{tab}?node=0")
+    if not is_regression:
+        time("Tab: ROC", "GET", f"{run}/tabs/cutoff")
+        time("ROC, API", "GET", f"{api}/roc")
+    time("Segments, API", "GET", f"{api}/segments")
+    time("Segments as CSV", "GET", f"{run}/segments.csv")
+    client.post(f"{api}/share").raise_for_status()
+    time("Embed", "GET", f"{run}/embed")
     time("Whole tree as JSON", "GET", f"{api}/tree")
     for name in FORMATS:
         time(f"Export: {name}", "GET", f"{api}/export/{name}")
@@ -118,13 +132,14 @@ def measure(server, client, content):
     if saved := time("Save", "GET", f"{api}/save"):
         time("Open a saved run", "POST", "/api/runs/open", files={"file": ("run", saved.content)})
 
-    for method in ("reduced_error", "pessimistic", "tidy", "cost_complexity", "rules", "auto"):
-        reply = time(f"Prune: {method}", "POST", f"{api}/prune", json={"method": method})
+    for pruner in PRUNERS:
+        reply = time(f"Prune: {', '.join(pruner.values())}", "POST", f"{api}/prune", json=pruner)
         if reply and reply.json()["step"] > steps:
             client.post(f"{api}/undo")
     time("Compare with depth 5", "POST", f"{api}/compare", json={"variants": [{}, {"max_depth": 5}]})
     for task in ("cross-validation", "learning-curve", "forest"):
         time(task.replace("-", " ").capitalize(), "POST", f"{api}/{task}")
+    time("Find a good tree", "POST", "/api/runs/auto", json={"dataset": dataset["id"]})
 
     server.kill()
     server.start()

@@ -40,3 +40,8 @@ def ramp(share: float) -> str:
     at = min(max(share, 0.0), 1.0) * (len(RAMP) - 1)
     low = min(int(at), len(RAMP) - 2)
     return "#" + "".join(f"{round(a + (b - a) * (at - low)):02x}" for a, b in zip(*RAMP[low : low + 2], strict=True))
+
+
+def over_white(colour: str, opacity: float) -> str:
+    """The solid colour that looks the same."""
+    return "#" + bytes(round(255 - (255 - part) * opacity) for part in bytes.fromhex(colour[1:])).hex()

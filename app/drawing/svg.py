@@ -3,6 +3,7 @@
 The attributes give the light look, so that a file stands alone. tree.css adds the rest.
 """
 
+import re
 from functools import lru_cache
 from html import escape
 
@@ -10,16 +11,18 @@ from markupsafe import Markup
 
 from app.drawing.boxes import Box, rate_width
 from app.drawing.marks import Rate, Tint
-from app.drawing.palette import paint
+from app.drawing.palette import over_white, paint
 from app.drawing.shapes import ARROW, LINE, LOW, MARKER, PADDING, SMALLEST, badge_width
 from app.drawing.text import width_of
 from app.drawing.tree import Picture
 
 TYPE = f"""font-family="'Inter Variable', Inter, system-ui, sans-serif" font-size="{SMALLEST}" text-anchor="middle\""""
 MUTED = 'class="detail" fill="#596272"'
+BAND_OPACITY = 0.62
+COLOUR = re.compile("#[0-9a-f]{6}")
 
 
-def drawing(picture: Picture, items: bool = False, select: str = "") -> Markup:
+def drawing(picture: Picture, items: bool = False, select: str = "", on_white: bool = False) -> Markup:
     """With `items` the nodes are those of an ARIA tree. With `select`, a URL that lacks only an id, they are links."""
     bands, nodes, select = [], [], escape(select)
     for box in picture.boxes:
@@ -44,8 +47,15 @@ def drawing(picture: Picture, items: bool = False, select: str = "") -> Markup:
     has_lit = any(box.lit for box in picture.boxes)
     return Markup(
         f'<g class="tree{" has-lit" * has_lit}" transform="scale({picture.scale})" {TYPE} fill="#1a2230">'
-        f'<g class="bands" fill="none" opacity=".62">{"".join(bands)}</g>{"".join(nodes)}</g>'
+        f"{_bands(''.join(bands), on_white)}{''.join(nodes)}</g>"
     )
+
+
+def _bands(strokes: str, on_white: bool) -> str:
+    """A file's are solid, since a PNG would need a second layer as large as itself to see through them."""
+    if on_white:
+        return f'<g class="bands" fill="none">{COLOUR.sub(lambda it: over_white(it[0], BAND_OPACITY), strokes)}</g>'
+    return f'<g class="bands" fill="none" opacity="{BAND_OPACITY}">{strokes}</g>'
 
 
 def _label(box: Box) -> str:

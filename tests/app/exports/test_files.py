@@ -133,6 +133,12 @@ def test_png_has_its_text_without_the_machine_s_fonts(monkeypatch, tmp_path):
     assert len(lettered) > 1.3 * len(exported(model, "png"))
 
 
+def test_a_picture_s_bands_are_solid_and_as_pale_as_the_page_s():
+    bands = ElementTree.fromstring(exported(grown("play-tennis"), "svg")).find(".//*[@class='bands']")
+    assert "opacity" not in bands.attrib
+    assert {path.get("stroke") for path in bands.iterfind(".//{*}path")} == {"#f0c361", "#61a8cf"}
+
+
 def test_pictures_of_a_huge_tree_are_bounded():
     model = planted_at_random(8, rows=3000, classes=0, gaps=0).stepped()
     assert exported(model, "svg").count('class="node') <= picture.MOST_SVG_NODES < model.nodes

@@ -10,7 +10,7 @@ FROM base AS build
 RUN python3 -m venv /opt/treestep
 COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgres]'
-RUN python -I -c "from app.runs.warming import warm_up; warm_up()"
+RUN python -I -m app.runs.compiling
 
 FROM base
 RUN useradd --uid 10001 --create-home treestep && install -d -o treestep -m 700 /data

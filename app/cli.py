@@ -2,14 +2,11 @@
 
 import argparse
 import gc
-import importlib
-import logging
 import logging.config
 import os
 import socket
 import sqlite3
 import sys
-import threading
 from contextlib import suppress
 from importlib.metadata import version
 
@@ -18,11 +15,10 @@ from sqlalchemy.exc import ArgumentError
 
 from app.config import Config
 from app.errors import Refusal
+from app.runs.compiling import compile_kernels
 from app.storage import Store
-from app.workers import LOGGING, further_workers, serve
+from app.workers import LOGGING, serve
 from engine import explain_errors
-
-log = logging.getLogger("treestep")
 
 
 def main() -> None:
@@ -33,10 +29,9 @@ def main() -> None:
         # What can fail does so before the compilation, not after it.
         claim = claim_port(config)
         check_database(config)
-        workers = further_workers(config)
-        compile_kernels()
+        compile_kernels(wait=config.preload)
         with claim:
-            serve(config, workers)
+            serve(config)
 
 
 def read_config() -> Config:
@@ -82,19 +77,6 @@ def check_database(config: Config) -> None:
         sys.exit(f"The database driver {error.name} is missing. For PostgreSQL, install Treestep's postgres extra.")
     except (Refusal, ArgumentError, OSError, sqlite3.DatabaseError) as error:
         sys.exit(f"Cannot open the database; check TREESTEP_DATABASE_URL. {error}")
-
-
-def compile_kernels() -> None:
-    """Here rather than in each worker, so that it happens once and Ctrl+C can interrupt it."""
-    from app.runs.warming import warm_up
-
-    kernels = threading.Thread(target=warm_up, daemon=True)  # if it fails, the app's own call says why
-    kernels.start()
-    importlib.import_module("app.main")  # meanwhile, since LLVM does not hold the GIL
-    kernels.join(3)
-    if kernels.is_alive():
-        log.info("Compiling the numeric kernels for this machine. It takes a minute or two, on the first start only.")
-        kernels.join()
 
 
 if __name__ == "__main__":

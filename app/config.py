@@ -55,6 +55,7 @@ class Config(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
     workers: PositiveInt = Field(default_factory=default_workers)
+    preload: bool = False
     root_path: str = Field("", pattern=r"^(/[A-Za-z0-9._~-]+)*/?$")
     trusted_proxies: str = "127.0.0.1,::1"
     public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")

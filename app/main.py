@@ -14,6 +14,7 @@ from fastapi import FastAPI, Request
 from app.config import Config
 from app.errors import Unavailable
 from app.features import install_features
+from app.runs.compiling import kernels_in_any_form
 from app.runs.services import Services
 from app.runs.warming import warm_up
 from app.storage import Store
@@ -60,11 +61,11 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         max_total_bytes=config.max_total_bytes,
         give_way=lambda: current_job().give_way(),
     )
-    with closing(store):
+    with closing(store), kernels_in_any_form(then=load_ahead) as loading:
         app.state.store = store
         app.state.services = Services(store, config)
-        warm_up()
-        load_templates()
+        if config.preload:
+            loading.join()
         gc.freeze()  # or every full collection would pause requests to walk through the libraries
         gc.set_threshold(YOUNG_OBJECTS)
         gc.enable()
@@ -75,6 +76,13 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
             log.info("Treestep is ready at %s", config.url)
         yield
         sweeper.cancel()
+
+
+def load_ahead() -> None:
+    """A request that comes sooner loads what it needs by itself."""
+    warm_up()
+    load_templates()
+    gc.freeze()
 
 
 def allow_open_files() -> None:
@@ -105,6 +113,5 @@ async def keep_sweeping(services: Services) -> None:
 
 
 def healthz(request: Request) -> dict[str, str]:
-    """The server listens only once the kernels are warm, so the database is all that is left to check."""
     request.app.state.store.database.ping()
     return {"status": "ok"}

@@ -38,7 +38,7 @@ APP = "app.main:create_app"
 
 
 class Worker:
-    """A further process. It loads its libraries at once, and ends when its input does: with this one."""
+    """A further process. It ends when its input does: with this one."""
 
     def __init__(self, pause: float = 0) -> None:
         self._pause, self._started = pause, time.monotonic()
@@ -47,12 +47,6 @@ class Worker:
         command = [sys.executable, "-P", "-m", __name__]
         # Outside the terminal's process group, so that Ctrl+C reaches only this process, which then stops it.
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=env, process_group=0)
-
-    def begin(self) -> None:
-        """Let it serve. The kernels must be on disk by now, or it would compile them too."""
-        assert self.process.stdin
-        with suppress(BrokenPipeError):  # it has said why
-            self.process.stdin.write(b"\n")
 
     def kept_running(self) -> "Worker":
         """Itself or, once it has ended and its pause is over, its successor. Each short life doubles the pause."""
@@ -66,21 +60,14 @@ class Worker:
             log.warning("A server process ended with %s. Starting another in %d s.", how, self._pause)
         if now < self._replace_at:
             return self
-        successor = Worker(min(2 * self._pause or 1, LONGEST_PAUSE))
-        successor.begin()
-        return successor
+        return Worker(min(2 * self._pause or 1, LONGEST_PAUSE))
 
 
-def further_workers(config: Config) -> list[Worker]:
-    return [Worker() for _ in range(config.workers - 1 if sys.platform == "linux" else 0)]
-
-
-def serve(config: Config, workers: list[Worker]) -> None:
+def serve(config: Config) -> None:
+    workers = [Worker() for _ in range(config.workers - 1 if sys.platform == "linux" else 0)]
     if not workers:
         uvicorn.run(APP, workers=config.workers, timeout_worker_healthcheck=60, **_options(config))
         return
-    for worker in workers:
-        worker.begin()
     _Supervisor(uvicorn.Config(APP, **_options(config)), workers).run([_bound(config)])
 
 
@@ -140,11 +127,10 @@ def _work() -> None:
         os.read(0, 1)
         os._exit(1)  # the command was killed, and its port must be free for the next
 
-    if os.read(0, 1):
-        threading.Thread(target=end_with_input, daemon=True).start()
-        config = Config()
-        app = partial(create_app, config, quiet=True)
-        uvicorn.Server(uvicorn.Config(app, **_options(config))).run([_bound(config)])
+    threading.Thread(target=end_with_input, daemon=True).start()
+    config = Config()
+    app = partial(create_app, config, quiet=True)
+    uvicorn.Server(uvicorn.Config(app, **_options(config))).run([_bound(config)])
 
 
 if __name__ == "__main__":

@@ -79,7 +79,8 @@ from engine.growth.parameters import NO_LIMIT, Criterion, Parameters, Search
 from engine.growth.rivals import every_split
 from engine.growth.search.inspecting import Merges
 from engine.growth.splitter import AFTER_SEARCH, Splitter
-from engine.jobs import Job, Stopped
+from engine.jobs import Job, Progress, Stopped
+from engine.kernels import interpreting_kernels, kernels_are_missing, note_kernels_compiled
 from engine.memo import cached_property
 from engine.model import Model
 from engine.optimal.orders import FEW_LABELS
@@ -164,5 +165,6 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "Score", "measure", "class_counts", "frequencies",
     "Calls", "Cutoffs", "cutoffs", "nodes_called", "with_cutoff", "segments",
     # Slow work
-    "Job", "Stopped", "cached_property",
+    "Job", "Progress", "Stopped", "cached_property",
+    "interpreting_kernels", "kernels_are_missing", "note_kernels_compiled",
 ]  # fmt: skip

@@ -17,7 +17,7 @@ from typing import TypeVar
 from app.errors import Forbidden
 from app.web.lane import Lane
 from app.web.queues import TURNS, Queue, Ticket
-from engine import Job, Stopped
+from engine import Job, Progress, Stopped
 
 Item = TypeVar("Item")
 
@@ -40,8 +40,11 @@ QUEUES = {
 
 FRESH_SECONDS = 0.5  # an older click is waiting for something else, such as the rest of its upload
 PAUSE_SECONDS, SLICE_SECONDS = 0.1, 0.01  # on a server with no quiet moment, jobs still get this share between them
+PREPARING = Progress("Preparing the numeric kernels, which takes a minute or two on the first start", None)
 
 lane = Lane()
+kernels_ready = threading.Event()  # cleared while they are being compiled, on a first start
+kernels_ready.set()
 _clicks: dict["RequestJob", None] = {}  # not yet answered, oldest first
 _pausing: set["RequestJob"] = set()
 _quiet = threading.Condition()  # guards both
@@ -135,6 +138,8 @@ class RequestJob(Job):
             yield
             return
         try:
+            if level is Level.LARGE:
+                self.wait_for_kernels()
             self._cells = cells
             self._move_to(level)
             yield
@@ -154,6 +159,18 @@ class RequestJob(Job):
         is_exempt = self.is_click or self._level in (Level.CLICK, Level.PICTURE)
         if (_clicks or QUEUES[Level.SMALL].working) and not is_exempt and time.monotonic() > self._slice_end:
             self._pause()
+
+    def wait_for_kernels(self) -> None:
+        """Out of everyone's way, since work on small tables goes on meanwhile."""
+        if kernels_ready.is_set():
+            return
+        progress, self.progress = self.progress, PREPARING
+        self._leave_queue()
+        self.step_aside()
+        while not self.stopped and not kernels_ready.wait(PAUSE_SECONDS):
+            pass
+        self.progress = progress
+        self.give_way()
 
     def _check_viewer(self, cells: int, trees: int) -> None:
         if self.is_viewer and cells >= SMALL_CELLS and cells * trees >= LARGE_CELLS:

@@ -45,7 +45,7 @@ def signatures():
 
 
 async def newly_loaded(database_url):
-    app = create_app(Config(database_url=database_url))
+    app = create_app(Config(database_url=database_url, preload=True))
     routes = [
         (method, path)
         for path, operations in app.openapi()["paths"].items()

@@ -109,6 +109,6 @@ def create_app(create=app.main.create_app):
 
 
 if __name__ == "__main__":
-    app.cli.compile_kernels = app.main.warm_up = lambda: None
+    app.cli.compile_kernels = app.main.warm_up = lambda **_: None
     app.main.create_app = create_app
     sys.exit(app.cli.main())

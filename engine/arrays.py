@@ -32,15 +32,19 @@ class Growing:
     def __len__(self) -> int:
         return len(self.array)
 
-    def extend(self, more: NDArray[Any]) -> None:
-        start = len(self.array)
-        if (end := start + len(more)) == start:
-            return
-        if end > len(self._buffer):
-            self._buffer = np.empty((max(GROWTH * start, _with_room(end)), *more.shape[1:]), more.dtype)
+    def room(self, count: int) -> NDArray[Any]:
+        """Where so many more will go. What is written there costs nothing to `extend` by."""
+        start, buffer = len(self.array), self._buffer
+        if start + count > len(buffer):
+            self._buffer = np.empty((max(GROWTH * start, _with_room(start + count)), *buffer.shape[1:]), buffer.dtype)
             _copy(self.array, self._buffer[:start])
-        _copy(more, self._buffer[start:end])
-        self.array = self._buffer[:end]
+            self.array = self._buffer[:start]
+        return self._buffer[start : start + count]
+
+    def extend(self, more: NDArray[Any]) -> None:
+        if count := len(more):
+            _copy(more, self.room(count))
+            self.array = self._buffer[: len(self.array) + count]
 
     def take(self, rows: Ints) -> NDArray[Any]:
         return self.array.take(rows, axis=0)

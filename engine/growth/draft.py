@@ -19,7 +19,7 @@ from engine.growth.splitting import Batch, Splits
 from engine.growth.training import Training
 from engine.jit import brief, helper, inlined, kernel
 from engine.tree.codes import Action, Reason, State
-from engine.tree.log import NODE, STEP, Tree, unsplit
+from engine.tree.log import Tree, unsplit
 
 FEW_STATS = 16  # of a node: more are held sparsely
 MANY_STATS = 2_000_000  # nodes times classes
@@ -48,6 +48,7 @@ class Draft:
         # Under a limit on leaves: the least total gain on the way to each node, its own too once it is decided.
         self.worth = Growing(np.full(len(nodes), np.inf)) if self.params.max_leaves < NO_LIMIT else None
         self.frontier = np.arange(len(nodes))  # the nodes that the tree has, undecided, in the order of growth
+        self.born = len(nodes)  # how many of the draft's nodes the tree has
         self.newest = self.frontier[:0]  # the children of the last batch, whose rows are a partition away from these:
         self.parents: tuple[SortedRows, Division] | None = None
         self.at_once, self.is_held = at_once, False
@@ -123,10 +124,13 @@ class Draft:
     def _write(self, most: int) -> None:
         tree, nodes = self.tree, self.nodes.array
         ends = len(tree.nodes), len(tree.stats), len(tree.routes)
+        unborn = len(nodes) - self.born
+        most = min(most, len(self.frontier) + unborn)
+        room = tree.room(most, most + unborn)
         steps, records, children, routes, self.frontier, self.spare_leaves = _in_turn(
-            nodes, self.weights.array, self.frontier, self.params, most, self.spare_leaves, len(self.routes), *ends
+            nodes, self.weights.array, self.frontier, self.params, *room, self.spare_leaves, len(self.routes), *ends
         )
-        self.limit -= len(steps)
+        self.limit, self.born = self.limit - len(steps), self.born + len(children)
         if len(steps):
             tree.write(steps, records, self.stats.take(children), self.routes.take(routes))
         if self.spare_leaves <= 0:
@@ -184,7 +188,8 @@ def _in_turn(
     weights: Floats,
     frontier: Ints,
     params: Parameters,
-    limit: int,
+    steps: Records,
+    records: Records,
     spare_leaves: int,
     n_routes: int,
     next_id: int,
@@ -192,15 +197,14 @@ def _in_turn(
     next_route: int,
 ) -> tuple[Records, Records, Ints, Ints, Ints, int]:
     """The steps and records of the decided nodes whose turn has come, the numbers of their children and their routes,
-    and the frontier and spare leaves after them.
+    and the frontier and spare leaves after them. It takes as many `steps` as there is room for.
     """
     line, heap, served = [(0.0, 0, 0)][:0], [(0.0, 0, 0)][:0], int64(0)
     for at in frontier:
         _enqueue(line, heap, _turn(nodes, weights, at, params))
-    steps, records = np.empty(min(limit, len(nodes)), STEP), np.empty(len(nodes) + min(limit, len(nodes)), NODE)
     children, routes = np.empty(len(nodes), np.int64), np.empty(n_routes, np.int64)
     count, written, first_id, first_route = 0, 0, next_id, next_route
-    while served < len(line) + len(heap) and count < limit:
+    while served < len(line) + len(heap) and count < len(steps):
         at, served = _dequeue(line, heap, served)
         node, step = nodes[at], steps[count]
         if node.state == State.OPEN:

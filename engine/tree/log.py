@@ -184,6 +184,10 @@ class Tree:
             part.extend(more)
         self._update_nodes(log.records)
 
+    def room(self, steps: int, records: int) -> tuple[Records, Records]:
+        """Arrays to fill in, whose beginnings `write` then takes without copying them."""
+        return self._log[0].room(steps), self._log[1].room(records)
+
     def write(
         self, steps: Records, records: Records, stats: Floats | None = None, routes: Records | None = None
     ) -> None:
@@ -216,7 +220,7 @@ class Tree:
 
     def _update_nodes(self, records: Records) -> None:
         new = _highest_id(records) + 1 - len(self._nodes)
-        self._nodes.extend(np.empty(max(new, 0), NODE))
+        self._nodes.extend(self._nodes.room(max(new, 0)))
         _overwrite(self.nodes, records)
 
 

@@ -2,20 +2,21 @@
 
 A row is followed through the tree's history: at each node it takes every record that the node has
 had, for the steps in which that record was in force. This costs about one prediction, however many
-steps there were.
+steps there were. Most nodes have only been a leaf and then a split, and rows pass those as they do in a prediction.
 """
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Records, int64
+from engine.arrays import Bools, Floats, Ints, Records, int64, uint64
 from engine.data.matrix import Matrix, row_losses
 from engine.jit import THREADS, helper, in_parallel, inlined, kernel
 from engine.tree.codes import SHARE, STAY, State
 from engine.tree.deciding import MAJORITY, Choice, DecisionRule, verdict
 from engine.tree.log import Tree
-from engine.tree.routing import add_answer, arrivals, follow, predict, size_of
+from engine.tree.routing import add_answer, arrivals, follow, pass_thresholds, predict, size_of
 
 VISIT = np.dtype([("part", "f8"), ("at", "i8"), ("start", "i8"), ("end", "i8"), ("shared", "i8")])
+AS_LEAF = np.dtype([("prediction", "f8"), ("parent", "i8"), ("start", "u4"), ("end", "u4")])
 BLOCKS = 8  # fixed, so that sums come out the same on any number of threads
 FEW_ROWS = 0.1  # of all; past it, predicting every row is quicker than replaying those at a node
 assert THREADS <= BLOCKS
@@ -37,26 +38,27 @@ def priced_loss(predicted: float, actual: float, n_classes: int, prices: Floats)
 def losses(tree: Tree, data: Matrix, known: Floats | None = None, rule: DecisionRule = MAJORITY) -> Floats:
     """Wrong rows, or the sum of squared errors, after step 0, 1, ... `known` holds those of the first steps."""
     if known is None or len(known) == 0:
-        return _losses_from(tree, rule, data, 0, np.arange(len(data)))
+        return _losses_from(tree, rule, data, 0)
     since = len(known) - 1
     if since >= tree.step:
         return known[: tree.step + 1]
     if since < tree.step - 1:
-        return np.append(known, _losses_from(tree, rule, data, since, np.arange(len(data)))[1:])
+        return np.append(known, _losses_from(tree, rule, data, since)[1:])
     node = tree.steps["node"][-1:]
     if data.n_classes and tree.nodes["n"][node[0]] < FEW_ROWS * tree.nodes["n"][0]:  # only the rows there matter
-        before, after = _losses_from(tree, rule, data, since, arrivals(tree, data.attributes, node).row)
+        before, after = _losses_from(tree, rule, data.take(arrivals(tree, data.attributes, node).row), since)
         return np.concatenate((known, [known[-1] + after - before]))
     predicted = predict(tree, data.attributes, data.n_classes, rule=rule).value
     return np.concatenate((known, [data.total(row_losses(predicted, data.target, data.n_classes))]))
 
 
-def _losses_from(tree: Tree, rule: DecisionRule, data: Matrix, since: int, rows: Ints) -> Floats:
+def _losses_from(tree: Tree, rule: DecisionRule, data: Matrix, since: int) -> Floats:
     changes = np.zeros((BLOCKS, tree.step - since + 2))
     latest, previous = _chain(tree.records, len(tree.nodes))
+    plain = tree.nodes, *_as_leaves(tree.records, latest, previous, since)
     history = tree.records, latest, previous, tree.routes, rule.blended(tree.stats), rule.choice
     columns = data.attributes, data.target, data.size, data.n_classes
-    in_parallel(_replay, 10 * len(rows), *history, *columns, rows, since, changes)
+    in_parallel(_replay, 10 * len(data), *plain, *history, *columns, since, changes)
     # Summed from the end, so that rounding in large early errors does not reach the latest figure.
     summed: Floats = np.maximum(changes.sum(axis=0)[:0:-1].cumsum()[::-1], 0)
     return summed
@@ -73,9 +75,25 @@ def _chain(records: Records, n_nodes: int) -> tuple[Ints, Ints]:
 
 
 @kernel
+def _as_leaves(records: Records, latest: Ints, previous: Ints, since: int) -> tuple[Bools, Records]:
+    """By node: whether it has been a leaf and then a split and nothing else, and what it first answered, and when."""
+    is_plain, leaves = np.empty(len(latest), np.bool_), np.empty(len(latest), AS_LEAF)
+    for at in range(len(latest)):
+        before, leaf = previous[latest[at]], leaves[at]
+        now, first = records[latest[at]], records[max(before, 0)]
+        is_plain[at] = before >= 0 and previous[before] < 0 and now.state == State.SPLIT and first.state != State.SPLIT
+        leaf.prediction, leaf.parent = first.prediction, now.parent
+        leaf.start, leaf.end = max(first.step - since, 0), max(now.step - since, 0)
+    return is_plain, leaves
+
+
+@kernel
 def _replay(
     part: int,
     parts: int,
+    nodes: Records,
+    is_plain: Bools,
+    leaves: Records,
     records: Records,
     latest: Ints,
     previous: Ints,
@@ -86,18 +104,22 @@ def _replay(
     target: Floats,
     size: Floats,
     n_classes: int,
-    rows: Ints,
     since: int,
     changes: Floats,
 ) -> None:
     """changes[block, s] gains the loss that was there just before step since + s and not after it."""
     blend = np.empty(max(n_classes, 1))
     stack, answers = np.empty(len(records), VISIT), np.empty(len(records), VISIT)
-    for block in range(part, BLOCKS, parts):
-        change = changes[block]
-        for row in rows[len(rows) * block // BLOCKS : len(rows) * (block + 1) // BLOCKS]:
+    low, high, rows = BLOCKS * part // parts, BLOCKS * (part + 1) // parts, len(target)
+    reached = np.empty(rows, np.int32)
+    pass_thresholds(nodes, routes, is_plain, attributes, rows * low // BLOCKS, rows * high // BLOCKS, reached)
+    for block in range(low, high):
+        change, span = changes[block], changes.shape[1] - 1
+        for row in range(rows * block // BLOCKS, rows * (block + 1) // BLOCKS):
+            node = int64(reached[row])
+            _add_passed(leaves, node, target[row], size_of(size, row), n_classes, change)
             while True:
-                n = _answers(records, latest, previous, routes, attributes, row, since, len(change) - 1, stack, answers)
+                n = _answers(records, latest, previous, routes, attributes, row, node, since, span, stack, answers)
                 if n >= 0:
                     break
                 stack, answers = np.empty(2 * len(stack), VISIT), np.empty(2 * len(stack), VISIT)
@@ -116,6 +138,17 @@ def _replay(
 
 
 @inlined
+def _add_passed(leaves: Records, node: int, actual: float, size: float, n_classes: int, change: Floats) -> None:
+    """The answers of the plain nodes above this one."""
+    above = leaves[node].parent
+    while above >= 0:
+        leaf = leaves[uint64(above)]
+        wrong, above = loss(leaf.prediction, actual, n_classes) * size, leaf.parent
+        change[leaf.end] += wrong
+        change[leaf.start] -= wrong
+
+
+@inlined
 def _answers(
     records: Records,
     latest: Ints,
@@ -123,19 +156,20 @@ def _answers(
     routes: Records,
     attributes: Floats,
     row: int,
+    node: int,
     since: int,
     span: int,
     stack: Records,
     answers: Records,
 ) -> int:
-    """List the records that answered for a row, and when. Returns their number, or -1 if out of room."""
-    _put(stack, int64(0), 1.0, int64(0), int64(0), span, int64(0))
+    """List the records that answered for a row from a node down, and when. Returns how many, or -1 if out of room."""
+    _put(stack, int64(0), 1.0, node, int64(0), span, int64(0))
     top, count = 1, int64(0)
     while top:
         top -= 1
         visit = stack[top]
         at, arrived, first, end, shared = latest[visit.at], visit.part, visit.start, visit.end, visit.shared
-        while end > first:
+        while at >= 0 and end > first:
             record = records[at]
             start, part = max(record.step - since, first), arrived * record.share if shared else arrived
             if start < end and part > 0:

@@ -15,7 +15,8 @@ from engine.tree.log import Tree
 
 UNPLACED = -9
 FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
-ABREAST = 4096
+ABREAST, STRIDE = 1024, 4  # rows, and the levels that they go down before those that have stopped drop out
+CACHE_LINE = 8  # values
 FEW_NODES = 64
 NONE = np.zeros(0)
 
@@ -243,7 +244,7 @@ def _predict(
     for at in range(len(nodes)):
         opened[at] = nodes[at].state == State.SPLIT
     start, end = len(predicted) * part // parts, len(predicted) * (part + 1) // parts
-    _pass_thresholds(nodes, routes, values, start, end, reached)
+    pass_thresholds(nodes, routes, opened, values, start, end, reached)
     if _answer_at_leaves(nodes, stats, opened, start, end, reached, predicted, probabilities):
         return
     visited, visited_part, taken = walk.node, walk.part, walk.branch
@@ -288,36 +289,62 @@ def _answer_at_leaves(
 
 
 @helper
-def _pass_thresholds(nodes: Records, routes: Records, values: Floats, start: int, end: int, reached: Ints32) -> None:
-    """Take rows as far as plain thresholds and known values lead, many abreast so that their cache misses overlap."""
-    forks = np.zeros(len(nodes), FORK)
+def pass_thresholds(
+    nodes: Records, routes: Records, opened: Bools, values: Floats, start: int, end: int, reached: Ints32
+) -> None:
+    """Take rows through `opened` nodes as far as plain thresholds and known values lead, many abreast."""
+    forks, readers, sums = np.zeros(len(nodes), FORK), np.zeros(len(values)), np.empty(len(values))
     for at in range(len(nodes)):
         node, fork = nodes[at], forks[at]
-        fork.threshold = threshold_of(node, routes) if node.state == State.SPLIT else np.nan
+        fork.threshold = threshold_of(node, routes) if opened[at] else np.nan
         fork.attribute, fork.left = max(node.attribute, 0), node.first_child
-    moving = np.empty(ABREAST, np.uint64)
+        readers[fork.attribute] += node.n * opened[at]
+    scratch = np.empty((3, ABREAST), np.uint32)
     for first in range(start, end, ABREAST):
-        count = min(ABREAST, end - first)
-        for i in range(count):
-            moving[i], reached[first + i] = first + i, 0
+        last = min(first + ABREAST, end)
         if len(nodes) <= FEW_NODES:
-            _try_every_fork(forks, values, first, reached[first : first + count])
+            _try_every_fork(forks, values, first, reached[first:last])
             continue
-        while count:
-            count, before = 0, count
-            for i in range(before):
-                row = moving[i]
-                at = reached[row]
-                fork = forks[np.uint32(at)]
-                value = values[fork.attribute, row]
+        for attribute in range(len(values)):
+            if readers[attribute] * CACHE_LINE > nodes[0].n:  # most of it will be read, which is quickest in order
+                sums[attribute] = _fetch(values[attribute, first:last])
+        _follow_forks(forks, values, first, last, scratch, reached)
+
+
+@inlined
+def _fetch(values: Floats) -> float:
+    """Into the cache. The sum is only so that the compiler keeps the loop."""
+    total = 0.0
+    for at in range(0, len(values), CACHE_LINE):
+        total += values[uint64(at)]
+    return total
+
+
+@inlined
+def _follow_forks(forks: Records, values: Floats, first: int, last: int, scratch: Records, reached: Ints32) -> None:
+    """With no jumps, so that the rows' cache misses overlap."""
+    rows, places, moved, count = scratch[0], scratch[1], scratch[2], last - first
+    for i in range(count):
+        rows[i], places[i] = first + i, 0
+    while count:
+        for _ in range(STRIDE):
+            for i in range(count):
+                at = int64(places[i])
+                fork = forks[uint64(at)]
+                value = values[fork.attribute, rows[i]]
                 moves = int64(value <= fork.threshold) | int64(value > fork.threshold)
-                reached[row] = at + moves * (int64(fork.left) + (value > fork.threshold) - at)
-                moving[uint64(count)], count = row, count + moves
+                places[i], moved[i] = at + moves * (int64(fork.left) + (value > fork.threshold) - at), moves
+        count, before = 0, count
+        for i in range(before):
+            reached[rows[i]] = places[i]
+            rows[uint64(count)], places[uint64(count)], count = rows[i], places[i], count + int64(moved[i])
 
 
 @inlined
 def _try_every_fork(forks: Records, values: Floats, first: int, reached: Ints32) -> None:
     """On every row. That is more work than following each row, but the processor does it many rows at a time."""
+    for i in range(len(reached)):
+        reached[i] = 0
     for at in range(len(forks)):
         threshold, left, column = forks[at].threshold, np.int32(forks[at].left), values[forks[at].attribute, first:]
         for i in range(0 if np.isnan(threshold) else len(reached)):

@@ -112,17 +112,25 @@ def _covering(nodes: Records, routes: Records, attributes: Floats, start: int, s
 
 @kernel
 def match(
-    nodes: Records,
-    routes: Records,
-    drops: Drops,
-    error: Floats,
-    attributes: Floats,
-    target: Floats,
-    size: Floats,
-    n_classes: int,
-) -> tuple[Ints, Floats]:
-    """Each row's first rule, and each rule's coverage."""
-    first, coverage, search = np.full(len(target), DEFAULT), np.zeros((len(nodes), 2)), _search(nodes, drops)
+    part: int, parts: int, nodes: Records, routes: Records, drops: Drops, error: Floats, attributes: Floats, first: Ints
+) -> None:
+    """Each row's first rule, in place of DEFAULT."""
+    search = _search(nodes, drops)
+    for start in range(part * BLOCK, len(first), parts * BLOCK):
+        for leaf in search.leaves[: _covering(nodes, routes, attributes, start, search)]:
+            rows = search.rows[leaf]
+            while rows:
+                row, rows = start + _lowest(rows), rows & (rows - 1)
+                if first[row] == DEFAULT or precedes(error[leaf], leaf, error[first[row]], first[row]):
+                    first[row] = leaf
+
+
+@kernel
+def tally_rules(
+    nodes: Records, routes: Records, drops: Drops, attributes: Floats, target: Floats, size: Floats, n_classes: int
+) -> Floats:
+    """By leaf: the rows that its rule covers, and its errors among them."""
+    coverage, search = np.zeros((len(nodes), 2)), _search(nodes, drops)
     for start in range(0, len(target), BLOCK):
         for leaf in search.leaves[: _covering(nodes, routes, attributes, start, search)]:
             rows = search.rows[leaf]
@@ -130,9 +138,7 @@ def match(
                 row, rows = start + _lowest(rows), rows & (rows - 1)
                 coverage[leaf, 0] += size_of(size, row)
                 coverage[leaf, 1] += loss(nodes[leaf].prediction, target[row], n_classes) * size_of(size, row)
-                if first[row] == DEFAULT or precedes(error[leaf], leaf, error[first[row]], first[row]):
-                    first[row] = leaf
-    return first, coverage
+    return coverage
 
 
 @kernel

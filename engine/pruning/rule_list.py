@@ -17,12 +17,12 @@ from engine.errors import TooLarge
 from engine.evaluation.losses import BLOCKS, loss, priced_loss
 from engine.jit import helper, in_parallel, kernel
 from engine.memo import cached_property
-from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay
+from engine.pruning.covering import DEFAULT, Drops, match, precedes, replay, tally_rules
 from engine.pruning.cuts import NEEDS_VALIDATION, Context, Cuts, Kept, PruningMethod
 from engine.pruning.pessimistic import CONFIDENCE, Confidence, extra_errors
 from engine.tree.codes import Action, Reason, State
 from engine.tree.log import Tree
-from engine.tree.routing import NONE, branch_met, size_of
+from engine.tree.routing import branch_met, size_of
 from engine.tree.subtrees import preorder
 
 if TYPE_CHECKING:
@@ -95,8 +95,9 @@ class RuleList:
     @cached_property
     def coverage(self) -> Floats:
         """By leaf: how many of the judge's rows its rule covers, and its errors among them."""
-        data = self.judge.data
-        return self._match(data.attributes, data.target, data.size, np.zeros(len(self.tree.nodes)))[1]
+        tree, data = self.tree, self.judge.data
+        rows = data.attributes, data.target, data.size, data.n_classes
+        return tally_rules(tree.nodes, tree.routes, self._drops, *rows)
 
     @cached_property
     def error(self) -> Floats:
@@ -140,7 +141,9 @@ class RuleList:
 
     def first_match(self, attributes: Floats) -> Ints:
         """The leaf of the rule that answers for each row, or DEFAULT."""
-        return self._match(attributes, np.zeros(attributes.shape[1]), NONE, self.error)[0]
+        tree, first = self.tree, np.full(attributes.shape[1], DEFAULT)
+        in_parallel(match, 10 * len(first), tree.nodes, tree.routes, self._drops, self.error, attributes, first)
+        return first
 
     def answers(self, leaves: Ints) -> Floats:
         answers: Floats = self.tree.nodes["prediction"][np.maximum(leaves, 0)]
@@ -168,10 +171,6 @@ class RuleList:
         rows, sums = (data.attributes, data.target, data.size, data.n_classes), np.zeros((BLOCKS, len(leaves)))
         in_parallel(replay, 10 * len(data), tree.nodes, tree.routes, self._drops, leaves, before, after, *rows, sums)
         return np.cumsum(sums.sum(axis=0)).clip(min=0)
-
-    def _match(self, attributes: Floats, target: Floats, size: Floats, error: Floats) -> tuple[Ints, Floats]:
-        tree, classes = self.tree, self.judge.data.n_classes
-        return match(tree.nodes, tree.routes, self._drops, error, attributes, target, size, classes)
 
 
 def prune_rules(tree: Tree, context: Context) -> Iterator[Cuts]:

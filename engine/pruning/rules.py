@@ -126,6 +126,7 @@ class RulePredictor:
         self.covers = found.covers
         self.default = task.target.label(tree.nodes[0]["prediction"])
         self.nbytes = tree.nodes.nbytes + tree.stats.nbytes * found.is_pruned  # about what the list's arrays come to
+        self.nbytes += task.training.data.target.nbytes  # and `_trained`
 
     @property
     def leaves(self) -> list[int]:
@@ -192,7 +193,7 @@ class RulePredictor:
         data, rule = training.data, training.rule
         if not self.is_pruned or not data.n_classes:
             return stats
-        own, reached = np.zeros_like(stats), self._list.first_match(data.attributes).clip(min=0)
+        own, reached = np.zeros_like(stats), self._reached(data.attributes)
         np.add.at(own, (reached, data.target.astype(np.int64)), data.sizes)
         own *= training.class_weight
         fits = own.any(axis=1) & (rule.predictions(own) == nodes["prediction"])
@@ -200,10 +201,19 @@ class RulePredictor:
         return stats
 
     def predict(self, values: Floats, probabilities: bool = False) -> Predictions:
-        reached, nodes = self._list.first_match(values).clip(min=0), self._tree.nodes
+        reached, nodes = self._reached(values), self._tree.nodes
         is_wanted = probabilities and self._task.classes
         shares = self._task.rule.probabilities(self.stats[reached]) if is_wanted else np.zeros((len(reached), 0))
         return Predictions(nodes["prediction"][reached], reached.astype(np.int32), shares)
+
+    def _reached(self, values: Floats) -> Ints:
+        """The training rows are matched once, for their own score and for `stats`."""
+        is_training = values is self._task.training.data.attributes
+        return self._trained if is_training else self._list.first_match(values).clip(min=0)
+
+    @cached_property
+    def _trained(self) -> Ints:
+        return self._list.first_match(self._task.training.data.attributes).clip(min=0)
 
     def fallbacks(self, values: Floats, reached: Ints32) -> Fallbacks:
         rows = np.flatnonzero((reached == 0) & (self.place_of(0) is None))

@@ -1,7 +1,8 @@
 """Exact trees against other tools, as ratios measured in one run: python -m benchmarks.peers [words in a job's name]
 
 Every tool starts from the same array in memory, may use every core, and is timed with its sorting or binning.
-A time is the best of several. A peer that is not installed is shown as such.
+A time is the best of several. A peer that is not installed is shown as such. The word "shapes" asks for just
+the full trees through the API, on tables of several shapes.
 """
 
 import os
@@ -12,6 +13,7 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -32,8 +34,8 @@ from engine.tree.routing import predict
 
 ROWS, CORES = 100_000, os.cpu_count()
 WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
-SECONDS, MOST_TRIES = 5, 7  # a job is repeated until it has taken this long
-LONG_SECONDS = 10  # one that is shorter than this, at least twice
+SECONDS, MOST_TRIES = 1.5, 7  # a job is repeated until it has taken this long
+LONG_SECONDS = 3  # one that is shorter than this, at least twice
 
 
 def best(work, tidy=lambda: None):
@@ -73,16 +75,20 @@ def treestep(x, y, **asked):
 
 
 def through_the_api(x, y, **settings):
-    """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorting."""
     with served() as (_, client):
-        dataset, seeds, runs = upload(client, tables.as_csv(x, y)), iter(range(MOST_TRIES)), []
+        return on_a_server(client, x, y, **settings)
 
-        def work():
-            runs.append(new_run(client, dataset, validation=0, seed=next(seeds), **settings))
-            nodes = client.post(f"/api{runs[-1]}/finish").raise_for_status().json()["nodes"]
-            return lambda: nodes
 
-        return best(work, lambda: runs and client.delete(f"/api{runs.pop()}"))
+def on_a_server(client, x, y, **settings):
+    """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorting."""
+    dataset, seeds, runs = upload(client, tables.as_csv(x, y)), iter(range(MOST_TRIES)), []
+
+    def work():
+        runs.append(new_run(client, dataset, validation=0, seed=next(seeds), **settings))
+        nodes = client.post(f"/api{runs[-1]}/finish").raise_for_status().json()["nodes"]
+        return lambda: nodes
+
+    return best(work, lambda: runs and client.delete(f"/api{runs.pop()}"))
 
 
 def scikit_learn(x, y, **settings):
@@ -171,13 +177,12 @@ def jobs():
     as_sklearn, entropy, shallow = partial(treestep, convention="sklearn"), {"criterion": "entropy"}, {"max_depth": 8}
     both = {"scikit-learn": (scikit_learn, 5), "YDF": (ydf, 2)}
     yield "Full Gini tree", (x, y), treestep, {"scikit-learn": (scikit_learn, 10), "YDF": (ydf, 3)}
-    yield "Full Gini tree, through the API", (x, y), through_the_api, {"scikit-learn": (scikit_learn, 6)}
     boosters = {
         "XGBoost exact": (partial(xgboost, **shallow), 2),
         "LightGBM (binned)": (partial(lightgbm, **shallow), 1),
     }
     yield "Depth 8", (x, y), partial(treestep, **shallow), boosters
-    yield "Regression", tables.regression(ROWS), as_sklearn, both
+    yield "Regression", tables.regression(ROWS), as_sklearn, both | {"scikit-learn": (scikit_learn, 10)}
     yield (
         "Entropy",
         (x, y),
@@ -199,7 +204,7 @@ def jobs():
         "Predicting 1,000,000 rows",
         (x, y),
         partial(predicting, ours=True),
-        {"scikit-learn": (partial(predicting, ours=False), 2)},
+        {"scikit-learn": (partial(predicting, ours=False), 4)},
     )
 
 
@@ -221,5 +226,43 @@ def compare(jobs, words):
             print(f"| {name} | {seconds:.3f} s | {nodes:,} | {peer} | {result} |", flush=True)
 
 
+def skewed(rows):
+    """Four columns each of amounts, counts, amounts that are mostly 0, and grades."""
+    x, y = tables.classes(rows, 16, seed=2)
+    amounts, counts, rare, grades = np.split(x / x.std(axis=0), 4, axis=1)
+    counts = np.random.default_rng(0).poisson(np.exp(1 + counts))
+    rare = np.where(rare > 0.5, np.exp(2 * rare), 0).round(1)
+    return np.hstack([np.exp(amounts).round(2), counts, rare, np.digitize(grades, [-0.5, 0.4, 1.2])]), y
+
+
+def shapes():
+    x, y = tables.classes(ROWS)
+    yield "Smooth", x, y
+    yield "Skewed", *skewed(120_000)
+    yield "Tied, 8 values a column", tables.categories(x, 8).astype(float), y
+    yield "Nominal, 8 categories a column", tables.categories(x, 8), y
+    yield "10% missing", tables.with_gaps(x, 0.1), y
+    yield "Wide", *tables.classes(5000, 500)
+    yield "Small", *tables.classes(5000)
+
+
+def compare_shapes():
+    """With default settings, so Treestep also finds subsets and surrogates. scikit-learn puts thresholds on codes."""
+    print("| Table | Size | Through the API | Nodes | scikit-learn | Its nodes | Ratio |\n" + "| --- " * 7 + "|")
+    ratios = {}
+    with served() as (_, client):
+        for name, x, y in shapes():
+            (ours, nodes), (theirs, their_nodes) = on_a_server(client, x, y), scikit_learn(x, y)
+            ratios[name] = theirs / ours
+            times = f"{ours:.3f} s | {nodes:,} | {theirs:.2f} s | {their_nodes:,}"
+            print(f"| {name} | {len(x):,} x {x.shape[1]} | {times} | {ratios[name]:.1f}x |", flush=True)
+    worst = min(ratios, key=ratios.get)
+    print(f"\nThe median is {median(ratios.values()):.1f}x, and the worst {ratios[worst]:.1f}x ({worst}).\n")
+
+
 if __name__ == "__main__":
-    compare(jobs(), sys.argv[1:])
+    words = sys.argv[1:]
+    if not words or "shapes" in words:
+        compare_shapes()
+    if words != ["shapes"]:
+        compare(jobs(), words)

@@ -54,13 +54,28 @@ class Job:
             self.report(f"{doing} {number + 1} of {count}", number / count)
             yield _Stage(self)
 
+    def for_another_thread(self) -> "Job":
+        """Only a job's own thread may report to it, or take turns."""
+        return _Onlooker(self)
 
-class _Stage(Job):
-    """Stops with its job, and keeps showing the job's progress in place of its own."""
+
+class _Onlooker(Job):
+    """Stops with its job, and does nothing else."""
 
     def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job
+
+    def report(self, doing: str, share: float | None = None) -> None:
+        if self._job.stopped:
+            raise Stopped
+
+    def for_another_thread(self) -> Job:
+        return self._job.for_another_thread()
+
+
+class _Stage(_Onlooker):
+    """Stops with its job, and keeps showing the job's progress in place of its own."""
 
     def report(self, doing: str, share: float | None = None) -> None:
         self._job.report(self._job.progress.doing, self._job.progress.share)

@@ -1,6 +1,6 @@
 """Members grown from start to finish. Those that do not depend on one another grow side by side, on all cores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from engine.commands import Command
@@ -10,13 +10,13 @@ from engine.ensembles.method import Method, Sums
 from engine.ensembles.stages import Stages
 from engine.growth.growing import grow
 from engine.growth.nodes import plant
-from engine.jit import THREADS, in_parallel
-from engine.jobs import Job, Stopped
+from engine.jit import THREADS
+from engine.jobs import Job
+from engine.side_by_side import side_by_side
 from engine.tree.log import Tree
 from engine.tree_model import refusing_large_trees
 
 EACH = 4  # members for each thread, between two reports
-FEWEST_CELLS = 100_000  # a smaller table's trees are mostly Python, which threads cannot share
 MOST_CELLS = 50_000_000  # of the trees that grow at one time, each of which may hold a sorted copy of the table
 
 
@@ -31,35 +31,17 @@ def whole_members(stages: Stages, members: Sequence[Member], goal: int, job: Job
         numbers = range(done, min(done + free, done + together, goal))
         with job.stage("Growing tree", done, goal, task.cells) as inner:
             sums = stages.sums(members, rounds, "train") if method.is_boosting else None
-            if len(numbers) == 1:  # it has all the cores to itself
-                trees = [_grown(method, done, sums, partial(inner.report, "Growing"))]
-            else:
-                trees = _side_by_side(method, numbers, sums, job)
+            trees = side_by_side(partial(_grown, method, sums), numbers, task.cells, inner)
         for tree in trees:
             members.append(Member.after(members[-1], tree, {1: Command("grow")}))
             yield members[-1]
 
 
-def _side_by_side(method: Method, numbers: range, sums: Sums | None, job: Job) -> list[Tree]:
-    trees, waiting, cells = dict[int, Tree](), iter(numbers), method.task.cells
-
-    def heed_a_stop() -> None:  # only the job's own thread may report to it
-        if job.stopped:
-            raise Stopped
-
-    def take_turns(part: int, parts: int) -> None:
-        for number in waiting:
-            trees[number] = _grown(method, number, sums, heed_a_stop)
-
-    in_parallel(take_turns, cells * len(numbers) if cells >= FEWEST_CELLS else 0)
-    return [trees[number] for number in numbers]
-
-
-def _grown(method: Method, number: int, sums: Sums | None, after_each_level: Callable[[], None]) -> Tree:
+def _grown(method: Method, sums: Sums | None, number: int, job: Job) -> Tree:
     training = method.training(number, sums)
     tree = plant(training)
     with refusing_large_trees(method.task):
         for _ in grow(tree, training, at_once=True):
-            after_each_level()
+            job.report("Growing")
     method.join(tree, training, sums)
     return tree

@@ -1,10 +1,10 @@
 """Cross-validation and the learning curve. Each fold is a task of its own, and test rows are in none of them."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -27,10 +27,14 @@ from engine.evaluation.scores import (
     metric_of,
     needs_probabilities,
 )
+from engine.growth.ranking import ranks_of
 from engine.jobs import Job
 from engine.model import Model
+from engine.side_by_side import in_batches, side_by_side
 from engine.text import counted, quoted
 from engine.validation import Input
+
+Result = TypeVar("Result")
 
 CURVE_SHARES = 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0
 MOST_INNER_SHARE = 0.5  # of a fold's rows that stand in for a validation file
@@ -107,15 +111,15 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
     pool, folds, count = _folded(task, k)
     cells = _cells_of_each(model, count)
     procedure, caveat = _repeatable(model, plan.whole_procedure, job)
-    found, answers, baseline = [], [], 0.0
-    for number, held in enumerate(folds):
-        with job.stage("Fold", number, count, cells) as inner:
-            fitted = _fitted(task, procedure, pool - held, held, inner)
-            answers.append(fitted.answers("test", lists_probabilities(task, int(np.count_nonzero(pool)))))
-            found.append(_fold(fitted))
-            baseline += fitted.task.baseline_losses["test"]
+    with_probabilities = lists_probabilities(task, int(np.count_nonzero(pool)))
+
+    def judge(fitted: Model) -> tuple[Answers, Fold, float]:
+        return fitted.answers("test", with_probabilities), _fold(fitted), fitted.task.baseline_losses["test"]
+
+    divisions = ((pool - held, held) for held in folds)
+    answers, found, baselines = zip(*_judged(judge, task, procedure, divisions, "Fold", count, cells, job), strict=True)
     scores = np.array([one.score for one in found])
-    metric = metric_of(task, Answers(*map(np.concatenate, zip(*answers, strict=True))), baseline)
+    metric = metric_of(task, Answers(*map(np.concatenate, zip(*answers, strict=True))), sum(baselines))
     judged = _Spread.of(one.judged for one in found)
     return CrossValidation(
         metric=metric,
@@ -124,7 +128,7 @@ def cross_validation(model: Model, plan: FoldPlan, job: Job) -> CrossValidation:
         sd=float(scores.std(ddof=1)),
         judged_mean=judged.mean,
         judged_sd=judged.sd,
-        folds=found,
+        folds=list(found),
         pruning=procedure.methods,
         caveat=caveat,
         notes=_notes(task, procedure, caveat, k, count),
@@ -138,14 +142,15 @@ def learning_curve(model: Model, plan: CurvePlan, job: Job) -> LearningCurve:
     procedure, caveat = _repeatable(model, False, job)
     fewest = min(task.units(np.flatnonzero(pool - held), pool - held).total for held in _folded(task, plan.folds)[1])
     shares = list({math.ceil(share * fewest): share for share in CURVE_SHARES}.values())
-    found: list[list[tuple[float, Fold]]] = [[] for _ in shares]
     cells = _cells_of_each(model, len(shares) * count)
     doing = "Growing ensemble" if task.settings.ensemble else "Growing tree"
-    for number, held in enumerate(folds):
-        for at, rows in enumerate(_nested(task, pool - held, shares)):
-            with job.stage(doing, number * len(shares) + at, count * len(shares), cells) as inner:
-                fitted = _fitted(task, procedure, rows, held, inner)
-                found[at].append((fitted.task.parts["train"].n + fitted.task.parts["validation"].n, _fold(fitted)))
+
+    def judge(fitted: Model) -> tuple[float, Fold]:
+        return fitted.task.parts["train"].n + fitted.task.parts["validation"].n, _fold(fitted)
+
+    divisions = ((rows, held) for held in folds for rows in _nested(task, pool - held, shares))
+    results = list(_judged(judge, task, procedure, divisions, doing, count * len(shares), cells, job))
+    found = [results[at :: len(shares)] for at in range(len(shares))]
     points = [_point(fmean(rows for rows, _ in each), [one for _, one in each]) for each in found]
     return LearningCurve(count, points, caveat, _notes(task, procedure, caveat, plan.folds, count))
 
@@ -240,8 +245,33 @@ def _by_row(pool: Floats, sizes: Floats) -> Floats:
     return found
 
 
-def _fitted(task: Task, procedure: AnyProcedure, learned: Floats, held: Floats, job: Job) -> Model:
-    """The procedure's model on so much of each of the table's rows. Its "test" rows are those held out."""
+def _judged(
+    judge: Callable[[Model], Result],
+    task: Task,
+    procedure: AnyProcedure,
+    divisions: Iterable[tuple[Floats, Floats]],
+    doing: str,
+    count: int,
+    cells: int,
+    job: Job,
+) -> Iterator[Result]:
+    """The procedure's model on each of `count` divisions of the rows, into those learned from and those held out."""
+    with job.turn(task.cells):
+        ranks = ranks_of([column.values for column in task.attributes])
+
+    def judged(division: tuple[Floats, Floats], job: Job) -> Result:
+        fold = _fold_task(task, procedure, *division)
+        fold.training.attributes.follow(ranks, fold.rows["train"])
+        return judge(procedure.carried_out(fold, job))
+
+    for first, batch in in_batches(divisions, task):
+        with job.stage(doing, first, count, cells) as inner:
+            results = side_by_side(judged, batch, cells, inner)
+        yield from results
+
+
+def _fold_task(task: Task, procedure: AnyProcedure, learned: Floats, held: Floats) -> Task:
+    """On so much of each of the table's rows. Its "test" rows are those held out."""
     roles = np.zeros((len(PARTS), len(learned)))
     roles[Role.TRAIN] = learned
     if _reads_validation(task, procedure):
@@ -249,7 +279,7 @@ def _fitted(task: Task, procedure: AnyProcedure, learned: Floats, held: Floats, 
         roles[:, rows] = held_out(units, task.target.values[rows], task.regression, _inner_share(task), 0, seed)
     roles[Role.TEST] = held
     settings = task.settings.model_copy(update={"samples": None})  # they name the run's own training rows
-    return procedure.carried_out(Task(settings, task.table, roles, None, task.limits), job)
+    return Task(settings, task.table, roles, None, task.limits)
 
 
 def _reads_validation(task: Task, procedure: AnyProcedure) -> bool:

@@ -5,6 +5,7 @@ numpy sorts integers far faster than it sorts indices. So a value's leading bits
 integer and sorted, and the few values that share their leading bits are then put in order by the rest.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,14 @@ class Attributes:
 
     def __init__(self, values: Floats, kinds: tuple[Kind, ...], bins: tuple[int, bool] | None, size: Floats) -> None:
         self.values, self.kinds, self.bins, self._size = values, kinds, bins, size if len(size) else None
+        self._among: tuple[Ints32, Ints] | None = None
+
+    def follow(self, ranks: Ints32, rows: Ints) -> None:
+        """Spares the sort, if these are so many `rows` of a table that has these ranks.
+
+        Only their order is taken from it, so its other rows have no part in any value, bin or threshold.
+        """
+        self._among = ranks, rows
 
     @cached_property
     def any_known(self) -> Bools:
@@ -50,10 +59,13 @@ class Attributes:
 
         def sort(part: int, parts: int) -> None:
             for at in range(part, shape[0], parts):
-                values = self.values[at]
+                values, ranks, levels = self.values[at], out.ranks[at], out.levels[at]
                 if self.bins and self.kinds[at] == Kind.NUMERIC:
-                    values = binned(values, *self.bins, self._size)
-                out.n_levels[at] = rank(values, out.ranks[at], out.levels[at])
+                    out.n_levels[at] = rank(binned(values, *self.bins, self._size), ranks, levels)
+                elif among := self._among:
+                    out.n_levels[at] = _renumber(values, among[0][at], among[1], ranks, levels)
+                else:
+                    out.n_levels[at] = rank(values, ranks, levels)
 
         in_parallel(sort, self.values.size)
         return out
@@ -66,6 +78,11 @@ class Attributes:
         ends = np.sin(np.linspace(0, np.pi / 2, BLOCKS)[1:]) ** 2
         in_parallel(_cut_into_blocks, ranks.size, ranks, n_levels, ends, *out)
         return out
+
+
+def ranks_of(columns: Sequence[Floats]) -> Ints32:
+    """[column, row], for `Attributes.follow`."""
+    return Attributes(np.array(columns), (Kind.NUMERIC,) * len(columns), None, np.zeros(0)).sorted.ranks
 
 
 def binned(values: Floats, bins: int, equal_width: bool, size: Floats | None = None) -> Floats:
@@ -148,6 +165,23 @@ def _number(values: Floats, keys: Ints, row_bits: int, ranks: Ints32, levels: Fl
             count += value != last
             ranks[row], levels[count - 1], last = count - 1, value + 0.0, value
     return count
+
+
+@kernel
+def _renumber(values: Floats, old: Ints32, rows: Ints, ranks: Ints32, levels: Floats) -> int:
+    """As `rank`, by closing the gaps in the rows' `old` ranks."""
+    new, count = np.zeros(len(old) + 1, np.int32), 0
+    for at in range(len(rows)):
+        ranks[at] = min(old[uint64(rows[at])], len(old))
+        new[uint64(ranks[at])] = 1
+    for level in range(len(old)):
+        new[level], count = count, count + new[level]
+    new[-1] = MISSING_RANK
+    for at in range(len(rows)):
+        ranks[at] = new[uint64(ranks[at])]
+        if ranks[at] != MISSING_RANK:
+            levels[uint64(ranks[at])] = values[at] + 0.0
+    return int(count)
 
 
 @kernel

@@ -11,7 +11,7 @@ from engine.growth.edits import hand_splits
 from engine.growth.parameters import Parameters
 from engine.jobs import Job
 from engine.pruning.cuts import Context, Cuts, Kept, PruningMethod
-from engine.pruning.folds import FOLDS, Estimates, Fold, costs, grown_folds
+from engine.pruning.folds import FOLDS, Estimates, Fold, costs, held_parts, judged_folds
 from engine.pruning.nested import LEAVES
 from engine.pruning.weakest_links import Links, NestedTrees, subtree_risks, weakest_links
 from engine.tree.codes import Action, Reason, State
@@ -89,7 +89,9 @@ def cross_validated(task: Task, tree: Tree, trees: NestedTrees, job: Job) -> Est
     def score_folds() -> list[FoldScores]:
         cost = costs(task.training)
         with job.turn(task.cells, FOLDS):
-            return [FoldScores.of(fold, impurity, cost) for fold in grown_folds(task, splits, job)]
+            return judged_folds(
+                lambda fold, _: FoldScores.of(fold, impurity, cost), task, splits, held_parts(task), job
+            )
 
     # Folds owe the tree only its splits by hand, so they are kept with the task.
     if not (folds := task.memo.fetch(("fold scores", impurity, splits), score_folds)):

@@ -1,7 +1,7 @@
 """Cross-validation inside the training rows (Breiman et al. 1984), in rpart's manner."""
 
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,13 @@ from engine.growth.training import Training
 from engine.jobs import Job
 from engine.optimal.writing import grow_quickly
 from engine.pruning.nested import ERRORS, NORM
+from engine.side_by_side import in_batches, side_by_side
 from engine.tree.log import Tree
 
+Result = TypeVar("Result")
+
 FOLDS = 10
+DOING = "Cross-validating"
 
 
 class Fold(NamedTuple):
@@ -28,32 +32,44 @@ class Fold(NamedTuple):
     held: Matrix
 
 
-def grown_folds(task: Task, splits: tuple[Split, ...], job: Job, repeats: int = 1) -> Iterator[Fold]:
-    """The same rules on nine tenths of the rows, for each tenth. Under rpart's, row i is in fold i mod 10 at first.
+def judged_folds(
+    judge: Callable[[Fold, Job], Result], task: Task, splits: tuple[Split, ...], held: Iterable[Floats], job: Job
+) -> list[Result]:
+    """The same rules without each of the `held` parts of the rows. Each tree begins with the `splits`."""
+    training, results = task.training, list[Result]()
+    ranks, least_risk = training.attributes.sorted.ranks, training.params.cp * _root_risk(training)
 
-    Each tree begins with the `splits`. Copies of a row share a fold. A single row gives no folds.
+    def judged(out: Floats, job: Job) -> Result:
+        inner = training.on(training.data.resized(rest := training.size - out))
+        if least_risk and (risk := _root_risk(inner)):  # rpart keeps alpha, not cp
+            inner = training.on(inner.data, training.params._replace(cp=least_risk / risk))
+        inner.attributes.follow(ranks, np.flatnonzero(rest))
+        return judge(Fold(grown(task, inner, splits, job), inner, training.data.resized(out)), job)
+
+    for first, batch in in_batches(held := list(held), task):
+        job.report(DOING, first / len(held))
+        results += side_by_side(judged, batch, task.cells, job)
+    return results
+
+
+def held_parts(task: Task, repeats: int = 1) -> Iterator[Floats]:
+    """How much of each training row each tenth holds. Under rpart's rules, row i is in fold i mod 10 at first.
+
+    Copies of a row share a fold. A single row gives no folds.
     """
-    training = task.training
-    data, params, units = training.data, training.params, task.units(task.rows["train"])
-    least_risk = params.cp * _root_risk(training)
+    training, units = task.training, task.units(task.rows["train"])
     for repeat in range(repeats):
-        seed = None if params.rpart and not repeat else (task.settings.seed or 0) + repeat
-        for number, share in enumerate(dealt(units, data.target, task.regression, FOLDS, seed)):
+        seed = None if training.params.rpart and not repeat else (task.settings.seed or 0) + repeat
+        for share in dealt(units, training.data.target, task.regression, FOLDS, seed):
             held = np.minimum(share, training.size)  # rpart leaves blank rows out
-            if not held.any() or not (rest := training.size - held).any():
-                continue
-            inner = training.on(data.resized(rest))
-            if least_risk and (risk := _root_risk(inner)):  # rpart keeps alpha, not cp
-                inner = training.on(inner.data, params._replace(cp=least_risk / risk))
-            tree = grown(task, inner, splits, job, (repeat + number / FOLDS) / repeats)
-            yield Fold(tree, inner, data.resized(held))
+            if held.any() and (training.size - held).any():
+                yield held
 
 
-def grown(task: Task, training: Training, splits: tuple[Split, ...], job: Job, share: float) -> Tree:
-    """`share` is how much of the cross-validation is done."""
+def grown(task: Task, training: Training, splits: tuple[Split, ...], job: Job) -> Tree:
     tree = plant_with(splits, training)
-    for _ in (grow_quickly if task.settings.is_optimal else grow)(tree, training):
-        job.report("Cross-validating", share)
+    for _ in grow_quickly(tree, training) if task.settings.is_optimal else grow(tree, training, at_once=True):
+        job.report(DOING, job.progress.share)
     return tree
 
 

@@ -1,5 +1,6 @@
 """How each of Auto's trials does in cross-validation inside the training rows, and which is chosen."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from engine.data.task import Task
 from engine.evaluation.metrics import LOWER_IS_BETTER, Answers, measure
 from engine.growth.edits import Split, hand_splits
 from engine.jobs import Job
-from engine.pruning.folds import FOLDS, Estimates, Fold, costs, grown, grown_folds
+from engine.pruning.folds import DOING, FOLDS, Estimates, Fold, costs, grown, held_parts, judged_folds
 from engine.pruning.nested import LEAVES, score_stages
 from engine.pruning.trials import FEW_ROWS, MILD, Stages, Trial, error_trials, size_trials, stages_of
 from engine.settings import OF_PROBABILITIES, MetricName
@@ -95,21 +96,22 @@ def _tune(task: Task, splits: tuple[Split, ...], job: Job) -> Tuning | None:
     training, measured, cost = task.training, _measured(task), costs(task.training)
     by_size = bool(measured) or task.regression
     repeats = REPEATS if training.data.n <= (FEW_ROWS_BY_SIZE if by_size else FEW_ROWS) else 1
-    errors, values, rows = [], [], 0.0
+    if not (held := list(_enough(held_parts(task, repeats)))):
+        return None
+
+    def judge(fold: Fold, job: Job) -> tuple[Floats, Floats, float]:
+        stages = list(stages_of(fold.tree, fold.training, trials, job))
+        values = np.vstack([_measures(task, measured, each, fold.held, job) for each in stages])
+        return _errors(stages, fold, cost), values, fold.held.n
+
     with job.turn(task.cells, FOLDS):
-        tree = grown(task, training, splits, job, share=0)
+        job.report(DOING, 0)
+        tree = grown(task, training, splits, job)
         trials = (size_trials if by_size else error_trials)(tree, training)
-        for fold in grown_folds(task, splits, job, repeats):
-            stages = list(stages_of(fold.tree, fold.training, trials, job))
-            errors.append(_errors(stages, fold, cost))
-            values.append(np.vstack([_measures(task, measured, each, fold.held, job) for each in stages]))
-            if (rows := rows + fold.held.n) >= ENOUGH_HELD and len(errors) >= FEWEST_FOLDS:
-                break
-        if not errors:
-            return None
+        errors, values, rows = zip(*judged_folds(judge, task, splits, held, job), strict=True)
         whole = Fold(tree, training, training.data.take(np.arange(1)))
         leaves = _errors(list(stages_of(tree, training, trials, job)), whole, cost)[:, LEAVES]
-    estimates = Estimates.of(np.array(errors), rows / repeats, repeats)
+    estimates = Estimates.of(np.array(errors), sum(rows) / repeats, repeats)
     known = np.array([fold for fold in values if not np.isnan(fold).any()])  # AUC needs both classes
     if task.metric in measured and len(known) > 1:
         spread = known[..., 0].std(axis=0, ddof=1) / np.sqrt(len(known) / repeats)
@@ -121,6 +123,14 @@ def _tune(task: Task, splits: tuple[Split, ...], job: Job) -> Tuning | None:
     if _ranks(task) and len(known):
         standings = standings._replace(auc=known[..., -1].mean(axis=0))
     return Tuning(trials, standings.priced() if by_size else standings, estimates, len(errors) // repeats or 1, repeats)
+
+
+def _enough(parts: Iterator[Floats]) -> Iterator[Floats]:
+    rows = 0.0
+    for count, held in enumerate(parts, 1):
+        yield held
+        if (rows := rows + held.sum()) >= ENOUGH_HELD and count >= FEWEST_FOLDS:
+            return
 
 
 def _measured(task: Task) -> list[MetricName]:

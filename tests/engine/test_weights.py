@@ -10,7 +10,7 @@ from engine.data import units
 from engine.data.folds import dealt
 from engine.data.sampling import Role
 from engine.evaluation.importance import importances
-from engine.pruning.folds import grown_folds
+from tests.engine.folds import grown_folds
 from tests.engine.models import frame, missing_methods, random_table
 
 RECIPES = [
@@ -115,7 +115,7 @@ def test_every_pruner_of_numbers_makes_the_same_cuts(method):
 def test_folds_are_dealt_as_the_repeated_rows_are(by_chance, convention):
     ours, theirs = (model.grown() for model in pair(3, by_chance=by_chance, algorithm="cart", convention=convention))
     assert (ours.task.copies is None) == (theirs.task.copies is None) == by_chance
-    for one, other in zip(*(grown_folds(model.task, (), Job()) for model in (ours, theirs)), strict=True):
+    for one, other in zip(*(grown_folds(model.task) for model in (ours, theirs)), strict=True):
         assert_same_tree(one.tree, other.tree)
         assert one.held.n == len(other.held)
     np.testing.assert_allclose(*(model.path().cross_validated(Job()) for model in (ours, theirs)), atol=1e-9)
@@ -168,7 +168,7 @@ def test_fractional_weights_are_in_proportion_and_stay_whole_in_folds_and_sample
     np.testing.assert_allclose(scaled.tree.stats, whole.tree.stats * 1.25)
     np.testing.assert_allclose(scaled.scores("train"), whole.scores("train"))
     sizes = scaled.task.sizes
-    assert sorted(np.concatenate([fold.held.size for fold in grown_folds(scaled.task, (), Job())])) == sorted(sizes)
+    assert sorted(np.concatenate([fold.held.size for fold in grown_folds(scaled.task)])) == sorted(sizes)
     times = weighted(1.25, ensemble="bagging").method.counts(0) / sizes
     assert (times == times.round()).all()
     assert times.sum() == len(sizes)

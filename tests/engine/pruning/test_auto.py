@@ -10,12 +10,12 @@ from engine.evaluation.procedure import procedure_of
 from engine.pruning import tuning as tunings
 from engine.pruning.auto import trial_cuts
 from engine.pruning.cuts import make_cuts
-from engine.pruning.folds import grown_folds
 from engine.pruning.smoothing import smooth, smoothing_at
 from engine.pruning.tuning import Standings, tuning
 from engine.tree.events import event_of
 from engine.tree.routing import predict
 from engine.tree.verifying import verify_events
+from tests.engine.folds import grown_folds
 from tests.engine.models import find, grown, planted, planted_at_random
 from tests.engine.test_weights import assert_same, pair
 
@@ -49,7 +49,7 @@ def with_smoothing(model, m):
 def test_each_trial_scores_as_its_own_cuts_and_smoothing_would(settings):
     start = planted_at_random(4, rows=80, pruning="auto", **settings)
     task, found = start.task, tuning(start.task, start.tree, Job())
-    folds = list(grown_folds(task, (), Job(), found.repeats))
+    folds = grown_folds(task, found.repeats)
     for index in {1, len(found.trials) // 2, len(found.trials) - 1, found.chosen}:
         each = []
         for tree, training, held in folds:

@@ -9,13 +9,14 @@ from engine.jobs import Job
 from engine.pruning.auto import trial_cuts
 from engine.pruning.cost_complexity import first_cuts
 from engine.pruning.cuts import make_cuts
-from engine.pruning.folds import costs, grown_folds
+from engine.pruning.folds import costs
 from engine.pruning.path import kept_again
 from engine.pruning.plan import Pruner
 from engine.pruning.tuning import tuning
 from engine.pruning.weakest_links import weakest_links
 from engine.tree.codes import Reason, State
 from engine.tree.routing import predict
+from tests.engine.folds import grown_folds
 from tests.engine.models import grown, planted_at_random
 
 PRUNERS = (Pruner(method="cost_complexity"),)
@@ -137,7 +138,7 @@ def test_a_kept_tree_is_kept_again_by_its_command(overgrown, risk):
 def test_cross_validation_against_pruning_each_fold(settings):
     model = planted_at_random(4, min_leaf=3, **settings).stepped()
     found, training = model.path(), model.task.training
-    folds, estimates = list(grown_folds(model.task, (), Job())), found.cross_validated(Job())
+    folds, estimates = grown_folds(model.task), found.cross_validated(Job())
     for index, alpha in enumerate([*np.sqrt(found.alpha[:-1] * found.alpha[1:]), np.inf]):
         each = []
         for fold in folds:
@@ -177,7 +178,7 @@ def test_the_targets_unit_changes_no_choice(unit):
 def test_autos_trials_are_what_they_would_do(settings):
     start = planted_at_random(6, rows=50, pruning="auto", **settings)
     training, found = start.task.training, tuning(start.task, start.tree, Job())
-    folds = list(grown_folds(start.task, (), Job(), found.repeats))
+    folds = grown_folds(start.task, found.repeats)
     settings = {"max_leaves"} if start.task.regression else {"confidence", "cp", "max_depth", "min_split"}
     assert {trial.setting for trial in found.trials} == settings
     for index in {*range(0, len(found.trials), 3), found.chosen}:

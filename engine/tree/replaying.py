@@ -1,19 +1,22 @@
-"""Replays one tree's history from outside in plain Python, and accepts only steps of the shapes that the engine writes.
+"""Replays one tree's history from outside, and accepts only steps of the shapes that the engine writes.
 
 So every tree that undo, redo or the timeline can reach has the invariants that the kernels rely on. Counts are not
 judged here: each split that ever was is noted for recounting.py.
+
+Nearly all steps split a node or change its state. Those only note where their records are, and `_settle` checks many
+at once. Nothing may follow a record's links before then.
 """
 
 import math
 from array import array
 from collections import namedtuple
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from operator import add, le
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Records
+from engine.arrays import Floats, Ints, Records, stretches
 from engine.data.task import Task
 from engine.errors import TooLarge
 from engine.growth.moving import COUNTED, MOVED, UNSPLIT
@@ -22,11 +25,11 @@ from engine.pruning.methods import is_possible
 from engine.pruning.smoothing import SMOOTHING, predictions_from, smoothed
 from engine.tree.codes import SHARE, STAY, Action, Reason, State
 from engine.tree.events import Tail, require
-from engine.tree.log import NODE, STEP
+from engine.tree.log import NODE
 from engine.tree.routing import UNPLACED
 
 NodeRecord = namedtuple("NodeRecord", NODE.names or ())  # type: ignore[misc]
-StepRecord = namedtuple("StepRecord", STEP.names or ())  # type: ignore[misc]
+StepRecord = namedtuple("StepRecord", "node other action reason records_end stats_end routes_end figures")
 
 UNDECIDED = UNSPLIT | {"state": State.OPEN, "reason": Reason.NONE}
 REASONS = {
@@ -39,9 +42,16 @@ REASONS = {
     Action.DROP: {Reason.RULES},
     Action.SMOOTH: {Reason.AUTO},
 }
-DETACHED = -1
+STATES = {  # of a node, before and after
+    Action.LEAF: (State.OPEN, State.LEAF),
+    Action.PRUNE: (State.SPLIT, State.PRUNED),
+    Action.RESTORE: (State.PRUNED, State.SPLIT),
+}
+PLACED = "parent", "depth", "stats", "answer"  # these follow from where a new record is
+DETACHED = ROOT = -1  # in place of a position: of a node, and of a parent
+UNEXPECTED = "a node does not follow from its step"
 CHANGES_PER_RECORD = 40  # replacing a subtree is a small step that changes many nodes
-STEPS_PER_REPORT = 100
+BATCH = 20_000  # steps that are unpacked, or checked, at once
 
 
 class Replay:
@@ -63,7 +73,9 @@ class Replay:
         """Four positions for each split: the record that has its rows, its own, its first route and its first child."""
         self.recounted: list[tuple[int, int]] = []
         """The positions of two records that have the same rows."""
-        self._rows, self._routes = np.zeros(len(self.records), np.int64), np.zeros(len(self.records), np.int64)
+        self._rows, self._routes = array("q", range(len(self.records))), array("q", [0]) * len(self.records)
+        self._n_children = self.records["n_children"]
+        self._new_states, self._new_splits, self._new_tests, self._new_places = (array("q") for _ in range(4))
 
         self._latest: list[int] = []  # by id: its position, or DETACHED once a subtree has replaced it
         self._changes = array("q")  # pairs of an id and the position that it had, for going back
@@ -73,13 +85,14 @@ class Replay:
         for start, (steps, *written) in tails:
             goal = tuple(position + len(part) for position, part in zip(self._positions, written, strict=True))
             self._go_back(start)
-            for step in steps:
-                if len(self._marks) % STEPS_PER_REPORT == 0:
-                    job.report("Checking the tree")
-                self._take(StepRecord(*step.item()), goal)
+            unexplained = np.isnan(steps["figures"]).any(axis=1) & (steps["reason"] != Reason.AUTO)
+            require(not unexplained.any(), "a step has no figures")
+            for step in job.through(_each(steps), "Checking the tree"):
+                self._take(step, goal)
             require(self._marks and self._positions == goal, "an event has more than its steps wrote")
             if len(self._latest) > 2 * task.training.params.max_nodes:
                 raise TooLarge(f"This run has more than the {task.training.params.max_nodes:,} nodes allowed here.")
+        self._settle()
 
     def _go_back(self, steps: int) -> None:
         require(0 <= steps <= len(self._marks), "an event follows a step that is not there")
@@ -91,24 +104,32 @@ class Replay:
         del self._latest[nodes:]
 
     def _take(self, step: Any, goal: tuple[int, ...]) -> None:
-        self._ends = self._marks[-1][:3] if self._marks else (0, 0, 0)
-        ends = step.records_end, step.stats_end, step.routes_end
-        added = tuple(end - before for end, before in zip(ends, self._ends, strict=True))
-        positions = tuple(position + more for position, more in zip(self._positions, added, strict=True))
-        require(min(added) >= 0 and all(map(int.__le__, positions, goal)), "a step reaches outside its event")
+        self._ends = records, stats, routes = self._marks[-1][:3] if self._marks else (0, 0, 0)
+        self._added = added = step.records_end - records, step.stats_end - stats, step.routes_end - routes
+        positions = tuple(map(add, self._positions, added))
+        require(min(added) >= 0 and all(map(le, positions, goal)), "a step reaches outside its event")
         require(step.reason in REASONS.get(step.action, ()), "a step has an unknown action or reason")
         require((step.action == Action.START) == (not self._marks), "its history does not start at the root")
-        require(step.reason == Reason.AUTO or not any(map(math.isnan, step.figures)), "a step has no figures")
         require(is_possible(step.reason, step.figures, self._task), "a cut does not fit its method")
         require(-1 <= step.other <= len(self._latest), "a step names a node that is not there")
-        self._added = added
+        if step.action in STATES:
+            self._change_state(step)
+        elif step.action == Action.SPLIT and step.other != MOVED:
+            self._split(step)
+        else:
+            self._settle()
+            self._rewrite(step)
+        self._positions = positions
+        self._marks.append((step.records_end, step.stats_end, step.routes_end, len(self._latest), len(self._changes)))
+        if len(self._marks) % BATCH == 0:
+            self._settle()
+
+    def _rewrite(self, step: Any) -> None:
         match step.action:
             case Action.START:
                 self._start(step)
-            case Action.SPLIT if step.other == MOVED:
-                self._move_thresholds(step, self._node(step.node))
             case Action.SPLIT:
-                self._split(step, self._node(step.node))
+                self._move_thresholds(step, self._node(step.node))
             case Action.RAISE:
                 self._raise(step, self._node(step.node))
             case Action.SMOOTH:
@@ -119,44 +140,40 @@ class Replay:
                 require(
                     0 < step.other <= step.node and self._node(step.node).state != State.SPLIT, "a rule is not there"
                 )
-            case _:
-                self._change_state(step, self._node(step.node))
-        self._positions = positions
-        self._marks.append((*ends, len(self._latest), len(self._changes)))
 
     def _start(self, step: Any) -> None:
         self._adds(1, 1, 0)
         require(step.node == 0, "its history does not start at the root")
         self._latest.append(DETACHED)
-        self._renew(0, self._record(0)._replace(id=0, share=1.0, **UNDECIDED), None)
+        self._renew(0, self._record(0)._replace(id=0, share=1.0, **UNDECIDED), ROOT)
         self.splits.extend((-1, -1, -1, self._positions[0]))
 
-    def _change_state(self, step: Any, old: Any) -> None:
+    def _change_state(self, step: Any) -> None:
+        was, position = self._position(step.node), self._positions[0]
         self._adds(1, 0, 0)
-        before, after = {
-            Action.LEAF: (State.OPEN, {"state": State.LEAF, "reason": step.reason}),
-            Action.PRUNE: (State.SPLIT, {"state": State.PRUNED}),
-            Action.RESTORE: (State.PRUNED, {"state": State.SPLIT}),
-        }[step.action]
-        require(old.state == before, "a step does not fit its node")
-        self._write(0, old._replace(**after), like=self._latest[old.id])
+        self._new_states.extend((position, was, len(self._marks), step.reason, *STATES[step.action]))
+        self._replace(step.node, position, was)
 
-    def _split(self, step: Any, old: Any) -> None:
-        given, was = self._record(0), self._latest[old.id]
-        count, first = given.n_children, len(self._latest)
-        self._adds(1 + count, count, given.n_routes)
-        require(count >= 2 and old.n > 0 and math.isfinite(given.gain), "a split divides nothing")
-        require(old.state == State.OPEN or step.reason == Reason.BY_HAND, "a step does not fit its node")
-        self._check_tests(given)
-        self._detach_under(old)
-        own = {name: getattr(given, name) for name in UNSPLIT} | {"first_child": first, "first_route": self._ends[2]}
-        split = self._write(0, old._replace(**own, state=State.SPLIT, reason=step.reason), like=was)
-        position, _, routes = self._positions
+    def _split(self, step: Any) -> None:
+        was, (position, stats, routes) = self._position(step.node), self._positions
+        require(self._added[0], "a step writes too little")
+        count = self._n_children.item(position)
+        self._adds(1 + count, count, self._added[2])
+        if self._n_children.item(was):
+            self._settle()
+            self._detach_under(self._node(step.node))
+        self._new_splits.extend(
+            (position, was, len(self._marks), step.reason, len(self._latest), stats, *self._ends[1:], self._added[2])
+        )
+        self._replace(step.node, position, was)
+        self._test(position, routes)
+        self._latest += range(position + 1, position + 1 + count)
+
+    def _test(self, position: int, routes: int) -> None:
+        """The record has a new test, and the records after it are its children."""
         self._routes[position] = routes
+        self._new_tests.extend((position, routes))
         self.splits.extend((self._rows[position], position, routes, position + 1))
-        self._latest += [DETACHED] * count
-        for index in range(count):
-            self._renew(1 + index, self._record(1 + index)._replace(id=first + index, **UNDECIDED), split, index)
 
     def _move_thresholds(self, step: Any, old: Any) -> None:
         """The nodes under the new test are written again level by level. Each is a leaf, or a split that was there."""
@@ -164,7 +181,6 @@ class Replay:
         self._adds(self._added[0], self._added[0] - 1, given.n_routes)
         fits = step.reason == Reason.BY_HAND and given.n_children == old.n_children > 0 and old.n > 0
         require(fits and math.isfinite(given.gain) and 0 <= step.figures[0] < math.inf, "a step does not fit its node")
-        self._check_tests(given)
         splits, under = {}, list(_children(old))
         for node in map(self._node, under):
             if node.n_children:
@@ -174,9 +190,8 @@ class Replay:
         own = {name: getattr(given, name) for name in UNSPLIT}
         own |= {"first_child": old.first_child, "first_route": self._ends[2]}
         top = self._write(0, old._replace(**own, state=State.SPLIT, reason=Reason.BY_HAND), like=was)
-        self._routes[position] = routes
-        self.splits.extend((self._rows[position], position, routes, position + 1))
-        places = [(child, top) for child in _children(top)]
+        self._test(position, routes)
+        places = [(child, position) for child in _children(top)]
         for index, (place, parent) in enumerate(places, 1):
             given = self._record(index)
             source, kept = splits.pop(given.first_child, (None, given._replace(**UNSPLIT)))
@@ -187,9 +202,9 @@ class Replay:
             own |= {"id": place, "reason": Reason.NONE if given.state == State.OPEN else Reason.BY_HAND}
             node = self._renew(index, kept._replace(**own), parent, index - 1)
             if source is not None:
-                self._routes[position + index] = routes = self._routes.item(source)
+                self._routes[position + index] = routes = self._routes[source]
                 self.splits.extend((position + index, position + index, routes, position + 1 + len(places)))
-                places += [(child, node) for child in _children(node)]
+                places += [(child, position + index) for child in _children(node)]
         require(len(places) == self._added[1], "a step writes too much or too little")
 
     def _raise(self, step: Any, old: Any) -> None:
@@ -203,7 +218,6 @@ class Replay:
                 moved += [(self._latest[each], self._node(each), index) for each in _children(node)]
         self._adds(len(moved), len(moved), 0)
         self._detach_under(old)
-        written: list[Any] = []
         first, position = 1, self._positions[0]
         for index, (source, node, above) in enumerate(moved):
             given = self._record(index)
@@ -211,12 +225,12 @@ class Replay:
             changes = UNSPLIT | {"state": State.LEAF} if node.state == State.PRUNED else {}
             changes |= {"reason": Reason.PESSIMISTIC} if node.state != State.OPEN else {}
             changes |= {} if index else {"id": old.id, "share": old.share}
-            parent = written[above] if index else self._node(old.parent) if old.id else None
-            written.append(self._renew(index, node._replace(**changes), parent, index))
+            parent = position + above if index else self._position(old.parent) if old.id else ROOT
+            self._renew(index, node._replace(**changes), parent, index)
             self._routes[position + index] = self._routes[source]
             if not index:
                 self._rows[position] = self._rows[was]
-                self.recounted.append((position, int(self._rows[was])))
+                self.recounted.append((position, self._rows[was]))
             if node.state == State.SPLIT:
                 self.splits.extend(
                     (self._rows[position + index], position + index, self._routes[source], position + first)
@@ -233,40 +247,91 @@ class Replay:
         self._adds(len(live), len(live), 0)
         require(step.node == 0 and 0 <= m < math.inf, "a step has no figures")
         was, given = [self._latest[node.id] for node in live], self.stats[self._positions[1] :][: len(live)]
+        counted = self.counted[[self._rows[position] for position in was]]
         with np.errstate(all="ignore"):  # the nodes' own counts are yet to be judged
-            rows = smoothed(self.records.take(was), self.stats[self.counted[self._rows[was]]], m, training)
+            rows = smoothed(self.records.take(was), self.stats[counted], m, training)
             require(np.allclose(given, rows, rtol=1e-9, atol=0), "a smoothed answer is wrong")
         for index, (node, prediction) in enumerate(zip(live, predictions_from(given, training), strict=True)):
             self._write(index, node._replace(answer=self._ends[1] + index, prediction=prediction), like=was[index])
 
-    def _check_tests(self, split: Any) -> None:
-        task, count = self._task, split.n_children
-        routes = self.routes[self._positions[2] :][: split.n_routes][
-            ["attribute", "exact", "length", "value", "branch", "agreement"]
-        ].tolist()
-        require(routes and routes[0][0] == split.attribute < len(task.attributes), "a split has no test")
-        least = 0 if split.tests_missing else SHARE
-        require(least <= split.missing < count and SHARE <= split.unseen < count, "a split sends rows nowhere")
-        at = 0
-        while at < len(routes):
-            attribute, exact, length = routes[at][:3]
-            test = routes[at : at + length]
-            require(len(test) == length > 0 and all(route[:3] == routes[at][:3] for route in test), "a test is torn")
-            require(0 <= attribute <= len(task.attributes) and exact in (0, 1), "a test names no column")
-            on_target = attribute == len(task.attributes)
-            column = task.target if on_target else task.attributes[attribute]
-            values = [route[3] for route in test]
-            require(all(low < high for low, high in pairwise(values)), "a test is out of order")
-            if exact:
-                fits = all(0 <= value < len(column.labels) and value % 1 == 0 for value in values)
-            else:
-                ordered = on_target or column.kind != "nominal"
-                fits = ordered and values[-1] == math.inf and (not column.labels or values[0] >= -1)
-            require(fits, "a test does not fit its column")
-            for *_, branch, agreement in test:
-                placed = 0 <= branch < count or (on_target and branch in (STAY, UNPLACED))
-                require(placed and math.isfinite(agreement), "a test sends rows nowhere")
-            at += length
+    def _settle(self) -> None:
+        """Check all that has been noted."""
+        for noted, width, check in (
+            (self._new_states, 6, self._check_states),
+            (self._new_splits, 9, self._check_splits),
+            (self._new_tests, 2, self._check_tests),
+            (self._new_places, 4, self._check_places),
+        ):
+            if noted:
+                check(*np.array(noted).reshape(-1, width).T)
+                del noted[:]
+
+    def _check_states(self, at: Ints, was: Ints, step: Ints, reason: Ints, before: Ints, after: Ints) -> None:
+        old = self.records.take(was)
+        require((old["state"] == before).all(), "a step does not fit its node")
+        reason = np.where(after == State.LEAF, reason, old["reason"])
+        _require_like(self.records.take(at), old, step=step, state=after, reason=reason)
+
+    def _check_splits(self, at: Ints, was: Ints, *noted: Ints) -> None:
+        step, reason, first_child, stats, stats_end, routes_end, n_routes = noted
+        given, old = self.records.take(at), self.records.take(was)
+        count = given["n_children"]
+        require((given["n_routes"] == n_routes).all(), "a step writes too much or too little")
+        require(((count >= 2) & (old["n"] > 0) & np.isfinite(given["gain"])).all(), "a split divides nothing")
+        require(((old["state"] == State.OPEN) | (reason == Reason.BY_HAND)).all(), "a step does not fit its node")
+        own = {name: given[name] for name in UNSPLIT} | {"first_child": first_child, "first_route": routes_end}
+        _require_like(given, old, **own, step=step, state=State.SPLIT, reason=reason)
+        under = stretches(at + 1, count)
+        children = self.records.take(under)
+        _require_like(children, children, **UNDECIDED, step=step.repeat(count), id=stretches(first_child, count))
+        self._check_places(under, at.repeat(count), stretches(stats, count), stretches(stats_end, count))
+
+    def _check_places(self, at: Ints, above: Ints, stats: Ints, row: Ints) -> None:
+        """Of records with new stats, which are at a position here and in a `row` of the tree's."""
+        given, parents, is_root = self.records.take(at), self.records.take(above), above == ROOT
+        has_rows = given["n"] > 0
+        require(has_rows[is_root].all(), "its root has no rows")
+        _require_like(
+            given,
+            given,
+            parent=np.where(is_root, -1, parents["id"]),
+            depth=np.where(is_root, 0, parents["depth"] + 1),
+            stats=row,
+            answer=np.where(has_rows, row, parents["answer"]),
+            prediction=np.where(has_rows, given["prediction"], parents["prediction"]),
+        )
+        self.counted[at] = stats
+
+    def _check_tests(self, at: Ints, first: Ints) -> None:
+        columns, splits = [*self._task.attributes, self._task.target], self.records.take(at)
+        count, sizes, target = splits["n_children"], splits["n_routes"], len(columns) - 1
+        require((sizes > 0).all(), "a split has no test")
+        tested = self.routes["attribute"][first]
+        require(((tested == splits["attribute"]) & (tested < target)).all(), "a split has no test")
+        for branch, least in (
+            (splits["missing"], np.where(splits["tests_missing"], 0, SHARE)),
+            (splits["unseen"], SHARE),
+        ):
+            require(((least <= branch) & (branch < count)).all(), "a split sends rows nowhere")
+
+        routes, owner = self.routes.take(stretches(first, sizes)), np.arange(len(at)).repeat(sizes)
+        attribute, exact, length, value = (routes[name] for name in ("attribute", "exact", "length", "value"))
+        # Routes that agree in these are one test, or several of one length.
+        runs = np.flatnonzero(np.diff([owner, attribute, exact, length], prepend=-1).any(axis=0))
+        run_sizes = np.diff(runs, append=len(routes))
+        require((length > 0).all() and not (run_sizes % length[runs]).any(), "a test is torn")
+        require(((attribute >= 0) & (attribute <= target) & np.isin(exact, (0, 1))).all(), "a test names no column")
+        is_last = (np.arange(len(routes)) - runs.repeat(run_sizes) + 1) % length == 0
+        require((is_last[:-1] | (value[:-1] < value[1:])).all(), "a test is out of order")
+
+        on_target, labels = attribute == target, np.array([len(column.labels) for column in columns])[attribute]
+        ordered = on_target | np.array([column.kind != "nominal" for column in columns])[attribute]
+        is_label = (value >= 0) & (value < labels) & (value == np.floor(value))
+        is_bound = ordered & (~is_last | (value == np.inf)) & ((labels == 0) | (value >= -1))
+        require(np.where(exact, is_label, is_bound).all(), "a test does not fit its column")
+        branch = routes["branch"]
+        placed = ((branch >= 0) & (branch < count[owner])) | (on_target & np.isin(branch, (STAY, UNPLACED)))
+        require((placed & np.isfinite(routes["agreement"])).all(), "a test sends rows nowhere")
 
     def _adds(self, *counts: int) -> None:
         require(self._added == counts, "a step writes too much or too little")
@@ -274,34 +339,34 @@ class Replay:
     def _record(self, index: int) -> Any:
         """One of those that this step writes."""
         require(index < self._added[0], "a step writes too little")
-        return NodeRecord(*self.records[self._positions[0] + index].item())
+        return NodeRecord(*self.records.item(self._positions[0] + index))
 
-    def _node(self, node: int) -> Any:
+    def _position(self, node: int) -> int:
         require(
             0 <= node < len(self._latest) and self._latest[node] != DETACHED, "a step names a node that is not there"
         )
-        return NodeRecord(*self.records[self._latest[node]].item())
+        return self._latest[node]
+
+    def _node(self, node: int) -> Any:
+        return NodeRecord(*self.records.item(self._position(node)))
 
     def _write(self, index: int, expected: Any, like: int | None = None) -> Any:
-        """Take in a record, which must be the expected one. It has the rows and the routes of the one it is `like`."""
+        """Take in a record, which must be the expected one."""
         position = self._positions[0] + index
-        require(self._record(index) == expected._replace(step=len(self._marks)), "a node does not follow from its step")
-        self._rows[position], self._routes[position] = (
-            (position, 0) if like is None else (self._rows[like], self._routes[like])
-        )
-        self._move(expected.id, position)
+        require(self._record(index) == expected._replace(step=len(self._marks)), UNEXPECTED)
+        self._replace(expected.id, position, position if like is None else like)
         return expected
 
-    def _renew(self, index: int, node: Any, parent: Any, row: int = 0) -> Any:
-        """Take in a record that has this step's `row` of stats."""
-        stats = self._ends[1] + row
-        own = {"parent": parent.id if parent else -1, "depth": parent.depth + 1 if parent else 0}
-        own |= {"stats": stats, "answer": stats}
-        if not node.n > 0:
-            require(parent, "its root has no rows")
-            own |= {"answer": parent.answer, "prediction": parent.prediction}
-        self.counted[self._positions[0] + index] = self._positions[1] + row
-        return self._write(index, node._replace(**own))
+    def _renew(self, index: int, node: Any, parent: int, row: int = 0) -> Any:
+        """Take in a record that has this step's `row` of stats, under the record at the position `parent`."""
+        given, (position, stats, _) = self._record(index), self._positions
+        self._new_places.extend((position + index, parent, stats + row, self._ends[1] + row))
+        return self._write(index, node._replace(**{name: getattr(given, name) for name in PLACED}))
+
+    def _replace(self, node: int, position: int, like: int) -> None:
+        """The node's new record has the rows and the routes of the one that it is `like`."""
+        self._rows[position], self._routes[position] = self._rows[like], self._routes[like]
+        self._move(node, position)
 
     def _detach_under(self, node: Any) -> None:
         stack = list(_children(node))
@@ -318,6 +383,16 @@ class Replay:
             )
         self._changes.extend((node, self._latest[node]))
         self._latest[node] = position
+
+
+def _each(steps: Records) -> Iterator[Any]:
+    for start in range(0, len(steps), BATCH):
+        yield from map(StepRecord, *(steps[name][start : start + BATCH].tolist() for name in StepRecord._fields))
+
+
+def _require_like(given: Records, others: Records, **but: Any) -> None:
+    """Field by field, so that NaN is like nothing."""
+    require(all((given[name] == but.get(name, others[name])).all() for name in NODE.names or ()), UNEXPECTED)
 
 
 def _children(node: Any) -> range:

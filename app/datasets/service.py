@@ -117,8 +117,12 @@ class Datasets:
         with file_turn(len(content)):
             new, table = self.read(owner, content, filename, options, name)
             self._store.datasets.add(new, in_place_of)
-        self._cache.put((new.id,), table)
+        self.keep(new.id, table)
         return DatasetInfo(new.id, new.name, table.about)
+
+    def keep(self, dataset_id: str, table: FileTable) -> None:
+        """One that has just been stored, so that it need not be read back."""
+        self._cache.put((dataset_id,), table)
 
     def read(
         self, owner: str, content: bytes, filename: str, options: ReadOptions | None = None, name: str | None = None

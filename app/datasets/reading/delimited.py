@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from app.datasets.reading.grid import SPARE_ROWS, Grid, gather
 from app.datasets.reading.header import YES_OR_NO
 from app.datasets.reading.model import ReadOptions
 from app.errors import Refusal
-from app.web.jobs import current_job, giving_way
+from app.web.jobs import giving_way
 from engine import Ints, forms
 
 SEPARATORS = ",;\t|"
@@ -24,44 +25,51 @@ NOT_TABLE_LINE = re.compile(r"^(?:(?:```|#).*|[-=+:| ]+)\n", re.MULTILINE)
 NAMES = re.compile(r"(?:\w+ )?names? *\n[^\d\n,;\t|]+(?:, [^\d\n,;\t|]+)?\n[^\d\n;\t|]+$", re.IGNORECASE | re.MULTILINE)
 WIDE_GAP = re.compile(r"[ \t]{2,}|\t")
 FEW_LABELS = 6
-CHUNK = 1 << 20  # bytes
+CHUNK = HEAD = 1 << 20  # bytes
+BLOCK = 16  # chunks that polars reads at once, each time from a copy
 LONGEST_CELL = csv.field_size_limit()
 LONG_CELL = f"a cell of more than {LONGEST_CELL // 1024} kB"
 
 
-def read_delimited(text: str, options: ReadOptions, limits: ReadLimits) -> Grid:
+def head_of(data: bytes) -> str:
+    """Enough of a text in UTF-8 to tell its kind. A large file is not decoded whole, which would copy it."""
+    return data[:HEAD].decode(errors="ignore")
+
+
+def read_delimited(data: bytes, options: ReadOptions, limits: ReadLimits) -> Grid:
     """polars is fifteen times as fast as the csv module, but takes only files that are quoted by the book."""
     given: str | None = options.separator
-    if hint := SEP_LINE.match(text):
-        given, text = given or hint[1], text[hint.end() - 1 :]  # an empty line keeps the row numbers
-    if not given and NAMES.match(text):
+    if hint := SEP_LINE.match(head_of(data)):
+        given, data = given or hint[1], data[data.index(b"\n") :]  # an empty line keeps the row numbers
+    if not given and NAMES.match(head_of(data)):
         given = "\t"  # their commas and spaces set nothing apart
-    separator, quote, escape = _dialect(text, given)
-    if separator == " " or (separator == "\t" and not given and _is_aligned(_sample(text))):
-        limits.check_shape(text.count("\n"), 1, SPARE_ROWS)
-        text, separator = _spaced(text)
-        if separator == " " and not given and _is_one_column(_sample(text)):
+    separator, quote, escape = _dialect(data, given)
+    if separator == " " or (separator == "\t" and not given and _is_aligned(_sample(data))):
+        limits.check_shape(data.count(b"\n"), 1, SPARE_ROWS)
+        text, separator = _spaced(data.decode())
+        data = text.encode()
+        if separator == " " and not given and _is_one_column(_sample(data)):
             separator = "\t"
-    if not _quoted_by_the_book(text, separator, quote):
-        text = re.sub(f"{quote} +(?=[{separator}\n])", quote, text)
+    if not _quoted_by_the_book(data, separator, quote):
+        data = re.sub(f"{quote} +(?=[{separator}\n])".encode(), quote.encode(), data)
     elif separator != " ":
-        return Grid(*read_regular(text.encode(), separator, quote, limits), separator=separator)
-    return Grid(*gather(_rows(text, separator, quote, escape), limits), separator=separator)
+        return Grid(*read_regular(data, separator, quote, limits), separator=separator)
+    return Grid(*gather(_rows(data.decode(), separator, quote, escape), limits), separator=separator)
 
 
-def _sample(text: str) -> list[str]:
+def _sample(data: bytes) -> list[str]:
     """The first lines that may belong to the table."""
-    head = text[: 20 * SAMPLE].lstrip("\n")
+    head = head_of(data)[: 20 * SAMPLE].lstrip("\n")
     end = head.find("\n", max(SAMPLE, 2 * head.find("\n")))
     head = head[:end] if end > 0 else head
     return [line for line in (NOT_TABLE_LINE.sub("", head) or head).split("\n") if line.strip()]
 
 
-def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
+def _dialect(data: bytes, separator: str | None) -> tuple[str, str, str | None]:
     """The separator, the quote and the escape character."""
     from clevercsv import Detector  # slow to import
 
-    lines = _sample(text)
+    lines = _sample(data)
     sample = "\n".join(lines)
     present = [separator] if separator else [s for s in SEPARATORS if _may_separate(s, lines)]
     if not present:
@@ -73,7 +81,7 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str, str | None]:
     found = Detector().detect(sample.replace("\0", ""), delimiters=present)
     if found is None or not found.delimiter:
         return present[0], '"', None
-    single = found.quotechar == "'" and _quoted_by_the_book(text, found.delimiter, "'")  # as Weka saves CSV
+    single = found.quotechar == "'" and _quoted_by_the_book(data, found.delimiter, "'")  # as Weka saves CSV
     return found.delimiter, "'" if single else '"', "\\" if found.escapechar == "\\" else None
 
 
@@ -116,21 +124,21 @@ def _is_one_column(lines: list[str]) -> bool:
     return not (is_few or last & YES_OR_NO)
 
 
-def _quoted_by_the_book(text: str, separator: str, quote: str) -> bool:
+def _quoted_by_the_book(data: bytes, separator: str, quote: str) -> bool:
     """Whether quotes only ever enclose whole fields, as in RFC 4180."""
-    if quote not in text:
+    if quote.encode() not in data:
         return True
     field = f"(?:{quote}(?:[^{quote}]|{quote}{quote})*{quote}|[^{quote}{separator}\n]*)"
-    return bool(pl.Series([text]).str.contains(rf"\A{field}(?:[{separator}\n]{field})*\z")[0])
+    return bool(pl.Series([data]).cast(pl.String).str.contains(rf"\A{field}(?:[{separator}\n]{field})*\z")[0])
 
 
 def read_regular(data: bytes, separator: str, quote: str, limits: ReadLimits) -> tuple[pl.DataFrame, Ints]:
-    widths = _widths(data, separator, quote, limits)
-    names = [str(i) for i in range(widths.max())]
+    widths, ends = _widths(data, separator, quote, limits)
     # A header of our own sets the width, and keeps polars from looking at the file's start for one.
-    data = b"\n".join([separator.join(names).encode(), data])
-    current_job().give_way()
-    cells = pl.read_csv(data, separator=separator, quote_char=quote, infer_schema=False)
+    header = separator.join(map(str, range(widths.max()))).encode()
+    bounds = pairwise([0, *(end for end in ends[BLOCK::BLOCK] if end < len(data)), len(data)])
+    blocks = (b"\n".join([header, memoryview(data)[start:end]]) for start, end in giving_way(bounds))
+    cells = pl.concat(pl.read_csv(block, separator=separator, quote_char=quote, infer_schema=False) for block in blocks)
     if len(data) > LONGEST_CELL:
         too_long = cells.select(pl.any_horizontal(pl.all().str.len_bytes() > LONGEST_CELL)).to_series()
         if too_long.any():
@@ -138,9 +146,12 @@ def read_regular(data: bytes, separator: str, quote: str, limits: ReadLimits) ->
     return cells, widths
 
 
-def _widths(data: bytes, separator: str, quote: str, limits: ReadLimits) -> Ints:
-    """How many fields each row has. polars fills a short row in silence, and would meet a limit too late."""
-    widths, rows, widest = [], 0, 1
+def _widths(data: bytes, separator: str, quote: str, limits: ReadLimits) -> tuple[Ints, list[int]]:
+    """How many fields each row has, and where each chunk's last row ends.
+
+    polars fills a short row in silence, and would meet a limit too late.
+    """
+    widths, last_ends, rows, widest = [], list[int](), 0, 1
     quotes = fields = 0  # quotes so far, and separators in the row that a chunk leaves unfinished
     for start in giving_way(range(0, len(data), CHUNK)):
         chunk = np.frombuffer(memoryview(data)[start : start + CHUNK], np.uint8)
@@ -149,10 +160,11 @@ def _widths(data: bytes, separator: str, quote: str, limits: ReadLimits) -> Ints
             separators, ends = (at[(quotes + np.searchsorted(marks, at)) % 2 == 0] for at in (separators, ends))
         counts = np.diff(np.searchsorted(separators, ends), prepend=-fields, append=len(separators))
         widths.append(counts[:-1] + 1)
+        last_ends += (start + ends[-1:] + 1).tolist()
         quotes, fields = quotes + len(marks), counts[-1]
         rows, widest = rows + len(ends), max(widest, counts.max() + 1)
         limits.check_shape(rows, widest, SPARE_ROWS)
-    return np.concatenate([*widths, np.array([] if data.endswith(b"\n") else [fields + 1], np.int64)])
+    return np.concatenate([*widths, np.array([] if data.endswith(b"\n") else [fields + 1], np.int64)]), last_ends
 
 
 def _rows(text: str, separator: str, quote: str, escape: str | None) -> Iterator[list[str]]:

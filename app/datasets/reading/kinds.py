@@ -6,7 +6,8 @@ from app.datasets.reading.draft import Draft
 from app.datasets.reading.layout import Body
 from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.numeric_columns import Habits, take_as_quantities
-from app.datasets.reading.quantities import read_quantities
+from app.datasets.reading.parallel import side_by_side
+from app.datasets.reading.quantities import Quantities, read_quantities
 from app.datasets.reading.text_columns import take_as_labels
 from app.datasets.reading.weights import judge_weights
 from app.web.jobs import giving_way
@@ -15,22 +16,27 @@ from engine import forms
 
 def read_columns(body: Body, options: ReadOptions, limits: ReadLimits, separator: str | None) -> list[Draft]:
     """Numbers and dates come first: how they mark a gap says whether NA is a label elsewhere."""
-    columns = zip(body.names, body.frame, strict=True)
-    drafts = [
-        Draft(name, raw, body.row_numbers, options, separator, body.renamed_from.get(name))
-        for name, raw in giving_way(columns)
-    ]
-    found = [read_quantities(draft.cells, draft.never_missing) for draft in giving_way(drafts)]
-    habits = Habits.of(found, separator)
+    rows = len(body.row_numbers)
+
+    def started(at: int) -> tuple[Draft, Quantities | None]:
+        name = body.names[at]
+        draft = Draft(name, body.frame.to_series(at), body.row_numbers, options, separator, body.renamed_from.get(name))
+        return draft, read_quantities(draft.cells, draft.never_missing)
+
+    def is_taken(column: tuple[Draft, Quantities | None]) -> bool:
+        draft, found = column
+        return found is not None and take_as_quantities(draft, found, habits)
+
+    columns = side_by_side(started, range(len(body.names)), rows)
+    habits = Habits.of([found for _, found in columns], separator)
     texts, markers = [], set[str]()
-    for draft, quantities in giving_way(zip(drafts, found, strict=True)):
-        if quantities and take_as_quantities(draft, quantities, habits):
-            markers.update(forms.NOT_AVAILABLE.intersection(quantities.markers))
+    for (draft, found), taken in zip(columns, side_by_side(is_taken, columns, rows), strict=True):
+        if found and taken:
+            markers.update(forms.NOT_AVAILABLE.intersection(found.markers))
         else:
             texts.append(draft)
-    for draft in giving_way(texts):
-        take_as_labels(draft, markers, limits)
-    return drafts
+    side_by_side(lambda draft: take_as_labels(draft, markers, limits), texts, rows)
+    return [draft for draft, _ in columns]
 
 
 def judge_uses(drafts: list[Draft], body: Body, limits: ReadLimits) -> None:

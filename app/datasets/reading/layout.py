@@ -47,9 +47,9 @@ class Body:
 
 
 def find_body(grid: Grid, options: ReadOptions, long_rows_refused: bool = True) -> Body:
-    """The grid's cells are tidied in place, since a copy would be large."""
+    """The grid's cells are tidied in place, since a copy could be large."""
     written = grid.cells.head(HEAD_ROWS)
-    grid.cells = grid.cells.select(pl.all().str.strip_chars(forms.SPACES).replace("", None))
+    grid.cells = _stripped(grid.cells)
     body = Body(grid.cells, grid.numbers, grid.row_widths, declared=grid.declared)
     if (nothing := holds_nothing(body.frame)).any():
         body.keep(~nothing)
@@ -68,6 +68,15 @@ def find_body(grid: Grid, options: ReadOptions, long_rows_refused: bool = True) 
     _name_columns(body, [header[i] for i in used], {code: [row[i] for i in used] for code, row in described.items()})
     _rename(body, options.renamed({}).rename)
     return body
+
+
+def _stripped(frame: pl.DataFrame) -> pl.DataFrame:
+    """With null where blank. Most columns need nothing, and are shared rather than copied."""
+    ends = (pl.all().cast(pl.Binary).bin.get(at, null_on_oob=True).reinterpret(signed=True) for at in (0, -1))
+    first, last = (end.min() <= ord(" ") for end in ends)  # as signed bytes, all but ASCII are below 0
+    changes = frame.select(first | last | (pl.all().str.len_bytes().min() == 0))
+    untidy = pl.col([changed.name for changed in changes if changed.item()])
+    return frame.with_columns(untidy.str.strip_chars(forms.SPACES).replace("", None))
 
 
 def _rename(body: Body, rename: dict[str, str]) -> None:

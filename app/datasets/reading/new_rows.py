@@ -16,10 +16,10 @@ from app.datasets.reading.kinds import read_columns
 from app.datasets.reading.layout import Body, find_body, holds_nothing
 from app.datasets.reading.matching import Matched, matched
 from app.datasets.reading.model import ReadOptions
+from app.datasets.reading.parallel import side_by_side
 from app.datasets.reading.reader import in_force
 from app.datasets.reading.sources import read_grid
 from app.errors import Refusal, TooLarge
-from app.web.jobs import giving_way
 from engine import Column, Floats, Ints, forms, listed
 
 Names = list[tuple[str, ...]]  # for each column that is needed, what the file may call it
@@ -57,7 +57,8 @@ def read_new_rows(
         at = np.flatnonzero(each.unreadable & is_usable)
         _note(notes, place[at], list(map(column.complaint, each.cells.gather(at))))
         is_usable[at] = False
-    return NewRows(grid, body, numbers, place[is_usable], [each.values[is_usable] for each in found], notes)
+    usable = slice(None) if is_usable.all() else is_usable  # a slice makes no copy
+    return NewRows(grid, body, numbers, place[usable], [each.values[usable] for each in found], notes)
 
 
 def _note(notes: pl.Series, rows: Ints, texts: list[str] | str | None) -> None:
@@ -84,13 +85,14 @@ def _matched(
         {"strays_missing": list(numeric), "kinds": dict.fromkeys(numeric, "numeric"), "not_missing": in_range}
     )
     drafts = {draft.name: draft for draft in read_columns(part, lenient, limits, separator)}
-    found = []
-    for column in giving_way(columns):
+
+    def match(column: Column) -> Matched:
         draft = drafts[names[column.name]]
         strays = [] if draft.name in options.strays_missing else draft.strays_met
         gaps = np.isnan(draft.values) & ~draft.raw.is_in(strays).fill_null(False).to_numpy()
-        found.append(matched(column, draft.reading(), draft.values, draft.raw, gaps, options.decimal is not None))
-    return found
+        return matched(column, draft.reading(), draft.values, draft.raw, gaps, options.decimal is not None)
+
+    return side_by_side(match, columns, len(body.row_numbers))
 
 
 def _rows_under_header(grid: Grid, body: Body) -> Ints:
@@ -101,7 +103,7 @@ def _rows_under_header(grid: Grid, body: Body) -> Ints:
         grid.cells[:, :1].select(pl.all().str.strip_chars().replace("", None))
     )
     is_row |= (len(body.names) == 1) & (grid.numbers <= last)
-    return np.union1d(grid.numbers[is_row & (grid.numbers >= first)], body.row_numbers)
+    return grid.numbers[(is_row & (grid.numbers >= first)) | np.isin(grid.numbers, body.row_numbers)]
 
 
 def _having(

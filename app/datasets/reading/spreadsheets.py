@@ -14,6 +14,7 @@ from app.datasets.reading import parquet, xlsx
 from app.datasets.reading.gzipped import plain_name, unpacked
 from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
+from app.datasets.reading.parallel import side_by_side
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.workbook import as_xlsx
 from app.web.jobs import giving_way
@@ -86,7 +87,7 @@ def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decima
         header = [None, *header[:-1]] if body.has_row_names else header
     else:
         header = [f"column {at + 1}" for at in range(width)]
-    data = pl.DataFrame(_numbered([*cells[np.searchsorted(numbers, rows.row_numbers)], *added]))
+    data = pl.DataFrame(_numbered([*cells.filter(np.isin(numbers, rows.row_numbers)), *added]))
     names = [[*header, *_new_names(rows, added)]]
     parts = [pl.DataFrame(names, dict.fromkeys(data.columns, pl.String), orient="row"), data]
     if with_titles and not grid.is_named:
@@ -100,13 +101,15 @@ def for_spreadsheets(parts: Sequence[pl.DataFrame], separator: str = ",", decima
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)
     for part in parts:
-        guarded = pl.DataFrame([_guarded(cells) if cells.dtype == pl.String else cells for cells in giving_way(part)])
+        guarded = pl.DataFrame(side_by_side(_guarded, part, part.height))
         guarded.write_csv(file, include_header=False, separator=separator, decimal_comma=decimal == ",")
     return file.getvalue()
 
 
 def _guarded(cells: pl.Series) -> pl.Series:
     """With ' before what a spreadsheet would take for a formula."""
+    if cells.dtype != pl.String:
+        return cells
     at = cells.str.contains(FORMULA).arg_true()
     at = at.filter(~cells.gather(at).str.contains(PLAIN_AMOUNT))
     return cells.clone().scatter(at, "'" + cells.gather(at)) if len(at) else cells

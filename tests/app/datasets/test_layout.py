@@ -81,11 +81,12 @@ def test_a_last_row_that_only_looks_like_a_summary_is_kept():
 @pytest.mark.parametrize("chunk", [7, 1 << 20])
 def test_polars_splits_rows_as_the_csv_module_does(monkeypatch, chunk):
     monkeypatch.setattr(delimited, "CHUNK", chunk)
+    monkeypatch.setattr(delimited, "BLOCK", 1)
     rng = random.Random(0)
     for _ in range(200):
         rows = [["".join(rng.choices('ab,"\n', k=rng.randrange(3))) for _ in range(rng.randrange(5))] for _ in range(6)]
         csv.writer(file := io.StringIO(), lineterminator="\n").writerows(rows)
-        grid = delimited.read_delimited(file.getvalue(), ReadOptions(separator=","), ReadLimits())
+        grid = delimited.read_delimited(file.getvalue().encode(), ReadOptions(separator=","), ReadLimits())
         assert grid.widths.tolist() == [max(len(row), 1) for row in rows]
         padded = [row + [""] * (grid.cells.width - len(row)) for row in rows]
         assert [[cell or "" for cell in row] for row in grid.cells.rows()] == padded

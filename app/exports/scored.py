@@ -1,6 +1,7 @@
 """A new file's rows, each with the model's prediction or a note on why it has none."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Literal
 
@@ -73,13 +74,15 @@ def _batches(model: Model, values: Floats, job: Job) -> Iterator[Floats]:
 
 def _answers(model: Model, values: Floats, limits: ReadLimits, job: Job) -> list[pl.Series]:
     task, found = model.task, model.route(values, probabilities=True)
-    leaves = _leaves(model, found.node, limits, job) if isinstance(model, TreeModel) else []
+    with ThreadPoolExecutor(1) as pool:  # finding fallbacks needs no GIL, and wording the rules leaves a core idle
+        notes = pool.submit(_notes, model, values, found.node)
+        leaves = _leaves(model, found.node, limits, job) if isinstance(model, TreeModel) else []
     prediction = pl.Series("prediction", found.value)
     if not task.regression or task.target.round_steps:
         distinct, which = np.unique(found.value, return_inverse=True)
         prediction = pl.Series("prediction", list(map(task.target.spell, distinct.tolist())), pl.String).gather(which)
     probabilities = [pl.Series(f"P({label})", found.probabilities[:, at]) for at, label in enumerate(task.classes)]
-    return [prediction, *probabilities, *leaves, _notes(model, values, found.node)]
+    return [prediction, *probabilities, *leaves, notes.result()]
 
 
 def _leaves(model: TreeModel, reached: Ints32, limits: ReadLimits, job: Job) -> list[pl.Series]:

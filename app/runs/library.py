@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from app.config import Config
-from app.datasets.reading import FileTable, ReadOptions, to_csv
+from app.datasets.reading import FileTable, ReadOptions
 from app.datasets.service import (
     BYTES_PER_CELL,
     Datasets,
@@ -97,14 +97,15 @@ class Library:
             saved = saving.load(content, self._config, job)
             task, name = saved.task, tidy_name(saved.dataset_name) or "Table"
 
-            def stored(table: Table, its_name: str) -> NewDataset:
-                own = FileTable.of(table)
-                return new_dataset(owner, its_name, own, to_csv(own), f"{its_name}.csv")
+            def stored(table: Table, its_name: str, part: str) -> NewDataset:
+                return new_dataset(owner, its_name, FileTable.of(table), saved.sources[part], f"{its_name}.csv")
 
-            data = stored(task.table, name)
+            data = stored(task.table, name, "data")
             # Made-up rows become the bundled ones again, which carry the note that says so.
             ids = {part: found for part, table in task.files.items() if (found := made_up_id(FileTable.of(table)))}
-            files = {part: stored(table, f"{name} ({part})") for part, table in task.files.items() if part not in ids}
+            files = {
+                part: stored(table, f"{name} ({part})", part) for part, table in task.files.items() if part not in ids
+            }
             settings = RunSettings.of(task.settings).on(data.id, ids | {part: new.id for part, new in files.items()})
             job.report("Storing the run")
             row = self._store.runs.add(
@@ -120,6 +121,7 @@ class Library:
                 head=saved.head,
                 new_datasets=[data, *files.values()],
             )
+            self._datasets.keep(data.id, FileTable.of(task.table))
             run = self._runs.open(owner, row.id)
             self._store.results.set_summary(run.row, summary_of(run.model))
             return run

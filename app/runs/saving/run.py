@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
@@ -54,6 +54,7 @@ class Saved:
     task: Task
     events: list[bytes]
     head: int
+    sources: Mapping[str, bytes] = field(default_factory=dict)  # once loaded: the CSV of "data", and of each part
 
 
 def save(saved: Saved, files: Mapping[Part, FileTable]) -> bytes:
@@ -96,7 +97,8 @@ def load(content: bytes, config: Config, job: Job) -> Saved:
     require(manifest.head <= len(manifest.events), "it is at a step that it does not have")
     events = [parts["events"][start:end] for start, end in pairwise(accumulate(manifest.events, initial=0))]
     verify_events(events, task, job, config.max_unpacked_bytes)
-    return Saved(manifest.name, manifest.dataset_name, task, events, manifest.head)
+    sources = {name: table.source(parts, name) for name in ("data", *task.files)}
+    return Saved(manifest.name, manifest.dataset_name, task, events, manifest.head, sources)
 
 
 def _manifest(text: bytes) -> Manifest:

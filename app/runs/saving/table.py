@@ -25,6 +25,10 @@ def dump(table: FileTable, name: str) -> dict[str, bytes]:
     }
 
 
+def source(parts: Parts, name: str) -> bytes:
+    return parts[f"{name}.csv"]
+
+
 def load(parts: Parts, name: str, limits: ReadLimits) -> FileTable:
     head = Head.model_validate_json(parts[f"{name}.json"])
     about, names = head.about, [column.name for column in head.about.columns]
@@ -36,7 +40,7 @@ def load(parts: Parts, name: str, limits: ReadLimits) -> FileTable:
     require(((numbers >= 1) & (numbers < 2**31)).all(), "its row numbers are out of range")
 
     try:
-        frame, _ = read_regular(parts[f"{name}.csv"], ",", '"', limits)
+        frame, _ = read_regular(source(parts, name), ",", '"', limits)
     except Refusal:
         raise
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError):
@@ -49,7 +53,7 @@ def load(parts: Parts, name: str, limits: ReadLimits) -> FileTable:
     cells = Cells.pack(texts)
     most = min(head.most_categories, limits.categories)
     head = head.model_copy(update={"most_categories": most, "tile_sizes": list(map(len, cells.tiles))})
-    return FileTable(Contents(head, numbers.astype(np.int64), [np.array(each, np.float64) for each in values], cells))
+    return FileTable(Contents(head, numbers.astype(np.int64), [np.asarray(each, float) for each in values], cells))
 
 
 def _check_column(info: ColumnInfo, reading: Reading, values: Floats, texts: pl.Series, most_categories: int) -> None:

@@ -1,7 +1,10 @@
 """Start-up, clicks, pruning, memory and growth with the rows: python -m benchmarks.scale"""
 
+import os
 import shutil
 from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from playwright.sync_api import sync_playwright
 
@@ -22,13 +25,36 @@ def report(what, figure, limit=None, unit=""):
     print(f"| {what} | {figure:,.{0 if figure >= 100 else 1 if figure >= 10 else 2}f}{unit} | {verdict} |", flush=True)
 
 
+def first_step(server):
+    """Seconds from the command until it listens, and until a visitor has gone from the home page to a first step."""
+    listening = timed(server.start)[0]
+    with server.client(follow_redirects=True) as client:
+
+        def visit():
+            client.get("/").raise_for_status()
+            run = client.post("/examples/penguins").raise_for_status().url.path
+            client.post(f"{run}/step", headers={"HX-Request": "true"}).raise_for_status()
+
+        return listening, listening + timed(visit)[0]
+
+
 def start_up():
-    with served() as (server, _):
-        times = []
+    later, first = [], []
+    with served(preload=True) as (server, _):  # which compiles, if need be
+        server.settings["preload"] = False
         for _ in range(3):
             server.kill()
-            times.append(timed(server.start)[0])
-    report("From the command to /healthz, after the first start", median(times), 3, " s")
+            later.append(first_step(server))
+            server.kill()
+            # Empty folders for the compiled kernels and templates.
+            with TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+                with patch.dict(os.environ, NUMBA_CACHE_DIR=empty, TMPDIR=empty):
+                    first.append(first_step(server)[1])
+                server.kill()
+    listening, stepped = map(median, zip(*later, strict=True))
+    report("From the command to /healthz, after the first start", listening, 1.5, " s")
+    report("From the command to a first step, after the first start", stepped, unit=" s")
+    report("The same with nothing compiled, as a multiple of that", median(first) / stepped, 2, "x")
 
 
 def growth():

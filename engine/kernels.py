@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numba.extending import is_jitted
 
+from engine import jit
 from engine.interpreting import interpret
 
 MOST_INTERPRETED = 20_000  # numbers in one array
@@ -60,12 +61,14 @@ def interpreting_kernels(wait: Callable[[], None]) -> Iterator[None]:
     def stand_in(kernel: Any, *arguments: Any) -> Callable[..., Any]:
         return partial(interpret if _is_small(arguments) else once_compiled, kernel)
 
-    kernels = _kernels()
+    kernels, worth_a_thread = _kernels(), jit.WORTH_A_THREAD
+    jit.WORTH_A_THREAD = sys.maxsize  # so that whoever waits is the caller, who can say so and be stopped
     for kernel in kernels:
         kernel._compile_for_args = partial(stand_in, kernel)  # numba calls what this returns, if it has no code yet
     try:
         yield
     finally:
+        jit.WORTH_A_THREAD = worth_a_thread
         has_failed = kernels_are_missing()
         for kernel in kernels:
             if has_failed:  # perhaps on a full disk; and processes that write together can mix up numba's files

@@ -17,7 +17,7 @@ from typing import TypeVar
 from app.errors import Forbidden
 from app.web.lane import Lane
 from app.web.queues import TURNS, Queue, Ticket
-from engine import Job, Progress, Stopped
+from engine import NO_LIMIT, Job, Progress, Stopped
 
 Item = TypeVar("Item")
 
@@ -119,6 +119,8 @@ class RequestJob(Job):
 
     def turn(self, cells: int, trees: int = 1) -> AbstractContextManager[None]:
         self._check_viewer(cells, trees)
+        if cells == NO_LIMIT:  # a search against the clock, which would run out of time if it were interpreted
+            self.wait_for_kernels()
         level = max(_level_of(cells * trees), Level.SMALL if trees > 1 else Level.CLICK)
         return self.turn_at(level, trees * (cells + TREE_CELLS))
 
@@ -138,8 +140,6 @@ class RequestJob(Job):
             yield
             return
         try:
-            if level is Level.LARGE:
-                self.wait_for_kernels()
             self._cells = cells
             self._move_to(level)
             yield

@@ -103,6 +103,7 @@ from engine.pruning.trials import Trial, TrialSetting
 from engine.pruning.tuning import Tuning, tuning
 from engine.resolver import Resolver
 from engine.settings import BAGGED, DEEPEST_OPTIMAL, LIFTED, MetricName, Settings
+from engine.side_by_side import side_by_side
 from engine.starting import planted, planted_on, start
 from engine.steps import Step
 from engine.text import counted, listed, quoted, unknown_column
@@ -165,6 +166,6 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Answers", "LOWER_IS_BETTER", "MetricName", "Roc", "Score", "measure", "class_counts", "frequencies",
     "Calls", "Cutoffs", "cutoffs", "nodes_called", "with_cutoff", "segments",
     # Slow work
-    "Job", "Progress", "Stopped", "cached_property",
+    "Job", "Progress", "Stopped", "cached_property", "side_by_side",
     "interpreting_kernels", "kernels_are_missing", "note_kernels_compiled",
 ]  # fmt: skip

@@ -61,7 +61,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         max_total_bytes=config.max_total_bytes,
         give_way=lambda: current_job().give_way(),
     )
-    with closing(store), kernels_in_any_form(then=load_ahead) as loading:
+    with closing(store), kernels_in_any_form(load_ahead, lambda: app.state.streams.stopping) as loading:
         app.state.store = store
         app.state.services = Services(store, config)
         if config.preload:

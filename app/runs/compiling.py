@@ -15,9 +15,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from app.errors import Unavailable
 from app.runs.warming import warm_up
 from app.web.jobs import current_job, kernels_ready
-from engine import Stopped, interpreting_kernels, kernels_are_missing, note_kernels_compiled
+from engine import interpreting_kernels, kernels_are_missing, note_kernels_compiled
 
 log = logging.getLogger("treestep")
 
@@ -57,18 +58,23 @@ def compile_kernels(wait: bool) -> None:
 
 
 @contextmanager
-def kernels_in_any_form(then: Callable[[], None]) -> Iterator[threading.Thread]:
+def kernels_in_any_form(then: Callable[[], None], is_stopping: Callable[[], bool]) -> Iterator[threading.Thread]:
     """Surrounds a worker's life. The thread that it gives goes over to compiled kernels, and calls `then`."""
     closed, interpreting = threading.Event(), ExitStack()
 
     def wait() -> None:
         current_job().wait_for_kernels()
         if closed.is_set():
-            raise Stopped
+            raise Unavailable("The server is stopping. Try again when it is back.")
+
+    def close() -> None:
+        closed.set()
+        kernels_ready.set()  # or those who wait for them would keep the process from ending
 
     def go_over() -> None:
         while _is_compiling():
-            if closed.wait(POLL_SECONDS):
+            if closed.wait(POLL_SECONDS) or is_stopping():
+                close()
                 return
         interpreting.close()
         kernels_ready.set()
@@ -82,8 +88,7 @@ def kernels_in_any_form(then: Callable[[], None]) -> Iterator[threading.Thread]:
     try:
         yield thread
     finally:
-        closed.set()
-        kernels_ready.set()  # or threads that wait for them would keep the process from ending
+        close()
 
 
 def _is_compiling() -> bool:

@@ -69,10 +69,10 @@ def growth():
             finish.append(timed(lambda c=client, r=run: c.post(f"{r}/finish").raise_for_status())[0])
             peak = megabytes(server, "VmHWM")
     report("100,000 x 20 CSV, from upload to first decision", first[0], 1.5, " s")
-    report("The same for ten times the rows", first[1] / first[0], 15, "x")
+    report("The same for ten times the rows", first[1] / first[0], 13, "x")
     report("Finishing 1,000,000 x 20", finish[1], unit=" s")
-    report("The same over finishing 100,000 x 20", finish[1] / finish[0], 15, "x")
-    report("Peak memory of the process that read and grew it", peak, 1500, " MB")
+    report("The same over finishing 100,000 x 20", finish[1] / finish[0], 13, "x")
+    report("Peak memory of the process that read and grew it", peak, 1000, " MB")
 
 
 def reduced_error():

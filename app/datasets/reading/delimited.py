@@ -67,8 +67,6 @@ def _sample(data: bytes) -> list[str]:
 
 def _dialect(data: bytes, separator: str | None) -> tuple[str, str, str | None]:
     """The separator, the quote and the escape character."""
-    from clevercsv import Detector  # slow to import
-
     lines = _sample(data)
     sample = "\n".join(lines)
     present = [separator] if separator else [s for s in SEPARATORS if _may_separate(s, lines)]
@@ -78,6 +76,8 @@ def _dialect(data: bytes, separator: str | None) -> tuple[str, str, str | None]:
         present = on_every_line
     if len(present) == 1 and "'" not in sample and "\\" not in sample:
         return present[0], '"', None
+    from clevercsv import Detector  # slow to import
+
     found = Detector().detect(sample.replace("\0", ""), delimiters=present)
     if found is None or not found.delimiter:
         return present[0], '"', None

@@ -19,8 +19,9 @@ from app.runs.services import App, Services
 from app.runs.settings import RunSettings
 from app.web.caller import Caller, Credentials
 from app.web.links import path_for
+from app.web.progress import with_progress
 from app.web.rendering import is_htmx, page, redirect
-from engine import Algorithm, EnsembleMethod, Kind
+from engine import Algorithm, EnsembleMethod, Job, Kind
 
 router = APIRouter(prefix="/data/{dataset_id}")
 
@@ -128,10 +129,15 @@ def preview(upload: OpenPreview) -> Response:
 
 
 @router.post("/runs")
-def start_run(upload: OpenPreview, algorithm: Chosen = "cart") -> Response:
+async def start_run(upload: OpenPreview, algorithm: Chosen = "cart") -> Response:
     asked = {"dataset": upload.data.id, "ensemble" if algorithm in ENSEMBLES else "algorithm": algorithm}
-    run = upload.app.runs.create(upload.caller.ensure(), RunSettings.checked(asked))
-    return redirect(upload.request, path_for(upload.request, "workbench", run_id=run.row.id))
+    owner = upload.caller.ensure()  # before the reply begins, which sets the cookie
+
+    def start(_: Job) -> Response:
+        run = upload.app.runs.create(owner, RunSettings.checked(asked))
+        return redirect(upload.request, path_for(upload.request, "workbench", run_id=run.row.id))
+
+    return await with_progress(upload.request, start)
 
 
 @router.post("/target")

@@ -6,7 +6,7 @@ from app.datasets.reading.draft import Draft
 from app.datasets.reading.layout import Body
 from app.datasets.reading.model import ReadOptions
 from app.datasets.reading.numeric_columns import Habits, take_as_quantities
-from app.datasets.reading.parallel import side_by_side
+from app.datasets.reading.parallel import map_columns
 from app.datasets.reading.quantities import Quantities, read_quantities
 from app.datasets.reading.text_columns import take_as_labels
 from app.datasets.reading.weights import judge_weights
@@ -27,15 +27,15 @@ def read_columns(body: Body, options: ReadOptions, limits: ReadLimits, separator
         draft, found = column
         return found is not None and take_as_quantities(draft, found, habits)
 
-    columns = side_by_side(started, range(len(body.names)), rows)
+    columns = map_columns(started, range(len(body.names)), rows)
     habits = Habits.of([found for _, found in columns], separator)
     texts, markers = [], set[str]()
-    for (draft, found), taken in zip(columns, side_by_side(is_taken, columns, rows), strict=True):
+    for (draft, found), taken in zip(columns, map_columns(is_taken, columns, rows), strict=True):
         if found and taken:
             markers.update(forms.NOT_AVAILABLE.intersection(found.markers))
         else:
             texts.append(draft)
-    side_by_side(lambda draft: take_as_labels(draft, markers, limits), texts, rows)
+    map_columns(lambda draft: take_as_labels(draft, markers, limits), texts, rows)
     return [draft for draft, _ in columns]
 
 

@@ -16,7 +16,7 @@ from app.datasets.reading.kinds import read_columns
 from app.datasets.reading.layout import Body, find_body, holds_nothing
 from app.datasets.reading.matching import Matched, matched
 from app.datasets.reading.model import ReadOptions
-from app.datasets.reading.parallel import side_by_side
+from app.datasets.reading.parallel import map_columns
 from app.datasets.reading.reader import in_force
 from app.datasets.reading.sources import read_grid
 from app.errors import Refusal, TooLarge
@@ -92,7 +92,7 @@ def _matched(
         gaps = np.isnan(draft.values) & ~draft.raw.is_in(strays).fill_null(False).to_numpy()
         return matched(column, draft.reading(), draft.values, draft.raw, gaps, options.decimal is not None)
 
-    return side_by_side(match, columns, len(body.row_numbers))
+    return map_columns(match, columns, len(body.row_numbers))
 
 
 def _rows_under_header(grid: Grid, body: Body) -> Ints:

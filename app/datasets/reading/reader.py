@@ -11,7 +11,7 @@ from app.datasets.reading.layout import Body, find_body
 from app.datasets.reading.leaks import leak_findings
 from app.datasets.reading.model import About, ReadOptions
 from app.datasets.reading.orders import order_findings
-from app.datasets.reading.parallel import side_by_side
+from app.datasets.reading.parallel import map_columns
 from app.datasets.reading.preview import EXERCISE_ROWS, column_info, target_findings, use_findings
 from app.datasets.reading.sources import read_grid
 from app.datasets.reading.stored import Contents, Head
@@ -43,7 +43,7 @@ def read_table(
         packing = pool.submit(Cells.pack, body.frame.get_columns())
         drafts = read_columns(body, rules, limits, grid.separator)
         judge_uses(drafts, body, limits)
-        columns = side_by_side(column_info, drafts, len(body.row_numbers))
+        columns = map_columns(column_info, drafts, len(body.row_numbers))
     is_rewritten = rules.fill_down or any(found.code == "swapped" for draft in drafts for found in draft.findings)
     cells = Cells.pack([draft.raw for draft in drafts]) if is_rewritten else packing.result()
 

@@ -14,7 +14,7 @@ from app.datasets.reading import parquet, xlsx
 from app.datasets.reading.gzipped import plain_name, unpacked
 from app.datasets.reading.new_rows import NewRows
 from app.datasets.reading.numeric_columns import Habits
-from app.datasets.reading.parallel import side_by_side
+from app.datasets.reading.parallel import map_columns
 from app.datasets.reading.quantities import read_quantities
 from app.datasets.reading.workbook import as_xlsx
 from app.web.jobs import giving_way
@@ -101,7 +101,7 @@ def for_spreadsheets(parts: Sequence[pl.DataFrame], separator: str = ",", decima
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)
     for part in parts:
-        guarded = pl.DataFrame(side_by_side(_guarded, part, part.height))
+        guarded = pl.DataFrame(map_columns(_guarded, part, part.height))
         guarded.write_csv(file, include_header=False, separator=separator, decimal_comma=decimal == ",")
     return file.getvalue()
 

@@ -5,16 +5,14 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 
-from app.datasets.reading.parallel import side_by_side
 from app.errors import Refusal, TooLarge
-from app.web.jobs import giving_way
-from engine import Damaged, require
+from app.web.jobs import current_job, giving_way
+from engine import Damaged, require, side_by_side
 
 SUFFIX = ".treestep"
 MANIFEST = "run.json"
 MOST_PARTS = 16
 SLICE_BYTES = 250_000  # a few milliseconds of packing
-BYTES_PER_ROW = 100  # roughly, packed
 BROKEN = zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError
 
 
@@ -52,9 +50,10 @@ def unpack(content: bytes, most_bytes: int) -> Parts:
             )
             if sum(member.file_size for member in members) > most_bytes:
                 raise TooLarge(f"This saved run unpacks to more than the limit of {most_bytes / 1e6:,g} MB.")
-            rows = len(content) // BYTES_PER_ROW
             # Only with a size does reading stop where the header says.
-            read = side_by_side(lambda member: archive.open(member).read(member.file_size + 1), members, rows)
+            read = side_by_side(
+                lambda m, _: archive.open(m).read(m.file_size + 1), members, len(content), current_job()
+            )
             return Parts(zip(archive.namelist(), read, strict=True))
     except Refusal:
         raise

@@ -34,14 +34,14 @@ from engine.tree.routing import predict
 
 ROWS, CORES = 100_000, os.cpu_count()
 WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
-SECONDS, MOST_TRIES = 1.5, 7  # a job is repeated until it has taken this long
+SECONDS, MOST_TRIES = 1.5, 7  # a job is repeated until it has taken this long, not counting the cold first try
 LONG_SECONDS = 3  # one that is shorter than this, at least twice
 
 
 def best(work, tidy=lambda: None):
     """The shortest time, and the number of nodes."""
     times = []
-    while sum(times) < (LONG_SECONDS if len(times) < 2 else SECONDS) and len(times) < MOST_TRIES:
+    while (sum(times) < LONG_SECONDS if len(times) < 2 else sum(times[1:]) < SECONDS) and len(times) < MOST_TRIES:
         count_nodes = None  # so that each try can use the last one's memory
         tidy()
         start = time.perf_counter()

@@ -18,6 +18,7 @@ import psycopg
 from tests.files import ROOT
 
 START_SECONDS = 400  # the first start compiles the kernels
+TLS = httpx.create_ssl_context(trust_env=False)  # shared, or each client would read all the certificates
 
 
 def free_port():
@@ -30,6 +31,7 @@ class Server:
 
     def __init__(self, folder, module="app.cli", **settings):
         defaults = {"port": free_port(), "database_url": f"sqlite:///{folder / 'treestep.db'}", "debug": True}
+        defaults["preload"] = True  # or a test's times and memory would include the loading
         self.settings = defaults | {"workers": 1} | settings  # a second would only slow the tests
         self.database_url = self.settings["database_url"]
         self.url = f"http://127.0.0.1:{self.settings['port']}"
@@ -60,7 +62,7 @@ class Server:
     def client(self, key=None, **options):
         """An httpx client, with this owner key if one is given."""
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False, **options)
+        return httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=TLS, **options)
 
     def stop(self):
         """Ask it to shut down, and wait until it has."""

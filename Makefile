@@ -15,6 +15,9 @@ endif
 
 .PHONY: run test kernels lint
 
+# The tests start dozens of processes, each of which would compile the source afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 run: .venv/.run
 	$(BIN)/treestep $(ARGS)
 
@@ -23,7 +26,7 @@ test: kernels
 
 # Compiled once, before the test processes each need them.
 kernels: .venv/.test
-	$(BIN)/python -c "from app.runs.warming import warm_up; warm_up()"
+	$(BIN)/python -m app.runs.compiling
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -45,8 +45,9 @@ def settle(page):
 def violations(page, only_serious=True):
     """What axe-core finds."""
     settle(page)
-    page.evaluate(AXE.read_text("utf-8"))
-    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text("utf-8"))
+    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then((all) => all.violations)")
     return [
         (one["id"], [node["html"][:200] for node in one["nodes"][:3]])
         for one in found

@@ -1,5 +1,6 @@
 """Fixtures for tests against real servers, databases and browsers."""
 
+import gc
 import os
 import shutil
 
@@ -10,6 +11,14 @@ from tests.clients import new_key
 from tests.servers import Postgres, Server
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)  # at Python's own 700, the collector takes a tenth of the time
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries and the tests live to the end
 
 
 def require(found, what):
@@ -97,8 +106,9 @@ def database_url(request, tmp_path):
 def browser():
     # Not for the session: while Playwright runs, its event loop keeps other tests from calling asyncio.run.
     chromium = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    shell = shutil.which("chromium-headless-shell")  # with no window to build, a page opens in a third of the time
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        yield playwright.chromium.launch(executable_path=shell or chromium, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture

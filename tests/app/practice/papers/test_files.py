@@ -31,9 +31,15 @@ def papers(kind):
     return [Paper(secret), Paper(exercise(ExerciseParameters(seed=1, size="small", **KINDS[kind])))]
 
 
+@cache
+def in_moodle(kind):
+    """Each paper with its Moodle question."""
+    return list(zip(papers(kind), imported(moodle.write("", papers(kind)))[1], strict=True))
+
+
 def fields(kind):
     """Each with its paper and its question."""
-    for paper, question in zip(papers(kind), imported(moodle.write("", papers(kind)))[1], strict=True):
+    for paper, question in in_moodle(kind):
         for asked, field in zip(paper.questions, question.fields, strict=True):
             yield paper, asked, field
 
@@ -49,8 +55,8 @@ def test_the_key_earns_full_marks_in_moodle(kind):
 
 def is_right_somehow(paper, asked, number):
     """Moodle reads only a value, so to it 0.950 is 0.95."""
-    spellings = [f"{float(number):.{places}f}" for places in (2, 3)]
-    return any(mark_alone(paper, asked, text).right for text in (number, *spellings) if float(text) == float(number))
+    spellings = {number, *(f"{float(number):.{places}f}" for places in (2, 3))}
+    return any(mark_alone(paper, asked, text).right for text in sorted(spellings) if float(text) == float(number))
 
 
 @every_kind
@@ -83,7 +89,7 @@ def test_a_slip_gets_our_message_in_moodle(kind):
 
 @every_kind
 def test_a_moodle_question_has_all_that_is_given_and_its_feedback_the_solution(kind):
-    for paper, question in zip(papers(kind), imported(moodle.write("", papers(kind)))[1], strict=True):
+    for paper, question in in_moodle(kind):
         assert question.text.count("<tr") == sum(1 + len(grid.rows) for grid in paper.tables)
         assert all(line in html.unescape(question.text) for line in paper.instructions)
         assert paper.solution[0].text in html.unescape(question.feedback)

@@ -66,7 +66,10 @@ def _keep_on_disk(compiled: Any) -> None:
     Its own way to give another stamp is a global setting, which would change the caching of other people's code.
     """
     file, module = Path(compiled.py_func.__code__.co_filename), compiled.py_func.__module__
-    compiled.enable_caching()
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # no folder can be written to, so each process compiles for itself
+        return
     index = compiled._cache._cache_file
     index._source_stamp = _stamp(file.parents[module.count(".") + (file.stem == "__init__")], module)
     # Only the version is compared before the index is unpickled, which fails if a type in it has since moved.

@@ -85,6 +85,7 @@ from engine.memo import cached_property
 from engine.model import Model
 from engine.optimal.orders import FEW_LABELS
 from engine.optimal.solution import Subtree
+from engine.parallel import side_by_side
 from engine.predictors import ModelKind, Using
 from engine.pruning.books import BOOKS, PRUNERS, book_of
 from engine.pruning.chi_square import critical_value
@@ -103,7 +104,6 @@ from engine.pruning.trials import Trial, TrialSetting
 from engine.pruning.tuning import Tuning, tuning
 from engine.resolver import Resolver
 from engine.settings import BAGGED, DEEPEST_OPTIMAL, LIFTED, MetricName, Settings
-from engine.side_by_side import side_by_side
 from engine.starting import planted, planted_on, start
 from engine.steps import Step
 from engine.text import counted, listed, quoted, unknown_column

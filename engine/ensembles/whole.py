@@ -12,7 +12,7 @@ from engine.growth.growing import grow
 from engine.growth.nodes import plant
 from engine.jit import THREADS
 from engine.jobs import Job
-from engine.side_by_side import side_by_side
+from engine.parallel import side_by_side
 from engine.tree.log import Tree
 from engine.tree_model import refusing_large_trees
 

@@ -30,7 +30,7 @@ from engine.evaluation.scores import (
 from engine.growth.ranking import ranks_of
 from engine.jobs import Job
 from engine.model import Model
-from engine.side_by_side import in_batches, side_by_side
+from engine.parallel import in_batches, side_by_side
 from engine.text import counted, quoted
 from engine.validation import Input
 

@@ -16,8 +16,8 @@ from engine.growth.nodes import plant, risk_measure
 from engine.growth.training import Training
 from engine.jobs import Job
 from engine.optimal.writing import grow_quickly
+from engine.parallel import in_batches, side_by_side
 from engine.pruning.nested import ERRORS, NORM
-from engine.side_by_side import in_batches, side_by_side
 from engine.tree.log import Tree
 
 Result = TypeVar("Result")

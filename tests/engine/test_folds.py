@@ -9,8 +9,8 @@ from engine.data.matrix import Kind
 from engine.evaluation.resampling import CurvePlan, FoldPlan, cross_validation, learning_curve
 from engine.growth.ranking import Attributes, ranks_of
 from engine.jobs import Job, Stopped
+from engine.parallel import side_by_side
 from engine.pruning.tuning import tuning
-from engine.side_by_side import side_by_side
 from tests.engine.models import planted_at_random
 
 

@@ -17,7 +17,7 @@ TABLE = f"x,label,day,count,y\n{ROWS}".encode()
 def test_blocks_and_threads_change_nothing(monkeypatch):
     whole = read_table(TABLE, "")
     monkeypatch.setattr(delimited, "CHUNK", 50)
-    monkeypatch.setattr(import_module("engine.side_by_side"), "FEWEST_CELLS", 0)
+    monkeypatch.setattr(import_module("engine.parallel"), "FEWEST_CELLS", 0)
     monkeypatch.setattr("engine.jit.WORTH_A_THREAD", 0)
     parted = read_table(TABLE, "")
     assert parted.about == whole.about

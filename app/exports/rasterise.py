@@ -29,9 +29,9 @@ def rasterised(svg: str, zoom: float, job: Job) -> bytes:
 
 def _output(process: "subprocess.Popen[bytes]", job: Job) -> bytes:
     while True:
+        job.report("Drawing")
         with suppress(subprocess.TimeoutExpired):
             picture, _ = process.communicate(timeout=REPORT_SECONDS)
             if process.returncode:
                 raise subprocess.CalledProcessError(process.returncode, process.args)
             return picture
-        job.report("Drawing")

@@ -17,7 +17,7 @@ from tests.engine.models import planted_at_random
 @pytest.fixture
 def on_two_threads(monkeypatch):
     def switch():
-        values = {"jit.THREADS": 2, "jit.WORTH_A_THREAD": 0, "side_by_side.THREADS": 3, "side_by_side.FEWEST_CELLS": 0}
+        values = {"jit.THREADS": 2, "jit.WORTH_A_THREAD": 0, "parallel.THREADS": 3, "parallel.FEWEST_CELLS": 0}
         for name, value in values.items():
             monkeypatch.setattr(f"engine.{name}", value)
 

@@ -171,7 +171,7 @@ def test_members_grown_side_by_side_are_the_same_and_can_be_stopped(method, monk
         return [part.tobytes() for member in model.members for part in member.tree.log()]
 
     alone, job = logs(), Job()
-    for name, value in {"jit.THREADS": 3, "jit.WORTH_A_THREAD": 0, "side_by_side.FEWEST_CELLS": 0}.items():
+    for name, value in {"jit.THREADS": 3, "jit.WORTH_A_THREAD": 0, "parallel.FEWEST_CELLS": 0}.items():
         monkeypatch.setattr(f"engine.{name}", value)
     assert logs() == alone
 

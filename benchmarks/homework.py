@@ -3,8 +3,8 @@
 python -m benchmarks.homework [--students 200] [--seconds 45] [--topic NAME] [--workers N]
 
 Each student opens the link, starts, saves a draft for every answer, confirms, hands in and reads the receipt, without
-pausing. Every other one gets the first answer wrong, which takes longest to mark. They arrive evenly over `seconds`;
-with 0, all at once. The server is then killed and started again, and the marks are counted.
+pausing. Every other one gets the first three answers wrong, which takes longest to mark. They arrive evenly over
+`seconds`; with 0, all at once. The server is then killed and started again, and the marks are counted.
 """
 
 import argparse
@@ -49,7 +49,7 @@ class Class:
                 await send("Open the link", "GET", self.link)
                 page = (await send("Start", "POST", self.link, data={"student": f"{number:07}"})).url.path
                 key = (await client.get(f"/api{page}/key", headers=self.lecturer.headers)).json()["answers"]
-                key |= {next(iter(key)): "0.123"} if number % 2 else {}
+                key |= dict.fromkeys(list(key)[:3], "0.123") if number % 2 else {}
                 for count in range(1, len(key) + 1):
                     draft = {"answers": dict(list(key.items())[:count]), "version": count}
                     await send("Save", "PUT", f"/api{page}/draft", json=draft)

@@ -132,3 +132,17 @@ def test_the_watermelons_have_the_books_accuracies():
         ["5/7", "5/7"],
     ]
     assert told(stopped, 2)[0].startswith("The best split is on Color. On the 3 validation rows here, a leaf gets 1")
+
+
+def test_in_zhous_own_order_of_columns_the_tie_at_the_root_goes_to_color():
+    def in_his_order(table):
+        names = [name for name in table.names if name != "Navel"]
+        names.insert(4, "Navel")
+        return {name: table.text(name).to_list() for name in names}
+
+    example = next(each for each in EXAMPLES.values() if each.book_validates)
+    held = in_his_order(example.validation())
+    grown = engine.start(in_his_order(example.table()), algorithm="id3", validation_dataset=held).finish()
+    pruned = grown.pruned((engine.PRUNERS["bottom_up"],))
+    assert grown.node().attribute == "Color"
+    assert [each.measure("validation", "accuracy") for each in (grown, pruned)] == pytest.approx([2 / 7, 4 / 7])

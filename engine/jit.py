@@ -78,7 +78,8 @@ def _keep_on_disk(compiled: Any) -> None:
 
 def kernel(function: Function, nogil: bool = True, **options: Any) -> Function:
     """Compile on first use and keep on disk. Kernels release the GIL, and divide as numpy does."""
-    options = {"_nrt": True, "forceinline": False} | options  # or they would be inherited from the first caller
+    # The first two would otherwise be inherited from the first caller.
+    options = {"_nrt": True, "forceinline": False, "no_cfunc_wrapper": True} | options
     compiled = numba.njit(nogil=nogil, error_model="numpy", **options)(function)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         _keep_on_disk(compiled)
@@ -96,17 +97,17 @@ def brief_and_unmanaged(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A kernel that only other kernels call: leaving out its Python wrapper shortens the first start."""
-    return kernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return kernel(function, no_cpython_wrapper=True)
 
 
 def unmanaged(function: Function) -> Function:
-    """A kernel that may not allocate. In return its arrays are not reference-counted, which is slow in a loop."""
-    return kernel(function, no_cfunc_wrapper=True, _nrt=False)
+    """A kernel that may neither allocate nor return arrays. It counts no references, which would be slow in a loop."""
+    return kernel(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
     """An unmanaged helper for inner loops, which is compiled into each caller."""
-    return kernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)
+    return kernel(function, no_cpython_wrapper=True, forceinline=True, _nrt=False)
 
 
 def _add_pair(_: Any, target: Any, at: Any, first: Any, second: Any) -> Any:

@@ -96,7 +96,7 @@ class TreePredictor:
 
     def _note(self, node: int, detour: int, stand_in: int, missing: bool) -> str:
         attributes, record = self.task.attributes, self.tree.nodes[node]
-        if record["state"] != State.SPLIT:
+        if int(record["state"]) != State.SPLIT:
             return f"No training row took the branch to node {node}, so its parent's answer is given."
         name = quoted(attributes[record["attribute"]].name)
         cause = f"{name} is missing at node {node}" if missing else f"No training row at node {node} had this {name}"

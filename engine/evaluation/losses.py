@@ -13,7 +13,7 @@ from engine.jit import THREADS, helper, in_parallel, inlined, kernel
 from engine.tree.codes import SHARE, STAY, State
 from engine.tree.deciding import MAJORITY, Choice, DecisionRule, verdict
 from engine.tree.log import Tree
-from engine.tree.routing import add_answer, arrivals, follow, pass_thresholds, predict, size_of
+from engine.tree.routing import add_answer, arrivals, follow, go_abreast, predict, size_of
 
 VISIT = np.dtype([("part", "f8"), ("at", "i8"), ("start", "i8"), ("end", "i8"), ("shared", "i8")])
 AS_LEAF = np.dtype([("prediction", "f8"), ("parent", "i8"), ("start", "u4"), ("end", "u4")])
@@ -112,7 +112,7 @@ def _replay(
     stack, answers = np.empty(len(records), VISIT), np.empty(len(records), VISIT)
     low, high, rows = BLOCKS * part // parts, BLOCKS * (part + 1) // parts, len(target)
     reached = np.empty(rows, np.int32)
-    pass_thresholds(nodes, routes, is_plain, attributes, rows * low // BLOCKS, rows * high // BLOCKS, reached)
+    go_abreast(nodes, routes, is_plain, attributes, rows * low // BLOCKS, rows * high // BLOCKS, reached)
     for block in range(low, high):
         change, span = changes[block], changes.shape[1] - 1
         for row in range(rows * block // BLOCKS, rows * (block + 1) // BLOCKS):

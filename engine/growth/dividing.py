@@ -47,6 +47,8 @@ def follow_all(
                 continue
             for at in chunk:
                 row = rows.row[at]
+                if not np.isnan(column[row] - threshold):
+                    continue
                 taken = apply_test(routes, int64(split.first_route), column[row]) if split.n_children else STAY
                 branch[at] = route(split, routes, values, row, rows.y[at])[0] if taken == UNPLACED else taken
 

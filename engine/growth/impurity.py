@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.arrays import Floats, int64
 from engine.growth.parameters import Criterion, Parameters
-from engine.jit import kernel
+from engine.jit import inlined, kernel, unmanaged
 
 WEIGHT = 0
 SUM = 1  # of deviations from the centre
@@ -25,17 +25,17 @@ REGRESSION_STATS = 5
 CLASS_TOLERANCE = 1e-9  # relative: closer class weights are tied, and the earlier class wins
 
 
-@kernel
+@unmanaged
 def xlogx(x: float) -> float:
     return x * math.log2(x) if x > 0 else 0.0
 
 
-@kernel
+@unmanaged
 def is_regression(criterion: int) -> bool:
     return criterion >= Criterion.VARIANCE
 
 
-@kernel
+@unmanaged
 def weight_of(stats: Floats, criterion: int) -> float:
     if is_regression(criterion):
         return float(stats[WEIGHT])
@@ -45,7 +45,7 @@ def weight_of(stats: Floats, criterion: int) -> float:
     return weight
 
 
-@kernel
+@unmanaged
 def total_impurity(stats: Floats, criterion: int) -> float:
     """Impurity times weight, which adds up. Gain ratio and chi-square count entropy, similarity variance."""
     weight, total = weight_of(stats, criterion), 0.0
@@ -71,13 +71,13 @@ def total_impurity(stats: Floats, criterion: int) -> float:
     return weight * math.sqrt(squares / weight) if criterion == Criterion.STANDARD_DEVIATION else squares
 
 
-@kernel
+@unmanaged
 def similarity(total: float, weight: float, l2: float) -> float:
     """XGBoost's, from the sums of the residuals and of the hessians."""
     return total * (total / (weight + l2)) if weight + l2 > 0 else 0.0
 
 
-@kernel
+@inlined
 def total_cost(stats: Floats, params: Parameters) -> float:
     """What a split lowers: the total impurity, or minus the similarity."""
     if params.criterion == Criterion.SIMILARITY:
@@ -85,13 +85,13 @@ def total_cost(stats: Floats, params: Parameters) -> float:
     return total_impurity(stats, params.criterion)
 
 
-@kernel
+@unmanaged
 def gain_divisor(stats: Floats, criterion: int) -> float:
     """A gain is the fall in total cost over this: the node's weight, though XGBoost divides by nothing."""
     return 1.0 if criterion == Criterion.SIMILARITY else weight_of(stats, criterion)
 
 
-@kernel
+@unmanaged
 def has_whole_terms(criterion: int) -> bool:
     return criterion == Criterion.GINI or criterion == Criterion.ENTROPY or criterion == Criterion.GAIN_RATIO
 
@@ -132,7 +132,7 @@ def centre_of(stats: Floats, criterion: int) -> float:
     return float(stats[CENTRE] if criterion == Criterion.ABSOLUTE_ERROR else mean_of(stats))
 
 
-@kernel
+@unmanaged
 def majority(weights: Floats) -> int:
     best = 0
     for label in range(1, len(weights)):
@@ -141,7 +141,7 @@ def majority(weights: Floats) -> int:
     return best
 
 
-@kernel
+@unmanaged
 def split_information(weights: Floats) -> float:
     """The entropy of the branch sizes themselves."""
     return total_impurity(weights, int64(Criterion.ENTROPY)) / weight_of(weights, int64(Criterion.ENTROPY))

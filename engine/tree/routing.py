@@ -17,7 +17,7 @@ UNPLACED = -9
 FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
 ABREAST, STRIDE = 1024, 4  # rows, and the levels that they go down before those that have stopped drop out
 CACHE_LINE = 8  # values
-FEW_NODES = 64
+FEW_NODES, FEW_ROUTES = 64, 16
 NONE = np.zeros(0)
 
 
@@ -26,14 +26,13 @@ def apply_test(routes: Records, first: int, value: float) -> int:
     """The branch that the test starting at `first` gives a value, or UNPLACED."""
     if np.isnan(value):
         return UNPLACED
-    low, high = first, first + routes[first].length - 1
-    while high - low > 1:
-        middle = (low + high) // 2
-        if routes[middle].value < value:
-            low = middle + 1
-        else:
-            high = middle
-    found = routes[low + ((high - low) & (routes[low].value < value))]  # no jump: it cannot be predicted
+    low, count = int64(first), int64(routes[first].length)
+    while count > FEW_ROUTES:
+        half = count >> 1
+        low, count = low + half * (routes[low + half - 1].value < value), count - half
+    for at in range(uint64(low), uint64(low + count - 1)):  # counting takes no jumps, which could not be predicted
+        low += routes[at].value < value
+    found = routes[uint64(low)]
     return UNPLACED if found.exact and found.value != value else found.branch
 
 
@@ -244,7 +243,7 @@ def _predict(
     for at in range(len(nodes)):
         opened[at] = nodes[at].state == State.SPLIT
     start, end = len(predicted) * part // parts, len(predicted) * (part + 1) // parts
-    pass_thresholds(nodes, routes, opened, values, start, end, reached)
+    go_abreast(nodes, routes, opened, values, start, end, reached)
     if _answer_at_leaves(nodes, stats, opened, start, end, reached, predicted, probabilities):
         return
     visited, visited_part, taken = walk.node, walk.part, walk.branch
@@ -289,17 +288,17 @@ def _answer_at_leaves(
 
 
 @helper
-def pass_thresholds(
+def go_abreast(
     nodes: Records, routes: Records, opened: Bools, values: Floats, start: int, end: int, reached: Ints32
 ) -> None:
-    """Take rows through `opened` nodes as far as plain thresholds and known values lead, many abreast."""
+    """Take rows through `opened` nodes, many abreast. They stop where they are shared out, if not sooner."""
     forks, readers, sums = np.zeros(len(nodes), FORK), np.zeros(len(values)), np.empty(len(values))
     for at in range(len(nodes)):
         node, fork = nodes[at], forks[at]
         fork.threshold = threshold_of(node, routes) if opened[at] else np.nan
         fork.attribute, fork.left = max(node.attribute, 0), node.first_child
         readers[fork.attribute] += node.n * opened[at]
-    scratch = np.empty((3, ABREAST), np.uint32)
+    waiting, scratch = np.empty(ABREAST, np.uint32), np.empty((3, ABREAST), np.uint32)
     for first in range(start, end, ABREAST):
         last = min(first + ABREAST, end)
         if len(nodes) <= FEW_NODES:
@@ -308,7 +307,12 @@ def pass_thresholds(
         for attribute in range(len(values)):
             if readers[attribute] * CACHE_LINE > nodes[0].n:  # most of it will be read, which is quickest in order
                 sums[attribute] = _fetch(values[attribute, first:last])
-        _follow_forks(forks, values, first, last, scratch, reached)
+        count = last - first
+        for i in range(count):
+            waiting[i], reached[first + i] = first + i, 0
+        while count:
+            _follow_forks(forks, values, waiting[:count], scratch, reached)
+            count = _pass_one_node(nodes, routes, opened, values, waiting[:count], reached)
 
 
 @inlined
@@ -321,11 +325,12 @@ def _fetch(values: Floats) -> float:
 
 
 @inlined
-def _follow_forks(forks: Records, values: Floats, first: int, last: int, scratch: Records, reached: Ints32) -> None:
-    """With no jumps, so that the rows' cache misses overlap."""
-    rows, places, moved, count = scratch[0], scratch[1], scratch[2], last - first
-    for i in range(count):
-        rows[i], places[i] = first + i, 0
+def _follow_forks(forks: Records, values: Floats, waiting: Records, scratch: Records, reached: Ints32) -> None:
+    """As far as plain thresholds and known values lead. With no jumps, so that the rows' cache misses overlap."""
+    rows, places, moved, count = scratch[0], scratch[1], scratch[2], 0
+    for row in waiting:
+        rows[uint64(count)], places[uint64(count)] = row, reached[row]
+        count += not np.isnan(forks[uint64(reached[row])].threshold)
     while count:
         for _ in range(STRIDE):
             for i in range(count):
@@ -338,6 +343,20 @@ def _follow_forks(forks: Records, values: Floats, first: int, last: int, scratch
         for i in range(before):
             reached[rows[i]] = places[i]
             rows[uint64(count)], places[uint64(count)], count = rows[i], places[i], count + int64(moved[i])
+
+
+@inlined
+def _pass_one_node(
+    nodes: Records, routes: Records, opened: Bools, values: Floats, waiting: Records, reached: Ints32
+) -> int:
+    """Whatever its test. The rows that have passed one stay at the start of `waiting`, and their number is returned."""
+    count = 0
+    for row in waiting:
+        at = uint64(reached[row])
+        branch = follow(nodes[at], routes, values, int64(row)) if opened[at] else STAY
+        if branch >= 0:
+            reached[row], waiting[count], count = nodes[at].first_child + branch, row, count + 1
+    return count
 
 
 @inlined

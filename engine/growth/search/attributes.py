@@ -8,7 +8,7 @@ from engine.growth.entries import MAX_ROWS, count_known, rank_of
 from engine.growth.impurity import total_impurity
 from engine.growth.parameters import Criterion, Missing, Parameters, Search
 from engine.growth.rows import Rows, SortedRows, write_entries
-from engine.growth.search.groups import search_groups
+from engine.growth.search.groups import GroupScratch, new_group_scratch, search_groups
 from engine.growth.search.imputing import common_ranks, impute
 from engine.growth.search.records import BEST_SPLIT, Parent, clear, describe
 from engine.growth.search.sweep import Scratch, new_scratch
@@ -79,18 +79,24 @@ def _search(
     to_win: bool,
     found: Records,
 ) -> None:
-    scratch, no_trace = new_scratch(len(rows.row), columns.n_labels), np.empty((0, 0))
+    scratch, groups = new_scratch(len(rows.row), columns.n_labels), new_group_scratch(len(rows.row), columns, params)
     work, bars = np.zeros(parts, np.int64), np.full(len(stats), -np.inf)
-    for attribute in range(len(entries)):  # each goes to the part that has least to do so far
-        idlest = 0
-        for other in range(parts):
-            idlest = other if work[other] < work[idlest] else idlest
-        work[idlest] += cells[attribute]
-        if idlest == part:
+    for attribute in range(len(entries)):
+        if idlest_part(work, cells[attribute]) == part:
             column, among, out = entries[attribute], wanted[attribute], found[attribute]
             _search_column(
-                column, rows, stats, columns, attribute, params, unit, among, to_win, bars, scratch, no_trace, out
+                column, rows, stats, columns, attribute, params, unit, among, to_win, bars, scratch, groups, out
             )
+
+
+@inlined
+def idlest_part(work: Ints, more: int) -> int:
+    """Give more work to the part that has least so far."""
+    idlest = 0
+    for part in range(len(work)):
+        idlest = part if work[part] < work[idlest] else idlest
+    work[idlest] += more
+    return idlest
 
 
 @inlined
@@ -106,21 +112,15 @@ def _search_column(
     to_win: bool,
     bars: Floats,
     scratch: Scratch,
-    no_trace: Floats,
+    groups: GroupScratch,
     found: Records,
 ) -> None:
     for i in range(len(stats)):
-        split, start, end = found[i], rows.start[i], rows.end[i]
+        split = found[i]
         clear(split, int64(Reason.NOT_DRAWN))
         if not wanted[i] or bars[i] == np.inf:
             continue
-        here = column[start:end] if len(column) else scratch.sorted[: end - start]
-        if not len(column):
-            write_entries(rows, i, columns, attribute, here, scratch.spare)
-        n_known = count_known(here)
-        if _is_imputed(here, n_known, params):
-            _impute(here, n_known, rows.size, columns, attribute, params, scratch.entries)
-            here, n_known = scratch.entries[: len(here)], len(here)
+        here, n_known = to_search(column, rows, i, columns, attribute, params, scratch)
         if not _varies(here, n_known, params):
             split.refusal = Reason.ONE_VALUE
             continue
@@ -129,9 +129,25 @@ def _search_column(
             levels = columns.levels[attribute]
             search_thresholds(here, n_known, rows, columns, levels, node, params, bars[i], scratch, split)
         else:
-            _search_groups(here, n_known, rows, columns, attribute, node, params, split, no_trace)
+            search_groups(here, n_known, rows, columns, attribute, node, params, bars[i], groups, split)
         if to_win and split.refusal == Reason.NONE:
             bars[i] = max(bars[i], _bar_set_by(split, stats[i], node, params))
+
+
+@inlined
+def to_search(
+    column: Ints, rows: Rows, i: int, columns: Columns, attribute: int, params: Parameters, scratch: Scratch
+) -> tuple[Ints, int]:
+    """`prepared` for node i, from the attribute's kept entries if there are any. Only for unmanaged callers."""
+    start, end = rows.start[i], rows.end[i]
+    here = column[start:end] if len(column) else scratch.sorted[: end - start]
+    if not len(column):
+        write_entries(rows, i, columns, attribute, here, scratch.spare)
+    n_known = count_known(here)
+    if not _is_imputed(here, n_known, params):
+        return here, n_known
+    _impute(here, n_known, rows.size, columns, attribute, params, scratch.entries)
+    return scratch.entries[: len(here)], len(here)
 
 
 @inlined
@@ -141,22 +157,6 @@ def _bar_set_by(split: Record, stats: Floats, node: Parent, params: Parameters) 
     if is_impurity and gain >= total_impurity(stats, params.criterion) - node.tolerance / 100:
         return np.inf
     return float(gain - MAX_ROWS * node.tolerance)
-
-
-@helper
-def _search_groups(
-    entries: Ints,
-    n_known: int,
-    rows: Rows,
-    columns: Columns,
-    attribute: int,
-    node: Parent,
-    params: Parameters,
-    found: Record,
-    trace: Floats,
-) -> None:
-    """Lets go of the arrays that the search returns, which an inlined caller cannot."""
-    search_groups(entries, n_known, rows, columns, attribute, node, params, found, trace)
 
 
 @helper

@@ -7,7 +7,7 @@ from engine.growth.impurity import is_regression
 from engine.growth.parameters import Parameters, Search
 from engine.growth.search.records import describe
 from engine.growth.training import Training
-from engine.jit import brief_and_unmanaged, kernel
+from engine.jit import brief_and_unmanaged, unmanaged
 from engine.tree.codes import Reason
 
 AVERAGE_SLACK = 1e-3
@@ -20,7 +20,7 @@ def choose(splits: Records, stats: Floats, training: Training, params: Parameter
     return winners, reasons
 
 
-@kernel
+@unmanaged
 def score_tolerance(score: float, stats: Floats, params: Parameters) -> float:
     """Scores this close are tied."""
     if params.nominal_search == Search.MERGE:
@@ -31,7 +31,7 @@ def score_tolerance(score: float, stats: Floats, params: Parameters) -> float:
     return params.tolerance
 
 
-@kernel
+@unmanaged
 def average_gain(splits: Records, counted: Bools) -> float:
     total, count = 0.0, 0
     for attribute, split in enumerate(splits):

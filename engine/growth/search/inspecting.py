@@ -29,7 +29,7 @@ from engine.growth.search.merging import (
 from engine.growth.search.records import describe
 from engine.growth.search.sweep import new_scratch, score_thresholds
 from engine.growth.search.thresholds import admissible, strike_out, threshold_between
-from engine.growth.search.values import tally_values
+from engine.growth.search.values import Values, new_values, tally_values
 from engine.growth.training import Columns, Training
 from engine.jit import kernel
 
@@ -105,16 +105,13 @@ def _merges(
 ) -> tuple[Ints, Floats, Ints, Floats]:
     here, n_known = prepared(entries, rows.size, columns, attribute, params)
     here = here if params.missing == Missing.OWN_BRANCH else here[:n_known]
-    values = tally_values(here, rows, columns.n_labels, describe(stats, params, boolean(False)), params.criterion)
-    count = len(values.rank)
+    room = new_values(columns.n_levels[attribute] + 1, columns.n_labels, params.criterion)
+    count = tally_values(here, rows, describe(stats, params, boolean(False)), params.criterion, room)
+    values = Values(room.rank[:count], room.size[:count], room.stats[:count])
     trace = np.full((2 * count + min(count, FULLY_TRACED) ** 3 // 2, LOG_P_JOINED + 1), np.nan)
-    floating = count > 0 and values.rank[-1] == MISSING_RANK
-    return (
-        values.rank,
-        values.stats,
-        merge_values(values, columns.kind[attribute] != Kind.NOMINAL, floating, params, trace),
-        trace,
-    )
+    floating, group = count > 0 and values.rank[-1] == MISSING_RANK, np.empty(count, np.int64)
+    merge_values(values, columns.kind[attribute] != Kind.NOMINAL, floating, params, trace, group)
+    return values.rank, values.stats, group, trace
 
 
 @kernel

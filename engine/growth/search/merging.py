@@ -20,13 +20,14 @@ FULLY_TRACED = 40  # with more groups than this, a round traces only its most si
 
 
 @helper
-def merge_values(values: Values, ordered: bool, floating: bool, params: Parameters, trace: Floats) -> Ints:
-    """Each value's group, numbered from 0. The pairwise tests are written to `trace`, if it has room.
+def merge_values(values: Values, ordered: bool, floating: bool, params: Parameters, trace: Floats, group: Ints) -> int:
+    """Write each value's group, from 0, and return how many there are. `trace` gets the pairwise tests, if it has room.
 
     A `floating` last value (missing) may join any group of ordered values. As in SPSS, it is placed once they are made.
     """
-    stats, sizes, group = values.stats.copy(), values.size.copy(), np.arange(len(values.size))
-    fixed = len(group) - (ordered and floating)
+    stats, sizes, fixed = values.stats.copy(), values.size.copy(), len(group) - (ordered and floating)
+    for value in range(len(group)):
+        group[value] = value
     line = _merge_alike(stats[:fixed], sizes[:fixed], group[:fixed], ordered, params, trace)
     if 0 < fixed < len(group):
         _place_floating(stats, sizes, group, params, trace, line)
@@ -37,7 +38,7 @@ def merge_values(values: Values, ordered: bool, floating: bool, params: Paramete
             group[value], number = number, number + 1
         else:
             group[value] = group[group[value]]
-    return group
+    return number
 
 
 @helper

@@ -6,25 +6,34 @@ from engine.arrays import Floats, Ints, Record, Records, boolean, int64
 from engine.data.matrix import Kind
 from engine.growth.entries import MISSING_RANK
 from engine.growth.parameters import Missing, Parameters, Search
-from engine.growth.rows import Rows, SortedRows, entries_of
-from engine.growth.search.attributes import prepared
-from engine.growth.search.groups import search_groups
+from engine.growth.rows import Rows, SortedRows
+from engine.growth.search.attributes import to_search
+from engine.growth.search.groups import GroupScratch, new_group_scratch, search_groups
 from engine.growth.search.records import describe
+from engine.growth.search.sweep import Scratch, new_scratch
 from engine.growth.search.thresholds import threshold_between
 from engine.growth.training import Columns, Training
-from engine.jit import helper, inlined, kernel
+from engine.jit import brief, in_parallel, inlined, kernel, unmanaged
 from engine.tree.codes import LARGEST, SHARE, STAY, State
 from engine.tree.log import ROUTE, unsplit
+
+CELLS_A_TEST = 200  # writing one takes about as long as searching so many
 
 
 def propose(
     at: SortedRows, nodes: Records, stats: Floats, attributes: Ints, chosen: Records, training: Training
 ) -> Records:
     """Make each node a split by its chosen best split, unless its attribute is -1. Returns their routes."""
-    return _propose(at.rows, at.entries, nodes, stats, attributes, chosen, training.columns, training.params)
+    columns, params = training.columns, training.params
+    places = _places(at.rows.start, at.rows.end, attributes, columns.search, columns.n_levels)
+    routes = np.empty(places[-1], ROUTE)
+    in_parallel(
+        _propose, CELLS_A_TEST * len(nodes), *at, nodes, stats, attributes, chosen, columns, params, places, routes
+    )
+    return routes[: _close_up(nodes, routes)]
 
 
-@kernel
+@unmanaged
 def open_splits(nodes: Records, attributes: Ints, params: Parameters) -> None:
     """Start splits afresh, with the fallbacks that the rules give them."""
     shared = params.missing == Missing.FRACTIONAL
@@ -35,7 +44,7 @@ def open_splits(nodes: Records, attributes: Ints, params: Parameters) -> None:
         node.unseen = SHARE if shared else LARGEST if params.missing == Missing.SURROGATE else STAY
 
 
-@kernel
+@unmanaged
 def write_test(
     routes: Records, at: int, attribute: int, values: Floats, branches: Ints, exact: bool, agreement: float
 ) -> int:
@@ -49,8 +58,34 @@ def write_test(
     return at + len(values)
 
 
+@brief
+def _places(start: Ints, end: Ints, attributes: Ints, searches: Ints, n_levels: Ints) -> Ints:
+    """Where each node's routes start if all get the most room that they could need, and where the last end."""
+    places = np.zeros(len(attributes) + 1, np.int64)
+    for i, attribute in enumerate(attributes):
+        values = 0 if attribute < 0 else 2 if searches[attribute] == Search.THRESHOLD else n_levels[attribute]
+        places[i + 1] = places[i] + (
+            values if searches[attribute] == Search.MULTIWAY else min(values, end[i] - start[i])
+        )
+    return places
+
+
+@brief
+def _close_up(nodes: Records, routes: Records) -> int:
+    """Number the children, and leave no gaps between the routes. Returns how many routes there are."""
+    used = children = 0
+    for node in nodes:
+        for at in range(node.n_routes):
+            routes[used + at] = routes[node.first_route + at]
+        node.first_child, node.first_route = children, used if node.n_routes else 0
+        used, children = used + node.n_routes, children + node.n_children
+    return used
+
+
 @kernel
 def _propose(
+    part: int,
+    parts: int,
     rows: Rows,
     entries: Ints,
     nodes: Records,
@@ -59,22 +94,26 @@ def _propose(
     chosen: Records,
     columns: Columns,
     params: Parameters,
-) -> Records:
-    open_splits(nodes, attributes, params)
-    routes = np.empty(_most_routes(rows, attributes, columns), ROUTE)
-    used, children, room = int64(0), 0, (np.zeros(2), np.arange(2))
-    for i, node in enumerate(nodes):
-        attribute, found = int64(node.attribute), chosen[i]
-        node.first_child = children
-        if attribute < 0:
+    places: Ints,
+    routes: Records,
+) -> None:
+    scratch, groups = new_scratch(len(rows.row), columns.n_labels), new_group_scratch(len(rows.row), columns, params)
+    low, high, values, branches = (
+        len(nodes) * part // parts,
+        len(nodes) * (part + 1) // parts,
+        np.zeros(2),
+        np.arange(2),
+    )
+    open_splits(nodes[low:high], attributes[low:high], params)
+    for i in range(low, high):
+        node, found = nodes[i], chosen[i]
+        if node.attribute < 0:
             continue
-        node.first_route, node.gain, node.heuristic = used, found.gain, found.heuristic
-        if columns.search[attribute] == Search.THRESHOLD:
-            _write_threshold(node, found, columns, params, room[0], room[1], routes)
+        node.first_route, node.gain, node.heuristic = places[i], found.gain, found.heuristic
+        if columns.search[node.attribute] == Search.THRESHOLD:
+            _write_threshold(node, found, columns, params, values, branches, routes)
         else:
-            _write_groups(node, found, rows, i, entries, stats[i], columns, params, routes)
-        used, children = used + node.n_routes, children + node.n_children
-    return routes[:used]
+            _write_groups(node, found, rows, i, entries, stats, columns, params, scratch, groups, routes)
 
 
 @inlined
@@ -89,7 +128,7 @@ def _write_threshold(
     _write_split(node, values[:count], branches[:count], int64(found.missing), boolean(False), routes)
 
 
-@helper
+@inlined
 def _write_groups(
     node: Record,
     found: Record,
@@ -99,17 +138,31 @@ def _write_groups(
     stats: Floats,
     columns: Columns,
     params: Parameters,
+    scratch: Scratch,
+    groups: GroupScratch,
     routes: Records,
 ) -> None:
     """A grouping does not fit in a BEST_SPLIT, so it is found again."""
-    attribute, about = int64(node.attribute), describe(stats, params, boolean(False))
+    attribute, about = int64(node.attribute), describe(stats[i], params, boolean(False))
     levels, kind, search = columns.levels[attribute], columns.kind[attribute], columns.search[attribute]
-    here = entries_of(rows, i, columns, attribute, entries)
-    here, n_known = prepared(here, rows.size, columns, attribute, params)
-    present, group = search_groups(here, n_known, rows, columns, attribute, about, params, found, np.empty((0, 0)))
-    values, branches, missing = _groups(present.rank, group, levels[: columns.n_levels[attribute]], kind, search)
+    here, n_known = to_search(entries[attribute], rows, i, columns, attribute, params, scratch)
+    present = search_groups(here, n_known, rows, columns, attribute, about, params, -np.inf, groups, found)
+    ranks, branches, values = groups.values.rank, groups.group, groups.weights
+    known, count = present - (ranks[present - 1] == MISSING_RANK), 0
+    missing = branches[known] if known < present else -1
+    if search == Search.MULTIWAY:  # a branch for every value in training, here or not
+        count = columns.n_levels[attribute]
+        values, missing = levels, count if known < present else -1
+        for value in range(count):
+            branches[value] = value
+    else:
+        for at in range(known):
+            if (
+                kind == Kind.NOMINAL or at == known - 1 or branches[at] != branches[at + 1]
+            ):  # a range needs only its end
+                values[count], branches[count], count = levels[ranks[at]], branches[at], count + 1
     exact = kind == Kind.NOMINAL or (kind == Kind.ORDINAL and search == Search.MULTIWAY)
-    _write_split(node, values, branches, missing, exact, routes)
+    _write_split(node, values[:count], branches[:count], missing, exact, routes)
 
 
 @inlined
@@ -120,26 +173,3 @@ def _write_split(node: Record, values: Floats, branches: Ints, missing: int, exa
         node.n_children = max(node.n_children, branch + 1)
     if missing >= 0:
         node.missing, node.tests_missing = missing, True
-
-
-@helper
-def _most_routes(rows: Rows, attributes: Ints, columns: Columns) -> int:
-    most = 0
-    for i, attribute in enumerate(attributes):
-        if attribute >= 0:
-            values = 2 if columns.search[attribute] == Search.THRESHOLD else columns.n_levels[attribute]
-            most += values if columns.search[attribute] == Search.MULTIWAY else min(values, rows.end[i] - rows.start[i])
-    return most
-
-
-@helper
-def _groups(ranks: Ints, group: Ints, levels: Floats, kind: int, search: int) -> tuple[Floats, Ints, int]:
-    has_missing = ranks[-1] == MISSING_RANK
-    if search == Search.MULTIWAY:  # a branch for every value in training, here or not
-        return levels.copy(), np.arange(len(levels)), len(levels) if has_missing else -1
-    known, count = len(ranks) - has_missing, 0
-    values, branches = np.empty(known), np.empty(known, np.int64)
-    for i in range(known):
-        if kind == Kind.NOMINAL or i == known - 1 or group[i] != group[i + 1]:  # a range needs only its upper end
-            values[count], branches[count], count = levels[ranks[i]], group[i], count + 1
-    return values[:count], branches[:count], group[-1] if has_missing else -1

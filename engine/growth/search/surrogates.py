@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Ints32, Records, boolean, int64
+from engine.arrays import Floats, Ints, Ints32, Records, boolean, int64, offsets, stretches, uint64
 from engine.data.matrix import Kind
 from engine.growth.entries import count_known, position_of, rank_of
 from engine.growth.parameters import Parameters, Threshold
 from engine.growth.rows import SIZE_TOLERANCE, Rows, SortedRows
+from engine.growth.search.attributes import idlest_part
 from engine.growth.search.proposing import write_test
 from engine.growth.search.thresholds import threshold_between
 from engine.growth.training import Columns, Training
@@ -23,13 +24,15 @@ def surrogates(at: SortedRows, splits: Records, branch: Ints32, training: Traini
     sizes, left, lean = _sides(at.rows, splits, branch)
     agreed = np.zeros((len(at.entries), len(splits)))
     if params.surrogates:
-        in_parallel(_agreements, at.cells, *at, splits, lean, left, columns, params, agreed)
+        in_parallel(_agreements, at.cells, *at, splits, lean, left, columns, params, sizes, agreed)
     agreed[agreed <= sizes.max(axis=1) + SIZE_TOLERANCE] = 0  # no better than following the majority
     ranked = np.ascontiguousarray((-agreed.T).argsort(axis=1, kind="stable")[:, : params.surrogates])
     longest = np.where(columns.kind == int(Kind.NOMINAL), columns.n_levels, 2)[ranked]
-    routes = np.empty(np.minimum(longest, (at.rows.end - at.rows.start)[:, None]).sum() + len(splits), ROUTE)
-    counts = _write(*at, splits, lean, left, columns, params, sizes, agreed, ranked, routes)
-    return routes[: counts.sum()], counts
+    places = offsets(np.minimum(longest, (at.rows.end - at.rows.start)[:, None]).sum(axis=1) + 1)
+    routes, counts = np.empty(places[-1], ROUTE), np.empty(len(splits), np.int64)
+    found = sizes, agreed, ranked, places, routes, counts
+    in_parallel(_write, len(branch) * ranked.shape[1], *at, splits, lean, left, columns, params, *found)
+    return routes.take(stretches(places[:-1], counts)), counts
 
 
 @kernel
@@ -62,6 +65,7 @@ def _agreements(
     left: Ints,
     columns: Columns,
     params: Parameters,
+    sizes: Floats,
     agreed: Floats,
 ) -> None:
     values, sides = np.empty(entries.shape[1]), np.empty(entries.shape[1], np.int64)
@@ -69,11 +73,15 @@ def _agreements(
         for i, split in enumerate(splits):
             if split.n_children == 2 and split.attribute != attribute:
                 here = entries[attribute, rows.start[i] : rows.end[i]]
-                agreed[attribute, i] = _mimic(here, lean, left[i], columns, attribute, params, values, sides)[0]
+                agreed[attribute, i] = _mimic(here, lean, left[i], sizes[i], columns, attribute, params, values, sides)[
+                    0
+                ]
 
 
 @kernel
 def _write(
+    part: int,
+    parts: int,
     rows: Rows,
     entries: Ints,
     splits: Records,
@@ -84,22 +92,26 @@ def _write(
     sizes: Floats,
     agreed: Floats,
     ranked: Ints,
+    places: Ints,
     routes: Records,
-) -> Ints:
+    counts: Ints,
+) -> None:
+    """Each split's go to its own of the `places`."""
     values, sides = np.empty(entries.shape[1]), np.empty(entries.shape[1], np.int64)
-    counts, used = np.zeros(len(splits), np.int64), int64(0)
+    work = np.zeros(parts, np.int64)
     for i in range(len(splits)):
-        start, (first, second) = used, sizes[i]
+        if idlest_part(work, rows.end[i] - rows.start[i]) != part:
+            continue
+        used, (first, second) = places[i], sizes[i]
         for attribute in ranked[i]:
             if agreed[attribute, i]:
                 here, exact = entries[attribute, rows.start[i] : rows.end[i]], columns.kind[attribute] == Kind.NOMINAL
-                agreeing, n = _mimic(here, lean, left[i], columns, attribute, params, values, sides)
+                agreeing, n = _mimic(here, lean, left[i], sizes[i], columns, attribute, params, values, sides)
                 used = write_test(routes, used, attribute, values[:n], sides[:n], exact, agreeing / (first + second))
         if params.rpart and splits[i].n_children == 2:  # in training, the last resort counts known rows only
             sides[0] = STAY if first == second else second > first
             used = write_test(routes, used, len(entries), values[:1], sides[:1], boolean(False), 0.0)
-        counts[i] = used - start
-    return counts
+        counts[i] = used - places[i]
 
 
 @inlined
@@ -107,6 +119,7 @@ def _mimic(
     entries: Ints,
     lean: Floats,
     left: int,
+    sizes: Floats,
     columns: Columns,
     attribute: int,
     params: Parameters,
@@ -115,15 +128,18 @@ def _mimic(
 ) -> tuple[float, int]:
     """Write an attribute's best surrogate to `values` and `sides`. Returns the rows that agree, and its length."""
     known, levels = entries[: count_known(entries)], columns.levels[attribute]
-    first = second = 0.0
-    for entry in known:
-        first, second = first + max(lean[position_of(entry)], 0.0), second - min(lean[position_of(entry)], 0.0)
+    first, second = sizes[0], sizes[1]
+    for entry in entries[len(known) :]:
+        first, second = first - max(lean[position_of(entry)], 0.0), second + min(lean[position_of(entry)], 0.0)
     nominal = columns.kind[attribute] == Kind.NOMINAL
     on_tie = left if (second > first if left else first > second) else 1 - left
-    best, count, after, seen_first, seen_second = 0.0, 0, -1, 0.0, 0.0
-    for i, entry in enumerate(known):
-        seen_first += max(lean[position_of(entry)], 0.0)
-        seen_second -= min(lean[position_of(entry)], 0.0)
+    best = 0.0 if nominal else max(sizes[0], sizes[1])  # few thresholds beat the majority, which saves jumps
+    count, after, seen_first, seen_second = 0, -1, 0.0, 0.0
+    for i in range(len(known)):
+        entry = known[i]
+        own = lean[uint64(position_of(entry))]
+        toward_first = (own + abs(own)) / 2  # no jump: it cannot be predicted
+        seen_first, seen_second = seen_first + toward_first, seen_second + (toward_first - own)
         if i + 1 < len(known) and rank_of(known[i + 1]) == rank_of(entry):
             continue
         seen = seen_first + seen_second

@@ -12,7 +12,7 @@ from engine.growth.rows import SIZE_TOLERANCE, Rows
 from engine.growth.search.records import Parent
 from engine.growth.search.sweep import Scratch, score_thresholds
 from engine.growth.training import Columns
-from engine.jit import helper, inlined
+from engine.jit import inlined
 from engine.tree.codes import Reason
 
 SIDE_SHARE, MAX_SIDE = 0.1, 25.0  # C4.5's smallest side of a threshold
@@ -158,7 +158,7 @@ def _weight(entries: Ints, weights: Floats, node: Parent) -> float:
     return weight
 
 
-@helper
+@inlined
 def threshold_between(levels: Floats, low: int, high: int, style: int) -> float:
     """A finite t with levels[low] <= t < levels[high]."""
     below, above = levels[low], levels[high]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, uint64
 from engine.growth.entries import label_of, position_of, rank_of
 from engine.growth.impurity import REGRESSION_STATS, SQUARES, SUM, WEIGHT, is_regression
 from engine.growth.rows import Rows
@@ -21,27 +21,42 @@ class Values(NamedTuple):
 
 
 @helper
-def tally_values(entries: Ints, rows: Rows, n_labels: int, node: Parent, criterion: int) -> Values:
-    count, last = 0, -1
-    for entry in entries:
-        count, last = count + (rank_of(entry) != last), rank_of(entry)
-    regression = is_regression(criterion)
-    ranks, sizes = np.empty(count, np.int64), np.zeros(count)
-    stats = np.zeros((count, REGRESSION_STATS if regression else n_labels))
-    value, last = -1, -1
-    for entry in entries:
-        value, last = value + (rank_of(entry) != last), rank_of(entry)
-        size, weight = (1.0, 1.0) if node.unit else (rows.size[position_of(entry)], rows.weight[position_of(entry)])
-        ranks[value] = last
-        sizes[value] += size
+def new_values(most: int, n_labels: int, criterion: int) -> Values:
+    width = REGRESSION_STATS if is_regression(criterion) else n_labels
+    return Values(np.empty(most, np.int64), np.empty(most), np.empty((most, width)))
+
+
+@inlined
+def tally_values(entries: Ints, rows: Rows, node: Parent, criterion: int, room: Values) -> int:
+    """Returns how many it has written. A value's sums are held in registers, unless they are of many classes."""
+    regression, count, i = is_regression(criterion), 0, 0
+    while i < len(entries):
+        rank, stats = rank_of(entries[i]), room.stats[count]
+        n = first = second = squares = 0.0
+        erase(stats)
+        while i < len(entries) and rank_of(entries[uint64(i)]) == rank:
+            position, label = uint64(position_of(entries[uint64(i)])), label_of(entries[uint64(i)])
+            size, weight = (1.0, 1.0) if node.unit else (rows.size[position], rows.weight[position])
+            n, i = n + size, i + 1
+            if regression:
+                deviation = rows.y[position] - node.centre
+                first, second, squares = first + weight, second + weight * deviation, squares + weight * deviation**2
+            elif len(stats) == 2:
+                first, second = first + weight * (1 - label), second + weight * label
+            else:
+                stats[label] += weight
         if regression:
-            deviation = rows.y[position_of(entry)] - node.centre
-            stats[value, WEIGHT] += weight
-            stats[value, SUM] += weight * deviation
-            stats[value, SQUARES] += weight * deviation**2
-        else:
-            stats[value, label_of(entry)] += weight
-    return Values(ranks, sizes, stats)
+            stats[WEIGHT], stats[SUM], stats[SQUARES] = first, second, squares
+        elif len(stats) == 2:
+            stats[0], stats[1] = first, second
+        room.rank[count], room.size[count], count = rank, n, count + 1
+    return count
+
+
+@inlined
+def erase(stats: Floats) -> None:
+    for column in range(len(stats)):
+        stats[column] = 0.0
 
 
 @inlined
@@ -50,19 +65,16 @@ def add(target: Floats, source: Floats, sign: float) -> None:
         target[column] += sign * source[column]
 
 
-@helper
-def grouped(stats: Floats, group: Ints, n_groups: int) -> Floats:
-    table = np.zeros((n_groups, stats.shape[1]))
-    for value in range(len(stats)):
-        add(table[group[value]], stats[value], 1.0)
-    return table
+@inlined
+def ascending(keys: Floats, room: Ints) -> int:
+    """A stable argsort, by merging between the two rows of `room`. Returns the row that it ends in.
 
-
-@helper
-def ascending(keys: Floats) -> Ints:
-    """A stable argsort, by merging. numba's own takes seconds to compile."""
-    n, width = len(keys), 1
-    order, merged = np.arange(n), np.empty(n, np.int64)
+    numba's own allocates, and takes seconds to compile.
+    """
+    n, width, row = len(keys), 1, 0
+    order, merged = room[0], room[1]
+    for at in range(n):
+        order[at] = at
     while width < n:
         for start in range(0, n, 2 * width):
             middle, end = min(start + width, n), min(start + 2 * width, n)
@@ -72,5 +84,5 @@ def ascending(keys: Floats) -> Ints:
                     merged[at], left = order[left], left + 1
                 else:
                     merged[at], right = order[right], right + 1
-        order, merged, width = merged, order, 2 * width
-    return order
+        order, merged, width, row = merged, order, 2 * width, 1 - row
+    return row

@@ -130,7 +130,7 @@ def content(view: View) -> SegmentsView:
 async def download_segments(view: OpenView, wait: WhileConnected) -> Response:
     """All of them, in the order on view."""
 
-    def written(job: Job) -> bytes:
+    def written(job: Job) -> Iterator[bytes]:
         with job.turn(view.task.cells):
             (table, by), target = _sorted(view), view.tree.task.target
         order = table.order(by)

@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from itertools import chain
 from types import GeneratorType
-from typing import Literal
+from typing import Any, Literal
 
 from anyio import CapacityLimiter, to_thread
 from pydantic_core import to_json
@@ -13,12 +13,14 @@ from starlette.responses import Response, StreamingResponse
 from app.web.jobs import giving_way
 from app.web.queues import TURNS
 
+Pieces = Iterator[str] | Iterator[bytes]
+
 CHUNK_CHARACTERS, CHUNK_SECONDS = 250_000, 0.2
 
 _writers = CapacityLimiter(TURNS)  # held while a chunk is made, never while a slow reader takes it
 
 
-def chunked(pieces: Iterator[str], media_type: str, headers: Mapping[str, str] | None = None) -> Response:
+def chunked(pieces: Pieces, media_type: str, headers: Mapping[str, str] | None = None) -> Response:
     """A short reply is sent whole. A longer one stops when its reader hangs up, and can no longer be refused."""
     first, more = _chunk(pieces)
 
@@ -59,12 +61,17 @@ def json_pieces(fields: Mapping[str, object], inf_nan: Literal["null", "strings"
     yield "}"
 
 
-def _chunk(pieces: Iterator[str]) -> tuple[bytes, bool]:
+def _chunk(pieces: Pieces) -> tuple[bytes, bool]:
     """And whether more may follow."""
     taken, size, deadline = [], 0, time.monotonic() + CHUNK_SECONDS
     for piece in giving_way(pieces):
         taken.append(piece)
         size += len(piece)
         if size > CHUNK_CHARACTERS or time.monotonic() > deadline:
-            return "".join(taken).encode(), True
-    return "".join(taken).encode(), False
+            return _joined(taken), True
+    return _joined(taken), False
+
+
+def _joined(pieces: list[Any]) -> bytes:
+    whole = pieces[0][:0].join(pieces) if pieces else b""
+    return whole.encode() if isinstance(whole, str) else whole

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from app.web.chunked import chunked
+from app.web.chunked import Pieces, chunked
 
 
-def download(content: str | bytes | Iterator[str], name: str, suffix: str, media_type: str) -> Response:
+def download(content: str | bytes | Pieces, name: str, suffix: str, media_type: str) -> Response:
     """`name` is a user's text: what no file system takes is dropped, and the rest is percent-encoded (RFC 6266)."""
     stem = re.sub(r"[\W_]+", "-", name).strip("-")[:60] or "tree"
     plain = re.sub(r"[^A-Za-z0-9-]", "_", stem)

@@ -4,11 +4,11 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from app.config import Config
 from app.web import docs, problems
 from app.web.caller import Identify
+from app.web.compression import Compression
 from app.web.guards import BodyLimit, SameOriginOnly
 from app.web.headers import SecurityHeaders
 from app.web.links import PathPrefix
@@ -16,9 +16,6 @@ from app.web.middleware import AccessLog
 from app.web.static import mount_static
 from app.web.streams import EndStreams, OpenStreams
 from app.web.throttle import Throttle
-
-NOT_COMPRESSED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, "application/jsonl", "application/x-ndjson")
-GZIP_LEVEL = 1  # higher levels take several times as long, for a few percent
 
 
 def install_shell(app: FastAPI, config: Config) -> None:
@@ -29,7 +26,7 @@ def install_shell(app: FastAPI, config: Config) -> None:
         Middleware(PathPrefix, config.root_path),
         *([Middleware(AccessLog)] if config.access_log else []),
         Middleware(SecurityHeaders),
-        Middleware(GZipMiddleware, 1400, GZIP_LEVEL, exclude_content_types=NOT_COMPRESSED),
+        Middleware(Compression),
         Middleware(Identify),
         Middleware(problems.Problems, config.debug),
         Middleware(SameOriginOnly),

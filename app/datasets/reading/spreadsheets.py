@@ -2,8 +2,8 @@
 
 import codecs
 import io
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +34,11 @@ MEDIA_TYPES = {
     ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12",
 }
 SAMPLE_ROWS = 200
+BLOCK_CELLS = 200_000  # written at once
 
 
 class File(NamedTuple):
-    content: bytes
+    content: bytes | Iterator[bytes]
     suffix: str
 
     @property
@@ -77,7 +78,9 @@ def in_own_form(rows: NewRows, added: Sequence[pl.Series], content: bytes, filen
     return File(written, ".xlsm" if plain_name(filename).suffix.lower() == ".xlsm" and book is content else ".xlsx")
 
 
-def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decimal: str, with_titles: bool) -> bytes:
+def _delimited(
+    rows: NewRows, added: Sequence[pl.Series], separator: str, decimal: str, with_titles: bool
+) -> Iterator[bytes]:
     grid, body = rows.grid, rows.body
     # Columns that hold nothing are left by a separator at the end of each line.
     width = max(at for at, cells in enumerate(grid.cells) if at == 0 or cells.null_count() < len(cells)) + 1
@@ -96,14 +99,20 @@ def _delimited(rows: NewRows, added: Sequence[pl.Series], separator: str, decima
     return for_spreadsheets(parts, separator, decimal)
 
 
-def for_spreadsheets(parts: Sequence[pl.DataFrame], separator: str = ",", decimal: str = ".") -> bytes:
-    """The parts' rows as CSV in which text stays text: UTF-8, with the mark by which Excel knows it."""
-    file = io.BytesIO()
-    file.write(codecs.BOM_UTF8)
-    for part in parts:
-        guarded = pl.DataFrame(map_columns(_guarded, part, part.height))
-        guarded.write_csv(file, include_header=False, separator=separator, decimal_comma=decimal == ",")
-    return file.getvalue()
+def for_spreadsheets(parts: Sequence[pl.DataFrame], separator: str = ",", decimal: str = ".") -> Iterator[bytes]:
+    """The parts' rows as CSV in which text stays text: UTF-8, with the mark by which Excel knows it.
+
+    It is written as it is asked for, because rules repeated on every row can make it far larger than the frames.
+    """
+
+    def written(block: pl.DataFrame) -> bytes:
+        file = io.BytesIO()
+        block.write_csv(file, include_header=False, separator=separator, decimal_comma=decimal == ",")
+        return file.getvalue()
+
+    guarded = [pl.DataFrame(map_columns(_guarded, part, part.height)) for part in parts]
+    blocks = (block for part in guarded for block in part.iter_slices(BLOCK_CELLS // part.width + 1))
+    return chain([codecs.BOM_UTF8], map(written, blocks))
 
 
 def _guarded(cells: pl.Series) -> pl.Series:

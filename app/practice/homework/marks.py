@@ -74,4 +74,5 @@ class Gradebook:
             for row, marks in self.lines
             if marks
         ]
-        return for_spreadsheets([pl.DataFrame([[*COLUMNS]], orient="row"), pl.DataFrame(rows, COLUMNS, orient="row")])
+        parts = pl.DataFrame([[*COLUMNS]], orient="row"), pl.DataFrame(rows, COLUMNS, orient="row")
+        return b"".join(for_spreadsheets(parts))

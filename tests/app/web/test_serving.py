@@ -20,7 +20,10 @@ def test_replies_carry_a_strict_policy_unless_the_route_has_its_own(client):
 
 
 def test_large_replies_are_compressed_but_streams_are_not(client):
-    assert client.get("/probe/embed").headers["content-encoding"] == "gzip"
+    plain = client.get("/probe/embed", headers={"accept-encoding": "identity"})
+    for taken, used in ("gzip, br", "gzip"), ("gzip, br, zstd", "zstd"):
+        reply = client.get("/probe/embed", headers={"accept-encoding": taken})
+        assert (reply.headers["content-encoding"], reply.content) == (used, plain.content)
     for path in "/healthz", "/api/probe/lines", "/api/probe/events":
         with client.stream("GET", path) as response:
             assert (response.status_code, response.headers.get("content-encoding")) == (200, None)

@@ -80,15 +80,20 @@ def through_the_api(x, y, **settings):
 
 
 def on_a_server(client, x, y, **settings):
-    """From creating the run to a stored finish. A new seed each time keeps the server from reusing its sorting."""
-    dataset, seeds, runs = upload(client, tables.as_csv(x, y)), iter(range(MOST_TRIES)), []
+    """From creating the run to a stored finish. Each try has a new upload, or the server would reuse its sorting."""
+    content, datasets = tables.as_csv(x, y), []
+
+    def upload_again():
+        if datasets:
+            client.delete(f"/api/datasets/{datasets.pop()}").raise_for_status()
+        datasets.append(upload(client, content))
 
     def work():
-        runs.append(new_run(client, dataset, validation=0, seed=next(seeds), **settings))
-        nodes = client.post(f"/api{runs[-1]}/finish").raise_for_status().json()["nodes"]
+        run = new_run(client, datasets[0], validation=0, **settings)
+        nodes = client.post(f"/api{run}/finish").raise_for_status().json()["nodes"]
         return lambda: nodes
 
-    return best(work, lambda: runs and client.delete(f"/api{runs.pop()}"))
+    return best(work, upload_again)
 
 
 def scikit_learn(x, y, **settings):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from engine.errors import Refusal
 from engine.growth.entries import MAX_CLASSES
 from engine.growth.parameters import NO_LIMIT, Criterion
 from engine.growth.training import Training
+from engine.jit import in_parallel
 from engine.memo import Memo, cached_property
 from engine.text import listed, quoted, unknown_column
 from engine.tree.deciding import DecisionRule
@@ -45,6 +47,8 @@ class Limits(NamedTuple):
 
 NO_LIMITS = Limits()
 
+_latest: "WeakKeyDictionary[Table, ref[Task]]" = WeakKeyDictionary()
+
 
 class Task:
     residuals_of: "Task | None" = None  # the ensemble's own, if this is that of a tree on its residuals
@@ -68,7 +72,11 @@ class Task:
         self.values = [column.values for column in (*self.attributes, self.target)]
         self.sizes = frequencies(table, settings.columns)
         """Of each row of `table`. Empty without a weight column."""
-        self.parts = {part: self._matrix(self.values, self.sizes_in(part), rows) for part, rows in self.rows.items()}
+        twin = self._twin()
+        self.parts: dict[Part, Matrix] = {
+            part: twin.parts[part] if twin else self._matrix(self.values, self.sizes_in(part), rows)
+            for part, rows in self.rows.items()
+        }
         self.doubts: list[str] = []  # about how to read the files
         for part, file in self.files.items():
             try:
@@ -92,9 +100,11 @@ class Task:
         real = weights if settings.convention == "textbook" else None  # the other tools report weighted shares
         cutoff, positive = (settings.cutoff, self.positive) if len(self.classes) == 2 else (None, None)
         held = self.parts["validation"] if settings.validation_stop else None
-        self.training: Training = Training(
-            train, params, weights, rule=DecisionRule(self.costs, cutoff, positive or 0, real), held=held or None
-        )
+        rule = DecisionRule(self.costs, cutoff, positive or 0, real)
+        sort = twin.training.attributes if twin else None
+        self.training: Training = Training(train, params, weights, attributes=sort, rule=rule, held=held or None)
+        if not files and roles.ndim == 1:  # which a fold's are not
+            _latest[table] = ref(self)
 
     @property
     def weight_name(self) -> str | None:
@@ -257,10 +267,22 @@ class Task:
         below = values.searchsorted([one, other], "left" if strict else "right")
         return bool(below[0] == below[1])
 
+    def _twin(self) -> "Task | None":
+        """The table's latest task, if it has the same rows and columns. Other settings then need no copy and no sort."""
+        if not (other := (latest := _latest.get(self.table)) and latest()):
+            return None
+        has_columns = other.attributes == self.attributes and other.target.values is self.target.values
+        has_rows = np.array_equal(other.roles, self.roles) and np.array_equal(other.sizes, self.sizes)
+        return other if has_columns and has_rows and other.classes == self.classes else None
+
     def _matrix(self, columns: list[Floats], sizes: Floats, rows: Ints) -> Matrix:
         values = np.empty((len(columns), len(rows)))
-        for column, out in zip(columns, values, strict=True):
-            np.take(column, rows, out=out, mode="clip")  # any other mode copies twice
+
+        def fill(part: int, parts: int) -> None:
+            for at in range(len(columns) * part // parts, len(columns) * (part + 1) // parts):
+                np.take(columns[at], rows, out=values[at], mode="clip")  # any other mode copies twice
+
+        in_parallel(fill, values.size // 4)
         kinds = tuple(Kind[column.kind.upper()] for column in self.attributes)
         return Matrix(values[:-1], kinds, len(self.classes), values[-1], sizes[rows] if len(sizes) else sizes)
 

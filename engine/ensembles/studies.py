@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -22,6 +23,7 @@ from engine.evaluation.scores import Metric, count_of
 from engine.growth.parameters import NO_LIMIT
 from engine.jobs import Job
 from engine.model import Model
+from engine.parallel import in_batches, side_by_side
 from engine.settings import Strength
 from engine.tree.sketches import TopNode, top_of
 from engine.tree_model import TreeModel
@@ -117,12 +119,13 @@ def forest(model: Model, plan: ForestPlan, job: Job) -> Forest:
     method = _bagging(task, size, drawn)
     out_of_bag, validation = _Tally(method, task.parts["train"]), _Tally(method, task.parts["validation"])
     curve, leaves = [], 0
-    for number in range(size):
-        with job.stage("Growing tree", number, size, task.cells) as inner:
-            member = _member(method, number, inner)
-            leaves += member.leaves
-            is_out = method.counts(number) == 0
-            curve.append(ForestPoint(number + 1, *out_of_bag.add(member, is_out), validation.add(member)[0]))
+    for first, numbers in in_batches(range(size), task):
+        with job.stage("Growing tree", first, size, task.cells) as inner:
+            members = side_by_side(partial(_member, method), numbers, task.cells, inner)
+            for number, member in zip(numbers, members, strict=True):
+                leaves += member.leaves
+                is_out = method.counts(number) == 0
+                curve.append(ForestPoint(number + 1, *out_of_bag.add(member, is_out), validation.add(member)[0]))
     rows = count_of(validation.data.n)
     return Forest(drawn, leaves / size, rows, curve, model.metric("validation"), sampling_notes(single))
 

@@ -195,6 +195,8 @@ def procedure_of(model: Model, job: Job, whole: bool = True) -> tuple[AnyProcedu
     procedure = Procedure.whole(model) if whole else Procedure.usual(model, model.task.settings)
     if model.is_growing:
         return procedure, UNFINISHED if model.step else None
+    if not procedure.moves and all(command == Command("grow") for command in model.commands.values()):
+        return procedure, None
     with job.turn(model.task.cells):
         if ends_alike(procedure.carried_out(model.task, job), model):
             return procedure, None

@@ -20,7 +20,7 @@ log = logging.getLogger("treestep")
 
 OLDEST = 3, 35, 0  # the first with RETURNING
 INCREMENTAL = 2  # as PRAGMA auto_vacuum reports it
-PAGES_AT_ONCE = 200  # given back in one transaction, so that other people's steps get their turn
+PAGES_AT_ONCE = 500  # given back in one transaction, so that other people's steps get their turn
 SMALL_BYTES = 20_000_000  # such a file is rewritten in a moment
 MOST_PAGES = 2**32 - 2
 WAIT_SECONDS, RETRY_SECONDS = 2, 2  # for readers to leave the log, and until the next try if one stays
@@ -151,7 +151,6 @@ class SqliteFile:
             log.error("That failed: %s. Free some space on the disk, or set TMPDIR to another one.", error)
 
     def _prepare(self, connection: sqlite3.Connection, _: object) -> None:
-        connection.execute("PRAGMA page_size = 16384")  # of a new file: an upload is stored in 60% of the usual time
         # When two processes switch a new file to WAL together, SQLite fails one at once rather than make it wait.
         deadline = time.monotonic() + self._patience
         while True:

@@ -268,7 +268,7 @@ class Task:
         return bool(below[0] == below[1])
 
     def _twin(self) -> "Task | None":
-        """The table's latest task, if it has the same rows and columns. Other settings then need no copy and no sort."""
+        """The table's latest task, if it has the same rows and columns: that spares a copy and a sort."""
         if not (other := (latest := _latest.get(self.table)) and latest()):
             return None
         has_columns = other.attributes == self.attributes and other.target.values is self.target.values

@@ -18,6 +18,7 @@ FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
 ABREAST, STRIDE = 1024, 4  # rows, and the levels that they go down before those that have stopped drop out
 CACHE_LINE = 8  # values
 FEW_NODES, FEW_ROUTES = 64, 16
+SET_BITS = 63
 NONE = np.zeros(0)
 
 
@@ -46,6 +47,24 @@ def threshold_of(node: Record, routes: Records) -> float:
     first = routes[node.first_route]
     is_plain = first.length == 2 and not first.exact and first.branch == 0 and routes[node.first_route + 1].branch == 1
     return float(first.value) if is_plain else np.nan
+
+
+@inlined
+def _sets_of(node: Record, routes: Records) -> tuple[int, int]:
+    """If a node's test puts a few categories in two sets: each set, with a bit for each member. Otherwise none."""
+    first = second = 0
+    if node.n_children == 2 and routes[node.first_route].exact:
+        for route in routes[node.first_route : node.first_route + routes[node.first_route].length]:
+            bit = _bit_of(route.value)
+            first, second = first | bit * (route.branch == 0), second | bit * (route.branch == 1)
+    return first, second
+
+
+@inlined
+def _bit_of(value: float) -> int:
+    """0 for a missing value, and for a category past SET_BITS, which `route` is left to place."""
+    code = int(value) if (value >= 0) & (value < SET_BITS) else 0
+    return int64(code == value) << code
 
 
 @inlined
@@ -293,15 +312,19 @@ def go_abreast(
 ) -> None:
     """Take rows through `opened` nodes, many abreast. They stop where they are shared out, if not sooner."""
     forks, readers, sums = np.zeros(len(nodes), FORK), np.zeros(len(values)), np.empty(len(values))
+    sets, has_sets = np.zeros((len(nodes), 2), np.int64), False
     for at in range(len(nodes)):
         node, fork = nodes[at], forks[at]
         fork.threshold = threshold_of(node, routes) if opened[at] else np.nan
+        if opened[at] and np.isnan(fork.threshold):
+            sets[at, 0], sets[at, 1] = _sets_of(node, routes)
+            has_sets |= sets[at, 0] != 0
         fork.attribute, fork.left = max(node.attribute, 0), node.first_child
         readers[fork.attribute] += node.n * opened[at]
     waiting, scratch = np.empty(ABREAST, np.uint32), np.empty((3, ABREAST), np.uint32)
     for first in range(start, end, ABREAST):
         last = min(first + ABREAST, end)
-        if len(nodes) <= FEW_NODES:
+        if len(nodes) <= FEW_NODES and not has_sets:
             _try_every_fork(forks, values, first, reached[first:last])
             continue
         for attribute in range(len(values)):
@@ -311,7 +334,7 @@ def go_abreast(
         for i in range(count):
             waiting[i], reached[first + i] = first + i, 0
         while count:
-            _follow_forks(forks, values, waiting[:count], scratch, reached)
+            _follow_forks(forks, sets if has_sets else sets[:0], values, waiting[:count], scratch, reached)
             count = _pass_one_node(nodes, routes, opened, values, waiting[:count], reached)
 
 
@@ -325,20 +348,26 @@ def _fetch(values: Floats) -> float:
 
 
 @inlined
-def _follow_forks(forks: Records, values: Floats, waiting: Records, scratch: Records, reached: Ints32) -> None:
-    """As far as plain thresholds and known values lead. With no jumps, so that the rows' cache misses overlap."""
+def _follow_forks(
+    forks: Records, sets: Ints, values: Floats, waiting: Records, scratch: Records, reached: Ints32
+) -> None:
+    """As far as thresholds, sets and known values lead. With no jumps, so that the rows' cache misses overlap."""
     rows, places, moved, count = scratch[0], scratch[1], scratch[2], 0
     for row in waiting:
-        rows[uint64(count)], places[uint64(count)] = row, reached[row]
-        count += not np.isnan(forks[uint64(reached[row])].threshold)
+        rows[uint64(count)], places[uint64(count)], here = row, reached[row], uint64(reached[row])
+        count += (not np.isnan(forks[here].threshold)) | (len(sets) > 0 and sets[here, 0] != 0)
     while count:
         for _ in range(STRIDE):
             for i in range(count):
                 at = int64(places[i])
                 fork = forks[uint64(at)]
                 value = values[fork.attribute, rows[i]]
-                moves = int64(value <= fork.threshold) | int64(value > fork.threshold)
-                places[i], moved[i] = at + moves * (int64(fork.left) + (value > fork.threshold) - at), moves
+                low, high = value <= fork.threshold, value > fork.threshold
+                if len(sets):
+                    bit = _bit_of(value)
+                    low, high = low | (sets[uint64(at), 0] & bit != 0), high | (sets[uint64(at), 1] & bit != 0)
+                moves = int64(low) | int64(high)
+                places[i], moved[i] = at + moves * (int64(fork.left) + high - at), moves
         count, before = 0, count
         for i in range(before):
             reached[rows[i]] = places[i]

@@ -1,11 +1,13 @@
 """What makes growth fast changes no result: sorting only what is searched, and searching only what could win."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from engine import jit
+from engine import jit, start
+from engine.data.frames import as_table
 from engine.ensembles.votes import add_shares, means
 from engine.growth.entries import MISSING_RANK, RANK_SHIFT, Spare, sort_entries
 from engine.growth.growing import grow
@@ -18,10 +20,10 @@ from engine.growth.search.bounds import prospects
 from engine.growth.splitter import Splitter
 from engine.jobs import Job, Stopped
 from engine.tree.codes import Reason, State
-from engine.tree.routing import FEW_NODES, predict
+from engine.tree.routing import FEW_NODES, SET_BITS, predict
 from tests.engine.growth import twins
 from tests.engine.growth.test_training import tree_of
-from tests.engine.models import planted_at_random
+from tests.engine.models import frame, planted_at_random
 
 ROWS = 300
 RULES = [
@@ -143,6 +145,36 @@ def test_trees_of_few_nodes_and_of_many_route_as_their_twin_does(depth):
     assert (len(tree.nodes) > FEW_NODES) == (depth is None)
     expected = [twins.predict(tree, values, True) for values, _, _ in twins.rows_of(data)]
     assert predict(tree, data.attributes, 0).value.tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("depth", [2, None])
+@pytest.mark.parametrize("missing", ["surrogate", "fractional", "own_branch"])
+def test_sets_of_few_categories_and_of_many_route_as_their_twin_does(depth, missing):
+    random = np.random.default_rng(0)
+    codes = random.integers(0, [[5], [SET_BITS + 1], [150]], (3, 600))
+    table = {
+        name: [f"v{code}" if random.random() > 0.1 else None for code in own]
+        for name, own in zip("abc", codes, strict=True)
+    }
+    table |= {"x": random.normal(size=600), "y": 4 * codes[0] + codes[1] % 7 + random.normal(size=600)}
+    model = start(table, missing=missing, max_depth=depth, validation=0.4).finish()
+    data = model.task.parts["validation"]
+    data = replace(data, attributes=np.where(random.random(data.attributes.shape) < 0.05, -1, data.attributes))
+    expected = [twins.predict(model.tree, values, True) for values, _, _ in twins.rows_of(data)]
+    assert predict(model.tree, data.attributes, 0).value.tolist() == pytest.approx(expected)
+
+
+def test_other_settings_on_the_same_rows_share_their_sort():
+    table = as_table(frame("penguins"))
+    first = start(table, validation=0.3).task
+    same = start(table, validation=0.3, algorithm="c45").task
+    assert same.training.attributes is first.training.attributes
+    others = [{"algorithm": "chaid"}, {"seed": 1}, {"target": "sex"}, {"columns": {"island": "ordinal"}}]
+    for change in others:
+        first = start(table, validation=0.3).task
+        shared, alone = (start(source, validation=0.3, **change).finish() for source in (table, frame("penguins")))
+        assert shared.task.training.attributes is not first.training.attributes
+        assert shared.tree.records.tobytes() == alone.tree.records.tobytes()
 
 
 def test_a_step_and_a_finish_write_the_same_log_though_only_one_passes_over_losers():

@@ -67,7 +67,7 @@ def _counting(fmt: Formatter, reason: Reason) -> list[str]:
     training, rule = fmt.task.training, fmt.task.rule
     if reason in (Reason.RULES, Reason.CHI_SQUARE):
         return []
-    cutoff = "Pruning leaves the cut-off aside, so that every cut-off has the same tree." * (rule.cutoff is not None)
+    cutoff = "This count leaves the cut-off aside." * (rule.cutoff is not None)
     if reason in validating.REASONS:
         is_weighted = rule.costs is None or rule.weights is None
         return [deciding.counted_as(fmt, training.class_weight, "the class weights") * is_weighted, cutoff]

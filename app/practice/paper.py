@@ -92,7 +92,7 @@ class Paper:
         """A row that is copied into the wrong class spoils every figure about splits, and is one slip. These are the
         marks of the answers that are right for the table with the likeliest such row."""
         wrong = [key for key, mark in marks.items() if not mark.right]
-        if self.exercise.parameters.topic != "splits" or "impurity" not in wrong or len(wrong) < TELLING:
+        if self._sheet.spoiled not in wrong or len(wrong) < TELLING:
             return {}
         papers = (Paper(self.exercise.misread(at)) for at in range(len(self.exercise.rows)))
         rights = [{key for key, mark in paper._marked(texts).items() if mark.right} for paper in papers]

@@ -150,6 +150,7 @@ class Sheet(NamedTuple):
     tree: Model | None = None  # that is given
     solved: Callable[[], Model | None] = lambda: None
     more: Callable[[], list[Block]] = list  # of the solution, after the questions' working
+    spoiled: str | None = None  # the question that a row read into the wrong class spoils, if that slip is looked for
 
 
 def rows_grid(caption: str, columns: list[str], rows: Rows) -> Grid:

@@ -175,7 +175,7 @@ class Homework:
 
     def submit(self, attempt: Attempt, answers: Answers) -> Attempt:
         given = attempt.checked(answers)
-        marks = Marks.of(attempt.paper, given).model_dump(mode="json")
+        marks = attempt.row.marks if attempt.row.submitted else Marks.of(attempt.paper, given).model_dump(mode="json")
         return replace(attempt, row=self._attempts.submit(attempt.row, given, marks))
 
     def sign_out(self, attempt: Attempt) -> None:

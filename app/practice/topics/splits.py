@@ -95,10 +95,13 @@ class Splits(Quiz):
         cuts = " Cut a number halfway between two neighbouring values, where the gain is highest."
         aim = f"a tree that predicts {exercise.columns[-1]} with {method}. {branches}"
         aim += cuts * exercise.parameters.numeric
+        spoiled = None if root.task.regression else "impurity"
         if exercise.is_whole:
             said = [f"Learn {aim}", f"At each mixed node, work out {figures}. Keep three decimals."]
             said.append("Split on the best attribute, and go on until every leaf is pure. Draw the tree.")
-            return Sheet(said, quizzes, solved=root.stepped, more=lambda: _below_the_root(root.stepped()))
+            return Sheet(
+                said, quizzes, solved=root.stepped, more=lambda: _below_the_root(root.stepped()), spoiled=spoiled
+            )
         said = [f"Begin {aim}", f"At the root, work out {figures}. Then choose the best split."]
         if exercise.supposed:
             given = root.split_at(0, exercise.supposed)
@@ -108,7 +111,7 @@ class Splits(Quiz):
                 f"Now suppose that the root is split on {given.node().attribute}, whether or not that is the best. "
                 f"Do the same at the node {where_text(branch)}, with only its rows."
             )
-        return Sheet([*said, ROUNDING], quizzes)
+        return Sheet([*said, ROUNDING], quizzes, spoiled=spoiled)
 
     def ask(self) -> Iterator[Part]:
         fmt, stats = self.fmt, self.node.stats

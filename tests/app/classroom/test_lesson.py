@@ -164,8 +164,8 @@ def test_a_class_follows_the_projector_and_hands_in(new_page):
     lecturer.keyboard.press("Escape")
     first = phone.inner_text("#run-name")
     lecturer.click("#lesson-next")
-    for page in phone, lecturer:
-        expect(page.locator("#run-name")).not_to_have_text(first)
+    expect(phone.locator("#run-name")).not_to_have_text(first)
+    expect(lecturer.locator("h1")).not_to_contain_text(first)
     lecturer.wait_for_load_state()
     lecturer.go_back()
     expect(phone.locator("#run-name")).to_have_text(first)

@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for name in ("peers", "ensembles", "optimal", "scale", "features", "files", "classroom", "homework", "jobs"):
+for name in ("peers", "ensembles", "optimal", "scale", "features", "library", "files", "classroom", "homework", "jobs"):
     print(f"\n{name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False)

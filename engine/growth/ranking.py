@@ -17,7 +17,7 @@ from engine.growth.entries import MISSING_RANK
 from engine.jit import in_parallel, inlined, kernel
 from engine.memo import cached_property
 
-BLOCKS = 1024  # of an attribute's values. The last is for missing ones.
+BLOCKS = 1024  # of an attribute's values, at most. Its last is for missing ones.
 
 
 class Ranks(NamedTuple):
@@ -31,6 +31,7 @@ class Blocks(NamedTuple):
 
     block: NDArray[np.uint16]  # [attribute, row]
     is_mixed: Bools  # [attribute, block]: whether it has more than one value
+    count: Ints  # [attribute]
 
 
 class Attributes:
@@ -74,9 +75,10 @@ class Attributes:
     def blocks(self) -> Blocks:
         """They are smaller toward the ends, where each row sways a threshold's gain more."""
         ranks, _, n_levels = self.sorted
-        out = Blocks(np.empty(ranks.shape, np.uint16), np.zeros((len(ranks), BLOCKS), np.bool_))
+        count = np.minimum(n_levels + 1, BLOCKS)
+        out = Blocks(np.empty(ranks.shape, np.uint16), np.zeros((len(ranks), BLOCKS), np.bool_), count)
         ends = np.sin(np.linspace(0, np.pi / 2, BLOCKS)[1:]) ** 2
-        in_parallel(_cut_into_blocks, ranks.size, ranks, n_levels, ends, *out)
+        in_parallel(_cut_into_blocks, ranks.size, ranks, n_levels, ends, out.block, out.is_mixed)
         return out
 
 
@@ -191,7 +193,7 @@ def _cut_into_blocks(
     """`ends` are shares of the known rows. A value goes by its middle row, so a common one has a block to itself."""
     for attribute in range(part, len(ranks), parts):
         rank, last = ranks[attribute], n_levels[attribute]
-        counts, block_of = np.zeros(last + 1, np.int32), np.full(last + 1, len(ends), np.uint16)
+        counts, block_of = np.zeros(last + 1, np.int32), np.full(last + 1, min(last, len(ends)), np.uint16)
         for row in range(len(rank)):
             counts[uint64(min(rank[row], last))] += 1
         block, below, known = 0, 0, len(rank) - counts[last]

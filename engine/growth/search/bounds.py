@@ -83,14 +83,14 @@ def _prospects(
         centre, scale = (stats[i, 1] / node.weight, 2.0) if is_gini else (0.5 if is_error else node.centre, 1.0)
         lightest, farthest = _deviations(rows.weight[start:end], rows.y[start:end], centre, terms, is_lower)
         scoring = Scoring(is_error, l2, lightest, farthest)
-        for k, attribute in enumerate(own[:count]):
+        for k in range(count):
+            attribute, following = own[k], own[min(k + 1, count - 1)]
             if k % 2 == 0:
-                following = blocks.block[own[min(k + 1, count - 1)]]
-                _add_up(rows.row[start:end], terms, is_lower, blocks.block[attribute], following, sums[0], sums[1])
+                _add_up(rows.row[start:end], terms, is_lower, blocks, attribute, following, sums)
             if searches[attribute] == Search.THRESHOLD:
-                bound, rise = _of_thresholds(sums[k % 2], blocks.is_mixed[attribute], scoring, scratch)
+                bound, rise = _of_thresholds(sums[k % 2], blocks, attribute, scoring, scratch)
             else:
-                bound, rise = _of_groups(sums[k % 2], blocks.is_mixed[attribute], scoring)
+                bound, rise = _of_groups(sums[k % 2], blocks, attribute, scoring)
             most[attribute, i] = (scale * bound + SLACK * node.tolerance) / node.weight
             likely[attribute, i] = scale * rise / node.weight
 
@@ -116,11 +116,10 @@ def _deviations(weight: Floats, y: Floats, centre: float, terms: Floats, is_lowe
 
 
 @inlined
-def _add_up(
-    row: Ints, terms: Floats, is_lower: Records, one: Records, other: Records, ones: Floats, others: Floats
-) -> None:
+def _add_up(row: Ints, terms: Floats, is_lower: Records, blocks: Blocks, first: int, second: int, sums: Floats) -> None:
     """The blocks of two attributes at once, which takes three quarters of the time."""
-    for at in range(len(ones)):
+    one, other, ones, others = blocks.block[first], blocks.block[second], sums[0], sums[1]
+    for at in range(max(blocks.count[first], blocks.count[second]) * SUMS):
         ones[at] = others[at] = 0.0
     for at in range(len(row)):
         own, offset, weight, deviation = uint64(row[at]), is_lower[at] * LOWER_WEIGHT, terms[2 * at], terms[2 * at + 1]
@@ -137,9 +136,12 @@ def _block(sums: Floats, block: int) -> tuple[float, float]:
 
 
 @inlined
-def _of_thresholds(sums: Floats, is_mixed: Bools, scoring: Scoring, scratch: Floats) -> tuple[float, float]:
+def _of_thresholds(
+    sums: Floats, blocks: Blocks, attribute: int, scoring: Scoring, scratch: Floats
+) -> tuple[float, float]:
     """The most and the likely rise. Wherever missing values go, they gain no more than as a branch of their own."""
-    left, left_weight, right, right_weight, last = scratch[0], scratch[1], scratch[2], scratch[3], len(is_mixed) - 1
+    left, left_weight, right, right_weight = scratch[0], scratch[1], scratch[2], scratch[3]
+    is_mixed, last = blocks.is_mixed[attribute], blocks.count[attribute] - 1
     below = below_weight = above = above_weight = 0.0  # each is built up from nothing, so small sides keep their digits
     left[0] = left_weight[0] = right[last] = right_weight[last] = 0.0
     for block in range(last):  # the sides of each block's start
@@ -169,11 +171,11 @@ def _with_part(total: float, weight: float, upper: float, lower: float, scoring:
 
 
 @inlined
-def _of_groups(sums: Floats, is_mixed: Bools, scoring: Scoring) -> tuple[float, float]:
+def _of_groups(sums: Floats, blocks: Blocks, attribute: int, scoring: Scoring) -> tuple[float, float]:
     """No grouping gains more than a branch for each value, and the best two groups seldom less than half of that."""
     most = whole = whole_weight = 0.0
-    for block in range(len(is_mixed)):
-        if is_mixed[block]:
+    for block in range(blocks.count[attribute]):
+        if blocks.is_mixed[attribute, block]:
             return np.inf, -np.inf
         total, weight = _block(sums, block)
         most, whole, whole_weight = most + _score(total, weight, scoring), whole + total, whole_weight + weight

@@ -84,10 +84,11 @@ def test_no_attribute_gains_more_than_its_bound(settings):
 def test_screening_and_sorting_on_demand_write_the_same_log(settings, monkeypatch):
     monkeypatch.setattr(jit, "WORTH_A_THREAD", 0)
     monkeypatch.setattr(screening, "LEAST_ATTRIBUTES", 0)
+    monkeypatch.setattr(screening, "LEAST_ROWS", 0)
     for training in variations(settings):
         logs = set()
-        for least_rows, worth_keeping, threads in (np.inf, 0, 1), (np.inf, 1, 1), (0, 1, 3), (100, 0.6, 2):
-            monkeypatch.setattr(screening, "LEAST_ROWS", least_rows)
+        for rows_a_block, worth_keeping, threads in (np.inf, 0, 1), (np.inf, 1, 1), (0, 1, 3), (1.5, 0.6, 2):
+            monkeypatch.setattr(screening, "ROWS_A_BLOCK", rows_a_block)
             monkeypatch.setattr(screening, "WORTH_KEEPING", worth_keeping)
             monkeypatch.setattr(jit, "THREADS", threads)
             logs.add(tuple(array.tobytes() for array in tree_of(training).log()))
@@ -187,9 +188,9 @@ def test_a_step_and_a_finish_write_the_same_log_though_only_one_passes_over_lose
 
 def test_blocks_are_runs_of_values_and_say_whether_they_are_mixed():
     attributes = planted_at_random(1, rows=ROWS).task.training.attributes
-    for values, block, is_mixed in zip(attributes.values, *attributes.blocks, strict=True):
+    for values, block, is_mixed, count in zip(attributes.values, *attributes.blocks, strict=True):
         known = ~np.isnan(values)
-        assert ((block == len(is_mixed) - 1) == ~known).all()
+        assert ((block == count - 1) == ~known).all()
         assert (np.diff(block[known][np.argsort(values[known])].astype(int)) >= 0).all()
         assert len(set(zip(values[known], block[known], strict=True))) == len(set(values[known]))
         assert is_mixed.tolist() == [len(set(values[known & (block == at)])) > 1 for at in range(len(is_mixed))]

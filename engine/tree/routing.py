@@ -18,7 +18,7 @@ FORK = np.dtype([("threshold", "f8"), ("attribute", "u4"), ("left", "u4")])
 ABREAST, STRIDE = 1024, 4  # rows, and the levels that they go down before those that have stopped drop out
 CACHE_LINE = 8  # values
 FEW_NODES, FEW_ROUTES = 64, 16
-SET_BITS = 63
+SET_BITS = 63  # categories that fit in an integer, one to a bit
 NONE = np.zeros(0)
 
 

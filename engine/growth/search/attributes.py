@@ -138,7 +138,7 @@ def _search_column(
 def to_search(
     column: Ints, rows: Rows, i: int, columns: Columns, attribute: int, params: Parameters, scratch: Scratch
 ) -> tuple[Ints, int]:
-    """`prepared` for node i, from the attribute's kept entries if there are any. Only for unmanaged callers."""
+    """As `prepared`, for node i and in scratch arrays. Only an unmanaged kernel may call it, as it returns them."""
     start, end = rows.start[i], rows.end[i]
     here = column[start:end] if len(column) else scratch.sorted[: end - start]
     if not len(column):

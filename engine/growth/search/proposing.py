@@ -27,9 +27,8 @@ def propose(
     columns, params = training.columns, training.params
     places = _places(at.rows.start, at.rows.end, attributes, columns.search, columns.n_levels)
     routes = np.empty(places[-1], ROUTE)
-    in_parallel(
-        _propose, CELLS_A_TEST * len(nodes), *at, nodes, stats, attributes, chosen, columns, params, places, routes
-    )
+    work = CELLS_A_TEST * len(nodes)
+    in_parallel(_propose, work, *at, nodes, stats, attributes, chosen, columns, params, places, routes)
     return routes[: _close_up(nodes, routes)]
 
 
@@ -64,9 +63,8 @@ def _places(start: Ints, end: Ints, attributes: Ints, searches: Ints, n_levels: 
     places = np.zeros(len(attributes) + 1, np.int64)
     for i, attribute in enumerate(attributes):
         values = 0 if attribute < 0 else 2 if searches[attribute] == Search.THRESHOLD else n_levels[attribute]
-        places[i + 1] = places[i] + (
-            values if searches[attribute] == Search.MULTIWAY else min(values, end[i] - start[i])
-        )
+        most = values if searches[attribute] == Search.MULTIWAY else min(values, end[i] - start[i])
+        places[i + 1] = places[i] + most
     return places
 
 
@@ -98,12 +96,8 @@ def _propose(
     routes: Records,
 ) -> None:
     scratch, groups = new_scratch(len(rows.row), columns.n_labels), new_group_scratch(len(rows.row), columns, params)
-    low, high, values, branches = (
-        len(nodes) * part // parts,
-        len(nodes) * (part + 1) // parts,
-        np.zeros(2),
-        np.arange(2),
-    )
+    low, high = len(nodes) * part // parts, len(nodes) * (part + 1) // parts
+    values, branches = np.zeros(2), np.arange(2)
     open_splits(nodes[low:high], attributes[low:high], params)
     for i in range(low, high):
         node, found = nodes[i], chosen[i]
@@ -156,10 +150,8 @@ def _write_groups(
         for value in range(count):
             branches[value] = value
     else:
-        for at in range(known):
-            if (
-                kind == Kind.NOMINAL or at == known - 1 or branches[at] != branches[at + 1]
-            ):  # a range needs only its end
+        for at in range(known):  # a range needs only its upper end
+            if kind == Kind.NOMINAL or at == known - 1 or branches[at] != branches[at + 1]:
                 values[count], branches[count], count = levels[ranks[at]], branches[at], count + 1
     exact = kind == Kind.NOMINAL or (kind == Kind.ORDINAL and search == Search.MULTIWAY)
     _write_split(node, values[:count], branches[:count], missing, exact, routes)

@@ -150,11 +150,8 @@ def _order_by_target(values: Values, entries: Ints, rows: Rows, node: Parent, ou
         positions[i], of_entry[i] = position_of(entries[i]), value
     for at, i in enumerate(order[ascending(positions, order)]):
         position = position_of(entries[i])
-        out.value[at], out.weight[at], out.deviation[at] = (
-            of_entry[i],
-            rows.weight[position],
-            rows.y[position] - node.centre,
-        )
+        out.value[at], out.weight[at] = of_entry[i], rows.weight[position]
+        out.deviation[at] = rows.y[position] - node.centre
 
 
 @inlined

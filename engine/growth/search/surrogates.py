@@ -26,7 +26,8 @@ def surrogates(at: SortedRows, splits: Records, branch: Ints32, training: Traini
     if params.surrogates:
         in_parallel(_agreements, at.cells, *at, splits, lean, left, columns, params, sizes, agreed)
     agreed[agreed <= sizes.max(axis=1) + SIZE_TOLERANCE] = 0  # no better than following the majority
-    ranked = np.ascontiguousarray((-agreed.T).argsort(axis=1, kind="stable")[:, : params.surrogates])
+    keys = -np.rint(agreed.T / SIZE_TOLERANCE)  # so that a tie goes to the earlier column, not by rounding
+    ranked = np.ascontiguousarray(keys.argsort(axis=1, kind="stable")[:, : params.surrogates])
     longest = np.where(columns.kind == int(Kind.NOMINAL), columns.n_levels, 2)[ranked]
     places = offsets(np.minimum(longest, (at.rows.end - at.rows.start)[:, None]).sum(axis=1) + 1)
     routes, counts = np.empty(places[-1], ROUTE), np.empty(len(splits), np.int64)
@@ -73,9 +74,8 @@ def _agreements(
         for i, split in enumerate(splits):
             if split.n_children == 2 and split.attribute != attribute:
                 here = entries[attribute, rows.start[i] : rows.end[i]]
-                agreed[attribute, i] = _mimic(here, lean, left[i], sizes[i], columns, attribute, params, values, sides)[
-                    0
-                ]
+                agreeing, _ = _mimic(here, lean, left[i], sizes[i], columns, attribute, params, values, sides)
+                agreed[attribute, i] = agreeing
 
 
 @kernel
@@ -128,7 +128,7 @@ def _mimic(
 ) -> tuple[float, int]:
     """Write an attribute's best surrogate to `values` and `sides`. Returns the rows that agree, and its length."""
     known, levels = entries[: count_known(entries)], columns.levels[attribute]
-    first, second = sizes[0], sizes[1]
+    first, second = sizes[0], sizes[1]  # the split's, less the rows that lack this attribute
     for entry in entries[len(known) :]:
         first, second = first - max(lean[position_of(entry)], 0.0), second + min(lean[position_of(entry)], 0.0)
     nominal = columns.kind[attribute] == Kind.NOMINAL

@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from pydantic import ValidationError
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from app.config import Config
 from app.errors import Refusal
@@ -75,8 +75,9 @@ def check_database(config: Config) -> None:
         Store(config.database_url).close()
     except ModuleNotFoundError as error:
         sys.exit(f"The database driver {error.name} is missing. For PostgreSQL, install Treestep's postgres extra.")
-    except (Refusal, ArgumentError, OSError, sqlite3.DatabaseError) as error:
-        sys.exit(f"Cannot open the database; check TREESTEP_DATABASE_URL. {error}")
+    except (Refusal, ArgumentError, DBAPIError, OSError, ValueError, sqlite3.DatabaseError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]  # later lines can quote rows
+        sys.exit(f"Cannot open the database; check TREESTEP_DATABASE_URL. {cause}")
 
 
 if __name__ == "__main__":

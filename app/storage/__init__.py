@@ -33,7 +33,11 @@ class Store:
         give_way: Callable[[], None] = lambda: None,
     ) -> None:
         self.database = Database(url)
-        self.database.migrate()
+        try:
+            self.database.migrate()
+        except Exception:
+            self.database.close()
+            raise
         quota = Quota(max_owner_bytes, max_total_bytes)
         self.datasets = Datasets(self.database, quota, give_way)
         self.runs = Runs(self.database, quota, self.datasets)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import alembic.command
 import alembic.config
+import alembic.util
 from sqlalchemy import URL, Connection, Engine, create_engine, exc, func, make_url, select
 
 from app.errors import Unavailable
@@ -61,7 +62,10 @@ class Database:
                 connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
             config = alembic.config.Config(attributes={"connection": connection})
             config.set_main_option("script_location", "app.storage:migrations")
-            alembic.command.upgrade(config, "head")
+            try:
+                alembic.command.upgrade(config, "head")
+            except alembic.util.CommandError as error:  # its revision is not among the migrations
+                raise Unavailable("A newer Treestep has upgraded it. Run that one, or restore a backup.") from error
 
     def ping(self) -> None:
         with self.read() as connection:

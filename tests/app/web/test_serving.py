@@ -1,9 +1,11 @@
 import re
 import signal
 
+import psycopg
 import pytest
 from playwright.sync_api import expect
 
+from app.cli import check_database
 from app.config import Config
 from app.web.static import fingerprint
 from tests.files import ROOT
@@ -95,6 +97,25 @@ def test_a_start_that_cannot_work_says_why(start_probe, live):
         assert server.process.wait(60) > 0
         assert message in server.log
         assert "Traceback" not in server.log
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("CREATE TABLE runs ()", 'relation "runs" already exists'),
+        ("CREATE TABLE alembic_version AS SELECT 'later' AS version_num", "A newer Treestep has upgraded it"),
+    ],
+)
+def test_a_database_that_cannot_be_migrated_is_explained(postgres_url, statement, cause):
+    with psycopg.connect(postgres_url) as connection:
+        connection.execute(statement)
+    with pytest.raises(SystemExit, match=f"check TREESTEP_DATABASE_URL. {cause}.*$"):
+        check_database(Config(database_url=postgres_url))
+
+
+def test_a_database_port_that_is_no_number_is_explained():
+    with pytest.raises(SystemExit, match="check TREESTEP_DATABASE_URL"):
+        check_database(Config(database_url="postgresql://treestep@127.0.0.1:port/treestep"))
 
 
 def test_the_database_password_is_not_shown():

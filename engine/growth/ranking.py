@@ -31,7 +31,7 @@ class Blocks(NamedTuple):
 
     block: NDArray[np.uint16]  # [attribute, row]
     is_mixed: Bools  # [attribute, block]: whether it has more than one value
-    count: Ints  # [attribute]
+    n_blocks: Ints  # [attribute]
 
 
 class Attributes:
@@ -75,8 +75,8 @@ class Attributes:
     def blocks(self) -> Blocks:
         """They are smaller toward the ends, where each row sways a threshold's gain more."""
         ranks, _, n_levels = self.sorted
-        count = np.minimum(n_levels + 1, BLOCKS)
-        out = Blocks(np.empty(ranks.shape, np.uint16), np.zeros((len(ranks), BLOCKS), np.bool_), count)
+        n_blocks = np.minimum(n_levels + 1, BLOCKS)
+        out = Blocks(np.empty(ranks.shape, np.uint16), np.zeros((len(ranks), BLOCKS), np.bool_), n_blocks)
         ends = np.sin(np.linspace(0, np.pi / 2, BLOCKS)[1:]) ** 2
         in_parallel(_cut_into_blocks, ranks.size, ranks, n_levels, ends, out.block, out.is_mixed)
         return out

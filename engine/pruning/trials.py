@@ -111,7 +111,8 @@ def entropy_links(tree: Tree, training: Training) -> Links:
 def by_entropy(training: Training) -> Parameters:
     """Under which impurity is entropy or, for a numeric target, its errors."""
     params = training.params
-    return params._replace(criterion=Criterion.ENTROPY if training.data.n_classes else risk_measure(params.criterion))
+    criterion = Criterion.ENTROPY if training.data.n_classes else risk_measure(params.criterion)
+    return params._replace(criterion=criterion).plain()
 
 
 def alpha_for(links: Links, most_leaves: Floats) -> Floats:

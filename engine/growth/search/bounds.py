@@ -119,7 +119,7 @@ def _deviations(weight: Floats, y: Floats, centre: float, terms: Floats, is_lowe
 def _add_up(row: Ints, terms: Floats, is_lower: Records, blocks: Blocks, first: int, second: int, sums: Floats) -> None:
     """The blocks of two attributes at once, which takes three quarters of the time."""
     one, other, ones, others = blocks.block[first], blocks.block[second], sums[0], sums[1]
-    for at in range(max(blocks.count[first], blocks.count[second]) * SUMS):
+    for at in range(max(blocks.n_blocks[first], blocks.n_blocks[second]) * SUMS):
         ones[at] = others[at] = 0.0
     for at in range(len(row)):
         own, offset, weight, deviation = uint64(row[at]), is_lower[at] * LOWER_WEIGHT, terms[2 * at], terms[2 * at + 1]
@@ -141,7 +141,7 @@ def _of_thresholds(
 ) -> tuple[float, float]:
     """The most and the likely rise. Wherever missing values go, they gain no more than as a branch of their own."""
     left, left_weight, right, right_weight = scratch[0], scratch[1], scratch[2], scratch[3]
-    is_mixed, last = blocks.is_mixed[attribute], blocks.count[attribute] - 1
+    is_mixed, last = blocks.is_mixed[attribute], blocks.n_blocks[attribute] - 1
     below = below_weight = above = above_weight = 0.0  # each is built up from nothing, so small sides keep their digits
     left[0] = left_weight[0] = right[last] = right_weight[last] = 0.0
     for block in range(last):  # the sides of each block's start
@@ -174,7 +174,7 @@ def _with_part(total: float, weight: float, upper: float, lower: float, scoring:
 def _of_groups(sums: Floats, blocks: Blocks, attribute: int, scoring: Scoring) -> tuple[float, float]:
     """No grouping gains more than a branch for each value, and the best two groups seldom less than half of that."""
     most = whole = whole_weight = 0.0
-    for block in range(blocks.count[attribute]):
+    for block in range(blocks.n_blocks[attribute]):
         if blocks.is_mixed[attribute, block]:
             return np.inf, -np.inf
         total, weight = _block(sums, block)

@@ -49,7 +49,7 @@ def _is_large(rows: Rows, training: Training) -> Bools:
     sizes = rows.end - rows.start
     if sizes.sum() < LEAST_ROWS:
         return np.zeros(0, np.bool_)
-    is_large: Bools = sizes >= ROWS_A_BLOCK * (training.attributes.blocks.count[:, None] + SPARE_BLOCKS)
+    is_large: Bools = sizes >= ROWS_A_BLOCK * (training.attributes.blocks.n_blocks[:, None] + SPARE_BLOCKS)
     return is_large
 
 

@@ -22,6 +22,7 @@ RUNS = [
         "order": "best_first",
     },
     {"dataset": "penguins", "convention": "rpart", "max_depth": 2},
+    {"dataset": "penguins", "metric": "log_loss", "max_depth": 2},
     {"dataset": "penguins", "algorithm": "chaid", "exhaustive": True},
     {"dataset": "penguin-mass", "criterion": "absolute_error", "missing": "fractional", "max_depth": 2},
     {"dataset": "hours-played", "algorithm": "id3", "alpha_split": 0.5, "validation": 0.3},

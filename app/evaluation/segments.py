@@ -148,4 +148,5 @@ async def download_segments(view: OpenView, wait: WhileConnected) -> Response:
             columns["note"] = pl.Series(notes * len(order))
         return for_spreadsheets([pl.DataFrame([list(columns)], orient="row"), pl.DataFrame(columns)])
 
-    return download(await wait(written), f"{view.run.row.name} segments", ".csv", MEDIA_TYPES[".csv"])
+    tree = f"tree {view.member + 1}" if view.ensemble else ""
+    return download(await wait(written), f"{view.run.row.name} {tree} segments", ".csv", MEDIA_TYPES[".csv"])

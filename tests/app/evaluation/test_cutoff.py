@@ -152,6 +152,14 @@ def test_the_file_has_the_segments_of_the_route(client, settings):
     ]
 
 
+def test_the_file_of_an_ensembles_segments_is_named_after_its_tree(client):
+    forest, _ = finished(client, dataset="play-tennis", ensemble="forest", trees=3)
+    single, _ = finished(client, dataset="play-tennis")
+    for url, query, ending in (forest, "", "tree-3"), (forest, "?member=0", "tree-1"), (single, "", "tennis"):
+        reply = client.get(f"{url.removeprefix('/api')}/segments.csv{query}")
+        assert f"{ending}-segments.csv" in reply.headers["content-disposition"]
+
+
 def test_names_stay_text_in_the_file_and_on_the_page(client):
     path = run_page(client, csv="=SUM(A1)<i>,y\na,@cmd\na,@cmd\nb,<b>{0}\n", finish=True, validation=0)
     _, *lines = csv.reader(io.StringIO(client.get(f"{path}/segments.csv?leaves_sort=-train_n").text))

@@ -1,5 +1,7 @@
 """Compressed replies: by Zstandard for the clients that take it, since it is five times as fast, and otherwise gzip."""
 
+import re
+
 import zstandard
 from anyio import to_thread
 from starlette.datastructures import Headers
@@ -7,6 +9,7 @@ from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddle
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 NOT_COMPRESSED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, "application/jsonl", "application/x-ndjson")
+TAKES_ZSTD = re.compile(r"\bzstd(?!\s*;\s*q=0[.0]*\s*(,|$))")  # a weight of 0 refuses it
 LEAST_BYTES = 1400  # one packet
 THREAD_BYTES = 500_000  # more would hold up the event loop
 LEVEL = 1  # higher levels take several times as long, for a few percent
@@ -17,7 +20,7 @@ class Compression(GZipMiddleware):
         super().__init__(app, LEAST_BYTES, LEVEL, exclude_content_types=NOT_COMPRESSED)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        takes_zstd = scope["type"] == "http" and "zstd" in Headers(scope=scope).get("accept-encoding", "")
+        takes_zstd = scope["type"] == "http" and TAKES_ZSTD.search(Headers(scope=scope).get("accept-encoding", ""))
         await (_ZstdResponder(self.app) if takes_zstd else super().__call__)(scope, receive, send)
 
 

@@ -58,7 +58,7 @@ def fit(x, y, **asked):
     data = Matrix(values, (kind,) * x.shape[1], 0 if regression else int(y.max()) + 1, y.astype(float))
     training = Training(data, settings.parameters(len(x), bool(np.isnan(values).any()), NO_LIMIT))
     tree = plant(training)
-    for _ in grow(tree, training):
+    for _ in grow(tree, training, at_once=True):
         pass
     if settings.algorithm == "c45":
         make_cuts(tree, collapse(tree), Job())

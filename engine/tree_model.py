@@ -371,8 +371,8 @@ class TreeModel(Model):
         with refusing_large_trees(self.task):
             if self.task.settings.is_optimal:
                 return optimal.grown(self, count, job, node)
-            for steps in grow(tree, self.task.training, count, node, searches):
-                job.report(f"Growing: {'' if steps else 'over '}{len(tree.nodes):,} nodes")
+            for nodes in grow(tree, self.task.training, count, node, searches, at_once=True):
+                job.report(f"Growing: {nodes:,} nodes")
         model = self.after(Command("grow", node), tree)
         if searches:
             model._searches = searches

@@ -92,15 +92,14 @@ class Draft:
         self.weights.extend(_weights(splits.stats, self.params.criterion))
         self.routes.extend(splits.routes)
 
-    def write(self) -> range:
-        """Add decisions to the tree, up to the first that is not made yet. Returns the numbers of their steps."""
-        before, most = self.tree.step, MANY_STATS // self.tree.stats.shape[1] + 1
+    def write(self) -> None:
+        """Add decisions to the tree, up to the first that is not made yet."""
+        most = MANY_STATS // self.tree.stats.shape[1] + 1
         # The tree's stats are dense and the draft's sparse, so a large tree stays a draft until it is known to fit.
         may_wait = (self.at_once or len(self.nodes) > most) and self.worth is None and len(self.nodes) <= self.limit
         self.is_held = may_wait and len(self._undecided(self.newest)) > 0
         if not self.is_held:
             self._write(min(self.limit, most))
-        return range(before + 1, self.tree.step + 1)
 
     def _undecided(self, numbers: Ints) -> Ints:
         return _open_among(self.nodes.array, numbers)

@@ -50,10 +50,10 @@ def grow(
     under: int | None = None,
     searches: Searches | None = None,
     at_once: bool = False,
-) -> Iterator[range]:
+) -> Iterator[int]:
     """Decide up to `limit` open nodes, or only the node `under` and those below it.
 
-    Yields the numbers of the steps just added to the tree, as many at a time as are ready (which may be none).
+    After each batch it adds the steps that are ready, if any, and yields how many nodes have been made in all.
     The generator owns nothing that the tree lacks: to resume after a prune, an undo or a restart, call it again.
     A single step leaves its search in `searches`. `at_once` adds none until all are decided, which is quicker.
     """
@@ -66,7 +66,8 @@ def grow(
             if stop:
                 stop.judge(batch.numbers, batch.stats, splits, len(draft.nodes))
             draft.add(batch.numbers, splits)
-        yield draft.write()
+        draft.write()
+        yield len(tree.nodes) + len(draft.nodes) - draft.born
 
 
 def decide(batch: Batch, training: Training, searches: Searches | None = None) -> Splits:

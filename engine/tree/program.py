@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import groupby
+from operator import add
 
 import numpy as np
 
@@ -93,7 +95,7 @@ class Program:
     def probabilities(self, node: int) -> dict[str, float]:
         """For any node, without the cost of making a Node."""
         weights: list[float] = self._counts[self._rows[node]].tolist()
-        total = sum(weights)
+        total = _plain_sum(weights)
         return {label: weight / total for label, weight in zip(self.task.classes, weights, strict=True)}
 
     @cached_property
@@ -108,7 +110,7 @@ class Program:
         for node, row in zip(self.answering, rows.tolist(), strict=True):
             classes = stats[row].nonzero()[0]
             weights = stats[row, classes].tolist()
-            total = sum(weights)
+            total = _plain_sum(weights)
             found[node] = {label: weight / total for label, weight in zip(classes.tolist(), weights, strict=True)}
         return found
 
@@ -150,3 +152,8 @@ def _test(column: Column, attribute: int, exact: bool, routes: list[tuple[float,
         routes = [list(run)[-1] for _, run in groupby(routes, lambda route: route[1])]
         routes[-1] = math.inf, routes[-1][1]
     return RoutingTest(attribute, exact, {value: child for value, child in routes})  # noqa: C416
+
+
+def _plain_sum(weights: list[float]) -> float:
+    """To the last digit as a prediction has it. Since Python 3.12, `sum` corrects its own rounding."""
+    return reduce(add, weights, 0.0)

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -74,6 +74,15 @@ def _keep_on_disk(compiled: Any) -> None:
     index._source_stamp = _stamp(file.parents[module.count(".") + (file.stem == "__init__")], module)
     # Only the version is compared before the index is unpickled, which fails if a type in it has since moved.
     index._version = index._version, index._source_stamp
+    index.save = partial(_save, index, index.save)
+
+
+def _save(index: Any, save: Callable[..., None], *entry: object) -> None:
+    """numba lists a file before writing it. Until then, or after a kill, an old one of that name would pass for it."""
+    if not index._load_index():
+        for old in Path(index._cache_path).glob(index._data_name_pattern.replace("{number:d}", "*")):
+            old.unlink(missing_ok=True)
+    save(*entry)
 
 
 def kernel(function: Function, nogil: bool = True, **options: Any) -> Function:

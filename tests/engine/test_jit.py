@@ -47,3 +47,7 @@ def test_a_kernel_is_loaded_until_a_module_that_it_imports_changes(imports, valu
         return result
 
     assert [started_with(number) for number in (1, 1, 2)] == [(1, False), (1, True), (2, False)]
+    with monkeypatch.context() as killed:  # between listing the new code and writing it
+        killed.setattr(caching.IndexDataCacheFile, "_save_data", lambda *_: None)
+        started_with(3)
+    assert started_with(3) == (3, False)

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import subprocess
 from statistics import median
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from playwright.sync_api import sync_playwright
 
+from app.runs.compiling import COMMAND
 from benchmarks import tables
 from benchmarks.serving import megabytes, new_run, served, timed, upload
 
@@ -55,6 +57,9 @@ def start_up():
     report("From the command to /healthz, after the first start", listening, 1.5, " s")
     report("From the command to a first step, after the first start", stepped, unit=" s")
     report("The same with nothing compiled, as a multiple of that", median(first) / stepped, 2, "x")
+    with TemporaryDirectory() as empty:
+        seconds, _ = timed(subprocess.run, COMMAND, env=os.environ | {"NUMBA_CACHE_DIR": empty}, check=True)
+    report("Compiling every kernel", seconds, 38, " s")
 
 
 def growth():

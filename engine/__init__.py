@@ -79,8 +79,9 @@ from engine.growth.parameters import NO_LIMIT, Criterion, Parameters, Search
 from engine.growth.rivals import every_split
 from engine.growth.search.inspecting import Merges
 from engine.growth.splitter import AFTER_SEARCH, Splitter
+from engine.jit import THREADS
 from engine.jobs import Job, Progress, Stopped
-from engine.kernels import interpreting_kernels, kernels_are_missing, note_kernels_compiled
+from engine.kernels import interpreting_kernels, kernels_are_missing, note_kernels_compiled, share_compiling
 from engine.memo import cached_property
 from engine.model import Model
 from engine.optimal.orders import FEW_LABELS
@@ -167,5 +168,5 @@ __all__ = [  # noqa: RUF022 (by subject)
     "Calls", "Cutoffs", "cutoffs", "nodes_called", "with_cutoff", "segments",
     # Slow work
     "Job", "Progress", "Stopped", "cached_property", "side_by_side",
-    "interpreting_kernels", "kernels_are_missing", "note_kernels_compiled",
+    "interpreting_kernels", "kernels_are_missing", "note_kernels_compiled", "share_compiling", "THREADS",
 ]  # fmt: skip

@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,31 @@ def interpreting_kernels(wait: Callable[[], None]) -> Iterator[None]:
             if has_failed:  # perhaps on a full disk; and processes that write together can mix up numba's files
                 kernel._cache.save_overload = lambda *_: None
             del kernel._compile_for_args
+
+
+def share_compiling(claims: Path) -> None:
+    """With another process that is given this folder, and makes the same calls.
+
+    The first to need a kernel compiles it, and alone writes its files. The other interprets it, and so gets ahead.
+    """
+
+    @cache
+    def is_mine(kernel: Any) -> bool:
+        with suppress(FileExistsError):
+            (claims / f"{kernel.__module__}.{kernel.__name__}").touch(exist_ok=False)
+            return True
+        return False
+
+    def for_call(kernel: Any, compiled: Callable[..., Any], *arguments: Any) -> Any:
+        return compiled(*arguments) if is_mine(kernel) else partial(interpret, kernel)
+
+    def to_disk(kernel: Any, save: Callable[..., None], *arguments: Any) -> None:
+        if is_mine(kernel):  # another's is compiled here too if one of ours calls it, and cannot wait
+            save(*arguments)
+
+    for kernel in _kernels():
+        kernel._compile_for_args = partial(for_call, kernel, kernel._compile_for_args)
+        kernel._cache.save_overload = partial(to_disk, kernel, kernel._cache.save_overload)
 
 
 def _is_small(value: Any) -> bool:

@@ -1,11 +1,12 @@
-"""On a first start, one process of low priority compiles the kernels, and the server interprets them meanwhile.
+"""On a first start, a compiler of low priority makes the kernels, and the server interprets them meanwhile.
 
-`python -m app.runs.compiling` is that process. Run it to compile ahead, as the image does.
+`python -m app.runs.compiling` is that compiler. Run it to compile ahead, as the image does.
 """
 
 import gc
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,11 +19,11 @@ from pathlib import Path
 from app.errors import Unavailable
 from app.runs.warming import warm_up
 from app.web.jobs import current_job, kernels_ready
-from engine import interpreting_kernels, kernels_are_missing, note_kernels_compiled
+from engine import THREADS, interpreting_kernels, kernels_are_missing, note_kernels_compiled, share_compiling
 
 log = logging.getLogger("treestep")
 
-FLAG = "TREESTEP_COMPILING"  # tells the workers of a file that exists for as long as the compiler runs
+FLAG = "TREESTEP_COMPILING"  # tells the workers of a folder that exists for as long as the compiler runs
 COMMAND = [sys.executable, "-P", "-m", "app.runs.compiling"]
 POLL_SECONDS = 0.2
 
@@ -31,11 +32,9 @@ def compile_kernels(wait: bool) -> None:
     """Start the compiler, if there is work for it. Call this before starting any worker."""
     if not kernels_are_missing():
         return
-    log.info("Compiling the numeric kernels, on the first start only. Large tables wait a minute or two for them.")
-    handle, flag = tempfile.mkstemp(prefix="treestep-compiling-")
-    os.close(handle)
-    os.environ[FLAG] = flag
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    log.info("Compiling the numeric kernels, on the first start only. Large tables wait about a minute for them.")
+    os.environ[FLAG] = flag = tempfile.mkdtemp(prefix="treestep-compiling-")
+    env = _environment()
     # Out of reach of Ctrl+C. It ends when nobody reads its output any more.
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
@@ -49,7 +48,7 @@ def compile_kernels(wait: bool) -> None:
         compiler.communicate()
         if compiler.returncode:
             log.warning("The compiler ended with status %d. The server compiles the rest itself.", compiler.returncode)
-        Path(flag).unlink(missing_ok=True)
+        shutil.rmtree(flag, ignore_errors=True)
 
     if wait:
         follow()
@@ -100,14 +99,34 @@ def _end_with_server() -> None:
     with suppress(OSError):
         while os.write(1, b"."):
             time.sleep(POLL_SECONDS)
-    with suppress(OSError):
-        Path(os.environ[FLAG]).unlink()
+    shutil.rmtree(os.environ[FLAG], ignore_errors=True)
     os._exit(1)
 
 
+def _environment() -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
+def _compile_a_share(claims: str) -> None:
+    share_compiling(Path(claims))
+    warm_up()
+
+
+def _compile_all() -> None:
+    """With a partner, if there is a core for one."""
+    with tempfile.TemporaryDirectory(dir=os.environ.get(FLAG)) as claims:
+        partner = subprocess.Popen([*COMMAND, claims], env=_environment()) if THREADS > 1 else None
+        _compile_a_share(claims)
+        if partner and partner.wait():
+            sys.exit(partner.returncode)
+    note_kernels_compiled()
+
+
 if __name__ == "__main__":
-    gc.disable()
+    gc.set_threshold(300_000, 3, 3)  # as quick as never collecting, in half the memory
     if FLAG in os.environ:
         threading.Thread(target=_end_with_server, daemon=True).start()
-    warm_up()
-    note_kernels_compiled()
+    if sys.argv[1:]:
+        _compile_a_share(sys.argv[1])
+    else:
+        _compile_all()

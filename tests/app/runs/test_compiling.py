@@ -1,5 +1,6 @@
 """A first start: kernels are interpreted while another process compiles them."""
 
+import ast
 import json
 import os
 import subprocess
@@ -23,6 +24,13 @@ FURTHER = [
     ("iris", {"algorithm": "c45", "pruning": "rules"}),
     ("iris", {"algorithm": "optimal", "max_depth": 2}),
 ]
+SHARING = """
+import sys, pathlib, engine
+claims = pathlib.Path(sys.argv[1])
+engine.share_compiling(claims)
+print(engine.start({"x": [1, 2, 3], "y": ["a", "a", "b"]}).finish().predict({"x": [0, 9]}))
+print(sorted(f"{each.__module__}.{each.__name__}" for each in engine.kernels._kernels() if each.signatures))
+"""
 
 
 def outcomes():
@@ -47,6 +55,18 @@ def test_interpreted_kernels_store_the_same_bytes():
         [sys.executable, "-m", "tests.app.runs.test_compiling"], cwd=ROOT, capture_output=True, text=True, check=False
     )
     assert (result.stdout, result.returncode) == ("[]\n", 0), result.stderr
+
+
+def test_a_compiler_leaves_alone_the_kernels_that_its_partner_has_claimed(tmp_path):
+    def run():
+        command = [sys.executable, "-c", SHARING, tmp_path]
+        lines = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
+        return list(map(ast.literal_eval, lines))
+
+    predicted, compiled = run()
+    assert predicted == ["a", "b"]
+    assert "engine.growth.search.attributes._search" in compiled
+    assert run() == [predicted, []]
 
 
 def test_every_intrinsic_can_be_interpreted():
